@@ -1,0 +1,1 @@
+"""Roles, their lifecycle, convergence, and the pipeline's result and trace."""

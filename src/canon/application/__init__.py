@@ -1,0 +1,1 @@
+"""One file per use case, and the only place that wires the floors together."""

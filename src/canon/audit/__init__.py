@@ -1,0 +1,1 @@
+"""Challenging a record: diffs, replay verdicts, explanations, impact and signed bundles."""

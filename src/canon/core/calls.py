@@ -1,0 +1,97 @@
+"""The recorded call: how every floor reaches a model, a tool or the documents.
+
+Whatever could come out differently next time happens inside `act`, and nothing else does. Code that keeps to this
+runs again from receipts alone, with no documents, models or network.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Protocol
+
+from canon.core.blobs import Blobs, MemoryBlobs
+from canon.core.canonical import content_id, decode, encode
+from canon.core.records import Json, Record
+
+
+class EntropySource(StrEnum):
+    SEEDED_RNG = "seeded_rng"
+    DATA = "data"
+    EXTERNAL_ORACLE = "external_oracle"
+    HUMAN_INPUT = "human_input"
+
+
+class Intent(StrEnum):
+    LLM = "llm"
+    RETRIEVAL = "retrieval"
+    EXTERNAL = "external"
+    HUMAN = "human"
+
+
+class Magnitude(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+    @property
+    def rank(self) -> int:
+        return list(Magnitude).index(self)
+
+
+class Entropy(Record):
+    """What makes a call unrepeatable, and the declared intent that has to cover it."""
+
+    source: EntropySource
+    intent: Intent
+    magnitude: Magnitude = Magnitude.LOW
+
+
+class Tool(Record):
+    name: str
+    version: str
+    """Everything beside the request that decides the reply, such as a model and its revision."""
+    entropy: Entropy | None = None
+    external: bool = False
+    """It acts outside this process, so its intent is on disk before it acts and its receipt after."""
+
+
+RETRIEVE = "retrieve"
+"""The name of the one tool whose replies depend on the dataset, and not on the request alone."""
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: Tool
+    request: Json
+    """All that the reply depends on. Only its digest is recorded, so it may hold document text."""
+    shown: dict[str, Json] = field(default_factory=dict)
+    """What the record says of the request. Like a receipt, it names document text by digest or offset only."""
+    tokens: Callable[[Json], int] | None = None
+    """Reads from a receipt how many tokens to charge."""
+
+    @cached_property
+    def id(self) -> str:
+        return content_id("call", [self.tool.name, self.tool.version, self.request])
+
+
+class Recorder(Protocol):
+    @property
+    def blobs(self) -> Blobs: ...
+
+    def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        """The call's receipt if there is one; else what `act` returns, recorded. Either way as decoded JSON.
+
+        A `CanonError` from `act` is recorded, and raised again wherever the receipt would be served. An
+        `UnavailableError` is logged and leaves no receipt, so the same call may be tried again.
+        """
+
+
+@dataclass(frozen=True)
+class Unrecorded:
+    """Acts at once, for work outside a run."""
+
+    blobs: Blobs = field(default_factory=MemoryBlobs)
+
+    def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        return decode(encode(act()))

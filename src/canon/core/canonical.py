@@ -1,0 +1,69 @@
+"""The one canonical encoding (RFC 8785), and the digests and ids made from it."""
+
+import hashlib
+from enum import Enum
+
+import orjson
+import rfc8785
+from pydantic import BaseModel
+
+from canon.core.errors import ContractError
+from canon.core.records import Json
+
+_SAFE_INTEGER = 2**53
+
+
+def encode(value: object) -> bytes:
+    """Canonical JSON of plain data, enums and records."""
+    try:
+        return orjson.dumps(_prepared(value), option=orjson.OPT_SORT_KEYS)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ContractError("not_json", f"A value cannot be recorded as JSON: {error}") from error
+
+
+def decode(content: bytes | str) -> Json:
+    return orjson.loads(content)
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def fingerprint(value: object) -> str:
+    return sha256(encode(value))
+
+
+def content_id(kind: str, value: object) -> str:
+    return f"{kind}_v1_{fingerprint(value)}"
+
+
+def _prepared(value: Json) -> Json:
+    """orjson is far faster than rfc8785, so the latter writes only the values on which the two differ."""
+    kind = type(value)
+    if kind is str or value is None or kind is bool:
+        return value
+    if isinstance(value, dict):
+        items = {key: item if type(item) is str else _prepared(item) for key, item in value.items()}
+        return items if "".join(items).isascii() else _in_utf16_order(items)
+    if isinstance(value, list | tuple):
+        return [item if type(item) is str else _prepared(item) for item in value]
+    if isinstance(value, Enum):
+        return _prepared(value.value)
+    if isinstance(value, int):
+        if abs(value) >= _SAFE_INTEGER and rfc8785.dumps(float(min(abs(value), 10**21))) != b"%d" % abs(value):
+            raise ValueError("a whole number is too large to keep exactly; make it a string")
+        return value if abs(value) < _SAFE_INTEGER else orjson.Fragment(b"%d" % value)
+    if isinstance(value, float):
+        value = float(value)
+        return value if 1e-4 <= abs(value) < 1e15 and value % 1 else orjson.Fragment(rfc8785.dumps(value))
+    if isinstance(value, BaseModel):
+        return _prepared(value.model_dump(mode="json"))
+    if isinstance(value, str):
+        return str(value)
+    raise TypeError(f"{kind.__name__} is not a JSON type")
+
+
+def _in_utf16_order(items: dict[str, Json]) -> orjson.Fragment:
+    keys = sorted(items, key=lambda key: key.encode("utf-16-be"))
+    members = (orjson.dumps(key) + b":" + orjson.dumps(items[key], option=orjson.OPT_SORT_KEYS) for key in keys)
+    return orjson.Fragment(b"{" + b",".join(members) + b"}")

@@ -1,0 +1,28 @@
+"""Package roots export their names lazily, so that `canon --help` loads no model runtime or database."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from canon.core.errors import CanonError
+
+
+def lazy(package: str, **homes: str) -> Callable[[str], Any]:
+    """A module `__getattr__` that finds each name in the submodule given for it."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{homes[name]}"), name)
+
+    return find
+
+
+def entry_point(layer: str, name: str) -> Any:
+    """The callable that a layer's root exports. A missing one is a failure, never an empty result."""
+    try:
+        return getattr(import_module(layer), name)
+    except (ImportError, AttributeError) as error:
+        raise CanonError(
+            "integration_failure", f"{layer} does not provide {name}: {error}. Reinstall Canon."
+        ) from error

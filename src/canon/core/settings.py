@@ -1,0 +1,37 @@
+"""Limits and locations, each set by a `CANON_*` environment variable. None of them decides what a document says."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+
+from canon.core.errors import ContractError
+from canon.core.records import Record
+
+_MB = 1024 * 1024
+
+
+class Settings(Record):
+    db_path: Path = Path(".canon/runs.duckdb")
+    cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("canon"))
+    """Extracted text, indexes and embeddings. Safe to delete."""
+    model_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("canon-models"))
+    max_document_bytes: PositiveInt = 256 * _MB
+    max_config_bytes: PositiveInt = 32 * _MB
+    max_config_depth: PositiveInt = 64
+    max_question_chars: PositiveInt = 4_000
+    max_steps: PositiveInt = 1_000_000
+    store_wait_seconds: PositiveFloat = 30
+    concurrent_calls: PositiveInt = 4
+    """How many steps may wait on a chat model at once."""
+
+
+def settings() -> Settings:
+    """The settings as the environment has them now."""
+    given = {name: value for name in Settings.model_fields if (value := os.environ.get(f"CANON_{name.upper()}"))}
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise ContractError("bad_setting", f"CANON_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from error

@@ -1,0 +1,1 @@
+"""Retrieval contracts to ranked passages."""

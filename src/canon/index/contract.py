@@ -1,0 +1,32 @@
+"""What a retrieval promises, and what it returns."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import Field
+
+from canon.core.records import Record
+from canon.ingest.document import Passage
+
+
+class Mode(StrEnum):
+    LEXICAL = "lexical"
+    DENSE = "dense"
+    HYBRID = "hybrid"
+
+
+class Contract(Record):
+    """Every choice that can change a ranking. It is part of the plan."""
+
+    mode: Mode = Mode.LEXICAL
+    top_k: int = Field(default=5, ge=1, le=1000)
+    bm25_k1: float = Field(default=1.2, ge=0)
+    bm25_b: float = Field(default=0.75, ge=0, le=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    passage: Passage
+    score: float
+    why: dict[str, float]
+    """The named parts of the score."""

@@ -1,0 +1,142 @@
+"""A document as Canon keeps it: its text, and an outline of ranges into that text."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Self
+
+from canon.core.blobs import Blobs
+from canon.core.canonical import encode, sha256
+from canon.core.records import Record, Span
+
+
+class Offsets(StrEnum):
+    FILE = "file"
+    EXTRACTED = "extracted"
+
+
+class BlockKind(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    ITEM = "item"
+    ROW = "row"
+
+
+class Block(Record):
+    kind: BlockKind
+    sentences: tuple[Span, ...]
+    """In order, trimmed of white space, never empty. A row is one sentence."""
+    headings: tuple[Span, ...] = ()
+    """The headings that the block stands under, outermost first."""
+    lead_in: tuple[Span, ...] = ()
+    """What the block completes: the words that introduce a list, or a table's header row."""
+
+
+class Outline(Record):
+    """All that is known of a document but its text. A run's record keeps it, so replay splits nothing again."""
+
+    source: str
+    text_sha256: str
+    original_sha256: str
+    """Of the file's bytes, or of a JSONL record's line."""
+    offsets: Offsets
+    extractor: str
+    """Its name and version."""
+    title: str = ""
+    pages: tuple[int, ...] = ()
+    """The byte at which each page starts."""
+    notes: tuple[str, ...] = ()
+    """What extraction had to change or guess, such as a replaced character."""
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    outline: Outline
+    text: bytes
+    """Valid UTF-8."""
+
+    @classmethod
+    def fetch(cls, blobs: Blobs, document_id: str) -> Self:
+        outline = Outline.model_validate_json(blobs.get(document_id))
+        document = cls(outline, blobs.get(outline.text_sha256))
+        document.__dict__["id"] = document_id
+        return document
+
+    def keep(self, blobs: Blobs) -> None:
+        if self.id not in blobs:
+            blobs.put(self.text)
+            blobs.put(self._encoded())
+
+    @cached_property
+    def id(self) -> str:
+        """The digest of the outline, which in turn names the text and the original."""
+        return sha256(self._encoded())
+
+    @property
+    def source(self) -> str:
+        return self.outline.source
+
+    @cached_property
+    def passages(self) -> tuple["Passage", ...]:
+        places = ((block, span) for block in self.outline.blocks for span in block.sentences)
+        return tuple(Passage(self, span, number, block) for number, (block, span) in enumerate(places))
+
+    def slice(self, span: Span) -> str:
+        return self.text[span[0] : span[1]].decode()
+
+    def _encoded(self) -> bytes:
+        return encode(self.outline.model_dump(mode="json", exclude_defaults=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """A range of a document's text."""
+
+    document: Document
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.document.slice(self.span)
+
+    @property
+    def sha256(self) -> str:
+        return sha256(self.document.text[self.span[0] : self.span[1]])
+
+    @property
+    def page(self) -> int | None:
+        return bisect_right(self.document.outline.pages, self.span[0]) or None
+
+    @property
+    def line(self) -> int | None:
+        """Counted from 1, in the text that the span is into. None where there are pages."""
+        if self.document.outline.pages:
+            return None
+        text, end = self.document.text, self.span[0]
+        return 1 + text.count(b"\n", 0, end) + text.count(b"\r", 0, end) - text.count(b"\r\n", 0, end)
+
+    def part(self, start: int, end: int) -> "Excerpt":
+        """The excerpt that holds `text[start:end]`: characters in, bytes out."""
+        text = self.text
+        first = self.span[0] + len(text[:start].encode())
+        return Excerpt(self.document, (first, first + len(text[start:end].encode())))
+
+
+@dataclass(frozen=True, slots=True)
+class Passage(Excerpt):
+    """A sentence or a table row: the unit that is ranked and, as a rule, cited."""
+
+    number: int
+    """Its place in `document.passages`."""
+    block: Block
+
+    @property
+    def heading(self) -> str:
+        parts = (self.document.outline.title, *map(self.document.slice, self.block.headings))
+        return " > ".join(filter(None, parts))
+
+    @property
+    def lead_in(self) -> str:
+        return " ".join(map(self.document.slice, self.block.lead_in))

@@ -1,0 +1,1 @@
+"""Translate and render; decide nothing."""

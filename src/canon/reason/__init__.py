@@ -1,0 +1,1 @@
+"""Problem to plan to claims with supports to trace."""

@@ -1,0 +1,1 @@
+"""Checks are pure functions of immutable records and bytes."""

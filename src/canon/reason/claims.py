@@ -1,0 +1,131 @@
+"""Claims and what supports them. These are the only models of this floor that the runtime may import."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import AliasChoices, Field, model_validator
+
+from canon.core.canonical import content_id
+from canon.core.records import Json, Record, Span
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Status(StrEnum):
+    """How a result came out."""
+
+    ANSWERED = "answered"
+    SUPPORTED = "supported"
+    CONTRADICTED = "contradicted"
+    CONFLICTING = "conflicting"
+    INSUFFICIENT = "insufficient"
+    DONE = "done"
+    """Of a step that answers no question."""
+    REJECTED = "rejected"
+    FAILED = "failed"
+    WAITING = "waiting"
+
+
+class ClaimStatus(StrEnum):
+    PROPOSED = "proposed"
+    VALIDATED = "validated"
+    REJECTED = "rejected"
+
+
+class ClaimType(StrEnum):
+    DERIVED = "derived"
+    OBSERVED = "observed"
+    ASSUMED = "assumed"
+
+
+class SupportKind(StrEnum):
+    EVIDENCE = "evidence"
+    CLAIM = "claim"
+    TOOL_CALL = "tool_call"
+
+
+class SupportRef(Record):
+    kind: SupportKind
+    ref_id: str
+    span: Span
+    """Into what `ref_id` names: the evidence's bytes, a claim's statement, or a tool's canonical result."""
+    snippet_sha256: Digest
+    hash_algo: Literal["sha256"] = "sha256"
+
+    @model_validator(mode="after")
+    def _spans_something(self) -> Self:
+        if not 0 <= self.span[0] < self.span[1]:
+            raise ValueError("span must be a non-empty range of bytes")
+        return self
+
+
+class Claim(Record):
+    id: str = ""
+    """Made from the content when left out. Status and confidence are no part of it."""
+    statement: str
+    status: ClaimStatus = ClaimStatus.PROPOSED
+    confidence: float = 0.0
+    supports: tuple[SupportRef, ...] = Field(default=(), validation_alias=AliasChoices("supports", "support_refs"))
+    claim_type: ClaimType = ClaimType.DERIVED
+    structured: dict[str, Json] | None = None
+
+    def content_id(self) -> str:
+        return content_id("claim", [self.statement, self.claim_type, self.supports, self.structured])
+
+    def model_post_init(self, context: object) -> None:
+        if not self.id:
+            self.__dict__["id"] = self.content_id()
+
+
+class Evidence(Record):
+    """A place in a kept document. It holds no text, so it can be shown where the text is withheld."""
+
+    source: str
+    span: Span
+    sha256: str
+    document: str
+    """The digest of the document's outline, which names its text and its original."""
+
+    @property
+    def id(self) -> str:
+        return content_id("ev", [self.source, self.span, self.sha256])
+
+
+class Citation(Evidence):
+    quote: str
+    mark: Span | None = None
+    """The part of the quote that is the answer, as a range of the document like `span`."""
+    offsets: Literal["file", "extracted"]
+    line: int | None
+    page: int | None
+    original_sha256: str
+    extractor: str
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    """The check could not run. That is never a pass."""
+
+
+class Finding(Record):
+    check: str
+    outcome: Outcome
+    detail: str = ""
+    """It quotes no document."""
+
+
+class Conclusion(Record):
+    """What reasoning about one question or goal came to."""
+
+    status: Status
+    answer: str | None = None
+    confidence: float | None = None
+    claims: tuple[Claim, ...] = ()
+    """The main claim first. Rejected attempts stay, with their findings under `structured["findings"]`."""
+    citations: tuple[Citation, ...] = ()
+    """Best first."""
+    evidence: tuple[Evidence, ...] = ()
+    """Everything retrieved or quoted, in that order. Each support of kind `evidence` names one of these."""
+    nearest: tuple[Evidence, ...] = ()

@@ -1,0 +1,1 @@
+"""Readers propose claims. None of them can mark one validated."""

@@ -1,0 +1,1 @@
+"""The authority: manifest, policy, planner, executor, budgets, events, gates and arbitration."""

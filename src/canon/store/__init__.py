@@ -1,0 +1,1 @@
+"""The journal and DuckDB. The only floor that imports DuckDB."""
