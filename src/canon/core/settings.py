@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from canon.core.errors import ContractError
 from canon.core.records import Record
@@ -17,6 +17,8 @@ class Settings(Record):
     cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("canon"))
     """Extracted text, indexes and embeddings. Safe to delete."""
     model_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("canon-models"))
+    model_threads: NonNegativeInt = 0
+    """How many threads a local model may use; 0 means one for each core."""
     max_document_bytes: PositiveInt = 256 * _MB
     max_config_bytes: PositiveInt = 32 * _MB
     max_config_depth: PositiveInt = 64
