@@ -26,7 +26,7 @@ class BlockKind(StrEnum):
 class Block(Record):
     kind: BlockKind
     sentences: tuple[Span, ...]
-    """In order, trimmed of white space, never empty. A row is one sentence."""
+    """In order, trimmed of white space, never empty. A row is one sentence, unless it is very long."""
     headings: tuple[Span, ...] = ()
     """The headings that the block stands under, outermost first."""
     lead_in: tuple[Span, ...] = ()
@@ -44,6 +44,8 @@ class Outline(Record):
     extractor: str
     """Its name and version."""
     title: str = ""
+    language: str = "en"
+    """An ISO 639-1 code, which picks the stemmer."""
     pages: tuple[int, ...] = ()
     """The byte at which each page starts."""
     notes: tuple[str, ...] = ()

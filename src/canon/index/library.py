@@ -1,0 +1,127 @@
+"""Retrieval as a recorded call. Its receipt and the record's blobs are enough to give the same hits again."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from canon.core.blobs import Blobs
+from canon.core.calls import RETRIEVE, Call, Recorder, Tool
+from canon.core.errors import CanonError
+from canon.core.progress import Progress, silent
+from canon.core.records import Json
+from canon.index.contract import Contract, Hit
+from canon.ingest.document import BlockKind, Document
+
+if TYPE_CHECKING:
+    from canon.index.shards import Shard
+    from canon.ingest.dataset import Dataset
+
+_KEPT_DOCUMENTS = 512
+_KEPT_SCOPES = 256
+_SURVEY_MIN_BYTES = 40
+
+
+class Library:
+    """A dataset and its indexes, each opened when first needed. Threads may share one."""
+
+    def __init__(self, open_dataset: Callable[[], "Dataset"], progress: Progress = silent) -> None:
+        self._open_dataset = lru_cache(maxsize=1)(open_dataset)
+        self._progress = progress
+        self._lock = threading.RLock()
+        self._whole = lru_cache(maxsize=1)(lambda: self._load_shards(None))
+        self._scoped = lru_cache(maxsize=_KEPT_SCOPES)(self._load_shards)
+        self._by_source = lru_cache(maxsize=_KEPT_DOCUMENTS)(lambda source: self.dataset.document(source))
+        self._by_id: dict[str, Document] = {}
+
+    @property
+    def dataset(self) -> "Dataset":
+        with self._lock:
+            return self._open_dataset()
+
+    def prepare(self, contract: Contract) -> None:
+        """Build or load the indexes now, and not in the first search."""
+        self._shards(None)
+
+    def search(self, query: str, contract: Contract, scope: str | None = None) -> list[Hit]:
+        """The best passages, with nothing recorded."""
+        if not query.strip():
+            return self._survey(contract.top_k, scope)
+        from canon.index.lexical import lexical_scores
+        from canon.index.ranking import best
+
+        shards = self._shards(scope)
+        ranked = best(shards, lexical_scores(shards, query, contract), contract.top_k)
+        return [Hit(self._by_source(source).passages[number], score, why) for source, number, score, why in ranked]
+
+    def recall(self, blobs: Blobs, document_id: str) -> Document:
+        """A document that the record holds, parsed once."""
+        document = self._by_id.get(document_id) if document_id in blobs else None
+        return document or self.remember(Document.fetch(blobs, document_id))
+
+    def remember(self, document: Document) -> Document:
+        with self._lock:
+            self._by_id[document.id] = document
+            if len(self._by_id) > _KEPT_DOCUMENTS:
+                del self._by_id[next(iter(self._by_id))]
+        return document
+
+    def _shards(self, scope: str | None) -> list["Shard"]:
+        with self._lock:
+            return self._whole() if scope is None else self._scoped(scope)
+
+    def _load_shards(self, scope: str | None) -> list["Shard"]:
+        from canon.index.shards import shards
+
+        return shards(self.dataset, self.dataset.matching(scope), self._progress)
+
+    def _survey(self, count: int, scope: str | None) -> list[Hit]:
+        sources = self.dataset.matching(scope)
+        taken = min(count, len(sources))
+        openings = []
+        for place in range(taken):
+            passages = self._by_source(sources[place * len(sources) // taken]).passages
+            prose = [p for p in passages if p.block.kind is not BlockKind.HEADING]
+            prose.sort(key=lambda p: (p.span[1] - p.span[0] < _SURVEY_MIN_BYTES, p.span != p.block.sentences[0]))
+            openings.append(prose[:count] or passages[:count])
+        chosen = [passage for turn in zip_longest(*openings) for passage in turn if passage][:count]
+        return [Hit(passage, 1 / rank, {"survey": 1 / rank}) for rank, passage in enumerate(chosen, 1)]
+
+
+def tool(contract: Contract) -> Tool:
+    return Tool(name=RETRIEVE, version=f"{contract.mode} 1")
+
+
+def retrieve(library: Library, calls: Recorder, query: str, contract: Contract, scope: str | None = None) -> list[Hit]:
+    """The best passages in scope. An empty query gives a survey: opening passages, spread over the documents."""
+
+    def act() -> Json:
+        hits = library.search(query, contract, scope)
+        numbers: dict[str, int] = {}
+        for hit in hits:
+            library.remember(hit.passage.document).keep(calls.blobs)
+            numbers.setdefault(hit.passage.document.id, len(numbers))
+        rows = [[numbers[hit.passage.document.id], hit.passage.number, hit.score, hit.why] for hit in hits]
+        return {"documents": list(numbers), "hits": rows}
+
+    request = {"query": query, "contract": contract.to_json(), "scope": scope}
+    shown = {"mode": contract.mode.value, "top_k": contract.top_k, "scope": scope}
+    receipt = calls.call(Call(tool(contract), request, shown), act)
+    documents = [library.recall(calls.blobs, document_id) for document_id in receipt["documents"]]
+    hits = [Hit(documents[at].passages[number], score, why) for at, number, score, why in receipt["hits"]]
+    return enforce_contract(contract, hits)
+
+
+def enforce_contract(contract: Contract, hits: list[Hit]) -> list[Hit]:
+    """The hits, if they keep the contract: at most top-k distinct passages, in its total order."""
+    order = [(-hit.score, hit.passage.document.source, hit.passage.number) for hit in hits]
+    breaches = {
+        f"more than {contract.top_k} passages": len(hits) > contract.top_k,
+        "a passage twice": len({key[1:] for key in order}) < len(order),
+        "passages out of order": order != sorted(order),
+    }
+    for breach, found in breaches.items():
+        if found:
+            raise CanonError("retrieval_contract", f"Retrieval broke its {contract.mode} contract: it gave {breach}.")
+    return hits

@@ -1,0 +1,196 @@
+"""A folder or a file as one dataset: its documents, what was left out, and one hash for all of it."""
+
+import difflib
+import fnmatch
+import zlib
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import orjson
+
+from canon.core.canonical import fingerprint, sha256
+from canon.core.errors import CanonError, ContractError
+from canon.core.progress import Progress, silent
+from canon.ingest import cache
+from canon.ingest.document import Document
+from canon.ingest.extraction import extract
+from canon.ingest.inventory import Entry, deserialise, inventory, serialise
+from canon.ingest.layout import Reason
+from canon.ingest.selection import Selection
+from canon.ingest.walk import File, Skipped, examine, glob_matcher, walk
+
+__all__ = ["Dataset", "Skipped", "scan"]
+
+_EVERYTHING = Selection()
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    hash: str
+    """Of the sources and their original bytes, skipped ones included. Times, place and extractors play no part."""
+    entries: dict[str, Entry] = field(repr=False)
+    """By source, in order."""
+    skipped: tuple[Skipped, ...]
+    root: Path | None
+    """The folder that holds the originals. An unpacked dataset has none, and holds its documents itself."""
+    held: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(self.entries)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(f"{source}: {entry.note}." for source, entry in self.entries.items() if entry.note)
+
+    @cached_property
+    def language(self) -> str:
+        """The ISO 639-1 code of the language that most of the text is in."""
+        sizes: Counter[str] = Counter()
+        for entry in self.entries.values():
+            sizes[entry.language] += entry.text_size
+        return sizes.most_common(1)[0][0]
+
+    def document(self, source: str) -> Document:
+        return self.documents([source])[0]
+
+    def documents(self, sources: Sequence[str]) -> list[Document]:
+        return [deserialise(content, source) for source, content in zip(sources, self._stored(sources), strict=True)]
+
+    def original(self, document: Document) -> bytes:
+        """The bytes that the document was read from, as they are on disk now."""
+        return self._original(self._entry(document.source), document.outline.original_sha256)
+
+    def matching(self, scope: str | None) -> tuple[str, ...]:
+        """The sources that a scope names: one source, else a JSONL file or a folder, else a glob."""
+        if scope is None:
+            return self.sources
+        if scope in self.entries:
+            return (scope,)
+        path = scope.replace("\\", "/").removeprefix("./")
+        if path in self.entries:
+            return (path,)
+        found = self._starting(path + "#") or self._starting(path.rstrip("/") + "/")
+        if not found:
+            matches = glob_matcher((path,))
+            found = tuple(source for source, entry in self.entries.items() if matches(source) or matches(entry.file))
+        if not found:
+            raise ContractError("bad_scope", f"The scope {scope!r} matches no document{self._hint(path)}")
+        return found
+
+    def part(self, sources: Iterable[str]) -> "Dataset":
+        """Enough of the dataset for another process to load these documents."""
+        entries = {source: self.entries[source] for source in sources}
+        held = {entry.key: self.held[entry.key] for entry in entries.values()} if self.held else {}
+        return Dataset(self.hash, entries, (), self.root, held)
+
+    def pack(self) -> bytes:
+        """The documents without their originals, for a worker that shares no disk."""
+        documents = [content.decode() for content in self._stored(self.sources)]
+        skipped = [item.to_json() for item in self.skipped]
+        packed = orjson.dumps([self.hash, list(self.entries.values()), skipped, documents], default=tuple)
+        return zlib.compress(packed, 1)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        digest, rows, skipped, documents = orjson.loads(zlib.decompress(packed))
+        entries = list(map(Entry._make, rows))
+        held = {entry.key: document.encode() for entry, document in zip(entries, documents, strict=True)}
+        by_source = {entry.source: entry for entry in entries}
+        return cls(digest, by_source, tuple(map(Skipped.model_validate, skipped)), None, held)
+
+    def _stored(self, sources: Sequence[str]) -> list[bytes]:
+        entries = [self._entry(source) for source in sources]
+        keys = [entry.key for entry in entries]
+        found = self.held or cache.get_many(keys)
+        rebuilt = {
+            key: serialise(extract(self._original(entry, entry.sha256), entry.format))
+            for key, entry in zip(keys, entries, strict=True)
+            if key not in found
+        }
+        cache.put(rebuilt)
+        return [found.get(key) or rebuilt[key] for key in keys]
+
+    def _original(self, entry: Entry, digest: str) -> bytes:
+        if self.root is None:
+            raise CanonError("no_original", f"A packed dataset does not hold the original of {entry.source}.")
+        try:
+            content = entry.read(self.root)
+        except OSError as error:
+            raise CanonError("source_changed", f"Cannot read {entry.source} any more: {error.strerror}.") from error
+        if sha256(content) != digest:
+            raise CanonError(
+                "source_changed",
+                f"{entry.source} has changed since it was read. Run the command again, with --strict-determinism if "
+                "the file's times do not show the change.",
+            )
+        return content
+
+    def _entry(self, source: str) -> Entry:
+        if source not in self.entries:
+            raise ContractError("unknown_source", f"The dataset has no document {source!r}{self._hint(source)}")
+        return self.entries[source]
+
+    def _starting(self, prefix: str) -> tuple[str, ...]:
+        after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+        return self.sources[bisect_left(self.sources, prefix) : bisect_left(self.sources, after)]
+
+    def _hint(self, wanted: str) -> str:
+        if skipped := [item for item in self.skipped if fnmatch.fnmatchcase(item.source, wanted)]:
+            return f": {_described(skipped[0])} was skipped."
+        close = difflib.get_close_matches(wanted[:200], self.sources[:2000], n=1)
+        return f". Did you mean {close[0]!r}?" if close else ". `canon dataset scan` lists the sources."
+
+
+def scan(
+    path: Path | str,
+    selection: Selection = _EVERYTHING,
+    *,
+    leave_out: Iterable[Path] = (),
+    rehash: bool = False,
+    progress: Progress = silent,
+) -> Dataset:
+    """Read a folder or one file. `rehash` trusts no file's size and times to show that it is unchanged."""
+    given = Path(path)
+    try:
+        is_folder = given.resolve(strict=True).is_dir()
+    except (OSError, RuntimeError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ContractError("no_documents", f"Cannot read {given}: {reason}. Name a folder or a file.") from error
+    root = given.resolve() if is_folder else given.parent.resolve()
+    found = list(walk(root, selection, leave_out)) if is_folder else [examine(given, given.name)]
+    files = sorted(item for item in found if isinstance(item, File))
+    skipped = [item for item in found if isinstance(item, Skipped)]
+    contents = [(item.source, item.reason.value) for item in skipped]
+    entries: dict[str, Entry] = {}
+    for entry in inventory(root, files, f"{given.resolve()} {selection}", rehash, progress):
+        source = entry.source
+        contents.append((source, entry.sha256 or f"{entry.size} bytes"))
+        if not entry.reason and source in entries:
+            entry = entry.skipped(Reason.DUPLICATE, f"line {entry.line} repeats the id of line {entries[source].line}")
+        if entry.reason:
+            skipped.append(Skipped(source=source, reason=Reason(entry.reason), detail=entry.note))
+        else:
+            entries[source] = entry
+    skipped.sort(key=lambda item: item.source)
+    if not entries:
+        raise ContractError(
+            "no_documents", f"{given} holds no document that Canon can read. {_why(skipped, selection)}"
+        )
+    return Dataset(f"sha256:{fingerprint(sorted(contents))}", dict(sorted(entries.items())), tuple(skipped), root)
+
+
+def _why(skipped: list[Skipped], selection: Selection) -> str:
+    if not skipped:
+        return "It is empty." if selection == _EVERYTHING else "Check --include and --exclude: they leave no file."
+    more = f"; and {len(skipped) - 5:,} more" if len(skipped) > 5 else ""
+    return f"Skipped: {'; '.join(map(_described, skipped[:5]))}{more}."
+
+
+def _described(item: Skipped) -> str:
+    return f"{item.source} ({item.reason}: {item.detail})"

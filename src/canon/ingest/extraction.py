@@ -1,0 +1,53 @@
+"""From the bytes of a file or a record to a document."""
+
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from canon.core.canonical import sha256
+from canon.ingest.document import Document, Outline
+from canon.ingest.layout import Layout, Reason, SkipError, blocks, byte_offsets, repaired
+from canon.ingest.versions import SUFFIXES, stage_version
+from canon.ingest.words import language_of
+
+_FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
+
+
+def format_of(file: str) -> str | None:
+    return _FORMATS.get(PurePosixPath(file).suffix.lower())
+
+
+def extractor(format_name: str) -> str:
+    return f"{format_name} {stage_version(format_name)}; passages {stage_version('passages')}"
+
+
+def extract(content: bytes, format_name: str) -> Document:
+    """The document as the bytes alone decide it. Its source is the id that a record gives itself, or empty."""
+    read = import_module(f"canon.ingest.formats.{format_name}").read
+    try:
+        layout: Layout = read(content)
+    except (SkipError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # Parsers of damaged files raise errors of every kind.
+        raise SkipError(Reason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error
+    if (valid := repaired(layout.text)) != layout.text:
+        layout.notes.append("characters that are not valid Unicode were replaced with U+FFFD")
+        layout.text = valid
+    language = language_of(layout.text)
+    found = blocks(layout, language)
+    if not found:
+        raise SkipError(Reason.NO_TEXT, "it holds no text")
+    text = layout.text.encode()
+    byte = byte_offsets(layout.text, layout.pages)
+    outline = Outline(
+        source=layout.name,
+        text_sha256=sha256(text),
+        original_sha256=sha256(content),
+        offsets=layout.offsets,
+        extractor=extractor(format_name),
+        title=" ".join(repaired(layout.title).split())[:500],
+        language=language,
+        pages=tuple(byte[page] for page in layout.pages),
+        notes=tuple(layout.notes),
+        blocks=found,
+    )
+    return Document(outline, text)

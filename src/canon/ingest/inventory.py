@@ -1,0 +1,180 @@
+"""What each file of a folder holds. Only files that changed since the last look are read, and only new content is
+extracted.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from canon.core.canonical import sha256
+from canon.core.progress import Progress
+from canon.core.settings import settings
+from canon.ingest import cache
+from canon.ingest.document import Document, Outline
+from canon.ingest.extraction import extract, extractor, format_of
+from canon.ingest.layout import Reason, SkipError
+from canon.ingest.parallel import spread
+from canon.ingest.versions import SUFFIXES, extractor_versions
+from canon.ingest.walk import File
+
+_BATCH_BYTES = 1_000_000
+_BATCH_ENTRIES = 1000
+_SETTLED_NS = 2_000_000_000
+"""File times can be this coarse, so a younger file may change again without a new stamp."""
+_KNOWN = ", ".join(name.upper() for name in SUFFIXES)
+
+
+class Entry(NamedTuple):
+    """A file, or one line of a JSONL file, and what came of reading it."""
+
+    file: str
+    start: int
+    size: int
+    line: int = 0
+    sha256: str = ""
+    name: str = ""
+    language: str = ""
+    text_size: int = 0
+    reason: str = ""
+    """Why it is skipped, if it is."""
+    note: str = ""
+
+    @property
+    def source(self) -> str:
+        return f"{self.file}#{self.name or self.line}" if self.line else self.file
+
+    @property
+    def format(self) -> str:
+        return format_of(self.file) or ""
+
+    @property
+    def key(self) -> str:
+        """Names the document that these bytes give, wherever they lie."""
+        return sha256(f"{self.sha256} {extractor(self.format)}".encode())
+
+    def read(self, root: Path) -> bytes:
+        with (root / self.file).open("rb") as file:
+            file.seek(self.start)
+            return file.read(self.size if self.line else self.size + 1)  # One more shows a file that has grown.
+
+    def skipped(self, reason: str, note: str) -> "Entry":
+        return self._replace(reason=str(reason), note=note)
+
+
+def inventory(root: Path, files: list[File], key: str, rehash: bool, progress: Progress) -> list[Entry]:
+    """The entries of the files, in their order. `key` names this set of files from one look to the next."""
+    key = "folder " + sha256(ascii((key, extractor_versions(), settings().max_document_bytes)).encode())
+    settled = time.time_ns() - _SETTLED_NS
+    before = {} if rehash else orjson.loads(cache.get(key) or b"{}")
+    entries: dict[str, list[Entry]] = {}
+    for file in files:
+        stamp, rows = before.get(file.name, ("", ()))
+        entries[file.name] = list(map(Entry._make, rows)) if stamp == file.stamp else []
+    if unread := [entry for file in files if not entries[file.name] for entry in _unread(root, file)]:
+        done = 0
+        for batch in spread(partial(_read, root), list(_batches(unread)), sum(entry.size for entry in unread)):
+            for entry in batch:
+                entries[entry.file].append(entry)
+            progress("Reading documents", done := done + len(batch), len(unread))
+        lasting = {
+            file.name: (file.stamp, entries[file.name])
+            for file in files
+            if file.changed_ns < settled and all(entry.reason != Reason.UNREADABLE for entry in entries[file.name])
+        }
+        cache.put({key: orjson.dumps(lasting, default=tuple)} if lasting else {})
+    return [entry for file in files for entry in entries[file.name]]
+
+
+def serialise(document: Document) -> bytes:
+    return document.outline.model_dump_json(exclude_defaults=True).encode() + b"\n" + document.text
+
+
+def deserialise(content: bytes, source: str) -> Document:
+    outline, _, text = content.partition(b"\n")
+    return Document(Outline.model_validate_json(outline).but(source=source), text)
+
+
+def _unread(root: Path, file: File) -> list[Entry]:
+    whole = Entry(file.name, 0, file.size)
+    if whole.format != "jsonl":
+        return [whole]
+    lines = []
+    try:
+        with (root / file.name).open("rb") as stream:
+            start = size = number = 0
+            blank = True
+            while piece := stream.readline(_BATCH_BYTES):  # In pieces, as a line may be past the size limit.
+                size, blank = size + len(piece), blank and not piece.strip(b" \t\r\n\xef\xbb\xbf")
+                if piece.endswith(b"\n") or not stream.peek(1):
+                    number += 1
+                    ending = len(piece) - len(piece.rstrip(b"\r\n"))
+                    lines += [] if blank else [Entry(file.name, start, size - ending, number)]
+                    start, size, blank = start + size, 0, True
+    except OSError as error:
+        return [whole.skipped(Reason.UNREADABLE, str(error.strerror))]
+    return lines or [whole.skipped(Reason.NO_TEXT, "it holds no records")]
+
+
+def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
+    batch: list[Entry] = []
+    size = 0
+    for entry in entries:
+        if batch and (size + entry.size > _BATCH_BYTES or len(batch) == _BATCH_ENTRIES):
+            yield batch
+            batch, size = [], 0
+        batch.append(entry)
+        size += entry.size
+    yield batch
+
+
+def _read(root: Path, batch: list[Entry]) -> list[Entry]:
+    limit = settings().max_document_bytes
+    hashed = [_hashed(root, entry, limit) for entry in batch]
+    known = cache.get_many(f"summary {entry.key} {limit}" for entry, _ in hashed if not entry.reason)
+    new: dict[str, bytes] = {}
+    entries = []
+    for entry, content in hashed:
+        if not entry.reason:
+            key = f"summary {entry.key} {limit}"
+            if key not in known:
+                known[key] = new[key] = orjson.dumps(_summary(entry, content, new))
+            entry = entry._replace(**orjson.loads(known[key]))
+        entries.append(entry)
+    cache.put(new)
+    return entries
+
+
+def _hashed(root: Path, entry: Entry, limit: int) -> tuple[Entry, bytes]:
+    if entry.size > limit:
+        note = f"it is over the limit of {limit:,} bytes (CANON_MAX_DOCUMENT_BYTES)"
+        return entry.skipped(Reason.TOO_LARGE, note), b""
+    if entry.reason:
+        return entry, b""
+    try:
+        if not entry.format:
+            with (root / entry.file).open("rb") as file:
+                entry = entry._replace(sha256=hashlib.file_digest(file, "sha256").hexdigest())
+            return entry.skipped(Reason.UNSUPPORTED, f"Canon reads {_KNOWN}; save it as one of those"), b""
+        content = entry.read(root)
+    except OSError as error:
+        return entry.skipped(Reason.UNREADABLE, str(error.strerror)), b""
+    if len(content) != entry.size:
+        return entry.skipped(Reason.UNREADABLE, "it changed while it was being read"), b""
+    return entry._replace(sha256=sha256(content)), content
+
+
+def _summary(entry: Entry, content: bytes, to_cache: dict[str, bytes]) -> dict[str, str | int]:
+    """The fields of an entry that its content decides."""
+    try:
+        document = extract(content, entry.format)
+    except SkipError as error:
+        return {"reason": error.code, "note": error.message.encode(errors="replace").decode()}
+    to_cache[entry.key] = serialise(document)
+    outline = document.outline
+    note = "; ".join(outline.notes)
+    return {"name": outline.source, "language": outline.language, "text_size": len(document.text), "note": note}

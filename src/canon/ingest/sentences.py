@@ -1,0 +1,74 @@
+"""Ranges of characters that hold one sentence each, and the clauses of one that is too long to cite."""
+
+import re
+from collections.abc import Iterator
+
+from icu4py.breakers import SentenceBreaker
+
+Range = tuple[int, int]
+"""A half-open range of characters."""
+
+MAX_CHARS = 600
+_MIN_CLAUSE_CHARS = 40
+_LINE_END = re.compile("[\r\n\x85\u2028\u2029]")
+_ABBREVIATIONS = (
+    "Mr|Mrs|Ms|Messrs|Dr|Prof|St|Mt|Ft|Jr|Sr|Rev|Gen|Col|Lt|Capt|Sgt|Gov|Sen|Rep|Hon|Nos?|Art|Sec|Fig|Figs|Eq|Vol|Ch|"
+    "vs?|cf|pp?|ca|approx|viz|incl|para|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|"
+    "Nr|Abs|Hr|Fr|bzw|vgl|ggf|inkl|gem|sog|evtl|Mio|Mrd|Mme|Mlle|Sra|Dra|Sig|ул|им|см"
+)
+_UNFINISHED = re.compile(
+    rf"(?:^|[\s(\[“\"'])(?:{_ABBREVIATIONS}|(?:[A-ZÀ-ÞА-Я]\.?-?)?[A-ZÀ-ÞА-Я]|(?:\w\. ?)+[^\W\d])\.$"
+)
+_ORDINAL = re.compile(r"(?:^|[\s(–-])(?:\d{1,2}|[IVX]{1,4})\.$")
+_WRITES_ORDINALS_WITH_A_DOT = frozenset(("cs", "da", "de", "et", "fi", "hr", "hu", "no", "pl", "sk", "sl", "sr", "tr"))
+_NUMBERING = re.compile(r"[\W\d]*(?:(?:[a-z]|[ivx]+|(?:article|section|clause) [\divx.]+)[.)]\W*)?", re.IGNORECASE)
+_CLAUSE_MARK = re.compile(r"[;:](?: and| or)?\s+|[；：]|(?:,|\band|\bor)\s+(?=\((?:[a-z]|[ivx]+|\d\d?)\)\s)")
+_WEAKER_MARKS = (re.compile(r",\s+|[，、]"), re.compile(r"\s+"))
+
+
+def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
+    """The sentences of one paragraph, trimmed. A line end inside it counts as a space."""
+    found: list[Range] = []
+    first = at = start
+    # The breaker's own offsets count UTF-16 units, so the lengths of its pieces are added up instead.
+    for piece in SentenceBreaker(_LINE_END.sub(" ", text[start:end]), "en"):
+        at += len(piece)
+        if at == end or _is_finished(piece.rstrip(), language):
+            found += trimmed(text, first, at)
+            first = at
+    return found
+
+
+def clauses(text: str, start: int, end: int) -> list[Range]:
+    """The range cut at its clause marks, and then wherever a piece is still over `MAX_CHARS`."""
+    pieces = []
+    for mark in _CLAUSE_MARK.finditer(text, start, end):
+        if mark.end() - start >= _MIN_CLAUSE_CHARS <= end - mark.end():
+            pieces += bounded(text, start, mark.end())
+            start = mark.end()
+    return [*pieces, *bounded(text, start, end)]
+
+
+def bounded(text: str, start: int, end: int, limit: int = MAX_CHARS) -> Iterator[Range]:
+    while end - start > limit:
+        stop = start + min(limit, (end - start) * 2 // 3)
+        cuts = ([mark.end() for mark in marks.finditer(text, start + limit // 3, stop)] for marks in _WEAKER_MARKS)
+        cut = next(filter(None, cuts), [stop])[-1]
+        yield from trimmed(text, start, cut)
+        start = cut
+    yield from trimmed(text, start, end)
+
+
+def trimmed(text: str, start: int, end: int) -> list[Range]:
+    """The range without the white space at its ends, or no range if that is all there is."""
+    rest = text[start:end].lstrip()
+    return [(end - len(rest), end - len(rest) + len(rest.rstrip()))] if rest else []
+
+
+def _is_finished(piece: str, language: str) -> bool:
+    if len(piece) < 20 and _NUMBERING.fullmatch(piece):
+        return False
+    tail = max(0, len(piece) - 12)
+    if language in _WRITES_ORDINALS_WITH_A_DOT and _ORDINAL.search(piece, tail):
+        return False
+    return not _UNFINISHED.search(piece, tail)

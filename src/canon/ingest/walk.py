@@ -1,0 +1,93 @@
+"""The files under a folder that belong to its dataset. No file is opened here."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from canon.core.errors import ContractError
+from canon.core.records import Record
+from canon.ingest.layout import Reason
+from canon.ingest.selection import Selection
+
+_HIDDEN_PREFIXES = (".", "~$")
+_SYSTEM_NAMES = frozenset(("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin"))
+_STORE_SUFFIXES = (".duckdb", ".duckdb.wal", ".duckdb.lock")
+
+
+class Skipped(Record):
+    source: str
+    reason: Reason
+    detail: str = ""
+
+
+class File(NamedTuple):
+    name: str
+    """Its path under the folder, with forward slashes."""
+    size: int
+    changed_ns: int
+    stamp: str
+    """Differs whenever the file has been written or replaced."""
+
+
+def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterator[File | Skipped]:
+    """`path` is resolved. A link is followed only to a file inside the folder."""
+    included, excluded = glob_matcher(selection.include), glob_matcher(selection.exclude)
+    unwanted = {str(Path(other).resolve()) for other in leave_out}
+    folders = [(str(path), "")]
+    while folders:
+        folder, prefix = folders.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            yield Skipped(source=prefix or ".", reason=Reason.UNREADABLE, detail=str(error.strerror))
+            continue
+        for entry in entries:
+            name = prefix + entry.name
+            if _is_clutter(entry.name) or entry.path in unwanted or excluded(name):
+                continue
+            if not _is_unicode(name):
+                shown = os.fsencode(name).decode(errors="backslashreplace")
+                yield Skipped(source=shown, reason=Reason.UNREADABLE, detail="its name is not valid UTF-8; rename it")
+            elif entry.is_dir(follow_symlinks=False):
+                folders.append((entry.path, name + "/"))
+            elif selection.include and not included(name):
+                continue
+            elif entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(path):
+                yield Skipped(source=name, reason=Reason.LINK, detail="it is a link that leaves the folder")
+            else:
+                yield examine(entry, name)
+
+
+def examine(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
+    try:
+        status = entry.stat()
+    except OSError as error:
+        return Skipped(source=name, reason=Reason.UNREADABLE, detail=str(error.strerror))
+    if stat.S_ISDIR(status.st_mode):
+        return Skipped(source=name, reason=Reason.LINK, detail="it is a link to a folder, which is read where it lies")
+    if not stat.S_ISREG(status.st_mode):
+        return Skipped(source=name, reason=Reason.UNSUPPORTED, detail="it is not a regular file")
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    return File(name, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns), stamp)
+
+
+def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    if not globs:
+        return lambda name: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(glob.lower().removeprefix("./") for glob in globs)
+    except ValueError as error:
+        raise ContractError("bad_glob", f"{error}. Write it like '*.pdf' or 'leases/**'.") from error
+    return lambda name: spec.match_file(name.lower())
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(_HIDDEN_PREFIXES) or name.endswith(_STORE_SUFFIXES) or name.lower() in _SYSTEM_NAMES
+
+
+def _is_unicode(name: str) -> bool:
+    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
