@@ -1,0 +1,49 @@
+"""Whether what a claim rests on bears out its words. Whether those bytes are real is another check's business."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from canon.reason.checks.agreement import disagreements
+from canon.reason.claims import Claim, Finding, Outcome, SupportKind, SupportRef
+from canon.reason.reading import Stance
+
+_MARKER = re.compile(r"\[evidence:[^\]\s]+\]")
+_WORD = re.compile(r"\d+|[^\W\d]+")
+_CONNECTIVES = frozenset({"yes", "no", "and", "or"})
+
+
+def markers(supports: Iterable[SupportRef]) -> list[str]:
+    cited = (support for support in supports if support.kind is SupportKind.EVIDENCE)
+    return [f"[evidence:{s.ref_id}:{s.span[0]}-{s.span[1]}:{s.snippet_sha256}]" for s in cited]
+
+
+def wording(claim: Claim) -> str:
+    """The statement without its markers."""
+    statement = claim.statement
+    for marker in markers(claim.supports):
+        statement = statement.replace(marker, "")
+    return statement.strip()
+
+
+def unsupported(statement: str, stance: Stance, grounds: Sequence[str]) -> list[Finding]:
+    """The faults of a statement, given the text of its quotes, its prior claims and its calculation."""
+    if not statement.strip():
+        return [failed("quote_support", "the claim says nothing")]
+    problems = disagreements(statement, grounds) if stance is Stance.ASSERTS else []
+    findings = [failed("quote_support", problem) for problem in problems]
+    if any(all(marker not in ground for ground in grounds) for marker in _MARKER.findall(statement)):
+        findings.append(failed("citation_markers", "the statement holds a marker that is none of its supports"))
+    return findings
+
+
+def restates(answer: str, texts: Sequence[str]) -> bool:
+    """Whether a short answer is made of these texts' own words."""
+    answer, text = answer.casefold(), "\n".join(texts).casefold()
+    if set(_WORD.findall(answer)) - _CONNECTIVES <= set(_WORD.findall(text)):
+        return True
+    # Scripts that put no space between words.
+    return not answer.isascii() and re.search(rf"(?<!\d){re.escape(answer)}(?!\d)", text) is not None
+
+
+def failed(check: str, detail: str) -> Finding:
+    return Finding(check=check, outcome=Outcome.FAILED, detail=detail)

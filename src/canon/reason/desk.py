@@ -1,0 +1,113 @@
+"""The desk that a reader works at: it makes the calls and the searches, and writes each one into the trace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from canon.core.blobs import Blobs
+from canon.core.calls import Call, Recorder
+from canon.core.canonical import encode
+from canon.core.errors import CanonError, UnavailableError
+from canon.core.exports import entry_point
+from canon.core.records import Json
+from canon.index.contract import Contract, Hit
+from canon.ingest.document import Excerpt
+from canon.reason.citing import locate
+from canon.reason.claims import Evidence, Finding
+from canon.reason.judging import judge
+from canon.reason.reading import Proposal
+from canon.reason.trace import (
+    Event,
+    EvidenceRef,
+    EvidenceRegistered,
+    ToolCall,
+    ToolCalled,
+    ToolResult,
+    ToolReturned,
+    corpus_uri,
+)
+
+if TYPE_CHECKING:
+    from canon.index.library import Library
+
+
+@dataclass
+class TracingDesk:
+    """Serves one question. A call or a passage that comes up twice is written down once."""
+
+    library: "Library | None"
+    """None where there are no documents: every search then finds nothing."""
+    calls: Recorder
+    contract: Contract
+    scope: str | None = None
+    first_query: str | None = None
+    """Replaces the first search."""
+    step_id: str = ""
+    """The plan node that new events belong to."""
+    events: list[Event] = field(default_factory=list)
+    queries: list[str] = field(default_factory=list)
+    hits: list[Hit] = field(default_factory=list)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    results: dict[str, ToolResult] = field(default_factory=dict)
+
+    @property
+    def blobs(self) -> Blobs:
+        return self.calls.blobs
+
+    def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        try:
+            receipt = self.calls.call(call, act)
+        except UnavailableError:
+            raise
+        except CanonError as error:
+            self._record(call, ToolResult(call_id=call.id, success=False, error=f"{error.code}: {error}"))
+            raise
+        self._record(call, ToolResult(call_id=call.id, success=True, result=receipt))
+        return receipt
+
+    def search(self, query: str, top_k: int | None = None) -> list[Hit]:
+        if self.library is None:
+            return []
+        if self.first_query and not self.queries:
+            query = self.first_query
+        retrieve = entry_point("canon.index", "retrieve")
+        hits: list[Hit] = retrieve(self.library, self, query, self.contract, self.scope)[:top_k]
+        self.queries.append(query)
+        self.hits += hits
+        for hit in hits:
+            self.register(hit.passage)
+        return hits
+
+    def review(self, proposal: Proposal) -> tuple[Finding, ...]:
+        return judge(proposal, "", self.result_bytes)[-1].findings
+
+    def register(self, excerpt: Excerpt) -> None:
+        place = locate(excerpt)
+        if (name := place.id) not in self.evidence:
+            self.evidence[name] = place
+            reference = EvidenceRef(
+                id=name,
+                uri=corpus_uri(place.source, place.span),
+                sha256=place.sha256,
+                span=place.span,
+                chunk_id=name[-64:],
+                source=place.source,
+                document=place.document,
+            )
+            self.emit(EvidenceRegistered, evidence=reference)
+
+    def result_bytes(self, call_id: str) -> bytes | None:
+        """The canonical result of a call that succeeded here."""
+        result = self.results.get(call_id)
+        return encode(result.result) if result and result.success else None
+
+    def emit(self, kind: type[Event], **payload: object) -> None:
+        self.events.append(kind(idx=len(self.events), step_id=self.step_id, **payload))
+
+    def _record(self, call: Call, result: ToolResult) -> None:
+        if call.id not in self.results:
+            name, number = call.tool.name, len(self.results)
+            made = ToolCall(id=call.id, tool_name=name, arguments=call.shown, step_id=self.step_id, call_idx=number)
+            self.results[call.id] = result
+            self.emit(ToolCalled, call=made)
+            self.emit(ToolReturned, result=result)
