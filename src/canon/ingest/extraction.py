@@ -1,9 +1,12 @@
 """From the bytes of a file or a record to a document."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import PurePosixPath
 
 from canon.core.canonical import sha256
+from canon.core.errors import CanonError
 from canon.ingest.document import Document, Outline
 from canon.ingest.layout import Layout, Reason, SkipError, blocks, byte_offsets, repaired
 from canon.ingest.versions import SUFFIXES, stage_version
@@ -20,15 +23,22 @@ def extractor(format_name: str) -> str:
     return f"{format_name} {stage_version(format_name)}; passages {stage_version('passages')}"
 
 
+@contextmanager
+def parsing(format_name: str) -> Iterator[None]:
+    """Parsers raise errors of every kind for a damaged file."""
+    try:
+        yield
+    except (CanonError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        raise SkipError(Reason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error
+
+
 def extract(content: bytes, format_name: str) -> Document:
     """The document as the bytes alone decide it. Its source is the id that a record gives itself, or empty."""
     read = import_module(f"canon.ingest.formats.{format_name}").read
-    try:
+    with parsing(format_name):
         layout: Layout = read(content)
-    except (SkipError, MemoryError, ImportError):
-        raise
-    except Exception as error:  # Parsers of damaged files raise errors of every kind.
-        raise SkipError(Reason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error
     if (valid := repaired(layout.text)) != layout.text:
         layout.notes.append("characters that are not valid Unicode were replaced with U+FFFD")
         layout.text = valid
