@@ -22,6 +22,9 @@ class Contract(Record):
     top_k: int = Field(default=5, ge=1, le=1000)
     bm25_k1: float = Field(default=1.2, ge=0)
     bm25_b: float = Field(default=0.75, ge=0, le=1)
+    sentence_k1: float = Field(default=0.6, ge=0)
+    sentence_b: float = Field(default=0.4, ge=0, le=1)
+    """BM25 for a sentence by itself, where repeats and length say less than in a paragraph."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,29 +5,51 @@ The statistics are those of the documents in scope, so no document outside a sco
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from canon.index.contract import Contract
 from canon.index.postings import Array, Field, term_hash
 from canon.index.shards import Shard
-from canon.ingest.words import terms
+from canon.ingest.words import stemmer, words
 
 _HEADING_WEIGHT = 0.5
 """A heading is short and says little, so by itself it would outrank the text under it."""
+
+# Documents seldom ask questions, so BM25 would take these words for rare and telling ones.
+_QUESTION_WORDS = {
+    "ar": "ما ماذا متى أين كيف لماذا كم هل",
+    "de": "was wer wen wem wessen wann wo warum wie viel viele welche welchem welchen welcher welches",
+    "el": "τι ποιος ποια ποιο ποιοι ποιες ποιον πότε πού πώς γιατί πόσο πόσα πόσοι πόσες",
+    "en": "what which who whom whose when where why how many much do does did",
+    "es": "qué cuál cuáles quién quiénes cuándo dónde cómo cuánto cuánta cuántos cuántas",
+    "fr": "quoi quel quelle quels quelles qui quand où pourquoi comment combien",
+    "hi": "क्या कौन किस किसने किसे कब कहाँ कहां क्यों कैसे कितना कितने कितनी",
+    "it": "cosa quale quali chi quando dove perché come quanto quanta quanti quante",
+    "ja": "何 誰 いつ どこ なぜ どの どう",
+    "nl": "wat wie welk welke wanneer waar waarom hoe hoeveel",
+    "pt": "qual quais quem quando onde como quanto quanta quantos quantas",
+    "ro": "ce cine când unde cum cât câte câți",
+    "ru": "что кто кого когда где почему как сколько какой какая какое какие каком какого какую",
+    "th": "อะไร ใคร ใด ไหน เมื่อไร ทำไม อย่างไร กี่ เท่าไร",
+    "tr": "ne nedir kim kimdir hangi nerede neden nasıl kaç",
+    "vi": "gì ai nào đâu nhiêu",
+    "zh": "什么 谁 哪 哪个 哪些 哪里 哪一 多少 为什么 如何 怎么 何时 时候",
+}
 
 
 def lexical_scores(shards: Sequence[Shard], query: str, contract: Contract) -> list[dict[str, Array]]:
     """For each shard, the named parts of its passages' scores."""
     languages = sorted({shard.language for shard in shards})
-    distinct = sorted(set(zip(*(terms(query, language) for language in languages), strict=True)))
+    distinct = sorted({tuple(stemmer(language)(word) for language in languages) for word in _sought(query, languages)})
     hashes = {
         language: np.array([term_hash(stems[column]) for stems in distinct], np.uint64)
         for column, language in enumerate(languages)
     }
     ranges = [_ranges(shard.postings.vocabulary, hashes[shard.language]) for shard in shards]
-    sentences = _bm25([shard.postings.sentences for shard in shards], ranges, contract)
-    paragraphs = _bm25([shard.postings.paragraphs for shard in shards], ranges, contract)
+    sentences = _bm25([shard.postings.sentences for shard in shards], ranges, contract.sentence_k1, contract.sentence_b)
+    paragraphs = _bm25([shard.postings.paragraphs for shard in shards], ranges, contract.bm25_k1, contract.bm25_b)
     parts = []
     for shard, sentence, paragraph in zip(shards, sentences, paragraphs, strict=True):
         weight = np.where(shard.postings.is_heading, _HEADING_WEIGHT, 1.0)
@@ -35,18 +57,30 @@ def lexical_scores(shards: Sequence[Shard], query: str, contract: Contract) -> l
     return parts
 
 
+def _sought(query: str, languages: list[str]) -> list[str]:
+    """The query's words, less those that only ask. "WHO" in capitals is a name."""
+    asking = {word for language in languages for word in _asking(language)}
+    asking -= set(words(" ".join(part for part in query.split() if part.isupper() and not query.isupper())))
+    found = words(query)
+    return [word for word in found if word not in asking] or found
+
+
+@cache
+def _asking(language: str) -> list[str]:
+    return _QUESTION_WORDS.get(language, "").casefold().split()
+
+
 def _ranges(vocabulary: Array, hashes: Array) -> Array:
     """Where each term starts and ends in the vocabulary: one place wide, or none if it is not there."""
     return np.stack([vocabulary.searchsorted(hashes, "left"), vocabulary.searchsorted(hashes, "right")])
 
 
-def _bm25(fields: list[Field], ranges: list[Array], contract: Contract) -> list[Array]:
+def _bm25(fields: list[Field], ranges: list[Array], k1: float, b: float) -> list[Array]:
     bounds = [field.starts[found] for field, found in zip(fields, ranges, strict=True)]
     total = sum(len(field.lengths) for field in fields)
     mean_length = max(1, sum(int(field.lengths.sum()) for field in fields)) / total
     holding = np.sum([ends - starts for starts, ends in bounds], axis=0).tolist()
     rarity = np.array([math.log(1 + (total - count + 0.5) / (count + 0.5)) for count in holding])
-    k1, b = contract.bm25_k1, contract.bm25_b
     scores = []
     for field, (starts, ends) in zip(fields, bounds, strict=True):
         sizes = ends - starts
