@@ -5,11 +5,11 @@ from functools import partial
 from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from canon.core.calls import Call, Entropy, EntropySource, Intent, Recorder, Tool
 from canon.core.canonical import encode, sha256
-from canon.core.errors import CanonError, ContractError, UnavailableError
+from canon.core.errors import CanonError, UnavailableError
 from canon.core.records import Json, Record
 from canon.providers.chat_access import HOSTED, find_access, set_aside_secrets
 from canon.providers.chat_client import client_library, send
@@ -30,11 +30,11 @@ _PROBLEMS = {
 
 class ChatModel(Record):
     provider: Provider
-    name: str = Field(min_length=1)
+    model: str = Field(min_length=1)
     base_url: str | None = None
     """Without its credentials and query."""
     temperature: float | None = Field(default=None, ge=0, le=2)
-    """None leaves it to the provider. Many hosted models refuse any other."""
+    """None leaves it to the provider. Unless given it is 0, but None for OpenAI and Anthropic, who may refuse one."""
     max_tokens: int = Field(default=2048, ge=1)
     attempts: int = Field(default=3, ge=1, le=20)
     retry_delay: float = Field(default=1, ge=0)
@@ -43,32 +43,28 @@ class ChatModel(Record):
     """Seconds that one call may spend between its attempts, in all."""
     timeout: float = Field(default=300, gt=0)
 
-    @field_validator("base_url")
-    @classmethod
-    def _without_secrets(cls, url: str | None) -> str | None:
-        return url if url is None else set_aside_secrets(url)
+    @model_validator(mode="after")
+    def _settle(self) -> Self:
+        url = self.__dict__["base_url"] = None if self.base_url is None else set_aside_secrets(self.base_url)
+        host = urlsplit(url or HOSTED[self.provider]).hostname
+        if self.provider is Provider.OPENAI and host == urlsplit(HOSTED[Provider.DEEPSEEK]).hostname:
+            self.__dict__["provider"] = Provider.DEEPSEEK
+        takes_any = self.provider is not Provider.ANTHROPIC and host != urlsplit(HOSTED[Provider.OPENAI]).hostname
+        if takes_any and "temperature" not in self.model_fields_set:
+            self.__dict__["temperature"] = 0.0
+        return self
 
-    @classmethod
-    def named(cls, reader: str, base_url: str | None = None) -> Self:
-        """From `PROVIDER:MODEL`."""
-        prefix, _, name = (part.strip() for part in reader.partition(":"))
-        if prefix.lower() not in list(Provider) or not name:
-            raise ContractError("bad_reader", f"{reader!r} names no model. Write openai:MODEL or anthropic:MODEL.")
-        provider = Provider(prefix.lower())
-        model = cls(provider=provider, name=name, base_url=base_url)
-        host = urlsplit(model.base_url or HOSTED[provider]).hostname
-        if provider is Provider.OPENAI and host == urlsplit(HOSTED[Provider.DEEPSEEK]).hostname:
-            model = model.but(provider=Provider.DEEPSEEK)
-        takes_any = model.provider is not Provider.ANTHROPIC and host != urlsplit(HOSTED[Provider.OPENAI]).hostname
-        return model.but(temperature=0.0) if takes_any else model
+    @property
+    def name(self) -> str:
+        return f"{self.provider}:{self.model}"
 
     def tool(self) -> Tool:
         where = f" at {self.base_url}" if self.base_url else ""
-        version = f"{self.provider}:{self.name}{where} temperature={self.temperature} max_tokens={self.max_tokens}"
+        version = f"{self.name}{where} temperature={self.temperature} max_tokens={self.max_tokens}"
         entropy = Entropy(source=EntropySource.EXTERNAL_ORACLE, intent=Intent.LLM)
         return Tool(name=CHAT, version=version, entropy=entropy, external=True)
 
-    def prepare(self) -> None:
+    def check_access(self) -> None:
         """Refuse a missing client or key before any step runs. It sends nothing."""
         find_access(self.provider, self.base_url)
         client_library(self.provider)
@@ -77,7 +73,7 @@ class ChatModel(Record):
         """The reply in the shape asked for, or an error whose code says what came instead."""
         receipt = self._call(prompt, calls)
         reply = read_reply(calls.blobs.get(receipt["reply"]))
-        whose = f"The reply of {self.provider}:{self.name}"
+        whose = f"The reply of {self.name}"
         kept = f"The record keeps the raw reply under the digest {receipt['reply']}."
         if reply.ending is not Ending.COMPLETE:
             raise CanonError(reply.ending.value, f"{whose} {_PROBLEMS[reply.ending]}. {kept}")
@@ -90,7 +86,7 @@ class ChatModel(Record):
             ) from None
 
     def _call(self, prompt: Prompt, calls: Recorder) -> Json:
-        shown = {"provider": self.provider, "model": self.name, "temperature": self.temperature}
+        shown = {"provider": self.provider, "model": self.model, "temperature": self.temperature}
         call = Call(self.tool(), prompt.to_json(), shown | {"prompt": sha256(encode(prompt))}, _tokens)
         attempt, wait, waited = 1, 0.0, 0.0
         while True:
@@ -108,7 +104,7 @@ class ChatModel(Record):
             time.sleep(wait)
         calls.blobs.put(encode(prompt))
         access = find_access(self.provider, self.base_url)
-        body = {"model": self.name} | request_body(self.provider, prompt, self.max_tokens, hosted=access.hosted)
+        body = {"model": self.model} | request_body(self.provider, prompt, self.max_tokens, hosted=access.hosted)
         if self.temperature is not None:
             body["temperature"] = self.temperature
         raw = send(self.provider, access, body, self.timeout)
