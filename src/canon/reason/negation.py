@@ -23,10 +23,10 @@ _FILLERS = (
 )
 
 AUXILIARIES = frozenset(_AUXILIARIES.split())
-_NOT, _REFUSING, _EXCEPTING, _OPENING, _SUBJECTS = (
+NEGATORS, _REFUSING, _EXCEPTING, _OPENING, _SUBJECTS = (
     frozenset(words.split()) for words in (_NEGATORS, _REFUSALS, _EXCEPTIONS, _SUBORDINATORS, _PRONOUNS)
 )
-_FUNCTION_WORDS = AUXILIARIES | _NOT | _REFUSING | _OPENING | _SUBJECTS | frozenset(_FILLERS.split())
+FUNCTION_WORDS = AUXILIARIES | NEGATORS | _REFUSING | _OPENING | _SUBJECTS | frozenset(_FILLERS.split())
 
 _REWRITES = [
     (re.compile(pattern), plain)
@@ -38,9 +38,12 @@ _REWRITES = [
         (r"(?:\bbut )?\b(?:not limited to|without limitation)\b", ""),
         (r"\bnot only\b|\bor not\b|\bno\.? ?(?=\d)|^no[,.:]|\bnot? (?=\w+ than\b)", ""),
         (r"\bother than\b", "except"),
+        (r"(?:[;,:] (?:and |or )?\(?| \()(?:[a-z]|[ivx]+)\)", ","),
     )
 ]
 _TOKEN = re.compile(r"\w+|[,()]|[;.!?](?!\S)")
+_BOUND = re.compile(r"\b(not? )?(\w+) than\b", re.IGNORECASE)
+_LEAD_IN = re.compile(r"(?:[:,–—-]|\b(?:not|to|shall|will|may|that|which))\s*$", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 
 
@@ -52,13 +55,13 @@ class Clause:
     @property
     def terms(self) -> set[str]:
         """Its content words, without their endings."""
-        return {_ENDING.sub("", word) for word in self.words if word not in _FUNCTION_WORDS}
+        return {_ENDING.sub("", word) for word in self.words if word not in FUNCTION_WORDS}
 
     @property
     def negated(self) -> bool:
         """A clause that opens with "that" shares the negation above it: "no sign that it works"."""
         inherited = self.parent is not None and self.words[0] == "that" and self.parent.negated
-        denied = inherited or self.words[:1] == ["without"] or not _NOT.isdisjoint(self.words)
+        denied = inherited or self.words[:1] == ["without"] or not NEGATORS.isdisjoint(self.words)
         return denied == _REFUSING.isdisjoint(self.words)
 
 
@@ -86,9 +89,22 @@ def clauses(text: str) -> list[Clause]:
 
 
 def opposed(statement: str, quotes: Sequence[str]) -> bool:
-    """Whether a clause of the statement is negated and the clauses most like it are not, or the other way round."""
-    theirs = [clause for quote in quotes for clause in clauses(quote)]
+    """Whether a clause of the statement is negated and the clauses most like it are not, or the other way round.
+
+    A quote that breaks off, as "The tenant shall not:" does, is read as the start of each of the others.
+    """
+    lead_in = " ".join(filter(_LEAD_IN.search, quotes))
+    texts = [f"{lead_in} {quote}" for quote in quotes if not _LEAD_IN.search(quote)] or [lead_in]
+    bounds = _bounds(" ".join(quotes))
+    if any((not negated, word) in bounds for negated, word in _bounds(statement) - bounds):
+        return True
+    theirs = [clause for text in texts for clause in clauses(text)]
     return any(_is_opposed(clause, theirs) for clause in clauses(statement))
+
+
+def _bounds(text: str) -> set[tuple[bool, str]]:
+    """The "no" of "no later than" turns the comparison, and not its clause."""
+    return {(bool(negator), word.casefold()) for negator, word in _BOUND.findall(text)}
 
 
 def _is_opposed(ours: Clause, theirs: list[Clause]) -> bool:

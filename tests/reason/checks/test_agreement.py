@@ -57,6 +57,8 @@ WRONG_NEGATION = [
     ("Staff may share the data.", "Staff shall not, without consent, share the data."),
     ("We share data with advertisers.", "We don’t share data with advertisers, but we share data with auditors."),
     ("The drug lowers blood pressure.", "There is no evidence that the drug lowers blood pressure."),
+    ("Staff may share the data.", "Staff shall not: (a) copy the files; or (b) share the data."),
+    ("Notice is more than 30 days.", "Notice is no more than 30 days."),
     ("The deposit is refundable.", "The deposit is non-refundable."),
     ("You may sublet without consent.", "You may sublet with consent."),
     ("pets are allowed", "No pets are allowed in the building."),
@@ -83,6 +85,12 @@ def test_a_negation_on_one_side_only_disagrees(statement, quote):
 
 def test_values_may_come_from_several_quotes():
     assert disagreements("Sales rose from 120 to 210 cars.", ["We sold 120 cars.", "Then we sold 210 cars."]) == []
+
+
+def test_a_lead_in_governs_the_item_that_it_introduces():
+    quotes = ["(b) keep pets;", "The tenant shall not:"]
+    assert disagreements("The tenant may not keep pets.", quotes) == []
+    assert disagreements("The tenant may keep pets.", quotes) == [NEGATION]
 
 
 @given(st.integers(0, 10**9), st.integers(0, 10**9))
