@@ -124,7 +124,7 @@ def _fetch(model: Model, name: str, folder: Path, progress: Progress) -> Path | 
     """None if the hub has no such file."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from httpx2 import HTTPError
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
@@ -136,6 +136,8 @@ def _fetch(model: Model, name: str, folder: Path, progress: Progress) -> Path | 
             progress(f"Downloading {model.name}", int(self.n), int(self.total or self.n))
 
     try:
+        # With no network this fails at once, where the download would go on trying for half a minute.
+        get_hf_file_metadata(hf_hub_url(model.name, name, revision=model.revision))
         return Path(hf_hub_download(model.name, name, revision=model.revision, local_dir=folder, tqdm_class=Bar))
     except (errors.RemoteEntryNotFoundError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
         return None

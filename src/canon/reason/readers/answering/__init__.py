@@ -1,0 +1,1 @@
+"""What the two offline readers of `ask` share."""

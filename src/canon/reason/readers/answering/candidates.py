@@ -1,0 +1,114 @@
+"""Passages that might answer a question, what is known for and against each, and how that adds up to a confidence."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import Self
+
+from pydantic import Field
+
+from canon.core.records import Record
+from canon.index.contract import Hit
+from canon.ingest.document import BlockKind, Excerpt, Passage
+from canon.reason.readers.answering.overlap import Wording
+from canon.reason.readers.answering.question import Question
+from canon.reason.reading import Proposal
+
+Features = dict[str, float]
+
+
+class Scale(Record):
+    """A logistic model of how likely a candidate is to be right."""
+
+    threshold: float = Field(ge=0, le=1)
+    """The reader abstains below this confidence."""
+    bias: float
+    weights: Features
+
+    def confidence(self, features: Features) -> float:
+        logit = self.bias + math.fsum(weight * features.get(name, 0) for name, weight in self.weights.items())
+        return round((1 + math.tanh(logit / 2)) / 2, 3)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage: Passage
+    features: Features = field(default_factory=dict)
+    mark: Excerpt | None = None
+    """The short answer, if there is one."""
+    via: Passage | None = None
+    """The passage of another document that the answer builds on."""
+    confidence: float = 0.0
+
+    @property
+    def answer(self) -> str:
+        return flat((self.mark or self.passage).text)
+
+    def having(self, **features: float) -> Self:
+        return replace(self, features=self.features | features)
+
+    def proposal(self) -> Proposal:
+        """The claim is the passage's own words, so it says nothing that the document does not."""
+        passage = self.passage
+        lead_in = (Excerpt(passage.document, span) for span in passage.block.lead_in)
+        earlier = (Candidate(self.via, confidence=self.confidence).proposal(),) if self.via else ()
+        return Proposal(flat(passage.text), (passage, *lead_in), self.confidence, mark=self.mark, builds_on=earlier)
+
+
+def flat(text: str) -> str:
+    return " ".join(text.split())
+
+
+def passages(hits: Sequence[Hit]) -> dict[Passage, Hit]:
+    """A heading or a question in the text answers nothing, so the passage after it stands in its place."""
+    found: dict[int, tuple[Passage, Hit]] = {}
+    for hit in hits:
+        following = hit.passage.document.passages[hit.passage.number : hit.passage.number + 4]
+        stating = (p for p in following if p.block.kind is not BlockKind.HEADING and not p.text.endswith(("?", "？")))
+        passage = next(stating, hit.passage)
+        found.setdefault(hash((passage.document.source, passage.number)), (passage, hit))
+    return dict(found.values())
+
+
+def neighbours(passage: Passage, before: int, after: int) -> Sequence[Passage]:
+    """The passage, with some sentences of its own block on either side."""
+    near = passage.document.passages[max(0, passage.number - before) : passage.number + after + 1]
+    return [other for other in near if other.block is passage.block]
+
+
+def subject(passage: Passage) -> str:
+    """What the passage stands under: its title or else its file's name, and its headings."""
+    source = passage.document.source
+    named = "" if passage.document.outline.title or "#" in source else PurePosixPath(source).with_suffix("").as_posix()
+    return " > ".join(filter(None, [re.sub(r"[-_/]+", " ", named), passage.heading]))
+
+
+def framed(passage: Passage) -> str:
+    """The passage as it has to be read: under its subject and after its lead-in."""
+    return flat(f"{subject(passage)}: {passage.lead_in} {passage.text}").removeprefix(": ")
+
+
+def measured(question: Question, wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
+    """A candidate for each hit, with the features that need no model."""
+    found = passages(hits)
+    scores = sorted((hit.score for hit in found.values()), reverse=True)
+    named = wording.within(" ".join(question.names))
+    candidates = []
+    for passage, hit in found.items():
+        own = framed(passage)
+        around = [other.text for other in neighbours(passage, 3, 2)]
+        rival = scores[1 if hit.score == scores[0] else 0] if len(scores) > 1 else 0.0
+        features = {
+            "lead": (hit.score - rival) / max(hit.score, rival),
+            "covered": wording.share(own),
+            "covered_nearby": wording.share(own, *around),
+            "matched": math.log1p(wording.total - wording.without(own).total),
+            "missing": math.log1p(wording.without(own, *around).total),
+            "missing_names": math.log1p(named.without(own, *around).total),
+            "lacks_value": float(bool(question.wanted) and not question.values_in(passage.text)),
+            "length": math.log(passage.span[1] - passage.span[0]) - 5,
+        }
+        candidates.append(Candidate(passage, features))
+    return candidates
