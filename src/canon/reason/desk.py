@@ -42,6 +42,8 @@ class TracingDesk:
     scope: str | None = None
     first_query: str | None = None
     """Replaces the first search."""
+    set_aside: tuple[Excerpt, ...] = ()
+    """Searches leave out the passages that overlap these."""
     step_id: str = ""
     """The plan node that new events belong to."""
     events: list[Event] = field(default_factory=list)
@@ -49,6 +51,7 @@ class TracingDesk:
     hits: list[Hit] = field(default_factory=list)
     evidence: dict[str, Evidence] = field(default_factory=dict)
     results: dict[str, ToolResult] = field(default_factory=dict)
+    _replaced: str | None = None
 
     @property
     def blobs(self) -> Blobs:
@@ -68,11 +71,13 @@ class TracingDesk:
     def search(self, query: str, top_k: int | None = None) -> list[Hit]:
         if self.library is None:
             return []
-        if self.first_query and not self.queries:
-            query = self.first_query
+        if self.first_query and self._replaced in (None, query):
+            self._replaced, query = query, self.first_query
         retrieve = entry_point("canon.index", "retrieve")
-        hits: list[Hit] = retrieve(self.library, self, query, self.contract, self.scope)[:top_k]
-        self.queries.append(query)
+        found: list[Hit] = retrieve(self.library, self, query, self.contract, self.scope)
+        hits = [hit for hit in found if not self.is_set_aside(hit.passage)][:top_k]
+        if query not in self.queries:
+            self.queries.append(query)
         self.hits += hits
         for hit in hits:
             self.register(hit.passage)
@@ -80,6 +85,11 @@ class TracingDesk:
 
     def review(self, proposal: Proposal) -> tuple[Finding, ...]:
         return judge(proposal, "", self.result_bytes)[-1].findings
+
+    def is_set_aside(self, excerpt: Excerpt) -> bool:
+        start, end = excerpt.span
+        others = (other.span for other in self.set_aside if other.document.source == excerpt.document.source)
+        return any(first < end and start < last for first, last in others)
 
     def register(self, excerpt: Excerpt) -> None:
         place = locate(excerpt)

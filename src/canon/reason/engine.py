@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from canon.core.calls import Recorder
 from canon.reason.claims import ClaimStatus, Conclusion, Status
 from canon.reason.concluding import conclude, final_claims
+from canon.reason.corroborating import corroborated, places
 from canon.reason.desk import TracingDesk
 from canon.reason.plan import Plan, make_plan
 from canon.reason.problem import Constraints, ProblemSpec
-from canon.reason.reading import Proposal, Reader, Reading
+from canon.reason.reading import Reader, Reading
 from canon.reason.trace import (
     Account,
     ClaimEmitted,
@@ -62,7 +63,7 @@ def reason(spec: ProblemSpec, reader: Reader, library: "Library | None", calls: 
     desk.emit(StepFinished, output=Understood(normalized_question=" ".join(question.split()), task_type=rules.job))
 
     start()
-    reading = reader.read(question, desk)
+    reading = corroborated(question, reader.read(question, desk), reader, desk, rules.min_supports_per_claim)
     desk.emit(StepFinished, output=_gathered(desk, spec))
 
     start()
@@ -109,18 +110,13 @@ def _shortfall(reading: Reading, reader: Reader, rules: Constraints, desk: Traci
     if not reading.proposals:
         return Insufficient(reason="no_answer", retrieved=len(desk.evidence), required=required)
     confidence = min(p.confidence for p in reading.proposals) if reading.confidence is None else reading.confidence
-    if (supports := min(len(_places(proposal)) for proposal in reading.proposals)) < required:
+    if (supports := min(len(places(proposal)) for proposal in reading.proposals)) < required:
         shortfall = Insufficient(reason="too_few_supports", retrieved=supports, required=required)
     elif confidence < (reader.min_confidence or 0):
         shortfall = Insufficient(reason="low_confidence", retrieved=len(desk.evidence), required=required)
     else:
         return None
     return None if conclude("", reading, desk).status is Status.REJECTED else shortfall
-
-
-def _places(proposal: Proposal) -> set[object]:
-    own: set[object] = {(quote.document.source, quote.span) for quote in proposal.quotes}
-    return own.union(*map(_places, proposal.builds_on))
 
 
 def _abstaining(reading: Reading) -> Reading:

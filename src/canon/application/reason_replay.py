@@ -1,0 +1,67 @@
+"""Derive a run's trace again from its recorded tool results, with no corpus, model or network."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import NoReturn
+
+from canon.core.canonical import sha256
+from canon.core.errors import CanonError, ContractError
+from canon.core.loading import read_config
+from canon.core.records import Json
+from canon.index.library import Library
+from canon.reason.directory import META, REPLAYED_TRACE, SPEC, RunDirectory, RunMeta
+from canon.reason.engine import reason
+from canon.reason.filing import filed_trace
+from canon.reason.problem import ProblemSpec
+from canon.reason.readers.choose import restore
+from canon.reason.replaying import Recorded
+from canon.reason.trace import Trace
+from canon.reason.tracefile import dump_trace, parse_trace
+
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+"""What a reader may raise on a recorded result that is not of the shape its tool gives."""
+
+
+@dataclass(frozen=True)
+class ReasonReplay:
+    original_trace_fingerprint: str
+    replayed_trace_fingerprint: str
+    diff_summary: dict[str, Json]
+    replay_trace_path: Path
+
+    @property
+    def identical(self) -> bool:
+        return self.original_trace_fingerprint == self.replayed_trace_fingerprint
+
+
+def replay_run(trace_path: Path) -> ReasonReplay:
+    content, run = read_config(trace_path, "trace"), RunDirectory.of(trace_path)
+    original = parse_trace(content, str(trace_path))
+    if faults := run.faults(content):
+        shown = "; ".join(fault.rstrip(".") for fault in faults[:5])
+        raise ContractError(
+            "run_altered", f"The run does not match its manifest: {shown}. Restore it, or run it again."
+        )
+    spec, meta = run.load(ProblemSpec, SPEC), run.load(RunMeta, META)
+    reader, library = restore(meta.reader), Library(_no_corpus) if meta.dataset_hash else None
+    try:
+        replayed = filed_trace(reason(spec, reader, library, Recorded.of(original, run.blobs())).trace)
+    except (CanonError, *_MALFORMED) as error:
+        raise ContractError("not_replayable", f"{trace_path} cannot be derived from its own record: {error}") from error
+    again = dump_trace(replayed)
+    summary = {"identical": again == content, **_differences(original, replayed)}
+    return ReasonReplay(sha256(content), sha256(again), summary, run.write(REPLAYED_TRACE, again))
+
+
+def _no_corpus() -> NoReturn:
+    raise CanonError("not_recorded", "A replay reads no corpus.")
+
+
+def _differences(original: Trace, replayed: Trace) -> dict[str, Json]:
+    pairs = enumerate(zip_longest(original.events, replayed.events))
+    return {
+        "original_events": len(original.events),
+        "replayed_events": len(replayed.events),
+        "differing_events": [{"idx": n, "kind": (old or new).kind.value} for n, (old, new) in pairs if old != new],
+    }

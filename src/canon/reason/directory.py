@@ -1,0 +1,152 @@
+"""A run directory: all that is needed to verify and to replay one piece of reasoning, under a manifest of digests."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import RootModel
+
+from canon.core.blobs import MemoryBlobs
+from canon.core.canonical import content_id, fingerprint, sha256
+from canon.core.errors import CanonError, ContractError
+from canon.core.loading import Model, parse_json, validate
+from canon.core.records import Json, Record
+from canon.reason.checks.case import Case
+from canon.reason.checks.ordered import run_checks
+from canon.reason.claims import Digest
+from canon.reason.plan import Plan
+from canon.reason.problem import ProblemSpec
+from canon.reason.report import VerificationReport, make_report
+from canon.reason.trace import EvidenceRef, RuntimeDescriptor, is_inner_path
+from canon.reason.tracefile import parse_trace
+
+SPEC, PLAN, TRACE, REPORT = "spec.json", "plan.json", "trace.jsonl", "verify.json"
+FINGERPRINT, META, MANIFEST = "fingerprint.txt", "run_meta.json", "manifest.json"
+BLOBS = "provenance/blobs/"
+LATER_REPORT, REPLAYED_TRACE = "verify.verify.json", "replay/trace.jsonl"
+
+_Manifest = RootModel[dict[str, Digest]]
+
+
+class RunMeta(Record):
+    run_id: str
+    spec_id: str
+    plan_id: str
+    trace_id: str
+    preset: str
+    seed: int
+    runtime: str
+    runtime_descriptor: RuntimeDescriptor
+    runtime_fingerprint: str
+    invariant_checksum: str
+    """Ties the plan and the trace's bytes to the runtime."""
+    schema_version: int = 1
+    producer_version: str
+    reader: dict[str, Json]
+    dataset_hash: str | None
+
+
+def run_id(spec_id: str, preset: str, seed: int, runtime: RuntimeDescriptor) -> str:
+    return content_id("run", [spec_id, preset, seed, fingerprint(runtime)])
+
+
+def invariant_checksum(plan_id: str, trace: bytes, runtime: RuntimeDescriptor) -> str:
+    return fingerprint([plan_id, sha256(trace), runtime])
+
+
+@dataclass(frozen=True)
+class RunDirectory:
+    """Reads and writes nothing outside `root`, whatever a path in a record or a link on disk says."""
+
+    root: Path
+
+    @classmethod
+    def of(cls, trace: Path) -> "RunDirectory":
+        """The run that a trace file, or a replay's, belongs to."""
+        folder = trace.absolute().parent
+        return cls(folder.parent if folder.name == "replay" else folder)
+
+    def read(self, name: str) -> bytes:
+        path = self._inside(name)
+        try:
+            if path.is_file():
+                return path.read_bytes()
+        except OSError as error:
+            raise ContractError("bad_run", f"Cannot read {name} in {self.root}: {error.strerror}.") from error
+        raise ContractError("bad_run", f"The run directory {self.root} has no file {name}.")
+
+    def write(self, name: str, content: bytes) -> Path:
+        path = self._inside(name)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except OSError as error:
+            raise CanonError("cannot_write", f"Cannot write {name} in {self.root}: {error.strerror}.") from error
+        return self.root / name
+
+    def load(self, model: type[Model], name: str) -> Model:
+        where = str(self.root / name)
+        return validate(model, parse_json(self.read(name), "run", where), "run", where)
+
+    def manifest(self) -> dict[str, str]:
+        return self.load(_Manifest, MANIFEST).root
+
+    def blobs(self) -> MemoryBlobs:
+        blobs = MemoryBlobs()
+        for name in self.manifest():
+            if name.startswith(BLOBS):
+                blobs.put(self.read(name))
+        return blobs
+
+    def evidence(self, reference: EvidenceRef) -> bytes:
+        if not reference.content_path:
+            raise ContractError("bad_run", "it names no file")
+        return self.read(reference.content_path)
+
+    def faults(self, trace: bytes) -> list[str]:
+        """How the files, and this trace, depart from what the run's manifest and metadata record."""
+        try:
+            manifest = self.manifest()
+        except CanonError as error:
+            return [error.message]
+        needed = (SPEC, PLAN, TRACE, REPORT, FINGERPRINT, META)
+        faults = [f"{name} is not listed" for name in needed if name not in manifest]
+        for name, digest in manifest.items():
+            try:
+                if sha256(self.read(name)) != digest:
+                    faults.append(f"{name} has changed")
+            except CanonError as error:
+                faults.append(error.message)
+        return faults or self._mismatches(trace, manifest)
+
+    def verify(self, trace: bytes, plan: Plan, where: str) -> VerificationReport:
+        parsed = parse_trace(trace, where)
+        case = Case(self.load(ProblemSpec, SPEC), plan, parsed, self.evidence)
+        unlisted = [] if (faults := self.faults(trace)) else self._unlisted(case)
+        return make_report(parsed.id, run_checks(case), faults + unlisted)
+
+    def _unlisted(self, case: Case) -> list[str]:
+        paths = {evidence.content_path for evidence in case.evidence.values()}
+        return [f"{path} is not listed" for path in sorted(paths - set(self.manifest())) if path]
+
+    def _mismatches(self, trace: bytes, manifest: dict[str, str]) -> list[str]:
+        try:
+            meta, spec, plan = self.load(RunMeta, META), self.load(ProblemSpec, SPEC), self.load(Plan, PLAN)
+        except CanonError as error:
+            return [error.message]
+        runtime, digest = meta.runtime_descriptor, sha256(trace)
+        recorded = meta.run_id, meta.spec_id, meta.plan_id, meta.invariant_checksum
+        actual = run_id(spec.id, meta.preset, meta.seed, runtime), spec.id, plan.id
+        breaches = {
+            "the trace is not the one that this run wrote": digest != manifest[TRACE],
+            f"{FINGERPRINT} is not the trace's digest": self.read(FINGERPRINT).strip() != digest.encode(),
+            f"{META} is not this run's": recorded != (*actual, invariant_checksum(plan.id, trace, runtime)),
+        }
+        return [breach for breach, found in breaches.items() if found][:1]
+
+    def _inside(self, name: str) -> Path:
+        try:
+            if is_inner_path(name) and (path := (self.root / name).resolve()).is_relative_to(self.root.resolve()):
+                return path
+        except (OSError, RuntimeError, ValueError) as error:
+            raise ContractError("bad_run", f"Cannot follow {name!r} in {self.root}: {error}.") from error
+        raise ContractError("path_escapes", f"{name!r} leads out of the run directory {self.root}.")

@@ -1,0 +1,41 @@
+"""A reader whose reading is a function of the test's own, so that the engine meets proposals no real reader makes."""
+
+from collections.abc import Callable
+
+from canon.core.calls import Call, Tool
+from canon.reason.claims import Status
+from canon.reason.reading import Proposal, Reader, Reading
+
+FERRY = {
+    "ferry.txt": "The ferry carries 120 cars. The ferry does not carry lorries. It was built by Osterlund.",
+    "barge.txt": "The barge carries 45 cars. Osterlund is based in Turku.",
+}
+SUBTRACT = Call(Tool(name="subtract", version="1"), [120, 45], shown={"operands": [120, 45]})
+
+
+class ScriptedReader(Reader):
+    script: Callable
+
+    def read(self, question, desk):
+        return self.script(desk)
+
+
+def passage(desk, words):
+    return next(hit.passage for hit in desk.search(words) if words in hit.passage.text)
+
+
+def quoting(desk, words, statement=None, confidence=0.9, **more):
+    found = passage(desk, words)
+    return Proposal(statement or found.text, (found,), confidence, **more)
+
+
+def answering(answer, *proposals, **more):
+    return Reading(Status.ANSWERED, answer, proposals=proposals, **more)
+
+
+def difference(desk):
+    """One claim with all three kinds of support."""
+    barge = quoting(desk, "45 cars")
+    cars = desk.call(SUBTRACT, lambda: {"difference": 75})["difference"]
+    statement = f"The ferry carries {cars} more."
+    return answering(str(cars), quoting(desk, "120 cars", statement, builds_on=(barge,), calculation=SUBTRACT))
