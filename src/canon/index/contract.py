@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from canon.core.records import Record
 from canon.ingest.document import Passage
+from canon.providers.catalog import EMBED, Model
 
 
 class Mode(StrEnum):
@@ -25,6 +27,20 @@ class Contract(Record):
     sentence_k1: float = Field(default=0.6, ge=0)
     sentence_b: float = Field(default=0.4, ge=0, le=1)
     """BM25 for a sentence by itself, where repeats and length say less than in a paragraph."""
+    dense_share: float = Field(default=0.5, ge=0, le=1)
+    """Of a hybrid score."""
+    embedder: Model | None = None
+    """For `dense` and `hybrid`, where the default model is filled in."""
+
+    @model_validator(mode="after")
+    def _pinned(self) -> Self:
+        if self.mode is not Mode.LEXICAL and self.embedder is None:
+            self.__dict__["embedder"] = EMBED
+        return self
+
+    @property
+    def model(self) -> Model:
+        return self.embedder or EMBED
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,9 +14,6 @@ from canon.index.postings import Array, Field, term_hash
 from canon.index.shards import Shard
 from canon.ingest.words import stemmer, words
 
-_HEADING_WEIGHT = 0.5
-"""A heading is short and says little, so by itself it would outrank the text under it."""
-
 # Documents seldom ask questions, so BM25 would take these words for rare and telling ones.
 _QUESTION_WORDS = {
     "ar": "ما ماذا متى أين كيف لماذا كم هل",
@@ -52,7 +49,7 @@ def lexical_scores(shards: Sequence[Shard], query: str, contract: Contract) -> l
     paragraphs = _bm25([shard.postings.paragraphs for shard in shards], ranges, contract.bm25_k1, contract.bm25_b)
     parts = []
     for shard, sentence, paragraph in zip(shards, sentences, paragraphs, strict=True):
-        weight = np.where(shard.postings.is_heading, _HEADING_WEIGHT, 1.0)
+        weight = shard.weights
         parts.append({"sentence": sentence * weight, "paragraph": paragraph[shard.postings.paragraph_of] * weight})
     return parts
 

@@ -11,13 +11,15 @@ from canon.core.calls import RETRIEVE, Call, Recorder, Tool
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
-from canon.index.contract import Contract, Hit
+from canon.index.contract import Contract, Hit, Mode
 from canon.ingest.document import BlockKind, Document
 
 if TYPE_CHECKING:
     from canon.index.shards import Shard
     from canon.ingest.dataset import Dataset
 
+_RANKING_REVISION = 1
+"""Raise it whenever the same documents, query and contract would give other hits."""
 _KEPT_DOCUMENTS = 512
 _KEPT_SCOPES = 256
 _SURVEY_MIN_BYTES = 40
@@ -42,17 +44,15 @@ class Library:
 
     def prepare(self, contract: Contract) -> None:
         """Build or load the indexes now, and not in the first search."""
-        self._shards(None)
+        self._shards(contract, None)
 
     def search(self, query: str, contract: Contract, scope: str | None = None) -> list[Hit]:
         """The best passages, with nothing recorded."""
         if not query.strip():
             return self._survey(contract.top_k, scope)
-        from canon.index.lexical import lexical_scores
-        from canon.index.ranking import best
+        from canon.index.ranking import rank
 
-        shards = self._shards(scope)
-        ranked = best(shards, lexical_scores(shards, query, contract), contract.top_k)
+        ranked = rank(self._shards(contract, scope), query, contract)
         return [Hit(self._by_source(source).passages[number], score, why) for source, number, score, why in ranked]
 
     def recall(self, blobs: Blobs, document_id: str) -> Document:
@@ -67,9 +67,14 @@ class Library:
                 del self._by_id[next(iter(self._by_id))]
         return document
 
-    def _shards(self, scope: str | None) -> list["Shard"]:
+    def _shards(self, contract: Contract, scope: str | None) -> list["Shard"]:
         with self._lock:
-            return self._whole() if scope is None else self._scoped(scope)
+            shards = self._whole() if scope is None else self._scoped(scope)
+            if contract.mode is not Mode.LEXICAL:
+                from canon.index.dense import add_vectors
+
+                add_vectors(shards, self.dataset, contract.model, self._progress)
+            return shards
 
     def _load_shards(self, scope: str | None) -> list["Shard"]:
         from canon.index.shards import shards
@@ -86,11 +91,12 @@ class Library:
             prose.sort(key=lambda p: (p.span[1] - p.span[0] < _SURVEY_MIN_BYTES, p.span != p.block.sentences[0]))
             openings.append(prose[:count] or passages[:count])
         chosen = [passage for turn in zip_longest(*openings) for passage in turn if passage][:count]
-        return [Hit(passage, 1 / rank, {"survey": 1 / rank}) for rank, passage in enumerate(chosen, 1)]
+        return [Hit(passage, 1 / turn, {"survey": 1 / turn}) for turn, passage in enumerate(chosen, 1)]
 
 
 def tool(contract: Contract) -> Tool:
-    return Tool(name=RETRIEVE, version=f"{contract.mode} 1")
+    model = "" if contract.mode is Mode.LEXICAL else f", {contract.model.tool('embed').version}"
+    return Tool(name=RETRIEVE, version=f"{contract.mode} {_RANKING_REVISION}{model}")
 
 
 def retrieve(library: Library, calls: Recorder, query: str, contract: Contract, scope: str | None = None) -> list[Hit]:
@@ -105,7 +111,7 @@ def retrieve(library: Library, calls: Recorder, query: str, contract: Contract, 
         rows = [[numbers[hit.passage.document.id], hit.passage.number, hit.score, hit.why] for hit in hits]
         return {"documents": list(numbers), "hits": rows}
 
-    request = {"query": query, "contract": contract.to_json(), "scope": scope}
+    request = {"query": query, "contract": contract.model_dump(mode="json", exclude={"embedder"}), "scope": scope}
     shown = {"mode": contract.mode.value, "top_k": contract.top_k, "scope": scope}
     receipt = calls.call(Call(tool(contract), request, shown), act)
     documents = [library.recall(calls.blobs, document_id) for document_id in receipt["documents"]]

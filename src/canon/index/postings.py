@@ -14,7 +14,7 @@ from canon.ingest.words import terms
 
 Array = NDArray[Any]
 REVISION = 1
-"""Raise it whenever the same documents would give other arrays or another ranking."""
+"""Raise it whenever the same documents would give other arrays."""
 _PARAGRAPH_SENTENCES = 12
 
 

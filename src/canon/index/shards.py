@@ -2,16 +2,19 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+
+import numpy as np
 
 from canon.core.canonical import sha256
 from canon.core.progress import Progress
-from canon.index.postings import REVISION, Postings, build
+from canon.index.postings import REVISION, Array, Postings, build
 from canon.ingest import cache
 from canon.ingest.dataset import Dataset
 from canon.ingest.parallel import spread
 from canon.ingest.versions import extractor_versions
+from canon.providers.catalog import Model
 
 _MEAN_BYTES = 2_000_000
 _WORTH_CACHING_BYTES = 20_000
@@ -22,9 +25,13 @@ class Shard:
     sources: tuple[str, ...]
     language: str
     postings: Postings
+    vectors: dict[Model, Array] = field(default_factory=dict)
+    """A row for each passage, filled in by the first dense search."""
 
-    def __len__(self) -> int:
-        return len(self.postings.paragraph_of)
+    @cached_property
+    def weights(self) -> Array:
+        """A heading is short and says little, so at full weight it would outrank the text under it."""
+        return np.where(self.postings.is_heading, 0.5, 1.0)
 
     def place(self, passage: int) -> tuple[str, int]:
         """The source of one of the shard's passages, and its number there."""

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from canon.core.errors import CanonError
 from canon.ingest.document import Block, BlockKind, Offsets
-from canon.ingest.sentences import MAX_CHARS, Range, bounded, clauses, sentences, trimmed
+from canon.ingest.sentences import LONG_CHARS, Range, bounded, clauses, sentences, trimmed
 
 _MAX_ROW_CHARS = 2000
-_INTRODUCES = re.compile(r"(?:[^.!?。;]|\bfollow(?:s|ing)\b.{0,60})$")
+_WORDED = re.compile(r"[^\W_]")
+_INTRODUCES = re.compile(r"(?:[^.!?。;](?<!; and)(?<!; or)|\bfollow(?:s|ing)\b.{0,60})$")
 
 
 class Reason(StrEnum):
@@ -39,7 +40,10 @@ class Region(NamedTuple):
     level: int = 0
     """Of a heading: a lower one encloses a higher one."""
     series: str = ""
-    """Of an item: the same for all items of one list, and different from that of the lists around it."""
+    """Of an item: the same for all items of one list, and different from that of the lists around it.
+
+    A numbered heading has one too, and ends at an item of that series.
+    """
     header: Range | None = None
     """Of a row that does not itself name its columns."""
 
@@ -117,13 +121,14 @@ def byte_offsets(text: str, characters: Iterable[int]) -> dict[int, int]:
 
 def _drafts(layout: Layout, language: str) -> Iterator[_Draft]:
     text = layout.text
-    headings: dict[int, Range] = {}
+    headings: list[Region] = []
     lists: dict[str, list[Range]] = {}  # The open lists, outermost first, each with its whole lead-in.
     previous: _Draft | None = None
-    for kind, start, end, level, series, header in layout.regions:
+    for region in layout.regions:
+        kind, start, end, level, series, header = region
         whole = kind in (BlockKind.HEADING, BlockKind.ROW)
         found = trimmed(text, start, end) if whole else sentences(text, start, end, language)
-        if not found:
+        if not (found := [span for span in found if _WORDED.search(text, *span)]):
             continue
         lead_in = [_opening(text, span) for span in trimmed(text, *header)] if header else []
         if kind is not BlockKind.ITEM:
@@ -135,10 +140,12 @@ def _drafts(layout: Layout, language: str) -> Iterator[_Draft]:
         else:
             lead_in = lists[series] = _introduction(text, previous)
         if kind is BlockKind.HEADING:
-            headings = {outer: span for outer, span in headings.items() if outer < level}
-        yield (previous := _Draft(kind, found, list(headings.values()), lead_in))
+            headings = [outer for outer in headings if outer.level < level]
+        elif kind is BlockKind.ITEM:
+            headings = [outer for outer in headings if not outer.series.startswith(series)]
+        yield (previous := _Draft(kind, found, [(outer.start, outer.end) for outer in headings], lead_in))
         if kind is BlockKind.HEADING:
-            headings[level] = _opening(text, found[0])
+            headings.append(Region(kind, *_opening(text, found[0]), level, series))
 
 
 def _introduction(text: str, before: _Draft | None) -> list[Range]:
@@ -162,7 +169,7 @@ def _shortened(text: str, draft: _Draft) -> Iterator[_Draft]:
         return
     run: list[Range] = []
     for start, end in draft.sentences:
-        first, *rest = clauses(text, start, end) if end - start > MAX_CHARS else [(start, end)]
+        first, *rest = clauses(text, start, end) if end - start > LONG_CHARS else [(start, end)]
         run.append(first)
         if rest:
             yield draft._replace(sentences=run)

@@ -8,7 +8,9 @@ from icu4py.breakers import SentenceBreaker
 Range = tuple[int, int]
 """A half-open range of characters."""
 
-MAX_CHARS = 600
+LONG_CHARS = 600
+"""A longer sentence is cut at its clause marks."""
+_MAX_CHARS = 1000
 _MIN_CLAUSE_CHARS = 40
 _LINE_END = re.compile("[\r\n\x85\u2028\u2029]")
 _ABBREVIATIONS = (
@@ -19,6 +21,8 @@ _ABBREVIATIONS = (
 _UNFINISHED = re.compile(
     rf"(?:^|[\s(\[“\"'])(?:{_ABBREVIATIONS}|(?:[A-ZÀ-ÞА-Я]\.?-?)?[A-ZÀ-ÞА-Я]|(?:\w\. ?)+[^\W\d])\.$"
 )
+_OPENER = re.compile(r"(?:The|This|These|That|There|They|It|In|If|We|You|He|She|However|Der|Die|Das)[ ,]")
+_CLOSING_MARKUP = re.compile(r"(?:[*_]{1,3}|\^\d+|[\w ]{1,20}\](?:\[\w+\])*)\s|(?=[^\x00-\x7f])")
 _ORDINAL = re.compile(r"(?:^|[\s(–-])(?:\d{1,2}|[IVX]{1,4})\.$")
 _WRITES_ORDINALS_WITH_A_DOT = frozenset(("cs", "da", "de", "et", "fi", "hr", "hu", "no", "pl", "sk", "sl", "sr", "tr"))
 _NUMBERING = re.compile(r"[\W\d]*(?:(?:[a-z]|[ivx]+|(?:article|section|clause) [\divx.]+)[.)]\W*)?", re.IGNORECASE)
@@ -33,14 +37,19 @@ def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
     # The breaker's own offsets count UTF-16 units, so the lengths of its pieces are added up instead.
     for piece in SentenceBreaker(_LINE_END.sub(" ", text[start:end]), "en"):
         at += len(piece)
-        if at == end or _is_finished(piece.rstrip(), language):
-            found += trimmed(text, first, at)
-            first = at
+        cut = at
+        if at < end and piece[-1].isascii() and not piece[-1].isspace():
+            if not (closing := _CLOSING_MARKUP.match(text, at, end)):
+                continue
+            cut = closing.end()
+        if cut > first and (at == end or _is_finished(piece.rstrip(), language, bool(_OPENER.match(text, cut)))):
+            found += trimmed(text, first, cut)
+            first = cut
     return found
 
 
 def clauses(text: str, start: int, end: int) -> list[Range]:
-    """The range cut at its clause marks, and then wherever a piece is still over `MAX_CHARS`."""
+    """The range cut at its clause marks, and then wherever a piece is still over the limit."""
     pieces = []
     for mark in _CLAUSE_MARK.finditer(text, start, end):
         if mark.end() - start >= _MIN_CLAUSE_CHARS <= end - mark.end():
@@ -49,7 +58,7 @@ def clauses(text: str, start: int, end: int) -> list[Range]:
     return [*pieces, *bounded(text, start, end)]
 
 
-def bounded(text: str, start: int, end: int, limit: int = MAX_CHARS) -> Iterator[Range]:
+def bounded(text: str, start: int, end: int, limit: int = _MAX_CHARS) -> Iterator[Range]:
     while end - start > limit:
         stop = start + min(limit, (end - start) * 2 // 3)
         cuts = ([mark.end() for mark in marks.finditer(text, start + limit // 3, stop)] for marks in _WEAKER_MARKS)
@@ -65,10 +74,9 @@ def trimmed(text: str, start: int, end: int) -> list[Range]:
     return [(end - len(rest), end - len(rest) + len(rest.rstrip()))] if rest else []
 
 
-def _is_finished(piece: str, language: str) -> bool:
+def _is_finished(piece: str, language: str, before_opener: bool) -> bool:
     if len(piece) < 20 and _NUMBERING.fullmatch(piece):
         return False
     tail = max(0, len(piece) - 12)
-    if language in _WRITES_ORDINALS_WITH_A_DOT and _ORDINAL.search(piece, tail):
-        return False
-    return not _UNFINISHED.search(piece, tail)
+    is_ordinal = language in _WRITES_ORDINALS_WITH_A_DOT and _ORDINAL.search(piece, tail)
+    return before_opener or not (is_ordinal or _UNFINISHED.search(piece, tail))

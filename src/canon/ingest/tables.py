@@ -26,7 +26,7 @@ def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
     if title := " ".join(" ".join(filter(None, row)) for row in rows[:first]):
         yield Part(BlockKind.HEADING if len(title) < 200 else BlockKind.PARAGRAPH, title, _TITLE_LEVEL)
     rows = rows[first:]
-    has_header = usual > 2 if has_header is None else has_header
+    has_header = max(usual, _filled(rows[0])) > 2 if has_header is None else has_header
     names = rows.pop(0) if has_header and len(rows) > 1 and _is_header(rows[0]) else []
     size, limit = 0, settings().max_document_bytes
     for row in rows:
