@@ -3,6 +3,7 @@
 import hashlib
 import struct
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -77,7 +78,7 @@ def build(documents: Sequence[Document], language: str) -> Postings:
                 paragraphs.append(context + [term for sentence in run for term in sentence])
             sentences += own
             is_heading += [block.kind is BlockKind.HEADING] * len(own)
-    vocabulary, places = np.unique(np.array(list(map(term_hash, numbers.terms)), "<u8"), return_inverse=True)
+    vocabulary, places = np.unique(np.array(list(numbers.terms), "<u8"), return_inverse=True)
     sizes = (sum(len(block.sentences) for block in document.outline.blocks) for document in documents)
     return Postings(
         vocabulary,
@@ -94,14 +95,19 @@ class _TermNumbers(dict[str, list[int]]):
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self.terms: dict[str, int] = {}
+        self.terms: dict[int, int] = {}
 
     def __missing__(self, chunk: str) -> list[int]:
-        self[chunk] = [self.terms.setdefault(term, len(self.terms)) for term in terms(chunk, self.language)]
+        self[chunk] = [self.terms.setdefault(term, len(self.terms)) for term in _hashes(chunk, self.language)]
         return self[chunk]
 
     def of(self, text: str) -> list[int]:
         return [number for chunk in text.split() for number in self[chunk]]
+
+
+@lru_cache(maxsize=100_000)
+def _hashes(chunk: str, language: str) -> tuple[int, ...]:
+    return tuple(map(term_hash, terms(chunk, language)))
 
 
 def _file_words(source: str) -> str:

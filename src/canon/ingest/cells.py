@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from canon.core.settings import settings
-from canon.ingest.layout import Reason, SkipError
+from canon.ingest.skipping import Reason, SkipError, check_size
 
 Row = list[str]
 
@@ -33,13 +32,13 @@ def delimited(text: str, delimiter: str | None = None) -> list[Row]:
     except csv.Error:
         rows = list(_rows(text, delimiter))
     # A stray quote is harmless inside one line. Left open, it would swallow the rows after it.
-    if any("\n" in cell or "\r" in cell for row in rows for cell in row):
+    if text.count('"') % 2 and any("\n" in cell or "\r" in cell for row in rows for cell in row):
         raise SkipError(Reason.DAMAGED, 'a quoted cell is not closed; double each " that is part of a cell')
     return rows
 
 
-def sheets(content: bytes) -> Iterator[tuple[str, list[Row]]]:
-    """The name and rows of each sheet that a person sees, with the last computed value of each formula."""
+def sheets(content: bytes) -> Iterator[tuple[str, list[Row] | None]]:
+    """The name and rows of each sheet, with the last computed value of each formula. A hidden one has no rows."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with office_package(content) as package:
@@ -48,7 +47,9 @@ def sheets(content: bytes) -> Iterator[tuple[str, list[Row]]]:
                 _check_extent(package.read(name))
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for sheet in workbook.sheets_metadata:
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
+        if sheet.visible != SheetVisibleEnum.Visible:
+            yield sheet.name, None
+        elif sheet.typ == SheetTypeEnum.WorkSheet:
             rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             yield sheet.name, [[_shown(value) for value in row] for row in rows]
 
@@ -62,13 +63,6 @@ def office_package(content: bytes) -> zipfile.ZipFile:
     package = zipfile.ZipFile(io.BytesIO(content))
     check_size(sum(member.file_size for member in package.infolist()))
     return package
-
-
-def check_size(unpacked: int) -> None:
-    if unpacked > (limit := settings().max_document_bytes):
-        raise SkipError(
-            Reason.TOO_LARGE, f"unpacked, it is over the limit of {limit:,} bytes (CANON_MAX_DOCUMENT_BYTES)"
-        )
 
 
 def _rows(text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:

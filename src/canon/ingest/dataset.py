@@ -20,9 +20,9 @@ from canon.ingest import cache
 from canon.ingest.document import Document
 from canon.ingest.extraction import extract
 from canon.ingest.inventory import Entry, deserialise, inventory, serialise
-from canon.ingest.layout import Reason
 from canon.ingest.selection import Selection
-from canon.ingest.walk import File, Skipped, examine, glob_matcher, walk
+from canon.ingest.skipping import Reason, Skipped
+from canon.ingest.walk import File, examine, glob_matcher, walk
 
 __all__ = ["Dataset", "Skipped", "scan"]
 

@@ -1,14 +1,11 @@
 """From the bytes of a file or a record to a document."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
-from pathlib import PurePosixPath
 
 from canon.core.canonical import sha256
-from canon.core.errors import CanonError
 from canon.ingest.document import Document, Outline
-from canon.ingest.layout import Layout, Reason, SkipError, blocks, byte_offsets, repaired
+from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
+from canon.ingest.skipping import Reason, SkipError, parsing
 from canon.ingest.versions import SUFFIXES, stage_version
 from canon.ingest.words import language_of
 
@@ -16,22 +13,12 @@ _FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in su
 
 
 def format_of(file: str) -> str | None:
-    return _FORMATS.get(PurePosixPath(file).suffix.lower())
+    name = file.rpartition("/")[2]
+    return _FORMATS.get(name[name.rindex(".") :].lower() if "." in name else "")
 
 
 def extractor(format_name: str) -> str:
     return f"{format_name} {stage_version(format_name)}; passages {stage_version('passages')}"
-
-
-@contextmanager
-def parsing(format_name: str) -> Iterator[None]:
-    """Parsers raise errors of every kind for a damaged file."""
-    try:
-        yield
-    except (CanonError, MemoryError, ImportError):
-        raise
-    except Exception as error:
-        raise SkipError(Reason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error
 
 
 def extract(content: bytes, format_name: str) -> Document:
@@ -45,7 +32,7 @@ def extract(content: bytes, format_name: str) -> Document:
     language = language_of(layout.text)
     found = blocks(layout, language)
     if not found:
-        raise SkipError(Reason.NO_TEXT, "it holds no text")
+        raise SkipError(Reason.NO_TEXT, "it holds no text", layout.name)
     text = layout.text.encode()
     byte = byte_offsets(layout.text, layout.pages)
     outline = Outline(

@@ -2,10 +2,12 @@
 extracted.
 """
 
+import codecs
 import hashlib
 import time
 from collections.abc import Iterator
 from functools import partial
+from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +19,8 @@ from canon.core.settings import settings
 from canon.ingest import cache
 from canon.ingest.document import Document, Outline
 from canon.ingest.extraction import extract, extractor, format_of
-from canon.ingest.layout import Reason, SkipError
 from canon.ingest.parallel import spread
+from canon.ingest.skipping import Reason, SkipError, over_limit
 from canon.ingest.versions import SUFFIXES, extractor_versions
 from canon.ingest.walk import File
 
@@ -68,7 +70,8 @@ class Entry(NamedTuple):
 
 def inventory(root: Path, files: list[File], key: str, rehash: bool, progress: Progress) -> list[Entry]:
     """The entries of the files, in their order. `key` names this set of files from one look to the next."""
-    key = "folder " + sha256(ascii((key, extractor_versions(), settings().max_document_bytes)).encode())
+    limit = settings().max_document_bytes
+    key = "folder " + sha256(ascii((key, extractor_versions(), limit)).encode())
     settled = time.time_ns() - _SETTLED_NS
     before = {} if rehash else orjson.loads(cache.get(key) or b"{}")
     entries: dict[str, list[Entry]] = {}
@@ -76,8 +79,8 @@ def inventory(root: Path, files: list[File], key: str, rehash: bool, progress: P
         stamp, rows = before.get(file.name, ("", ()))
         entries[file.name] = list(map(Entry._make, rows)) if stamp == file.stamp else []
     if unread := [entry for file in files if not entries[file.name] for entry in _unread(root, file)]:
-        done = 0
-        for batch in spread(partial(_read, root), list(_batches(unread)), sum(entry.size for entry in unread)):
+        done, size = 0, sum(entry.size for entry in unread if entry.format and entry.size <= limit)
+        for batch in spread(partial(_read, root), list(_batches(unread)), size):
             for entry in batch:
                 entries[entry.file].append(entry)
             progress("Reading documents", done := done + len(batch), len(unread))
@@ -103,21 +106,28 @@ def _unread(root: Path, file: File) -> list[Entry]:
     whole = Entry(file.name, 0, file.size)
     if whole.format != "jsonl":
         return [whole]
-    lines = []
     try:
         with (root / file.name).open("rb") as stream:
-            start = size = number = 0
-            blank = True
-            while piece := stream.readline(_BATCH_BYTES):  # In pieces, as a line may be past the size limit.
-                size, blank = size + len(piece), blank and not piece.strip(b" \t\r\n\xef\xbb\xbf")
-                if piece.endswith(b"\n") or not stream.peek(1):
-                    number += 1
-                    ending = len(piece) - len(piece.rstrip(b"\r\n"))
-                    lines += [] if blank else [Entry(file.name, start, size - ending, number)]
-                    start, size, blank = start + size, 0, True
+            lines = list(_lines(stream, file.name))
     except OSError as error:
         return [whole.skipped(Reason.UNREADABLE, str(error.strerror))]
     return lines or [whole.skipped(Reason.NO_TEXT, "it holds no records")]
+
+
+def _lines(stream: BufferedReader, file: str) -> Iterator[Entry]:
+    """Read in pieces, as a line may be past the size limit. One far past it takes the rest of the file along."""
+    hopeless = settings().max_document_bytes + 100 * _BATCH_BYTES
+    start, size, number, blank = 0, 0, 1, True
+    while piece := stream.readline(_BATCH_BYTES):
+        size, blank = size + len(piece), blank and not piece.removeprefix(codecs.BOM_UTF8).strip()
+        if size > hopeless:
+            note = f"{over_limit()}, and the lines after it were not read"
+            yield Entry(file, start, size, number).skipped(Reason.TOO_LARGE, note)
+            return
+        if piece.endswith(b"\n") or not stream.peek(1):
+            if not blank:
+                yield Entry(file, start, size - len(piece) + len(piece.rstrip(b"\r\n")), number)
+            start, size, number, blank = start + size, 0, number + 1, True
 
 
 def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
@@ -150,11 +160,10 @@ def _read(root: Path, batch: list[Entry]) -> list[Entry]:
 
 
 def _hashed(root: Path, entry: Entry, limit: int) -> tuple[Entry, bytes]:
-    if entry.size > limit:
-        note = f"it is over the limit of {limit:,} bytes (CANON_MAX_DOCUMENT_BYTES)"
-        return entry.skipped(Reason.TOO_LARGE, note), b""
     if entry.reason:
         return entry, b""
+    if entry.size > limit:
+        return entry.skipped(Reason.TOO_LARGE, over_limit()), b""
     try:
         if not entry.format:
             with (root / entry.file).open("rb") as file:
@@ -173,7 +182,7 @@ def _summary(entry: Entry, content: bytes, to_cache: dict[str, bytes]) -> dict[s
     try:
         document = extract(content, entry.format)
     except SkipError as error:
-        return {"reason": error.code, "note": error.message.encode(errors="replace").decode()}
+        return {"name": error.record, "reason": error.code, "note": error.message.encode(errors="replace").decode()}
     to_cache[entry.key] = serialise(document)
     outline = document.outline
     note = "; ".join(outline.notes)

@@ -3,34 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from canon.core.errors import CanonError
 from canon.ingest.document import Block, BlockKind, Offsets
 from canon.ingest.sentences import LONG_CHARS, Range, bounded, clauses, sentences, trimmed
 
 _MAX_ROW_CHARS = 2000
 _WORDED = re.compile(r"[^\W_]")
 _INTRODUCES = re.compile(r"(?:[^.!?。;](?<!; and)(?<!; or)|\bfollow(?:s|ing)\b.{0,60})$")
-
-
-class Reason(StrEnum):
-    """Why a file or a record was left out."""
-
-    NO_TEXT = "no_text"
-    ENCRYPTED = "encrypted"
-    DAMAGED = "damaged"
-    TOO_LARGE = "too_large"
-    UNSUPPORTED = "unsupported"
-    UNREADABLE = "unreadable"
-    LINK = "link"
-    DUPLICATE = "duplicate"
-
-
-class SkipError(CanonError):
-    """Content that gives no document. Its code is a `Reason`."""
 
 
 class Region(NamedTuple):
@@ -70,7 +51,7 @@ class Part(NamedTuple):
     series: str = ""
 
 
-def compose(parts: Iterable[Part]) -> Layout:
+def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
     """Lay the parts out one after another: rows and items a line each, the others with an empty line between."""
     pieces: list[str] = []
     regions: list[Region] = []
@@ -83,7 +64,7 @@ def compose(parts: Iterable[Part]) -> Layout:
         pieces.append(part.text)
         regions.append(Region(part.kind, at, at + len(part.text), part.level, part.series))
         at += len(part.text)
-    return Layout("".join(pieces) + "\n", regions)
+    return Layout("".join(pieces) + "\n", regions, notes=list(notes))
 
 
 def repaired(text: str) -> str:

@@ -10,12 +10,15 @@ from canon.core.errors import ContractError
 from canon.core.loading import read_config
 from canon.core.records import Json, Record
 from canon.core.settings import settings
+from canon.ingest.skipping import SkipError, parsing
 
 Column = Literal["question", "statement"]
 _Rows = Iterator[tuple[str, dict[str, Json]]]
 """Where each row is, and its values by column."""
 
 _HEADER_ROWS = 50
+_ONE_COLUMN = "\x1f"
+"""A delimiter that no one types."""
 _LARGEST_ID = 2**53
 
 
@@ -31,8 +34,6 @@ class _BadFileError(Exception):
 
 def read_questions(path: Path, column: Column = "question") -> tuple[Question, ...]:
     """The file's questions in order. One without an id is `q` and its number among them."""
-    from canon.ingest.layout import SkipError
-
     content = read_config(path, f"{column}s")
     questions: list[Question] = []
     places: dict[str, str] = {}
@@ -78,27 +79,27 @@ def _rows(content: bytes, suffix: str, column: Column) -> _Rows:
     lines = [(f"line {at}", line) for at, line in enumerate(LINE_END.split(text), 1) if line.strip()]
     if suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\[?\s*\{\s*"', text):
         return _json_rows(text, lines, column)
-    tables = [delimited(text, delimiter) for delimiter in ",;\t|" if re.search(_header(column, delimiter), text)]
-    if not tables and suffix not in (".csv", ".tsv"):
+    delimiter = _beside(f"{column}s?", text)
+    if suffix not in (".csv", ".tsv") and not (delimiter and delimiter in ("\t", _beside("id|scope", text))):
         return ((place, {column: line}) for at, (place, line) in enumerate(lines) if at or _name(line) != column)
-    rows = _under_header(tables[0] if tables else delimited(text, ","), column)
+    rows = _under_header(delimited(text, delimiter or _ONE_COLUMN), column)
     if rows is None:
         raise _no_column(column)
     return rows
 
 
-def _header(column: Column, delimiter: str) -> str:
-    """A pattern for the column's name beside this delimiter."""
-    name, mark = rf' *"? *{column}s? *"? *', re.escape(delimiter)
-    return rf"(?i)(?:^|[\r\n]){name}{mark}|{mark}{name}(?:{mark}|[\r\n])"
+def _beside(names: str, text: str) -> str | None:
+    """The delimiter next to the first cell that holds one of these names."""
+    cell = rf' {{,9}}"? ?(?:{names}) ?"? {{,9}}'
+    found = re.search(rf"(?:^|[\r\n]){cell}([,;\t|])|([,;\t|]){cell}(?:\2|[\r\n])", text[:20_000], re.IGNORECASE)
+    return (found[1] or found[2]) if found else None
 
 
 def _workbook_rows(content: bytes, column: Column) -> _Rows:
     from canon.ingest.cells import sheets
-    from canon.ingest.extraction import parsing
 
     with parsing("xlsx"):
-        found = {name: _under_header(rows, column) for name, rows in sheets(content)}
+        found = {name: _under_header(rows or [], column) for name, rows in sheets(content)}
     usable = {name: rows for name, rows in found.items() if rows is not None}
     if len(usable) > 1:
         raise _BadFileError(f"the sheets {', '.join(map(repr, usable))} each have a {column!r} column; keep one")

@@ -50,7 +50,7 @@ def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
 
 def clauses(text: str, start: int, end: int) -> list[Range]:
     """The range cut at its clause marks, and then wherever a piece is still over the limit."""
-    pieces = []
+    pieces: list[Range] = []
     for mark in _CLAUSE_MARK.finditer(text, start, end):
         if mark.end() - start >= _MIN_CLAUSE_CHARS <= end - mark.end():
             pieces += bounded(text, start, mark.end())

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from canon.core.settings import settings
-from canon.ingest.cells import Row, check_size
+from canon.ingest.cells import Row
 from canon.ingest.document import BlockKind
 from canon.ingest.layout import Part
+from canon.ingest.skipping import check_size
 
 _NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")

@@ -7,19 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from canon.core.errors import ContractError
-from canon.core.records import Record
-from canon.ingest.layout import Reason
 from canon.ingest.selection import Selection
+from canon.ingest.skipping import Reason, Skipped
 
 _HIDDEN_PREFIXES = (".", "~$")
 _SYSTEM_NAMES = frozenset(("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin"))
 _STORE_SUFFIXES = (".duckdb", ".duckdb.wal", ".duckdb.lock")
-
-
-class Skipped(Record):
-    source: str
-    reason: Reason
-    detail: str = ""
 
 
 class File(NamedTuple):

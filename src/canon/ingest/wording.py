@@ -14,6 +14,7 @@ MARKER = re.compile(
 _DIVISION = re.compile(r"(?i:article|section|part|chapter|schedule|annex|appendix|exhibit|§) ?[\dIVXA-Z]+\b")
 _BARE_NUMBER = re.compile(r"\d\d?\s+(?=\D+$)")
 _RUN_IN_TITLE = re.compile(r"([^.:\d]{3,70}[.:])\s+(?=[^\sa-z\d])")
+_MINOR_WORDS = frozenset(("with", "from", "upon", "under", "into", "over", "and/or"))
 _TOP_LEVEL = 10
 """Below every heading that a format marks itself."""
 
@@ -62,7 +63,12 @@ def _heading_level(line: str, marker: re.Match[str] | None) -> int:
     number = marker or _BARE_NUMBER.match(line)
     title = line[number.end() :] if number else line
     count = len(title.split())
-    if count > 12 or ": " in title or title.endswith((",", ";", ":", " and", " or")) or not title[0].isupper():
+    if (
+        count > 12
+        or re.search(r": |[a-z]{4}\. ", title)
+        or title.endswith((",", ";", ":", " and", " or"))
+        or not title[0].isupper()
+    ):
         return 0
     if title.endswith(STOPS) and not (marker and _is_title_case(title) and count <= 6):
         return 0
@@ -81,7 +87,7 @@ def _run_in_title(words: str, marker: re.Match[str]) -> re.Match[str] | None:
 
 
 def _is_title_case(title: str) -> bool:
-    return not any(word[0].islower() for word in title.split() if len(word) > 4)
+    return not any(word[0].islower() for word in title.split() if len(word) > 3 and word not in _MINOR_WORDS)
 
 
 def _depth(marker: re.Match[str] | None) -> int:

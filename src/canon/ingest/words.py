@@ -1,5 +1,6 @@
 """Words and terms in any script, for the index and the readers alike."""
 
+import string
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -10,7 +11,7 @@ import Stemmer
 from icu4py.breakers import WordBreaker
 
 DEFAULT_LANGUAGE = "en"
-_SAMPLE_CHARS = 3000
+_SAMPLE_CHARS = 1000
 _FOLDED = {ord("’"): "'", ord("_"): " ", **dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\ufeff\u0307"))}
 
 
@@ -50,7 +51,7 @@ def language_of(text: str) -> str:
 
 
 def _chunk_words(chunk: str) -> list[str]:
-    if chunk.isascii() and chunk.isalnum():
-        return [chunk.lower()]
+    if chunk.isascii() and (bare := chunk.strip(string.punctuation)).isalnum():
+        return [bare.lower()]
     folded = unicodedata.normalize("NFKC", chunk).casefold().translate(_FOLDED)
     return [word for word in WordBreaker(folded, "en") if word[0].isalnum()]

@@ -8,6 +8,4 @@ from canon.ingest.tables import table
 
 def read(content: bytes) -> Layout:
     source = decoded(content)
-    layout = compose(table(delimited(source.text), has_header=True))
-    layout.notes = source.notes
-    return layout
+    return compose(table(delimited(source.text), has_header=True), source.notes)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from canon.ingest.cells import Row, check_size
+from canon.ingest.cells import Row
 from canon.ingest.document import BlockKind
 from canon.ingest.formats.text import decoded
 from canon.ingest.layout import Layout, Part, compose
+from canon.ingest.skipping import check_size
 from canon.ingest.tables import table
 from canon.ingest.wording import inferred
 
@@ -20,14 +21,14 @@ _UNREAD = (
 _FURNITURE_NAMES = (
     "nav navbar navigation menu sidebar breadcrumb breadcrumbs footer page-footer site-footer page-header site-header "
     "cookie-banner cookie-notice skip-link toc noprint navbox mw-editsection mw-navigation mw-jump catlinks printfooter"
-).split()
+)
 _FURNITURE = ", ".join(
     ["header", "footer", "[role=banner]", "[role=contentinfo]", "[role=complementary]"]
-    + [f"#{name}, .{name}" for name in _FURNITURE_NAMES]
+    + [f"#{name}, .{name}" for name in _FURNITURE_NAMES.split()]
 )
-_BLOCKS = frozenset(
-    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
-    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol p pre section summary table td th tr ul".split()
+_BLOCK = re.compile(
+    "address|article|aside|blockquote|body|caption|center|dd|details|dialog|div|dl|dt|fieldset|figcaption|figure|"
+    "footer|form|h[1-6]|header|hr|legend|li|main|ol|p|pre|section|summary|table|td|th|tr|ul"
 )
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _DECLARES_ENCODING = re.compile(rb"<meta[^>]+charset|<\?xml[^>]+encoding", re.IGNORECASE)
@@ -80,7 +81,7 @@ def _parts(root: LexborNode, unwanted: set[int], in_cell: bool = False) -> Itera
         elif node.tag == "br":
             pending.append(_BREAK)
         elif node.is_element_node and node.mem_id not in unwanted:
-            if node.tag in _BLOCKS:
+            if node.tag and _BLOCK.fullmatch(node.tag):
                 yield from _flushed(pending, around)
                 if node.tag == "table" and not in_cell and (rows := _table(node, unwanted)):
                     yield from rows

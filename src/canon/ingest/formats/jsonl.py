@@ -4,7 +4,8 @@ import codecs
 import json
 
 from canon.ingest.formats.text import regions
-from canon.ingest.layout import Layout, Reason, SkipError, repaired
+from canon.ingest.layout import Layout, repaired
+from canon.ingest.skipping import Reason, SkipError
 
 
 def read(line: bytes) -> Layout:
@@ -16,8 +17,8 @@ def read(line: bytes) -> Layout:
         raise SkipError(Reason.DAMAGED, "the line is not a JSON object")
     fields = {key.lower(): value for key, value in record.items() if value not in (None, "")}
     text = fields.get("text", fields.get("content"))
+    name = repaired(str(next((fields[key] for key in ("doc_id", "id", "_id") if key in fields), "")))
     if not isinstance(text, str):
-        raise SkipError(Reason.NO_TEXT, "the record has no 'text' or 'content' string")
-    name = next((fields[key] for key in ("doc_id", "id", "_id") if key in fields), "")
+        raise SkipError(Reason.NO_TEXT, "the record has no 'text' or 'content' string", name)
     title = str(fields.get("title", ""))
-    return Layout(text, regions(text), title=title, name=repaired(str(name)))
+    return Layout(text, regions(text), title=title, name=name)

@@ -9,7 +9,8 @@ from statistics import median_low
 
 from canon.ingest.document import BlockKind
 from canon.ingest.formats.pdf_lines import BROKEN, Line, pages
-from canon.ingest.layout import Layout, Part, Reason, SkipError, compose
+from canon.ingest.layout import Layout, Part, compose
+from canon.ingest.skipping import Reason, SkipError
 from canon.ingest.tables import table
 from canon.ingest.wording import STOPS, inferred, runs_on, starts_item
 
@@ -103,7 +104,7 @@ def _continues(last: Line, line: Line, pitch: float, margin: float) -> bool:
         return False
     alike = max(last.size, line.size) < _HEADING_SIZE * min(last.size, line.size)
     below = line.page == last.page and line.top > last.top
-    if runs_on(last.text, line.text):
+    if runs_on(last.text, line.text) or (below and _BROKEN_WORD.search(last.text[-2:])):
         return alike or (below and line.top - last.top < 2 * last.size)
     if not alike or (line.top - last.top > 1.25 * pitch * last.size if below else last.text.endswith(STOPS)):
         return False

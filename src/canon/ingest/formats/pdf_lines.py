@@ -14,8 +14,7 @@ from statistics import median
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from canon.ingest.cells import check_size
-from canon.ingest.layout import Reason, SkipError
+from canon.ingest.skipping import Reason, SkipError, check_size
 
 BROKEN = "\ufffe"
 """PDFium's mark for a hyphen at the end of a line."""
@@ -188,7 +187,7 @@ def _marks(line: Line, lines: list[Line], box: _Box) -> set[str]:
     distances = [(other.top - line.top) / max(line.size, 1) for other in lines]
     is_outermost = min(distances) > -0.5 or max(distances) < 0.5
     is_apart = not any(0.5 < abs(distance) < 1.5 for distance in distances)
-    if not (is_outermost if is_number else is_apart or edge < _MARGIN / 2):
+    if not (is_outermost or edge < _MARGIN if is_number else is_apart or edge < _MARGIN / 2):
         return set()
     text = line.text
     counted = (f"{text[: n.start()]}<{int(n[0]) - line.page}>{text[n.end() :]}" for n in re.finditer(r"\d+", text))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from canon.ingest.document import BlockKind, Offsets
-from canon.ingest.layout import Layout, Reason, Region, SkipError
+from canon.ingest.layout import Layout, Region
 from canon.ingest.sentences import Range
+from canon.ingest.skipping import Reason, SkipError
 from canon.ingest.wording import inferred, runs_on, starts_item
 
 BOM = "\ufeff"

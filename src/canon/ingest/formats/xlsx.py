@@ -7,8 +7,10 @@ from canon.ingest.tables import table
 
 
 def read(content: bytes) -> Layout:
-    parts = []
+    parts, notes = [], []
     for name, rows in sheets(content):
-        if found := list(table(rows, has_header=True)):
+        if rows is None:
+            notes.append(f"the hidden sheet {name!r} was not read")
+        elif found := list(table(rows, has_header=True)):
             parts += [Part(BlockKind.HEADING, name, level=1), *found]
-    return compose(parts)
+    return compose(parts, notes)

@@ -1,0 +1,54 @@
+"""Why a file or a record gives no document."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+from canon.core.errors import CanonError
+from canon.core.records import Record
+from canon.core.settings import settings
+
+
+class Reason(StrEnum):
+    NO_TEXT = "no_text"
+    ENCRYPTED = "encrypted"
+    DAMAGED = "damaged"
+    TOO_LARGE = "too_large"
+    UNSUPPORTED = "unsupported"
+    UNREADABLE = "unreadable"
+    LINK = "link"
+    DUPLICATE = "duplicate"
+
+
+class Skipped(Record):
+    source: str
+    reason: Reason
+    detail: str = ""
+
+
+class SkipError(CanonError):
+    """Content that gives no document. Its code is a `Reason`."""
+
+    def __init__(self, code: str, message: str, record: str = "") -> None:
+        super().__init__(code, message)
+        self.record = record
+
+
+def over_limit() -> str:
+    return f"it is over the limit of {settings().max_document_bytes:,} bytes (CANON_MAX_DOCUMENT_BYTES)"
+
+
+def check_size(unpacked: int) -> None:
+    if unpacked > settings().max_document_bytes:
+        raise SkipError(Reason.TOO_LARGE, f"once unpacked, {over_limit()}")
+
+
+@contextmanager
+def parsing(format_name: str) -> Iterator[None]:
+    """Parsers raise errors of every kind for a damaged file, and a panic in Rust is not even an `Exception`."""
+    try:
+        yield
+    except (CanonError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise SkipError(Reason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error

@@ -1,0 +1,93 @@
+"""Small PDF, DOCX and XLSX files, written from scratch."""
+
+import io
+import zipfile
+
+import xlsxwriter
+
+LIGATURE, INVALID = "\x01", "\x02"
+"""In a PDF's text, the glyphs that map to U+FB01 and to the lone surrogate U+D801."""
+
+_TO_UNICODE = (
+    "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /Own def /CMapType 2 def "
+    "1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar <01> <FB01> <02> <D801> endbfchar "
+    "1 beginbfrange <20> <7E> <0020> endbfrange endcmap end end"
+)
+_WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:v="urn:schemas-microsoft-com:vml"'
+IMAGE = "q 200 0 0 200 72 500 cm BI /W 2 /H 2 /BPC 8 /CS /G ID abcd EI Q"
+
+
+def line(text, x=72, y=700, size=11):
+    return f"BT /F1 {size} Tf {x} {y} Td <{text.encode('latin-1').hex()}> Tj ET\n"
+
+
+def lines(*texts, x=72, y=700):
+    return "".join(line(text, x, y - 14 * number) for number, text in enumerate(texts))
+
+
+def pdf(*pages, encrypted=False):
+    """Each page is its drawing commands."""
+    kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /ToUnicode 4 0 R "
+        "/Encoding << /BaseEncoding /WinAnsiEncoding /Differences [1 /fi /x] >> >>",
+        _stream(_TO_UNICODE),
+    ]
+    for page in pages:
+        rest = f"/Resources << /Font << /F1 3 0 R >> >> /Contents {len(objects) + 2} 0 R"
+        objects += [f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {rest} >>", _stream(page)]
+    text, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += f"{len(text):010} 00000 n \n"
+        text += f"{number} 0 obj\n{body}\nendobj\n"
+    lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>" * encrypted
+    trailer = f"trailer << /Size {len(objects) + 1} /Root 1 0 R {lock} >>\nstartxref\n{len(text)}\n%%EOF\n"
+    return (text + table + trailer).encode()
+
+
+def _stream(content):
+    return f"<< /Length {len(content)} >>\nstream\n{content}\nendstream"
+
+
+def run(text):
+    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def paragraph(text, style=""):
+    properties = f'<w:pPr><w:pStyle w:val="{style}"/></w:pPr>' if style else ""
+    return f"<w:p>{properties}{text if text.startswith('<') else run(text)}</w:p>"
+
+
+def docx(body, **notes):
+    """`notes` gives the text of a `footnote` or an `endnote`, whose id is 1."""
+    parts = {"word/document.xml": f"<w:document {_WORD}><w:body>{body}</w:body></w:document>"}
+    for kind, text in notes.items():
+        parts[f"word/{kind}s.xml"] = f'<w:{kind}s {_WORD}><w:{kind} w:id="1">{paragraph(text)}</w:{kind}></w:{kind}s>'
+    return archive(parts)
+
+
+def archive(parts):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, content in parts.items():
+            package.writestr(name, content)
+    return buffer.getvalue()
+
+
+def xlsx(hidden=(), **sheets):
+    """Each sheet is its rows, or values by cell name."""
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"default_date_format": "dd/mm/yyyy"}) as workbook:
+        for name, rows in sheets.items():
+            sheet = workbook.add_worksheet(name)
+            if name in hidden:
+                sheet.hide()
+            if isinstance(rows, dict):
+                for cell, value in rows.items():
+                    sheet.write(cell, value)
+            else:
+                for number, row in enumerate(rows):
+                    sheet.write_row(number, 0, row)
+    return buffer.getvalue()

@@ -1,0 +1,67 @@
+import textwrap
+
+import pytest
+
+
+def context(document, opening):
+    [passage] = [passage for passage in document.passages if passage.text.startswith(opening)]
+    return passage.heading, passage.lead_in
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Dr. J. K. Smith paid No. 5 Main St. Ltd. on time.", "He left the U.S.", "The rest stayed."],
+        ["Der Vertrag beginnt am 6. Oktober 1973 mit der Übergabe.", "Die Miete ist gem. Anlage monatlich fällig."],
+        ["See https://example.org/a?Key=1 for 🔑 details.", "**Read it twice.**", "Then sign it.[3]", "Keep it."],
+        ["押金为九百元。", "租金是多少？"],
+    ],
+)
+def test_sentences_end_where_a_reader_would_end_them(texts, sentences):
+    assert texts("a.txt", " ".join(sentences)) == sentences
+
+
+def test_wrapped_lines_are_one_paragraph_and_short_lines_are_not(texts):
+    sentence = (
+        "The Tenant shall pay the Rent to the Landlord on the first day of each month, at the Landlord's Office in "
+        "Leeds or by Transfer to the Account that is named in Schedule One of this Lease."
+    )
+    wrapped = textwrap.fill(sentence, 60)
+    assert texts("a.txt", f"{wrapped}\nRent: 900\nDeposit: 100\n") == [wrapped, "Rent: 900", "Deposit: 100"]
+
+
+def test_a_clause_has_its_headings_and_an_item_its_lead_in(read):
+    document = read(
+        "a.txt",
+        "ARTICLE 1 - DUTIES\n1.1 Care\nThe Tenant shall not:\n(a) keep animals, except:\n(i) fish; or\n(ii) birds;\n"
+        "(b) sublet the flat.\nThis clause survives.\n1.2 Quiet Hours. Music ends at ten.\n1.3 Bins go out on Monday.\n"
+        "ARTICLE 2 - RENT\nRent is due monthly.\n",
+    )
+    care = "ARTICLE 1 - DUTIES > 1.1 Care"
+    assert context(document, "(ii)") == (care, "The Tenant shall not: (a) keep animals, except:")
+    assert context(document, "(b)") == (care, "The Tenant shall not:")
+    assert context(document, "This clause") == (care, "")
+    assert context(document, "Music") == ("ARTICLE 1 - DUTIES > 1.2 Quiet Hours.", "")
+    assert context(document, "1.3") == ("ARTICLE 1 - DUTIES", "")
+    assert context(document, "Rent is") == ("ARTICLE 2 - RENT", "")
+
+
+def test_a_long_sentence_is_cut_into_clauses_that_keep_its_opening(read):
+    opening = "The Recipient agrees that during the term it shall never:"
+    clauses = [f"({letter}) {'copy or pass on the drawings ' * 8}to others;" for letter in "abc"]
+    first, *rest = read("a.txt", " ".join([opening, *clauses])).passages
+    assert (first.text, [passage.text for passage in rest]) == (opening, clauses)
+    assert {passage.lead_in for passage in rest} == {opening}
+
+
+def test_markdown_gives_title_headings_lists_and_table_headers(read):
+    document = read(
+        "a.md",
+        "---\r\ntitle: 'House rules'\r\nowner: me\r\n---\r\n# Pets\r\n\r\nYou may keep:\r\n\r\n- fish, if:\r\n"
+        "  - the tank is small\r\n- birds\r\n\r\n<!-- draft -->\r\n\r\nFees\r\n----\r\n\r\n"
+        "| Pet | Fee |\r\n|---|---|\r\n| Cat | 20. Yes |\r\n",
+    )
+    assert context(document, "the tank") == ("House rules > Pets", "You may keep: fish, if:")
+    assert context(document, "birds") == ("House rules > Pets", "You may keep:")
+    assert context(document, "| Cat | 20. Yes |") == ("House rules > Pets > Fees", "| Pet | Fee |")
+    assert not any("owner" in passage.text or "draft" in passage.text for passage in document.passages)
