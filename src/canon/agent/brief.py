@@ -18,8 +18,8 @@ _LOOSE_ENDS = {
     "refers to an attachment; read it too": re.compile(r"\b(?:Annex|Appendix|Exhibit|Schedule) [A-Z\d]{1,3}\b"),
 }
 
-_Outline = list[tuple[str, list[tuple[Proposal, bool]]]]
-"""Each section's title and lines, and whether each line is nested."""
+_Outline = list[tuple[str, list[tuple[Proposal, int]]]]
+"""Each section's title and lines, each line with its depth."""
 
 
 def finalize(draft: Draft, desk: TracingDesk) -> tuple[Brief, Conclusion]:
@@ -37,7 +37,7 @@ def finalize(draft: Draft, desk: TracingDesk) -> tuple[Brief, Conclusion]:
         return Brief(), conclusion
     ids = {key: claim.id for key, claim in zip(proposals, final_claims(conclusion.claims), strict=True)}
     sections = tuple(
-        Section(title=title, lines=tuple(Line(claim_id=ids[_key(line)], nested=nested) for line, nested in lines))
+        Section(title=title, lines=tuple(Line(claim_id=ids[_key(line)], depth=depth) for line, depth in lines))
         for title, lines in outline
     )
     points = (*_gaps(draft), *_loose_ends(conclusion), *_left_out(draft))
@@ -55,7 +55,7 @@ def render(brief: Brief, conclusion: Conclusion) -> str:
         for line in section.lines:
             claim = claims[line.claim_id]
             marks = "".join(f"[{numbers[support.ref_id]}]" for support in claim.supports)
-            lines.append(f"{'  ' * line.nested}- {wording(claim)} {marks}")
+            lines.append(f"{'  ' * line.depth}- {wording(claim)} {marks}")
         blocks.append(lines)
     if brief.open_points:
         blocks.append(["Open points", *(f"- {point}" for point in brief.open_points)])
@@ -76,20 +76,21 @@ def _outline(draft: Draft) -> _Outline:
     return [(title, list(_lines(sentences))) for title, sentences in (*sections.items(), *disputes)]
 
 
-def _lines(sentences: Sequence[Sentence]) -> Iterator[tuple[Proposal, bool]]:
-    lead_ins = {_key(lead_in) for sentence in sentences for lead_in in sentence.lead_ins}
+def _lines(sentences: Sequence[Sentence]) -> Iterator[tuple[Proposal, int]]:
+    """Items of one list share the lines that introduce them."""
     above: list[tuple[object, ...]] = []
-    for sentence in (sentence for sentence in sentences if _key(sentence.proposal) not in lead_ins):
-        if above != (above := [_key(lead_in) for lead_in in sentence.lead_ins]):
-            yield from ((lead_in, False) for lead_in in sentence.lead_ins)
-        yield sentence.proposal, bool(sentence.lead_ins)
+    for sentence in sentences:
+        chain = (*sentence.lead_ins, sentence.proposal)
+        keys = [_key(line) for line in chain]
+        yield from ((line, depth) for depth, line in enumerate(chain) if keys[: depth + 1] != above[: depth + 1])
+        above = keys
 
 
 def _where(sentence: Sentence) -> str:
     passage = sentence.passages[0]
     document, headings = passage.document, passage.block.headings
-    names = [document.slice(span) for span in headings[-2:]] or [document.outline.title]
-    return " > ".join(" ".join(name.split()) for name in (document.source, *names) if name)
+    section = document.slice(headings[-1]) if headings else document.outline.title
+    return " > ".join(filter(None, (document.source, " ".join(section.split()))))
 
 
 def _sources(sentences: Sequence[Sentence]) -> list[str]:

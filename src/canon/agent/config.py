@@ -22,6 +22,8 @@ DEFAULT_GOAL = "Summarise the dataset."
 _READERS = ("lexical", "local", "openai:MODEL", "anthropic:MODEL")
 _TOP_K = 40
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_Text = BeforeValidator(lambda value: value and str(value))
+"""A wrong type would be refused with a message that shows the value."""
 
 
 class Parameters(Record):
@@ -88,7 +90,7 @@ class ModelMetadata(Record):
 
 
 class DeepSeek(Record):
-    api_key: str | None = Field(default=None, exclude=True, repr=False)
+    api_key: Annotated[str | None, _Text] = Field(default=None, exclude=True, repr=False)
     endpoint: str | None = None
     model: str = Field(default="deepseek-chat", min_length=1)
     temperature: float = Field(default=0.7, ge=0, le=2)

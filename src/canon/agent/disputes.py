@@ -1,6 +1,6 @@
 """Where two sources make the same point with another amount, another date or a "not"."""
 
-from canon.agent.relevance import language, related, terms_of
+from canon.agent.relevance import completed, language, related, terms_of
 from canon.ingest.document import Passage
 from canon.reason.negation import opposed
 from canon.reason.quantities import Date, Match, compare, values
@@ -10,7 +10,7 @@ from canon.reason.readers.chat_wording import content_terms
 def differ(ours: Passage, theirs: Passage) -> bool:
     if ours.document.source == theirs.document.source or not terms_of(ours) & terms_of(theirs):
         return False
-    texts = [f"{passage.lead_in} {passage.text}".strip() for passage in (ours, theirs)]
+    texts = [completed(passage) for passage in (ours, theirs)]
     a, b = (_point(text, language(ours.document)) for text in texts)
     # Where each has a word of its own, as in "invoices are kept" and "emails are kept", they may mean different things.
     if len(a & b) < 2 or len(a & b) / len(a | b) < (0.8 if a - b and b - a else 0.5):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from canon.agent.config import PipelineConfig
 from canon.agent.goal import Topic
-from canon.agent.relevance import Candidate, place, related
+from canon.agent.relevance import Candidate, lead_ins, place, related
 from canon.index.contract import Hit
 from canon.ingest.document import Excerpt, Passage
 from canon.providers.chat_wire import Prompt
@@ -33,8 +33,7 @@ class Sentence:
 
 
 def quoted(passage: Passage) -> Sentence:
-    lead_ins = (Excerpt(passage.document, span) for span in passage.block.lead_in if span != passage.span)
-    return Sentence(_verbatim(Excerpt(passage.document, passage.span)), tuple(map(_verbatim, lead_ins)))
+    return Sentence(_verbatim(Excerpt(passage.document, passage.span)), tuple(map(_verbatim, lead_ins(passage))))
 
 
 def _verbatim(excerpt: Excerpt) -> Proposal:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from canon.ingest.words import words
-from canon.reason.negation import Clause
+from canon.reason.readers.chat_wording import content_terms
 
 _ASKING = frozenset(
     """summarise summarize summarising summarizing summary summaries brief briefly write give list describe explain
@@ -25,8 +25,9 @@ _ANGLES = {
         "shall must agree agrees required responsible responsibility obliged obligated undertake undertakes"
     ),
     "right rights options entitlements": "may can entitled right",
+    "long last lasts deadline deadlines": "day days week weeks month months year years",
 }
-"""A goal asks for duties or rights by these names; a document states them in those words."""
+"""A goal asks for duties, rights or time limits by these names; a document uses those words. The last wins."""
 
 _RELATED = (
     "terminate cancel cancellation end expire expiry expiration",
@@ -62,11 +63,15 @@ class Topic:
     cues: frozenset[str] = frozenset()
     """Words that mark the kind of sentence that is wanted."""
 
+    @property
+    def queries(self) -> list[str]:
+        """The cues get a search of their own, or they would crowd out the subject."""
+        return [self.query, " ".join([self.query, *sorted(self.cues)])] if self.query and self.cues else [self.query]
+
 
 def topics(goal: str) -> list[Topic]:
-    cues = frozenset(
-        cue for names, cues in _ANGLES.items() if set(names.split()) & set(words(goal)) for cue in cues.split()
-    )
+    angles = [cues.split() for names, cues in _ANGLES.items() if set(names.split()) & set(words(goal))]
+    cues = frozenset(angles[-1] if angles else ())
     found: dict[frozenset[str], Topic] = {}
     for part in _BETWEEN_TOPICS.split(goal):
         if subject := tuple(dict.fromkeys(filter(_is_subject, words(part)))):
@@ -80,4 +85,4 @@ def topics(goal: str) -> list[Topic]:
 
 def _is_subject(word: str) -> bool:
     angle = any(word in names.split() for names in _ANGLES)
-    return bool(Clause([word]).terms) and not (angle or word in _ASKING or word in _GENERAL)
+    return bool(content_terms(word, "en")) and not (angle or word in _ASKING or word in _GENERAL)

@@ -1,25 +1,31 @@
 """Which sentences bear on a topic, and which few of them make a brief."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from statistics import geometric_mean
+from statistics import fmean
 
 from canon.agent.goal import RELATED, Topic
 from canon.index.contract import Hit
-from canon.ingest.document import BlockKind, Document, Passage
+from canon.ingest.document import BlockKind, Document, Excerpt, Passage
 from canon.ingest.words import language_of, stemmer, words
 from canon.reason.quantities import Date, values
 from canon.reason.readers.chat_wording import content_terms
 
 _BINDING = frozenset({"shall", "must", "may", "will", "agree", "agrees"})
 _LEANING = frozenset({"it", "they", "these", "those", "such", "that", "however", "also", "otherwise"})
+_BOILERPLATE = re.compile(r"heading|counterpart|severab|entire agreement|recital|whereas|contents|references", re.I)
+_PREAMBLE = re.compile(
+    r"(?!.*\b(?:not|if|unless)\b).*\bagree[sd]?\b.{0,60}\b(?:as follows|the following)\W*$", re.I | re.S
+)
 _SURVEYED = 2000
 """How many of a document's sentences a survey weighs."""
 _LONG = 500
-_FLOOR = 0.5
+_NEARBY = 0.15
+_FLOOR = 0.35
 """A sentence with less than this share of the best one's score would only pad the brief."""
 _SAME = 0.75
 
@@ -33,17 +39,24 @@ class Candidate:
     bears: bool = True
 
 
-def weigh_hits(hits: Iterable[Hit], topic: Topic, *, widened: bool) -> list[Candidate]:
-    """A hit on a heading or a lead-in stands for the sentences under it. Best first."""
-    hits = list(hits)
+def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[Candidate]:
+    """Best first. A list that a hit introduces, and a section that is headed by the topic, are read whole."""
     best = max((hit.score for hit in hits), default=0) or 1
-    found: dict[tuple[str, int], Candidate] = {}
-    for hit in hits:
-        for passage in _under(hit.passage) or [hit.passage]:
-            candidate = _weigh(passage, topic, widened, hit.score / best)
-            if _is_statement(passage) and candidate.score > found.get(place(passage), Candidate(passage, -1)).score:
-                found[place(passage)] = candidate
-    return ranked(found.values())
+    retrieved = {place(hit.passage): hit.score / best for hit in reversed(hits)}
+    passages = {place(passage): passage for hit in hits for passage in _with_context(hit.passage, topic)}
+    found = {at: _presence(passage, topic, widened) for at, passage in passages.items() if _is_statement(passage)}
+    # A word that few of the hits hold tells them apart.
+    rarity = [
+        math.log(2 + len(found) / (1 + sum(word in held for _, held in found.values()))) for word in topic.subject
+    ]
+    candidates = []
+    for at, (weights, held) in found.items():
+        # A geometric mean prefers a little of each word to a lot of one.
+        mean = math.exp(fmean([math.log(weight + 0.1) for weight in weights], rarity))
+        bears = len(held) >= min(len(weights) // 2 + 1, 3) and max(weights) > _NEARBY
+        score = (mean + 0.5 * retrieved.get(at, 0)) * _worth(passages[at], topic)
+        candidates.append(Candidate(passages[at], score, held, bears))
+    return ranked(candidates)
 
 
 def weigh_document(document: Document, topic: Topic) -> list[Candidate]:
@@ -61,7 +74,12 @@ def weigh_document(document: Document, topic: Topic) -> list[Candidate]:
         )
         if worth >= 1:
             sections.add(headings)
-        found.append(Candidate(passage, (weight / top + opens + 2 / (3 + number)) * worth))
+        if headings and _BOILERPLATE.search(document.slice(headings[-1])):
+            worth /= 4
+        if not topic.cues:
+            found.append(Candidate(passage, (weight / top + opens + 2 / (3 + number)) * worth))
+        elif not topic.cues.isdisjoint(words(completed(passage))):
+            found.append(Candidate(passage, (weight / top + opens) * worth))
     top = max((candidate.score for candidate in found), default=0) or 1
     return [Candidate(candidate.passage, candidate.score / top) for candidate in found]
 
@@ -90,6 +108,16 @@ def place(passage: Passage) -> tuple[str, int]:
     return passage.document.source, passage.number
 
 
+def lead_ins(passage: Passage) -> list[Excerpt]:
+    """What an item or a row completes. "The parties agree as follows:" adds nothing to a clause."""
+    found = (Excerpt(passage.document, span) for span in passage.block.lead_in if span != passage.span)
+    return [lead_in for lead_in in found if any(map(str.isalpha, lead_in.text)) and not _PREAMBLE.match(lead_in.text)]
+
+
+def completed(passage: Passage) -> str:
+    return " ".join(excerpt.text for excerpt in (*lead_ins(passage), passage))
+
+
 def terms_of(passage: Passage) -> frozenset[str]:
     return _terms(passage.text, language(passage.document))
 
@@ -113,37 +141,39 @@ def _terms(text: str, language: str) -> frozenset[str]:
     return frozenset(content_terms(text, language))
 
 
-def _weigh(passage: Passage, topic: Topic, widened: bool, retrieved: float) -> Candidate:
+def _presence(passage: Passage, topic: Topic, widened: bool) -> tuple[list[float], frozenset[str]]:
+    """How near each word of the subject is to the sentence, and which are near at all."""
     document, block = passage.document, passage.block
     paragraph = document.passages[max(passage.number - 2, 0) : passage.number + 3]
     zones = (
-        (1.0, f"{passage.lead_in} {passage.text}"),
+        (1.0, completed(passage)),
         (0.7, " ".join(document.slice(span) for span in block.headings if span != document.passages[0].span)),
         (0.3, passage.heading),
-        (0.15, " ".join(near.text for near in paragraph if near.block is block)),
+        (_NEARBY, " ".join(near.text for near in paragraph if near.block is block)),
     )
-    weights = {}
+    stem, weights, held = stemmer(language(document)), [], set()
     for word in topic.subject:
-        stems = set(map(stemmer(language(document)), [word, *(related(word) if widened else ())]))
-        weights[word] = sum(weight for weight, text in zones if stems & _terms(text, language(document)))
-    held = frozenset(word for word, weight in weights.items() if weight)
-    bears = len(held) >= min(len(weights) // 2 + 1, 3) and max(weights.values()) > zones[-1][0]
-    # The geometric mean prefers a little of each word to a lot of one.
-    score = (geometric_mean(weight + 0.1 for weight in weights.values()) + 0.5 * retrieved) * _worth(passage, topic)
-    return Candidate(passage, score, held, bears)
+        own, any_related = (
+            sum(weight for weight, text in zones if stems & _terms(text, language(document)))
+            for stems in ({stem(word)}, set(map(stem, [word, *related(word)])))
+        )
+        weights.append(own + 0.6 * (any_related - own))
+        if any_related if widened else own:
+            held.add(word)
+    return weights, frozenset(held)
 
 
 def _worth(passage: Passage, topic: Topic) -> float:
     """How much a sentence says by itself: one that binds, or gives an amount, says more than a fragment."""
-    text = f"{passage.lead_in} {passage.text}"
+    text = completed(passage)
     said = words(text)
     factors = (
-        (1.4, not topic.cues.isdisjoint(said)),
+        (1.6, not topic.cues.isdisjoint(said)),
         (1.15, not _BINDING.isdisjoint(said)),
         (1.2, any(isinstance(value, Date) or value.measure for value in values(text))),
         (0.7, passage.block.kind is BlockKind.ROW),
         (0.8, not _LEANING.isdisjoint(said[:1])),
-        (0.4, len(said) < 5 or text.rstrip().endswith((":", "?"))),
+        (0.4, len(said) < 5 or text.rstrip().endswith((":", "?", "!"))),
         (0.7, passage.block.kind is BlockKind.PARAGRAPH and text[-1].isalnum()),
     )
     return math.prod(factor for factor, applies in factors if applies) * math.sqrt(min(1, _LONG / len(text)))
@@ -160,9 +190,13 @@ def _still_new(passage: Passage, taken: Passage) -> float:
     return (1 - alike / 2) * (0.85 if passage.block.headings == taken.block.headings else 0.92)
 
 
-def _under(passage: Passage) -> list[Passage]:
-    following = passage.document.passages[passage.number + 1 : passage.number + 30]
-    return [p for p in following if passage.span in (*p.block.headings, *p.block.lead_in) and _is_statement(p)]
+def _with_context(passage: Passage, topic: Topic) -> list[Passage]:
+    document = passage.document
+    subject = _terms(" ".join(topic.subject), language(document))
+    titled = [span for span in passage.block.headings if subject <= _terms(document.slice(span), language(document))]
+    opened = {passage.span, *titled}
+    near = document.passages[max(passage.number - 20, 0) : passage.number + 20]
+    return [other for other in near if other is passage or opened & {*other.block.headings, *other.block.lead_in}]
 
 
 def _is_statement(passage: Passage) -> bool:

@@ -37,7 +37,7 @@ def plan(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
     """A search for each topic of the goal; in a later round, wider ones for the gaps."""
     if not draft.parts:
         found = topics(draft.goal)
-        draft.parts = [Part(topic, max(config.max_sentences // len(found), 1), [topic.query]) for topic in found]
+        draft.parts = [Part(topic, max(config.max_sentences // len(found), 1), topic.queries) for topic in found]
     for part in draft.parts:
         if part.searched and (queries := part.wider_queries(config)):
             part.planned, part.widened = queries, True

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from canon.agent import API_VERSION
 from canon.agent.config import ModelMetadata
 from canon.agent.convergence import Convergence, ConvergenceReason, Verdict
@@ -145,7 +147,8 @@ class RunTrace(Record):
 
 class Line(Record):
     claim_id: str
-    nested: bool = False
+    depth: int = Field(default=0, ge=0, le=100)
+    """How many lines above it introduce it."""
 
 
 class Section(Record):

@@ -7,7 +7,7 @@ from canon.agent.draft import Draft, Part, Sentence, quoted
 from canon.agent.relevance import place, select
 from canon.providers.chat import ChatModel
 from canon.reason.readers.chat_claims import TEXT, Claims, Offer, reply_schema, sent_back
-from canon.reason.readers.chat_wording import against_lead_in, weigh
+from canon.reason.readers.chat_wording import weigh
 from canon.reason.reading import Desk, Proposal
 
 _SCHEMA = reply_schema({"statement": TEXT})
@@ -55,8 +55,9 @@ def _sentences(reply: Claims, offer: Offer, draft: Draft, config: PipelineConfig
         quotes, defects = offer.anchor(said)
         statement = " ".join(said.statement.split())
         wording = weigh(statement, quotes, draft.goal, *limits)
-        faults = (*defects, *wording.findings, *against_lead_in(statement, quotes))
-        sentence = Sentence(Proposal(statement, quotes, wording.held, defects=faults), written=number)
+        sentence = Sentence(
+            Proposal(statement, quotes, wording.held, defects=defects + wording.findings), written=number
+        )
         if config.strategy == "extractive" and quotes and not defects:
             sentence = quoted(sentence.passages[0])
         sentences.append(sentence)

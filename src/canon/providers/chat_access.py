@@ -5,7 +5,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from canon.core.errors import ContractError
+from canon.core.errors import CanonError, ContractError
 from canon.providers.chat_wire import Provider
 
 HOSTED = {
@@ -77,7 +77,7 @@ def find_access(provider: Provider, base_url: str | None) -> Access:
     if not (key.isascii() and key.isprintable()):
         raise ContractError("bad_key", f"{key_name} holds a character that no key has. Paste it again.")
     if hosted and not key:
-        raise ContractError(
+        raise CanonError(
             "missing_key",
             f"{key_name} is not set. Set it in the environment or in .env, name a server of your own with --base-url, "
             "or use --reader local or --reader lexical.",

@@ -10,7 +10,7 @@ from canon.reason.checks.support import failed
 from canon.reason.claims import Status
 from canon.reason.readers.anchoring import find_quote, holds
 from canon.reason.readers.chat_claims import TEXT, Claims, Offer, Said, reply_schema, sent_back
-from canon.reason.readers.chat_wording import against_lead_in, weigh
+from canon.reason.readers.chat_wording import weigh
 from canon.reason.reading import Desk, Job, Proposal, Reader, Reading, Stance
 
 RULES = (
@@ -83,8 +83,6 @@ class ChatReader(Reader, ChatModel):
         stance = Stance.DENIES if self.job is Job.CHECK and said.verdict == "contradicts" else Stance.ASSERTS
         wording = weigh(statement, quotes, question, self.min_quoted_words, self.max_own_words)
         defects += wording.findings
-        if stance is Stance.ASSERTS:
-            defects += against_lead_in(statement, quotes)
         if self.job is Job.CHECK and said.verdict is None:
             defects += (failed("verdict_given", "the claim has no verdict"),)
         mark = find_quote(quotes[0], said.answer) if quotes and self.job is Job.ANSWER else None

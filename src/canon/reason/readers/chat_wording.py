@@ -7,11 +7,10 @@ beside something that the quote never says.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from canon.ingest.document import BlockKind, Excerpt
-from canon.reason.checks.agreement import NEGATION, disagreements
+from canon.ingest.document import Excerpt
 from canon.reason.checks.support import failed
 from canon.reason.claims import Finding
-from canon.reason.negation import Clause
+from canon.reason.negation import FUNCTION_WORDS
 from canon.reason.quantities import NUMERAL
 from canon.reason.readers.anchoring import sentences_around
 
@@ -19,10 +18,11 @@ from canon.reason.readers.anchoring import sentences_around
 def content_terms(text: str, language: str) -> dict[str, str]:
     """The stem of each word that carries meaning, with the word as first written."""
     from canon.ingest.words import stemmer, words
+    from canon.reason.readers.answering.overlap import EMPTY
 
     found: dict[str, str] = {}
     for word in words(text):
-        if Clause([word]).terms:
+        if word not in FUNCTION_WORDS and word not in EMPTY:
             found.setdefault(stemmer(language)(word), word)
     return found
 
@@ -57,11 +57,3 @@ def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float
     elif own and (len(own) >= max_own * len(terms) or names.keys() & terms.keys() - known.keys()):
         findings.append(failed("quote_wording", f"the quotes do not have the words: {', '.join(own[:8])}"))
     return Wording(held, tuple(findings))
-
-
-def against_lead_in(statement: str, quotes: Sequence[Excerpt]) -> tuple[Finding, ...]:
-    """An item under "You may not:" holds no "not" of its own, so it is also read joined to its lead-in."""
-    items = [(quote, first) for quote in quotes if (first := sentences_around(quote)[0]).block.kind is BlockKind.ITEM]
-    joined = [f"{first.lead_in} {quote.text}" for quote, first in items if first.lead_in]
-    opposed = joined and NEGATION in disagreements(statement, joined)
-    return (failed("quote_support", "the statement and the list that it quotes differ in negation"),) if opposed else ()
