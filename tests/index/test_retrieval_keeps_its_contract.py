@@ -16,8 +16,8 @@ from canon.providers.catalog import EMBED
 from tests.ingest.files import LIGATURE, lines, pdf
 
 FILES = {
-    "north.md": "# Deposit\n\nIt comes to 900 EUR.\n\n# Pets\n\nDogs and cats are forbidden in the building at all times.",
-    "south.txt": "The notice period is 30 days. The warranties last two years.\n\nWhat a view there is from the roof garden!",
+    "north.md": "# Deposit\n\nIt comes to 900 EUR.\n\n# Pets\n\nDogs and cats are forbidden in the building.",
+    "south.txt": "The notice period is 30 days. The warranties last two years.\n\nWhat a view from the roof!",
     "de.txt": "Die Häuser werden jedes Jahr von außen gestrichen. Die Miete ist monatlich im Voraus fällig.",
     "zh.txt": "本合同自双方签字之日起生效。押金为九百元。租客不得饲养宠物，也不得转租房屋。",
     "office.pdf": pdf(lines(f"The of{LIGATURE}ce war-", "ranty lasts 3 years.")),

@@ -138,7 +138,7 @@ def test_html_with_thousands_of_unclosed_tags_is_read(texts):
         ("a.csv", "\ufeffFlat;Note;Rent\r\n;;\r\nNorth;Quiet, sunny;900\r\n\r\nSouth;;750"),
         ("a.csv", 'sep=|\nFlat | Note | Rent\nNorth | "Quiet,\nsunny" | 900\nSouth||750\n'),
         ("A.TSV", "Flat\tNote\tRent\nNorth\tQuiet, sunny\t900\nSouth\t\t750\n".encode("utf-16")),
-        ("a.csv", 'Our flats,,\n\nFlat,Note,Rent\nNorth,"Quiet, sunny",900\nSouth,,750\n'),
+        ("a.csv", 'Our flats,,\nMade by,Ann,\n\nFlat,Note,Rent\nNorth,"Quiet, sunny",900\nSouth,,750\n'),
         (
             "a.xlsx",
             xlsx(Flats=[["Ours"], [], ["Flat", "Note", "Rent"], ["North", "Quiet, sunny", 900], ["South", "", 750]]),

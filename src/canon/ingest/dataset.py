@@ -2,6 +2,7 @@
 
 import difflib
 import fnmatch
+import unicodedata
 import zlib
 from bisect import bisect_left
 from collections import Counter
@@ -73,8 +74,9 @@ class Dataset:
         if scope in self.entries:
             return (scope,)
         path = scope.replace("\\", "/").removeprefix("./")
-        if path in self.entries:
-            return (path,)
+        for spelling in (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)):
+            if spelling in self.entries:
+                return (spelling,)
         found = self._starting(path + "#") or self._starting(path.rstrip("/") + "/")
         if not found:
             matches = glob_matcher((path,))

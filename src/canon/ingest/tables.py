@@ -18,16 +18,15 @@ _TITLE_LEVEL = 8
 
 
 def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
-    """Rows of one value above the header are its title. If `has_header` is None, the rows' look decides."""
+    """Sparse rows above the header are its title. If `has_header` is None, the rows' look decides."""
     rows = [[" ".join(cell.split()) for cell in row] for row in rows if any(row)]
     if not rows:
         return
-    usual = Counter(map(_filled, rows)).most_common(1)[0][0]
-    first = next(at for at, row in enumerate(rows) if _filled(row) >= min(usual, max(2, usual // 2)))
+    first = _first_row(rows)
     if title := " ".join(" ".join(filter(None, row)) for row in rows[:first]):
         yield Part(BlockKind.HEADING if len(title) < 200 else BlockKind.PARAGRAPH, title, _TITLE_LEVEL)
     rows = rows[first:]
-    has_header = max(usual, _filled(rows[0])) > 2 if has_header is None else has_header
+    has_header = max(map(_filled, rows[:2])) > 2 if has_header is None else has_header
     names = rows.pop(0) if has_header and len(rows) > 1 and _is_header(rows[0]) else []
     size, limit = 0, settings().max_document_bytes
     for row in rows:
@@ -35,6 +34,14 @@ def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
         yield Part(BlockKind.ROW, text := " | ".join(cells))
         if (size := size + len(text)) > limit:
             check_size(size)
+
+
+def _first_row(rows: list[Row]) -> int:
+    usual = Counter(map(_filled, rows)).most_common(1)[0][0]
+    first = next(at for at, row in enumerate(rows) if _filled(row) > usual // 2)
+    top, *below = rows[first : first + 3]
+    names_follow = len(below) == 2 and _is_header(below[0]) and not _is_header(below[1])
+    return first + 1 if names_follow and _filled(top) < _filled(below[0]) else first
 
 
 def _filled(row: Row) -> int:

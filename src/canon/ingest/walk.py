@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from canon.core.errors import ContractError
+from canon.core.settings import settings
 from canon.ingest.selection import Selection
 from canon.ingest.skipping import Reason, Skipped
 
@@ -27,7 +28,7 @@ class File(NamedTuple):
 def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterator[File | Skipped]:
     """`path` is resolved. A link is followed only to a file inside the folder."""
     included, excluded = glob_matcher(selection.include), glob_matcher(selection.exclude)
-    unwanted = {str(Path(other).resolve()) for other in leave_out}
+    unwanted = {str(Path(other).resolve()) for other in (*leave_out, settings().cache_dir, settings().model_dir)}
     folders = [(str(path), "")]
     while folders:
         folder, prefix = folders.pop()
