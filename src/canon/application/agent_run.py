@@ -10,7 +10,6 @@ from pathlib import Path
 import orjson
 
 from canon.agent.config import Logging, PipelineConfig
-from canon.agent.convergence import Verdict
 from canon.agent.goal import topics
 from canon.agent.lifecycle import DEFINITION
 from canon.agent.pipeline import PipelineRun, attempt
@@ -39,12 +38,16 @@ class AgentRun:
     blobs: MemoryBlobs
 
     @property
-    def passed(self) -> bool:
-        return self.run.result.decision is Verdict.PASS and all(f.outcome is Outcome.PASSED for f in self.findings)
+    def problem(self) -> CanonError | None:
+        """Why the run is no success: what aborted it, its own veto, or a check that it failed."""
+        if error := self.run.error:
+            return error if isinstance(error, CanonError) else CanonError("interrupted", "The run was interrupted.")
+        objections = "; ".join(found.detail for found in self.findings if found.outcome is not Outcome.PASSED)
+        return CanonError("brief_rejected", f"The brief is not accepted: {objections}.") if objections else None
 
 
 def run_agent(docs: Path, config: PipelineConfig, out: Path | None = None, progress: Progress = silent) -> AgentRun:
-    """A run that aborts is returned, and written to `out`, like any other: see `run.error`."""
+    """A run that aborts is returned, and written to `out`, like any other: see `problem`."""
     dataset = _admitted(docs, config, out, progress)
     if out:
         _make_room(out, docs)

@@ -1,0 +1,87 @@
+"""`canon agent`: the pipeline by itself, with a directory for its record."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from canon.core.errors import ContractError
+from canon.interfaces.cli import shell
+
+app = typer.Typer(help="agent run, agent replay: write a cited brief towards a goal, or derive one again.")
+
+_MISMATCH = ContractError.exit_code
+
+
+@app.command()
+def run(
+    docs: shell.Docs,
+    goal: Annotated[str | None, typer.Option(help="What the brief is about. By default, all the documents.")] = None,
+    reader: Annotated[
+        str | None, typer.Option(help="lexical (default), local, openai:MODEL or anthropic:MODEL.")
+    ] = None,
+    base_url: shell.BaseUrl = None,
+    config: Annotated[Path | None, typer.Option(help="A YAML configuration.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A folder for the brief and its record.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input, and stop.")] = False,
+    replay: Annotated[Path | None, typer.Option(help="An earlier run's trace, to compare this run with.")] = None,
+    as_json: shell.AsJson = False,
+) -> None:
+    """Write a brief in which every sentence has a verified citation."""
+    from canon.application import agent_replay, agent_run
+    from canon.application.agent_config import load_config
+
+    resolved = load_config(config, task_goal=goal, reader=reader, base_url=base_url)
+    out = out or (Path(resolved.output.output_dir) if resolved.output.output_dir else None)
+    earlier = agent_replay.read_record(replay) if replay else None
+    if dry_run:
+        with shell.progress_bar() as progress:
+            plan = agent_run.preview(docs, resolved, out, progress)
+        lines = (f"{key}: {plan[key]}" for key in plan if plan[key] and key not in ("config", "dry_run"))
+        return shell.print_json(plan) if as_json else shell.say("A dry run: nothing was sent or written.", *lines)
+
+    with shell.progress_bar() as progress:
+        done = agent_run.run_agent(docs, resolved, out, progress)
+    for warning in (
+        *done.dataset.warnings,
+        *(f"Skipped {s.source}: {s.reason}. {s.detail}" for s in done.dataset.skipped),
+    ):
+        shell.warn(warning.strip())
+    differences = agent_replay.compare(earlier, done.run) if earlier else None
+    problem = done.problem
+    if as_json:
+        extras = {"out": out, "skipped": done.dataset.skipped, **(_comparison(differences) if earlier else {})}
+        failure = {"error": {"code": problem.code, "message": problem.message}} if problem else {}
+        shell.print_json(agent_run.final_result(done.run) | extras | failure)
+    else:
+        shell.say(agent_run.brief_text(done.run))
+        if differences is not None:
+            _show(differences)
+    if problem:
+        shell.warn(f"{problem.message} [{problem.code}]", "Error", "bold red")
+    raise typer.Exit(problem.exit_code if problem else _MISMATCH if differences else 0)
+
+
+@app.command("replay")
+def replay_run(
+    trace: Annotated[Path, typer.Argument(help="A run's trace/run_trace.json, or its folder.")],
+    as_json: shell.AsJson = False,
+) -> None:
+    """Derive a brief again from its record alone, and compare."""
+    from canon.application.agent_replay import read_record, replay_agent
+
+    record = read_record(trace)
+    differences = replay_agent(record)
+    if as_json:
+        shell.print_json({"run_id": record.trace.run_id, **_comparison(differences)})
+    else:
+        _show(differences)
+    raise typer.Exit(_MISMATCH if differences else 0)
+
+
+def _comparison(differences: list[str] | None) -> dict[str, object]:
+    return {"replay": "MISMATCH" if differences else "MATCH", "differences": differences}
+
+
+def _show(differences: list[str]) -> None:
+    shell.say("MISMATCH" if differences else "MATCH", *(f"- {difference}" for difference in differences))
