@@ -1,0 +1,37 @@
+"""The engine that looks at a flow's claims together."""
+
+import re
+
+from canon.reason.claims import Claim, Finding
+from canon.runtime.plan import Step
+from canon.runtime.rules import finding
+
+
+def wording(claim: Claim) -> str:
+    """The statement without its citation markers."""
+    return " ".join(re.sub(r"\[evidence:[^\]]*\]", "", claim.statement).split())
+
+
+class Contradictions:
+    """Watches a flow's claims for ones that undo each other. Claims on different questions never do."""
+
+    def __init__(self) -> None:
+        self._said: set[int] = set()
+        self._confidence: dict[int, float] = {}
+        self._problems: dict[str, str] = {}
+
+    def add(self, step: Step, claim: Claim) -> None:
+        said = wording(claim).casefold()
+        opposite = said.removeprefix("not ") if said.startswith("not ") else f"not {said}"
+        question = (step.subject.text, step.subject.scope)
+        self._said.add(hash((question, said)))
+        if hash((question, opposite)) in self._said:
+            self._problems.setdefault("direct_contradiction", f"{claim.id} denies an earlier claim")
+        if claim.confidence < self._confidence.setdefault(hash((step.index, said, claim.supports)), claim.confidence):
+            self._problems.setdefault("weakened_restatement", f"{claim.id} repeats a claim with less confidence")
+        if any(support.ref_id == claim.id for support in claim.supports):
+            self._problems.setdefault("circular_justification", f"{claim.id} rests on itself")
+
+    def findings(self) -> list[Finding]:
+        checks = ("direct_contradiction", "weakened_restatement", "circular_justification")
+        return [finding(check, self._problems.get(check)) for check in checks]

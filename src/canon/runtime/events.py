@@ -1,0 +1,151 @@
+"""Events, and the hash chain that binds them into a record."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from canon.core.canonical import decode, encode, sha256
+from canon.core.errors import CanonError
+from canon.core.records import Json, Record
+
+GENESIS = "0" * 64
+
+
+class EventType(StrEnum):
+    RUN_START = "RUN_START"
+    RUN_WAITING = "RUN_WAITING"
+    RUN_RESUMED = "RUN_RESUMED"
+    RUN_END = "RUN_END"
+    STEP_START = "STEP_START"
+    STEP_END = "STEP_END"
+    STEP_FAILED = "STEP_FAILED"
+    RETRIEVAL_START = "RETRIEVAL_START"
+    RETRIEVAL_END = "RETRIEVAL_END"
+    RETRIEVAL_FAILED = "RETRIEVAL_FAILED"
+    TOOL_CALL_START = "TOOL_CALL_START"
+    TOOL_CALL_END = "TOOL_CALL_END"
+    TOOL_CALL_FAIL = "TOOL_CALL_FAIL"
+    REASONING_START = "REASONING_START"
+    REASONING_END = "REASONING_END"
+    REASONING_FAILED = "REASONING_FAILED"
+    VERIFICATION_START = "VERIFICATION_START"
+    VERIFICATION_PASS = "VERIFICATION_PASS"
+    VERIFICATION_FAIL = "VERIFICATION_FAIL"
+    VERIFICATION_ESCALATE = "VERIFICATION_ESCALATE"
+    VERIFICATION_ARBITRATION = "VERIFICATION_ARBITRATION"
+    HUMAN_INTERVENTION = "HUMAN_INTERVENTION"
+    EXECUTION_INTERRUPTED = "EXECUTION_INTERRUPTED"
+    SEMANTIC_VIOLATION = "SEMANTIC_VIOLATION"
+
+
+_CAUSES = {"RETRIEVAL": "dataset", "TOOL": "tool", "HUMAN": "human", "RUN": "environment", "EXECUTION": "environment"}
+
+
+class DamagedRecordError(CanonError):
+    @classmethod
+    def at(cls, run_id: str, place: str) -> Self:
+        return cls("record_damaged", f"The record of run {run_id} is damaged: {place}. Restore it from a copy.")
+
+
+class Draft(NamedTuple):
+    """An event that has happened and has no place in the chain yet."""
+
+    event_type: EventType
+    step_index: int | None
+    timestamp_utc: str
+    content: bytes
+
+
+def draft(event_type: EventType, step_index: int | None, payload: Record | dict[str, Json]) -> Draft:
+    """A record is written without the fields that have their default, so a new field changes no old hash."""
+    data = payload.model_dump(mode="json", exclude_defaults=True) if isinstance(payload, Record) else payload
+    return Draft(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), encode(data))
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    event_index: int
+    step_index: int | None
+    event_type: EventType
+    timestamp_utc: str
+    content: bytes
+    """The payload as canonical JSON."""
+    chain_hash: str
+
+    @classmethod
+    def after(cls, previous: "Event | None", new: Draft) -> Self:
+        index, head = (previous.event_index + 1, previous.chain_hash) if previous else (0, GENESIS)
+        link = _link(head, index, new.step_index, new.event_type, new.timestamp_utc, new.content)
+        return cls(index, new.step_index, new.event_type, new.timestamp_utc, new.content, link)
+
+    @classmethod
+    def read(cls, index: int, step: int | None, kind: str, at: str, content: bytes, chain_hash: str) -> Self:
+        if kind not in EventType.__members__:
+            raise CanonError(
+                "unknown_event", f"Event {index} is of the kind {kind!r}, which this Canon does not know. Upgrade it."
+            )
+        return cls(index, step, EventType[kind], at, content, chain_hash)
+
+    @classmethod
+    def from_line(cls, line: bytes) -> Self:
+        """The reverse of `to_line`. A line of any other shape is a `ValueError`."""
+        head, _, rest = line.partition(b',"payload":')
+        match decode(head + b"}"):
+            case {
+                "index": int(index),
+                "step": int() | None as step,
+                "type": str(kind),
+                "at": str(at),
+                "hash": str(link),
+            }:
+                event = cls.read(index, step, kind, at, rest[:-2], link)
+                if event.to_line() == line:
+                    return event
+        raise ValueError("not an event")
+
+    def to_line(self) -> bytes:
+        step = "null" if self.step_index is None else self.step_index
+        head = f'"index":{self.event_index},"step":{step},"type":"{self.event_type}","at":"{self.timestamp_utc}"'
+        return f'{{{head},"hash":"{self.chain_hash}","payload":'.encode() + self.content + b"}\n"
+
+    @property
+    def payload(self) -> dict[str, Json]:
+        payload: dict[str, Json] = decode(self.content)
+        return payload
+
+    @property
+    def payload_hash(self) -> str:
+        return sha256(self.content)
+
+    @property
+    def causality_tag(self) -> str:
+        return _CAUSES.get(self.event_type.partition("_")[0], "agent")
+
+    @property
+    def spec_version(self) -> str:
+        return "v1"
+
+    def to_json(self) -> dict[str, Json]:
+        keys = ("spec_version", "event_index", "step_index", "event_type", "causality_tag", "timestamp_utc")
+        return {key: getattr(self, key) for key in (*keys, "payload", "payload_hash", "chain_hash")}
+
+
+def _link(previous: str, index: int, step: int | None, kind: str, at: str, content: bytes) -> str:
+    """The digest of the canonical JSON of `[previous, index, step, type, time, payload]`."""
+    return sha256(
+        f'["{previous}",{index},{"null" if step is None else step},"{kind}","{at}",'.encode() + content + b"]"
+    )
+
+
+def verified(events: Iterable[Event], run_id: str) -> Iterator[Event]:
+    """The same events, up to the first that does not follow from those before it."""
+    head = GENESIS
+    for index, event in enumerate(events):
+        if event.event_index != index:
+            raise DamagedRecordError.at(run_id, f"event {index} is missing")
+        head = _link(head, index, event.step_index, event.event_type, event.timestamp_utc, event.content)
+        if head != event.chain_hash:
+            raise DamagedRecordError.at(run_id, f"event {index} ({event.event_type}) does not match its hash")
+        yield event

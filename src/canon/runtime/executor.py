@@ -1,0 +1,207 @@
+"""The one run loop. It takes up a journal wherever that stands, and carries it to an end or a pause."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import tee
+
+from canon.core.blobs import Blobs
+from canon.core.errors import AuthorityError, CanonError
+from canon.core.progress import Progress, silent
+from canon.reason.claims import Status
+from canon.runtime.arbiter import Arbiter, Pause
+from canon.runtime.attempt import Attempt, Job, Perform
+from canon.runtime.budget import Meter
+from canon.runtime.events import EventType
+from canon.runtime.gate import Authority, Receipts
+from canon.runtime.header import Header, Pending, RunMode, RunStatus, Standing
+from canon.runtime.history import History, Review, StepRecord, opening
+from canon.runtime.log import Journal, Observer, RunLog
+from canon.runtime.manifest import DeterminismLevel
+from canon.runtime.output import Approval, Failure, FailureClass, Output, Phase
+from canon.runtime.plan import Step, Task
+from canon.runtime.policy import FailureMode, VerificationPolicy
+from canon.runtime.precedent import Precedent
+from canon.runtime.scheduling import Dispatch, Scheduler
+from canon.runtime.tally import Tally
+from canon.runtime.verification import Checks
+
+CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
+_CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
+_EVENTS_TO_END_A_STEP = 5
+
+
+@dataclass(frozen=True)
+class Services:
+    perform: Perform
+    checks: Checks
+    retain: Callable[[Output, Blobs], None]
+    """Keeps whatever else the record needs of an output, such as the originals that it cites."""
+    dispatch: Dispatch | None = None
+    precedent: Precedent | None = None
+    observers: Sequence[Observer] = ()
+    progress: Progress = silent
+
+
+class _StopError(Exception):
+    def __init__(self, status: RunStatus, cause: Failure | None) -> None:
+        self.status, self.cause = status, cause
+
+
+def execute(header: Header, journal: Journal, services: Services) -> Standing:
+    return _Execution(header, journal, services).run()
+
+
+class _Execution:
+    def __init__(self, header: Header, journal: Journal, services: Services) -> None:
+        self.header, self.journal, self.services = header, journal, services
+        self.log = RunLog(journal, services.observers)
+        self.scheduler = Scheduler(services.perform, services.dispatch, journal, self.log, header.budget)
+        self.tally = Tally(header)
+        self.inputs: dict[str, list[StepRecord]] = {
+            agent: [] for task in header.plan.tasks if task.is_users for agent in task.needs
+        }
+        self.broken_agents: set[str] = set()
+        self.halted = False
+        self.step_count = header.plan.step_count
+        self.past = History(journal.events(), header.run_id)
+        for record in self.past.steps():
+            self._count(record)
+        self.meter = Meter(header.budget, self.past.spent, self.past.seconds_run())
+
+    def run(self) -> Standing:
+        try:
+            self._begin()
+            if self.header.policy:
+                self._run_flow(self.header.policy)
+            else:
+                self._rehearse()
+            standing = self.tally.standing(self.tally.status)
+        except Pause as pause:
+            standing = self.tally.standing(RunStatus.WAITING, pending=pause.pending)
+        except _StopError as stop:
+            standing = self.tally.standing(stop.status, stop.cause)
+        except AuthorityError as error:
+            standing = self.tally.standing(RunStatus.FAILED, Failure.of(error))
+        except (CanonError, KeyboardInterrupt) as error:
+            self.log.drafts.clear()
+            cause = Failure.of(error) if isinstance(error, CanonError) else CTRL_C
+            standing = self.tally.standing(RunStatus.INTERRUPTED, cause)
+        self.log.add(_CLOSED_BY.get(standing.status, EventType.RUN_END), None, standing)
+        self.log.sync("run_closed")
+        return standing
+
+    def _begin(self) -> None:
+        level = self.header.plan.manifest.determinism_level
+        if self.journal.event_count > 1:
+            self.log.add(EventType.RUN_RESUMED, None, {})
+        else:
+            self.log.notify([self.past.first])
+            if self.header.mode is RunMode.UNSAFE or level is not DeterminismLevel.STRICT:
+                warning = {"warning": "unsafe_config", "mode": self.header.mode, "determinism_level": level}
+                self.log.add(EventType.SEMANTIC_VIOLATION, None, warning)
+        if self.log.drafts:
+            self.log.sync("run_begun")
+
+    def _rehearse(self) -> None:
+        """A dry run passes through the steps and performs none."""
+        for step in self.header.plan.steps[self.tally.statuses.total() :]:
+            self.meter.before_step(self.log.event_count)
+            self.log.add(EventType.STEP_START, step.index, opening(step))
+            self._end(StepRecord(step, status=Status.DONE))
+
+    def _run_flow(self, policy: VerificationPolicy) -> None:
+        arbiter = Arbiter(self.header, policy, self.services.checks, self.log, self.tally, self._decided_before)
+        self._review(Phase.PRE_EXECUTION, arbiter)
+        for task, steps in self.header.plan.steps_by_task():
+            remaining = steps[max(0, self.tally.statuses.total() - steps[0].index) :]
+            with closing(self._records(task.but(subjects=()), remaining, policy)) as records:
+                while not self.halted and (record := next(records, None)):
+                    self._settle(record, arbiter)
+        if not self.halted:
+            self._review(Phase.POST_EXECUTION, arbiter)
+
+    def _review(self, phase: Phase, arbiter: Arbiter) -> None:
+        refusal = arbiter.on_flow(phase, self.past.flow.get(phase, Review()))
+        self.tally.error = self.tally.error or refusal
+        self.halted |= refusal is not None and self.header.mode is not RunMode.UNSAFE
+        if self.log.drafts:
+            self.log.sync("flow_reviewed")
+
+    def _decided_before(self, pending: Pending) -> Approval | None:
+        return self.services.precedent.decision(pending) if self.services.precedent else None
+
+    def _records(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Generator[StepRecord]:
+        """Each step, performed and not yet ended. One that was judged before a pause is not performed again."""
+        if steps and (judged := self.past.open.get(steps[0].index)) and judged.review.judgement:
+            self.meter.before_step(self.log.event_count)
+            yield judged
+            steps = steps[1:]
+        if blockers := self.broken_agents.intersection(task.needs):
+            failure = Failure(code="dependency_failed", message=f"It needs {min(blockers)}, which did not succeed.")
+            for step in steps:
+                self.log.add(EventType.STEP_START, step.index, opening(step))
+                yield StepRecord(step, error=failure)
+            return
+        jobs, ahead = tee(self._jobs(task, steps, policy))
+        with closing(self.scheduler.attempts(task, ahead, self.meter)) as attempts:
+            for job in jobs:
+                if (precedent := self.services.precedent) and precedent.ends_before(job.step.index):
+                    raise _StopError(precedent.standing.status, precedent.standing.error)
+                self.meter.before_step(self.log.event_count)
+                yield self._receive(job.step, next(attempts))
+
+    def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[Job]:
+        authority = Authority.of(self.header, task, policy.in_doubt)
+        inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
+        for step in steps:
+            job = Job(step, task, authority, Receipts(), inputs)
+            if self.services.precedent:
+                job = self.services.precedent.apply(job)
+            if begun := self.past.open.get(step.index):
+                job = job.after(begun)
+            yield job
+
+    def _receive(self, step: Step, attempt: Attempt) -> StepRecord:
+        self.log.drafts += attempt.drafts
+        for content in attempt.contents.values():
+            self.journal.put(content)
+        outcome = attempt.outcome
+        if isinstance(outcome, Output):
+            try:
+                self.meter.after_step(outcome, self.log.event_count + _EVENTS_TO_END_A_STEP)
+                self.services.retain(outcome, self.journal)
+                self.log.add(EventType.REASONING_END, step.index, outcome)
+                return StepRecord(step, attempt.effects, output=outcome)
+            except CanonError as error:
+                outcome = Failure.of(error)
+        if outcome.failure_class is FailureClass.ENVIRONMENTAL:
+            raise _StopError(RunStatus.INTERRUPTED, outcome)
+        self.log.add(EventType.REASONING_FAILED, step.index, outcome)
+        return StepRecord(step, attempt.effects, error=outcome)
+
+    def _settle(self, record: StepRecord, arbiter: Arbiter) -> None:
+        if record.output is None:
+            record.status = Status.FAILED
+        else:
+            record.error = arbiter.on_step(record, record.output, self.journal)
+            record.status = Status.REJECTED if record.error else record.output.conclusion.status
+        self._end(record)
+
+    def _end(self, record: StepRecord) -> None:
+        if record.error:
+            self.log.add(EventType.STEP_FAILED, record.step.index, {"status": record.status, "error": record.error})
+        else:
+            self.log.add(EventType.STEP_END, record.step.index, {"status": record.status})
+        self.log.sync("step_ended")
+        self._count(record)
+        self.services.progress("Working", record.step.index + 1, self.step_count)
+
+    def _count(self, record: StepRecord) -> None:
+        self.tally.add_step(record)
+        if record.step.agent in self.inputs:
+            self.inputs[record.step.agent].append(record)
+        if record.error and not (self.header.mode is RunMode.UNSAFE and record.status is Status.REJECTED):
+            self.broken_agents.add(record.step.agent)
+            policy, out_of_bounds = self.header.policy, record.error.failure_class is FailureClass.AUTHORITY
+            self.halted |= out_of_bounds or (policy is not None and policy.failure_mode is FailureMode.HALT)

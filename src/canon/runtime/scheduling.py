@@ -1,0 +1,50 @@
+"""Where a task's steps are attempted: here, in threads that wait on a provider, or on workers."""
+
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event as Flag
+
+from canon.core.blobs import Blobs
+from canon.core.errors import UnavailableError
+from canon.core.settings import settings
+from canon.runtime.attempt import Attempt, Job, Perform, attempt, in_order
+from canon.runtime.budget import ExecutionBudget, Meter
+from canon.runtime.events import Draft, EventType
+from canon.runtime.log import RunLog
+from canon.runtime.plan import Task
+
+Dispatch = Callable[[Iterable[Job]], Generator[Attempt]]
+"""Makes attempts somewhere else, and gives them back in order."""
+
+
+class Scheduler:
+    def __init__(
+        self, perform: Perform, dispatch: Dispatch | None, blobs: Blobs, log: RunLog, budget: ExecutionBudget
+    ) -> None:
+        self._perform, self._dispatch, self._blobs, self._log = perform, dispatch, blobs, log
+        self._is_limited = budget != ExecutionBudget()
+
+    def attempts(self, task: Task, jobs: Iterable[Job], meter: Meter) -> Generator[Attempt]:
+        """Under a budget, external calls go one at a time, so that none is under way when the budget runs out."""
+        if self._dispatch and not task.reaches_outside:
+            return self._dispatch(jobs)
+        if task.reaches_outside and not task.is_users and not self._is_limited:
+            return self._in_threads(jobs, meter)
+        return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
+
+    def _in_threads(self, jobs: Iterable[Job], meter: Meter) -> Generator[Attempt]:
+        """When the run stops, calls under way still get their receipts, and no new one begins."""
+        stopped, width = Flag(), settings().concurrent_calls
+
+        def commit(drafts: list[Draft]) -> None:
+            if stopped.is_set() and drafts[-1].event_type is EventType.TOOL_CALL_START:
+                raise UnavailableError("interrupted", "The run has stopped.")
+            self._log.commit(drafts)
+
+        with ThreadPoolExecutor(width) as pool:
+            try:
+                yield from in_order(
+                    lambda job: pool.submit(attempt, job, self._perform, self._blobs, meter, commit), jobs, 2 * width
+                )
+            finally:
+                stopped.set()

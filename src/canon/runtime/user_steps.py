@@ -1,0 +1,152 @@
+"""Steps that users write: finding them, and what they are handed."""
+
+import inspect
+import os
+import runpy
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import orjson
+
+from canon.core.calls import Call, Entropy, EntropySource, Magnitude, Tool
+from canon.core.canonical import decode, encode, fingerprint, sha256
+from canon.core.errors import CanonError, ContractError
+from canon.core.records import Json
+from canon.runtime.attempt import Job
+from canon.runtime.entropy import INTENT_NEEDED
+from canon.runtime.gate import Gate
+from canon.runtime.history import StepRecord
+from canon.runtime.manifest import DeterminismLevel
+from canon.runtime.output import Artifact, Failure, Output, Scope
+from canon.runtime.plan import APPROVAL
+
+UserStep = Callable[["StepContext"], Json]
+StepSource = str | os.PathLike[str] | ModuleType | Mapping[str, UserStep]
+
+
+class StepContext:
+    """The one argument of a user's step."""
+
+    def __init__(self, job: Job, gate: Gate) -> None:
+        self.agent = job.step.agent
+        self.params: dict[str, Json] = deepcopy(job.task.settings)
+        """The task's `with`."""
+        self.inputs: dict[str, Json] = decode(encode(_outputs_by_agent(job.inputs)))
+        """The outputs of the agents that this one depends on."""
+        is_seeded = job.authority.allowance.level in (DeterminismLevel.STRICT, DeterminismLevel.BOUNDED)
+        self.seed = int(fingerprint([job.authority.dataset_hash, self.agent])[:8], 16) if is_seeded else None
+        """The same in every run over this data. None where the determinism level promises no seed."""
+        self._gate = gate
+        self._inherited = [made for record in job.inputs if record.output for made in record.output.all_artifacts]
+        self._made: list[Artifact] = []
+
+    def call(
+        self,
+        name: str,
+        function: Callable[..., Json],
+        /,
+        *args: Any,
+        source: str | None = None,
+        magnitude: str = "low",
+        **kwargs: Any,
+    ) -> Json:
+        """Call the function once, however often the run is resumed, and return its result as JSON data.
+
+        With a `source` of entropy, the manifest has to allow it. Without one, the call is declared repeatable.
+        """
+        entropy = None
+        if source is not None:
+            kind = EntropySource(source)
+            entropy = Entropy(source=kind, intent=INTENT_NEEDED[kind], magnitude=Magnitude(magnitude))
+        request = orjson.dumps([args, kwargs], _stable_name, orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
+
+        def act() -> Json:
+            try:
+                return function(*args, **kwargs)
+            except Exception as error:
+                raise CanonError("call_failed", f"The call to {name} raised {Failure.of(error).message}") from error
+
+        return self._gate.call(Call(Tool(name=name, version="", entropy=entropy, external=True), sha256(request)), act)
+
+    def artifact(self, kind: str, content: bytes | str, *, scope: str = "working", parents: Sequence[str] = ()) -> str:
+        """Record content under its digest, and return its id. Parents are artifacts of this step or of its inputs."""
+        for parent in parents:
+            self._find(parent)
+        data = content.encode() if isinstance(content, str) else content
+        made = Artifact.of(data, kind, Scope(scope), self._gate.authority.tenant_id, self.agent, tuple(parents))
+        if made.scope is not Scope.EPHEMERAL:
+            self._gate.blobs.put(data)
+        self._made.append(made)
+        return made.artifact_id
+
+    def read(self, artifact_id: str) -> bytes:
+        """The content of an artifact of this step or of its inputs."""
+        if (artifact := self._find(artifact_id)).scope is Scope.EPHEMERAL:
+            raise CanonError("artifact_ephemeral", f"{artifact_id} is ephemeral, so only its digest was kept.")
+        return self._gate.blobs.get(artifact.content_hash)
+
+    def _find(self, artifact_id: str) -> Artifact:
+        for artifact in (*self._made, *self._inherited):
+            if artifact.artifact_id == artifact_id:
+                return artifact
+        raise CanonError("artifact_unknown", f"{artifact_id} is no artifact of {self.agent} or of an agent it needs.")
+
+
+def run_user_step(function: UserStep, job: Job, gate: Gate) -> Output:
+    """What the function returns is an artifact too, whose parents are the artifacts of its inputs."""
+    step = StepContext(job, gate)
+    value = encode(function(step))
+    step.artifact("output", value, parents=[artifact.artifact_id for artifact in step._inherited])
+    return Output(value=decode(value), artifacts=tuple(step._made))
+
+
+def _outputs_by_agent(records: Sequence[StepRecord]) -> dict[str, Json]:
+    outputs: dict[str, Json] = {}
+    for record in records:
+        step, output = record.step, record.output or Output()
+        if step.subject.text is None:
+            outputs[step.agent] = {"approved": not record.error} if step.uses == APPROVAL else output.value
+        else:
+            said = output.conclusion.model_dump(mode="json", include={"answer", "confidence", "citations"})
+            asked = {"id": step.subject.id, "question": step.subject.text, "scope": step.subject.scope}
+            outputs.setdefault(step.agent, {"results": []})["results"].append(asked | said | {"status": record.status})
+    return outputs
+
+
+def _stable_name(argument: object) -> str:
+    """An argument that JSON cannot hold counts by its type, as its `repr` may change from process to process."""
+    return os.fspath(argument) if isinstance(argument, os.PathLike) else type(argument).__qualname__
+
+
+def find_steps(source: StepSource | None, names: set[str]) -> dict[str, UserStep]:
+    """Those of the named steps that the caller gave, or that an installed package offers."""
+    given = _functions_of(source) if source is not None else {}
+    wanted = names - given.keys()
+    installed = {point.name: point.load() for point in entry_points(group="canon.steps") if point.name in wanted}
+    return installed | given
+
+
+def code_digest(function: UserStep) -> str:
+    """Of the whole file that defines the function, since its helpers decide its result as much as it does."""
+    path = Path(getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", ""))
+    return sha256(path.read_bytes() if path.is_file() else type(function).__qualname__.encode())
+
+
+def _functions_of(source: StepSource) -> dict[str, UserStep]:
+    if isinstance(source, Mapping):
+        return dict(source)
+    try:
+        members = (
+            vars(source) if isinstance(source, ModuleType) else runpy.run_path(str(source), run_name="canon_steps")
+        )
+    except (Exception, SystemExit) as error:
+        raise ContractError("bad_steps", f"Cannot load steps from {source}: {Failure.of(error).message}") from error
+    return {
+        name: member
+        for name, member in members.items()
+        if inspect.isfunction(member) and member.__module__ == members["__name__"] and not name.startswith("_")
+    }
