@@ -1,0 +1,212 @@
+"""A run's journal: one file of JSON lines that only grows, synced once a step.
+
+A line is an event or a blob. A last line without its line break was torn by a crash and never acknowledged, so it
+is dropped. Damage anywhere else is reported.
+"""
+
+import os
+import threading
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from canon.core.blobs import Blobs
+from canon.core.canonical import sha256
+from canon.core.errors import CanonError, ContractError, UnavailableError
+from canon.core.faults import commit_point
+from canon.runtime.events import DamagedRecordError, Draft, Event
+from canon.store.cache import RecentBlobs
+
+_BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'
+_DIGEST = slice(len(_BLOB_START), len(_BLOB_START) + 64)
+_CONTENT = slice(_DIGEST.stop + len(_BLOB_MIDDLE), -len(_BLOB_END))
+_sync = getattr(os, "fdatasync", os.fsync)
+
+
+class JournalFile:
+    """Reads a journal, also while its run goes on."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.run_id = path.stem
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each whole line, with the offset at which it starts."""
+        offset = 0
+        with self.path.open("rb") as file:
+            for line in file:
+                if line.endswith(b"\n"):
+                    yield offset, line
+                offset += len(line)
+
+    def events(self) -> Iterator[Event]:
+        return (self._event(*line) for line in self.lines() if not line[1].startswith(_BLOB_START))
+
+    def ends(self) -> tuple[Event, Event]:
+        """The first and the last event, with no check of what lies between."""
+        first = last = None
+        for line in self.lines():
+            if not line[1].startswith(_BLOB_START):
+                first, last = first or line, line
+        if first is None or last is None:
+            raise DamagedRecordError.at(self.run_id, f"its journal {self.path} holds no event")
+        return self._event(*first), self._event(*last)
+
+    def blob_offsets(self) -> dict[str, int]:
+        return {_digest(line): offset for offset, line in self.lines() if line.startswith(_BLOB_START)}
+
+    def blobs(self) -> Iterator[tuple[str, bytes]]:
+        return (self._blob(*line) for line in self.lines() if line[1].startswith(_BLOB_START))
+
+    def blob_at(self, offset: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            return self._blob(offset, file.readline())[1]
+
+    def is_held(self) -> bool:
+        """Whether some process is running it."""
+        try:
+            with self._lock().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:
+            return False
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.path.with_suffix(".lock"), thread_local=False)
+
+    def _event(self, offset: int, line: bytes) -> Event:
+        try:
+            return Event.from_line(line)
+        except ValueError as error:
+            raise self._damage(offset) from error
+
+    def _blob(self, offset: int, line: bytes) -> tuple[str, bytes]:
+        with suppress(ValueError):
+            content = b64decode(line[_CONTENT], validate=True)
+            if sha256(content) == _digest(line):
+                return _digest(line), content
+        raise self._damage(offset)
+
+    def _damage(self, offset: int) -> CanonError:
+        return DamagedRecordError.at(self.run_id, f"the line at byte {offset} of {self.path} cannot be read")
+
+
+def _digest(line: bytes) -> str:
+    return line[_DIGEST].decode(errors="replace")
+
+
+class Journal(JournalFile):
+    """Writes a journal. Whoever holds it is the one process that runs the run."""
+
+    def __init__(self, path: Path, earlier: Blobs) -> None:
+        """`earlier` serves the blobs that the store holds already."""
+        super().__init__(path)
+        self._earlier = earlier
+        self._recent = RecentBlobs()
+        self._offsets: dict[str, int] = {}
+        self._tip: tuple[int, Event | None] = (0, None)
+        """Where the next line goes, and the event before it. Bytes past that place are of a write that failed."""
+        self._is_torn = True
+        self._writing = threading.Lock()
+        self._holder = self._lock()
+        try:
+            self._holder.acquire(timeout=1)
+        except Timeout as error:
+            raise ContractError("run_alive", f"Run {self.run_id} is still running in another process.") from error
+
+    def begin(self, first: Draft, blobs: Iterable[bytes]) -> Self:
+        """The file appears under its name only once it holds its first event."""
+        unnamed = self.path.with_suffix(".new")
+        with unnamed.open("wb", buffering=0) as self._file:
+            for content in blobs:
+                self.put(content)
+            self.append([first])
+        unnamed.replace(self.path)
+        _sync_folder(self.path.parent)
+        self._file = self.path.open("r+b", buffering=0)
+        commit_point("journal_begun")
+        return self
+
+    def take_up(self) -> Self:
+        """Go on from the last whole line."""
+        size = sum(len(line) for _, line in self.lines())
+        self._tip, self._offsets = (size, self.ends()[1]), self.blob_offsets()
+        self._file = self.path.open("r+b", buffering=0)
+        return self
+
+    @property
+    def event_count(self) -> int:
+        return self._tip[1].event_index + 1 if self._tip[1] else 0
+
+    def append(self, drafts: Sequence[Draft]) -> list[Event]:
+        with self._writing:
+            last, events = self._tip[1], []
+            for draft in drafts:
+                last = Event.after(last, draft)
+                events.append(last)
+            self._write(b"".join(event.to_line() for event in events), last, sync=True)
+        return events
+
+    def put(self, content: bytes) -> str:
+        digest = sha256(content)
+        with self._writing:
+            if digest not in self._offsets:
+                offset, last = self._tip
+                self._write(_BLOB_START + digest.encode() + _BLOB_MIDDLE + b64encode(content) + _BLOB_END, last)
+                self._offsets[digest] = offset
+        self._recent.add(digest, content)
+        return digest
+
+    def get(self, digest: str) -> bytes:
+        if digest not in self._offsets:
+            return self._earlier.get(digest)
+        return self._recent.get(digest, lambda: self.blob_at(self._offsets[digest]))
+
+    def __contains__(self, digest: str) -> bool:
+        return digest in self._offsets
+
+    def release(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+        self._holder.release()
+        if not self.path.exists():
+            for suffix in (".new", ".lock"):
+                with suppress(OSError):
+                    self.path.with_suffix(suffix).unlink()
+
+    def remove(self) -> None:
+        self._file.close()
+        self.path.unlink()
+
+    def _write(self, lines: bytes, last: Event | None, *, sync: bool = False) -> None:
+        size = self._tip[0]
+        try:
+            if self._is_torn:
+                self._file.truncate(size)
+            self._is_torn = True
+            self._file.seek(size)
+            rest = memoryview(lines)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            if sync:
+                _sync(self._file.fileno())
+        except OSError as error:
+            message = f"Cannot write the journal {self.path}: {error.strerror}. Make room, then resume the run."
+            raise UnavailableError("journal_failed", message) from error
+        self._tip, self._is_torn = (size + len(lines), last), False
+
+
+def _sync_folder(folder: Path) -> None:
+    """Windows cannot open a folder, and needs no such sync."""
+    with suppress(PermissionError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

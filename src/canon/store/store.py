@@ -1,0 +1,210 @@
+"""The store as one tenant sees it: finished runs in DuckDB, and unfinished ones in their journals beside it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
+from itertools import count, islice
+from pathlib import Path
+
+from canon.core.blobs import Blobs, MissingBlobError
+from canon.core.canonical import sha256
+from canon.core.errors import CanonError, ContractError
+from canon.core.faults import commit_point
+from canon.runtime.events import DamagedRecordError, Event, EventType, draft, verified
+from canon.runtime.header import Header, RunStatus
+from canon.runtime.history import read_header
+from canon.runtime.manifest import DatasetDescriptor, DatasetState
+from canon.store import tables
+from canon.store.cache import RecentBlobs
+from canon.store.database import Database
+from canon.store.journal import Journal, JournalFile
+from canon.store.stored import StoredRun
+from canon.store.summary import RunSummary
+
+_PAGE = 4096
+
+
+class _ReadOnlyBlobs:
+    def __init__(self, find: Callable[[str], bytes | None]) -> None:
+        self._find = find
+        self._recent = RecentBlobs()
+
+    def get(self, digest: str) -> bytes:
+        return self._recent.get(digest, lambda: self._checked(digest))
+
+    def put(self, content: bytes) -> str:
+        raise CanonError("record_closed", "Nothing can be added to a stored run.")
+
+    def __contains__(self, digest: str) -> bool:
+        return self._find(digest) is not None
+
+    def _checked(self, digest: str) -> bytes:
+        if (content := self._find(digest)) is None:
+            raise MissingBlobError.of(digest)
+        if sha256(content) != digest:
+            raise MissingBlobError(
+                "record_damaged", f"The content kept as {digest} was altered. Run: canon validate db"
+            )
+        return content
+
+
+class Store:
+    def __init__(self, path: Path, tenant_id: str) -> None:
+        self.database = Database(path)
+        self.tenant_id = tenant_id
+        self.journals = self.database.path.with_name(f"{self.database.path.name}.journals")
+        self.blobs: Blobs = _ReadOnlyBlobs(self._blob)
+
+    def runs(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[RunSummary]:
+        """Newest first. `equal` names fields of the summary and the values that they have to have."""
+        return [run.summary for run in self.find(limit, id_prefix=id_prefix, **equal)]
+
+    def find(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[StoredRun]:
+        """As `runs`. Journals are listed first, so a run that finishes meanwhile is seen in one place or both."""
+        found = {
+            run.run_id: run
+            for run in self._unfinished(id_prefix)
+            if all(getattr(run.summary, key) == value for key, value in equal.items())
+        }
+        with self.database.reading() as db:
+            entries = tables.entries(db, limit, id_prefix=id_prefix, tenant_id=self.tenant_id, **equal)
+        found |= {entry.summary.run_id: self.entered(entry) for entry in entries}
+        return sorted(found.values(), key=lambda run: run.summary.started_at, reverse=True)[:limit]
+
+    def open(self, reference: str) -> StoredRun:
+        """The run with this id, this start of an id, or `latest`."""
+        prefix = reference.strip().lower()
+        found = self.find(1) if prefix == "latest" else self.find(2, id_prefix=prefix) if prefix else []
+        if len(found) > 1:
+            raise ContractError("ambiguous_run", f"More than one run id starts with {reference!r}. Give more of it.")
+        if not found:
+            raise ContractError(
+                "unknown_run",
+                f"Tenant {self.tenant_id!r} has no run {reference!r} in {self.database.path}. "
+                "Check --tenant-id and --db-path; `canon runs` lists the runs.",
+            )
+        return found[0]
+
+    def unfinished(self, run_id: str) -> StoredRun | None:
+        """The run, if it is still a journal that can be read. The database is not touched."""
+        with suppress(CanonError, OSError):
+            return next(self._unfinished(run_id), None)
+        return None
+
+    def mentioning(self, text: str) -> Iterator[StoredRun]:
+        """The runs in which a step's output may hold this text: unfinished ones, then the rest, newest first."""
+        yield from self._unfinished("")
+        with self.database.reading() as db:
+            run_ids = tables.runs_mentioning(db, self.tenant_id, text)
+        yield from map(self.open, run_ids)
+
+    def check_dataset(self, dataset: DatasetDescriptor, content_hash: str) -> None:
+        """One version of a dataset has one content, and its state only moves forward."""
+        key = (dataset.dataset_id, dataset.dataset_version)
+        unfinished = [run.summary for run in self._unfinished("")]
+        uses = [(r.dataset_hash, str(r.dataset_state)) for r in unfinished if (r.dataset_id, r.dataset_version) == key]
+        with self.database.reading() as db:
+            uses += tables.dataset_uses(db, self.tenant_id, *key)
+        named, states = f"Version {key[1]} of the dataset {key[0]}", list(DatasetState)
+        for earlier_hash, earlier_state in uses:
+            if earlier_hash != content_hash:
+                message = f"{named} has been run with other content ({earlier_hash}). Give it a new dataset_version."
+                raise ContractError("dataset_version_taken", message)
+            if earlier_state in states[states.index(dataset.dataset_state) + 1 :]:
+                message = f"{named} is {earlier_state} in this store, and cannot go back to {dataset.dataset_state}."
+                raise ContractError("dataset_state", message)
+
+    @contextmanager
+    def begin(self, header: Header, blobs: Iterable[bytes]) -> Iterator[Journal]:
+        with self._holding(header.run_id) as journal:
+            yield journal.begin(draft(EventType.RUN_START, None, header), blobs)
+
+    @contextmanager
+    def take_up(self, run_id: str) -> Iterator[Journal | None]:
+        """The run's journal, or None if the run has been entered and its journal removed."""
+        with self._holding(run_id) as journal:
+            yield journal.take_up() if journal.path.exists() else None
+
+    def finalize(self, journal: Journal, header: Header) -> None:
+        """Enter an ended run in one idempotent transaction, and remove its journal only after the commit."""
+        summary = RunSummary.of(header, *journal.ends())
+        with self.database.writing() as db:
+            tables.enter(db, summary, verified(journal.events(), journal.run_id), journal.blobs())
+            commit_point("run_loaded")
+        commit_point("run_committed")
+        journal.remove()
+
+    def entered(self, entry: tables.Entry) -> StoredRun:
+        @lru_cache(maxsize=1)
+        def page(start: int) -> list[Event]:
+            with self.database.reading() as db:
+                return tables.events(db, entry.serial, start, _PAGE)
+
+        def events() -> Iterator[Event]:
+            for start in count(0, _PAGE):
+                for event in page(start):
+                    yield event
+                    if event.chain_hash == entry.summary.chain_head:
+                        return
+                if not page(start):
+                    raise DamagedRecordError.at(entry.summary.run_id, "its last events are missing")
+
+        return StoredRun(entry.summary, events, self.blobs)
+
+    def journaled(self, journal: JournalFile) -> StoredRun:
+        """If the run is entered while it is being read, reading goes on in the database."""
+        is_held = journal.is_held()
+        first, last = journal.ends()
+        summary = RunSummary.of(read_header(first, journal.run_id), first, last)
+        if is_held and not summary.status.is_final:
+            summary = summary.but(status=RunStatus.RUNNING, trace_hash=None)
+        offsets = cache(journal.blob_offsets)
+
+        def events() -> Iterator[Event]:
+            try:
+                yield from islice(journal.events(), last.event_index + 1)
+            except FileNotFoundError:
+                yield from islice(self.open(journal.run_id).read_events(), last.event_index + 1)
+
+        def blob(digest: str) -> bytes | None:
+            with suppress(FileNotFoundError, KeyError):
+                return journal.blob_at(offsets()[digest])
+            return self._blob(digest)
+
+        return StoredRun(summary, events, _ReadOnlyBlobs(blob))
+
+    def journal_files(self) -> list[JournalFile]:
+        return [JournalFile(path) for path in sorted(self.journals.glob("*.jsonl"))]
+
+    def unreadable_journals(self) -> Iterator[str]:
+        """What is wrong with each journal that listings have to leave out."""
+        for journal in self.journal_files():
+            try:
+                with suppress(FileNotFoundError):
+                    self.journaled(journal)
+            except CanonError as error:
+                yield error.message
+
+    def _unfinished(self, id_prefix: str) -> Iterator[StoredRun]:
+        """A damaged journal fails whoever asks for its run, and `validate db`; it does not stop all other work."""
+        for journal in self.journal_files():
+            if journal.run_id.startswith(id_prefix):
+                with suppress(FileNotFoundError, *(() if id_prefix else (CanonError,))):
+                    if (run := self.journaled(journal)).summary.tenant_id == self.tenant_id:
+                        yield run
+
+    @contextmanager
+    def _holding(self, run_id: str) -> Iterator[Journal]:
+        try:
+            self.journals.mkdir(exist_ok=True)
+            journal = Journal(self.journals / f"{run_id}.jsonl", self.blobs)
+        except OSError as error:
+            raise CanonError("store_failed", f"Cannot write in {self.journals}: {error.strerror}.") from error
+        try:
+            yield journal
+        finally:
+            journal.release()
+
+    def _blob(self, digest: str) -> bytes | None:
+        with self.database.reading() as db:
+            return tables.blob(db, digest)

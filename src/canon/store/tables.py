@@ -1,0 +1,131 @@
+"""Every query on the store's tables."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from canon.core.records import Json
+from canon.runtime.events import GENESIS, DamagedRecordError, Event
+from canon.store.database import Connection
+from canon.store.summary import RunSummary, ledger_link
+
+_SUMMARY = tuple(RunSummary.model_fields)
+_BATCH_BYTES = 4 * 1024 * 1024
+
+# Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
+# Canonical JSON escapes both separators.
+_ROWS = "(SELECT string_split(unnest(string_split($rows, chr(10))), chr(9)) AS field)"
+
+
+class Entry(NamedTuple):
+    """A finished run. `serial` counts the runs of all tenants in the order in which they were entered."""
+
+    serial: int
+    ledger_head: str
+    summary: RunSummary
+
+
+def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[Entry]:
+    """The runs that started last, of those whose columns have these values."""
+    where = "".join(f" AND {column} = ${column}" for column in equal)
+    rows = db.execute(
+        f"SELECT serial, ledger_head, {', '.join(_SUMMARY)} FROM run_log WHERE starts_with(run_id, $prefix){where} "
+        f"ORDER BY started_at DESC, run_id {'' if limit is None else f'LIMIT {limit:d}'}",
+        {"prefix": id_prefix, **equal},
+    ).fetchall()
+    return [Entry(serial, head, _summary(values)) for serial, head, *values in rows]
+
+
+def _summary(values: list[Json]) -> RunSummary:
+    try:
+        return RunSummary.model_validate(dict(zip(_SUMMARY, values, strict=True)))
+    except ValidationError as error:
+        raise DamagedRecordError.at(values[0], f"its row in run_log has a bad {error.errors()[0]['loc'][0]}") from error
+
+
+def dataset_uses(db: Connection, tenant_id: str, dataset_id: str, version: str) -> list[tuple[str, str]]:
+    """Each hash and state under which that version has been run."""
+    return db.execute(
+        "SELECT DISTINCT dataset_hash, dataset_state FROM run_log "
+        "WHERE tenant_id = ? AND dataset_id = ? AND dataset_version = ?",
+        [tenant_id, dataset_id, version],
+    ).fetchall()
+
+
+def events(db: Connection, serial: int, start: int, count: int) -> list[Event]:
+    rows = db.execute(
+        "SELECT event_index, step_index, event_type, timestamp_utc, encode(payload), chain_hash FROM event_log "
+        "WHERE serial = ? AND event_index >= ? AND event_index < ? ORDER BY event_index",
+        [serial, start, start + count],
+    ).fetchall()
+    return [Event.read(*row) for row in rows]
+
+
+def event_counts(db: Connection) -> dict[int, int]:
+    return dict(db.execute("SELECT serial, count(*) FROM event_log GROUP BY serial").fetchall())
+
+
+def runs_mentioning(db: Connection, tenant_id: str, text: str) -> list[str]:
+    """The runs, newest first, in which a step's output holds this text."""
+    rows = db.execute(
+        "SELECT run_id FROM run_log WHERE tenant_id = ? AND serial IN "
+        "(SELECT serial FROM event_log WHERE event_type = 'REASONING_END' AND contains(payload, ?)) "
+        "ORDER BY started_at DESC",
+        [tenant_id, text],
+    ).fetchall()
+    return [run_id for (run_id,) in rows]
+
+
+def blob(db: Connection, digest: str) -> bytes | None:
+    rows = db.execute("SELECT content FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()
+    return bytes(rows[0][0]) if rows else None
+
+
+def blob_digests(db: Connection) -> list[tuple[str, bool]]:
+    """Each digest, and whether its content still has it."""
+    return db.execute("SELECT digest, sha256(content) = digest FROM blobs").fetchall()
+
+
+def enter(db: Connection, run: RunSummary, events: Iterable[Event], blobs: Iterable[tuple[str, bytes]]) -> None:
+    """Add a finished run to the tables and to its tenant's ledger, unless it is there already."""
+    ((serial, head, is_there),) = db.execute(
+        "SELECT coalesce(max(serial), 0) + 1, arg_max(ledger_head, serial) FILTER (tenant_id = ?), bool_or(run_id = ?) "
+        "FROM run_log",
+        [run.tenant_id, run.run_id],
+    ).fetchall()
+    if is_there:
+        return
+    db.execute(
+        f"INSERT INTO run_log (serial, ledger_head, {', '.join(_SUMMARY)}) VALUES (?, ?{', ?' * len(_SUMMARY)})",
+        [serial, ledger_link(head or GENESIS, run), *run.to_json().values()],
+    )
+    for rows in _batches(map(_event_row, events)):
+        db.execute(
+            "INSERT INTO event_log SELECT $serial, field[1]::BIGINT, try_cast(field[2] AS BIGINT), "
+            f"field[3], field[4], field[5], field[6] FROM {_ROWS}",
+            {"serial": serial, "rows": rows},
+        )
+    for rows in _batches(f"{digest}\t{b64encode(content).decode()}" for digest, content in blobs):
+        db.execute(
+            f"WITH new AS MATERIALIZED {_ROWS} INSERT INTO blobs SELECT field[1], from_base64(field[2]) FROM new "
+            "WHERE field[1] NOT IN (SELECT digest FROM blobs WHERE digest IN (SELECT field[1] FROM new))",
+            {"rows": rows},
+        )
+
+
+def _event_row(event: Event) -> str:
+    place = f"{event.event_index}\t{event.step_index}\t{event.event_type}\t{event.timestamp_utc}"
+    return f"{place}\t{event.content.decode()}\t{event.chain_hash}"
+
+
+def _batches(rows: Iterable[str]) -> Iterator[str]:
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        if (size := size + len(row)) > _BATCH_BYTES:
+            yield "\n".join(batch)
+            batch, size = [], 0
+    if batch:
+        yield "\n".join(batch)
