@@ -37,10 +37,14 @@ def is_text(excerpt: Excerpt) -> bool:
 
 def kept_document(blobs: Blobs, document_id: str) -> Document:
     """As `Document.fetch`, but an outline is parsed once however many questions cite it."""
-    outline = _outline(blobs.get(document_id))
+    outline = kept_outline(blobs, document_id)
     document = Document(outline, blobs.get(outline.text_sha256))
     document.__dict__["id"] = document_id
     return document
+
+
+def kept_outline(blobs: Blobs, document_id: str) -> Outline:
+    return _outline(blobs.get(document_id))
 
 
 @lru_cache(maxsize=512)

@@ -1,0 +1,135 @@
+"""Explaining a failure, and walking from a claim to its bytes."""
+
+from canon.audit.results import Result
+from canon.core.errors import ContractError
+from canon.core.records import Json, Record
+from canon.ingest.document import Excerpt
+from canon.reason.checks.citations import check_citation
+from canon.reason.citing import cite, kept_document
+from canon.reason.claims import Citation, Claim, Conclusion, Finding, SupportKind, SupportRef
+from canon.runtime.events import EventType
+from canon.runtime.header import RunStatus
+from canon.runtime.history import Effect, StepRecord
+from canon.runtime.output import Failure, Judgement
+from canon.store.store import Store
+from canon.store.stored import StoredRun
+
+_FAILURES = (EventType.STEP_FAILED, EventType.VERIFICATION_FAIL, EventType.EXECUTION_INTERRUPTED)
+_SHORTEST_PREFIX = 6
+
+
+class StepFailure(Record):
+    step_index: int
+    id: str | int
+    question: str | None
+    error: Failure
+    findings: tuple[Finding, ...]
+    calls: tuple[Effect, ...]
+    """Its external calls, and any other that failed."""
+
+
+class FailureExplanation(Record):
+    run_id: str
+    status: RunStatus
+    event_type: EventType | None
+    failure: dict[str, Json] | None
+    """The payload of the last event that tells of a failure."""
+    cause: Failure | None
+    """What went wrong first, or what stopped the run."""
+    steps: tuple[StepFailure, ...]
+
+
+def explain_failure(run: StoredRun) -> FailureExplanation:
+    steps = tuple(_step_failure(record, record.error) for record in run.steps() if record.error)
+    cause, last = run.standing.error, None
+    if cause is None and run.summary.status is RunStatus.INTERRUPTED:
+        cause = Failure(code="killed", message="The process died before the run ended. It can be resumed.")
+    for event in run.events() if cause else ():
+        if event.event_type in _FAILURES or (event.event_type is EventType.RUN_END and last is None):
+            last = event
+    return FailureExplanation(
+        run_id=run.run_id,
+        status=run.summary.status,
+        event_type=last.event_type if last else None,
+        failure=last.payload if last else None,
+        cause=cause,
+        steps=steps,
+    )
+
+
+def _step_failure(record: StepRecord, error: Failure) -> StepFailure:
+    return StepFailure(
+        step_index=record.step.index,
+        id=record.step.subject.id,
+        question=record.step.subject.text,
+        error=error,
+        findings=tuple(record.review.judgement.objections) if record.review.judgement else (),
+        calls=tuple(effect for effect in record.effects if effect.external or effect.error),
+    )
+
+
+class Ground(Record):
+    """One support of a claim, followed to its end. Exactly one of citation, claim and call is set."""
+
+    kind: SupportKind
+    citation: Citation | None = None
+    finding: Finding | None = None
+    """Whether the stored bytes still bear the citation out."""
+    claim: Claim | None = None
+    grounds: tuple["Ground", ...] = ()
+    call: Effect | None = None
+
+
+class ClaimExplanation(Record):
+    run_id: str
+    claim: Claim
+    grounds: tuple[Ground, ...]
+    result: Result
+    judgement: Judgement | None
+    policy_fingerprint: str | None
+
+
+def explain_claim(store: Store, reference: str) -> ClaimExplanation:
+    """From the newest run that holds the claim. The start of its digest stands for its id."""
+    digest = reference.strip().removeprefix("claim_v1_")
+    prefix = f"claim_v1_{digest}"
+    for run in store.mentioning(prefix) if len(digest) >= _SHORTEST_PREFIX else ():
+        found = {
+            claim.id: (claim, record, record.output.conclusion)
+            for record in run.steps()
+            if record.output
+            for claim in record.output.conclusion.claims
+            if claim.id.startswith(prefix)
+        }
+        if len(found) > 1:
+            raise ContractError(
+                "ambiguous_claim", f"More than one claim id starts with {reference!r}. Give more of it."
+            )
+        for claim, record, conclusion in found.values():
+            return ClaimExplanation(
+                run_id=run.run_id,
+                claim=claim,
+                grounds=tuple(_ground(support, conclusion, record, run) for support in claim.supports),
+                result=Result.of(record, run.blobs),
+                judgement=record.review.judgement,
+                policy_fingerprint=run.header.policy_fingerprint,
+            )
+    raise ContractError(
+        "unknown_claim", f"Tenant {store.tenant_id!r} has no claim {reference!r}. Results give theirs as claim_id."
+    )
+
+
+def _ground(support: SupportRef, conclusion: Conclusion, record: StepRecord, run: StoredRun) -> Ground:
+    for place in conclusion.evidence:
+        if place.id == support.ref_id:
+            start = place.span[0]
+            excerpt = Excerpt(
+                kept_document(run.blobs, place.document), (start + support.span[0], start + support.span[1])
+            )
+            citation = cite(excerpt).but(sha256=support.snippet_sha256)
+            return Ground(kind=support.kind, citation=citation, finding=check_citation(citation, run.blobs))
+    for claim in conclusion.claims:
+        if claim.id == support.ref_id:
+            grounds = tuple(_ground(inner, conclusion, record, run) for inner in claim.supports)
+            return Ground(kind=support.kind, claim=claim, grounds=grounds)
+    return Ground(kind=support.kind, call=next((e for e in record.effects if e.call == support.ref_id), None))
