@@ -1,8 +1,15 @@
+import json
 import os
+import subprocess
+import sys
 import tempfile
+from dataclasses import dataclass
+from functools import cached_property
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from canon.interfaces.cli import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -40,3 +47,44 @@ def folder(tmp_path):
         return root
 
     return write
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @cached_property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def error_code(self):
+        return self.json["error"]["code"]
+
+
+@pytest.fixture
+def canon(capsys, monkeypatch):
+    """Runs the `canon` command in this process. With `exits`, that has to be its exit code."""
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def run(*arguments, exits=None):
+        capsys.readouterr()
+        outcome = Outcome(main.run([str(argument) for argument in arguments]), *capsys.readouterr())
+        assert exits in (None, outcome.code), outcome.out + outcome.err
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def canon_process():
+    """Runs the `canon` command in a process of its own, with these extra environment variables."""
+
+    def run(*arguments, **environment):
+        command = [sys.executable, "-m", "canon", *map(str, arguments)]
+        done = subprocess.run(command, env=os.environ | environment, capture_output=True, encoding="utf-8", timeout=300)
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    return run

@@ -1,0 +1,61 @@
+"""Verifying a run that someone else executed, under one's own policy and into one's own store."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from canon.application.options import Options
+from canon.application.run import Request, services_for, start
+from canon.audit import trace_parts as parts
+from canon.audit.trace import ExecutionTrace
+from canon.audit.validation import references
+from canon.core.blobs import MissingBlobError
+from canon.core.errors import ContractError
+from canon.runtime.header import Form
+from canon.runtime.history import History
+from canon.runtime.rules import finding
+from canon.store.stored import StoredRun
+from canon.store.summary import RunSummary
+
+if TYPE_CHECKING:
+    from canon.application.execute_flow import FlowRunResult, ObservedRun
+
+
+def observe(observed: "ObservedRun | FlowRunResult", request: Request, options: Options) -> StoredRun:
+    """No step is performed. Each output is taken from the observed events, and every check is made on it again."""
+    if observed.trace is None or not observed.trace.finalized:
+        raise ContractError("bad_config", "observed_run has to be a run that has ended.")
+    theirs = _stored(observed.trace)
+    if theirs.header.plan.plan_hash != request.plan.plan_hash:
+        raise ContractError("plan_changed", "observed_run was made under another plan than this manifest's.")
+    steps = list(theirs.steps())
+    derived = {
+        "artifacts": parts.artifacts(steps),
+        "evidence": parts.evidence(steps, theirs.summary.tenant_id),
+        "reasoning_bundles": parts.bundles(steps),
+    }
+    untrue = ", ".join(key for key, items in derived.items() if list(items) != list(getattr(observed, key)))
+    findings = [finding("observed_run_matches_trace", untrue and f"the trace does not bear out its {untrue}")]
+    request = replace(request, precedent=theirs.precedent(Form.OBSERVED))
+    header = request.header(theirs.header.dataset, options).but(code=theirs.header.code)
+    store = options.store(request.plan.manifest.tenant_id)
+    store.database.create()
+    store.check_dataset(request.plan.manifest.dataset, header.dataset.hash)
+    with services_for((), None, {}, options) as services:
+        checks = replace(services.checks, flow=findings)
+        return start(header, _contents(theirs), store, replace(services, checks=checks, precedent=request.precedent))
+
+
+def _stored(trace: ExecutionTrace) -> StoredRun:
+    events = tuple(trace.events)
+    header = History(events, trace.flow_id).header
+    return StoredRun(RunSummary.of(header, events[0], events[-1]), lambda: iter(events), trace.blobs)
+
+
+def _contents(run: StoredRun) -> Iterator[bytes]:
+    """What cannot be had is left out. The checks that need it are then skipped, which is no pass."""
+    digests = [run.header.dataset.inventory, *(d for record in run.steps() for d in references(record, run.blobs))]
+    for digest in dict.fromkeys(digests):
+        with suppress(MissingBlobError):
+            yield run.blobs.get(digest)

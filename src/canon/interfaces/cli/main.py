@@ -1,0 +1,122 @@
+"""The `canon` command: its table of commands, and how an error reaches the user."""
+
+import io
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from canon.core.errors import CanonError, ContractError
+from canon.interfaces.cli import answering, governing, looking, shell
+
+
+def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
+    group = typer.Typer(help=summary)
+    for name, command in commands.items():
+        group.command(name)(command)
+    return group
+
+
+_COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
+    "Answer": {"ask": answering.ask, "check": answering.check},
+    "Govern": {
+        "init": answering.init,
+        "plan": governing.plan,
+        "dry-run": governing.dry_run,
+        "run": governing.run,
+        "unsafe-run": governing.unsafe_run,
+    },
+    "Continue": {"resume": governing.resume, "approve": governing.approve, "reject": governing.reject},
+    "Reproduce": {"replay": governing.replay},
+    "Look": {
+        "runs": looking.runs,
+        "inspect": _group("inspect run: show what a run declared, answered and decided.", run=looking.inspect_run),
+        "diff": _group("diff run: show what differs between two runs, and why.", run=looking.diff_run),
+        "explain": _group(
+            "explain failure, explain claim: say what broke, or what a claim rests on.",
+            failure=looking.explain_failure,
+            claim=looking.explain_claim,
+        ),
+    },
+    "Prove": {
+        "validate": _group("validate db: check the whole store, and print its ledger heads.", db=looking.validate_db)
+    },
+    "Prepare": {
+        "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull)
+    },
+}
+
+
+class _InTableOrder(typer.core.TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for commands in _COMMANDS.values() for name in commands]
+
+
+app = typer.Typer(cls=_InTableOrder, add_completion=False, context_settings={"help_option_names": ["--help", "-h"]})
+for _job, _commands in _COMMANDS.items():
+    for _name, _command in _commands.items():
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, name=_name, rich_help_panel=_job)
+        else:
+            app.command(_name, rich_help_panel=_job)(_command)
+
+
+@app.callback()
+def _root(show_version: Annotated[bool, typer.Option("--version", "-V", help="Print the version.")] = False) -> None:
+    """Cited answers over your documents, with a record you can replay and prove.
+
+    Start with: canon ask FOLDER "your question"
+    """
+
+
+def run(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
+    """Run one command, and return its exit code."""
+    if list(arguments) in (["--version"], ["-V"]):
+        shell.say(f"canon {version('canon-flows')}")
+        return 0
+    try:
+        return (
+            typer.main.get_command(app).main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
+        )
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "canon")
+        return _report(ContractError("bad_usage", f"{error.format_message()} See: {command} --help"), arguments)
+    except CanonError as error:
+        return _report(error, arguments)
+    except OSError as error:
+        return _report(CanonError("file_failed", f"{error.filename or 'A file'}: {error.strerror}."), arguments)
+
+
+def _report(error: CanonError, arguments: Sequence[str]) -> int:
+    """An error that came once a run had started is shown with that run."""
+    started = getattr(error, "run", None)
+    if "--json" in arguments:
+        document = {"error": {"code": error.code, "message": shell.plain(error.message).plain}}
+        if started:
+            from canon.audit.results import run_json
+
+            document = run_json(started) | document
+        shell.print_json(document)
+    elif started:
+        from canon.interfaces.cli.show_run import show_run
+
+        show_run(started)
+    shell.warn(f"{error.message} [{error.code}]", "Error", "bold red")
+    return error.exit_code
+
+
+def main(layer: Sequence[str] = ()) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:], layer))
+
+
+def reason_main() -> None:
+    main(["reason"])
+
+
+def agent_main() -> None:
+    main(["agent"])

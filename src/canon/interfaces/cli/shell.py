@@ -1,0 +1,99 @@
+"""What every command shares: its common options, and the ways in which it talks to the terminal.
+
+A command raises `CanonError` or `typer.Exit`, and `main` does the rest. It imports its use case inside its body, so
+that `--help` stays quick. Text from a user or a document reaches the terminal only through `plain` or `say`.
+"""
+
+import re
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from canon.core.progress import Progress
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+DbPath = Annotated[
+    Path | None, typer.Option("--db-path", help="The store. By default $CANON_DB_PATH, else .canon/runs.duckdb.")
+]
+Tenant = Annotated[str | None, typer.Option("--tenant-id", help="By default the manifest's tenant, else 'local'.")]
+RunId = Annotated[str, typer.Argument(help="A run's id, the start of it, or 'latest'.")]
+Docs = Annotated[Path, typer.Argument(help="A folder of documents, or one file.")]
+Include = Annotated[list[str] | None, typer.Option("--include", help="Read only files that match this glob.")]
+Exclude = Annotated[list[str] | None, typer.Option("--exclude", help="Leave out files that match this glob.")]
+ReaderName = Annotated[str, typer.Option("--reader", help="local, lexical, openai:MODEL or anthropic:MODEL.")]
+BaseUrl = Annotated[str | None, typer.Option("--base-url", help="The address of the chat model's server.")]
+
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUIET_SECONDS = 0.5
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Text that stays text: no markup, and control characters spelled out."""
+    spelled = _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
+    return Text(spelled, style)
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(*lines: str | RenderableType) -> None:
+    """A line of text is not wrapped, so that an id or a path in it can be copied."""
+    out = console()
+    for line in lines:
+        out.print(plain(line) if isinstance(line, str) else line, soft_wrap=isinstance(line, str | Text))
+
+
+def warn(message: str, label: str = "Warning", style: str = "yellow") -> None:
+    console(stderr=True).print(Text.assemble((f"{label}: ", style), plain(message)), soft_wrap=True)
+
+
+def print_json(document: Any) -> None:
+    """Records and paths may stand anywhere in it. Nothing is printed unless all of it can be."""
+    from canon.interfaces.json_stream import json_chunks
+
+    with tempfile.SpooledTemporaryFile(1 << 22) as whole:
+        for chunk in json_chunks(document):
+            whole.write(chunk)
+        whole.write(b"\n")
+        whole.seek(0)
+        sys.stdout.flush()
+        shutil.copyfileobj(whole, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on standard error, once work has lasted a moment. What a user's step prints goes there too."""
+    from rich import progress as bars
+
+    errors, started = console(stderr=True), time.monotonic()
+    columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn())
+    bar = bars.Progress(*columns, bars.TimeRemainingColumn(), console=errors, transient=True, redirect_stdout=False)
+    shown: dict[str, bars.TaskID] = {}
+
+    def report(label: str, done: int, total: int) -> None:
+        if label not in shown:
+            if time.monotonic() - started < _QUIET_SECONDS or done >= total:
+                return
+            for earlier in shown.values():
+                bar.update(earlier, visible=False)
+            shown[label] = bar.add_task(label)
+            bar.start() if errors.is_terminal else errors.print(plain(f"{label}..."))
+        bar.update(shown[label], completed=done, total=total)
+
+    try:
+        with redirect_stdout(sys.stderr):
+            yield report
+    finally:
+        if errors.is_terminal:
+            bar.stop()

@@ -1,0 +1,56 @@
+"""Two runs side by side: the answers before and after, and why."""
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from canon.audit.comparison import Change, Comparison, Verdict
+from canon.audit.results import Result
+from canon.interfaces.cli.shell import plain, say
+from canon.interfaces.cli.show_result import heading, indented, outcome_view
+
+_MEANINGS = {
+    "dataset": "the documents",
+    "plan_hash": "the plan: its questions, settings or declarations",
+    "environment_fingerprint": "the versions of the text extractors",
+    "verification_policy_fingerprint": "the policy",
+    "step_code": "the code of your steps",
+    "events": "what was retrieved, claimed or decided",
+    "evidence": "the passages retrieved",
+    "artifacts": "what your steps produced",
+    "statuses": "how the steps ended",
+    "failed_steps": "which steps failed",
+    "entropy": "the entropy used",
+    "non_certifiable": "the replay can never be certified",
+}
+_VISIBLE = {"answer", "citations", "status", "artifacts", "error", "decision"}
+
+
+def show_comparison(comparison: Comparison) -> None:
+    visible = [change for change in comparison.changes if _VISIBLE.intersection(change.what)]
+    for change in visible:
+        say(_change_view(change), "")
+    if quiet := len(comparison.changes) - len(visible):
+        say(f"Results with the same answer and citations, but other passages retrieved: {quiet:,}.", "")
+    for label, style, differences in (
+        ("Allowed", "yellow", comparison.warnings),
+        ("Not allowed", "red", comparison.diff),
+    ):
+        for key, difference in differences.items():
+            meaning = _MEANINGS.get(key, f"expected {difference.expected}, observed {difference.observed}")
+            say(Text.assemble((f"{label}: ", style), plain(f"{key} ({meaning})")))
+    style = {Verdict.ACCEPTABLE: "green", Verdict.ACCEPTABLE_WITH_WARNINGS: "yellow"}.get(comparison.verdict, "red")
+    same = "" if comparison.diff or comparison.warnings else ". Nothing differs"
+    say(Text.assemble("Verdict: ", (comparison.verdict, f"bold {style}"), f"{same}."))
+
+
+def _change_view(change: Change) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    table.add_row("Before", _side(change.before))
+    table.add_row("After", _side(change.after))
+    table.add_row("Why", plain(" ".join(change.causes) or "The record shows no cause."))
+    return Group(*map(heading, filter(None, [change.before or change.after])), indented(table))
+
+
+def _side(result: Result | None) -> RenderableType:
+    return outcome_view(result) if result else Text("No result.", "dim")

@@ -1,0 +1,95 @@
+"""One result as a person reads it: the answer, its quote with the answer marked, and where the quote is."""
+
+import re
+from itertools import pairwise
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from canon.audit.results import Result
+from canon.core.canonical import encode
+from canon.interfaces.cli.shell import plain
+from canon.reason.claims import Citation, Status
+
+_VERDICTS = {
+    Status.SUPPORTED: ("Supported.", "bold green"),
+    Status.CONTRADICTED: ("Contradicted.", "bold red"),
+    Status.CONFLICTING: ("The documents disagree.", "bold yellow"),
+    Status.INSUFFICIENT: ("The documents do not say.", "bold yellow"),
+    Status.REJECTED: ("Rejected.", "bold red"),
+    Status.FAILED: ("Failed.", "bold red"),
+    Status.WAITING: ("Waiting for approval.", "bold yellow"),
+    Status.DONE: ("Done.", "bold"),
+}
+_NEAREST = 2
+_SHORT = 200
+
+
+def indented(item: RenderableType, by: int = 2) -> Padding:
+    return Padding(item, (0, 0, 0, by), expand=False)
+
+
+def heading(result: Result) -> Text:
+    title = plain(result.question or f"{result.agent} ({result.uses})", "bold cyan")
+    return title + plain(f"  in {result.scope}", "dim") if result.scope else title
+
+
+def result_view(result: Result) -> RenderableType:
+    return Group(heading(result), indented(outcome_view(result)))
+
+
+def outcome_view(result: Result) -> RenderableType:
+    lines: list[RenderableType] = [_verdict(result)]
+    if result.answer and result.uses == "pipeline":
+        lines += [plain(result.answer), ""]
+    ranking = (result.output or {}).get("ranking", ()) if result.uses == "retrieve" else ()
+    for number, citation in enumerate(result.citations):
+        why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
+        lines.append(citation_view(citation, why))
+    if result.nearest:
+        lines += [Text("Closest passages, which are no answer:", "dim")]
+        lines += [indented(citation_view(near, style="dim", longest=_SHORT)) for near in result.nearest[:_NEAREST]]
+    if (approval := result.approval) and approval.approved:
+        lines.append(plain(f"Approved by {approval.by}" + (f": {approval.note}" if approval.note else "."), "green"))
+    if result.question is None and result.output is not None:
+        lines.append(plain(_shortened(encode(result.output).decode(), 2 * _SHORT)))
+    return Group(*lines)
+
+
+def _verdict(result: Result) -> Text:
+    parts = [Text(*_VERDICTS[result.status])] if result.status in _VERDICTS else []
+    if result.error:
+        parts.append(plain(result.error.message))
+    if result.answer and result.uses == "answer":
+        is_the_quote = any(result.answer.split() == cited.quote.split() for cited in result.citations)
+        parts.append(plain("The documents say:" if is_the_quote else _on_one_line(result.answer), "bold green"))
+    if result.confidence is not None:
+        parts.append(Text(f"(confidence {result.confidence:.2f})", "dim"))
+    return Text(" ").join(parts)
+
+
+def citation_view(citation: Citation, note: str = "", style: str = "", longest: int | None = None) -> RenderableType:
+    """The answer stands between marks as well as in colour, so that it shows on paper too."""
+    quote, start = citation.quote.encode(), citation.span[0]
+    text = plain(_shortened(_on_one_line(citation.quote), longest), style)
+    if citation.mark and citation.mark != citation.span:
+        cuts = (0, citation.mark[0] - start, citation.mark[1] - start, None)
+        before, answer, after = (_on_one_line(quote[a:b].decode(errors="replace")) for a, b in pairwise(cuts))
+        text = Text.assemble(plain(before), plain(f"»{answer}«", "bold green"), plain(after))
+    where = plain(f"{place(citation)}  {note}".rstrip(), "dim")
+    return Group(Text.assemble("“", text, "”", style=style), indented(where))
+
+
+def place(citation: Citation) -> str:
+    if citation.page:
+        return f"{citation.source}, page {citation.page}"
+    return f"{citation.source}, line {citation.line}" + ("" if citation.offsets == "file" else " of its text")
+
+
+def _on_one_line(text: str) -> str:
+    return re.sub(r"[ \t\r\n]+", " ", text)
+
+
+def _shortened(text: str, longest: int | None) -> str:
+    return text if longest is None or len(text) <= longest else f"{text[:longest]}…"

@@ -1,0 +1,59 @@
+"""A whole run as a person reads it."""
+
+from rich.text import Text
+
+from canon.audit.results import Run, results
+from canon.interfaces.cli.shell import plain, say, warn
+from canon.interfaces.cli.show_result import result_view
+from canon.reason.claims import Status
+from canon.runtime.header import RunMode, RunStatus
+from canon.store.stored import StoredRun
+
+STATUS_STYLES = {RunStatus.COMPLETED: "green", RunStatus.FAILED: "red", RunStatus.REJECTED: "red"}
+_LISTED = 20
+
+
+def show_run(run: StoredRun) -> None:
+    for result in results(run):
+        say(result_view(result), "")
+    show_notices(run)
+    show_ending(run)
+
+
+def show_notices(run: StoredRun) -> None:
+    """On standard error, with or without --json."""
+    dataset, error = run.header.dataset, run.standing.error
+    for skipped in dataset.skipped[:_LISTED]:
+        warn(f"{skipped.source} ({skipped.reason}: {skipped.detail})", "Skipped")
+    if len(dataset.skipped) > _LISTED:
+        warn(
+            f"{len(dataset.skipped) - _LISTED:,} more files; --json and `canon dataset scan` list them all.", "Skipped"
+        )
+    for warning in dataset.warnings[:_LISTED]:
+        warn(warning)
+    if run.standing.non_certifiable:
+        cause = "ran in unsafe mode" if run.summary.mode is RunMode.UNSAFE else "went over its entropy budget"
+        warn(f"This run {cause}, so it can never be certified.")
+    elif run.standing.exhaustion:
+        warn("This run went over its entropy budget, which its manifest tolerates.")
+    if error:
+        warn(f"{error.message} [{error.code}, {error.failure_class}]", "Error", "bold red")
+
+
+def show_ending(run: StoredRun) -> None:
+    outline, short = Run.outline(run), run.run_id[:8]
+    counts = run.standing.statuses
+    tally = [f"{counts[status]:,} {status}" for status in Status if status in counts]
+    if unrun := run.summary.steps - sum(counts.values()):
+        tally.append(f"{unrun:,} not finished")
+    if run.summary.mode is RunMode.DRY_RUN:
+        tally = [f"a dry run of {sum(counts.values()):,} of {run.summary.steps:,} steps, with none performed"]
+    status = Text(outline.status, STATUS_STYLES.get(outline.status, "yellow"))
+    say(Text.assemble(f"Run {run.run_id} ", status, f": {', '.join(tally)}."))
+    if outline.pending:
+        say(plain(outline.pending.reason, "bold"), f"Digest of what you decide on: {outline.pending.digest}")
+        say(f"Next: canon approve {short} --by NAME, or canon reject {short} --by NAME")
+    elif outline.status is RunStatus.INTERRUPTED:
+        say(f"Next: canon resume {short}")
+    elif outline.error:
+        say(f"Next: canon explain failure {short}")

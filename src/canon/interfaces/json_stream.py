@@ -1,0 +1,40 @@
+"""One JSON document, written piece by piece, so that a run of any length fits in memory."""
+
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from pathlib import PurePath
+
+import orjson
+
+from canon.core.records import Json
+
+
+def json_chunks(value: Json) -> Iterator[bytes]:
+    """An iterator is written as an array, one item a line, and is read only as it is written."""
+    if isinstance(value, Iterator):
+        yield b"["
+        for number, item in enumerate(value):
+            yield (b",\n" if number else b"\n") + _dumps(item)
+        yield b"]"
+    elif isinstance(value, dict):
+        yield b"{"
+        for number, (key, item) in enumerate(value.items()):
+            yield (b"," if number else b"") + _dumps(str(key)) + b":"
+            yield from json_chunks(item)
+        yield b"}"
+    else:
+        yield _dumps(value)
+
+
+def _dumps(value: Json) -> bytes:
+    return orjson.dumps(value, _plain, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_NON_STR_KEYS)
+
+
+def _plain(value: Json) -> Json:
+    if isinstance(value, PurePath):
+        return str(value)
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    raise TypeError(f"{type(value).__name__} cannot be written as JSON")

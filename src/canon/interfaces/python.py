@@ -1,0 +1,68 @@
+"""`canon.ask` and `canon.check`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from canon.application.ask import inquire
+from canon.application.options import Options
+from canon.application.plan import load_policy
+from canon.application.preset import Inquiry
+from canon.application.run import raise_if_stopped_by_hand
+from canon.audit.results import Run
+from canon.reason.reading import Job
+
+AnyPath = str | os.PathLike[str]
+Item = str | Mapping[str, str | int | None]
+Items = Item | Iterable[Item] | os.PathLike[str]
+
+
+class Choices(TypedDict, total=False):
+    """Each is the command-line option of the same name."""
+
+    reader: str
+    each: bool
+    policy: AnyPath
+    min_confidence: float
+    mode: str
+    top_k: int
+    base_url: str
+    include: Iterable[str]
+    exclude: Iterable[str]
+    dataset_id: str
+    db_path: AnyPath
+    tenant_id: str
+    workers: int
+    cluster: str
+
+
+def ask(docs: AnyPath, questions: Items, *more: Item, **choices: Unpack[Choices]) -> Run:
+    """Answer questions from a folder of documents, and record the run.
+
+    `questions` is a question, a list of them, or the `Path` of a file of them. A question may be a mapping with
+    `question` and optionally `id` and `scope`. Bad input raises `ContractError`. A run that fails raises nothing:
+    its `status` and `error` say so, and its other results stand.
+    """
+    return _inquire(Job.ANSWER, docs, questions, more, choices)
+
+
+def check(docs: AnyPath, statements: Items, *more: Item, **choices: Unpack[Choices]) -> Run:
+    """Check whether the documents support or contradict statements. Otherwise as `ask`."""
+    return _inquire(Job.CHECK, docs, statements, more, choices)
+
+
+def _inquire(job: Job, docs: AnyPath, items: Items, more: tuple[Item, ...], choices: Choices) -> Run:
+    if strangers := sorted(choices.keys() - Choices.__optional_keys__):
+        raise TypeError(f"unexpected keyword argument {strangers[0]!r}")
+    given: dict[str, Any] = {key: value for key, value in choices.items() if value is not None}
+    for key in given.keys() & {"include", "exclude"}:
+        given[key] = (given[key],) if isinstance(given[key], str) else tuple(given[key])
+    policy = load_policy(given.pop("policy")) if "policy" in given else None
+    db_path = Path(given.pop("db_path")) if "db_path" in given else None
+    options = Options(db_path, **{key: given.pop(key) for key in ("tenant_id", "workers", "cluster") if key in given})
+    file = Path(items) if isinstance(items, os.PathLike) else None
+    first = () if isinstance(items, os.PathLike) else (items,) if isinstance(items, str | Mapping) else items
+    run = inquire(Inquiry(job, Path(docs), [*first, *more], file, **given).without(), options, policy)
+    raise_if_stopped_by_hand(run)
+    return Run.of(run)
