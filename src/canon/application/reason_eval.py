@@ -20,17 +20,17 @@ from canon.reason.measures import Scored, calibration, summarise
 from canon.reason.readers.choose import dump
 from canon.reason.reading import Job, Reader
 from canon.reason.replaying import Recorded
-from canon.reason.suite import GoldCase, load_suite
+from canon.reason.suite import GoldCase, Suite, load_suite
 from canon.reason.trace import Gathered, StepFinished, Trace
 from canon.reason.tracefile import jsonl
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    suite: str
+    suite: Suite
     summary: dict[str, Json]
-    summary_path: Path
-    total: int
+    path: Path
+    """Of the summary's file."""
     failures: list[dict[str, Json]]
     """The cases that failed verification or raised an error. A wrong answer that verifies is not one of them."""
 
@@ -83,7 +83,6 @@ def evaluate(
         "bad_citations": sum(not _is_intact(citation, suite.dataset) for citation in citations),
         "calibration": calibration(unfloored),
         "dataset_hash": suite.dataset.hash,
-        "skipped": [item.to_json() for item in suite.dataset.skipped],
         "readers": {job.value: dump(reader) for job, reader in readers.items()},
         "preset": preset,
         "seed": seed,
@@ -91,7 +90,7 @@ def evaluate(
     out = RunDirectory(artifacts_dir / "eval" / suite.name)
     out.write("cases.jsonl", jsonl(rows))
     failures = [{"id": row["id"], "problems": row["problems"]} for row in rows if row["problems"]]
-    return Evaluation(suite.name, summary, out.write("summary.json", encode(summary)), len(results), failures)
+    return Evaluation(suite, summary, out.write("summary.json", encode(summary)), failures)
 
 
 def _attempt(case: GoldCase, reader: Reader, library: Library, calls: Recorder) -> _Attempt:

@@ -38,11 +38,7 @@ class ReasonReplay:
 def replay_run(trace_path: Path) -> ReasonReplay:
     content, run = read_config(trace_path, "trace"), RunDirectory.of(trace_path)
     original = parse_trace(content, str(trace_path))
-    if faults := run.faults(content):
-        shown = "; ".join(fault.rstrip(".") for fault in faults[:5])
-        raise ContractError(
-            "run_altered", f"The run does not match its manifest: {shown}. Restore it, or run it again."
-        )
+    run.demand_intact(content)
     spec, meta = run.load(ProblemSpec, SPEC), run.load(RunMeta, META)
     reader, library = restore(meta.reader), Library(_no_corpus) if meta.dataset_hash else None
     try:

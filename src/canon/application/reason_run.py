@@ -11,8 +11,10 @@ from canon.core.progress import Progress, silent
 from canon.core.settings import settings
 from canon.index.library import Library, tool
 from canon.ingest.dataset import Dataset, scan
+from canon.ingest.document import Excerpt
 from canon.ingest.versions import extractor_versions
-from canon.reason.claims import Conclusion
+from canon.reason.citing import cite, kept_document
+from canon.reason.claims import Citation, Conclusion
 from canon.reason.directory import TRACE, RunDirectory, RunMeta, invariant_checksum, run_id
 from canon.reason.engine import constrained, reason
 from canon.reason.filing import filed_trace, publish, run_files
@@ -33,6 +35,7 @@ class ReasonRun:
     meta: RunMeta
     fingerprint: str
     conclusion: Conclusion
+    nearest: tuple[Citation, ...]
     report: VerificationReport
     dataset: Dataset | None
 
@@ -71,7 +74,8 @@ def run_problem(
     recorded = _recorded(run)
     if library and not recorded:
         reader.prepare(watched)
-    reasoning = reason(spec, reader, library, recorded or meter)
+    calls = recorded or meter
+    reasoning = reason(spec, reader, library, calls)
     meter.check()
 
     trace = dump_trace(filed_trace(reasoning.trace))
@@ -93,10 +97,11 @@ def run_problem(
     if not recorded:
         files = run_files(reasoning, meta, reader.retrieval, meter.blobs)
         meter.limits.enforce("run_disk_quota_bytes", sum(map(len, files.values())))
-        publish(run.root, files)
-    return ReasonRun(
-        run.root, meta, sha256(trace), reasoning.conclusion, run.verify(trace, reasoning.plan, TRACE), dataset
-    )
+        if not publish(run.root, files):
+            return run_problem(spec, corpus, reader, artifacts_dir, preset=preset, seed=seed, progress=progress)
+    found, report = reasoning.conclusion, run.verify(trace, TRACE)
+    nearest = tuple(cite(Excerpt(kept_document(calls.blobs, near.document), near.span)) for near in found.nearest)
+    return ReasonRun(run.root, meta, sha256(trace), found, nearest, report, dataset)
 
 
 def _admit(spec: ProblemSpec, corpus: Path | None) -> None:
@@ -126,6 +131,7 @@ def _described(reader: Reader, dataset: Dataset | None) -> RuntimeDescriptor:
 
 
 def _recorded(run: RunDirectory) -> Recorded | None:
-    if not (run.root / TRACE).is_file() or run.faults(trace := run.read(TRACE)):
+    if not run.root.is_dir():
         return None
-    return Recorded.of(parse_trace(trace, TRACE), run.blobs())
+    run.demand_intact(run.read(TRACE) if (run.root / TRACE).exists() else b"")
+    return Recorded.of(parse_trace(run.read(TRACE), TRACE), run.blobs())

@@ -6,7 +6,7 @@ from pathlib import Path
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
 from canon.core.loading import load, read_config
-from canon.reason.directory import LATER_REPORT, PLAN, RunDirectory
+from canon.reason.directory import LATER_REPORT, RunDirectory
 from canon.reason.plan import Plan
 from canon.reason.report import VerificationReport
 
@@ -14,8 +14,7 @@ from canon.reason.report import VerificationReport
 def verify_run(trace_path: Path, plan_path: Path | None = None) -> VerificationReport:
     """The report is also left beside the trace, if the directory can be written to."""
     trace, run = read_config(trace_path, "trace"), RunDirectory.of(trace_path)
-    plan = load(Plan, plan_path, "plan") if plan_path else run.load(Plan, PLAN)
-    report = run.verify(trace, plan, str(trace_path))
+    report = run.verify(trace, str(trace_path), load(Plan, plan_path, "plan") if plan_path else None)
     with suppress(CanonError):
         run.write(LATER_REPORT, encode(report))
     return report

@@ -17,7 +17,9 @@ def corroborated(question: str, reading: Reading, reader: Reader, desk: TracingD
     while len(reading.proposals) == 1 and len(places(main := reading.proposals[0])) < required:
         desk.set_aside = main.quotes
         again = reader.read(question, desk)
-        if _verdict(again) != _verdict(reading) or any(map(desk.review, again.proposals)):
+        faulty = tuple(filter(desk.review, again.proposals))
+        reading = replace(reading, withdrawn=reading.withdrawn + again.withdrawn + faulty)
+        if faulty or _verdict(again) != _verdict(reading):
             break
         quotes = (quote for proposal in again.proposals for quote in proposal.quotes)
         if not (fresh := tuple(quote for quote in quotes if not desk.is_set_aside(quote))):

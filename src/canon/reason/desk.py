@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class TracingDesk:
-    """Serves one question. A call or a passage that comes up twice is written down once."""
+    """Serves one question. A call that comes up twice is made once, and a passage is written down once."""
 
     library: "Library | None"
     """None where there are no documents: every search then finds nothing."""
@@ -58,6 +58,8 @@ class TracingDesk:
         return self.calls.blobs
 
     def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        if earlier := self.results.get(call.id):
+            return earlier.again()
         try:
             receipt = self.calls.call(call, act)
         except UnavailableError:
@@ -115,9 +117,8 @@ class TracingDesk:
         self.events.append(kind(idx=len(self.events), step_id=self.step_id, **payload))
 
     def _record(self, call: Call, result: ToolResult) -> None:
-        if call.id not in self.results:
-            name, number = call.tool.name, len(self.results)
-            made = ToolCall(id=call.id, tool_name=name, arguments=call.shown, step_id=self.step_id, call_idx=number)
-            self.results[call.id] = result
-            self.emit(ToolCalled, call=made)
-            self.emit(ToolReturned, result=result)
+        name, number = call.tool.name, len(self.results)
+        made = ToolCall(id=call.id, tool_name=name, arguments=call.shown, step_id=self.step_id, call_idx=number)
+        self.results[call.id] = result
+        self.emit(ToolCalled, call=made)
+        self.emit(ToolReturned, result=result)

@@ -72,7 +72,7 @@ class RunDirectory:
                 return path.read_bytes()
         except OSError as error:
             raise ContractError("bad_run", f"Cannot read {name} in {self.root}: {error.strerror}.") from error
-        raise ContractError("bad_run", f"The run directory {self.root} has no file {name}.")
+        raise ContractError("bad_run", f"The run directory has no file {name}.")
 
     def write(self, name: str, content: bytes) -> Path:
         path = self._inside(name)
@@ -108,7 +108,9 @@ class RunDirectory:
             manifest = self.manifest()
         except CanonError as error:
             return [error.message]
-        needed = (SPEC, PLAN, TRACE, REPORT, FINGERPRINT, META)
+        kept = sorted([*self.root.glob("evidence/*.txt"), *self.root.glob("provenance/**/[!.]*")])
+        needed = [SPEC, PLAN, TRACE, REPORT, FINGERPRINT, META]
+        needed += [path.relative_to(self.root).as_posix() for path in kept if not path.is_dir()]
         faults = [f"{name} is not listed" for name in needed if name not in manifest]
         for name, digest in manifest.items():
             try:
@@ -118,15 +120,18 @@ class RunDirectory:
                 faults.append(error.message)
         return faults or self._mismatches(trace, manifest)
 
-    def verify(self, trace: bytes, plan: Plan, where: str) -> VerificationReport:
-        parsed = parse_trace(trace, where)
-        case = Case(self.load(ProblemSpec, SPEC), plan, parsed, self.evidence)
-        unlisted = [] if (faults := self.faults(trace)) else self._unlisted(case)
-        return make_report(parsed.id, run_checks(case), faults + unlisted)
+    def demand_intact(self, trace: bytes) -> None:
+        if faults := self.faults(trace):
+            raise ContractError(
+                "run_altered",
+                f"{self.root} does not match its manifest: {faults[0].rstrip('.')}. `canon reason verify` lists every "
+                "difference. Restore the directory, or move it away and run again.",
+            )
 
-    def _unlisted(self, case: Case) -> list[str]:
-        paths = {evidence.content_path for evidence in case.evidence.values()}
-        return [f"{path} is not listed" for path in sorted(paths - set(self.manifest())) if path]
+    def verify(self, trace: bytes, where: str, plan: Plan | None = None) -> VerificationReport:
+        parsed = parse_trace(trace, where)
+        case = Case(self.load(ProblemSpec, SPEC), plan or self.load(Plan, PLAN), parsed, self.evidence)
+        return make_report(parsed.id, run_checks(case), self.faults(trace))
 
     def _mismatches(self, trace: bytes, manifest: dict[str, str]) -> list[str]:
         try:
@@ -149,4 +154,4 @@ class RunDirectory:
                 return path
         except (OSError, RuntimeError, ValueError) as error:
             raise ContractError("bad_run", f"Cannot follow {name!r} in {self.root}: {error}.") from error
-        raise ContractError("path_escapes", f"{name!r} leads out of the run directory {self.root}.")
+        raise ContractError("path_escapes", f"{name!r} leads out of the run directory.")

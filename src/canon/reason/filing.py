@@ -1,6 +1,5 @@
 """What a piece of reasoning puts into its run directory, and how it gets there whole or not at all."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -49,19 +48,20 @@ def run_files(reasoning: Reasoning, meta: RunMeta, contract: Contract, blobs: Me
     return files | {MANIFEST: encode({name: sha256(content) for name, content in files.items()})}
 
 
-def publish(root: Path, files: dict[str, bytes]) -> None:
-    """A directory already at `root` gives way only once the new one is complete."""
+def publish(root: Path, files: dict[str, bytes]) -> bool:
+    """False, and nothing is written, if another process finished the same run first."""
     try:
         root.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=root.parent, prefix=".") as staging:
             staged = RunDirectory(Path(staging, "run"))
             for name, content in files.items():
                 staged.write(name, content)
-            if root.exists():
-                shutil.rmtree(root)
             staged.root.rename(root)
     except OSError as error:
+        if root.is_dir():
+            return False
         raise CanonError("cannot_write", f"Cannot write {root}: {error.strerror or error}.") from error
+    return True
 
 
 def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Contract, blobs: MemoryBlobs) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from typing import Self
 
 from canon.core.blobs import Blobs
 from canon.core.calls import Call, Recorder
-from canon.core.errors import AuthorityError, CanonError
+from canon.core.errors import AuthorityError
 from canon.core.records import Json
 from canon.reason.trace import ToolResult, ToolReturned, Trace
 
@@ -23,11 +23,8 @@ class Recorded:
         return cls({event.result.call_id: event.result for event in trace.all(ToolReturned)}, blobs, otherwise)
 
     def call(self, call: Call, act: Callable[[], Json]) -> Json:
-        if (result := self.results.get(call.id)) is None:
-            if self.otherwise is None:
-                raise AuthorityError("not_recorded", f"The trace holds no result for this call to {call.tool.name}.")
-            return self.otherwise.call(call, act)
-        if not result.success:
-            code, _, message = (result.error or "").partition(": ")
-            raise CanonError(code, message)
-        return result.result
+        if result := self.results.get(call.id):
+            return result.again()
+        if self.otherwise is None:
+            raise AuthorityError("not_recorded", f"The trace holds no result for this call to {call.tool.name}.")
+        return self.otherwise.call(call, act)

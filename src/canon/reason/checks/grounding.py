@@ -65,7 +65,7 @@ def evidence_hashes(case: Case) -> Iterator[str]:
         except MissingBlobError as error:
             missing = error
         except CanonError as error:
-            yield f"{evidence.id}: {error}"
+            yield f"{evidence.uri}: {error.message.rstrip('.')}"
         else:
             if (sha256(content), len(content)) != (evidence.sha256, end - start):
                 yield f"the bytes of {evidence.uri} do not have the recorded digest"

@@ -29,7 +29,8 @@ def unsupported(statement: str, stance: Stance, grounds: Sequence[str]) -> list[
     """The faults of a statement, given the text of its quotes, its prior claims and its calculation."""
     if not statement.strip():
         return [failed("quote_support", "the claim says nothing")]
-    problems = disagreements(statement, grounds) if stance is Stance.ASSERTS else []
+    to_compare = stance is Stance.ASSERTS and statement not in grounds
+    problems = disagreements(statement, grounds) if to_compare else []
     findings = [failed("quote_support", problem) for problem in problems]
     if any(all(marker not in ground for ground in grounds) for marker in _MARKER.findall(statement)):
         findings.append(failed("citation_markers", "the statement holds a marker that is none of its supports"))

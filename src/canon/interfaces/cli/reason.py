@@ -1,0 +1,145 @@
+"""`canon reason`: the engine by itself, with a directory for its record."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from canon.core.errors import CanonError, ContractError
+from canon.interfaces.cli import shell
+from canon.interfaces.cli.answering import MinConfidence
+
+if TYPE_CHECKING:
+    from canon.reason.report import VerificationReport
+
+app = typer.Typer(help="reason run, verify, replay, eval: reason about one problem, or measure a reader.")
+
+Artifacts = Annotated[Path, typer.Option("--artifacts-dir", help="The folder to write under.")]
+Preset = Annotated[str, typer.Option(help="A label, which is part of a run's id.")]
+Seed = Annotated[int, typer.Option(help="A label, which is part of a run's id.")]
+TracePath = Annotated[Path, typer.Option("--trace", help="The trace.jsonl of a run directory.")]
+FailOnVerify = Annotated[
+    bool | None,
+    typer.Option("--fail-on-verify/--no-fail-on-verify", help="If verification fails, exit with 2, or with 0."),
+]
+
+_ARTIFACTS = Path("artifacts/bijux-canon-reason")
+_EXIT_ON_FAILURE = {None: CanonError.exit_code, True: ContractError.exit_code, False: 0}
+
+
+@app.command()
+def run(
+    spec: Annotated[Path, typer.Option(help="A JSON file with the problem's description and constraints.")],
+    reader: shell.ReaderName = "local",
+    base_url: shell.BaseUrl = None,
+    min_confidence: MinConfidence = None,
+    preset: Preset = "default",
+    seed: Seed = 0,
+    artifacts_dir: Artifacts = _ARTIFACTS,
+    fail_on_verify: FailOnVerify = None,
+    as_json: shell.AsJson = False,
+) -> None:
+    """Reason about one problem, and write its run directory."""
+    from canon.application.reason_run import load_problem, run_problem
+    from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
+    from canon.reason.readers.choose import choose
+
+    problem, corpus = load_problem(spec)
+    chosen = choose(reader, problem.rules.job, base_url=base_url, min_confidence=min_confidence)
+    with shell.progress_bar() as progress:
+        done = run_problem(problem, corpus, chosen, artifacts_dir, preset=preset, seed=seed, progress=progress)
+    warn_of_documents(done.dataset)
+    if as_json:
+        result = done.conclusion.model_dump(mode="json", include={"status", "answer", "confidence", "citations"})
+        shell.print_json(
+            {
+                "run_dir": done.run_dir,
+                "run_id": done.meta.run_id,
+                "verify_failures": done.report.failures,
+                "summary": done.report.summary_metrics,
+                "result": result | {"nearest": done.nearest},
+                "skipped": done.dataset.skipped if done.dataset else [],
+            }
+        )
+    else:
+        show_reason_run(done)
+    _exit(done.report, fail_on_verify)
+
+
+@app.command()
+def verify(
+    trace: TracePath,
+    plan: Annotated[Path | None, typer.Option(help="By default, the run directory's plan.json.")] = None,
+    fail_on_verify: FailOnVerify = None,
+    as_json: shell.AsJson = False,
+) -> None:
+    """Run the ten checks on a run directory, and hold its files against its manifest."""
+    from canon.application.reason_verify import verify_run
+    from canon.interfaces.cli.show_reasoning import show_report
+
+    report = verify_run(trace, plan)
+    status = "failed" if report.failures else "ok"
+    if as_json:
+        shell.print_json({"status": status, "failures": report.failures, "checks": report.checks})
+    else:
+        show_report(report)
+        shell.say(status)
+    _exit(report, True if as_json and fail_on_verify is None else fail_on_verify)
+
+
+@app.command()
+def replay(
+    trace: TracePath,
+    fail_on_diff: Annotated[bool, typer.Option(help="Exit with 2 if the traces differ.")] = True,
+    as_json: shell.AsJson = False,
+) -> None:
+    """Derive a trace again from its recorded tool results, with no corpus or model."""
+    from canon.application.reason_replay import replay_run
+
+    done = replay_run(trace)
+    before, after, diff = done.original_trace_fingerprint, done.replayed_trace_fingerprint, done.diff_summary
+    if as_json:
+        shell.print_json(vars(done) | {"original_fingerprint": before, "replayed_fingerprint": after, "diff": diff})
+    else:
+        shell.say(f"Original: {before}", f"Replayed: {after} ({done.replay_trace_path})")
+        shell.say(*(f"Event {event['idx']} differs: {event['kind']}" for event in diff["differing_events"]))
+        shell.say("The traces are identical." if done.identical else "The traces differ.")
+    if fail_on_diff and not done.identical:
+        raise typer.Exit(ContractError.exit_code)
+
+
+@app.command("eval")
+def evaluate(
+    suite: Annotated[str, typer.Option(help="'small', or a folder with docs/ and cases.jsonl.")] = "small",
+    reader: shell.ReaderName = "local",
+    base_url: shell.BaseUrl = None,
+    min_confidence: MinConfidence = None,
+    preset: Annotated[str, typer.Option(help="A label for the summary.")] = "default",
+    seed: Annotated[int, typer.Option(help="A label for the summary.")] = 0,
+    artifacts_dir: Artifacts = _ARTIFACTS,
+    as_json: shell.AsJson = False,
+) -> None:
+    """Score a reader against gold answers, and show what each --min-confidence would give."""
+    from functools import partial
+
+    from canon.application import reason_eval
+    from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
+    from canon.reason.readers.choose import choose
+
+    reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence)
+    with shell.progress_bar() as progress:
+        done = reason_eval.evaluate(suite, reader_for, artifacts_dir, preset=preset, seed=seed, progress=progress)
+    warn_of_documents(done.suite.dataset)
+    total, failed = len(done.suite.cases), len(done.failures)
+    if as_json:
+        counts = {"suite": done.suite.name, "total": total, "passed": total - failed, "failed": failed}
+        shell.print_json(counts | {"failures": done.failures, "summary": done.summary, "summary_path": done.path})
+    else:
+        show_evaluation(done)
+    if failed:
+        raise typer.Exit(ContractError.exit_code)
+
+
+def _exit(report: "VerificationReport", fail_on_verify: bool | None) -> None:
+    if report.failures:
+        raise typer.Exit(_EXIT_ON_FAILURE[fail_on_verify])

@@ -1,0 +1,68 @@
+"""What `canon reason` prints for a person."""
+
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+
+from canon.core.records import Json
+from canon.interfaces.cli.shell import plain, say, warn
+from canon.reason.report import VerificationReport
+
+if TYPE_CHECKING:
+    from canon.application.reason_eval import Evaluation
+    from canon.application.reason_run import ReasonRun
+    from canon.ingest.dataset import Dataset
+
+_LISTED = 20
+
+
+def warn_of_documents(dataset: "Dataset | None") -> None:
+    if dataset is None:
+        warn("The spec names no corpus_path, so there was nothing to read.")
+        return
+    notices = [
+        *(f"Skipped {item.source} ({item.reason}: {item.detail})" for item in dataset.skipped),
+        *dataset.warnings,
+    ]
+    for notice in notices[:_LISTED]:
+        warn(notice)
+    if len(notices) > _LISTED:
+        warn(f"There are {len(notices) - _LISTED:,} more; `canon dataset scan` lists them all.")
+
+
+def show_reason_run(done: "ReasonRun") -> None:
+    from canon.interfaces.cli.show_result import citation_view, indented
+
+    found = done.conclusion
+    confidence = "" if found.confidence is None else f" (confidence {found.confidence:.2f})"
+    say(plain(": ".join(filter(None, [found.status.capitalize(), found.answer])), "bold") + plain(confidence, "dim"))
+    say(*(indented(citation_view(citation)) for citation in found.citations))
+    if done.nearest:
+        say("Closest passages, which are no answer:", *(indented(citation_view(near)) for near in done.nearest))
+    say(*(plain(failure.message, "red") for failure in done.report.failures))
+    checks = done.report.checks
+    say(f"{sum(check.passed for check in checks)} of {len(checks)} checks passed. The run is in:", str(done.run_dir))
+
+
+def show_report(report: VerificationReport) -> None:
+    for check in report.checks:
+        say(plain(f"{check.metrics['outcome']:8}", "green" if check.passed else "red") + plain(check.name))
+    say(*(plain(f"{failure.invariant_id} {failure.message}", "red") for failure in report.failures))
+
+
+def show_evaluation(done: "Evaluation") -> None:
+    summary, measures = done.summary, Table(box=None, show_header=False)
+    for name, value in summary.items():
+        if isinstance(value, int | float | None) and name != "seed":
+            measures.add_row(name, _figure(value))
+    table = Table(*summary["calibration"][0], box=None, collapse_padding=True, pad_edge=False)
+    for row in summary["calibration"]:
+        table.add_row(*map(_figure, row.values()))
+    wrong = ", ".join(f"{count} {fault}" for fault, count in summary["failure_taxonomy"].items())
+    say(measures, f"Wrong: {wrong or 'none'}.", "", "What each --min-confidence would give:", table, "")
+    say(*(plain(f"{case['id']}: {'; '.join(case['problems'])}", "red") for case in done.failures[:_LISTED]))
+    say(f"Cases that failed or did not verify: {len(done.failures)}. Each case's result is in:", str(done.path.parent))
+
+
+def _figure(value: Json) -> str:
+    return "-" if value is None else f"{value:g}"
