@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import chain, repeat
 
 from canon.core.settings import settings
 from canon.ingest.cells import Row
@@ -30,7 +30,11 @@ def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
     names = rows.pop(0) if has_header and len(rows) > 1 and _is_header(rows[0]) else []
     size, limit = 0, settings().max_document_bytes
     for row in rows:
-        cells = (f"{name}: {cell}" if name else cell for name, cell in zip_longest(names, row) if cell)
+        cells = (
+            f"{name}: {cell}" if name else cell
+            for name, cell in zip(chain(names, repeat("")), row, strict=False)
+            if cell
+        )
         yield Part(BlockKind.ROW, text := " | ".join(cells))
         if (size := size + len(text)) > limit:
             check_size(size)

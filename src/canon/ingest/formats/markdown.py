@@ -9,8 +9,8 @@ from canon.ingest.document import BlockKind
 from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.layout import Layout, Region
 
-_PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
-_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?=[\w#\"'-]+.*:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)", re.DOTALL)
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "text_join"])
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?=[^\r\n:]+:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*(.+)", re.MULTILINE)
 _MARKUP = re.compile(r"(?:[ \t>]|(?:[-*+]|#{1,6})[ \t])*")
 _COMMENT = re.compile(r"\s*<(?:!--|script|style)", re.IGNORECASE)

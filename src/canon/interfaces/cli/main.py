@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import answering, governing, looking, shell
+from canon.interfaces.cli import answering, dataset, governing, looking, shell
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
@@ -44,7 +44,8 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "validate": _group("validate db: check the whole store, and print its ledger heads.", db=looking.validate_db)
     },
     "Prepare": {
-        "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull)
+        "dataset": dataset.app,
+        "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull),
     },
 }
 
