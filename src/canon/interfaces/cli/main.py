@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import answering, dataset, governing, looking, shell
+from canon.interfaces.cli import answering, dataset, governing, looking, reason, shell
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
