@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import answering, dataset, governing, looking, reason, shell
+from canon.interfaces.cli import agent, answering, dataset, governing, looking, reason, shell
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
@@ -47,6 +47,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "dataset": dataset.app,
         "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull),
     },
+    "One layer": {"reason": reason.app, "agent": agent.app},
 }
 
 
