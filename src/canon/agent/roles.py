@@ -12,10 +12,10 @@ from canon.agent.draft import Draft, Part, Sentence, quoted
 from canon.agent.goal import topics
 from canon.agent.lifecycle import Role
 from canon.agent.relevance import Candidate, place, ranked, weigh_document, weigh_hits
-from canon.core.calls import Call
 from canon.core.records import Json
 from canon.providers.catalog import Model
 from canon.reason.citing import locate
+from canon.reason.readers.model_calls import relevance
 from canon.reason.reading import Desk
 
 _RERANKED = 30
@@ -139,13 +139,7 @@ def _evidence(sentence: Sentence) -> list[str]:
 def _reranked(part: Part, model: Model, desk: Desk) -> list[Candidate]:
     candidates, query = part.candidates[:_RERANKED], part.topic.query
     texts = [" ".join(filter(None, (c.passage.heading, c.passage.lead_in, c.passage.text))) for c in candidates]
-
-    def act() -> Json:
-        from canon.providers.local import rerank
-
-        return [round(logit, 2) for logit in rerank(model, query, texts)]
-
-    logits = desk.call(Call(model.tool("rerank"), [query, texts], {"texts": len(texts)}), act)
+    logits = relevance(model, query, texts, desk)
     return ranked(
         replace(
             found,

@@ -19,8 +19,8 @@ CHAT = "chat"
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _PROBLEMS = {
-    Ending.TRUNCATED: "was truncated at the token limit, so none of it is used. Raise max_tokens",
-    Ending.NO_ROOM: "reached the token limit before it said anything. Raise max_tokens",
+    Ending.TRUNCATED: "was truncated at the token limit and is not used. Raise max_tokens (see docs/chat-models.md)",
+    Ending.NO_ROOM: "reached the token limit before it said anything. Raise max_tokens (see docs/chat-models.md)",
     Ending.REFUSED: "is a refusal. Reword the question, or use another model",
     Ending.EMPTY: "has no content. Run it again, or use another model",
     Ending.ERROR: "is an error object, though its HTTP status is 200. See the server's log",
@@ -50,8 +50,9 @@ class ChatModel(Record):
         if self.provider is Provider.OPENAI and host == urlsplit(HOSTED[Provider.DEEPSEEK]).hostname:
             self.__dict__["provider"] = Provider.DEEPSEEK
         takes_any = self.provider is not Provider.ANTHROPIC and host != urlsplit(HOSTED[Provider.OPENAI]).hostname
-        if takes_any and "temperature" not in self.model_fields_set:
-            self.__dict__["temperature"] = 0.0
+        # A hosted model may think at length before it replies; a server of one's own may have a small context.
+        defaults = {"temperature": 0.0} if takes_any else {"max_tokens": 4096}
+        self.__dict__.update({name: value for name, value in defaults.items() if name not in self.model_fields_set})
         return self
 
     @property
