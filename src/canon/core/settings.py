@@ -25,6 +25,7 @@ class Settings(Record):
     max_question_chars: PositiveInt = 4_000
     max_steps: PositiveInt = 1_000_000
     store_wait_seconds: PositiveFloat = 30
+    worker_wait_seconds: PositiveFloat = 30
     concurrent_calls: PositiveInt = 4
     """How many steps may wait on a chat model at once."""
 

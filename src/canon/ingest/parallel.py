@@ -2,6 +2,9 @@
 
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from typing import TypeVar
 
 from canon.core.errors import CanonError
@@ -17,15 +20,15 @@ def spread(work: Callable[[Batch], Result], batches: Sequence[Batch], size: int)
     if size < _WORTH_PROCESSES_BYTES or len(batches) < 2 or multiprocessing.current_process().daemon:
         yield from map(work, batches)
         return
-    # Unlike the standard library's workers, loky's neither fork a threaded process nor run its main script again.
-    import loky
+    from loky import cpu_count
 
-    pool = loky.ProcessPoolExecutor(min(loky.cpu_count(), len(batches)))
+    from canon.core.processes import Processes, WorkerLostError
+
+    width = min(cpu_count(), len(batches))
     try:
-        yield from pool.map(work, batches)
-    except loky.BrokenProcessPool as error:
+        with ThreadPoolExecutor(width) as threads, closing(Processes(width)) as processes:
+            yield from threads.map(partial(processes.run, work), batches)
+    except WorkerLostError as error:
         raise CanonError(
             "worker_died", "A process died while reading documents, perhaps for lack of memory. Run the command again."
         ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
