@@ -63,9 +63,10 @@ def folder_revision(files: dict[str, str]) -> str:
 RERANK = Model(name="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a")
 READ = Model(name="deepset/tinyroberta-squad2", revision="12b287c9df677e28b07f0a023850dba68c997dbf")
 ENTAIL = Model(name="cross-encoder/nli-deberta-v3-xsmall", revision="a150876415327c80daeff35ca6f68f5ed8cf5c24")
+VERIFY = Model(name="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
 EMBED = Model(name="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
 
-DEFAULTS = {"rerank": RERANK, "read": READ, "entail": ENTAIL, "embed": EMBED}
+DEFAULTS = {"rerank": RERANK, "read": READ, "entail": ENTAIL, "verify": VERIFY, "embed": EMBED}
 """The default model of each role."""
 
 PINNED = {
@@ -83,6 +84,11 @@ PINNED = {
         CONFIG: "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
         TOKENIZER: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
         WEIGHTS: "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+    },
+    VERIFY: {
+        CONFIG: "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
+        TOKENIZER: "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+        WEIGHTS: "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
     },
     EMBED: {
         CONFIG: "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
