@@ -109,6 +109,7 @@ def test_an_answer_is_cited_recorded_and_replayed_without_the_server(put, cli, w
     assert (call.shown["provider"], call.receipt["model"], call.tokens) == (wire, ANSWERING_MODEL, 100)
     assert (call.entropy.source, call.entropy.intent) == ("external_oracle", "llm")
     assert call.shown["temperature"] == model.requests[0].body.get("temperature") == {"openai": 0}.get(wire)
+    assert ("maxItems" in json.dumps(model.requests[0].body)) == (wire == "openai")
     assert json.loads(stored().blobs.get(call.shown["prompt"]))["turns"][0]["content"] == model.requests[0].turns[0]
     code, replay = cli("replay", "--run-id", "latest", "--recorded")
     assert (code, replay["verdict"]) == (0, "acceptable")

@@ -10,7 +10,7 @@ from canon.reason.readers.chat_claims import TEXT, Claims, Offer, reply_schema, 
 from canon.reason.readers.chat_wording import weigh
 from canon.reason.reading import Desk, Proposal
 
-_SCHEMA = reply_schema({"statement": TEXT})
+_QUOTES = 3
 
 
 def extract(part: Part) -> None:
@@ -24,7 +24,7 @@ def compose(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, d
     near = [candidate for candidate in part.candidates if not candidate.bears][: max(part.quota - len(best), 0)]
     offer = Offer.around(candidate.passage for candidate in best + near)
     task = {"goal": draft.goal, "topic": part.topic.title or "the documents as a whole", "max_sentences": part.quota}
-    prompt = offer.prompt(config.writing.instructions, _SCHEMA, **task)
+    prompt = offer.prompt(config.writing.instructions, reply_schema({"statement": TEXT}, part.quota, _QUOTES), **task)
     reply = chat.complete(prompt, Claims, desk)
     reply.claims = reply.claims[: part.quota]
     part.sentences, part.conversation, part.struck = _sentences(reply, offer, draft, config), (offer, prompt, reply), {}

@@ -53,7 +53,7 @@ class Reply:
 def request_body(provider: Provider, prompt: Prompt, max_tokens: int, *, hosted: bool) -> dict[str, Json]:
     turns = [turn.to_json() for turn in prompt.turns]
     if provider is Provider.ANTHROPIC:
-        output = {"format": {"type": "json_schema", "schema": prompt.reply_schema}}
+        output = {"format": {"type": "json_schema", "schema": _unbounded(prompt.reply_schema)}}
         return {"system": prompt.system, "messages": turns, "max_tokens": max_tokens, "output_config": output}
     system = prompt.system
     shape: Json = {
@@ -65,6 +65,13 @@ def request_body(provider: Provider, prompt: Prompt, max_tokens: int, *, hosted:
     # OpenAI's newer models refuse the old name, and some compatible servers ignore the new one.
     limit = "max_completion_tokens" if hosted and provider is Provider.OPENAI else "max_tokens"
     return {"messages": [{"role": "system", "content": system}, *turns], limit: max_tokens, "response_format": shape}
+
+
+def _unbounded(schema: Json) -> Json:
+    """Anthropic takes no bound on a list."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _unbounded(value) for key, value in schema.items() if key != "maxItems"}
 
 
 def _or_none(value: Json, validate: ValidatorFunctionWrapHandler) -> Json:

@@ -1,9 +1,10 @@
 """The reader that asks a chat model. The model proposes claims; the status follows from those that hold."""
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from canon.core.calls import Tool
 from canon.core.progress import Progress
+from canon.core.records import Json
 from canon.index.contract import Contract
 from canon.providers.chat import ChatModel
 from canon.reason.checks.support import failed
@@ -32,9 +33,10 @@ _INSTRUCTIONS = {
         f"If the passages settle neither, give no claims. {RULES}"
     ),
 }
-_SCHEMAS = {
-    Job.ANSWER: reply_schema({"statement": TEXT, "answer": TEXT}, conflict={"type": "boolean"}),
-    Job.CHECK: reply_schema({"verdict": {"type": "string", "enum": ["supports", "contradicts"]}}),
+_FIELDS: dict[Job, tuple[Json, Json]] = {
+    # of each claim beside its quotes, and of the reply beside its claims
+    Job.ANSWER: ({"statement": TEXT, "answer": TEXT}, {"conflict": {"type": "boolean"}}),
+    Job.CHECK: ({"verdict": {"type": "string", "enum": ["supports", "contradicts"]}}, {}),
 }
 _VERDICTS = {Stance.ASSERTS: Status.SUPPORTED, Stance.DENIES: Status.CONTRADICTED}
 
@@ -45,6 +47,9 @@ class ChatReader(Reader, ChatModel):
     instructions: str = ""
     """Its default depends on the job, as does that of `min_quoted_words`."""
     repair_request: str = REPAIR
+    max_claims: PositiveInt = 3
+    max_quotes: PositiveInt = 3
+    """Of one claim. Both are bounds in the reply's schema; whatever comes back is checked."""
     min_quoted_words: float = Field(default=0, ge=0, le=1)
     """The share of a statement's content words that its quotes must hold. A user's statement may be far from them."""
     max_own_words: float = Field(default=0.2, gt=0, le=1)
@@ -65,7 +70,10 @@ class ChatReader(Reader, ChatModel):
         if not offer.passages:
             return Reading(Status.INSUFFICIENT)
         task = {"question" if self.job is Job.ANSWER else "statement": question}
-        prompt = offer.prompt(self.instructions, _SCHEMAS[self.job], **task)
+        claim, others = _FIELDS[self.job]
+        prompt = offer.prompt(
+            self.instructions, reply_schema(claim, self.max_claims, self.max_quotes, **others), **task
+        )
         reply = self.complete(prompt, Claims, desk)
         proposals = [self._proposal(question, said, offer) for said in reply.claims]
         findings = [desk.review(proposal) for proposal in proposals]

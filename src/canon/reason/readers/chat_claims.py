@@ -37,10 +37,17 @@ class Claims(BaseModel):
 TEXT = {"type": "string"}
 
 
-def reply_schema(claim: dict[str, Json], **others: Json) -> dict[str, Json]:
-    """Written out, and not derived from the models, because a recorded call is known by its exact request."""
-    quotes = {"type": "array", "items": _object({"passage": {"type": "integer"}, "quote": TEXT})}
-    return _object({"claims": {"type": "array", "items": _object({"quotes": quotes, **claim})}, **others})
+def reply_schema(claim: dict[str, Json], max_claims: int, max_quotes: int, **others: Json) -> dict[str, Json]:
+    """Written out, and not derived from the models, because a recorded call is known by its exact request.
+
+    Given a list without a bound, a small model adds to it until it runs out of tokens.
+    """
+    quotes = _list({"passage": {"type": "integer"}, "quote": TEXT}, max_quotes)
+    return _object({"claims": _list({"quotes": quotes, **claim}, max_claims), **others})
+
+
+def _list(properties: dict[str, Json], most: int) -> dict[str, Json]:
+    return {"type": "array", "items": _object(properties), "maxItems": most}
 
 
 def _object(properties: dict[str, Json]) -> dict[str, Json]:
