@@ -42,8 +42,8 @@ def test_no_letter_or_digit_of_a_text_file_is_lost(texts, text):
 
 @pytest.mark.parametrize(("name", "span"), [("Zo\u00eb", (10, 31)), ("Zoe\u0308", (11, 32))])
 def test_offsets_count_the_bytes_of_the_text_as_it_is_spelled(read, name, span):
-    [passage] = read("a.txt", f"{name} 🔑 押金为九百元。").passages
-    assert passage.part(passage.text.index("押"), len(passage.text)).span == span
+    passage = read("a.txt", f"{name} 🔑 押金为九百元。").passages[-1]
+    assert (passage.text, passage.span) == ("押金为九百元。", span)
 
 
 def test_a_bom_and_crlf_count_in_offsets(read):

@@ -13,6 +13,8 @@ LONG_CHARS = 600
 _MAX_CHARS = 1000
 _MIN_CLAUSE_CHARS = 40
 _LINE_END = re.compile("[\r\n\x85\u2028\u2029]")
+_EMOJI_AS_STOP = re.compile("[\u2600-\u27bf\U0001f300-\U0001faff](?= +[\u3040-\u9fff])")
+"""Chinese and Japanese have no spaces inside a sentence, so an emoji and a space stand between two."""
 _ABBREVIATIONS = (
     "Mr|Mrs|Ms|Messrs|Dr|Prof|St|Mt|Ft|Jr|Sr|Rev|Gen|Col|Lt|Capt|Sgt|Gov|Sen|Rep|Hon|Nos?|Art|Sec|Fig|Figs|Eq|Vol|Ch|"
     "vs?|cf|pp?|ca|approx|viz|incl|para|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|"
@@ -35,7 +37,7 @@ def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
     found: list[Range] = []
     first = at = start
     # The breaker's own offsets count UTF-16 units, so the lengths of its pieces are added up instead.
-    for piece in SentenceBreaker(_LINE_END.sub(" ", text[start:end]), "en"):
+    for piece in SentenceBreaker(_EMOJI_AS_STOP.sub("!", _LINE_END.sub(" ", text[start:end])), "en"):
         at += len(piece)
         cut = at
         if at < end and piece[-1].isascii() and not piece[-1].isspace():

@@ -17,7 +17,7 @@ SUFFIXES = {
 # For each stage, the revision of Canon's own code and the libraries under it. Raise a revision whenever the stage
 # gives another result for the same bytes: caches are keyed by it.
 _STAGES = {
-    "passages": (5, "icu4py", "pycld2", "pystemmer"),
+    "passages": (6, "icu4py", "pycld2", "pystemmer"),
     "text": (1, "chardet"),
     "markdown": (1, "chardet", "markdown-it-py"),
     "jsonl": (1,),
