@@ -56,7 +56,7 @@ def decide(
             approval = Approval(approved=approved, by=by.strip(), note=note, digest=pending.digest)
             journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, approval)])
             commit_point("decision_recorded")
-            with naming_the_run(run.run_id, store):
+            with naming_the_run(journal, store):
                 _go_on(run.header, journal, store, options)
         else:
             _check_repeats_last_decision(store.open(run.run_id), approved)
@@ -95,7 +95,7 @@ def _go_on(header: Header, journal: Journal, store: Store, options: Options) -> 
         if dataset.hash != header.dataset.hash:
             raise _changed(header, f"the documents had the hash {header.dataset.hash}, and now have {dataset.hash}")
     precedent = store.open(origin.run_id).precedent(origin.form) if origin else None
-    with services_for(tasks, dataset, functions, options) as services, naming_the_run(header.run_id, store):
+    with services_for(tasks, dataset, functions, options) as services, naming_the_run(journal, store):
         carry_on(header, journal, store, replace(services, precedent=precedent))
 
 

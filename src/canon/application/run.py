@@ -99,7 +99,7 @@ def run_over(data: Data, request: Request, store: Store, options: Options) -> St
 
 
 def start(header: Header, blobs: Iterable[bytes], store: Store, services: Services) -> StoredRun:
-    with store.begin(header, blobs) as journal, naming_the_run(header.run_id, store):
+    with store.begin(header, blobs) as journal, naming_the_run(journal, store):
         carry_on(header, journal, store, services)
     return store.open(header.run_id)
 
@@ -110,13 +110,13 @@ def carry_on(header: Header, journal: Journal, store: Store, services: Services)
 
 
 @contextmanager
-def naming_the_run(run_id: str, store: Store) -> Iterator[None]:
+def naming_the_run(journal: Journal, store: Store) -> Iterator[None]:
     try:
         yield
     except StartedRunError:
         raise
     except CanonError as error:
-        raise StartedRunError(error, store.unfinished(run_id), f"Then: canon resume {run_id}") from error
+        raise StartedRunError(error, store.as_left(journal), f"Then: canon resume {journal.run_id}") from error
 
 
 def user_functions(tasks: Iterable[Task], options: Options) -> dict[str, UserStep]:

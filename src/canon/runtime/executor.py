@@ -23,7 +23,7 @@ from canon.runtime.plan import Step, Task
 from canon.runtime.policy import FailureMode, VerificationPolicy
 from canon.runtime.precedent import Precedent
 from canon.runtime.scheduling import Dispatch, Scheduler
-from canon.runtime.tally import Tally
+from canon.runtime.tally import NOT_RUN, Tally
 from canon.runtime.verification import Checks
 
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
@@ -138,7 +138,7 @@ class _Execution:
             yield judged
             steps = steps[1:]
         if blockers := self.broken_agents.intersection(task.needs):
-            failure = Failure(code="dependency_failed", message=f"It needs {min(blockers)}, which did not succeed.")
+            failure = Failure(code=NOT_RUN, message=f"It needs {min(blockers)}, which did not succeed.")
             for step in steps:
                 self.log.add(EventType.STEP_START, step.index, opening(step))
                 yield StepRecord(step, error=failure)

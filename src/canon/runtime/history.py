@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from pydantic import ValidationError
+
 from canon.core.calls import Entropy
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
@@ -92,9 +94,9 @@ def opening(step: Step) -> dict[str, Json]:
 def read_header(first: Event, run_id: str) -> Header:
     try:
         return Header.model_validate_json(first.content)
-    except ValueError as error:
-        if first.content.startswith(b"{") and isinstance(later := first.payload.get("format"), int) and later > 1:
-            raise CanonError("newer_format", f"Run {run_id} has format {later}. Upgrade Canon to read it.") from error
+    except ValidationError as error:
+        if any(problem["loc"] == ("format",) and problem["type"] == "literal_error" for problem in error.errors()):
+            raise CanonError("newer_format", f"Run {run_id} has a later format. Upgrade Canon to read it.") from error
         raise DamagedRecordError.at(run_id, "its first event is not a header") from error
 
 

@@ -14,6 +14,9 @@ from canon.runtime.manifest import Exhaustion
 from canon.runtime.output import Decision, Failure, Output
 from canon.runtime.rules import standing
 
+NOT_RUN = "dependency_failed"
+"""Such a step fails for another's fault, so it is that other which decides the run's status."""
+
 
 def projection(record: StepRecord) -> dict[str, Json]:
     """What a step was asked, retrieved, claimed and decided. Stored hashes rest on this, so it never changes."""
@@ -49,6 +52,7 @@ class Tally:
         self._hash = hashlib.sha256()
         self._reviews: list[Json] = []
         self._unsafe = header.mode is RunMode.UNSAFE
+        self._has_failed = False
         self._decisions: set[Decision] = set()
         self._exhaustions: set[Exhaustion | None] = set()
         self.statuses: Counter[Status] = Counter()
@@ -63,6 +67,7 @@ class Tally:
         self._exhaustions.update(effect.exhaustion for effect in record.effects)
         self.statuses[record.status] += 1
         self.error = self.error or record.error
+        self._has_failed |= record.status is Status.FAILED and (not record.error or record.error.code != NOT_RUN)
         if record.output and not record.error:
             conclusion = record.output.conclusion
             for claim in standing(conclusion) if record.status is not Status.CONFLICTING else ():
@@ -83,7 +88,7 @@ class Tally:
     @property
     def status(self) -> RunStatus:
         """Of a run that goes no further."""
-        if self.statuses[Status.FAILED]:
+        if self._has_failed:
             return RunStatus.FAILED
         return RunStatus.REJECTED if self.error else RunStatus.COMPLETED
 

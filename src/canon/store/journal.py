@@ -89,7 +89,8 @@ class JournalFile:
     def _blob(self, offset: int, line: bytes) -> tuple[str, bytes]:
         with suppress(ValueError):
             content = b64decode(line[_CONTENT], validate=True)
-            if sha256(content) == _digest(line):
+            is_framed = line.startswith(_BLOB_MIDDLE, _DIGEST.stop) and line.endswith(_BLOB_END)
+            if is_framed and sha256(content) == _digest(line):
                 return _digest(line), content
         raise self._damage(offset)
 

@@ -85,10 +85,10 @@ class Store:
             )
         return found[0]
 
-    def unfinished(self, run_id: str) -> StoredRun | None:
-        """The run, if it is still a journal that can be read. The database is not touched."""
+    def as_left(self, journal: Journal) -> StoredRun | None:
+        """The run that this process has had to give up, if its journal can be read. The database is not touched."""
         with suppress(CanonError, OSError):
-            return next(self._unfinished(run_id), None)
+            return self.journaled(journal, is_ours=True)
         return None
 
     def mentioning(self, text: str) -> Iterator[StoredRun]:
@@ -151,9 +151,9 @@ class Store:
 
         return StoredRun(entry.summary, events, self.blobs)
 
-    def journaled(self, journal: JournalFile) -> StoredRun:
+    def journaled(self, journal: JournalFile, *, is_ours: bool = False) -> StoredRun:
         """If the run is entered while it is being read, reading goes on in the database."""
-        is_held = journal.is_held()
+        is_held = not is_ours and journal.is_held()
         first, last = journal.ends()
         summary = RunSummary.of(read_header(first, journal.run_id), first, last)
         if is_held and not summary.status.is_final:

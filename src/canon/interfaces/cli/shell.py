@@ -47,10 +47,16 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def say(*lines: str | RenderableType) -> None:
-    """A line of text is not wrapped, so that an id or a path in it can be copied."""
+    """A line of text is not wrapped, so that an id or a path in it can be copied. No line ends in padding."""
     out = console()
     for line in lines:
-        out.print(plain(line) if isinstance(line, str) else line, soft_wrap=isinstance(line, str | Text))
+        if isinstance(line, str | Text):
+            out.print(plain(line) if isinstance(line, str) else line, soft_wrap=True)
+            continue
+        for segments in out.render_lines(line, pad=False):
+            row = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            row.rstrip()
+            out.print(row, soft_wrap=True)
 
 
 def warn(message: str, label: str = "Warning", style: str = "yellow") -> None:

@@ -40,13 +40,14 @@ def result_view(result: Result) -> RenderableType:
 
 
 def outcome_view(result: Result) -> RenderableType:
-    lines: list[RenderableType] = [_verdict(result)]
-    if result.answer and result.uses == "pipeline":
+    lines: list[RenderableType] = [verdict] if (verdict := _verdict(result)) else []
+    is_brief = result.uses == "pipeline"
+    if result.answer and is_brief:
         lines += [plain(result.answer), ""]
     ranking = (result.output or {}).get("ranking", ()) if result.uses == "retrieve" else ()
     for number, citation in enumerate(result.citations):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
-        lines.append(citation_view(citation, why))
+        lines.append(citation_view(citation, why, f"[{number + 1}] " * is_brief))
     if result.nearest:
         lines += [Text("Closest passages, which are no answer:", "dim")]
         lines += [indented(citation_view(near, style="dim", longest=_SHORT)) for near in result.nearest[:_NEAREST]]
@@ -64,12 +65,14 @@ def _verdict(result: Result) -> Text:
     if result.answer and result.uses == "answer":
         is_the_quote = any(result.answer.split() == cited.quote.split() for cited in result.citations)
         parts.append(plain("The documents say:" if is_the_quote else _on_one_line(result.answer), "bold green"))
-    if result.confidence is not None:
+    if parts and result.confidence is not None:
         parts.append(Text(f"(confidence {result.confidence:.2f})", "dim"))
     return Text(" ").join(parts)
 
 
-def citation_view(citation: Citation, note: str = "", style: str = "", longest: int | None = None) -> RenderableType:
+def citation_view(
+    citation: Citation, note: str = "", label: str = "", style: str = "", longest: int | None = None
+) -> RenderableType:
     """The answer stands between marks as well as in colour, so that it shows on paper too."""
     quote, start = citation.quote.encode(), citation.span[0]
     text = plain(_shortened(_on_one_line(citation.quote), longest), style)
@@ -78,7 +81,7 @@ def citation_view(citation: Citation, note: str = "", style: str = "", longest: 
         before, answer, after = (_on_one_line(quote[a:b].decode(errors="replace")) for a, b in pairwise(cuts))
         text = Text.assemble(plain(before), plain(f"»{answer}«", "bold green"), plain(after))
     where = plain(f"{place(citation)}  {note}".rstrip(), "dim")
-    return Group(Text.assemble("“", text, "”", style=style), indented(where))
+    return Group(Text.assemble(label, "“", text, "”", style=style), indented(where))
 
 
 def place(citation: Citation) -> str:
