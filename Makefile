@@ -1,0 +1,38 @@
+# Each target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint schemas bench constraints
+
+demo: .venv/.installed
+	$(BIN)/canon ask examples/policies --questions examples/questions.txt
+
+test: .venv/.developing
+	$(BIN)/canon models pull
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.developing
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The published JSON Schemas. A test fails when they are out of date.
+schemas: .venv/.developing
+	$(BIN)/python docs/schemas/write.py
+
+# Pins the newest versions that pyproject.toml allows.
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile -q --universal --all-extras --no-header --no-annotate --upgrade -o constraints.txt pyproject.toml
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q -p $(BIN)/python -c constraints.txt -e .
+	@touch $@
+
+.venv/.developing: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q -p $(BIN)/python -c constraints.txt -e '.[dev]'
+	@touch $@
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q uv
