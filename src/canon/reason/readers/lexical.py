@@ -3,34 +3,59 @@
 from dataclasses import replace
 
 from canon.index.contract import Contract
-from canon.reason.readers.answering.bridges import second_steps
+from canon.reason.negation import opposed
+from canon.reason.quantities import NUMERAL, values
 from canon.reason.readers.answering.candidates import Candidate, Scale, measured
+from canon.reason.readers.answering.conflicts import values_differ, with_answer
 from canon.reason.readers.answering.extractive import ExtractiveReader
 from canon.reason.readers.answering.overlap import Wording
-from canon.reason.readers.answering.question import Question
+from canon.reason.readers.answering.question import Kind, Question, names
 from canon.reason.reading import Desk
 
 
 class LexicalReader(ExtractiveReader):
     retrieval: Contract = Contract(top_k=6)
-    one_step: Scale = Scale(threshold=0.3, bias=-3, weights={"covered": 5, "lead": 2})
-    two_step: Scale = Scale(threshold=0.5, bias=-8, weights={"covered": 5, "names_second": 2, "second_asked": 2})
+    on_topic: Scale = Scale(threshold=0.5, bias=1, weights={"stray_word": -2})
+    passage: Scale = Scale(
+        threshold=0.25,
+        bias=-2.37,
+        weights={
+            "lead": 5.7,
+            "covered_nearby": 1.08,
+            "matched": 0.9,
+            "lacks_value": -1.85,
+            "missing_names": -0.71,
+            "unknown_share": -0.37,
+        },
+    )
 
-    def candidates(self, question: Question, desk: Desk) -> list[Candidate]:
-        hits = desk.search(question.query)
-        wording = Wording.of(question.topic, [hit.passage for hit in hits])
-        found = [_marked(question, candidate) for candidate in measured(question, wording, hits)]
-        if not found:
-            return []
-        first = max(found, key=lambda candidate: self.rated(question, candidate).confidence)
-        known = [candidate.passage for candidate in found]
-        return found + second_steps(question, wording, first.passage, known, desk, self.retrieval.top_k)
+    def single_passages(self, question: Question, desk: Desk) -> list[Candidate]:
+        return [_marked(question, candidate) for candidate in measured(question, desk.search(question.query))]
 
-    def scale(self, question: Question, candidate: Candidate) -> str:
-        return "two_step" if candidate.via else "one_step"
+    def scales(self, question: Question, candidate: Candidate) -> tuple[str, ...]:
+        return "on_topic", "passage"
+
+    def answered(self, question: Question, candidate: Candidate, desk: Desk) -> Candidate:
+        return _marked(question, candidate)
 
     def disagree(self, question: Question, best: Candidate, rival: Candidate, desk: Desk) -> bool:
-        return False
+        """Both hold the same words of the question, and at most one adds words of its own: "tax records"."""
+        if rival.features["covered"] < best.features["covered"]:
+            return False
+        is_who = question.plain.startswith("who ")
+        ours, theirs = (_own_words(question, side, without_names=is_who) for side in (best, rival))
+        if not (ours <= theirs or theirs <= ours):
+            return False
+        if is_who:
+            people = [set(names(side.passage.text)) - set(question.names) for side in (best, rival)]
+            apart = best.passage.document.source != rival.passage.document.source
+            return apart and all(people) and people[0].isdisjoint(people[1])
+        if len(values(best.answer)) != len(values(rival.answer)):
+            return False
+        differ = values_differ(best.answer, rival.answer)
+        if question.kind is Kind.YES_NO and differ is None:
+            return opposed(best.passage.text, [rival.passage.text])
+        return bool(differ) and not question.plain.startswith(("where ", "why "))
 
 
 def _marked(question: Question, candidate: Candidate) -> Candidate:
@@ -39,3 +64,9 @@ def _marked(question: Question, candidate: Candidate) -> Candidate:
         case [value]:
             return replace(candidate, mark=candidate.passage.part(value.start, value.end))
     return candidate
+
+
+def _own_words(question: Question, candidate: Candidate, without_names: bool) -> set[str]:
+    text = NUMERAL.sub(" ", with_answer(candidate, ""))
+    wording = Wording.of(text, [candidate.passage])
+    return set(wording.without(question.text, *(names(text) if without_names else ())).weights)

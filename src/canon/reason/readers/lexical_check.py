@@ -1,8 +1,8 @@
 """Checks a statement with no model. It decides only where a passage has nearly the same words."""
 
 from canon.index.contract import Contract
-from canon.reason.readers.restating import restatement
-from canon.reason.readers.verdicts import Opinion, verdict
+from canon.reason.readers.checking.restating import restatement
+from canon.reason.readers.checking.verdicts import Opinion, verdict
 from canon.reason.reading import Desk, Reader, Reading
 
 
@@ -14,7 +14,7 @@ class LexicalChecker(Reader):
     def read(self, question: str, desk: Desk) -> Reading:
         passages = [hit.passage for hit in desk.search(question)]
         opinions = [
-            Opinion(passage, found.stance, self.confidences[found.added])
+            Opinion(passage, found.stance, self.confidences[found.added], dissent=self.confidences[found.added])
             for passage in passages
             if (found := restatement(question, passage)) and found.stance
         ]

@@ -1,22 +1,39 @@
-"""Checks a statement with small local models: rank the passages, then ask what the best few entail."""
+"""Checks a statement with small local models: rank the passages, ask what the best few entail, weigh the signals."""
 
 from collections.abc import Sequence
 
-from canon.core.calls import Call, Tool
+from pydantic import Field
+
+from canon.core.calls import Tool
 from canon.core.progress import Progress
-from canon.core.records import Json
-from canon.index.contract import Contract
-from canon.providers.catalog import ENTAIL, RERANK, Model
-from canon.reason.readers.verdicts import Opinion, verdict
+from canon.index.contract import Contract, Hit
+from canon.providers.catalog import RERANK, VERIFY, Model
+from canon.reason.negation import opposed
+from canon.reason.quantities import Match, Quantity, compare, values
+from canon.reason.readers.checking.context import premise
+from canon.reason.readers.checking.restating import restatement
+from canon.reason.readers.checking.signals import Candidate, Odds, Signals, measure
+from canon.reason.readers.checking.verdicts import Opinion, verdict
+from canon.reason.readers.model_calls import entailment, relevance
 from canon.reason.reading import Desk, Reader, Reading, Stance
 
 
 class LocalChecker(Reader):
+    """The weights come from benchmarks/calibrate_verdicts.py, and hold only for these models and settings."""
+
     retrieval: Contract = Contract(top_k=16)
     rerank: Model = RERANK
-    entail: Model = ENTAIL
-    candidates: int = 2
-    threshold: float = 0.9
+    entail: Model = VERIFY
+    candidates: int = Field(default=3, ge=1, le=50)
+    """How many passages the entailment model reads; and up to as many again that restate the statement."""
+    retrieval_weight: float = 5
+    """What the best retrieval score adds to the reranker's logit. The others add in proportion."""
+    support: Signals = Signals(bias=-3, alone=0.4, relevance=0.2, restated=4)
+    denial: Signals = Signals(bias=-4, alone=0.4, relevance=0.2, restated=4)
+    threshold: float = Field(default=0.45, ge=0, le=1)
+    dissent_probability: float = Field(default=0.97, ge=0, le=1)
+    """The least probability of its stance, and then the least relevance, for the second side of a conflict."""
+    dissent_relevance: float = -2.5
 
     def tools(self) -> tuple[Tool, ...]:
         return self.rerank.tool("rerank"), self.entail.tool("entail")
@@ -28,32 +45,75 @@ class LocalChecker(Reader):
         pull(self.entail, progress)
 
     def read(self, question: str, desk: Desk) -> Reading:
-        passages = [hit.passage for hit in desk.search(question)]
-        texts = [" ".join(f"{passage.lead_in} {passage.text}".split()) for passage in passages]
-        relevance = self._relevance(question, texts, desk)
-        order = sorted(range(len(texts)), key=lambda place: -relevance[place])
-        best = [place for place in order[: self.candidates] if relevance[place] > 0]
-        odds = self._entailment(question, [texts[place] for place in best], desk)
-        opinions = [
-            Opinion(passages[place], stance, confidence)
-            for place, (entailed, _, contradicted) in zip(best, odds, strict=True)
-            for stance, confidence in ((Stance.ASSERTS, entailed), (Stance.DENIES, contradicted))
-        ]
+        hits = desk.search(question)
+        passages = [hit.passage for hit in hits]
+        candidates = self.shortlist(question, hits, desk)
+        opinions = []
+        for candidate in candidates:
+            for stance, weights in ((Stance.ASSERTS, self.support), (Stance.DENIES, self.denial)):
+                if _is_open(question, candidate, stance):
+                    confidence = measure(question, candidate, stance, passages).confidence(weights)
+                    dissent = self._dissent(candidate, stance, confidence, (question, candidates[0].passage.text))
+                    opinions.append(Opinion(candidate.passage, stance, confidence, dissent))
         floor = self.threshold if self.min_confidence is None else self.min_confidence
-        return verdict(question, opinions, floor, [passages[place] for place in order], desk)
+        return verdict(question, opinions, floor, [candidate.passage for candidate in candidates], desk)
 
-    def _relevance(self, statement: str, texts: Sequence[str], desk: Desk) -> list[float]:
-        def act() -> Json:
-            from canon.providers.local import rerank
+    def shortlist(self, statement: str, hits: Sequence[Hit], desk: Desk) -> list[Candidate]:
+        """The passages worth weighing, best first. Of several with the same text, the first stands for all."""
+        if not hits:
+            return []
+        distinct: dict[str, Hit] = {}
+        for hit in hits:
+            distinct.setdefault(premise([hit.passage]), hit)
+        logits = dict(zip(distinct, relevance(self.rerank, statement, list(distinct), desk), strict=True))
+        scores = {
+            text: logits[text] + self.retrieval_weight * hit.score / hits[0].score for text, hit in distinct.items()
+        }
+        restated = {text: restatement(statement, hit.passage) for text, hit in distinct.items()}
+        ranked = sorted(scores, key=lambda text: -scores[text])
+        best = ranked[: self.candidates]
+        chosen = best + [text for text in ranked[self.candidates :] if restated[text]][: self.candidates]
 
-            return [round(score, 3) for score in rerank(self.rerank, statement, texts)]
+        leading = [text for text in best if distinct[text].passage.document is distinct[best[0]].passage.document]
+        joint = premise((distinct[text].passage for text in leading), titled=True)
+        texts = list(dict.fromkeys([*chosen, joint]))
+        rows = entailment(self.entail, [(text, statement) for text in texts], desk)
+        odds = {text: Odds(*row) for text, row in zip(texts, rows, strict=True)}
+        return [
+            Candidate(
+                passage=distinct[text].passage,
+                rank=rank,
+                relevance=logits[text],
+                behind=scores[best[0]] - scores[text],
+                alone=odds[text],
+                together=odds[joint if text in leading else text],
+                restated=restated[text],
+            )
+            for rank, text in enumerate(chosen)
+        ]
 
-        return list(desk.call(Call(self.rerank.tool("rerank"), [statement, texts], {"texts": len(texts)}), act))
+    def _dissent(self, candidate: Candidate, stance: Stance, confidence: float, said: Sequence[str]) -> float:
+        """A second side ranks low by its nature, so a plain difference in a value or in negation makes up for that."""
+        if candidate.restated:
+            return confidence
+        probability = candidate.alone.of(stance)
+        if probability < self.dissent_probability or candidate.relevance < self.dissent_relevance:
+            return 0
+        clashes = any(_clash(text, candidate.passage.text) for text in said)
+        return probability if clashes or confidence >= self.threshold else 0
 
-    def _entailment(self, statement: str, texts: Sequence[str], desk: Desk) -> list[list[float]]:
-        def act() -> Json:
-            from canon.providers.local import entail
 
-            return [[round(p, 5) for p in row] for row in entail(self.entail, [(text, statement) for text in texts])]
+def _is_open(statement: str, candidate: Candidate, stance: Stance) -> bool:
+    """Whatever a model says, the same words outrank it, and a month does not contradict 30 days."""
+    if candidate.restated:
+        return candidate.restated.stance is stance
+    matches = _matches(statement, candidate.passage.text)
+    return stance is Stance.ASSERTS or Match.CLOSE not in matches or Match.DIFFERENT in matches
 
-        return list(desk.call(Call(self.entail.tool("entail"), [statement, texts], {"texts": len(texts)}), act))
+
+def _clash(one: str, other: str) -> bool:
+    return _matches(one, other) - {Match.UNRELATED} == {Match.DIFFERENT} or opposed(one, [other])
+
+
+def _matches(one: str, other: str) -> set[Match]:
+    return {compare(a, b) for a in values(one) for b in values(other) if isinstance(a, Quantity)}

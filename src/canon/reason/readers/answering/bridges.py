@@ -2,54 +2,60 @@
 
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 
 from canon.ingest.document import Passage
-from canon.reason.readers.answering.candidates import Candidate, framed, passages, subject
-from canon.reason.readers.answering.overlap import Wording, keys
+from canon.reason.readers.answering.candidates import Candidate, framed, neighbours, passages
+from canon.reason.readers.answering.overlap import Wording, keys, subject
 from canon.reason.readers.answering.question import Question, names
 from canon.reason.reading import Desk
 
+_TIES = ("names_second", "names_first", "shared_names", "added_names")
 
-def second_steps(
-    question: Question, wording: Wording, first: Passage, known: Sequence[Passage], desk: Desk, top_k: int
-) -> list[Candidate]:
-    """Passages of other documents that add to the first, and are tied to it by a name or named by the question."""
-    language, opening = wording.language, framed(first)
-    rest = wording.without(opening)
+
+def second_steps(question: Question, singles: Sequence[Candidate], desk: Desk, top_k: int) -> list[Candidate]:
+    """Passages of other documents that add to the best one, and are tied to it by a name or named by the question."""
+    first, known = singles[0].passage, [candidate.passage for candidate in singles]
+    wording, opening = Wording.of(question.topic, known), framed(first)
+    language, rest = wording.language, wording.without(opening)
     if not rest.weights:
         return []
     new_names = " ".join(name for name in names(f"{subject(first)} . {first.text}") if not name[0].isdigit())
-    bridge = Wording(dict.fromkeys(keys(new_names, language), 1.0), language).without(question.text)
+    bridge = _evenly(new_names, language).without(question.text)
     hits = desk.search(f"{rest.part(question.text)} {bridge.part(new_names)}", top_k)
-    scores = {passage: hit.score / hits[0].score for passage, hit in passages(hits).items()}
     named = rest.within(" ".join(question.names))
     candidates = []
-    for second in dict.fromkeys([*scores, *known]):
-        if second.document.source == first.document.source:
-            continue
-        text = framed(second)
+    for second in dict.fromkeys([*passages(hits), *known]):
+        text = " ".join([framed(second), _topic(second)])
         features = {
-            "names_second": _title_share(second, first.text, question, language),
-            "names_first": _title_share(first, second.text, question, language),
-            "second_asked": _title_share(second, question.text, None, language),
-            "first_asked": _title_share(first, question.text, None, language),
+            "names_second": _named(second, first.text, language),
+            "names_first": _named(first, second.text, language),
+            "second_asked": _named(second, question.text, language),
             "shared_names": math.log1p(bridge.total - bridge.without(text).total),
             "added_names": named.share(text),
             "added": rest.share(text),
             "covered": wording.share(opening, text),
-            "missing": math.log1p(rest.without(text).total),
-            "found_again": scores.get(second, 0.0),
             "opens": float(second.number == 0),
-            "first_opens": float(first.number == 0),
             "lacks_value": float(bool(question.wanted) and not question.values_in(f"{first.text} {second.text}")),
         }
-        is_tied = any(features[name] for name in ("names_second", "names_first", "shared_names", "added_names"))
-        if is_tied:
+        if second.document.source != first.document.source and features["added"] and any(map(features.get, _TIES)):
             candidates.append(Candidate(second, features, via=first))
     return candidates
 
 
-def _title_share(passage: Passage, text: str, question: Question | None, language: str) -> float:
-    """How fully the text names what the passage's document is about."""
+def _named(passage: Passage, text: str, language: str) -> float:
+    """How fully the text names what the passage is about: its document's title, or the name that it opens with."""
     title = subject(passage).partition(" > ")[0].partition(" (")[0]
-    return Wording(dict.fromkeys(keys(title, language), 1.0), language).share(text) ** 2
+    return max(_evenly(name, language).share(text) ** 2 for name in (title, _topic(passage)))
+
+
+def _topic(passage: Passage) -> str:
+    """The name of two words or more that opens the passage or, if a pronoun does, the sentence before."""
+    if passage.text.startswith(("It ", "Its ", "He ", "She ", "They ")):
+        passage = neighbours(passage, 1, 0)[0]
+    name = list(takewhile(lambda word: word[0].isupper(), passage.text.removeprefix("The ").split()))
+    return " ".join(name) if len(name) > 1 else ""
+
+
+def _evenly(text: str, language: str) -> Wording:
+    return Wording(dict.fromkeys(keys(text, language), 1.0), language)

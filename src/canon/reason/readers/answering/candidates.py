@@ -1,10 +1,8 @@
 """Passages that might answer a question, what is known for and against each, and how that adds up to a confidence."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
 from typing import Self
 
 from pydantic import Field
@@ -12,11 +10,15 @@ from pydantic import Field
 from canon.core.records import Record
 from canon.index.contract import Hit
 from canon.ingest.document import BlockKind, Excerpt, Passage
-from canon.reason.readers.answering.overlap import Wording
+from canon.reason.readers.answering.overlap import Wording, subject
 from canon.reason.readers.answering.question import Question
 from canon.reason.reading import Proposal
 
 Features = dict[str, float]
+
+_FEW_PASSAGES = 50
+_FAINT_SCORE = 10
+"""Scores well below this, as in a folder of a few lines, give no passage much of a lead."""
 
 
 class Scale(Record):
@@ -29,7 +31,7 @@ class Scale(Record):
 
     def confidence(self, features: Features) -> float:
         logit = self.bias + math.fsum(weight * features.get(name, 0) for name, weight in self.weights.items())
-        return round((1 + math.tanh(logit / 2)) / 2, 3)
+        return round((1 + math.tanh(logit / 2)) / 2, 6)
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,13 @@ class Candidate:
     """The short answer, if there is one."""
     via: Passage | None = None
     """The passage of another document that the answer builds on."""
+    verdict: str | None = None
+    """Yes or No, where the passage settles that."""
     confidence: float = 0.0
 
     @property
     def answer(self) -> str:
-        return flat((self.mark or self.passage).text)
+        return self.verdict or flat((self.mark or self.passage).text)
 
     def having(self, **features: float) -> Self:
         return replace(self, features=self.features | features)
@@ -78,37 +82,34 @@ def neighbours(passage: Passage, before: int, after: int) -> Sequence[Passage]:
     return [other for other in near if other.block is passage.block]
 
 
-def subject(passage: Passage) -> str:
-    """What the passage stands under: its title or else its file's name, and its headings."""
-    source = passage.document.source
-    named = "" if passage.document.outline.title or "#" in source else PurePosixPath(source).with_suffix("").as_posix()
-    return " > ".join(filter(None, [re.sub(r"[-_/]+", " ", named), passage.heading]))
-
-
 def framed(passage: Passage) -> str:
     """The passage as it has to be read: under its subject and after its lead-in."""
     return flat(f"{subject(passage)}: {passage.lead_in} {passage.text}").removeprefix(": ")
 
 
-def measured(question: Question, wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
+def measured(question: Question, hits: Sequence[Hit]) -> list[Candidate]:
     """A candidate for each hit, with the features that need no model."""
     found = passages(hits)
+    wording = Wording.of(question.topic, list(found))
     scores = sorted((hit.score for hit in found.values()), reverse=True)
     named = wording.within(" ".join(question.names))
+    nearby = sum(len(document.passages) for document in {passage.document for passage in found})
     candidates = []
     for passage, hit in found.items():
         own = framed(passage)
         around = [other.text for other in neighbours(passage, 3, 2)]
         rival = scores[1 if hit.score == scores[0] else 0] if len(scores) > 1 else 0.0
         features = {
-            "lead": (hit.score - rival) / max(hit.score, rival),
+            "lead": (hit.score - rival) / (scores[0] + _FAINT_SCORE),
+            "behind": 1 - hit.score / scores[0] if scores[0] else 0.0,
             "covered": wording.share(own),
             "covered_nearby": wording.share(own, *around),
             "matched": math.log1p(wording.total - wording.without(own).total),
-            "missing": math.log1p(wording.without(own, *around).total),
+            "stray_word": float(len(wording.weights) - len(wording.without(own).weights) <= 1 <= wording.unknown),
+            "few_rivals": float(nearby < _FEW_PASSAGES),
+            "unknown_share": wording.unknown / max(1, len(wording.weights)),
             "missing_names": math.log1p(named.without(own, *around).total),
             "lacks_value": float(bool(question.wanted) and not question.values_in(passage.text)),
-            "length": math.log(passage.span[1] - passage.span[0]) - 5,
         }
         candidates.append(Candidate(passage, features))
     return candidates

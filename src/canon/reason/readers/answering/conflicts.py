@@ -1,13 +1,17 @@
-"""What has to hold before two passages count as disagreeing."""
+"""What both readers need in order to tell passages that disagree from passages about different things."""
 
-from canon.reason.quantities import Match, compare, values
-from canon.reason.readers.answering.candidates import Candidate
+import re
+
+from canon.reason.quantities import Match, Quantity, Value, compare, values
+from canon.reason.readers.answering.candidates import Candidate, flat
+
+_QUALIFIES = re.compile(r"\b(?:for|if|when|unless|where|in|on|at|per|during|to|with|a|each|every)\b")
 
 
 def may_conflict(best: Candidate, rival: Candidate) -> bool:
     """Two rows of a table, or passages under two headings of one document, speak of different things."""
     ours, theirs = best.passage, rival.passage
-    if rival.features["missing_names"] > best.features["missing_names"]:
+    if best.via or rival.via or ours == theirs or rival.features["missing_names"] > best.features["missing_names"]:
         return False
     if ours.document.source != theirs.document.source:
         return True
@@ -16,5 +20,24 @@ def may_conflict(best: Candidate, rival: Candidate) -> bool:
 
 def values_differ(ours: str, theirs: str) -> bool | None:
     """None unless both texts give a value. Five years and 60 months are the same."""
-    matches = {compare(a, b) for a in values(ours) for b in values(theirs)}
-    return matches.isdisjoint({Match.SAME, Match.CLOSE}) and Match.DIFFERENT in matches if matches else None
+    matches = {_compare(a, b) for a in values(ours) for b in values(theirs)}
+    return Match.DIFFERENT in matches and matches.isdisjoint({Match.SAME, Match.CLOSE}) if matches else None
+
+
+def _compare(a: Value, b: Value) -> Match:
+    """Counts of different things, such as 120 cars and 400 passengers, are not at odds."""
+    are_counts = isinstance(a, Quantity) and isinstance(b, Quantity) and not a.measure and a.unit != b.unit
+    return Match.UNRELATED if are_counts and compare(a, b) is Match.DIFFERENT else compare(a, b)
+
+
+def with_answer(candidate: Candidate, answer: str) -> str:
+    """The passage's point, with another answer in place of its own.
+
+    What follows a value is left out unless it may narrow the point: "30 days for managers", but not "30 days after".
+    """
+    passage, mark = candidate.passage, candidate.mark
+    if not mark:
+        return flat(passage.text)
+    before, after = map(passage.document.slice, ((passage.span[0], mark.span[0]), (mark.span[1], passage.span[1])))
+    is_spare = values(mark.text) and len(before.split()) > 2 and not _QUALIFIES.search(after)
+    return flat(f"{before}{answer}{'.' if is_spare else after}")

@@ -1,9 +1,11 @@
 """How much of a question's wording a text holds, in any language."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import Self
 
 from canon.ingest.document import Passage
@@ -46,6 +48,7 @@ class Wording:
             for passage in around
             for other in passage.document.passages[max(0, passage.number - _NEIGHBOURS) : passage.number + _NEIGHBOURS]
         }
+        near |= {(passage.document.source, -1): _stemmed(subject(passage), language) for passage in around}
         # The added counts keep a folder of a few lines from making any word look common.
         counts = {key: sum(_holds(text, key) for text in near.values()) for key in keys(text, language)}
         size = len(near) + 30
@@ -54,6 +57,11 @@ class Wording:
     @property
     def total(self) -> float:
         return sum(self.weights.values())
+
+    @property
+    def unknown(self) -> int:
+        """How many of the words occur nowhere around the passages."""
+        return sum(weight == 1 for weight in self.weights.values())
 
     def share(self, *texts: str) -> float:
         """How much of the weight these texts hold between them."""
@@ -75,6 +83,13 @@ class Wording:
         return Wording({key: self.weights[key] for key in kept}, self.language)
 
 
+def subject(passage: Passage) -> str:
+    """What the passage stands under: its title or else its file's name, and its headings."""
+    source = passage.document.source
+    named = "" if passage.document.outline.title or "#" in source else PurePosixPath(source).with_suffix("").as_posix()
+    return " > ".join(filter(None, [re.sub(r"[-_/]+", " ", named), passage.heading]))
+
+
 def keys(text: str, language: str) -> list[str]:
     """What stands for each meaningful word: the start of its stem."""
     stem = stemmer(language)
@@ -85,9 +100,7 @@ def _holds(stemmed: str, key: str) -> bool:
     """A long key may lie inside a compound, as may any in a script without spaces; a short one is a whole word."""
     if key[0] >= _FIRST_UNSPACED and not "\u1e00" <= key[0] < "\u2000":
         return key in stemmed.replace(" ", "")
-    if len(key) <= 3 or key[0].isdigit():
-        return f" {key} " in stemmed or (len(key) == _PREFIX and f" {key}" in stemmed)
-    return (key if len(key) == _PREFIX else f" {key}") in stemmed
+    return (key if len(key) == _PREFIX else f" {key} ") in stemmed
 
 
 @lru_cache(maxsize=4096)

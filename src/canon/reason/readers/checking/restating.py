@@ -12,6 +12,7 @@ from canon.reason.reading import Stance
 
 _SKIPPED = NEGATORS | {"a", "an", "the", "is", "are", "was", "were", "be", "do", "does", "did", "of", "for", "any"}
 _SAME_WORD = {"shall": "must", "can": "may", "cannot": "may", "can't": "may", "won't": "will"}
+_FORBIDS = re.compile(r"\b(?:(?:may|must|shall|can) ?not|can.t)\b", re.IGNORECASE)
 _FEWEST_TOKENS = 2
 _MOST_ADDED = 2
 
@@ -30,6 +31,8 @@ def restatement(statement: str, passage: Passage) -> Restatement | None:
     """None unless the passage holds the statement's words in their order, close together."""
     text = " ".join(f"{passage.lead_in} {passage.text}".split())
     ours, theirs = _tokens(statement), _tokens(text)
+    if _FORBIDS.search(text):  # "May not" and "must not" forbid the same.
+        ours, theirs = ([("may" if token == "must" else token) for token in side] for side in (ours, theirs))
     runs = list(_runs(ours, theirs)) if len(ours) >= _FEWEST_TOKENS else []
     found = [_judged(statement, text, ours, theirs, run) for run in runs]
     found = [one for one in found if one.added <= _MOST_ADDED]
