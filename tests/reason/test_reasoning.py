@@ -13,8 +13,8 @@ from canon.ingest.dataset import scan
 from canon.ingest.document import Excerpt
 from canon.reason import ProblemSpec, reason
 from canon.reason.checks.ordered import review
-from canon.reason.checks.support import failed, wording
-from canon.reason.claims import Status
+from canon.reason.checks.support import failed
+from canon.reason.claims import Status, wording
 from canon.reason.reading import Proposal, Reading, Stance
 from canon.reason.trace import Insufficient, StepFinished, ToolReturned
 from tests.scripted_reader import FERRY, SUBTRACT, ScriptedReader, answering, difference, passage, quoting

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from canon.agent.draft import Draft, Part, Sentence
 from canon.agent.relevance import place
 from canon.agent.trace import Brief, Line, Section
-from canon.reason.checks.support import wording
-from canon.reason.claims import Conclusion, Status
+from canon.reason.claims import Conclusion, Status, wording
 from canon.reason.concluding import conclude, final_claims
 from canon.reason.desk import TracingDesk
 from canon.reason.reading import Proposal, Reading

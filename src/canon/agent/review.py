@@ -12,8 +12,8 @@ from canon.agent.trace import Handoff
 from canon.core.blobs import Blobs
 from canon.core.canonical import fingerprint, sha256
 from canon.reason.checks.citations import check_citation
-from canon.reason.checks.support import unsupported, wording
-from canon.reason.claims import ClaimStatus, Conclusion, Finding, Outcome, Status
+from canon.reason.checks.support import unsupported
+from canon.reason.claims import ClaimStatus, Conclusion, Finding, Outcome, Status, wording
 from canon.reason.reading import Stance
 
 

@@ -1,5 +1,6 @@
 """Claims and what supports them. These are the only models of this floor that the runtime may import."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
@@ -75,6 +76,19 @@ class Claim(Record):
     def model_post_init(self, context: object) -> None:
         if not self.id:
             self.__dict__["id"] = self.content_id()
+
+
+def markers(supports: Iterable[SupportRef]) -> list[str]:
+    cited = (support for support in supports if support.kind is SupportKind.EVIDENCE)
+    return [f"[evidence:{s.ref_id}:{s.span[0]}-{s.span[1]}:{s.snippet_sha256}]" for s in cited]
+
+
+def wording(claim: Claim) -> str:
+    """The statement without its markers."""
+    statement = claim.statement
+    for marker in markers(claim.supports):
+        statement = statement.replace(marker, "")
+    return statement.strip()
 
 
 class Evidence(Record):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from canon.core.canonical import sha256
 from canon.core.records import Json
 from canon.ingest.document import Excerpt
-from canon.reason.checks.support import failed, markers, unsupported, wording
+from canon.reason.checks.support import failed, unsupported
 from canon.reason.citing import is_text, locate
-from canon.reason.claims import Claim, ClaimStatus, Finding, SupportKind, SupportRef
+from canon.reason.claims import Claim, ClaimStatus, Finding, SupportKind, SupportRef, markers, wording
 from canon.reason.reading import Proposal
 
 Results = Callable[[str], bytes | None]

@@ -1,15 +1,8 @@
 """The engine that looks at a flow's claims together."""
 
-import re
-
-from canon.reason.claims import Claim, Finding
+from canon.reason.claims import Claim, Finding, wording
 from canon.runtime.plan import Step
 from canon.runtime.rules import finding
-
-
-def wording(claim: Claim) -> str:
-    """The statement without its citation markers."""
-    return " ".join(re.sub(r"\[evidence:[^\]]*\]", "", claim.statement).split())
 
 
 class Contradictions:
@@ -21,7 +14,7 @@ class Contradictions:
         self._problems: dict[str, str] = {}
 
     def add(self, step: Step, claim: Claim) -> None:
-        said = wording(claim).casefold()
+        said = " ".join(wording(claim).casefold().split())
         opposite = said.removeprefix("not ") if said.startswith("not ") else f"not {said}"
         question = (step.subject.text, step.subject.scope)
         self._said.add(hash((question, said)))

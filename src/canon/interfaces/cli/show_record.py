@@ -15,8 +15,7 @@ from canon.interfaces.cli.shell import plain, say
 from canon.interfaces.cli.show_plan import show_declarations, show_rows
 from canon.interfaces.cli.show_result import citation_view, indented, result_view
 from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notices
-from canon.reason.claims import Claim, Finding, Outcome
-from canon.runtime.contradictions import wording
+from canon.reason.claims import Claim, Finding, Outcome, wording
 from canon.runtime.header import RunMode
 from canon.runtime.history import Review
 from canon.store.stored import StoredRun

@@ -9,8 +9,18 @@ from canon.core.blobs import MissingBlobError
 from canon.core.canonical import sha256
 from canon.core.errors import CanonError
 from canon.reason.checks.case import CannotCheckError, Case
-from canon.reason.checks.support import markers, restates, unsupported, wording
-from canon.reason.claims import Claim, ClaimStatus, ClaimType, Conclusion, Status, SupportKind, SupportRef
+from canon.reason.checks.support import restates, unsupported
+from canon.reason.claims import (
+    Claim,
+    ClaimStatus,
+    ClaimType,
+    Conclusion,
+    Status,
+    SupportKind,
+    SupportRef,
+    markers,
+    wording,
+)
 from canon.reason.reading import Stance
 from canon.reason.trace import Finalized, corpus_uri
 

@@ -1,28 +1,15 @@
 """Whether what a claim rests on bears out its words. Whether those bytes are real is another check's business."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from canon.reason.checks.agreement import disagreements
-from canon.reason.claims import Claim, Finding, Outcome, SupportKind, SupportRef
+from canon.reason.claims import Finding, Outcome
 from canon.reason.reading import Stance
 
 _MARKER = re.compile(r"\[evidence:[^\]\s]+\]")
 _WORD = re.compile(r"\d+|[^\W\d]+")
 _CONNECTIVES = frozenset({"yes", "no", "and", "or"})
-
-
-def markers(supports: Iterable[SupportRef]) -> list[str]:
-    cited = (support for support in supports if support.kind is SupportKind.EVIDENCE)
-    return [f"[evidence:{s.ref_id}:{s.span[0]}-{s.span[1]}:{s.snippet_sha256}]" for s in cited]
-
-
-def wording(claim: Claim) -> str:
-    """The statement without its markers."""
-    statement = claim.statement
-    for marker in markers(claim.supports):
-        statement = statement.replace(marker, "")
-    return statement.strip()
 
 
 def unsupported(statement: str, stance: Stance, grounds: Sequence[str]) -> list[Finding]:
