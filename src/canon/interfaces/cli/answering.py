@@ -24,9 +24,7 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
 
     def command(
         docs: Docs,
-        typed: Annotated[
-            list[str] | None, typer.Argument(metavar=f"[{column.upper()}]...", help=f"One or more {column}s.")
-        ] = None,
+        typed: Annotated[list[str] | None, typer.Argument(metavar=column, help=f"One or more {column}s.")] = None,
         file: Annotated[
             Path | None, typer.Option(f"--{column}s", help=f"A text, CSV, XLSX or JSONL file of {column}s.")
         ] = None,

@@ -78,10 +78,10 @@ def run(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
     if list(arguments) in (["--version"], ["-V"]):
         shell.say(f"canon {version('canon-flows')}")
         return 0
+    root = typer.main.get_command(app)
+    _spell_values(root)
     try:
-        return (
-            typer.main.get_command(app).main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
-        )
+        return root.main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "canon")
         return _report(ContractError("bad_usage", f"{error.format_message()} See: {command} --help"), arguments)
@@ -89,6 +89,15 @@ def run(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
         return _report(error, arguments)
     except OSError as error:
         return _report(CanonError("file_failed", f"{error.filename or 'A file'}: {error.strerror}."), arguments)
+
+
+def _spell_values(command: Any) -> None:
+    """Typer's help would show Python types, as if a flag took a `<bool>` and a repeatable option a list."""
+    for option in command.params:
+        if isinstance(option, typer.core.TyperOption) and option.metavar is None:
+            option.metavar = "" if option.is_flag else "<str>..." if option.multiple else None
+    for inner in getattr(command, "commands", {}).values():
+        _spell_values(inner)
 
 
 def _report(error: CanonError, arguments: Sequence[str]) -> int:
