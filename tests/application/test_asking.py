@@ -125,7 +125,7 @@ def test_a_store_among_the_documents_is_not_one_of_them(canon):
         (["docs", NOTICE, "--questions", "missing.txt"], "bad_questions"),
         (["docs", NOTICE, "--budget", "money=3"], "bad_usage"),
         (["docs", NOTICE, "--no-such-flag"], "bad_usage"),
-        (["docs", "--questions", "asked.csv", "--out", "asked.csv"], "bad_usage"),
+        (["docs", "--questions", "asked.csv", "--out", "asked.csv"], "bad_out"),
     ],
 )
 def test_bad_input_is_refused_before_there_is_a_store(canon, arguments, code):

@@ -5,9 +5,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from canon.audit.results import Result
-from canon.core.errors import ContractError
 from canon.ingest.dataset import scan
-from canon.interfaces.spreadsheet import check_target, write_results
+from canon.interfaces.spreadsheet import write_results
 from canon.reason.citing import cite
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1"]
@@ -78,13 +77,15 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("out.pdf", r"\.csv or \.xlsx"),
+        ("out.pdf", ".csv or .xlsx"),
         ("no/out.csv", "does not exist"),
         ("folder.csv", "is a folder"),
         ("in.csv", "an input"),
     ],
 )
-def test_a_bad_target_is_refused(tmp_path, name, message):
+def test_a_bad_target_is_refused_before_the_run(canon, folder, tmp_path, name, message):
     (tmp_path / "folder.csv").mkdir()
-    with pytest.raises(ContractError, match=message):
-        check_target(tmp_path / name, [tmp_path / "in.csv"])
+    (tmp_path / "in.csv").write_text("question\nWho pays?\n")
+    refused = canon("ask", folder({"a.txt": "Ann pays."}), "--questions", "in.csv", "--out", name, exits=2)
+    assert message in refused.err
+    assert not (tmp_path / ".canon").exists()

@@ -46,6 +46,11 @@ class Change(Record):
     what: tuple[str, ...]
     causes: tuple[str, ...]
 
+    @property
+    def is_visible(self) -> bool:
+        """False where only the passages that were looked at differ."""
+        return not {"answer", "citations", "status", "artifacts", "error", "decision"}.isdisjoint(self.what)
+
 
 class Comparison(Record):
     verdict: Verdict

@@ -1,13 +1,12 @@
 """Results as CSV or XLSX, one row a result. No cell is ever read as a formula."""
 
 import csv
-import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from canon.core.errors import CanonError, ContractError
+from canon.core.writing import check_target, replacing
 
 if TYPE_CHECKING:
     from canon.audit.results import Result
@@ -40,30 +39,10 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x0c\x0e-\x1f\ufffe\uffff]")
 _LONGEST_CELL = 32_767
 
 
-def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before a run starts, a path that its results could not be written to, or that is one of its inputs."""
-    if path.suffix.lower() not in _WRITERS:
-        raise ContractError("bad_out", f"Cannot write {path}: end the name in .csv or .xlsx.")
-    if not path.parent.is_dir():
-        raise ContractError("bad_out", f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise ContractError("bad_out", f"Cannot write {path}: it is a folder, or lies in a read-only one.")
-    if path.resolve() in {given.resolve() for given in inputs}:
-        raise ContractError("bad_out", f"{path} is an input of this run, and would be overwritten. Name another file.")
-
-
 def write_results(path: Path, results: Iterable["Result"]) -> None:
-    """An earlier file at this path stays whole until the new one is."""
-    check_target(path)
-    draft = path.with_name(f".canon-{os.getpid()}.part")
-    try:
-        _WRITERS[path.suffix.lower()](draft, map(_row, results))
-        draft.replace(path)
-    except OSError as error:
-        message = f"Cannot write {path}: {error.strerror}. If a program has it open, close it."
-        raise CanonError("write_failed", message) from error
-    finally:
-        draft.unlink(missing_ok=True)
+    check_target(path, WRITERS)
+    with replacing(path) as draft:
+        WRITERS[path.suffix.lower()](draft, map(_row, results))
 
 
 def _row(result: "Result") -> dict[str, Cell]:
@@ -130,4 +109,4 @@ def _write_xlsx(path: Path, rows: _Rows) -> None:
         sheet.autofilter(0, 0, number, len(_WIDTHS) - 1)
 
 
-_WRITERS: dict[str, Callable[[Path, _Rows], None]] = {".csv": _write_csv, ".xlsx": _write_xlsx}
+WRITERS: dict[str, Callable[[Path, _Rows], None]] = {".csv": _write_csv, ".xlsx": _write_xlsx}

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import CanonError, ContractError
+from canon.core.writing import check_target
 from canon.interfaces.cli import shell
 from canon.interfaces.cli.running import Budget, Cluster, Strict, Workers, finish, working
 from canon.interfaces.cli.shell import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
@@ -56,7 +57,7 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.reason.reading import Job
 
         if out:
-            spreadsheet.check_target(out)
+            check_target(out, spreadsheet.WRITERS, filter(None, (docs, file)))
         inquiry = Inquiry(
             job=Job(job),
             docs=docs,
@@ -72,8 +73,6 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
             include=tuple(include or ()),
             exclude=tuple(exclude or ()),
         )
-        if out and out.resolve() in {path.resolve() for path in (docs, file) if path}:
-            raise ContractError("bad_usage", f"--out would overwrite {out}, which is an input. Name another file.")
         with working(db_path, tenant_id, budget, strict=strict, workers=workers, cluster=cluster) as options:
             run = inquire(inquiry.without(out, policy), options, load_policy(policy) if policy else None)
         if out:

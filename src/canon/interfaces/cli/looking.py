@@ -94,6 +94,31 @@ def explain_claim(
     (shell.print_json if as_json else show_claim)(explained)
 
 
+def report(
+    run_id: RunId,
+    out: Annotated[Path, typer.Option(help="The .html file to write.")],
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run as one web page that anyone can open, search and print."""
+    from canon.core.writing import check_target, replacing
+    from canon.interfaces.report import render
+    from canon.runtime.header import Form
+
+    check_target(out, (".html", ".htm"))
+    store = open_store(db_path, tenant_id)
+    run = store.open(run_id)
+    origin = run.header.origin
+    page = render(run, store.open(origin.run_id) if origin and origin.form is not Form.OBSERVED else None)
+    with replacing(out) as draft:
+        draft.write_bytes(page.encode())
+    if as_json:
+        shell.print_json({"run_id": run.run_id, "out": out})
+    else:
+        shell.say(f"Wrote the report of run {run.run_id} to {out}")
+
+
 def validate_db(
     head: Annotated[
         str | None, typer.Option(help="A ledger head that you kept. It has to be still in a ledger.")

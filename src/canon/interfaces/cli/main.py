@@ -39,6 +39,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
             failure=looking.explain_failure,
             claim=looking.explain_claim,
         ),
+        "report": looking.report,
     },
     "Prove": {
         "validate": _group("validate db: check the whole store, and print its ledger heads.", db=looking.validate_db)

@@ -23,11 +23,10 @@ _MEANINGS = {
     "entropy": "the entropy used",
     "non_certifiable": "the replay can never be certified",
 }
-_VISIBLE = {"answer", "citations", "status", "artifacts", "error", "decision"}
 
 
 def show_comparison(comparison: Comparison) -> None:
-    visible = [change for change in comparison.changes if _VISIBLE.intersection(change.what)]
+    visible = [change for change in comparison.changes if change.is_visible]
     for change in visible:
         say(_change_view(change), "")
     if quiet := len(comparison.changes) - len(visible):

@@ -1,0 +1,34 @@
+"""Writing a file that the user named."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from canon.core.errors import CanonError, ContractError
+
+
+def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before the work starts, a path that its result could not be written to, or that is one of its inputs."""
+    if path.suffix.lower() not in suffixes:
+        raise ContractError("bad_out", f"Cannot write {path}: end the name in {' or '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise ContractError("bad_out", f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise ContractError("bad_out", f"Cannot write {path}: it is a folder, or lies in a read-only one.")
+    if path.resolve() in {given.resolve() for given in inputs}:
+        raise ContractError("bad_out", f"{path} is an input of this run, and would be overwritten. Name another file.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write to. An earlier file at the path stays whole until the draft is."""
+    draft = path.with_name(f".canon-{os.getpid()}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        message = f"Cannot write {path}: {error.strerror}. If a program has it open, close it."
+        raise CanonError("write_failed", message) from error
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,113 @@
+"""What the report says of a run, gathered in one pass over its record."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from canon.audit.comparison import compare
+from canon.audit.results import Result, Run
+from canon.interfaces.report import picture, quoting, wording
+from canon.interfaces.report.templating import templates
+from canon.reason.claims import Finding, Outcome, Status
+from canon.runtime.header import RunMode
+from canon.runtime.history import Review, StepRecord
+from canon.store.stored import StoredRun
+
+_MEANINGS = {check: meaning for meaning, checks in wording.CHECKS.items() for check in checks.split()}
+
+
+def render(run: StoredRun, original: StoredRun | None = None) -> str:
+    """With the run that it replays, the page also shows the answers before and after."""
+    contents = _Contents.of(run)
+    citations = [citation for result in contents.results for citation in result.citations]
+    sources = quoting.sources(citations, run.blobs)
+    page = templates().get_template("report.html")
+    return page.render(
+        run=Run.outline(run),
+        header=run.header,
+        summary=run.summary,
+        standing=run.standing,
+        contents=contents,
+        matrix=_Matrix.of(contents.results),
+        comparison=compare(original, run) if original else None,
+        sources=list(sources.values()),
+        source_numbers={document: number for number, document in enumerate(sources)},
+        cited={citation.source: citation for citation in citations},
+        picture=picture.draw(run.header.plan),
+        box_size=(picture.WIDTH, picture.HEIGHT),
+        timeline=_timeline(run, contents),
+        cut_at_mark=quoting.cut_at_mark,
+        brief_sections=quoting.brief_sections,
+    )
+
+
+@dataclass
+class _Work:
+    """What one agent did, and when."""
+
+    started_at: str = ""
+    ended_at: str = ""
+    statuses: Counter[Status] = field(default_factory=Counter)
+
+
+@dataclass
+class _Contents:
+    """A finding or a decision that has no result is about the run as a whole."""
+
+    results: list[Result] = field(default_factory=list)
+    work: defaultdict[str, _Work] = field(default_factory=lambda: defaultdict(_Work))
+    checks: defaultdict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
+    objections: list[tuple[Result | None, Finding]] = field(default_factory=list)
+    approvals: list[tuple[Result | None, Review]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "_Contents":
+        contents, history = cls(), run.history()
+        for record in history.steps_so_far():
+            if run.summary.mode is not RunMode.DRY_RUN:
+                contents._add_step(record, Result.of(record, run.blobs))
+        for review in history.flow.values():
+            contents._add_review(review, None)
+        return contents
+
+    def _add_step(self, record: StepRecord, result: Result) -> None:
+        self.results.append(result)
+        work = self.work[result.agent]
+        work.started_at, work.ended_at = work.started_at or record.started_at, record.ended_at or work.ended_at
+        work.statuses[result.status] += 1
+        self._add_review(record.review, result)
+
+    def _add_review(self, review: Review, result: Result | None) -> None:
+        if review.approval:
+            self.approvals.append((result, review))
+        if review.judgement:
+            self.objections += [(result, found) for found in review.judgement.objections]
+            for found in (found for report in review.judgement.reports for found in report.findings):
+                self.checks[_MEANINGS.get(found.check, found.check)][found.outcome] += 1
+
+
+class _Matrix(NamedTuple):
+    questions: list[str]
+    rows: dict[str, dict[str, Result]]
+    """By document, then by question."""
+
+    @classmethod
+    def of(cls, results: list[Result]) -> "_Matrix | None":
+        """There is one where a question was put to more than one document, and most cells have a result."""
+        rows: dict[str, dict[str, Result]] = {}
+        for result in results:
+            if result.question and result.scope and result.uses in ("answer", "check"):
+                rows.setdefault(result.scope, {}).setdefault(result.question, result)
+        asked = Counter(result.question for result in results if result.question and result.scope in rows)
+        cells = sum(map(len, rows.values()))
+        return cls(list(asked), rows) if len(asked) < cells >= len(asked) * len(rows) / 2 else None
+
+
+def _timeline(run: StoredRun, contents: _Contents) -> list[tuple[str, str]]:
+    moments = [(e.timestamp_utc, said) for e in run.events() if (said := wording.MILESTONES.get(e.event_type))]
+    for agent, work in contents.work.items():
+        moments.append((work.started_at, f"“{agent}” began."))
+        if work.ended_at:
+            ended = (f"{wording.STATUSES[status]}: {count:,}." for status, count in work.statuses.items())
+            moments.append((work.ended_at, f"“{agent}” ended. {' '.join(ended)}"))
+    return sorted(moments, key=lambda moment: moment[0])
