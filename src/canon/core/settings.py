@@ -20,6 +20,7 @@ class Settings(Record):
     model_threads: NonNegativeInt = 0
     """How many threads a local model may use; 0 means one for each core."""
     max_document_bytes: PositiveInt = 256 * _MB
+    max_bundle_bytes: PositiveInt = 1024 * _MB
     max_config_bytes: PositiveInt = 32 * _MB
     max_config_depth: PositiveInt = 64
     max_question_chars: PositiveInt = 4_000

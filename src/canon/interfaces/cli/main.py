@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import agent, answering, dataset, governing, looking, reason, shell
+from canon.interfaces.cli import agent, answering, dataset, governing, looking, proving, reason, shell
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
@@ -42,7 +42,10 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "report": looking.report,
     },
     "Prove": {
-        "validate": _group("validate db: check the whole store, and print its ledger heads.", db=looking.validate_db)
+        "validate": _group("validate db: check the whole store, and print its ledger heads.", db=looking.validate_db),
+        "keygen": proving.keygen,
+        "export": proving.export,
+        "verify": proving.verify,
     },
     "Prepare": {
         "dataset": dataset.app,
