@@ -26,11 +26,11 @@ constraints: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --all-extras --no-header --no-annotate --upgrade -o constraints.txt pyproject.toml
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q -p $(BIN)/python -c constraints.txt -e .
+	$(BIN)/uv pip install -q --compile-bytecode -p $(BIN)/python -c constraints.txt -e .
 	@touch $@
 
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q -p $(BIN)/python -c constraints.txt -e '.[dev]'
+	$(BIN)/uv pip install -q --compile-bytecode -p $(BIN)/python -c constraints.txt -e '.[dev]'
 	@touch $@
 
 $(BIN)/uv:
