@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from canon.application.confinement import Confinement
 from canon.application.options import Options
 from canon.core.canonical import encode, sha256
 from canon.core.errors import ContractError
@@ -70,26 +71,28 @@ class Data:
 
 
 def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], options: Options) -> Data:
-    """The store is never part of the data, wherever it lies."""
-    options.admit(path)
-    store = options.store_path.resolve()
-    own = [store.with_name(store.name + suffix) for suffix in ("", ".lock", ".wal", ".journals")]
+    if options.confinement:
+        options.confinement.admit(path)
     selection = Selection(include=include, exclude=exclude)
-    dataset = scan(path, selection, leave_out=own, rehash=options.is_strict, progress=options.progress)
+    dataset = scan(path, selection, leave_out=options.own_files, rehash=options.is_strict, progress=options.progress)
     return Data(path.absolute(), dataset)
 
 
 def read_declared(manifest: FlowManifest, options: Options, location: Path | None = None) -> Data:
     declared = manifest.dataset
-    return read_data(location or _locate(manifest), declared.include, declared.exclude, options)
+    return read_data(location or _locate(manifest, options.confinement), declared.include, declared.exclude, options)
 
 
-def _locate(manifest: FlowManifest) -> Path:
+def _locate(manifest: FlowManifest, confinement: Confinement | None) -> Path:
+    """A confined caller's working folder is its data root, and it is not told what exists outside."""
     uri = manifest.dataset.storage_uri
     path = uri.removeprefix("file://")
     spellings = (path, unquote(path)) if uri.startswith("file://") else (path,)
-    folders = (Path(manifest._folder), Path.cwd()) if manifest._folder else (Path.cwd(),)
+    working = confinement.root if confinement else Path.cwd()
+    folders = (Path(manifest._folder), working) if manifest._folder else (working,)
     tried = list(dict.fromkeys(folder / spelling for folder in folders for spelling in spellings))
+    if confinement:
+        tried = list(filter(confinement.holds, tried)) or [confinement.admit(tried[0])]
     if found := next((place for place in tried if os.path.exists(place)), None):  # noqa: PTH110 - never raises
         return found
     raise ContractError(

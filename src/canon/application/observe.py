@@ -12,7 +12,8 @@ from canon.audit.trace import ExecutionTrace
 from canon.audit.validation import references
 from canon.core.blobs import MissingBlobError
 from canon.core.errors import ContractError
-from canon.runtime.header import Form
+from canon.reason.claims import Finding
+from canon.runtime.header import Form, RunMode
 from canon.runtime.history import History
 from canon.runtime.rules import finding
 from canon.store.stored import StoredRun
@@ -37,6 +38,19 @@ def observe(observed: "ObservedRun | FlowRunResult", request: Request, options: 
     }
     untrue = ", ".join(key for key, items in derived.items() if list(items) != list(getattr(observed, key)))
     findings = [finding("observed_run_matches_trace", untrue and f"the trace does not bear out its {untrue}")]
+    return _verify_again(theirs, findings, request, options)
+
+
+def observe_latest(request: Request, options: Options) -> StoredRun:
+    """Observe the newest live run of this plan that has ended in one's own store."""
+    store = options.store(request.plan.manifest.tenant_id)
+    runs = store.find(plan_hash=request.plan.plan_hash, mode=RunMode.LIVE.value)
+    if theirs := next((run for run in runs if run.summary.status.is_final), None):
+        return _verify_again(theirs, [], request, options)
+    raise ContractError("nothing_to_observe", "No live run of this plan has ended in this store. Run it first.")
+
+
+def _verify_again(theirs: StoredRun, findings: list[Finding], request: Request, options: Options) -> StoredRun:
     request = replace(request, precedent=theirs.precedent(Form.OBSERVED))
     header = request.header(theirs.header.dataset, options).but(code=theirs.header.code)
     store = options.store(request.plan.manifest.tenant_id)

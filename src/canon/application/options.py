@@ -1,7 +1,7 @@
 """How a run is carried out. Nothing here is part of its plan."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from canon.core.settings import settings
 from canon.runtime.budget import ExecutionBudget
 
 if TYPE_CHECKING:
+    from canon.application.confinement import Confinement
     from canon.runtime.log import Observer
     from canon.runtime.user_steps import StepSource
     from canon.store.store import Store
@@ -33,12 +34,19 @@ class Options:
     cluster: str | None = None
     observers: Sequence["Observer"] = ()
     progress: Progress = silent
-    data_root: Path | None = None
-    """If given, no documents outside it are read."""
+    confinement: "Confinement | None" = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Recorded beside the platform."""
 
     @property
     def store_path(self) -> Path:
         return self.db_path or settings().db_path
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The store and what lies beside it. They are never part of the data."""
+        store = self.store_path.resolve()
+        return [store.with_name(store.name + suffix) for suffix in ("", ".lock", ".wal", ".journals", ".tenants")]
 
     @property
     def is_strict(self) -> bool:
@@ -55,7 +63,3 @@ class Options:
         from canon.store.store import Store
 
         return Store(self.store_path, self.tenant(declared_tenant))
-
-    def admit(self, path: Path) -> None:
-        if self.data_root and not path.resolve().is_relative_to(self.data_root.resolve()):
-            raise ContractError("outside_data_root", "That path lies outside the data root.")

@@ -1,6 +1,7 @@
 """Reason about one problem, and leave a run directory that verifies and replays on its own."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +57,7 @@ def run_problem(
     *,
     preset: str = "default",
     seed: int = 0,
+    leave_out: Sequence[Path] = (),
     progress: Progress = silent,
 ) -> ReasonRun:
     """`corpus` is where the spec's `corpus_path` leads. A run that is already there is served from its record."""
@@ -66,7 +68,8 @@ def run_problem(
         meter.check()
         progress(label, done, total)
 
-    dataset = _scanned(corpus, artifacts_dir, meter, watched) if corpus else None
+    own = [*leave_out, artifacts_dir / "runs", artifacts_dir / "eval"]
+    dataset = _scanned(corpus, own, meter, watched) if corpus else None
     library = Library(lambda: dataset, watched) if dataset else None
     reader = constrained(reader, spec.rules)
     runtime = _described(reader, dataset)
@@ -98,7 +101,9 @@ def run_problem(
         files = run_files(reasoning, meta, reader.retrieval, meter.blobs)
         meter.limits.enforce("run_disk_quota_bytes", sum(map(len, files.values())))
         if not publish(run.root, files):
-            return run_problem(spec, corpus, reader, artifacts_dir, preset=preset, seed=seed, progress=progress)
+            return run_problem(
+                spec, corpus, reader, artifacts_dir, preset=preset, seed=seed, leave_out=leave_out, progress=progress
+            )
     found, report = reasoning.conclusion, run.verify(trace, TRACE)
     nearest = tuple(cite(Excerpt(kept_document(calls.blobs, near.document), near.span)) for near in found.nearest)
     return ReasonRun(run.root, meta, sha256(trace), found, nearest, report, dataset)
@@ -115,11 +120,11 @@ def _admit(spec: ProblemSpec, corpus: Path | None) -> None:
         )
 
 
-def _scanned(corpus: Path, artifacts_dir: Path, meter: Metered, progress: Progress) -> Dataset:
+def _scanned(corpus: Path, own: Sequence[Path], meter: Metered, progress: Progress) -> Dataset:
     if meter.limits.retrieval_corpus_max_bytes:
         files = corpus.rglob("*") if corpus.is_dir() else [corpus]
         meter.limits.enforce("retrieval_corpus_max_bytes", sum(file.stat().st_size for file in files if file.is_file()))
-    return scan(corpus, leave_out=[artifacts_dir / "runs", artifacts_dir / "eval"], progress=progress)
+    return scan(corpus, leave_out=own, progress=progress)
 
 
 def _described(reader: Reader, dataset: Dataset | None) -> RuntimeDescriptor:

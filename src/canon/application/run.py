@@ -2,11 +2,13 @@
 
 import platform
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import version
 
+from canon.application import telemetry
 from canon.application.binding import Data, read_declared
 from canon.application.options import Options, strict_environment
 from canon.application.performing import CHECKS, Performer
@@ -72,8 +74,13 @@ class Request:
             child_flow_ids=self.child_flow_ids,
             preset=self.preset,
             origin=self.precedent.origin if self.precedent else None,
-            platform={"canon": version("canon-flows"), "python": platform.python_version(), "os": platform.platform()},
+            platform={**_platform(), **options.labels},
         )
+
+
+@cache
+def _platform() -> dict[str, str]:
+    return {"canon": version("canon-flows"), "python": platform.python_version(), "os": platform.platform()}
 
 
 def run_flow(request: Request, options: Options, data: Data | None = None) -> StoredRun:
@@ -105,6 +112,7 @@ def start(header: Header, blobs: Iterable[bytes], store: Store, services: Servic
 
 
 def carry_on(header: Header, journal: Journal, store: Store, services: Services) -> None:
+    services = replace(services, observers=(*telemetry.observers(header), *services.observers))
     if execute(header, journal, services).status.is_final:
         store.finalize(journal, header)
 
@@ -119,7 +127,10 @@ def naming_the_run(journal: Journal, store: Store) -> Iterator[None]:
         raise StartedRunError(error, store.as_left(journal), f"Then: canon resume {journal.run_id}") from error
 
 
-def user_functions(tasks: Iterable[Task], options: Options) -> dict[str, UserStep]:
+def user_functions(tasks: Sequence[Task], options: Options) -> dict[str, UserStep]:
+    if options.confinement:
+        for task in tasks:
+            options.confinement.admit_task(task)
     needed = {task.uses for task in tasks if task.is_users}
     found = find_steps(options.steps, needed) if needed else {}
     if missing := sorted(needed - found.keys()):

@@ -29,6 +29,15 @@ class Settings(Record):
     worker_wait_seconds: PositiveFloat = 30
     concurrent_calls: PositiveInt = 4
     """How many steps may wait on a chat model at once."""
+    log_path: str | None = None
+    """The file for a line of JSON on each run, step and call, or `-` for standard error."""
+    data_root: Path = Path()
+    """This and the rest are the HTTP server's."""
+    tokens_path: Path | None = None
+    server_reader: str = "local"
+    server_base_url: str | None = None
+    concurrent_runs: PositiveInt = 4
+    max_queued_runs: NonNegativeInt = 64
 
 
 def settings() -> Settings:

@@ -50,6 +50,8 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
                 continue
             elif entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(path):
                 yield Skipped(source=name, reason=Reason.LINK, detail="it is a link that leaves the folder")
+            elif entry.is_symlink() and any(map(Path(os.path.realpath(entry)).is_relative_to, unwanted)):
+                yield Skipped(source=name, reason=Reason.LINK, detail="it is a link to one of Canon's own files")
             else:
                 yield examine(entry, name)
 

@@ -54,6 +54,8 @@ class RunLog:
                 for observer in observers:
                     observer.on_event(event)
             done = True
+        except UnavailableError:
+            raise
         except Exception as error:
             raise UnavailableError("observer_failed", f"An observer raised {error!r}.") from error
         finally:
