@@ -25,8 +25,9 @@ _PAGE = 4096
 
 
 class _ReadOnlyBlobs:
-    def __init__(self, find: Callable[[str], bytes | None]) -> None:
-        self._find = find
+    def __init__(self, find: Callable[[str], dict[str, bytes]], has: Callable[[str], bool]) -> None:
+        """`find` gives the blob if it is there, and may give others with it."""
+        self._find, self._has = find, has
         self._recent = RecentBlobs()
 
     def get(self, digest: str) -> bytes:
@@ -36,11 +37,15 @@ class _ReadOnlyBlobs:
         raise CanonError("record_closed", "Nothing can be added to a stored run.")
 
     def __contains__(self, digest: str) -> bool:
-        return self._find(digest) is not None
+        return self._has(digest)
 
     def _checked(self, digest: str) -> bytes:
-        if (content := self._find(digest)) is None:
+        found = self._find(digest)
+        if (content := found.pop(digest, None)) is None:
             raise MissingBlobError.of(digest)
+        for other, extra in found.items():
+            if sha256(extra) == other:
+                self._recent.add(other, extra)
         if sha256(content) != digest:
             raise MissingBlobError(
                 "record_damaged", f"The content kept as {digest} was altered. Run: canon validate db"
@@ -53,7 +58,7 @@ class Store:
         self.database = Database(path)
         self.tenant_id = tenant_id
         self.journals = self.database.path.with_name(f"{self.database.path.name}.journals")
-        self.blobs: Blobs = _ReadOnlyBlobs(self._blob)
+        self.blobs: Blobs = _ReadOnlyBlobs(self._blobs_from, self._has_blob)
 
     def runs(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[RunSummary]:
         """Newest first. `equal` names fields of the summary and the values that they have to have."""
@@ -166,12 +171,12 @@ class Store:
             except FileNotFoundError:
                 yield from islice(self.open(journal.run_id).read_events(), last.event_index + 1)
 
-        def blob(digest: str) -> bytes | None:
+        def find(digest: str) -> dict[str, bytes]:
             with suppress(FileNotFoundError, KeyError):
-                return journal.blob_at(offsets()[digest])
-            return self._blob(digest)
+                return {digest: journal.blob_at(offsets()[digest])}
+            return self._blobs_from(digest)
 
-        return StoredRun(summary, events, _ReadOnlyBlobs(blob))
+        return StoredRun(summary, events, _ReadOnlyBlobs(find, lambda digest: digest in find(digest)))
 
     def journal_files(self) -> list[JournalFile]:
         return [JournalFile(path) for path in sorted(self.journals.glob("*.jsonl"))]
@@ -205,6 +210,10 @@ class Store:
         finally:
             journal.release()
 
-    def _blob(self, digest: str) -> bytes | None:
+    def _blobs_from(self, digest: str) -> dict[str, bytes]:
         with self.database.reading() as db:
-            return tables.blob(db, digest)
+            return tables.blobs_from(db, digest)
+
+    def _has_blob(self, digest: str) -> bool:
+        with self.database.reading() as db:
+            return tables.has_blob(db, digest)

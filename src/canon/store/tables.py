@@ -13,6 +13,7 @@ from canon.store.summary import RunSummary, ledger_link
 
 _SUMMARY = tuple(RunSummary.model_fields)
 _BATCH_BYTES = 4 * 1024 * 1024
+_AHEAD, _SMALL_BYTES = 127, 64 * 1024
 
 # Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
 # Canonical JSON escapes both separators.
@@ -78,9 +79,23 @@ def runs_mentioning(db: Connection, tenant_id: str, text: str) -> list[str]:
     return [run_id for (run_id,) in rows]
 
 
-def blob(db: Connection, digest: str) -> bytes | None:
-    rows = db.execute("SELECT content FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()
-    return bytes(rows[0][0]) if rows else None
+def has_blob(db: Connection, digest: str) -> bool:
+    return _row_of(db, digest) is not None
+
+
+def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
+    """The blob, if it is there, and the small ones entered after it: a reader of a run is likely to want them next."""
+    if (row := _row_of(db, digest)) is None:
+        return {}
+    query = (
+        "SELECT digest, content FROM blobs WHERE rowid BETWEEN ? AND ? AND (digest = ? OR octet_length(content) < ?)"
+    )
+    return dict(db.execute(query, [row, row + _AHEAD, digest, _SMALL_BYTES]).fetchall())
+
+
+def _row_of(db: Connection, digest: str) -> int | None:
+    rows = db.execute("SELECT rowid FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()
+    return rows[0][0] if rows else None
 
 
 def blob_digests(db: Connection) -> list[tuple[str, bool]]:
