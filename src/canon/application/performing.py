@@ -17,6 +17,7 @@ from canon.reason.claims import Conclusion, Finding, Outcome, Status
 from canon.reason.problem import pose
 from canon.reason.readers.choose import restore
 from canon.reason.reading import Job as ReadingJob
+from canon.reason.sealing import sealed, unsealed
 from canon.runtime.attempt import Job
 from canon.runtime.gate import Gate
 from canon.runtime.output import Artifact, Output, Scope
@@ -62,7 +63,7 @@ class Performer:
         record = work.to_bytes()
         gate.blobs.put(record)
         trace = Artifact.of(record, kind, Scope.WORKING, job.authority.tenant_id, job.step.agent)
-        return Output(conclusion=work.conclusion, trace=trace)
+        return Output(conclusion=sealed(work.conclusion, gate.blobs), trace=trace)
 
     def retain(self, output: Output, blobs: Blobs) -> None:
         """The original of each cited document, hashed again as it is read."""
@@ -96,7 +97,7 @@ def _review_trace(output: Output, blobs: Blobs) -> Sequence[Finding]:
         return [Finding(check="trace_present", outcome=Outcome.FAILED)] if output.conclusion.claims else []
     review: Callable[..., Sequence[Finding]] = entry_point(_REVIEWERS[output.trace.artifact_type], "review")
     try:
-        return review(blobs.get(output.trace.content_hash), output.conclusion, blobs)
+        return review(blobs.get(output.trace.content_hash), unsealed(output.conclusion, blobs), blobs)
     except CanonError as error:
         return [Finding(check="trace_present", outcome=Outcome.SKIPPED, detail=error.message)]
 

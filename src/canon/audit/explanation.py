@@ -7,6 +7,8 @@ from canon.ingest.document import Excerpt
 from canon.reason.checks.citations import check_citation
 from canon.reason.citing import cite, kept_document
 from canon.reason.claims import Citation, Claim, Conclusion, Finding, SupportKind, SupportRef
+from canon.reason.concluding import final_claims
+from canon.reason.sealing import unsealed
 from canon.runtime.events import EventType
 from canon.runtime.header import RunStatus
 from canon.runtime.history import Effect, StepRecord
@@ -40,7 +42,7 @@ class FailureExplanation(Record):
 
 
 def explain_failure(run: StoredRun) -> FailureExplanation:
-    steps = tuple(_step_failure(record, record.error) for record in run.steps() if record.error)
+    steps = tuple(_step_failure(record, record.error, run) for record in run.steps() if record.error)
     cause, last = run.standing.error, None
     if cause is None and run.summary.status is RunStatus.INTERRUPTED:
         cause = Failure(code="killed", message="The process died before the run ended. It can be resumed.")
@@ -57,13 +59,16 @@ def explain_failure(run: StoredRun) -> FailureExplanation:
     )
 
 
-def _step_failure(record: StepRecord, error: Failure) -> StepFailure:
+def _step_failure(record: StepRecord, error: Failure, run: StoredRun) -> StepFailure:
+    objections = record.review.judgement.objections if record.review.judgement else []
+    claims = final_claims(unsealed(record.output.conclusion, run.blobs).claims) if record.output else []
+    faults = (Finding.model_validate(found) for c in claims for found in (c.structured or {}).get("findings", ()))
     return StepFailure(
         step_index=record.step.index,
         id=record.step.subject.id,
         question=record.step.subject.text,
         error=error,
-        findings=tuple(record.review.judgement.objections) if record.review.judgement else (),
+        findings=(*objections, *faults),
         calls=tuple(effect for effect in record.effects if effect.external or effect.error),
     )
 
@@ -95,7 +100,7 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
     prefix = f"claim_v1_{digest}"
     for run in store.mentioning(prefix) if len(digest) >= _SHORTEST_PREFIX else ():
         found = {
-            claim.id: (claim, record, record.output.conclusion)
+            claim.id: (record, record.output.conclusion)
             for record in run.steps()
             if record.output
             for claim in record.output.conclusion.claims
@@ -105,7 +110,9 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
             raise ContractError(
                 "ambiguous_claim", f"More than one claim id starts with {reference!r}. Give more of it."
             )
-        for claim, record, conclusion in found.values():
+        for claim_id, (record, recorded) in found.items():
+            conclusion = unsealed(recorded, run.blobs)
+            claim = next(claim for claim in conclusion.claims if claim.id == claim_id)
             return ClaimExplanation(
                 run_id=run.run_id,
                 claim=claim,

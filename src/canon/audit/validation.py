@@ -9,6 +9,7 @@ from canon.ingest.document import Excerpt
 from canon.reason.checks.citations import check_citation
 from canon.reason.citing import kept_document, kept_outline
 from canon.reason.claims import Outcome, Status
+from canon.reason.sealing import seal_of
 from canon.runtime.arbitration import judge
 from canon.runtime.header import Header, RunStatus
 from canon.runtime.history import Review, StepRecord
@@ -95,6 +96,7 @@ def references(record: StepRecord, blobs: Blobs) -> dict[str, str]:
     output = record.output or Output()
     named = {digest: f"the content of a call to {made.tool}" for made in record.effects for digest in made.kept}
     named |= {a.content_hash: f"its {a.artifact_type}" for a in output.all_artifacts if a.scope is not Scope.EPHEMERAL}
+    named |= {kept: f"the wording of {claim.id}" for claim in output.conclusion.claims if (kept := seal_of(claim))}
     named |= {cited.original_sha256: f"the original of {cited.source}" for cited in output.conclusion.citations}
     for document, source in {place.document: place.source for place in output.conclusion.evidence}.items():
         named[document] = f"the outline of {source}"

@@ -131,6 +131,7 @@ def _note(claim: Claim, key: str) -> object:
 
 
 def _reasons(claim: Claim) -> str:
+    """Only the checks' names, since a detail may repeat the claim's words, and those a passage that is not cited."""
     findings = _note(claim, "findings")
     named = [finding for finding in findings if isinstance(finding, dict)] if isinstance(findings, list) else []
-    return "; ".join(f"{finding.get('check')}: {finding.get('detail')}" for finding in named) or "no reason is recorded"
+    return ", ".join(dict.fromkeys(str(finding.get("check")) for finding in named)) or "no reason is recorded"
