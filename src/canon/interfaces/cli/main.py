@@ -47,6 +47,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "export": proving.export,
         "verify": proving.verify,
     },
+    "Watch": {"impact": proving.impact},
     "Prepare": {
         "dataset": dataset.app,
         "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull),

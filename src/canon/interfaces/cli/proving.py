@@ -8,7 +8,7 @@ from rich.text import Text
 
 from canon.interfaces.cli import shell
 from canon.interfaces.cli.looking import open_store
-from canon.interfaces.cli.shell import AsJson, DbPath, RunId, Tenant
+from canon.interfaces.cli.shell import AsJson, DbPath, Docs, RunId, Tenant
 
 
 def keygen(
@@ -72,3 +72,25 @@ def verify(
     for title, lines in (("Proved", proof.proved), ("Not proved", proof.not_proved)):
         shell.say("", Text(title, "bold"), *(f"- {line}" for line in lines))
     shell.say("", f"Chain head: {proof.chain_head}")
+
+
+def impact(
+    docs: Docs,
+    dataset_id: Annotated[
+        str | None, typer.Option(help="The dataset's id in the store. By default DOCS' name.")
+    ] = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say which stored results a change of documents touches, with no model. Exits 1 if any needs review."""
+    from canon.application import impact as watching
+    from canon.application.options import Options
+    from canon.interfaces.cli.show_impact import show_impact
+
+    with shell.progress_bar() as progress:
+        found = watching.impact(docs, dataset_id, Options(db_path, tenant_id, progress=progress))
+    shell.print_json(found) if as_json else show_impact(found, docs)
+    for warning in found.warnings:
+        shell.warn(warning)
+    raise typer.Exit(1 if found.needs_review else 0)
