@@ -7,7 +7,8 @@ from canon.application.binding import read_declared
 from canon.application.options import Options
 from canon.application.plan import environment
 from canon.application.run import Request, carry_on, naming_the_run, services_for, user_functions
-from canon.core.errors import ContractError
+from canon.audit.ledger import journal_problems
+from canon.core.errors import CanonError, ContractError
 from canon.core.faults import commit_point
 from canon.runtime.events import EventType, draft
 from canon.runtime.header import Form, Header, RunMode, RunStatus
@@ -33,6 +34,7 @@ def resume(reference: str, options: Options, expected: Request | None = None) ->
             if standing and standing.status.is_final:
                 store.finalize(journal, run.header)
             elif not standing or standing.status is not RunStatus.WAITING:
+                _demand_sound(journal, store)
                 _go_on(run.header, journal, store, options)
     return store.open(run.run_id)
 
@@ -52,7 +54,7 @@ def decide(
                 raise ContractError(
                     "stale_approval", f"Run {run.run_id} now waits on {pending.digest}, not on {digest}."
                 )
-            _work_left(run.header, journal)  # Reads the whole chain, so that nobody signs a damaged record.
+            _demand_sound(journal, store)
             approval = Approval(approved=approved, by=by.strip(), note=note, digest=pending.digest)
             journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, approval)])
             commit_point("decision_recorded")
@@ -61,6 +63,12 @@ def decide(
         else:
             _check_repeats_last_decision(store.open(run.run_id), approved)
     return store.open(run.run_id)
+
+
+def _demand_sound(journal: Journal, store: Store) -> None:
+    """Nobody signs a damaged record, and nothing is built on one."""
+    for problem in journal_problems(journal, store):
+        raise CanonError("record_damaged", f"Run {journal.run_id} cannot go on: {problem.removesuffix('.')}.")
 
 
 def _check_is_same(expected: Request, header: Header) -> None:

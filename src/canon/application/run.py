@@ -124,6 +124,8 @@ def naming_the_run(journal: Journal, store: Store) -> Iterator[None]:
     except StartedRunError:
         raise
     except CanonError as error:
+        if error.code == "record_damaged":  # It can be neither shown nor resumed.
+            raise
         raise StartedRunError(error, store.as_left(journal), f"Then: canon resume {journal.run_id}") from error
 
 

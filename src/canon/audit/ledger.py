@@ -59,7 +59,7 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
         counts.pop(entry.serial, None)
         progress("Validating", number, len(entries))
     for journal in journals:
-        problems += [Problem(run_id=journal.run_id, message=message) for message in _journal_problems(journal, store)]
+        problems += [Problem(run_id=journal.run_id, message=message) for message in journal_problems(journal, store)]
     loose = [f"the events of entry {serial} belong to no run, so a run was removed" for serial in counts]
     loose += [f"the content kept as {digest} was altered" for digest in sorted(altered)]
     if known_head and known_head not in {entry.ledger_head for entry in entries}:
@@ -72,7 +72,7 @@ def _presence(digest: str, *, kept: set[str], altered: set[str]) -> str | None:
     return "was altered" if digest in altered else None if digest in kept else "is missing"
 
 
-def _journal_problems(journal: JournalFile, store: Store) -> Iterator[str]:
+def journal_problems(journal: JournalFile, store: Store) -> Iterator[str]:
     try:
         run = store.journaled(journal)
         kept = {digest for digest, _ in journal.blobs()}

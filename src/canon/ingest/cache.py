@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 
+from canon.core.faults import commit_point
 from canon.core.settings import settings
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, content BLOB)"
@@ -35,6 +36,7 @@ def put(contents: Mapping[str, bytes]) -> None:
     rows = [(key, _checksum(key, content), content) for key, content in contents.items()]
     with suppress(sqlite3.Error, OSError, OverflowError), _transaction("IMMEDIATE") as database:
         database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+        commit_point("cache_filled")
 
 
 @contextmanager

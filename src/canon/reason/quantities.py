@@ -137,7 +137,9 @@ class Date:
     @property
     def value(self) -> datetime.date | None:
         """None unless the text names one day beyond doubt."""
-        return datetime.date(self.year, self.month, self.day) if self.year and self.day and not self.ambiguous else None
+        if self.year and self.month and self.day and not self.ambiguous:
+            return datetime.date(self.year, self.month, self.day)
+        return None
 
     def readings(self) -> list[tuple[int | None, ...]]:
         return [(self.year, self.month, self.day), (self.year, self.day, self.month)][: 1 + self.ambiguous]

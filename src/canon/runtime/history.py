@@ -84,6 +84,15 @@ class StepRecord:
         return {effect.key: effect for effect in self.effects if effect.is_receipt}
 
 
+class _Opening(Record):
+    agent: str
+    uses: str
+    id: str | int
+    question: str | None
+    scope: str | None
+    params: dict[str, Json] | None
+
+
 def opening(step: Step) -> dict[str, Json]:
     """The payload of a step's first event."""
     subject = step.subject
@@ -168,9 +177,8 @@ class History:
     def _apply_to_step(self, event: Event, index: int) -> StepRecord | None:
         kind = event.event_type
         if kind is EventType.STEP_START:
-            asked = event.payload
-            subject = Subject(asked["id"], asked["question"], asked["scope"])
-            step = Step(index, asked["agent"], asked["uses"], subject, asked["params"])
+            asked = _Opening.model_validate_json(event.content)
+            step = Step(index, asked.agent, asked.uses, Subject(asked.id, asked.question, asked.scope), asked.params)
             self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc)).output = None
         elif kind in _INTENTS:
             if (intent := Effect.model_validate_json(event.content)).external:
