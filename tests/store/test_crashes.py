@@ -1,6 +1,5 @@
 """After a kill, a torn write or a full disk, the store validates, loses nothing, and the run ends as it would have."""
 
-import json
 import os
 import re
 import resource
