@@ -25,7 +25,7 @@ from tests.scripted_model import ScriptedModel, answers, claim
 
 UNCITED = {
     "staff.txt": "The period of probation for Quentin Zabriskie ends in May.",
-    "notes.jsonl": '{"id": "a", "text": "The deposit is 1,800 EUR."}\n{"id": "b", "text": "Zabriskie lost the deposit."}\n',
+    "notes.jsonl": '{"id": "a", "text": "The deposit is 1,800 EUR."}\n{"id": "b", "text": "Zabriskie paid it."}\n',
 }
 
 

@@ -21,6 +21,7 @@ from canon.core.canonical import decode, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Record
 from canon.reason.citing import kept_outline
+from canon.reason.claims import Citation
 from canon.runtime.events import Event
 from canon.runtime.header import RunMode, RunStatus
 from canon.runtime.history import read_header
@@ -131,7 +132,8 @@ def _as_reason(message: str) -> str:
 
 def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Proof:
     history, listed = run.history(), inventory(run)
-    cited, citations, decisions = {}, 0, 0
+    cited: dict[str, Citation] = {}
+    citations = decisions = 0
     for record in history.steps():
         result = Result.of(record)
         cited |= {citation.document: citation for citation in result.citations}

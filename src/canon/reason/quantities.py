@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -141,7 +141,7 @@ class Date:
             return datetime.date(self.year, self.month, self.day)
         return None
 
-    def readings(self) -> list[tuple[int | None, ...]]:
+    def readings(self) -> Sequence[tuple[int | None, ...]]:
         return [(self.year, self.month, self.day), (self.year, self.day, self.month)][: 1 + self.ambiguous]
 
     def __str__(self) -> str:
@@ -188,7 +188,7 @@ def _compare_quantities(a: Quantity, b: Quantity) -> Match:
     return Match.UNRELATED
 
 
-def _as_dates(value: Value) -> list[tuple[int | None, ...]]:
+def _as_dates(value: Value) -> Sequence[tuple[int | None, ...]]:
     if isinstance(value, Date):
         return value.readings()
     is_year = not value.measure and 1000 <= value.value < 3000 and value.end - value.start == 4
