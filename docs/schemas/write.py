@@ -1,10 +1,17 @@
-"""Writes the JSON Schemas of the manifest and the policy beside this file."""
+"""Writes the schemas of the manifest, the policy and the HTTP service beside this file."""
 
 import json
 from pathlib import Path
 
+from canon.interfaces.http import create_app
 from canon.runtime.manifest import FlowManifest
 from canon.runtime.policy import VerificationPolicy
 
-for name, model in (("flow", FlowManifest), ("policy", VerificationPolicy)):
-    Path(__file__).with_name(f"{name}.schema.json").write_text(json.dumps(model.model_json_schema(), indent=2) + "\n")
+SCHEMAS = {
+    "flow.schema.json": FlowManifest.model_json_schema(),
+    "policy.schema.json": VerificationPolicy.model_json_schema(),
+    "openapi.json": create_app().openapi(),
+}
+
+for name, schema in SCHEMAS.items():
+    Path(__file__).with_name(name).write_text(json.dumps(schema, indent=2) + "\n")

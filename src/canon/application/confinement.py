@@ -28,6 +28,10 @@ class Confinement:
     """The default, and the only chat model on offer."""
     base_url: str | None = None
 
+    @property
+    def readers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.reader, *_ON_THIS_MACHINE)))
+
     def holds(self, path: Path) -> bool:
         """Where links lead counts. Hidden files, the store with all that lies beside it, and the caches never do."""
         try:
@@ -58,9 +62,8 @@ class Confinement:
 
     def choose(self, reader: Json) -> tuple[str, str | None]:
         """The name and the base URL of the reader that the caller asks for, or of the default."""
-        offered = tuple(dict.fromkeys((self.reader, *_ON_THIS_MACHINE)))
-        if reader is not None and reader not in offered:
-            raise _not_offered(unknown("reader on this server", str(reader), offered))
+        if reader is not None and reader not in self.readers:
+            raise _not_offered(unknown("reader on this server", str(reader), self.readers))
         return (self.reader, self.base_url) if reader in (None, self.reader) else (reader, None)
 
     def admit_manifest(self, manifest: FlowManifest) -> None:

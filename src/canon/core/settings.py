@@ -34,6 +34,7 @@ class Settings(Record):
     data_root: Path = Path()
     """This and the rest are the HTTP server's."""
     tokens_path: Path | None = None
+    signing_key_path: Path | None = None
     server_reader: str = "local"
     server_base_url: str | None = None
     concurrent_runs: PositiveInt = 4

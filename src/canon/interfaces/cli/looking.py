@@ -103,14 +103,12 @@ def report(
 ) -> None:
     """Write a run as one web page that anyone can open, search and print."""
     from canon.core.writing import check_target, replacing
-    from canon.interfaces.report import render
-    from canon.runtime.header import Form
+    from canon.interfaces.report import render_from
 
     check_target(out, (".html", ".htm"))
     store = open_store(db_path, tenant_id)
     run = store.open(run_id)
-    origin = run.header.origin
-    page = render(run, store.open(origin.run_id) if origin and origin.form is not Form.OBSERVED else None)
+    page = render_from(store, run.run_id)
     with replacing(out) as draft:
         draft.write_bytes(page.encode())
     if as_json:

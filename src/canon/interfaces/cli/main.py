@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import agent, answering, dataset, governing, looking, proving, reason, shell
+from canon.interfaces.cli import agent, answering, dataset, governing, looking, proving, reason, serving, shell
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
@@ -53,6 +53,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull),
     },
     "One layer": {"reason": reason.app, "agent": agent.app},
+    "Serve": {"serve": serving.serve, "mcp": serving.mcp},
 }
 
 

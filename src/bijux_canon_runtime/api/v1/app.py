@@ -1,0 +1,5 @@
+from canon.interfaces.http import create_app
+
+app = create_app()
+
+__all__ = ["app"]

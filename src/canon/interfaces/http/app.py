@@ -1,0 +1,84 @@
+"""The one application: its routes, its start and its stop."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from canon.core.errors import CanonError
+from canon.core.settings import settings
+from canon.interfaces.http import agent, asking, flows, page, reasoning, runs
+from canon.interfaces.http.errors import as_json, refuse
+from canon.interfaces.http.server import Server, named_store
+
+_status = APIRouter(tags=["status"])
+
+
+def create_app(server: Server | None = None) -> FastAPI:
+    """With no server given, the environment describes it, and has to name its store."""
+    app = FastAPI(
+        title="Canon",
+        version="1",
+        lifespan=_lifespan,
+        max_body_size=settings().max_config_bytes,
+        generate_unique_id_function=lambda route: route.name,
+        # FastAPI's own pages load scripts from elsewhere, and its telemetry would carry the text of requests.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.server = cache(lambda: _opened(server or _from_the_environment()))
+    for router in (_status, asking.router, runs.router, flows.router, reasoning.router, agent.router):
+        app.include_router(router)
+    app.include_router(page.parts, include_in_schema=False)
+    app.get("/", include_in_schema=False)(page.front_page)
+    for kind in (CanonError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, refuse)
+    return app
+
+
+def _from_the_environment() -> Server:
+    if named_store(given := settings()) is None:
+        raise CanonError("no_store", "The server has no store. Set CANON_DB_PATH or AGENTIC_FLOWS_DB_PATH.")
+    return Server(given)
+
+
+def _opened(server: Server) -> Server:
+    server.options.store().database.create()
+    server.intake.recover(server.options)
+    return server
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    try:
+        app.state.server()
+    except CanonError as error:
+        logging.getLogger("canon").error("The server is not ready. %s", error)
+    yield
+    if app.state.server.cache_info().currsize:
+        app.state.server().intake.stop()
+
+
+@_status.get("/api/v1/health")
+@_status.get("/v1/health", name="agent_health")
+@_status.get("/health", name="plain_health")
+async def health() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "ok", "version": version("canon-flows")}
+
+
+@_status.get("/api/v1/ready", response_model=dict, responses={503: {"model": dict}})
+@_status.get("/ready", name="plain_ready", response_model=dict, responses={503: {"model": dict}})
+def ready(request: Request) -> Response:
+    """The store opens."""
+    try:
+        request.app.state.server().options.store().runs(1)
+    except CanonError as error:
+        return as_json({"ready": False, "error": {"code": error.code, "message": "The store cannot be used."}}, 503)
+    return as_json({"ready": True})

@@ -1,0 +1,38 @@
+"""The page at `/`. It holds no data: its script fetches each part, with the visitor's token."""
+
+from itertools import islice
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from canon.audit.results import Run, results
+from canon.interfaces.http import guard
+from canon.interfaces.http.guard import Calling
+from canon.interfaces.report import templates
+
+parts = guard.router("page", "/page")
+
+_RUNS, _RESULTS = 30, 200
+
+
+def front_page(request: Request) -> HTMLResponse:
+    server = request.app.state.server()
+    page = _render("front.html", needs_token=bool(server.tokens), readers=server.confinement.readers)
+    return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
+
+
+@parts.get("/runs")
+def list_part(caller: Calling) -> HTMLResponse:
+    return HTMLResponse(_render("runs.html", runs=caller.options.store().runs(_RUNS)))
+
+
+@parts.get("/runs/{run_id}")
+def run_part(run_id: str, caller: Calling) -> HTMLResponse:
+    stored = caller.open(run_id)
+    shown = list(islice(results(stored), _RESULTS))
+    run, owner = Run.outline(stored), caller.token and caller.token.owner
+    return HTMLResponse(_render("run.html", run=run, summary=stored.summary, results=shown, most=_RESULTS, owner=owner))
+
+
+def _render(name: str, **context: object) -> str:
+    return templates(__package__).get_template(name).render(source_numbers={}, **context)

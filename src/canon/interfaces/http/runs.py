@@ -1,0 +1,141 @@
+"""Stored runs: looking at them, following them, deciding on them and taking them away."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import Query, Response
+from fastapi.sse import EventSourceResponse, format_sse_event
+from starlette.concurrency import run_in_threadpool
+
+from canon.application import export, resume
+from canon.audit.comparison import Comparison, compare
+from canon.audit.results import Run, run_json
+from canon.audit.trace import trace_json
+from canon.core.canonical import encode
+from canon.core.errors import CanonError
+from canon.core.records import Json, Record
+from canon.interfaces.http import guard
+from canon.interfaces.http.errors import as_json
+from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.server import Caller
+from canon.interfaces.report import render, render_from
+from canon.runtime.events import EventType
+from canon.runtime.header import RunStatus
+from canon.store.stored import StoredRun
+from canon.store.summary import RunSummary
+
+router = guard.router("runs", "/api/v1/runs")
+
+
+class Runs(Record):
+    runs: list[RunSummary]
+
+
+class Decision(guard.Body):
+    by: str = ""
+    """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
+    note: str = ""
+    digest: str | None = None
+    """`pending.digest`, as the person saw it. The decision is refused if the run now waits on something else."""
+
+
+def outcome(run: StoredRun) -> Response:
+    """For a request that has just worked on the run."""
+    return as_json(Run.of(run), 503 if run.summary.status is RunStatus.INTERRUPTED else 200)
+
+
+@router.get("")
+def list_runs(caller: Calling, limit: Annotated[int, Query(ge=1, le=100_000)] = 100) -> Runs:
+    """Newest first."""
+    return Runs(runs=caller.options.store().runs(limit))
+
+
+@router.get("/{run_id}")
+def get_run(run_id: str, caller: Calling) -> Run:
+    """How the run stands, with its results so far."""
+    return Run.of(caller.open(run_id))
+
+
+@router.get("/{run_id}/trace", response_model=dict)
+def inspect_run(run_id: str, caller: Calling) -> Response:
+    """All that `canon inspect run --json` prints."""
+    run = caller.open(run_id)
+    return as_json(run_json(run) | trace_json(run))
+
+
+@router.get("/{run_id}/diff/{other_id}")
+def diff_runs(run_id: str, other_id: str, caller: Calling) -> Comparison:
+    """What differs and why, judged by the first run's manifest."""
+    return compare(caller.open(run_id), caller.open(other_id))
+
+
+@router.get("/{run_id}/events", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
+def follow_run(run_id: str, caller: Calling) -> Response:
+    """Server-sent events: `progress` as steps end, then `end` or `error`."""
+    return EventSourceResponse(_follow(caller.open(run_id).run_id, caller), headers={"Cache-Control": "no-store"})
+
+
+@router.post("/{run_id}/approve", response_model=Run)
+async def approve(run_id: str, caller: Calling, body: Decision | None = None) -> Response:
+    """Let a waiting run go on."""
+    return await _decide(run_id, caller, body or Decision(), approved=True)
+
+
+@router.post("/{run_id}/reject", response_model=Run)
+async def reject(run_id: str, caller: Calling, body: Decision | None = None) -> Response:
+    """Refuse what a run waits on."""
+    return await _decide(run_id, caller, body or Decision(), approved=False)
+
+
+@router.post("/{run_id}/resume", response_model=Run)
+async def resume_run(run_id: str, caller: Calling) -> Response:
+    """Go on with an interrupted run."""
+    return await caller.do(lambda options: outcome(resume.resume(run_id, options)))
+
+
+@router.get("/{run_id}/report", response_class=Response, responses={200: {"content": {"text/html": {}}}})
+async def report(run_id: str, caller: Calling) -> Response:
+    """The run as one web page."""
+    return Response(await caller.do(lambda options: render_from(options.store(), run_id)), media_type="text/html")
+
+
+@router.get("/{run_id}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+async def export_run(run_id: str, caller: Calling) -> Response:
+    """The run as a bundle, which is signed if the server has a key."""
+    packed, proof = await caller.do(lambda _: export.bundle(caller.open(run_id), render, caller.server.signing_key))
+    headers = {"Content-Disposition": f'attachment; filename="{proof.run_id}.zip"'}
+    return Response(packed, headers=headers, media_type="application/zip")
+
+
+async def _decide(run_id: str, caller: Caller, body: Decision, *, approved: bool) -> Response:
+    by, note, digest = caller.token.owner if caller.token else body.by, body.note, body.digest
+    return await caller.do(
+        lambda options: outcome(resume.decide(run_id, options, approved=approved, by=by, note=note, digest=digest))
+    )
+
+
+async def _follow(run_id: str, caller: Caller) -> AsyncIterator[bytes]:
+    """It reads the record, so it follows another process's run too. A longer record is read less often."""
+    while True:
+        started = time.monotonic()
+        try:
+            now = await run_in_threadpool(lambda: _progress(caller.open(run_id)))
+        except CanonError as error:
+            yield _event("error", {"code": error.code, "message": error.message})
+            return
+        yield _event("progress", now)
+        if now["status"] is not RunStatus.RUNNING:
+            yield _event("end", now)
+            return
+        await asyncio.sleep(0.25 + 4 * (time.monotonic() - started))
+
+
+def _progress(run: StoredRun) -> dict[str, Json]:
+    done = sum(event.event_type in (EventType.STEP_END, EventType.STEP_FAILED) for event in run.read_events())
+    return {"run_id": run.run_id, "status": run.summary.status, "done": done, "total": run.summary.steps}
+
+
+def _event(name: str, data: Json) -> bytes:
+    return format_sse_event(event=name, data_str=encode(data).decode())

@@ -1,0 +1,75 @@
+"""What a server holds, and what of that one caller may use."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from canon.application.confinement import Confinement
+from canon.application.intake import Done, Intake
+from canon.application.keys import private_key
+from canon.application.options import Options
+from canon.core.canonical import sha256
+from canon.core.errors import ContractError
+from canon.core.settings import Settings
+from canon.interfaces.http.tokens import RateLimit, Token, load_tokens
+from canon.reason.readers.choose import choose
+from canon.reason.reading import Job
+from canon.store.stored import StoredRun
+
+
+def named_store(given: Settings) -> Path | None:
+    if "db_path" in given.model_fields_set:
+        return given.db_path
+    return Path(named) if (named := os.environ.get("AGENTIC_FLOWS_DB_PATH")) else None
+
+
+class Server:
+    """Whatever is wrong with the settings is refused here, before any request."""
+
+    def __init__(self, given: Settings) -> None:
+        store, root = (named_store(given) or given.db_path).resolve(), given.data_root.resolve()
+        if not root.is_dir():
+            raise ContractError("bad_setting", f"The data root {root} is not a folder. Check --data-root.")
+        self.confinement = Confinement(root, store, given.server_reader, given.server_base_url)
+        if given.tokens_path and self.confinement.holds(given.tokens_path):
+            message = f"Requests could name {given.tokens_path}. Move it out of the data root, or into a hidden folder."
+            raise ContractError("bad_tokens", message)
+        choose(given.server_reader, Job.ANSWER, base_url=given.server_base_url)
+        self.tokens, self.rate = load_tokens(given.tokens_path), RateLimit()
+        self.signing_key = private_key(given.signing_key_path) if given.signing_key_path else None
+        self.options = Options(store, confinement=self.confinement)
+        self.intake = Intake(given.concurrent_runs, given.max_queued_runs)
+
+
+@dataclass(frozen=True)
+class Caller:
+    server: Server
+    token: Token | None
+    tenant_id: str | None
+    """None only where there are no tokens, and the request names no tenant."""
+
+    @property
+    def confinement(self) -> Confinement:
+        whole = self.server.confinement
+        return replace(whole, root=whole.locate(self.token.folder).resolve()) if self.token else whole
+
+    @property
+    def options(self) -> Options:
+        return replace(self.server.options, tenant_id=self.tenant_id, confinement=self.confinement)
+
+    @property
+    def home(self) -> Path:
+        """Holds the tenant's items and reasoning runs."""
+        store = self.options.store_path
+        return store.with_name(f"{store.name}.tenants") / sha256(self.options.tenant().encode())[:32]
+
+    def open(self, run_id: str) -> StoredRun:
+        return self.options.store().open(run_id)
+
+    async def do(self, work: Callable[[Options], Done]) -> Done:
+        return await asyncio.wrap_future(self.server.intake.submit(work, self.options))
+
+    async def leave(self, work: Callable[[Options], StoredRun]) -> str:
+        return await asyncio.wrap_future(self.server.intake.accept(work, self.options))

@@ -1,0 +1,61 @@
+"""Who may call, and how often."""
+
+import os
+import time
+from collections import defaultdict, deque
+from pathlib import Path
+
+from pydantic import Field, SecretStr
+
+from canon.core.canonical import sha256
+from canon.core.errors import ContractError, UnavailableError
+from canon.core.loading import load
+from canon.core.records import Record
+
+_SHORTEST = 16
+_WINDOW_SECONDS = 60
+
+
+class Token(Record):
+    token: SecretStr
+    tenant_id: str = Field(min_length=1)
+    owner: str = Field(pattern=r"\S")
+    """The name that its approvals record."""
+    folder: str = "."
+    """The part of the data root that it may read."""
+
+
+class _File(Record):
+    tokens: tuple[Token, ...] = Field(min_length=1)
+
+
+def digest(secret: str) -> str:
+    """Tokens are looked up by it, so the time that takes says nothing of them."""
+    return sha256(secret.encode(errors="replace"))
+
+
+def load_tokens(path: Path | None) -> dict[str, Token]:
+    listed = load(_File, path, "tokens").tokens if path else ()
+    tokens = {digest(secret): t for t in listed if len(secret := t.token.get_secret_value()) >= _SHORTEST}
+    if len(tokens) < len(listed):
+        raise ContractError("bad_tokens", f"{path}: each token needs {_SHORTEST} characters, and may stand only once.")
+    if shared := os.environ.get("RAR_API_TOKEN"):
+        tokens.setdefault(digest(shared), Token(token=SecretStr(shared), tenant_id="local", owner="RAR_API_TOKEN"))
+    return tokens
+
+
+class RateLimit:
+    """For the event loop's thread alone."""
+
+    def __init__(self) -> None:
+        if not (limit := os.environ.get("RAR_API_RATE_LIMIT") or "6000").isdecimal():
+            raise ContractError("bad_setting", "RAR_API_RATE_LIMIT is a number of requests a minute, or 0 for any.")
+        self._limit = int(limit)
+        self._recent: dict[Token | None, deque[float]] = defaultdict(lambda: deque(maxlen=self._limit))
+
+    def count(self, token: Token | None) -> None:
+        recent, now = self._recent[token], time.monotonic()
+        if 0 < self._limit == len(recent) and (wait := recent[0] + _WINDOW_SECONDS - now) > 0:
+            message = f"That is more than {self._limit:,} requests a minute (RAR_API_RATE_LIMIT). Wait, and try again."
+            raise UnavailableError("rate_limited", message, wait)
+        recent.append(now)
