@@ -28,9 +28,41 @@ class LocalChecker(Reader):
     """How many passages the entailment model reads; and up to as many again that restate the statement."""
     retrieval_weight: float = 5
     """What the best retrieval score adds to the reranker's logit. The others add in proportion."""
-    support: Signals = Signals(bias=-3, alone=0.4, relevance=0.2, restated=4)
-    denial: Signals = Signals(bias=-4, alone=0.4, relevance=0.2, restated=4)
-    threshold: float = Field(default=0.45, ge=0, le=1)
+    support: Signals = Signals(
+        bias=-1.87,
+        alone=0.22,
+        together=0.23,
+        against=0.04,
+        undecided=0.06,
+        restated=4.79,
+        relevance=0.07,
+        rank=-0.79,
+        behind=-0.17,
+        coverage=1.82,
+        company=1.24,
+        late=0.17,
+        asks=-4.64,
+        negative=-1.02,
+        reversed=-0.02,
+    )
+    denial: Signals = Signals(
+        bias=-3.55,
+        alone=0.25,
+        together=0.24,
+        against=-0.02,
+        undecided=0.16,
+        restated=4.96,
+        relevance=0.09,
+        rank=-0.71,
+        behind=-0.2,
+        coverage=1.01,
+        company=1.47,
+        late=0.68,
+        asks=-1.52,
+        negative=-1.18,
+        reversed=1.13,
+    )
+    threshold: float = Field(default=0.47, ge=0, le=1)
     dissent_probability: float = Field(default=0.97, ge=0, le=1)
     """The least probability of its stance, and then the least relevance, for the second side of a conflict."""
     dissent_relevance: float = -2.5

@@ -31,6 +31,10 @@ def restatement(statement: str, passage: Passage) -> Restatement | None:
     """None unless the passage holds the statement's words in their order, close together."""
     text = " ".join(f"{passage.lead_in} {passage.text}".split())
     ours, theirs = _tokens(statement), _tokens(text)
+    headed = {term for span in passage.block.headings[-1:] for term in terms(passage.document.slice(span))}
+    rest = [token for token in ours if token in theirs or not (isinstance(token, str) and token in headed)]
+    if len(rest) > max(_FEWEST_TOKENS, len(ours) - len(rest)):  # Its heading may say whom or what it is about.
+        ours = rest
     if _FORBIDS.search(text):  # "May not" and "must not" forbid the same.
         ours, theirs = ([("may" if token == "must" else token) for token in side] for side in (ours, theirs))
     runs = list(_runs(ours, theirs)) if len(ours) >= _FEWEST_TOKENS else []
