@@ -1,6 +1,7 @@
 # Each target sets up what it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS ?= .venv/peers
 
 .PHONY: demo test lint schemas bench constraints
 
@@ -16,6 +17,17 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# SHARED is a folder with the peers' drivers and the wiki suite: see benchmarks/compare.py.
+bench: .venv/.developing $(PEERS)/.installed
+	$(BIN)/python benchmarks/compare.py $(or $(SHARED),$(error Give SHARED=folder)) $(PEERS)/bin/python
+	$(BIN)/python benchmarks/service.py
+	$(BIN)/python benchmarks/kills.py
+
+$(PEERS)/.installed: benchmarks/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install -q -r benchmarks/peers.txt
+	@touch $@
 
 # The published JSON Schemas. A test fails when they are out of date.
 schemas: .venv/.developing

@@ -13,16 +13,14 @@ import json
 import shelve
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import yaml
+from fitting import Remembering, logistic
 
-from canon.core.blobs import MemoryBlobs
-from canon.core.calls import RETRIEVE
-from canon.core.canonical import decode, encode
 from canon.index.library import Library
 from canon.ingest.dataset import scan
 from canon.reason.desk import TracingDesk
@@ -31,21 +29,6 @@ from canon.reason.readers.choose import choose
 from canon.reason.reading import Job
 
 RIDGE = 0.3
-
-
-@dataclass
-class Remembering:
-    """A recorder that pays for each model call once."""
-
-    receipts: dict
-    blobs: MemoryBlobs = field(default_factory=MemoryBlobs)
-
-    def call(self, call, act):
-        if call.tool.name == RETRIEVE:
-            return act()
-        if call.id not in self.receipts:
-            self.receipts[call.id] = encode(act())
-        return decode(self.receipts[call.id])
 
 
 @dataclass
@@ -120,15 +103,11 @@ def examples(reader, cases, calls):
 
 
 def fitted(scale, rows):
-    """Ridge logistic regression by Newton's method, over the features that the scale already weighs."""
+    """Over the features that the scale already weighs."""
     names = list(scale.weights)
     x = np.array([[1, *(features.get(name, 0) for name in names)] for features, _ in rows], float)
     y = np.array([right for _, right in rows], float)
-    penalty, weights = np.diag([1e-6] + [RIDGE] * len(names)), np.zeros(x.shape[1])
-    for _ in range(25):
-        p = 1 / (1 + np.exp(-x @ weights))
-        weights += np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, x.T @ (y - p) - penalty @ weights)
-    bias, *rest = weights.round(2).tolist()
+    bias, *rest = logistic(x, y, [1e-6] + [RIDGE] * len(names))
     return scale.but(bias=bias, weights=dict(zip(names, rest, strict=True)))
 
 

@@ -12,18 +12,15 @@ import dbm
 import json
 import tempfile
 import zlib
-from collections.abc import MutableMapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import yaml
+from fitting import Remembering, logistic
 
-from canon.core.blobs import MemoryBlobs
-from canon.core.calls import RETRIEVE
-from canon.core.canonical import decode, encode
 from canon.core.progress import silent
 from canon.index.library import Library
 from canon.reason.claims import Status
@@ -38,21 +35,6 @@ from canon.reason.suite import GoldCase, load_suite
 FOLDS = 4
 RIDGE = 2.0
 STANCES = {"support": (Stance.ASSERTS, Status.SUPPORTED), "denial": (Stance.DENIES, Status.CONTRADICTED)}
-
-
-@dataclass
-class Remembering:
-    """A recorder that pays for each model call once."""
-
-    receipts: MutableMapping
-    blobs: MemoryBlobs = field(default_factory=MemoryBlobs)
-
-    def call(self, call, act):
-        if call.tool.name == RETRIEVE:
-            return act()
-        if call.id not in self.receipts:
-            self.receipts[call.id] = encode(act())
-        return decode(self.receipts[call.id])
 
 
 @dataclass(eq=False)
@@ -117,14 +99,10 @@ def write_everyday(folder):
 
 
 def fitted(examples):
-    """Logistic regression by Newton's method. The ridge is on standardised signals, and spares the bias."""
+    """The ridge is on standardised signals, and spares the bias."""
     x = np.array([[value for _, value in signals] for signals, _ in examples], float)
     y = np.array([right for _, right in examples], float)
-    penalty, weights = np.diag(RIDGE * x.var(axis=0) + 1e-6), np.zeros(x.shape[1])
-    for _ in range(25):
-        p = (1 + np.tanh(x @ weights / 2)) / 2
-        weights += np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, x.T @ (y - p) - penalty @ weights)
-    return Signals(**dict(zip(Signals.model_fields, weights.round(3).tolist(), strict=True)))
+    return Signals(**dict(zip(Signals.model_fields, logistic(x, y, RIDGE * x.var(axis=0) + 1e-6), strict=True)))
 
 
 def report(title, cases, results, out):

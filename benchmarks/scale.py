@@ -3,32 +3,22 @@
     python benchmarks/scale.py CORPUS.jsonl [--files 100000]
 
 Each file is about 1.5 KB of sentences drawn from the corpus's `text` fields, with a reference number of its own.
-Memory is the peak of the resident sizes of the command and its workers, added up. It exits 1 if a target is missed.
+It exits 1 if a target is missed.
 """
 
 import argparse
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
+from timing import CANON, Cost, timed
 
 FILE_CHARS = 1400
 SETTLE_SECONDS = 2.5
 """Canon reads a file again for as long as its times are too recent to trust."""
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
 
 
 def write_folder(folder: Path, count: int, sentences: list[str]) -> None:
@@ -44,25 +34,12 @@ def write_folder(folder: Path, count: int, sentences: list[str]) -> None:
 
 def ask(home: Path, shipment: int) -> Cost:
     question = f"What is the reference number of shipment S{shipment}?"
-    canon = Path(sys.executable).with_name("canon")
-    environment = os.environ | {"CANON_CACHE_DIR": str(home / "cache"), "CANON_DB_PATH": str(home / "runs.duckdb")}
-    before, start, peak = os.times(), time.perf_counter(), 0
-    with tempfile.TemporaryFile() as output:
-        command = [canon, "ask", home / "docs", question, "--reader", "lexical", "--json"]
-        process = subprocess.Popen(command, stdout=output, env=environment)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                root = psutil.Process(process.pid)
-                peak = max(peak, sum(member.memory_info().rss for member in (root, *root.children(recursive=True))))
-            time.sleep(0.05)
-        seconds, after = time.perf_counter() - start, os.times()
-        output.seek(0)
-        printed = json.load(output)
-    citations = printed["results"][0]["citations"] if process.returncode == 0 else []
+    places = {"CANON_CACHE_DIR": home / "cache", "CANON_DB_PATH": home / "runs.duckdb"}
+    cost = timed(CANON, "ask", home / "docs", question, "--reader", "lexical", "--json", **places)
+    citations = json.loads(cost.output)["results"][0]["citations"]
     if not citations or not citations[0]["source"].endswith(f"/{shipment}.txt"):
-        sys.exit(f"Wrong answer to {question!r}: {printed}")
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Cost(seconds, cpu, peak / 1e6)
+        sys.exit(f"Wrong answer to {question!r}: {citations}")
+    return cost
 
 
 def measure(count: int, sentences: list[str]) -> dict[str, Cost]:
@@ -75,7 +52,7 @@ def measure(count: int, sentences: list[str]) -> dict[str, Cost]:
             file.write("One more sentence.\n")
         costs["one edit"] = ask(home, 0)
         cached = sum(path.stat().st_size for path in (home / "cache").iterdir())
-    for label, (seconds, cpu, megabytes) in costs.items():
+    for label, (seconds, cpu, megabytes, _) in costs.items():
         print(f"{count:>8,} files  {label:<10} {seconds:7.1f} s {cpu:7.1f} s CPU {megabytes:6.0f} MB", flush=True)
     print(f"{count:>8,} files  cache on disk {cached / 1e6:.0f} MB")
     return costs

@@ -1,0 +1,142 @@
+"""Canon beside its peers, and beside itself at other sizes. `make bench` runs it.
+
+    python benchmarks/compare.py SHARED PEERS_PYTHON [steps|answers|store|long]...
+
+SHARED holds the peers' drivers (`peers/`), the `wiki` suite (`data/suites/wiki`) and its scorer (`tools/score.py`).
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+import duckdb
+from timing import CANON, timed
+
+HERE = Path(__file__).parent
+QUESTIONS = 200
+
+
+def row(what, figure, target=""):
+    print(f"{what:58} {figure:34} {target}", flush=True)
+
+
+def quickest(*command, **variables):
+    return min(timed(*command, **variables).seconds for _ in range(3))
+
+
+def microseconds(*command, times=3):
+    return median(int(timed(*command).output.split()[-1]) for _ in range(times))
+
+
+def write_questions(suite, path, count):
+    lines = (suite / "input.jsonl").read_bytes().splitlines()
+    rows = (json.loads(line) | ({"id": n} if n >= len(lines) else {}) for n, line in enumerate(cycle(lines)))
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in islice(rows, count)))
+    return path
+
+
+def steps(given, home):
+    ours = (sys.executable, HERE / "durable_steps.py")
+    peers = {
+        "LangGraph, a chain": microseconds(given.python, given.peers / "langgraph_steps.py", 200, "sync", "chain"),
+        "LangGraph, a loop": microseconds(given.python, given.peers / "langgraph_steps.py", 200, "sync", "loop"),
+        "DBOS": microseconds(given.python, given.peers / "dbos_steps.py", 200),
+    }
+    for name, cost in (peers | {"append and sync": microseconds(*ours, 2000, "bare")}).items():
+        row(f"A durable step: {name}", f"{cost} µs")
+    for count in (200, 2000, 20_000):
+        cost = microseconds(*ours, count)
+        row(f"A durable step: Canon, {count:,} steps", f"{cost} µs, {min(peers.values()) / cost:.1f}×", "≥ 3×")
+
+
+def answers(given, home):
+    suite, theirs, ours = given.suite, home / "theirs.json", home / "ours.json"
+    haystack = (given.python, given.peers / "haystack_answers.py", suite, theirs)
+    ask, store = (CANON, "ask", suite / "docs", "--json", "--questions"), {"CANON_DB_PATH": home / "runs.duckdb"}
+    one = write_questions(suite, home / "one.jsonl", 1)
+    timed(*ask, one, **store)
+    timed(*haystack, 1)
+    cold, their_cold = quickest(*ask, one, **store), quickest(*haystack, 1, HF_HUB_OFFLINE=1)
+    row(
+        "A first answer from a cold process",
+        f"{cold:.1f} s beside {their_cold:.1f} s, {their_cold / cold:.1f}×",
+        "≥ 5×",
+    )
+
+    live = timed(*ask, write_questions(suite, home / "all.jsonl", QUESTIONS), **store)
+    ours.write_bytes(live.output)
+    each, their_each = live.seconds / QUESTIONS, float(timed(*haystack, QUESTIONS).output.split()[-1])
+    row("A question", f"{each:.3f} s beside {their_each:.3f} s, {their_each / each:.1f}×", "≥ 4×")
+    right = [json.loads(timed(sys.executable, given.scorer, suite, out).output)["correct"] for out in (ours, theirs)]
+    row("Correct, of those questions", f"{right[0]} beside {right[1]}", "no loss")
+    run_id = json.loads(live.output)["run_id"]
+    again = quickest(CANON, "replay", "--recorded", "--run-id", run_id, **store)
+    row(f"Recorded replay of {QUESTIONS} questions", f"{again:.1f} s, {live.seconds / again:.1f}×", "≥ 15×")
+
+
+def store(given, home):
+    path, sizes = home / "runs.duckdb", []
+    lines = (given.suite / "input.jsonl").read_bytes().splitlines(keepends=True)
+    for part in (lines[::2], lines[1::2]):  # The first half brings in the documents.
+        (home / "part.jsonl").write_bytes(b"".join(part))
+        timed(CANON, "ask", given.suite / "docs", "--questions", home / "part.jsonl", CANON_DB_PATH=path)
+        sizes.append(path.stat().st_size)
+    row("Store growth for each question", f"{(sizes[1] - sizes[0]) / len(part) / 1000:.1f} KB", "≤ 15 KB")
+
+    seconds = []
+    for runs in (100, 100_000):
+        path = home / f"{runs}.duckdb"
+        timed(CANON, "ask", given.suite / "docs", "Who was Rollo?", "--reader", "lexical", CANON_DB_PATH=path)
+        multiply(path, runs)
+        seconds.append(quickest(CANON, "inspect", "run", "latest", "--json", CANON_DB_PATH=path))
+    row("inspect, at 100,000 runs beside 100", f"{seconds[1]:.2f} s beside {seconds[0]:.2f} s", "≤ 2×")
+
+
+def multiply(path, runs):
+    """Adds older copies of the one run as rows, each with its events and a trace. They do not validate."""
+    with duckdb.connect() as db:
+        db.execute(f"""
+            ATTACH '{path}' AS store (ROW_GROUP_SIZE 8192); USE store; CREATE TEMP TABLE n AS FROM range(2, {runs + 1});
+            INSERT INTO run_log SELECT r.* REPLACE (range AS serial, uuid()::TEXT AS run_id, '2000' AS started_at)
+            FROM run_log r, n;
+            INSERT INTO event_log SELECT e.* REPLACE (range AS serial, sha256(chain_hash || range) AS chain_hash)
+            FROM event_log e, n ORDER BY serial, event_index;
+            INSERT INTO blobs SELECT sha256(range::TEXT), encode(repeat(sha256(range::TEXT), 100)) FROM n;
+        """)
+
+
+def long(given, home):
+    docs, costs = shutil.copytree(given.suite / "docs", home / "docs", copy_function=shutil.copyfile), []
+    for count in (5_000, 50_000):
+        questions, path = write_questions(given.suite, home / "many.jsonl", count), home / f"{count}.duckdb"
+        costs.append(
+            timed(CANON, "ask", docs, "--questions", questions, "--reader=lexical", "--json", CANON_DB_PATH=path)
+        )
+        row(f"{count:,} lexical questions", f"{costs[-1].seconds:.0f} s, {costs[-1].megabytes:.0f} MB")
+    small, large = costs
+    ratios = f"{large.seconds / small.seconds:.1f}× time, {large.megabytes / small.megabytes:.1f}× memory"
+    row("Ten times the questions", ratios, "≤ 12×, ≤ 2×")
+
+
+def main():
+    parts = {part.__name__: part for part in (steps, answers, store, long)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("python", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    given = parser.parse_args()
+    given.peers, given.suite, given.scorer = (
+        given.shared / name for name in ("peers", "data/suites/wiki", "tools/score.py")
+    )
+    for name in given.parts:
+        with tempfile.TemporaryDirectory() as home:
+            parts[name](given, Path(home))
+
+
+if __name__ == "__main__":
+    main()

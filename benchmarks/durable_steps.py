@@ -1,0 +1,100 @@
+"""Cost per durable step of Canon, on a chain of no-op steps, each synced and verified, and the run finalized.
+
+    python benchmarks/durable_steps.py STEPS [run|execute_flow|bare]
+
+Planning, creating the store and a warm-up run are not timed, as for the peers. `run` ends when the run is in the
+database; `execute_flow` also reads all of it back; `bare` only appends 2 KB to a file and syncs it.
+Last line: microseconds per step.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import bijux_canon_runtime as runtime
+from canon.application.execute_flow import DuckDBExecutionWriteStore, ExecutionConfig
+from canon.application.options import Options
+from canon.application.plan import load_manifest, plan_flow
+from canon.application.preset import POLICY
+from canon.application.run import Request, run_flow
+from canon.ingest.dataset import scan
+from canon.runtime.header import RunMode
+from canon.runtime.user_steps import StepContext
+
+
+def step(context: StepContext) -> dict[str, object]:
+    return {"i": sum(output["i"] for output in context.inputs.values()) + 1, "text": "x" * 280}
+
+
+def write_chain(home: Path, steps: int) -> Path:
+    (home / "data.txt").write_text("A chain needs a dataset.\n")
+    agents = [f"s{number}" for number in range(steps)]
+    dataset = {"dataset_id": "data", "tenant_id": "local", "dataset_version": "1", "dataset_state": "frozen"}
+    manifest = {
+        "flow_id": "chain",
+        "tenant_id": "local",
+        "flow_state": "validated",
+        "determinism_level": "strict",
+        "replay_acceptability": "exact_match",
+        "entropy_budget": {"allowed_sources": ["seeded_rng"], "max_magnitude": "low"},
+        "replay_envelope": {"min_claim_overlap": 1.0, "max_contradiction_delta": 0},
+        "dataset": dataset | {"dataset_hash": scan(home / "data.txt").hash, "storage_uri": "data.txt"},
+        "allow_deprecated_datasets": False,
+        "agents": agents,
+        "dependencies": [f"{later}:{earlier}" for earlier, later in pairwise(agents)],
+        "retrieval_contracts": [],
+        "verification_gates": [],
+        "tasks": {agent: {"uses": "step"} for agent in agents},
+    }
+    (home / "flow.json").write_text(json.dumps(manifest))
+    return home / "flow.json"
+
+
+def run(home: Path, steps: int) -> float:
+    request = Request(plan_flow(load_manifest(write_chain(home, steps))), POLICY)
+    start = time.perf_counter()
+    finished = run_flow(request, Options(home / "runs.duckdb", steps={"step": step}))
+    seconds = time.perf_counter() - start
+    *_, last = finished.steps()
+    assert finished.summary.status == "completed" and last.output.value["i"] == steps
+    return seconds
+
+
+def execute_flow(home: Path, steps: int) -> float:
+    manifest = load_manifest(write_chain(home, steps))
+    config = partial(ExecutionConfig, determinism_level=manifest.determinism_level)
+    resolved = runtime.execute_flow(manifest, config=config(RunMode.PLAN)).resolved_flow
+    store = DuckDBExecutionWriteStore(home / "runs.duckdb")
+    live = config(RunMode.LIVE, verification_policy=POLICY, execution_store=store, steps={"step": step})
+    start = time.perf_counter()
+    result = runtime.execute_flow(resolved_flow=resolved, config=live)
+    seconds = time.perf_counter() - start
+    assert result.status == "completed" and result.results[-1].output["i"] == steps
+    return seconds
+
+
+def bare(home: Path, steps: int) -> float:
+    sync = getattr(os, "fdatasync", os.fsync)
+    with (home / "log").open("wb", buffering=0) as file:
+        start = time.perf_counter()
+        for _ in range(steps):
+            file.write(b"x" * 2048)
+            sync(file.fileno())
+        return time.perf_counter() - start
+
+
+def main(steps: int, way: Callable[[Path, int], float]) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["CANON_CACHE_DIR"] = home
+        way(Path(home), 2)
+        print(round(way(Path(home), steps) / steps * 1e6))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), {way.__name__: way for way in (run, execute_flow, bare)}[[*sys.argv, "run"][2]])
