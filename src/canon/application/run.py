@@ -1,5 +1,6 @@
 """Running a plan: prepare everything that can be refused, execute, and finalize."""
 
+import os
 import platform
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from canon.application.options import Options, strict_environment
 from canon.application.performing import CHECKS, Performer
 from canon.core.errors import CanonError, ContractError
 from canon.core.loading import unknown
+from canon.core.settings import settings
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
 from canon.runtime.entropy import NonDeterminismPolicy
@@ -26,6 +28,8 @@ from canon.runtime.user_steps import UserStep, code_digest, find_steps
 from canon.store.journal import Journal
 from canon.store.store import Store
 from canon.store.stored import StoredRun
+
+_MOST_CORES = 4
 
 
 class StartedRunError(CanonError):
@@ -160,7 +164,7 @@ def services_for(
         with dispatching(dataset, options.workers, options.cluster) as dispatch:
             yield replace(services, dispatch=dispatch)
     else:
-        yield services
+        yield replace(services, cores=min(settings().model_threads or os.cpu_count() or 1, _MOST_CORES))
 
 
 def _no_documents() -> Dataset:

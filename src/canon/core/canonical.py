@@ -40,13 +40,13 @@ def content_id(kind: str, value: object) -> str:
 def _prepared(value: Json) -> Json:
     """orjson is far faster than rfc8785, so the latter writes only the values on which the two differ."""
     kind = type(value)
-    if kind is str or value is None or kind is bool:
+    if kind is str or value is None or kind is bool or (kind is int and abs(value) < _SAFE_INTEGER):
         return value
     if isinstance(value, dict):
         items = {key: item if type(item) is str else _prepared(item) for key, item in value.items()}
         return items if "".join(items).isascii() else _in_utf16_order(items)
     if isinstance(value, list | tuple):
-        return [item if type(item) is str else _prepared(item) for item in value]
+        return [item if type(item) is str else _prepared(item) for item in value] if value else []
     if isinstance(value, Enum):
         return _prepared(value.value)
     if isinstance(value, int):

@@ -57,8 +57,8 @@ class Library:
 
     def recall(self, blobs: Blobs, document_id: str) -> Document:
         """A document that the record holds, parsed once."""
-        document = self._by_id.get(document_id) if document_id in blobs else None
-        return document or self.remember(Document.fetch(blobs, document_id))
+        blobs.get(document_id)  # Raises unless this record holds it too.
+        return self._by_id.get(document_id) or self.remember(Document.fetch(blobs, document_id))
 
     def remember(self, document: Document) -> Document:
         with self._lock:

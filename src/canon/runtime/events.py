@@ -1,5 +1,6 @@
 """Events, and the hash chain that binds them into a record."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +12,9 @@ from canon.core.errors import CanonError
 from canon.core.records import Json, Record
 
 GENESIS = "0" * 64
+_HEAD = re.compile(
+    rb'{"index":(0|[1-9]\d*),"step":(null|0|[1-9]\d*),"type":"(\w+)","at":"([\w:.+-]+)","hash":"(\w+)","payload":'
+)
 
 
 class EventType(StrEnum):
@@ -91,19 +95,10 @@ class Event:
     @classmethod
     def from_line(cls, line: bytes) -> Self:
         """The reverse of `to_line`. A line of any other shape is a `ValueError`."""
-        head, _, rest = line.partition(b',"payload":')
-        match decode(head + b"}"):
-            case {
-                "index": int(index),
-                "step": int() | None as step,
-                "type": str(kind),
-                "at": str(at),
-                "hash": str(link),
-            }:
-                event = cls.read(index, step, kind, at, rest[:-2], link)
-                if event.to_line() == line:
-                    return event
-        raise ValueError("not an event")
+        if not (head := _HEAD.match(line)) or not line.endswith(b"}\n"):
+            raise ValueError("not an event")
+        index, step, kind, at, link = map(bytes.decode, head.groups())
+        return cls.read(int(index), None if step == "null" else int(step), kind, at, line[head.end() : -2], link)
 
     def to_line(self) -> bytes:
         step = "null" if self.step_index is None else self.step_index

@@ -38,6 +38,8 @@ class Services:
     retain: Callable[[Output, Blobs], None]
     """Keeps whatever else the record needs of an output, such as the originals that it cites."""
     dispatch: Dispatch | None = None
+    cores: int = 1
+    """How many steps may run local models at once."""
     precedent: Precedent | None = None
     observers: Sequence[Observer] = ()
     progress: Progress = silent
@@ -56,7 +58,9 @@ class _Execution:
     def __init__(self, header: Header, journal: Journal, services: Services) -> None:
         self.header, self.journal, self.services = header, journal, services
         self.log = RunLog(journal, services.observers)
-        self.scheduler = Scheduler(services.perform, services.dispatch, journal, self.log, header.budget)
+        self.scheduler = Scheduler(
+            services.perform, services.dispatch, services.cores, journal, self.log, header.budget
+        )
         self.tally = Tally(header)
         self.inputs: dict[str, list[StepRecord]] = {
             agent: [] for task in header.plan.tasks if task.is_users for agent in task.needs

@@ -1,4 +1,4 @@
-"""Where a task's steps are attempted: here, in threads that wait on a provider, or on workers."""
+"""Where a task's steps are attempted: here, in threads that wait on a model, or on workers."""
 
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +7,7 @@ from threading import Event as Flag
 from canon.core.blobs import Blobs
 from canon.core.errors import UnavailableError
 from canon.core.settings import settings
+from canon.providers.catalog import DEFAULTS
 from canon.runtime.attempt import Attempt, Job, Perform, attempt, in_order
 from canon.runtime.budget import ExecutionBudget, Meter
 from canon.runtime.events import Draft, EventType
@@ -19,22 +20,30 @@ Dispatch = Callable[[Iterable[Job]], Generator[Attempt]]
 
 class Scheduler:
     def __init__(
-        self, perform: Perform, dispatch: Dispatch | None, blobs: Blobs, log: RunLog, budget: ExecutionBudget
+        self,
+        perform: Perform,
+        dispatch: Dispatch | None,
+        cores: int,
+        blobs: Blobs,
+        log: RunLog,
+        budget: ExecutionBudget,
     ) -> None:
         self._perform, self._dispatch, self._blobs, self._log = perform, dispatch, blobs, log
-        self._is_limited = budget != ExecutionBudget()
+        self._cores, self._is_limited = cores, budget != ExecutionBudget()
 
     def attempts(self, task: Task, jobs: Iterable[Job], meter: Meter) -> Generator[Attempt]:
         """Under a budget, external calls go one at a time, so that none is under way when the budget runs out."""
         if self._dispatch and not task.reaches_outside:
             return self._dispatch(jobs)
         if task.reaches_outside and not task.is_users and not self._is_limited:
-            return self._in_threads(jobs, meter)
+            return self._in_threads(jobs, meter, settings().concurrent_calls)
+        if self._cores > 1 and not self._is_limited and any(tool.name in DEFAULTS for tool in task.tools):
+            return self._in_threads(jobs, meter, self._cores)  # One small input cannot keep all cores busy.
         return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
 
-    def _in_threads(self, jobs: Iterable[Job], meter: Meter) -> Generator[Attempt]:
+    def _in_threads(self, jobs: Iterable[Job], meter: Meter, width: int) -> Generator[Attempt]:
         """When the run stops, calls under way still get their receipts, and no new one begins."""
-        stopped, width = Flag(), settings().concurrent_calls
+        stopped = Flag()
 
         def commit(drafts: list[Draft]) -> None:
             if stopped.is_set() and drafts[-1].event_type is EventType.TOOL_CALL_START:

@@ -1,5 +1,6 @@
 """The `canon` command: its table of commands, and how an error reaches the user."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -125,6 +126,7 @@ def _report(error: CanonError, arguments: Sequence[str]) -> int:
 
 
 def main(layer: Sequence[str] = ()) -> None:
+    gc.set_threshold(50_000)  # A run makes many small records and few cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

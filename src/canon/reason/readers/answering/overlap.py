@@ -85,15 +85,20 @@ class Wording:
 
 def subject(passage: Passage) -> str:
     """What the passage stands under: its title or else its file's name, and its headings."""
-    source = passage.document.source
-    named = "" if passage.document.outline.title or "#" in source else PurePosixPath(source).with_suffix("").as_posix()
-    return " > ".join(filter(None, [re.sub(r"[-_/]+", " ", named), passage.heading]))
+    named = "" if passage.document.outline.title else _file_name(passage.document.source)
+    return " > ".join(filter(None, [named, passage.heading]))
 
 
-def keys(text: str, language: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def _file_name(source: str) -> str:
+    return "" if "#" in source else re.sub(r"[-_/]+", " ", PurePosixPath(source).with_suffix("").as_posix())
+
+
+@lru_cache(maxsize=4096)
+def keys(text: str, language: str) -> tuple[str, ...]:
     """What stands for each meaningful word: the start of its stem."""
     stem = stemmer(language)
-    return list(dict.fromkeys(stem(word)[:_PREFIX] for word in words(text) if word not in EMPTY))
+    return tuple(dict.fromkeys(stem(word)[:_PREFIX] for word in words(text) if word not in EMPTY))
 
 
 def _holds(stemmed: str, key: str) -> bool:
