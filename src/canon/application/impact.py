@@ -48,12 +48,15 @@ def impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
             f"Check --dataset-id; the store has: {known}.",
         )
     unfinished = [run for run in runs if not run.summary.status.is_final]
-    left_out = [f"Run {run.run_id} is {run.summary.status}, so its results were not checked." for run in unfinished]
+    warnings = [f"Run {run.run_id} is {run.summary.status}, so its results were not checked." for run in unfinished]
+    counted = {claim.run_id for claim in claims}
+    if len(places := sorted({run.header.dataset.location for run in runs if run.run_id in counted})) > 1:
+        warnings.append(f"{' and '.join(places)} were all read as {name!r}. If they differ, ask with --dataset-id.")
     tally = Counter(claim.state for claim in claims)
     return Impact(
         dataset_id=name,
         states={state: tally[state] for state in State},
         claims=claims,
-        warnings=(*left_out, *store.unreadable_journals()),
+        warnings=(*warnings, *store.unreadable_journals()),
         skipped=tuple(skipped.values()),
     )

@@ -59,6 +59,9 @@ class Intake:
     def stop(self) -> None:
         """Each run pauses at the end of its step, and `recover` takes it up."""
         self._is_stopping = True
+
+    def close(self) -> None:
+        self.stop()
         self._threads.shutdown(cancel_futures=True)
 
     def _queued(self, work: Callable[[], Done]) -> Future[Done]:

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -46,3 +48,15 @@ def test_running_and_queued_runs_outlive_the_server(canon, serve, stop):
             assert followed(client, accepted.headers["Location"])[-1] == ("end", ended)
             assert client.get(accepted.headers["Location"]).json()["trace_hash"] == whole["trace_hash"]
     canon("validate", "db", exits=0)
+
+
+def test_ctrl_c_tells_a_waiting_client_how_its_run_stands(serve):
+    client = serve()
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(client.post, "/api/v1/ask", json=ASK | {"questions": [NOTICE] * 20_000})
+        while not (asking.done() or client.get("/api/v1/runs").json()["runs"]):
+            time.sleep(0.05)
+        client.process.send_signal(signal.SIGINT)
+        reply = asking.result()
+    assert (code(reply), reply.json()["status"]) == ((503, "server_stopping"), "interrupted")
+    assert client.process.wait() == 0

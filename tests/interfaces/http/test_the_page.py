@@ -52,3 +52,20 @@ def test_an_approval_is_made_in_the_name_of_the_tokens_owner(canon, tenants, pag
     expect(page.locator("#run")).to_contain_text("Approved by Ada")
     (task,) = canon("inspect", "run", "latest", "--tenant-id", "north", "--json").json["tasks"]
     assert (task["approval"]["by"], task["approval"]["note"]) == ("Ada", "Read it.")
+
+
+def test_the_enter_key_decides_nothing(canon, serve, page):
+    run_id = canon("run", *write_flow({"b": {"uses": "approval"}}), "--json", exits=3).json["run_id"]
+    page.goto(f"{serve().base_url}#{run_id}")
+    page.get_by_label("Your name").fill("Ada")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Reject").click()
+    expect(page.locator("#run")).to_contain_text("Rejected by Ada")
+
+
+def test_a_replay_is_shown_with_its_verdict(canon, serve):
+    client = serve()
+    canon("ask", "docs", NOTICE, "--reader", "lexical", exits=0)
+    write_documents({"lease.txt": "The notice period is 60 days."})
+    canon("replay", "--run-id", "latest", exits=2)
+    assert 'class="notice unacceptable"' in client.get("/page/runs/latest").text

@@ -26,7 +26,7 @@ def serve(
 ) -> None:
     """Serve the HTTP API, and a page to ask, browse runs and approve."""
     from canon.core.settings import settings
-    from canon.interfaces.http import create_app
+    from canon.interfaces.http import listen
     from canon.interfaces.http.guard import is_loopback
     from canon.interfaces.http.server import Server
 
@@ -36,14 +36,10 @@ def serve(
     if not (server.tokens or is_loopback(host)):
         raise ContractError("tokens_needed", f"Anyone could call a server on {host}. Give --tokens, or drop --host.")
     with _listening(host, port) as listener:
-        app, port = create_app(server), listener.getsockname()[1]
-        app.state.server()
-        url, root = f"http://{f'[{host}]' if ':' in host else host}:{port}", server.confinement.root
-        shell.print_json({"url": url, "data_root": root}) if as_json else shell.say(f"Serving {root} at {url}")
-        import uvicorn
-
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5, proxy_headers=False)
-        uvicorn.Server(config).run([listener])
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        root = server.confinement.root
+        document, line = {"url": url, "data_root": root}, f"Serving {root} at {url}"
+        listen(server, listener, lambda: shell.print_json(document) if as_json else shell.say(line))
 
 
 def _listening(host: str, port: int) -> socket.socket:

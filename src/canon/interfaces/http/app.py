@@ -1,11 +1,14 @@
 """The one application: its routes, its start and its stop."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib.metadata import version
+from socket import socket
+from types import FrameType
 
+import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -42,6 +45,23 @@ def create_app(server: Server | None = None) -> FastAPI:
     return app
 
 
+def listen(server: Server, listener: socket, ready: Callable[[], None]) -> None:
+    """Serve until a signal. Runs pause first, so that whoever waits on one is told how it stands."""
+
+    class Pausing(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            server.intake.stop()
+            super().handle_exit(sig, frame)
+
+    app = create_app(server)
+    app.state.server()
+    ready()
+    with suppress(KeyboardInterrupt):
+        Pausing(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=30, proxy_headers=False)).run(
+            [listener]
+        )
+
+
 def _from_the_environment() -> Server:
     if named_store(given := settings()) is None:
         raise CanonError("no_store", "The server has no store. Set CANON_DB_PATH or AGENTIC_FLOWS_DB_PATH.")
@@ -62,7 +82,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         logging.getLogger("canon").error("The server is not ready. %s", error)
     yield
     if app.state.server.cache_info().currsize:
-        app.state.server().intake.stop()
+        app.state.server().intake.close()
 
 
 @_status.get("/api/v1/health")

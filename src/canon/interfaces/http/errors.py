@@ -22,13 +22,17 @@ _CODES = {
     409: "already_decided not_waiting stale_approval run_alive run_unfinished plan_changed dataset_changed "
     "request_disagrees name_taken run_altered nothing_to_observe",
     413: "too_large",
-    415: "not_json",
+    415: "wrong_media_type",
     429: "rate_limited queue_full",
     503: "no_store not_a_store store_failed bad_setting bad_tokens",
 }
 _STATUSES = {code: status for status, codes in _CODES.items() for code in codes.split()}
 _BY_KIND = ((ContractError, 422), (AuthorityError, 422), (UnavailableError, 503), (CanonError, 500))
 _OF_HTTP = {400: "bad_body", 404: "no_route", 405: "wrong_method", 413: "too_large"}
+_REWORDED = {
+    "unknown_run": "This tenant has no such run. Without a token, name the tenant by X-Tenant-Id.",
+    "bad_approval": "A decision needs the name of the person who makes it, as `by`.",
+}
 _CONTRACTS = {"bad_body": "request_parse", "bad_request": "request_validation"}
 _OF_THE_AGENT = {400: "INVALID_REQUEST", 422: "VALIDATION_ERROR", 500: "INTERNAL_ERROR"}
 
@@ -50,6 +54,7 @@ def as_json(document: Json, status: int = 200, headers: Mapping[str, str] | None
 def refuse(request: Request, raised: Exception) -> Response:
     error, status, headers = _understood(raised)
     message = error.message.encode(errors="backslashreplace").decode()
+    message = _REWORDED.get(error.code, message)
     body: dict[str, Json] = {"error": {"code": error.code, "message": message}}
     if isinstance(error, StartedRunError) and error.run:
         body["run_id"] = error.run.run_id

@@ -83,7 +83,7 @@ def _from_this_machine(request: Request) -> Token | None:
 
 def _check_body(body: bytes, content_type: str) -> None:
     if not content_type.partition(";")[0].strip().lower().endswith(("/json", "+json")):
-        raise ContractError("not_json", "Send the body as JSON, with `Content-Type: application/json`.")
+        raise ContractError("wrong_media_type", "Send the body as JSON, with `Content-Type: application/json`.")
     encode(parse_json(body, "body", "The body"))
 
 

@@ -5,10 +5,12 @@ from itertools import islice
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from canon.audit.comparison import compare
 from canon.audit.results import Run, results
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.report import templates
+from canon.runtime.header import Form
 
 parts = guard.router("page", "/page")
 
@@ -29,9 +31,13 @@ def list_part(caller: Calling) -> HTMLResponse:
 @parts.get("/runs/{run_id}")
 def run_part(run_id: str, caller: Calling) -> HTMLResponse:
     stored = caller.open(run_id)
-    shown = list(islice(results(stored), _RESULTS))
+    shown, summary = list(islice(results(stored), _RESULTS)), stored.summary
+    is_judged = summary.status.is_final and summary.replay_form is not Form.OBSERVED
+    verdict = compare(caller.open(summary.replay_of), stored).verdict if is_judged and summary.replay_of else None
     run, owner = Run.outline(stored), caller.token and caller.token.owner
-    return HTMLResponse(_render("run.html", run=run, summary=stored.summary, results=shown, most=_RESULTS, owner=owner))
+    return HTMLResponse(
+        _render("run.html", run=run, summary=summary, verdict=verdict, results=shown, most=_RESULTS, owner=owner)
+    )
 
 
 def _render(name: str, **context: object) -> str:

@@ -38,6 +38,9 @@ class Server:
             raise ContractError("bad_tokens", message)
         choose(given.server_reader, Job.ANSWER, base_url=given.server_base_url)
         self.tokens, self.rate = load_tokens(given.tokens_path), RateLimit()
+        for folder in {token.folder for token in self.tokens.values()}:
+            if not (self.confinement.holds(root / folder) and (root / folder).is_dir()):
+                raise ContractError("bad_tokens", f"{given.tokens_path}: {folder} is not a folder in the data root.")
         self.signing_key = private_key(given.signing_key_path) if given.signing_key_path else None
         self.options = Options(store, confinement=self.confinement)
         self.intake = Intake(given.concurrent_runs, given.max_queued_runs)

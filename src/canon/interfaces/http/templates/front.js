@@ -2,6 +2,7 @@
 // The parts that are put into the page come from the server's templates, which escape all text.
 const byId = (id) => document.getElementById(id);
 const [token, tenant] = [byId("token"), byId("tenant")];
+const identity = token ?? tenant;
 let timer;
 
 async function call(path, body, more = {}) {
@@ -26,18 +27,20 @@ async function attempt(work) {
 async function show() {
   clearTimeout(timer);
   const chosen = location.hash;
-  const run = chosen ? await (await call(`page/runs/${encodeURIComponent(chosen.slice(1))}`)).text() : "";
-  const runs = await (await call("page/runs")).text();
-  if (chosen !== location.hash) return;
-  [byId("run").innerHTML, byId("runs").innerHTML] = [run, runs];
+  try {
+    const run = chosen ? await (await call(`page/runs/${encodeURIComponent(chosen.slice(1))}`)).text() : "";
+    if (chosen === location.hash) byId("run").innerHTML = run;
+  } finally {
+    byId("runs").innerHTML = await (await call("page/runs")).text();
+  }
   if (byId("run").querySelector("section[data-status=running]")) timer = setTimeout(() => attempt(show), 1000);
 }
 
 const forms = {
   async "sign-in"() {
-    if (token) sessionStorage.token = token.value;
+    if (sessionStorage[identity.id] || tenant) history.replaceState(null, "", location.pathname);
+    sessionStorage[identity.id] = identity.value;
     byId("run").innerHTML = byId("runs").innerHTML = "";
-    if (tenant) history.replaceState(null, "", location.pathname);
     await show();
   },
   async ask({ subjects, ...choices }, job) {
@@ -69,5 +72,5 @@ document.addEventListener("click", ({ target }) => {
 });
 
 addEventListener("hashchange", () => attempt(show).then(() => byId("run").focus()));
-if (token) token.value = sessionStorage.token ?? "";
-if (!token || token.value) attempt(show);
+identity.value = sessionStorage[identity.id] ?? identity.value;
+if (identity.value) attempt(show);
