@@ -185,3 +185,19 @@ def test_init_with_no_questions_declares_a_cited_summary(canon):
     (summary,) = canon("run", "flow.json", "--policy", "policy.json", "--json", exits=0).json["results"]
     assert (summary["uses"], summary["status"]) == ("pipeline", "answered")
     assert {cited["source"] for cited in summary["citations"]} == {"lease.txt", "pets.md"}
+
+
+def test_earlier_output_among_the_documents_is_no_evidence(canon, folder):
+    ask = ("ask", folder({"a.txt": "The deposit is 2,700 EUR."}), "How much is the deposit?", "--reader", "lexical")
+    for name in ("r.csv", "r.xlsx"):
+        canon(*ask, "--out", f"docs/{name}", exits=0)
+    canon("report", "latest", "--out", "docs/r.html", exits=0)
+    canon("agent", "run", "docs", "--goal", "deposit", "--out", "docs/brief", exits=0)
+    again = ("agent", "run", "docs", "--replay", "docs/brief", "--json")
+    assert canon(*again, exits=0).json["replay"] == "MATCH"
+    assert canon(*again, "--out", "docs/brief", exits=2).error_code == "bad_output"
+    folder({"a.txt": "The flat has a balcony."})
+    run = canon(*ask, "--json", exits=0).json
+    assert run["results"][0]["status"] == "insufficient"
+    skipped = {file["source"]: file["reason"] for file in run["skipped"]}
+    assert skipped == dict.fromkeys(("brief/", "r.csv", "r.html", "r.xlsx"), "own_output")

@@ -175,3 +175,9 @@ def test_the_language_is_that_of_most_of_the_text(folder):
     german = "Die Miete ist monatlich im Voraus zu zahlen, und die Kaution wird nach dem Auszug erstattet."
     assert scan(folder(THREE)).language == "en"
     assert scan(folder({"de.txt": german})).language == "de"
+
+
+def test_a_link_does_not_bring_in_a_hidden_file(folder):
+    root = folder({"a.txt": "Open.", ".private/b.txt": "Secret."})
+    (root / "b.txt").symlink_to(".private/b.txt")
+    assert reasons(scan(root)) == {"b.txt": "link"}

@@ -134,7 +134,7 @@ def _introduction(text: str, before: _Draft | None) -> list[Range]:
     if before is None or before.kind in (BlockKind.HEADING, BlockKind.ROW):
         return []
     start, end = before.sentences[-1]
-    if not _INTRODUCES.search(text, max(start, end - 80), end):
+    if not _INTRODUCES.search(text[max(start, end - 80) : end].rstrip("*_\"'”’)")):
         return before.lead_in
     return [*before.lead_in[-2:], [*bounded(text, start, end)][-1]]
 

@@ -18,6 +18,10 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"
     LINK = "link"
     DUPLICATE = "duplicate"
+    OWN_OUTPUT = "own_output"
+
+
+NO_EVIDENCE = "Canon wrote it, and its own answers are no evidence"
 
 
 class Skipped(Record):

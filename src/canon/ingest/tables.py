@@ -9,12 +9,14 @@ from canon.core.settings import settings
 from canon.ingest.cells import Row
 from canon.ingest.document import BlockKind
 from canon.ingest.layout import Part
-from canon.ingest.skipping import check_size
+from canon.ingest.skipping import NO_EVIDENCE, Reason, SkipError, check_size
 
 _NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _MAX_NAME_CHARS = 120
 _TITLE_LEVEL = 8
+_OF_RESULTS = {"other_citations", "span_start", "span_end", "claim_id"}
+"""Columns of the sheets that `--out` writes."""
 
 
 def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
@@ -22,6 +24,8 @@ def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
     rows = [[" ".join(cell.split()) for cell in row] for row in rows if any(row)]
     if not rows:
         return
+    if _OF_RESULTS.issubset(rows[0]):
+        raise SkipError(Reason.OWN_OUTPUT, NO_EVIDENCE)
     first = _first_row(rows)
     if title := " ".join(" ".join(filter(None, row)) for row in rows[:first]):
         yield Part(BlockKind.HEADING if len(title) < 200 else BlockKind.PARAGRAPH, title, _TITLE_LEVEL)

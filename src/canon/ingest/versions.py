@@ -17,15 +17,15 @@ SUFFIXES = {
 # For each stage, the revision of Canon's own code and the libraries under it. Raise a revision whenever the stage
 # gives another result for the same bytes: caches are keyed by it.
 _STAGES = {
-    "passages": (6, "icu4py", "pycld2", "pystemmer"),
+    "passages": (7, "icu4py", "pycld2", "pystemmer"),
     "text": (1, "chardet"),
     "markdown": (1, "chardet", "markdown-it-py"),
     "jsonl": (1,),
-    "html": (1, "chardet", "selectolax"),
+    "html": (2, "chardet", "selectolax"),
     "pdf": (1, "pypdfium2"),
     "docx": (1, "mammoth", "selectolax"),
-    "csv": (1, "chardet"),
-    "xlsx": (1, "python-calamine"),
+    "csv": (2, "chardet"),
+    "xlsx": (2, "python-calamine"),
 }
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from canon.core.errors import ContractError
 from canon.core.settings import settings
 from canon.ingest.selection import Selection
-from canon.ingest.skipping import Reason, Skipped
+from canon.ingest.skipping import NO_EVIDENCE, Reason, Skipped
 
 _HIDDEN_PREFIXES = (".", "~$")
+_RUN_DIRECTORIES = ({"manifest.json", "trace", "result"}, {"manifest.json", "trace.jsonl", "run_meta.json"})
 _SYSTEM_NAMES = frozenset(("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin"))
 _STORE_SUFFIXES = (".duckdb", ".duckdb.wal", ".duckdb.lock")
 
@@ -37,6 +38,9 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
         except OSError as error:
             yield Skipped(source=prefix or ".", reason=Reason.UNREADABLE, detail=str(error.strerror))
             continue
+        if prefix and any(marks <= {entry.name for entry in entries} for marks in _RUN_DIRECTORIES):
+            yield Skipped(source=prefix, reason=Reason.OWN_OUTPUT, detail=NO_EVIDENCE)
+            continue
         for entry in entries:
             name = prefix + entry.name
             if _is_clutter(entry.name) or entry.path in unwanted or excluded(name):
@@ -48,10 +52,8 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
                 folders.append((entry.path, name + "/"))
             elif selection.include and not included(name):
                 continue
-            elif entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(path):
-                yield Skipped(source=name, reason=Reason.LINK, detail="it is a link that leaves the folder")
-            elif entry.is_symlink() and any(map(Path(os.path.realpath(entry)).is_relative_to, unwanted)):
-                yield Skipped(source=name, reason=Reason.LINK, detail="it is a link to one of Canon's own files")
+            elif entry.is_symlink() and (objection := _barred(Path(os.path.realpath(entry)), path, unwanted)):
+                yield Skipped(source=name, reason=Reason.LINK, detail=f"it is a link {objection}")
             else:
                 yield examine(entry, name)
 
@@ -79,6 +81,14 @@ def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
     except ValueError as error:
         raise ContractError("bad_glob", f"{error}. Write it like '*.pdf' or 'leases/**'.") from error
     return lambda name: spec.match_file(name.lower())
+
+
+def _barred(target: Path, root: Path, unwanted: set[str]) -> str | None:
+    if not target.is_relative_to(root):
+        return "that leaves the folder"
+    if any(map(target.is_relative_to, unwanted)):
+        return "to one of Canon's own files"
+    return "to a hidden file" if any(map(_is_clutter, target.relative_to(root).parts)) else None
 
 
 def _is_clutter(name: str) -> bool:

@@ -9,7 +9,7 @@ from canon.ingest.cells import Row
 from canon.ingest.document import BlockKind
 from canon.ingest.formats.text import decoded
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipping import check_size
+from canon.ingest.skipping import NO_EVIDENCE, Reason, SkipError, check_size
 from canon.ingest.tables import table
 from canon.ingest.wording import inferred
 
@@ -49,6 +49,8 @@ def read(content: bytes) -> Layout:
 def read_tree(tree: LexborHTMLParser) -> Layout:
     if tree.body is None:
         return Layout("", [])
+    if tree.css_first("head > meta[name=generator][content=canon-flows]"):
+        raise SkipError(Reason.OWN_OUTPUT, NO_EVIDENCE)
     title = tree.css_first("head > title")
     most = len(tree.body.text()) / 2
     unwanted = {node.mem_id for node in tree.css(_UNREAD)}
