@@ -65,13 +65,14 @@ def test_replay_finds_an_edit_even_under_a_new_manifest(canon, docs, path, old, 
 
 
 def test_a_new_run_is_compared_with_an_earlier_one_and_replaces_its_files(canon, docs):
-    arguments = "agent", "run", docs, "--goal", "rent", "--out", OUT, "--json"
-    before = canon(*arguments, exits=0).json
+    arguments = "agent", "run", docs, "--goal", "rent", "--json"
+    before = canon(*arguments, "--out", OUT, exits=0).json
     assert canon(*arguments, "--replay", TRACE, exits=0).json["replay"] == "MATCH"
 
     (docs / "lease.txt").write_text("The rent is 950 EUR a month.")
     after = canon(*arguments, "--replay", TRACE, exits=2).json
     assert (after["replay"], after["run_id"] == before["run_id"]) == ("MISMATCH", False)
+    canon(*arguments, "--out", OUT, exits=0)
     assert not any(b"900 EUR" in content for content in files().values())
 
 

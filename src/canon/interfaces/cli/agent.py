@@ -31,9 +31,12 @@ def run(
     from canon.application import agent_replay, agent_run
     from canon.application.agent_config import load_config
 
+    earlier = agent_replay.read_record(replay) if replay else None
+    goal = earlier.trace.task_goal if earlier and goal is None else goal
     resolved = load_config(config, task_goal=goal, reader=reader, base_url=base_url)
     out = out or (Path(resolved.output.output_dir) if resolved.output.output_dir else None)
-    earlier = agent_replay.read_record(replay) if replay else None
+    if out and replay and out.resolve() in (replay.resolve(), replay.resolve().parent.parent):
+        raise ContractError("bad_output", f"{out} holds the run to compare with. Give --out another folder.")
     if dry_run:
         with shell.progress_bar() as progress:
             plan = agent_run.preview(docs, resolved, out, progress)

@@ -1,5 +1,6 @@
 """`ask`, `check` and `init`."""
 
+import os
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +59,8 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
 
         if out:
             check_target(out, spreadsheet.WRITERS, filter(None, (docs, file)))
+        for text in filter(os.path.isfile, typed or ()):
+            shell.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
         inquiry = Inquiry(
             job=Job(job),
             docs=docs,

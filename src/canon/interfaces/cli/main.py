@@ -91,7 +91,9 @@ def run(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
         return root.main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "canon")
-        return _report(ContractError("bad_usage", f"{error.format_message()} See: {command} --help"), arguments)
+        return _report(
+            ContractError("bad_usage", f"{error.format_message().removesuffix('.')}. See: {command} --help"), arguments
+        )
     except CanonError as error:
         return _report(error, arguments)
     except OSError as error:

@@ -34,7 +34,7 @@ def show_runs(runs: list[RunSummary], tenant_id: str) -> None:
         what = what if run.mode is RunMode.LIVE else f"{run.mode} {what}"
         status = Text(run.status, STATUS_STYLES.get(run.status, "yellow"))
         table.add_row(run.run_id[:8], _local_time(run.started_at)[:16], status, plain(run.dataset_id), plain(what))
-    say(table if runs else f"The tenant {tenant_id!r} has no runs.")
+    say(table if runs else f"The tenant {tenant_id!r} has no runs. A manifest's runs are under its own --tenant-id.")
 
 
 def show_inspection(run: StoredRun, *, with_events: bool) -> None:

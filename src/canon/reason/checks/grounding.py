@@ -24,6 +24,14 @@ from canon.reason.claims import (
 from canon.reason.reading import Stance
 from canon.reason.trace import Finalized, corpus_uri
 
+_MEANINGS = {
+    "passage_offered": ", as it cites a passage that the model was not shown",
+    "quote_found": ", as its quote is not in the passage",
+    "quote_support": ", as its numbers, dates or negation differ from its quote's",
+    "quote_wording": ", as it says more than its quote does",
+    "claim_has_evidence": ", as it quotes nothing",
+}
+
 
 def derived_claim_grounding(case: Case) -> Iterator[str]:
     required = case.spec.rules.min_supports_per_claim
@@ -134,4 +142,5 @@ def _reasons(claim: Claim) -> str:
     """Only the checks' names, since a detail may repeat the claim's words, and those a passage that is not cited."""
     findings = _note(claim, "findings")
     named = [finding for finding in findings if isinstance(finding, dict)] if isinstance(findings, list) else []
-    return ", ".join(dict.fromkeys(str(finding.get("check")) for finding in named)) or "no reason is recorded"
+    checks = dict.fromkeys(str(finding.get("check")) for finding in named)
+    return "; ".join(f"{check}{_MEANINGS.get(check, '')}" for check in checks) or "no reason is recorded"

@@ -55,7 +55,7 @@ class LocalReader(ExtractiveReader):
         },
     )
     passage: Scale = Scale(
-        threshold=0,
+        threshold=0.1,
         bias=0.52,
         weights={"block_relevance": 1.34, "less_relevant": -0.97, "relevance": 0.11, "margin": 0.25},
     )
