@@ -1,6 +1,6 @@
 """Canon beside its peers, and beside itself at other sizes. `make bench` runs it.
 
-    python benchmarks/compare.py SHARED PEERS_PYTHON [steps|answers|store|long]...
+    python benchmarks/compare.py SHARED PEERS_PYTHON [steps|answers|store|impact|long]...
 
 SHARED holds the peers' drivers (`peers/`), the `wiki` suite (`data/suites/wiki`) and its scorer (`tools/score.py`).
 """
@@ -110,8 +110,23 @@ def multiply(path, runs):
         """)
 
 
+def impact(given, home):
+    """Each question differs, since `impact` takes only the newest result of each."""
+    docs = shutil.copytree(given.suite / "docs", home / "docs", copy_function=shutil.copyfile)
+    asked = [json.loads(line)["question"] for line in (given.suite / "input.jsonl").read_bytes().splitlines()]
+    store, questions = {"CANON_DB_PATH": home / "runs.duckdb"}, home / "questions.txt"
+    for half in (range(5_000), range(5_000, 10_000)):
+        questions.write_text("".join(f"{asked[n % len(asked)]} ({n // len(asked)})\n" for n in half), "utf-8")
+        timed(CANON, "ask", docs, "--questions", questions, "--reader=lexical", "--json", **store)
+    seconds = timed(CANON, "report", "latest", "--out", home / "report.html", **store).seconds
+    row("The report of 5,000 results", f"{seconds:.1f} s, {(home / 'report.html').stat().st_size / 1e6:.1f} MB")
+    edited = min(docs.iterdir())
+    edited.write_bytes(edited.read_bytes().replace(b" the ", b" a ", 50))
+    row("impact on 10,000 results", f"{timed(CANON, 'impact', docs, '--json', exits=1, **store).seconds:.1f} s")
+
+
 def long(given, home):
-    docs, costs = shutil.copytree(given.suite / "docs", home / "docs", copy_function=shutil.copyfile), []
+    docs, costs = given.suite / "docs", []
     for count in (5_000, 50_000):
         questions, path = write_questions(given.suite, home / "many.jsonl", count), home / f"{count}.duckdb"
         costs.append(
@@ -124,7 +139,7 @@ def long(given, home):
 
 
 def main():
-    parts = {part.__name__: part for part in (steps, answers, store, long)}
+    parts = {part.__name__: part for part in (steps, answers, store, impact, long)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("python", type=Path)
