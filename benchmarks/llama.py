@@ -1,6 +1,6 @@
 """Puts questions to a small real chat model, which often invents its quotes, and counts what Canon lets through.
 
-    micromamba create -p /tmp/llama -c conda-forge 'llama.cpp=*=cpu*' && pip install gguf
+    micromamba create -p /tmp/llama -c conda-forge 'llama.cpp=*=cpu*' && pip install gguf safetensors
     python benchmarks/llama.py SUITE --server /tmp/llama/bin/llama-server
 
 SUITE holds text files in docs/, and input.jsonl. The run is replayed from its record once the server has stopped.
