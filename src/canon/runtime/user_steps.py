@@ -126,8 +126,8 @@ def find_steps(source: StepSource | None, names: set[str]) -> dict[str, UserStep
     """Those of the named steps that the caller gave, or that an installed package offers."""
     given = _functions_of(source) if source is not None else {}
     wanted = names - given.keys()
-    installed = {point.name: point.load() for point in entry_points(group="canon.steps") if point.name in wanted}
-    return installed | given
+    installed = entry_points(group="canon.steps") if wanted else ()
+    return {point.name: point.load() for point in installed if point.name in wanted} | given
 
 
 def code_digest(function: UserStep) -> str:
