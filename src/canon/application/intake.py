@@ -51,7 +51,8 @@ class Intake:
                 is_ours = _ACCEPTED_BY.items() <= run.header.platform.items()
                 if is_ours and run.summary.status not in (RunStatus.RUNNING, RunStatus.WAITING):
                     theirs, taken[run.run_id] = replace(options, tenant_id=run.summary.tenant_id), _promised()
-                    self._threads.submit(self._on_disk_first, partial(resume, run.run_id), theirs, taken[run.run_id])
+                    work = partial(resume, run.run_id)
+                    self._threads.submit(self._on_disk_first, work, theirs, taken[run.run_id], run.run_id)
         for run_id, begun in taken.items():
             if error := begun.exception():
                 _warn(run_id, error)
@@ -76,12 +77,14 @@ class Intake:
             self._check_is_open()
             return work(self._watched(options))
 
-    def _on_disk_first(self, work: Callable[[Options], StoredRun], options: Options, begun: Future[str]) -> None:
+    def _on_disk_first(
+        self, work: Callable[[Options], StoredRun], options: Options, begun: Future[str], resumed: str | None = None
+    ) -> None:
         with ExitStack() as held:
 
             def take_turn(event: Event) -> None:
                 if not begun.done():
-                    begun.set_result(event.payload.get("run_id", "that was resumed"))
+                    begun.set_result(resumed or event.payload["run_id"])
                     held.close()
                     held.enter_context(self._working)
 
