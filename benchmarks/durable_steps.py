@@ -1,9 +1,9 @@
 """Cost per durable step of Canon, on a chain of no-op steps, each synced and verified, and the run finalized.
 
-    python benchmarks/durable_steps.py STEPS [run|execute_flow|bare]
+    python benchmarks/durable_steps.py STEPS [run|bare]
 
 Planning, creating the store and a warm-up run are not timed, as for the peers. `run` ends when the run is in the
-database; `execute_flow` also reads all of it back; `bare` only appends 2 KB to a file and syncs it.
+database; `bare` only appends 2 KB to a file and syncs it.
 Last line: microseconds per step.
 """
 
@@ -13,18 +13,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-import bijux_canon_runtime as runtime
-from canon.application.execute_flow import DuckDBExecutionWriteStore, ExecutionConfig
 from canon.application.options import Options
 from canon.application.plan import load_manifest, plan_flow
 from canon.application.preset import POLICY
 from canon.application.run import Request, run_flow
 from canon.ingest.dataset import scan
-from canon.runtime.header import RunMode
 from canon.runtime.user_steps import StepContext
 
 
@@ -66,19 +62,6 @@ def run(home: Path, steps: int) -> float:
     return seconds
 
 
-def execute_flow(home: Path, steps: int) -> float:
-    manifest = load_manifest(write_chain(home, steps))
-    config = partial(ExecutionConfig, determinism_level=manifest.determinism_level)
-    resolved = runtime.execute_flow(manifest, config=config(RunMode.PLAN)).resolved_flow
-    store = DuckDBExecutionWriteStore(home / "runs.duckdb")
-    live = config(RunMode.LIVE, verification_policy=POLICY, execution_store=store, steps={"step": step})
-    start = time.perf_counter()
-    result = runtime.execute_flow(resolved_flow=resolved, config=live)
-    seconds = time.perf_counter() - start
-    assert result.status == "completed" and result.results[-1].output["i"] == steps
-    return seconds
-
-
 def bare(home: Path, steps: int) -> float:
     sync = getattr(os, "fdatasync", os.fsync)
     with (home / "log").open("wb", buffering=0) as file:
@@ -97,4 +80,4 @@ def main(steps: int, way: Callable[[Path, int], float]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), {way.__name__: way for way in (run, execute_flow, bare)}[[*sys.argv, "run"][2]])
+    main(int(sys.argv[1]), {way.__name__: way for way in (run, bare)}[[*sys.argv, "run"][2]])

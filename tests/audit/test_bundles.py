@@ -1,7 +1,6 @@
 """A bundle, as the outsider who receives it tries it."""
 
 import hashlib
-import io
 import json
 import random
 import shutil
@@ -20,6 +19,7 @@ from canon.core.canonical import encode
 from canon.core.errors import CanonError
 from canon.runtime.events import Draft, Event
 from tests.flows import ABSENT, DOCUMENTS, NOTICE, write_documents, write_flow
+from tests.ingest.files import archive
 from tests.mutations import mutated
 from tests.scripted_model import ScriptedModel, answers, claim
 
@@ -42,16 +42,8 @@ def members(canon):
 
 
 def unzipped(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def zipped(members):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
+    with zipfile.ZipFile(path) as bundle:
+        return {name: bundle.read(name) for name in bundle.namelist()}
 
 
 def attested_anew(members):
@@ -59,7 +51,7 @@ def attested_anew(members):
     said = json.loads(Envelope.read(members["attestation.json"]).content)
     files = {name: content for name, content in members.items() if name != "attestation.json"}
     envelope = Envelope.around(statement(files, said["predicateType"], said["predicate"]), None)
-    return zipped(files | {"attestation.json": envelope.to_bytes()})
+    return archive(files | {"attestation.json": envelope.to_bytes()})
 
 
 def test_a_signed_bundle_verifies_by_itself_and_says_what_it_leaves_open(canon, members):
@@ -121,20 +113,20 @@ def test_a_rejected_claim_gives_away_no_uncited_text(canon):
 
 def test_changing_any_one_byte_of_any_member_fails(members):
     chance = random.Random(0)
-    verify_bundle(zipped(members), None)
+    verify_bundle(archive(members), None)
     for name, content in members.items():
         for at in {0, len(content) - 1, *chance.choices(range(len(content)), k=400 if "attest" in name else 20)}:
             changed = content[:at] + bytes([content[at] ^ chance.randrange(1, 256)]) + content[at + 1 :]
             with pytest.raises(CanonError):
-                verify_bundle(zipped(members | {name: changed}), None)
+                verify_bundle(archive(members | {name: changed}), None)
 
 
 def test_a_member_that_is_added_or_left_out_fails(members):
     with pytest.raises(CanonError, match="does not list"):
-        verify_bundle(zipped(members | {"../extra.txt": b""}), None)
+        verify_bundle(archive(members | {"../extra.txt": b""}), None)
     for name in members:
         with pytest.raises(CanonError, match="is missing"):
-            verify_bundle(zipped({key: content for key, content in members.items() if key != name}), None)
+            verify_bundle(archive({key: content for key, content in members.items() if key != name}), None)
 
 
 @pytest.mark.parametrize("name", ["claims.jsonl", "events.jsonl", "documents/"])
@@ -164,7 +156,7 @@ def test_a_malformed_or_oversized_archive_is_refused(canon, members, monkeypatch
         Path("bad.zip").write_bytes(content)
         assert canon("verify", "bad.zip", "--json", exits=1).error_code == "bundle_invalid"
     monkeypatch.setenv("CANON_MAX_BUNDLE_BYTES", "1000000")
-    Path("bad.zip").write_bytes(zipped(members | {"report.html": bytes(2_000_000)}))
+    Path("bad.zip").write_bytes(archive(members | {"report.html": bytes(2_000_000)}))
     assert canon("verify", "bad.zip", "--json", exits=2).error_code == "too_large"
 
 

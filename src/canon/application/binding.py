@@ -13,7 +13,6 @@ from canon.core.canonical import encode, sha256
 from canon.core.errors import ContractError
 from canon.ingest.dataset import Dataset, scan
 from canon.ingest.selection import Selection
-from canon.providers.catalog import DEFAULTS
 from canon.runtime.header import DatasetRecord, SkippedFile
 from canon.runtime.manifest import DatasetDescriptor, FlowManifest
 from canon.runtime.plan import ExecutionPlan
@@ -55,7 +54,7 @@ class Data:
 
     def record(self, plan: ExecutionPlan, inventory: bytes) -> DatasetRecord:
         dataset, warnings = self.dataset, self.dataset.warnings
-        if dataset.language != "en" and any(tool.name in DEFAULTS for task in plan.tasks for tool in task.tools):
+        if dataset.language != "en" and any(task.runs_local_models for task in plan.tasks):
             warnings += (
                 f"Most of the text is not English ({dataset.language}), and the default models are. "
                 "Expect more from --reader lexical, or from a chat model.",

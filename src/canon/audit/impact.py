@@ -65,21 +65,20 @@ def affected(runs: Iterable[StoredRun], library_for: Libraries) -> Iterator[Affe
     """The newest result of each question. Runs come newest first; a failed or rejected result hides no older one."""
     answered: set[object] = set()
     for run in runs:
-        history = run.history()
-        header = history.header
+        header = run.header
         tasks = {task.agent: task for task in header.plan.tasks}
         include, exclude = header.plan.manifest.dataset.include, header.plan.manifest.dataset.exclude
         asked = {_key(step, include) for step in header.plan.steps if step.subject.text} - answered
         newest = [
             (record.step, record.output.conclusion)
-            for record in (history.steps() if asked else ())
+            for record in (run.history().steps() if asked else ())
             if record.output and not record.error and _key(record.step, include) in asked
         ]
         if not newest:
             continue
         answered.update(_key(step, include) for step, _ in newest)
         retrieved = {place.source: place.document for _, conclusion in newest for place in conclusion.evidence}
-        revision = Revision(header.dataset, run.blobs, retrieved, library_for(include, exclude))
+        revision = Revision(run, retrieved, library_for(include, exclude))
         contracts = {agent: _by_words(tasks[agent]) for agent in {step.agent for step, _ in newest}}
         for step, conclusion in newest:
             yield _judged(run.run_id, step, conclusion, revision, contracts[step.agent])

@@ -1,7 +1,7 @@
 """Validating a whole store: every run, every blob, and each tenant's ledger."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from canon.audit.validation import problems_in
 from canon.core.errors import CanonError
@@ -81,4 +81,5 @@ def journal_problems(journal: JournalFile, store: Store) -> Iterator[str]:
     except CanonError as error:
         yield error.message
         return
-    yield from problems_in(run, lambda digest: None if digest in kept or digest in store.blobs else "is missing")
+    presence = cache(lambda digest: None if digest in kept or digest in store.blobs else "is missing")
+    yield from problems_in(run, presence)

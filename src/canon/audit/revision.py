@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 
+from canon.audit.causes import inventory
 from canon.audit.edit import Edit
-from canon.core.blobs import Blobs
-from canon.core.canonical import decode
 from canon.core.errors import ContractError
 from canon.index.contract import Contract
 from canon.index.library import Library
@@ -13,16 +12,16 @@ from canon.ingest.document import Excerpt, Passage
 from canon.reason.citing import kept_document
 from canon.reason.claims import Citation
 from canon.reason.readers.chat_wording import content_terms
-from canon.runtime.header import DatasetRecord
+from canon.store.stored import StoredRun
 
 _LEADING, _NEAR_BEST = 3, 0.5
 """A passage ranks if it is among the first three, or scores half as much as the first."""
 
 
 class Revision:
-    def __init__(self, was: DatasetRecord, blobs: Blobs, retrieved: Mapping[str, str], library: Library) -> None:
+    def __init__(self, run: StoredRun, retrieved: Mapping[str, str], library: Library) -> None:
         """`retrieved` gives the kept document of each source whose old text the record holds."""
-        self._record, self._blobs, self._retrieved, self._library = was, blobs, retrieved, library
+        self._run, self._retrieved, self._library = run, retrieved, library
         self._now = library.dataset.entries
         self.edit = lru_cache(maxsize=1024)(self._edit)
         self._touched = cache(self._is_touched)
@@ -72,17 +71,16 @@ class Revision:
         return not sought or not sought.keys().isdisjoint(content_terms(text, language))
 
     def _edit(self, source: str) -> Edit:
-        return Edit(kept_document(self._blobs, self._retrieved[source]), self._library.dataset.document(source))
+        return Edit(kept_document(self._run.blobs, self._retrieved[source]), self._library.dataset.document(source))
 
     @cached_property
     def _was(self) -> dict[str, str]:
-        sources: dict[str, str] = decode(self._blobs.get(self._record.inventory))
-        return sources
+        return inventory(self._run)
 
     @cached_property
     def _edited(self) -> set[str]:
         """The sources that were edited or added."""
-        if self._record.hash == self._library.dataset.hash:
+        if self._run.summary.dataset_hash == self._library.dataset.hash:
             return set()
         return {source for source, entry in self._now.items() if self._was.get(source) != entry.sha256}
 

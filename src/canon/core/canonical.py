@@ -46,7 +46,7 @@ def _prepared(value: Json) -> Json:
         items = {key: item if type(item) is str else _prepared(item) for key, item in value.items()}
         return items if "".join(items).isascii() else _in_utf16_order(items)
     if isinstance(value, list | tuple):
-        return [item if type(item) is str else _prepared(item) for item in value] if value else []
+        return [item if type(item) is str else _prepared(item) for item in value]
     if isinstance(value, Enum):
         return _prepared(value.value)
     if isinstance(value, int):

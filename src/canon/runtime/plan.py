@@ -13,6 +13,7 @@ from canon.core.loading import unknown
 from canon.core.records import Json, Record
 from canon.core.settings import settings
 from canon.index.contract import Mode
+from canon.providers.catalog import DEFAULTS
 from canon.runtime.entropy import Allowance
 from canon.runtime.manifest import DatasetDescriptor, FlowManifest, FlowState, TaskDeclaration
 from canon.runtime.verification_gates import GATES
@@ -46,6 +47,10 @@ class Task(Record):
     @property
     def is_users(self) -> bool:
         return self.uses not in BUILT_IN
+
+    @property
+    def runs_local_models(self) -> bool:
+        return any(tool.name in DEFAULTS for tool in self.tools)
 
     @property
     def reaches_outside(self) -> bool:

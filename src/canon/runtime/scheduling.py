@@ -7,7 +7,6 @@ from threading import Event as Flag
 from canon.core.blobs import Blobs
 from canon.core.errors import UnavailableError
 from canon.core.settings import settings
-from canon.providers.catalog import DEFAULTS
 from canon.runtime.attempt import Attempt, Job, Perform, attempt, in_order
 from canon.runtime.budget import ExecutionBudget, Meter
 from canon.runtime.events import Draft, EventType
@@ -37,7 +36,7 @@ class Scheduler:
             return self._dispatch(jobs)
         if task.reaches_outside and not task.is_users and not self._is_limited:
             return self._in_threads(jobs, meter, settings().concurrent_calls)
-        if self._cores > 1 and not self._is_limited and any(tool.name in DEFAULTS for tool in task.tools):
+        if self._cores > 1 and not self._is_limited and task.runs_local_models:
             return self._in_threads(jobs, meter, self._cores)  # One small input cannot keep all cores busy.
         return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
 

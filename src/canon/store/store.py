@@ -11,7 +11,7 @@ from canon.core.canonical import sha256
 from canon.core.errors import CanonError, ContractError
 from canon.core.faults import commit_point
 from canon.runtime.events import DamagedRecordError, Event, EventType, draft, verified
-from canon.runtime.header import Header, RunStatus
+from canon.runtime.header import Form, Header, RunStatus
 from canon.runtime.history import read_header
 from canon.runtime.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
@@ -89,6 +89,11 @@ class Store:
                 "Check --tenant-id and --db-path; `canon runs` lists the runs.",
             )
         return found[0]
+
+    def original_of(self, run: StoredRun) -> StoredRun | None:
+        """The run that this one replays. An observed one may lie in someone else's store, and does not count."""
+        summary = run.summary
+        return self.open(summary.replay_of) if summary.replay_of and summary.replay_form is not Form.OBSERVED else None
 
     def as_left(self, journal: Journal) -> StoredRun | None:
         """The run that this process has had to give up, if its journal can be read. The database is not touched."""

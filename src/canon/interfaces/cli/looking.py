@@ -103,12 +103,12 @@ def report(
 ) -> None:
     """Write a run as one web page that anyone can open, search and print."""
     from canon.core.writing import check_target, replacing
-    from canon.interfaces.report import render_from
+    from canon.interfaces.report import render
 
     check_target(out, (".html", ".htm"))
     store = open_store(db_path, tenant_id)
     run = store.open(run_id)
-    page = render_from(store, run.run_id)
+    page = render(run, store.original_of(run))
     with replacing(out) as draft:
         draft.write_bytes(page.encode())
     if as_json:

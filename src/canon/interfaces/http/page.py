@@ -10,7 +10,6 @@ from canon.audit.results import Run, results
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.report import templates
-from canon.runtime.header import Form
 
 parts = guard.router("page", "/page")
 
@@ -32,8 +31,8 @@ def list_part(caller: Calling) -> HTMLResponse:
 def run_part(run_id: str, caller: Calling) -> HTMLResponse:
     stored = caller.open(run_id)
     shown, summary = list(islice(results(stored), _RESULTS)), stored.summary
-    is_judged = summary.status.is_final and summary.replay_form is not Form.OBSERVED
-    verdict = compare(caller.open(summary.replay_of), stored).verdict if is_judged and summary.replay_of else None
+    original = caller.options.store().original_of(stored) if summary.status.is_final else None
+    verdict = compare(original, stored).verdict if original else None
     run, owner = Run.outline(stored), caller.token and caller.token.owner
     return HTMLResponse(
         _render("run.html", run=run, summary=summary, verdict=verdict, results=shown, most=_RESULTS, owner=owner)

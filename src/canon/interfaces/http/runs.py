@@ -10,6 +10,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.concurrency import run_in_threadpool
 
 from canon.application import export, resume
+from canon.application.options import Options
 from canon.audit.comparison import Comparison, compare
 from canon.audit.results import Run, run_json
 from canon.audit.trace import trace_json
@@ -20,7 +21,7 @@ from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
-from canon.interfaces.report import render, render_from
+from canon.interfaces.report import render
 from canon.runtime.events import EventType
 from canon.runtime.header import RunStatus
 from canon.store.stored import StoredRun
@@ -98,7 +99,12 @@ async def resume_run(run_id: str, caller: Calling) -> Response:
 @router.get("/{run_id}/report", response_class=Response, responses={200: {"content": {"text/html": {}}}})
 async def report(run_id: str, caller: Calling) -> Response:
     """The run as one web page."""
-    return Response(await caller.do(lambda options: render_from(options.store(), run_id)), media_type="text/html")
+
+    def work(options: Options) -> str:
+        run = caller.open(run_id)
+        return render(run, options.store().original_of(run))
+
+    return Response(await caller.do(work), media_type="text/html")
 
 
 @router.get("/{run_id}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})

@@ -1,6 +1,6 @@
 """A run as one HTML file that needs nothing else."""
 
-from canon.interfaces.report.page import render, render_from
+from canon.interfaces.report.page import render
 from canon.interfaces.report.templating import templates
 
-__all__ = ["render", "render_from", "templates"]
+__all__ = ["render", "templates"]

@@ -9,18 +9,11 @@ from canon.audit.results import Result, Run
 from canon.interfaces.report import picture, quoting, wording
 from canon.interfaces.report.templating import templates
 from canon.reason.claims import Finding, Outcome, Status
-from canon.runtime.header import Form, RunMode
+from canon.runtime.header import RunMode
 from canon.runtime.history import Review, StepRecord
-from canon.store.store import Store
 from canon.store.stored import StoredRun
 
 _MEANINGS = {check: meaning for meaning, checks in wording.CHECKS.items() for check in checks.split()}
-
-
-def render_from(store: Store, reference: str) -> str:
-    run = store.open(reference)
-    origin = run.header.origin
-    return render(run, store.open(origin.run_id) if origin and origin.form is not Form.OBSERVED else None)
 
 
 def render(run: StoredRun, original: StoredRun | None = None) -> str:
