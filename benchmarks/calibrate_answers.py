@@ -23,10 +23,10 @@ from fitting import Remembering, logistic
 
 from canon.index.library import Library
 from canon.ingest.dataset import scan
-from canon.reason.desk import TracingDesk
-from canon.reason.readers.answering.question import Question
-from canon.reason.readers.choose import choose
-from canon.reason.reading import Job
+from canon.readers.answer.question import Question
+from canon.readers.context import TracingDesk
+from canon.readers.interface import Job
+from canon.readers.registry import choose
 
 RIDGE = 0.3
 

@@ -21,16 +21,16 @@ import numpy as np
 import yaml
 from fitting import Remembering, logistic
 
+from canon.compat.reason.engine import reason
 from canon.core.progress import silent
+from canon.evaluation.measures import Scored, accuracy
+from canon.evaluation.suite import GoldCase, load_suite
 from canon.index.library import Library
-from canon.reason.claims import Status
-from canon.reason.desk import TracingDesk
-from canon.reason.engine import reason
-from canon.reason.measures import Scored, accuracy
-from canon.reason.readers.checking.signals import Signals, measure
-from canon.reason.readers.local_check import LocalChecker
-from canon.reason.reading import Stance
-from canon.reason.suite import GoldCase, load_suite
+from canon.readers.check.features import Signals, measure
+from canon.readers.check.local import LocalChecker
+from canon.readers.context import TracingDesk
+from canon.readers.interface import Stance
+from canon.record.claims import Status
 
 FOLDS = 4
 RIDGE = 2.0

@@ -16,10 +16,10 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
-from canon.application.options import Options
-from canon.application.plan import load_manifest, plan_flow
-from canon.application.preset import POLICY
-from canon.application.run import Request, run_flow
+from canon.app.ask import POLICY
+from canon.app.options import Options
+from canon.app.plan import load_manifest, plan_flow
+from canon.app.run import Request, run_flow
 from canon.ingest.dataset import scan
 from canon.runtime.user_steps import StepContext
 

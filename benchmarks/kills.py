@@ -19,17 +19,15 @@ from collections import Counter
 from contextlib import chdir
 from pathlib import Path
 
-from canon.application.ask import inquire
-from canon.application.export import export
-from canon.application.options import Options
-from canon.application.preset import Inquiry
-from canon.application.resume import resume
-from canon.application.verify import verify
-from canon.audit.ledger import validate_store
+from canon.app.ask import Inquiry, inquire
+from canon.app.bundles import export, verify
+from canon.app.options import Options
+from canon.app.resume import resume
+from canon.audit.validate.store import validate_store
 from canon.interfaces.report import render
-from canon.providers.catalog import RERANK, digests
-from canon.providers.hub import pull
-from canon.reason.reading import Job
+from canon.models.local.catalog import RERANK, digests
+from canon.models.local.hub import pull
+from canon.readers.interface import Job
 
 SCRIPT = Path(__file__).resolve()
 INQUIRY = Inquiry(Job.ANSWER, Path("docs"), [f"What is the rent of flat {n}?" for n in range(30)], reader="lexical")

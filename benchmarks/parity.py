@@ -46,7 +46,7 @@ def reference(role, name, revision):
 
 
 def ours(role, model):
-    from canon.providers import local
+    from canon.models.local import inference as local
 
     for first, second in PAIRS:
         if role == "rerank":
@@ -59,7 +59,7 @@ def ours(role, model):
 
 
 def main(python):
-    from canon.providers.catalog import DEFAULTS
+    from canon.models.local.catalog import DEFAULTS
 
     gaps = {}
     for role in ("rerank", "read", "entail"):

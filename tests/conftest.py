@@ -72,7 +72,7 @@ def canon(capsys, monkeypatch):
 
     def run(*arguments, exits=None):
         capsys.readouterr()
-        outcome = Outcome(main.run([str(argument) for argument in arguments]), *capsys.readouterr())
+        outcome = Outcome(main.invoke([str(argument) for argument in arguments]), *capsys.readouterr())
         assert exits in (None, outcome.code), outcome.err + outcome.out[:2000]
         return outcome
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from canon.core.calls import Call, Tool
-from canon.reason.claims import Status
-from canon.reason.reading import Proposal, Reader, Reading
+from canon.readers.interface import Proposal, Reader, Reading
+from canon.record.claims import Status
 
 FERRY = {
     "ferry.txt": "The ferry carries 120 cars. The ferry does not carry lorries. It was built by Osterlund.",

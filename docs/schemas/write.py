@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from canon.interfaces.http import create_app
-from canon.runtime.manifest import FlowManifest
-from canon.runtime.policy import VerificationPolicy
+from canon.record.manifest import FlowManifest
+from canon.record.policy import VerificationPolicy
 
 SCHEMAS = {
     "flow.schema.json": FlowManifest.model_json_schema(),

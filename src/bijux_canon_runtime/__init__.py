@@ -1,6 +1,6 @@
 """Import paths kept for programs written against bijux-canon-runtime. Re-exports only."""
 
-from canon.application.execute_flow import (
+from canon.compat.runtime.execute_flow import (
     DuckDBExecutionReadStore,
     DuckDBExecutionWriteStore,
     ExecutionConfig,
@@ -9,10 +9,10 @@ from canon.application.execute_flow import (
     ObservedRun,
     execute_flow,
 )
+from canon.record.entropy import NonDeterminismPolicy
+from canon.record.header import RunMode
+from canon.record.manifest import FlowManifest
 from canon.runtime.budget import ExecutionBudget
-from canon.runtime.entropy import NonDeterminismPolicy
-from canon.runtime.header import RunMode
-from canon.runtime.manifest import FlowManifest
 
 __all__ = [
     "DuckDBExecutionReadStore",

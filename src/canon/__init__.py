@@ -6,11 +6,11 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.exports import lazy
 
 if TYPE_CHECKING:
-    from canon.audit.results import Result, Run
     from canon.interfaces.python import ask, check
-    from canon.reason.claims import Citation, Status
-    from canon.runtime.header import RunStatus
+    from canon.record.claims import Citation, Status
+    from canon.record.header import RunStatus
     from canon.runtime.user_steps import StepContext
+    from canon.store.results import Result, Run
 
 __all__ = [
     "CanonError",
@@ -28,10 +28,10 @@ __getattr__ = lazy(
     __name__,
     ask="interfaces.python",
     check="interfaces.python",
-    Run="audit.results",
-    Result="audit.results",
-    Citation="reason.claims",
-    Status="reason.claims",
-    RunStatus="runtime.header",
+    Run="store.results",
+    Result="store.results",
+    Citation="record.claims",
+    Status="record.claims",
+    RunStatus="record.header",
     StepContext="runtime.user_steps",
 )

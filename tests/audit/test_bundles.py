@@ -13,11 +13,11 @@ from securesystemslib.dsse import Envelope as TheirEnvelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
-from canon.audit.envelope import Envelope, statement
-from canon.audit.proof import verify_bundle
+from canon.audit.bundle.signature import Envelope, statement
+from canon.audit.bundle.verify import verify_bundle
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
-from canon.runtime.events import Draft, Event
+from canon.record.events import Draft, Event
 from tests.flows import ABSENT, DOCUMENTS, NOTICE, write_documents, write_flow
 from tests.ingest.files import archive
 from tests.mutations import mutated

@@ -12,7 +12,7 @@ from canon.core.errors import CanonError
 from canon.index import Library, enforce_contract, retrieve, tool
 from canon.index.contract import Contract, Mode
 from canon.ingest.dataset import scan
-from canon.providers.catalog import EMBED
+from canon.models.local.catalog import EMBED
 from tests.ingest.files import LIGATURE, lines, pdf
 
 FILES = {

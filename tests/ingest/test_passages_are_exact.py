@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from canon.core.canonical import sha256
 from canon.ingest.dataset import scan
-from canon.ingest.words import terms, words
+from canon.text.words import terms, words
 
 PIECES = [
     *["\n", "\r\n", "\r", "\n\n", "\f", " ", "\t", "\u00a0", "\u2028", "\x85", "\ufeff", ". ", "; ", ": ", "。", "?"],

@@ -4,10 +4,10 @@ import zipfile
 import pytest
 from python_calamine import CalamineWorkbook
 
-from canon.audit.results import Result
 from canon.ingest.dataset import scan
 from canon.interfaces.spreadsheet import write_results
-from canon.reason.citing import cite
+from canon.record.citations import cite
+from canon.store.results import Result
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1"]
 MARKUP = ["{=1+1}", "<r><t>x</t></r>", "https://example.org", "_x0041_", 'Zoë, "a"\nb', "007"]

@@ -16,9 +16,9 @@ from tests.flows import ABSENT, NOTICE, OUTSIDE_WORLD, RENT, answer, write_flow
 JOURNALS = Path(".canon/runs.duckdb.journals")
 ANNOUNCING = """
 import sys
-from canon.application.options import Options
-from canon.application.plan import load_manifest, load_policy, plan_flow
-from canon.application.run import Request, run_flow
+from canon.app.options import Options
+from canon.app.plan import load_manifest, load_policy, plan_flow
+from canon.app.run import Request, run_flow
 
 class Announcer:
     def on_event(self, event):

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from canon.core.canonical import encode
-from canon.runtime.events import Draft, Event, EventType
+from canon.record.events import Draft, Event, EventType
 from tests.flows import ABSENT, NOTICE, answer, write_documents, write_flow
 from tests.mutations import mutated
 

@@ -1,20 +1,20 @@
 """Explaining a failure, and walking from a claim to its bytes."""
 
-from canon.audit.results import Result
+from canon.checks.citations import check_citation
+from canon.checks.conclusion import final_claims
 from canon.core.errors import ContractError
 from canon.core.records import Json, Record
-from canon.ingest.document import Excerpt
-from canon.reason.checks.citations import check_citation
-from canon.reason.citing import cite, kept_document
-from canon.reason.claims import Citation, Claim, Conclusion, Finding, SupportKind, SupportRef
-from canon.reason.concluding import final_claims
-from canon.reason.sealing import unsealed
-from canon.runtime.events import EventType
-from canon.runtime.header import RunStatus
-from canon.runtime.history import Effect, StepRecord
-from canon.runtime.output import Failure, Judgement
+from canon.record.citations import cite, kept_document
+from canon.record.claims import Citation, Claim, Conclusion, Finding, SupportKind, SupportRef
+from canon.record.documents import Excerpt
+from canon.record.events import EventType
+from canon.record.header import RunStatus
+from canon.record.history import Effect, StepRecord
+from canon.record.output import Failure, Judgement
+from canon.record.v1.redaction import unsealed
+from canon.store.results import Result
+from canon.store.run import StoredRun
 from canon.store.store import Store
-from canon.store.stored import StoredRun
 
 _FAILURES = (EventType.STEP_FAILED, EventType.VERIFICATION_FAIL, EventType.EXECUTION_INTERRUPTED)
 _SHORTEST_PREFIX = 6

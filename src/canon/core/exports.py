@@ -8,12 +8,12 @@ from canon.core.errors import CanonError
 
 
 def lazy(package: str, **homes: str) -> Callable[[str], Any]:
-    """A module `__getattr__` that finds each name in the submodule given for it."""
+    """A module `__getattr__` that finds each name in the module of `canon` that is given for it."""
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{package}.{homes[name]}"), name)
+        return getattr(import_module(f"canon.{homes[name]}"), name)
 
     return find
 

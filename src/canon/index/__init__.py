@@ -2,4 +2,6 @@
 
 from canon.core.exports import lazy
 
-__getattr__ = lazy(__name__, Library="library", retrieve="library", enforce_contract="library", tool="library")
+__getattr__ = lazy(
+    __name__, Library="index.library", retrieve="index.library", enforce_contract="index.library", tool="index.library"
+)

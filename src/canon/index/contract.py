@@ -7,8 +7,8 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from canon.core.records import Record
-from canon.ingest.document import Passage
-from canon.providers.catalog import EMBED, Model
+from canon.models.local.catalog import EMBED, Model
+from canon.record.documents import Passage
 
 
 class Mode(StrEnum):

@@ -13,10 +13,10 @@ from canon.index.postings import Array
 from canon.index.shards import Shard
 from canon.ingest import cache
 from canon.ingest.dataset import Dataset
-from canon.ingest.document import Document
-from canon.providers.catalog import Model
-from canon.providers.hub import pull
-from canon.providers.local import embed
+from canon.models.local.catalog import Model
+from canon.models.local.hub import pull
+from canon.models.local.inference import embed
+from canon.record.documents import Document
 
 _PARAGRAPH_WEIGHT = 0.5
 _BATCH_PASSAGES = 64

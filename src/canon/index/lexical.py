@@ -12,7 +12,7 @@ import numpy as np
 from canon.index.contract import Contract
 from canon.index.postings import Array, Field, term_hash
 from canon.index.shards import Shard
-from canon.ingest.words import stemmer, words
+from canon.text.words import stemmer, words
 
 # Documents seldom ask questions, so BM25 would take these words for rare and telling ones.
 _QUESTION_WORDS = {

@@ -12,7 +12,7 @@ from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
 from canon.index.contract import Contract, Hit, Mode
-from canon.ingest.document import BlockKind, Document
+from canon.record.documents import BlockKind, Document
 
 if TYPE_CHECKING:
     from canon.index.shards import Shard

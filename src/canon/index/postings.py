@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from canon.ingest.document import BlockKind, Document
-from canon.ingest.words import terms
+from canon.record.documents import BlockKind, Document
+from canon.text.words import terms
 
 Array = NDArray[Any]
 REVISION = 1

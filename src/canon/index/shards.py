@@ -14,7 +14,7 @@ from canon.ingest import cache
 from canon.ingest.dataset import Dataset
 from canon.ingest.parallel import spread
 from canon.ingest.versions import extractor_versions
-from canon.providers.catalog import Model
+from canon.models.local.catalog import Model
 
 _MEAN_BYTES = 2_000_000
 _WORTH_CACHING_BYTES = 20_000

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from canon.ingest.skipping import Reason, SkipError, check_size
+from canon.ingest.skipped import Reason, SkipError, check_size
 
 Row = list[str]
 

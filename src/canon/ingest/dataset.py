@@ -18,12 +18,12 @@ from canon.core.canonical import fingerprint, sha256
 from canon.core.errors import CanonError, ContractError
 from canon.core.progress import Progress, silent
 from canon.ingest import cache
-from canon.ingest.document import Document
 from canon.ingest.extraction import extract
 from canon.ingest.inventory import Entry, deserialise, inventory, serialise
 from canon.ingest.selection import Selection
-from canon.ingest.skipping import Reason, Skipped
+from canon.ingest.skipped import Reason, Skipped
 from canon.ingest.walk import File, examine, glob_matcher, walk
+from canon.record.documents import Document
 
 __all__ = ["Dataset", "Skipped", "scan"]
 

@@ -3,11 +3,11 @@
 from importlib import import_module
 
 from canon.core.canonical import sha256
-from canon.ingest.document import Document, Outline
 from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
-from canon.ingest.skipping import Reason, SkipError, parsing
+from canon.ingest.skipped import Reason, SkipError, parsing
 from canon.ingest.versions import SUFFIXES, stage_version
-from canon.ingest.words import language_of
+from canon.record.documents import Document, Outline
+from canon.text.words import language_of
 
 _FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 

@@ -17,12 +17,12 @@ from canon.core.canonical import sha256
 from canon.core.progress import Progress
 from canon.core.settings import settings
 from canon.ingest import cache
-from canon.ingest.document import Document, Outline
 from canon.ingest.extraction import extract, extractor, format_of
 from canon.ingest.parallel import spread
-from canon.ingest.skipping import Reason, SkipError, over_limit
+from canon.ingest.skipped import Reason, SkipError, over_limit
 from canon.ingest.versions import SUFFIXES, extractor_versions
 from canon.ingest.walk import File
+from canon.record.documents import Document, Outline
 
 _BATCH_BYTES = 1_000_000
 _BATCH_ENTRIES = 1000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from canon.ingest.document import Block, BlockKind, Offsets
 from canon.ingest.sentences import LONG_CHARS, Range, bounded, clauses, sentences, trimmed
+from canon.record.documents import Block, BlockKind, Offsets
 
 _MAX_ROW_CHARS = 2000
 _WORDED = re.compile(r"[^\W_]")

@@ -7,9 +7,9 @@ from itertools import chain, repeat
 
 from canon.core.settings import settings
 from canon.ingest.cells import Row
-from canon.ingest.document import BlockKind
 from canon.ingest.layout import Part
-from canon.ingest.skipping import NO_EVIDENCE, Reason, SkipError, check_size
+from canon.ingest.skipped import NO_EVIDENCE, Reason, SkipError, check_size
+from canon.record.documents import BlockKind
 
 _NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from canon.core.errors import ContractError
 from canon.core.settings import settings
 from canon.ingest.selection import Selection
-from canon.ingest.skipping import NO_EVIDENCE, Reason, Skipped
+from canon.ingest.skipped import NO_EVIDENCE, Reason, Skipped
 
 _HIDDEN_PREFIXES = (".", "~$")
 _RUN_DIRECTORIES = ({"manifest.json", "trace", "result"}, {"manifest.json", "trace.jsonl", "run_meta.json"})

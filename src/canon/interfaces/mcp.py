@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 
-from canon.application.ask import inquire
-from canon.application.options import Options
-from canon.application.preset import Inquiry
+from canon.app.ask import Inquiry, inquire
+from canon.app.options import Options
 from canon.audit.explanation import ClaimExplanation, explain_claim
-from canon.audit.results import Run
 from canon.core.errors import CanonError, ContractError
-from canon.reason.reading import Job
-from canon.runtime.header import RunStatus
+from canon.readers.interface import Job
+from canon.record.header import RunStatus
+from canon.store.results import Run
 
 try:
     from mcp.server import MCPServer

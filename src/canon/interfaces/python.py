@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from canon.application.ask import inquire
-from canon.application.options import Options
-from canon.application.plan import load_policy
-from canon.application.preset import Inquiry
-from canon.application.run import raise_if_stopped_by_hand
-from canon.audit.results import Run
-from canon.reason.reading import Job
+from canon.app.ask import Inquiry, inquire
+from canon.app.options import Options
+from canon.app.plan import load_policy
+from canon.app.run import raise_if_stopped_by_hand
+from canon.readers.interface import Job
+from canon.store.results import Run
 
 AnyPath = str | os.PathLike[str]
 Item = str | Mapping[str, str | int | None]

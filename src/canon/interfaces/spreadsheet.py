@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from canon.core.writing import check_target, replacing
+from canon.core.output_files import check_target, replacing
 
 if TYPE_CHECKING:
-    from canon.audit.results import Result
-    from canon.reason.claims import Citation
+    from canon.record.claims import Citation
+    from canon.store.results import Result
 
 Cell = str | int | float | None
 _Rows = Iterable[dict[str, Cell]]

@@ -3,17 +3,17 @@
 from canon.core.exports import lazy
 
 _NAMES = {
-    "engine": ("reason", "Reasoning"),
-    "problem": ("ProblemSpec",),
-    "plan": ("Plan", "PlanNode", "StepSpec", "ToolRequest"),
-    "claims": ("Claim", "ClaimStatus", "ClaimType", "SupportKind", "SupportRef"),
-    "trace": (
+    "compat.reason.engine": ("reason", "Reasoning"),
+    "record.v1.problem": ("ProblemSpec",),
+    "record.v1.plan": ("Plan", "PlanNode", "StepSpec", "ToolRequest"),
+    "record.claims": ("Claim", "ClaimStatus", "ClaimType", "SupportKind", "SupportRef"),
+    "record.v1.trace": (
         *("Trace", "TraceEvent", "TraceEventKind", "StepOutput", "EvidenceRef"),
         *("ToolCall", "ToolResult", "ToolDescriptor", "RuntimeDescriptor"),
     ),
-    "checks.structure": ("validate_plan", "validate_trace"),
-    "report": ("VerificationCheck", "VerificationReport", "validate_verification_report"),
-    "identity": ("__version__", "canonical_dumps", "fingerprint_bytes", "fingerprint_obj", "stable_id"),
+    "record.v1.structure": ("validate_plan", "validate_trace"),
+    "compat.reason.report": ("VerificationCheck", "VerificationReport", "validate_verification_report"),
+    "compat.reason.identity": ("__version__", "canonical_dumps", "fingerprint_bytes", "fingerprint_obj", "stable_id"),
 }
 
 __all__ = [name for names in _NAMES.values() for name in names]

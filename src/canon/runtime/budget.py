@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 
 from canon.core.errors import AuthorityError
 from canon.core.records import Record
-from canon.runtime.output import Output
+from canon.record.output import Output
 
 
 class ExecutionBudget(Record):

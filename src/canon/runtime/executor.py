@@ -5,26 +5,26 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import tee
 
+from canon.checks.registry import Checks
 from canon.core.blobs import Blobs
 from canon.core.errors import AuthorityError, CanonError
 from canon.core.progress import Progress, silent
-from canon.reason.claims import Status
-from canon.runtime.arbiter import Arbiter, Pause
-from canon.runtime.attempt import Attempt, Job, Perform
+from canon.record.claims import Status
+from canon.record.events import EventType
+from canon.record.header import Header, Pending, RunMode, RunStatus, Standing
+from canon.record.history import History, Review, StepRecord, opening
+from canon.record.manifest import DeterminismLevel
+from canon.record.output import Approval, Failure, FailureClass, Output, Phase
+from canon.record.plan import Step, Task
+from canon.record.policy import FailureMode, VerificationPolicy
+from canon.record.trace_hash import NOT_RUN, Tally
 from canon.runtime.budget import Meter
-from canon.runtime.events import EventType
+from canon.runtime.event_buffer import Journal, Observer, RunLog
 from canon.runtime.gate import Authority, Receipts
-from canon.runtime.header import Header, Pending, RunMode, RunStatus, Standing
-from canon.runtime.history import History, Review, StepRecord, opening
-from canon.runtime.log import Journal, Observer, RunLog
-from canon.runtime.manifest import DeterminismLevel
-from canon.runtime.output import Approval, Failure, FailureClass, Output, Phase
-from canon.runtime.plan import Step, Task
-from canon.runtime.policy import FailureMode, VerificationPolicy
-from canon.runtime.precedent import Precedent
+from canon.runtime.replay_source import Precedent
 from canon.runtime.scheduling import Dispatch, Scheduler
-from canon.runtime.tally import NOT_RUN, Tally
-from canon.runtime.verification import Checks
+from canon.runtime.step_review import Arbiter, Pause
+from canon.runtime.step_runner import Attempt, Job, Perform
 
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}

@@ -8,18 +8,18 @@ from typing import NoReturn, Self
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE, Call, Tool
 from canon.core.canonical import decode, encode
+from canon.core.crash_points import commit_point
 from canon.core.errors import AuthorityError, CanonError
-from canon.core.faults import commit_point
 from canon.core.records import Json, Record
+from canon.record.entropy import Allowance
+from canon.record.events import Draft, EventType, draft
+from canon.record.header import Header
+from canon.record.history import CallKey, Effect
+from canon.record.manifest import Exhaustion
+from canon.record.output import Failure
+from canon.record.plan import Task
+from canon.record.policy import InDoubt
 from canon.runtime.budget import Meter
-from canon.runtime.entropy import Allowance
-from canon.runtime.events import Draft, EventType, draft
-from canon.runtime.header import Header
-from canon.runtime.history import CallKey, Effect
-from canon.runtime.manifest import Exhaustion
-from canon.runtime.output import Failure
-from canon.runtime.plan import Task
-from canon.runtime.policy import InDoubt
 
 _AS_RETRIEVAL = {
     EventType.TOOL_CALL_START: EventType.RETRIEVAL_START,

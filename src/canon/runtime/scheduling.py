@@ -7,11 +7,11 @@ from threading import Event as Flag
 from canon.core.blobs import Blobs
 from canon.core.errors import UnavailableError
 from canon.core.settings import settings
-from canon.runtime.attempt import Attempt, Job, Perform, attempt, in_order
+from canon.record.events import Draft, EventType
+from canon.record.plan import Task
 from canon.runtime.budget import ExecutionBudget, Meter
-from canon.runtime.events import Draft, EventType
-from canon.runtime.log import RunLog
-from canon.runtime.plan import Task
+from canon.runtime.event_buffer import RunLog
+from canon.runtime.step_runner import Attempt, Job, Perform, attempt, in_order
 
 Dispatch = Callable[[Iterable[Job]], Generator[Attempt]]
 """Makes attempts somewhere else, and gives them back in order."""

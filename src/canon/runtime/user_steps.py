@@ -16,13 +16,13 @@ from canon.core.calls import Call, Entropy, EntropySource, Magnitude, Tool
 from canon.core.canonical import decode, encode, fingerprint, sha256
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
-from canon.runtime.attempt import Job
-from canon.runtime.entropy import INTENT_NEEDED
+from canon.record.entropy import INTENT_NEEDED
+from canon.record.history import StepRecord
+from canon.record.manifest import DeterminismLevel
+from canon.record.output import Artifact, Failure, Output, Scope
+from canon.record.plan import APPROVAL
 from canon.runtime.gate import Gate
-from canon.runtime.history import StepRecord
-from canon.runtime.manifest import DeterminismLevel
-from canon.runtime.output import Artifact, Failure, Output, Scope
-from canon.runtime.plan import APPROVAL
+from canon.runtime.step_runner import Job
 
 UserStep = Callable[["StepContext"], Json]
 StepSource = str | os.PathLike[str] | ModuleType | Mapping[str, UserStep]

@@ -16,8 +16,8 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock, Timeout
 
+from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, UnavailableError
-from canon.core.faults import commit_point
 from canon.core.settings import settings
 
 Connection = duckdb.DuckDBPyConnection

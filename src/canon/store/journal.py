@@ -16,9 +16,9 @@ from filelock import FileLock, Timeout
 
 from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
+from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError, UnavailableError
-from canon.core.faults import commit_point
-from canon.runtime.events import DamagedRecordError, Draft, Event
+from canon.record.events import DamagedRecordError, Draft, Event
 from canon.store.cache import RecentBlobs
 
 _BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'

@@ -8,18 +8,17 @@ from pathlib import Path
 
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.canonical import sha256
+from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
-from canon.core.faults import commit_point
-from canon.runtime.events import DamagedRecordError, Event, EventType, draft, verified
-from canon.runtime.header import Form, Header, RunStatus
-from canon.runtime.history import read_header
-from canon.runtime.manifest import DatasetDescriptor, DatasetState
+from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
+from canon.record.header import Form, Header, RunStatus
+from canon.record.history import read_header
+from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
 from canon.store.cache import RecentBlobs
 from canon.store.database import Database
 from canon.store.journal import Journal, JournalFile
-from canon.store.stored import StoredRun
-from canon.store.summary import RunSummary
+from canon.store.run import RunSummary, StoredRun
 
 _PAGE = 4096
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from canon.core.records import Json
-from canon.runtime.events import GENESIS, DamagedRecordError, Event
+from canon.record.events import GENESIS, DamagedRecordError, Event
 from canon.store.database import Connection
-from canon.store.summary import RunSummary, ledger_link
+from canon.store.run import RunSummary, ledger_link
 
 _SUMMARY = tuple(RunSummary.model_fields)
 _BATCH_BYTES = 4 * 1024 * 1024

@@ -1,3 +1,3 @@
-from canon.application.execute_flow import DuckDBExecutionReadStore, DuckDBExecutionWriteStore
+from canon.compat.runtime.execute_flow import DuckDBExecutionReadStore, DuckDBExecutionWriteStore
 
 __all__ = ["DuckDBExecutionReadStore", "DuckDBExecutionWriteStore"]

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from canon.ingest.cells import Row
-from canon.ingest.document import BlockKind
 from canon.ingest.formats.text import decoded
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipping import NO_EVIDENCE, Reason, SkipError, check_size
+from canon.ingest.skipped import NO_EVIDENCE, Reason, SkipError, check_size
+from canon.ingest.structure_detection import inferred
 from canon.ingest.tables import table
-from canon.ingest.wording import inferred
+from canon.record.documents import BlockKind
 
 _UNREAD = (
     "script, style, noscript, template, svg, canvas, iframe, object, select, button, del, nav, rt, [hidden], "

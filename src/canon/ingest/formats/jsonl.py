@@ -5,7 +5,7 @@ import json
 
 from canon.ingest.formats.text import regions
 from canon.ingest.layout import Layout, repaired
-from canon.ingest.skipping import Reason, SkipError
+from canon.ingest.skipped import Reason, SkipError
 
 
 def read(line: bytes) -> Layout:

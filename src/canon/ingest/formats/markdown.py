@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from canon.ingest.document import BlockKind
 from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.layout import Layout, Region
+from canon.record.documents import BlockKind
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "text_join"])
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?=[^\r\n:]+:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)", re.DOTALL)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median_low
 
-from canon.ingest.document import BlockKind
 from canon.ingest.formats.pdf_lines import BROKEN, Line, pages
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipping import Reason, SkipError
+from canon.ingest.skipped import Reason, SkipError
+from canon.ingest.structure_detection import STOPS, inferred, runs_on, starts_item
 from canon.ingest.tables import table
-from canon.ingest.wording import STOPS, inferred, runs_on, starts_item
+from canon.record.documents import BlockKind
 
 _LIGATURES = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]")
 _CONTROLS = re.compile(f"[\x00-\x1f\x7f-\x9f\u00ad{BROKEN}]")

@@ -14,7 +14,7 @@ from statistics import median
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from canon.ingest.skipping import Reason, SkipError, check_size
+from canon.ingest.skipped import Reason, SkipError, check_size
 
 BROKEN = "\ufffe"
 """PDFium's mark for a hyphen at the end of a line."""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from canon.ingest.document import BlockKind, Offsets
 from canon.ingest.layout import Layout, Region
 from canon.ingest.sentences import Range
-from canon.ingest.skipping import Reason, SkipError
-from canon.ingest.wording import inferred, runs_on, starts_item
+from canon.ingest.skipped import Reason, SkipError
+from canon.ingest.structure_detection import inferred, runs_on, starts_item
+from canon.record.documents import BlockKind, Offsets
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")

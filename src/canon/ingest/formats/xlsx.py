@@ -1,9 +1,9 @@
 """Excel workbooks: each visible sheet is a table under the sheet's name."""
 
 from canon.ingest.cells import sheets
-from canon.ingest.document import BlockKind
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.tables import table
+from canon.record.documents import BlockKind
 
 
 def read(content: bytes) -> Layout:

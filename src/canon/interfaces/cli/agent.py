@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import ContractError
-from canon.interfaces.cli import shell
+from canon.interfaces.cli import terminal
 
 app = typer.Typer(help="agent run, agent replay: write a cited brief towards a goal, or derive one again.")
 
@@ -15,21 +15,22 @@ _MISMATCH = ContractError.exit_code
 
 @app.command()
 def run(
-    docs: shell.Docs,
+    docs: terminal.Docs,
     goal: Annotated[str | None, typer.Option(help="What the brief is about. By default, all the documents.")] = None,
     reader: Annotated[
         str | None, typer.Option(help="lexical (default), local, openai:MODEL or anthropic:MODEL.")
     ] = None,
-    base_url: shell.BaseUrl = None,
+    base_url: terminal.BaseUrl = None,
     config: Annotated[Path | None, typer.Option(help="A YAML configuration.")] = None,
     out: Annotated[Path | None, typer.Option(help="A folder for the brief and its record.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input, and stop.")] = False,
     replay: Annotated[Path | None, typer.Option(help="An earlier run's trace, to compare this run with.")] = None,
-    as_json: shell.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Write a brief in which every sentence has a verified citation."""
-    from canon.application import agent_replay, agent_run
-    from canon.application.agent_config import load_config
+    from canon.compat.agent import replay as agent_replay
+    from canon.compat.agent import run as agent_run
+    from canon.compat.agent.config import load_config
 
     earlier = agent_replay.read_record(replay) if replay else None
     goal = earlier.trace.task_goal if earlier and goal is None else goal
@@ -38,45 +39,45 @@ def run(
     if out and replay and out.resolve() in (replay.resolve(), replay.resolve().parent.parent):
         raise ContractError("bad_output", f"{out} holds the run to compare with. Give --out another folder.")
     if dry_run:
-        with shell.progress_bar() as progress:
+        with terminal.progress_bar() as progress:
             plan = agent_run.preview(docs, resolved, out, progress)
         lines = (f"{key}: {plan[key]}" for key in plan if plan[key] and key not in ("config", "dry_run"))
-        return shell.print_json(plan) if as_json else shell.say("A dry run: nothing was sent or written.", *lines)
+        return terminal.print_json(plan) if as_json else terminal.say("A dry run: nothing was sent or written.", *lines)
 
-    with shell.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         done = agent_run.run_agent(docs, resolved, out, progress)
     for warning in (
         *done.dataset.warnings,
         *(f"Skipped {s.source}: {s.reason}. {s.detail}" for s in done.dataset.skipped),
     ):
-        shell.warn(warning.strip())
+        terminal.warn(warning.strip())
     differences = agent_replay.compare(earlier, done.run) if earlier else None
     problem = done.problem
     if as_json:
         extras = {"out": out, "skipped": done.dataset.skipped, **(_comparison(differences) if earlier else {})}
         failure = {"error": {"code": problem.code, "message": problem.message}} if problem else {}
-        shell.print_json(agent_run.final_result(done.run) | extras | failure)
+        terminal.print_json(agent_run.final_result(done.run) | extras | failure)
     else:
-        shell.say(agent_run.brief_text(done.run))
+        terminal.say(agent_run.brief_text(done.run))
         if differences is not None:
             _show(differences)
     if problem:
-        shell.warn(f"{problem.message} [{problem.code}]", "Error", "bold red")
+        terminal.warn(f"{problem.message} [{problem.code}]", "Error", "bold red")
     raise typer.Exit(problem.exit_code if problem else _MISMATCH if differences else 0)
 
 
 @app.command("replay")
 def replay_run(
     trace: Annotated[Path, typer.Argument(help="A run's trace/run_trace.json, or its folder.")],
-    as_json: shell.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Derive a brief again from its record alone, and compare."""
-    from canon.application.agent_replay import read_record, replay_agent
+    from canon.compat.agent.replay import read_record, replay_agent
 
     record = read_record(trace)
     differences = replay_agent(record)
     if as_json:
-        shell.print_json({"run_id": record.trace.run_id, **_comparison(differences)})
+        terminal.print_json({"run_id": record.trace.run_id, **_comparison(differences)})
     else:
         _show(differences)
     raise typer.Exit(_MISMATCH if differences else 0)
@@ -87,4 +88,4 @@ def _comparison(differences: list[str] | None) -> dict[str, object]:
 
 
 def _show(differences: list[str]) -> None:
-    shell.say("MISMATCH" if differences else "MATCH", *(f"- {difference}" for difference in differences))
+    terminal.say("MISMATCH" if differences else "MATCH", *(f"- {difference}" for difference in differences))

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canon.index.contract import Contract, Mode
-from canon.interfaces.cli import shell
-from canon.interfaces.cli.shell import AsJson, Docs, Exclude, Include
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.terminal import AsJson, Docs, Exclude, Include
 
 if TYPE_CHECKING:
     from canon.ingest.dataset import Dataset
@@ -21,26 +21,26 @@ _LISTED = 50
 @app.command()
 def scan(docs: Docs, include: Include = None, exclude: Exclude = None, as_json: AsJson = False) -> None:
     """List the documents, what was skipped and why, and the dataset's hash."""
-    from canon.application.dataset import listing, open_dataset
+    from canon.app.dataset_preview import listing, open_dataset
 
-    with shell.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         dataset = open_dataset(docs, include, exclude, progress)
     if as_json:
-        shell.print_json(listing(dataset))
+        terminal.print_json(listing(dataset))
         return
     formats = Counter(entry.format for entry in dataset.entries.values())
     kinds = ", ".join(f"{count:,} {name}" for name, count in formats.most_common())
-    shell.say(
+    terminal.say(
         f"Documents: {len(dataset.sources):,} ({kinds})", *(f"  {source}" for source in dataset.sources[:_LISTED])
     )
     if len(dataset.sources) > _LISTED:
-        shell.say(f"  and {len(dataset.sources) - _LISTED:,} more, which --json lists")
+        terminal.say(f"  and {len(dataset.sources) - _LISTED:,} more, which --json lists")
     if dataset.skipped:
-        shell.say(f"Skipped: {len(dataset.skipped):,}")
-        shell.say(*(f"  {item.source} ({item.reason}): {item.detail}" for item in dataset.skipped))
-    shell.say(f"Language: {dataset.language}", f"Hash: {dataset.hash}")
+        terminal.say(f"Skipped: {len(dataset.skipped):,}")
+        terminal.say(*(f"  {item.source} ({item.reason}): {item.detail}" for item in dataset.skipped))
+    terminal.say(f"Language: {dataset.language}", f"Hash: {dataset.hash}")
     for warning in dataset.warnings:
-        shell.warn(warning)
+        terminal.warn(warning)
 
 
 @app.command()
@@ -50,16 +50,16 @@ def text(
     as_json: AsJson = False,
 ) -> None:
     """Print the text that a document's spans point into. Into a pipe or a file, it goes byte for byte."""
-    from canon.application.dataset import open_dataset
+    from canon.app.dataset_preview import open_dataset
 
-    with shell.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         document = open_dataset(docs, None, None, progress).document(source)
     if as_json:
-        shell.print_json(
+        terminal.print_json(
             document.outline.model_dump(mode="json", exclude={"blocks"}) | {"text": document.text.decode()}
         )
     elif sys.stdout.isatty():
-        shell.say(document.text.decode().replace("\r\n", "\n"))
+        terminal.say(document.text.decode().replace("\r\n", "\n"))
     else:
         sys.stdout.buffer.write(document.text)
         sys.stdout.buffer.flush()
@@ -77,26 +77,28 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Show the best passages for a query, and why each ranked."""
-    from canon.application import dataset as use
+    from canon.app import dataset_preview as use
     from canon.interfaces.cli.show_result import citation_view
 
-    with shell.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         dataset = use.open_dataset(docs, include, exclude, progress)
         found = use.search(dataset, query, Contract(mode=mode, top_k=top_k), scope, progress)
     if as_json:
         passages = [passage.to_json() for passage in found]
-        shell.print_json({"dataset_hash": dataset.hash, "mode": mode, "passages": passages, **use.omissions(dataset)})
+        terminal.print_json(
+            {"dataset_hash": dataset.hash, "mode": mode, "passages": passages, **use.omissions(dataset)}
+        )
         return
     for passage in found:
         parts = " + ".join(f"{name} {part:.2f}" for name, part in passage.why.items())
-        shell.say(citation_view(passage.citation, f"score {passage.score:.2f} = {parts}"))
+        terminal.say(citation_view(passage.citation, f"score {passage.score:.2f} = {parts}"))
     if not found:
-        shell.say("No passage matches the query.")
+        terminal.say("No passage matches the query.")
     _warn_of_gaps(dataset, mode)
 
 
 def _warn_of_gaps(dataset: "Dataset", mode: Mode) -> None:
     if dataset.skipped:
-        shell.warn(f"Not searched: {len(dataset.skipped):,} skipped, which `canon dataset scan` lists.")
+        terminal.warn(f"Not searched: {len(dataset.skipped):,} skipped, which `canon dataset scan` lists.")
     if mode is not Mode.LEXICAL and dataset.language != "en":
-        shell.warn(f"Most of the text is not English ({dataset.language}), and the embedding model is.")
+        terminal.warn(f"Most of the text is not English ({dataset.language}), and the embedding model is.")

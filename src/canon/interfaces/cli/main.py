@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import agent, answering, dataset, governing, looking, proving, reason, serving, shell
+from canon.interfaces.cli import agent, ask, bundle, dataset, impact, inspect, models, reason, run, serve, terminal
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
@@ -21,40 +21,40 @@ def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
 
 
 _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
-    "Answer": {"ask": answering.ask, "check": answering.check},
+    "Answer": {"ask": ask.ask, "check": ask.check},
     "Govern": {
-        "init": answering.init,
-        "plan": governing.plan,
-        "dry-run": governing.dry_run,
-        "run": governing.run,
-        "unsafe-run": governing.unsafe_run,
+        "init": ask.init,
+        "plan": run.plan,
+        "dry-run": run.dry_run,
+        "run": run.run,
+        "unsafe-run": run.unsafe_run,
     },
-    "Continue": {"resume": governing.resume, "approve": governing.approve, "reject": governing.reject},
-    "Reproduce": {"replay": governing.replay},
+    "Continue": {"resume": run.resume, "approve": run.approve, "reject": run.reject},
+    "Reproduce": {"replay": run.replay},
     "Look": {
-        "runs": looking.runs,
-        "inspect": _group("inspect run: show what a run declared, answered and decided.", run=looking.inspect_run),
-        "diff": _group("diff run: show what differs between two runs, and why.", run=looking.diff_run),
+        "runs": inspect.runs,
+        "inspect": _group("inspect run: show what a run declared, answered and decided.", run=inspect.inspect_run),
+        "diff": _group("diff run: show what differs between two runs, and why.", run=inspect.diff_run),
         "explain": _group(
             "explain failure, explain claim: say what broke, or what a claim rests on.",
-            failure=looking.explain_failure,
-            claim=looking.explain_claim,
+            failure=inspect.explain_failure,
+            claim=inspect.explain_claim,
         ),
-        "report": looking.report,
+        "report": inspect.report,
     },
     "Prove": {
-        "validate": _group("validate db: check the whole store, and print its ledger heads.", db=looking.validate_db),
-        "keygen": proving.keygen,
-        "export": proving.export,
-        "verify": proving.verify,
+        "validate": _group("validate db: check the whole store, and print its ledger heads.", db=inspect.validate_db),
+        "keygen": bundle.keygen,
+        "export": bundle.export,
+        "verify": bundle.verify,
     },
-    "Watch": {"impact": proving.impact},
+    "Watch": {"impact": impact.impact},
     "Prepare": {
         "dataset": dataset.app,
-        "models": _group("models pull: download the local models, for work offline.", pull=looking.models_pull),
+        "models": _group("models pull: download the local models, for work offline.", pull=models.pull),
     },
     "One layer": {"reason": reason.app, "agent": agent.app},
-    "Serve": {"serve": serving.serve, "mcp": serving.mcp},
+    "Serve": {"serve": serve.serve, "mcp": serve.mcp},
 }
 
 
@@ -80,10 +80,10 @@ def _root(show_version: Annotated[bool, typer.Option("--version", "-V", help="Pr
     """
 
 
-def run(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
+def invoke(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
     """Run one command, and return its exit code."""
     if list(arguments) in (["--version"], ["-V"]):
-        shell.say(f"canon {version('canon-flows')}")
+        terminal.say(f"canon {version('canon-flows')}")
         return 0
     root = typer.main.get_command(app)
     _spell_values(root)
@@ -113,17 +113,17 @@ def _report(error: CanonError, arguments: Sequence[str]) -> int:
     """An error that came once a run had started is shown with that run."""
     started = getattr(error, "run", None)
     if "--json" in arguments:
-        document = {"error": {"code": error.code, "message": shell.plain(error.message).plain}}
+        document = {"error": {"code": error.code, "message": terminal.plain(error.message).plain}}
         if started:
-            from canon.audit.results import run_json
+            from canon.store.results import run_json
 
             document = run_json(started) | document
-        shell.print_json(document)
+        terminal.print_json(document)
     elif started:
         from canon.interfaces.cli.show_run import show_run
 
         show_run(started)
-    shell.warn(f"{error.message} [{error.code}]", "Error", "bold red")
+    terminal.warn(f"{error.message} [{error.code}]", "Error", "bold red")
     return error.exit_code
 
 
@@ -132,7 +132,7 @@ def main(layer: Sequence[str] = ()) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:], layer))
+    sys.exit(invoke(sys.argv[1:], layer))
 
 
 def reason_main() -> None:

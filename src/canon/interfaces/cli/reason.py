@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import shell
-from canon.interfaces.cli.answering import MinConfidence
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.ask import MinConfidence
 
 if TYPE_CHECKING:
-    from canon.reason.report import VerificationReport
+    from canon.compat.reason.report import VerificationReport
 
 app = typer.Typer(help="reason run, verify, replay, eval: reason about one problem, or measure a reader.")
 
@@ -30,28 +30,28 @@ _EXIT_ON_FAILURE = {None: CanonError.exit_code, True: ContractError.exit_code, F
 @app.command()
 def run(
     spec: Annotated[Path, typer.Option(help="A JSON file with the problem's description and constraints.")],
-    reader: shell.ReaderName = "local",
-    base_url: shell.BaseUrl = None,
+    reader: terminal.ReaderName = "local",
+    base_url: terminal.BaseUrl = None,
     min_confidence: MinConfidence = None,
     preset: Preset = "default",
     seed: Seed = 0,
     artifacts_dir: Artifacts = _ARTIFACTS,
     fail_on_verify: FailOnVerify = None,
-    as_json: shell.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Reason about one problem, and write its run directory."""
-    from canon.application.reason_run import load_problem, run_problem
+    from canon.compat.reason.run import load_problem, run_problem
     from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
-    from canon.reason.readers.choose import choose
+    from canon.readers.registry import choose
 
     problem, corpus = load_problem(spec)
     chosen = choose(reader, problem.rules.job, base_url=base_url, min_confidence=min_confidence)
-    with shell.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         done = run_problem(problem, corpus, chosen, artifacts_dir, preset=preset, seed=seed, progress=progress)
     warn_of_documents(done.dataset)
     if as_json:
         result = done.conclusion.model_dump(mode="json", include={"status", "answer", "confidence", "citations"})
-        shell.print_json(
+        terminal.print_json(
             {
                 "run_dir": done.run_dir,
                 "run_id": done.meta.run_id,
@@ -71,19 +71,19 @@ def verify(
     trace: TracePath,
     plan: Annotated[Path | None, typer.Option(help="By default, the run directory's plan.json.")] = None,
     fail_on_verify: FailOnVerify = None,
-    as_json: shell.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Run the ten checks on a run directory, and hold its files against its manifest."""
-    from canon.application.reason_verify import verify_run
+    from canon.compat.reason.verify import verify_run
     from canon.interfaces.cli.show_reasoning import show_report
 
     report = verify_run(trace, plan)
     status = "failed" if report.failures else "ok"
     if as_json:
-        shell.print_json({"status": status, "failures": report.failures, "checks": report.checks})
+        terminal.print_json({"status": status, "failures": report.failures, "checks": report.checks})
     else:
         show_report(report)
-        shell.say(status)
+        terminal.say(status)
     _exit(report, True if as_json and fail_on_verify is None else fail_on_verify)
 
 
@@ -91,19 +91,19 @@ def verify(
 def replay(
     trace: TracePath,
     fail_on_diff: Annotated[bool, typer.Option(help="Exit with 2 if the traces differ.")] = True,
-    as_json: shell.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Derive a trace again from its recorded tool results, with no corpus or model."""
-    from canon.application.reason_replay import replay_run
+    from canon.compat.reason.replay import replay_run
 
     done = replay_run(trace)
     before, after, diff = done.original_trace_fingerprint, done.replayed_trace_fingerprint, done.diff_summary
     if as_json:
-        shell.print_json(vars(done) | {"original_fingerprint": before, "replayed_fingerprint": after, "diff": diff})
+        terminal.print_json(vars(done) | {"original_fingerprint": before, "replayed_fingerprint": after, "diff": diff})
     else:
-        shell.say(f"Original: {before}", f"Replayed: {after} ({done.replay_trace_path})")
-        shell.say(*(f"Event {event['idx']} differs: {event['kind']}" for event in diff["differing_events"]))
-        shell.say("The traces are identical." if done.identical else "The traces differ.")
+        terminal.say(f"Original: {before}", f"Replayed: {after} ({done.replay_trace_path})")
+        terminal.say(*(f"Event {event['idx']} differs: {event['kind']}" for event in diff["differing_events"]))
+        terminal.say("The traces are identical." if done.identical else "The traces differ.")
     if fail_on_diff and not done.identical:
         raise typer.Exit(ContractError.exit_code)
 
@@ -111,29 +111,29 @@ def replay(
 @app.command("eval")
 def evaluate(
     suite: Annotated[str, typer.Option(help="'small', or a folder with docs/ and cases.jsonl.")] = "small",
-    reader: shell.ReaderName = "local",
-    base_url: shell.BaseUrl = None,
+    reader: terminal.ReaderName = "local",
+    base_url: terminal.BaseUrl = None,
     min_confidence: MinConfidence = None,
     preset: Annotated[str, typer.Option(help="A label for the summary.")] = "default",
     seed: Annotated[int, typer.Option(help="A label for the summary.")] = 0,
     artifacts_dir: Artifacts = _ARTIFACTS,
-    as_json: shell.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Score a reader against gold answers, and show what each --min-confidence would give."""
     from functools import partial
 
-    from canon.application import reason_eval
+    from canon.evaluation import run as reason_eval
     from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
-    from canon.reason.readers.choose import choose
+    from canon.readers.registry import choose
 
     reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence)
-    with shell.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         done = reason_eval.evaluate(suite, reader_for, artifacts_dir, preset=preset, seed=seed, progress=progress)
     warn_of_documents(done.suite.dataset)
     total, failed = len(done.suite.cases), len(done.failures)
     if as_json:
         counts = {"suite": done.suite.name, "total": total, "passed": total - failed, "failed": failed}
-        shell.print_json(counts | {"failures": done.failures, "summary": done.summary, "summary_path": done.path})
+        terminal.print_json(counts | {"failures": done.failures, "summary": done.summary, "summary_path": done.path})
     else:
         show_evaluation(done)
     if failed:

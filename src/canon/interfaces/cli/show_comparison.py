@@ -4,10 +4,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from canon.audit.comparison import Change, Comparison, Verdict
-from canon.audit.results import Result
-from canon.interfaces.cli.shell import plain, say
+from canon.audit.diff.comparison import Change, Comparison, Verdict
 from canon.interfaces.cli.show_result import heading, indented, outcome_view
+from canon.interfaces.cli.terminal import plain, say
+from canon.store.results import Result
 
 _MEANINGS = {
     "dataset": "the documents",

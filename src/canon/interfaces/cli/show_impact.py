@@ -8,10 +8,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from canon.application.impact import Impact
-from canon.audit.impact import Affected, Difference, State
-from canon.interfaces.cli.shell import plain, say, warn
+from canon.app.impact import Impact
+from canon.audit.impact.results import Affected, Difference, State
 from canon.interfaces.cli.show_result import citation_view, indented
+from canon.interfaces.cli.terminal import plain, say, warn
 
 _MOST = 50
 _NAMED = 5

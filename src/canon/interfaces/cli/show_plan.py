@@ -1,9 +1,9 @@
 """The record that a person reviews before a run."""
 
-from canon.interfaces.cli.shell import plain, say
 from canon.interfaces.cli.show_result import indented
-from canon.runtime.plan import ExecutionPlan, Task
-from canon.runtime.policy import VerificationPolicy
+from canon.interfaces.cli.terminal import plain, say
+from canon.record.plan import ExecutionPlan, Task
+from canon.record.policy import VerificationPolicy
 
 _LISTED = 10
 

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
+from canon.compat.reason.report import VerificationReport
 from canon.core.records import Json
-from canon.interfaces.cli.shell import plain, say, warn
-from canon.reason.report import VerificationReport
+from canon.interfaces.cli.terminal import plain, say, warn
 
 if TYPE_CHECKING:
-    from canon.application.reason_eval import Evaluation
-    from canon.application.reason_run import ReasonRun
+    from canon.compat.reason.run import ReasonRun
+    from canon.evaluation.run import Evaluation
     from canon.ingest.dataset import Dataset
 
 _LISTED = 20

@@ -8,18 +8,17 @@ from rich.table import Table
 from rich.text import Text
 
 from canon.audit.explanation import ClaimExplanation, FailureExplanation, Ground
-from canon.audit.ledger import Validation
-from canon.audit.results import Result
+from canon.audit.validate.store import Validation
 from canon.core.canonical import encode
-from canon.interfaces.cli.shell import plain, say
 from canon.interfaces.cli.show_plan import show_declarations, show_rows
 from canon.interfaces.cli.show_result import citation_view, indented, result_view
 from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notices
-from canon.reason.claims import Claim, Finding, Outcome, wording
-from canon.runtime.header import RunMode
-from canon.runtime.history import Review
-from canon.store.stored import StoredRun
-from canon.store.summary import RunSummary
+from canon.interfaces.cli.terminal import plain, say
+from canon.record.claims import Claim, Finding, Outcome, wording
+from canon.record.header import RunMode
+from canon.record.history import Review
+from canon.store.results import Result
+from canon.store.run import RunSummary, StoredRun
 
 
 def show_runs(runs: list[RunSummary], tenant_id: str) -> None:

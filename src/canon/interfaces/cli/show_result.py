@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from canon.audit.results import Result
 from canon.core.canonical import encode
-from canon.interfaces.cli.shell import plain
-from canon.reason.claims import Citation, Status
+from canon.interfaces.cli.terminal import plain
+from canon.record.claims import Citation, Status
+from canon.store.results import Result
 
 _VERDICTS = {
     Status.SUPPORTED: ("Supported.", "bold green"),

@@ -2,12 +2,12 @@
 
 from rich.text import Text
 
-from canon.audit.results import Run, results
-from canon.interfaces.cli.shell import plain, say, warn
 from canon.interfaces.cli.show_result import result_view
-from canon.reason.claims import Status
-from canon.runtime.header import RunMode, RunStatus
-from canon.store.stored import StoredRun
+from canon.interfaces.cli.terminal import plain, say, warn
+from canon.record.claims import Status
+from canon.record.header import RunMode, RunStatus
+from canon.store.results import Run, results
+from canon.store.run import StoredRun
 
 STATUS_STYLES = {RunStatus.COMPLETED: "green", RunStatus.FAILED: "red", RunStatus.REJECTED: "red"}
 _LISTED = 20

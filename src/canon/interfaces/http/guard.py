@@ -11,8 +11,8 @@ from pydantic import ConfigDict
 from starlette.concurrency import run_in_threadpool
 
 from canon.core.canonical import encode
+from canon.core.config_files import parse_json
 from canon.core.errors import ContractError
-from canon.core.loading import parse_json
 from canon.core.records import Record
 from canon.interfaces.http.errors import Refusal
 from canon.interfaces.http.server import Caller, Server

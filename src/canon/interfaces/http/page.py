@@ -5,11 +5,11 @@ from itertools import islice
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from canon.audit.comparison import compare
-from canon.audit.results import Run, results
+from canon.audit.diff.comparison import compare
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.report import templates
+from canon.store.results import Run, results
 
 parts = guard.router("page", "/page")
 

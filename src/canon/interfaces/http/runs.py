@@ -9,11 +9,10 @@ from fastapi import Query, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.concurrency import run_in_threadpool
 
-from canon.application import export, resume
-from canon.application.options import Options
-from canon.audit.comparison import Comparison, compare
-from canon.audit.results import Run, run_json
-from canon.audit.trace import trace_json
+from canon.app import bundles, resume
+from canon.app.options import Options
+from canon.audit.diff.comparison import Comparison, compare
+from canon.compat.runtime.views import trace_json
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
@@ -22,10 +21,10 @@ from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
 from canon.interfaces.report import render
-from canon.runtime.events import EventType
-from canon.runtime.header import RunStatus
-from canon.store.stored import StoredRun
-from canon.store.summary import RunSummary
+from canon.record.events import EventType
+from canon.record.header import RunStatus
+from canon.store.results import Run, run_json
+from canon.store.run import RunSummary, StoredRun
 
 router = guard.router("runs", "/api/v1/runs")
 
@@ -110,7 +109,7 @@ async def report(run_id: str, caller: Calling) -> Response:
 @router.get("/{run_id}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
 async def export_run(run_id: str, caller: Calling) -> Response:
     """The run as a bundle, which is signed if the server has a key."""
-    packed, proof = await caller.do(lambda _: export.bundle(caller.open(run_id), render, caller.server.signing_key))
+    packed, proof = await caller.do(lambda _: bundles.bundle(caller.open(run_id), render, caller.server.signing_key))
     headers = {"Content-Disposition": f'attachment; filename="{proof.run_id}.zip"'}
     return Response(packed, headers=headers, media_type="application/zip")
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.application.confinement import Confinement
-from canon.application.intake import Done, Intake
-from canon.application.keys import private_key
-from canon.application.options import Options
+from canon.app.access_limits import Confinement
+from canon.app.keys import private_key
+from canon.app.options import Options
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.settings import Settings
+from canon.interfaces.http.run_queue import Done, Intake
 from canon.interfaces.http.tokens import RateLimit, Token, load_tokens
-from canon.reason.readers.choose import choose
-from canon.reason.reading import Job
-from canon.store.stored import StoredRun
+from canon.readers.interface import Job
+from canon.readers.registry import choose
+from canon.store.run import StoredRun
 
 
 def named_store(given: Settings) -> Path | None:

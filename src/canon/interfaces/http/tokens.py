@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import Field, SecretStr
 
 from canon.core.canonical import sha256
+from canon.core.config_files import load
 from canon.core.errors import ContractError, UnavailableError
-from canon.core.loading import load
 from canon.core.records import Record
 
 _SHORTEST = 16

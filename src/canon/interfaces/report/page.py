@@ -4,23 +4,23 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from canon.audit.comparison import compare
-from canon.audit.results import Result, Run
-from canon.interfaces.report import picture, quoting, wording
+from canon.audit.diff.comparison import compare
+from canon.interfaces.report import flow_diagram, labels, quotes
 from canon.interfaces.report.templating import templates
-from canon.reason.claims import Finding, Outcome, Status
-from canon.runtime.header import RunMode
-from canon.runtime.history import Review, StepRecord
-from canon.store.stored import StoredRun
+from canon.record.claims import Finding, Outcome, Status
+from canon.record.header import RunMode
+from canon.record.history import Review, StepRecord
+from canon.store.results import Result, Run
+from canon.store.run import StoredRun
 
-_MEANINGS = {check: meaning for meaning, checks in wording.CHECKS.items() for check in checks.split()}
+_MEANINGS = {check: meaning for meaning, checks in labels.CHECKS.items() for check in checks.split()}
 
 
 def render(run: StoredRun, original: StoredRun | None = None) -> str:
     """With the run that it replays, the page also shows the answers before and after."""
     contents = _Contents.of(run)
     citations = [citation for result in contents.results for citation in result.citations]
-    sources = quoting.sources(citations, run.blobs)
+    sources = quotes.sources(citations, run.blobs)
     page = templates().get_template("report.html")
     return page.render(
         run=Run.outline(run),
@@ -33,8 +33,8 @@ def render(run: StoredRun, original: StoredRun | None = None) -> str:
         sources=list(sources.values()),
         source_numbers={document: number for number, document in enumerate(sources)},
         cited={citation.source: citation for citation in citations},
-        picture=picture.draw(run.header.plan),
-        box_size=(picture.WIDTH, picture.HEIGHT),
+        picture=flow_diagram.draw(run.header.plan),
+        box_size=(flow_diagram.WIDTH, flow_diagram.HEIGHT),
         timeline=_timeline(run, contents),
     )
 
@@ -102,10 +102,10 @@ class _Matrix(NamedTuple):
 
 
 def _timeline(run: StoredRun, contents: _Contents) -> list[tuple[str, str]]:
-    moments = [(e.timestamp_utc, said) for e in run.events() if (said := wording.MILESTONES.get(e.event_type))]
+    moments = [(e.timestamp_utc, said) for e in run.events() if (said := labels.MILESTONES.get(e.event_type))]
     for agent, work in contents.work.items():
         moments.append((work.started_at, f"“{agent}” began."))
         if work.ended_at:
-            ended = (f"{wording.STATUSES[status]}: {count:,}." for status, count in work.statuses.items())
+            ended = (f"{labels.STATUSES[status]}: {count:,}." for status, count in work.statuses.items())
             moments.append((work.ended_at, f"“{agent}” ended. {' '.join(ended)}"))
     return sorted(moments, key=lambda moment: moment[0])

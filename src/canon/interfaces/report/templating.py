@@ -10,7 +10,7 @@ from functools import cache, partial
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from canon.interfaces.report import quoting, wording
+from canon.interfaces.report import labels, quotes
 
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
 
@@ -35,7 +35,7 @@ def templates(*packages: str) -> Environment:
         "pretty": partial(json.dumps, indent=2, ensure_ascii=False),
         "words": str.split,
     }
-    environment.globals.update(wording=wording, cut_at_mark=quoting.cut_at_mark, brief_sections=quoting.brief_sections)
+    environment.globals.update(labels=labels, cut_at_mark=quotes.cut_at_mark, brief_sections=quotes.brief_sections)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 

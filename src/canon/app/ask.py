@@ -1,0 +1,178 @@
+"""`ask` and `check` are shorthand: they declare a manifest and a policy from a preset, and run it as `run` does."""
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from canon.app.datasets import Data, read_data
+from canon.app.options import Options
+from canon.app.plan import plan_flow
+from canon.app.question_files import Column, read_questions
+from canon.app.run import Request, run_flow
+from canon.app.tasks import subjects
+from canon.core.config_files import validate
+from canon.core.errors import CanonError, ContractError
+from canon.core.records import Json
+from canon.readers.interface import Job, Reader
+from canon.readers.registry import choose
+from canon.record.manifest import FlowManifest
+from canon.record.plan import Subject, check_step_count
+from canon.record.policy import VerificationPolicy
+from canon.store.run import StoredRun
+
+PRESET = "review/1"
+"""Raise the version with any change below."""
+
+POLICY = VerificationPolicy.model_validate(
+    {
+        "verification_level": "baseline",
+        "failure_mode": "continue",
+        "randomness_tolerance": "deterministic",
+        "arbitration_policy": {"rule": "unanimous", "quorum_threshold": None},
+        "required_evidence": [],
+        "max_rule_cost": 100,
+        "rules": [],
+        "fail_on": [],
+        "escalate_on": [],
+    }
+)
+
+_REPEATABLE = {
+    "determinism_level": "strict",
+    "replay_mode": "strict",
+    "replay_acceptability": "exact_match",
+    "entropy_budget": {"allowed_sources": ["seeded_rng"], "max_magnitude": "low"},
+    "replay_envelope": {"min_claim_overlap": 1.0, "max_contradiction_delta": 0},
+}
+
+
+def _with_a_chat_model(magnitude: str) -> dict[str, Json]:
+    intent = {"min_entropy_magnitude": "low", "max_entropy_magnitude": magnitude}
+    return {
+        "determinism_level": "bounded",
+        "replay_mode": "bounded",
+        "replay_acceptability": "statistically_bounded",
+        "entropy_budget": {"allowed_sources": ["external_oracle"], "max_magnitude": magnitude},
+        "nondeterminism_intent": [{"source": "llm", **intent, "justification": "A chat model proposes the claims."}],
+        "replay_envelope": {"min_claim_overlap": 0.8, "max_contradiction_delta": 0},
+    }
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """Questions or statements, and the documents to put them to."""
+
+    job: Job
+    docs: Path
+    typed: Sequence[Json] = ()
+    """Each a text, or an object with the text under `column` and optionally `id` and `scope`."""
+    file: Path | None = None
+    reader: str = "local"
+    each: bool = False
+    base_url: str | None = None
+    min_confidence: float | None = None
+    mode: str | None = None
+    top_k: int | None = None
+    dataset_id: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    @property
+    def column(self) -> Column:
+        return "question" if self.job is Job.ANSWER else "statement"
+
+    def chosen_reader(self) -> Reader:
+        return choose(
+            self.reader,
+            self.job,
+            base_url=self.base_url,
+            min_confidence=self.min_confidence,
+            mode=self.mode,
+            top_k=self.top_k,
+        )
+
+    @cached_property
+    def subjects(self) -> tuple[Subject, ...]:
+        """The typed ones, then the file's. Beside a file, whose own are `q1` and so on, typed ones are `arg1`."""
+        typed = subjects(list(self.typed), self.column)
+        if self.file is None:
+            return typed
+        rows = (Subject(row.id, row.text, row.scope) for row in read_questions(self.file, self.column))
+        return (*(subject._replace(id=f"arg{number}") for number, subject in enumerate(typed, 1)), *rows)
+
+    def without(self, *own_files: Path | None) -> "Inquiry":
+        """The file of questions and these others are no documents, even if they lie among them."""
+        root = self.docs.resolve()
+        paths = (path.resolve() for path in (self.file, *own_files) if path)
+        inside = [path.relative_to(root).as_posix() for path in paths if root in path.parents]
+        return replace(self, exclude=(*self.exclude, *(f"/{glob.escape(path)}" for path in inside)))
+
+
+def declare(inquiry: Inquiry, data: Data, tenant_id: str) -> FlowManifest:
+    reader = inquiry.chosen_reader()
+    entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
+    asked = _on_each_document(inquiry.subjects, data) if inquiry.each else inquiry.subjects
+    choices = {key: getattr(inquiry, key) for key in ("reader", "base_url", "min_confidence", "top_k")}
+    items = {f"{inquiry.column}s": [_item(subject, inquiry.column) for subject in asked]} if asked else {}
+    manifest = {
+        "flow_id": "ask" if inquiry.job is Job.ANSWER else "check",
+        "tenant_id": tenant_id,
+        "flow_state": "validated",
+        **(_with_a_chat_model(entropy.magnitude) if entropy else _REPEATABLE),
+        "dataset": {
+            "dataset_id": inquiry.dataset_id or dataset_name(data.location),
+            "tenant_id": tenant_id,
+            "dataset_version": data.version,
+            "dataset_hash": data.dataset.hash,
+            "dataset_state": "frozen",
+            "storage_uri": str(data.location),
+            "include": inquiry.include,
+            "exclude": inquiry.exclude,
+        },
+        "allow_deprecated_datasets": False,
+        "agents": ["reviewer"],
+        "dependencies": [],
+        "retrieval_contracts": [reader.retrieval.mode],
+        "verification_gates": ["dataset_frozen"],
+        "tasks": {"reviewer": {"uses": inquiry.job if asked else "pipeline", "with": items | _given(choices)}},
+    }
+    return validate(FlowManifest, manifest, "request", "The request")
+
+
+def dataset_name(docs: Path) -> str:
+    return Path(os.path.normpath(docs.absolute())).name or "root"
+
+
+def _on_each_document(asked: Sequence[Subject], data: Data) -> list[Subject]:
+    """A scope that matches nothing stays as it is, so that its question fails in the open."""
+
+    def scopes(subject: Subject) -> Sequence[str | None]:
+        try:
+            return data.dataset.matching(subject.scope)
+        except CanonError:
+            return [subject.scope]
+
+    matched = [scopes(subject) for subject in asked]
+    check_step_count(sum(map(len, matched)))
+    return [subject._replace(scope=scope) for subject, found in zip(asked, matched, strict=True) for scope in found]
+
+
+def _item(subject: Subject, column: str) -> dict[str, Json]:
+    return _given({"id": subject.id, column: subject.text, "scope": subject.scope})
+
+
+def _given(values: dict[str, Json]) -> dict[str, Json]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def inquire(inquiry: Inquiry, options: Options, policy: VerificationPolicy | None = None) -> StoredRun:
+    if not inquiry.subjects:
+        column = inquiry.column
+        raise ContractError(f"bad_{column}", f"Give at least one {column}, or a file of them with --{column}s.")
+    inquiry.chosen_reader()  # A mistyped reader is refused before a large folder is read.
+    data = read_data(inquiry.docs, inquiry.include, inquiry.exclude, options)
+    plan = plan_flow(declare(inquiry, data, options.tenant()))
+    return run_flow(Request(plan, policy or POLICY, preset=PRESET), options, data)

@@ -1,0 +1,56 @@
+"""Exporting a finished run as a bundle, and verifying a bundle that lies on disk."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from canon.app.keys import public_key
+from canon.audit.bundle.archive import InvalidBundleError, check_size, pack
+from canon.audit.bundle.contents import ATTESTATION, REPORT, attested, record_members, withholding
+from canon.audit.bundle.signature import Envelope
+from canon.audit.bundle.verify import Proof, verify_bundle
+from canon.core.crash_points import commit_point
+from canon.core.errors import CanonError, ContractError
+from canon.core.output_files import check_target, replacing
+from canon.store.run import StoredRun
+
+Renderer = Callable[[StoredRun], str]
+
+
+def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = None) -> tuple[bytes, Proof]:
+    """The ZIP archive, and what verifying it shows: nothing is handed out that would not verify."""
+    if not run.summary.status.is_final:
+        raise ContractError(
+            "run_unfinished", f"Run {run.run_id} is {run.summary.status}. Finish it first, or send its `canon report`."
+        )
+    members = record_members(run)
+    members[REPORT] = render(withholding(run, members)).encode()
+    packed = pack({ATTESTATION: Envelope.around(attested(run, members), key).to_bytes(), **members})
+    try:
+        return packed, verify_bundle(packed, key.public_key() if key else None)
+    except InvalidBundleError as error:
+        message = f"The record of run {run.run_id} does not verify, so it was not exported. Run: canon validate db"
+        raise CanonError("record_damaged", message) from error
+
+
+def export(run: StoredRun, path: Path, render: Renderer, key: Ed25519PrivateKey | None = None) -> Proof:
+    """The file appears whole, or not at all."""
+    check_target(path, (".zip",))
+    packed, proof = bundle(run, render, key)
+    with replacing(path) as draft:
+        with draft.open("wb") as file:
+            file.write(packed)
+            file.flush()
+            os.fsync(file.fileno())
+        commit_point("bundle_written")
+    return proof
+
+
+def verify(path: Path, key_path: Path | None) -> Proof:
+    key = public_key(key_path) if key_path else None
+    if not path.is_file():
+        raise ContractError("no_bundle", f"There is no file at {path}. Name the .zip file that `canon export` wrote.")
+    check_size(path.stat().st_size)
+    return verify_bundle(path.read_bytes(), key)

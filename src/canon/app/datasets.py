@@ -1,0 +1,99 @@
+"""Binding a manifest's dataset to the bytes on disk."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from canon.app.access_limits import Confinement
+from canon.app.options import Options
+from canon.core.canonical import encode, sha256
+from canon.core.errors import ContractError
+from canon.ingest.dataset import Dataset, scan
+from canon.ingest.selection import Selection
+from canon.record.header import DatasetRecord, SkippedFile
+from canon.record.manifest import DatasetDescriptor, FlowManifest
+from canon.record.plan import ExecutionPlan
+
+_BARE_DIGESTS = {32: "md5", 64: "sha256"}
+
+
+@dataclass(frozen=True)
+class Data:
+    """Documents as they are now, and where they lie."""
+
+    location: Path
+    dataset: Dataset
+
+    def hash_as(self, declared: str) -> str:
+        """The data's hash, in the form in which the manifest gives it."""
+        if len(declared) in _BARE_DIGESTS and re.fullmatch("[0-9a-fA-F]+", declared) and self.location.is_file():
+            with self.location.open("rb") as file:
+                return hashlib.file_digest(file, _BARE_DIGESTS[len(declared)]).hexdigest()
+        return self.dataset.hash
+
+    def matches(self, declared: DatasetDescriptor) -> bool:
+        return self.hash_as(declared.dataset_hash) == declared.dataset_hash.lower()
+
+    def check(self, declared: DatasetDescriptor) -> None:
+        if not self.matches(declared):
+            raise ContractError(
+                "dataset_changed",
+                f"{self.location} is not the dataset that was declared: dataset_hash is {declared.dataset_hash}, and "
+                f"the data's is {self.hash_as(declared.dataset_hash)}. Restore the data, or declare a new version.",
+            )
+
+    @property
+    def version(self) -> str:
+        return self.dataset.hash.removeprefix("sha256:")[:12]
+
+    def inventory(self) -> bytes:
+        return encode({source: entry.sha256 for source, entry in self.dataset.entries.items()})
+
+    def record(self, plan: ExecutionPlan, inventory: bytes) -> DatasetRecord:
+        dataset, warnings = self.dataset, self.dataset.warnings
+        if dataset.language != "en" and any(task.runs_local_models for task in plan.tasks):
+            warnings += (
+                f"Most of the text is not English ({dataset.language}), and the default models are. "
+                "Expect more from --reader lexical, or from a chat model.",
+            )
+        return DatasetRecord(
+            hash=dataset.hash,
+            location=str(self.location),
+            documents=len(dataset.sources),
+            inventory=sha256(inventory),
+            skipped=tuple(SkippedFile.model_validate(skipped.to_json()) for skipped in dataset.skipped),
+            warnings=warnings,
+        )
+
+
+def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], options: Options) -> Data:
+    if options.confinement:
+        options.confinement.admit(path)
+    selection = Selection(include=include, exclude=exclude)
+    dataset = scan(path, selection, leave_out=options.own_files, rehash=options.is_strict, progress=options.progress)
+    return Data(path.absolute(), dataset)
+
+
+def read_declared(manifest: FlowManifest, options: Options, location: Path | None = None) -> Data:
+    declared = manifest.dataset
+    return read_data(location or _locate(manifest, options.confinement), declared.include, declared.exclude, options)
+
+
+def _locate(manifest: FlowManifest, confinement: Confinement | None) -> Path:
+    """A confined caller's working folder is its data root, and it is not told what exists outside."""
+    uri = manifest.dataset.storage_uri
+    path = uri.removeprefix("file://")
+    spellings = (path, unquote(path)) if uri.startswith("file://") else (path,)
+    working = confinement.root if confinement else Path.cwd()
+    folders = (Path(manifest._folder), working) if manifest._folder else (working,)
+    tried = list(dict.fromkeys(folder / spelling for folder in folders for spelling in spellings))
+    if confinement:
+        tried = list(filter(confinement.holds, tried)) or [confinement.admit(tried[0])]
+    if found := next((place for place in tried if os.path.exists(place)), None):  # noqa: PTH110 - never raises
+        return found
+    raise ContractError(
+        "no_documents", f"dataset.storage_uri is {uri!r}, and there is nothing at {' or '.join(map(str, tried))}."
+    )

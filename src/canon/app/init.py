@@ -1,0 +1,39 @@
+"""Writing the preset out as a manifest and a policy, for the user to edit and run."""
+
+import json
+import os
+from pathlib import Path
+
+from canon.app.ask import POLICY, Inquiry, declare
+from canon.app.datasets import read_data
+from canon.app.options import Options
+from canon.app.plan import plan_flow
+from canon.core.errors import CanonError, ContractError
+from canon.core.records import Json
+
+
+def init_flow(inquiry: Inquiry, folder: Path, options: Options, *, force: bool = False) -> tuple[Path, Path]:
+    """With no questions, the flow summarises the documents."""
+    flow, policy = folder / "flow.json", folder / "policy.json"
+    if existing := [path for path in (flow, policy) if path.exists() and not force]:
+        raise ContractError("file_exists", f"{existing[0]} exists. Name another --out, or replace it with --force.")
+    inquiry = inquiry.without(flow, policy)
+    data = read_data(inquiry.docs, inquiry.include, inquiry.exclude, options)
+    manifest = plan_flow(declare(inquiry, data, options.tenant())).manifest
+    declared = manifest.to_json()
+    declared["flow_id"] = f"{manifest.dataset.dataset_id}-review"
+    declared["dataset"]["storage_uri"] = Path(os.path.relpath(data.location.resolve(), folder.resolve())).as_posix()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, content in ((flow, _tidy(declared)), (policy, POLICY.to_json())):
+            path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise CanonError("write_failed", f"Cannot write {error.filename}: {error.strerror}.") from error
+    return flow, policy
+
+
+def _tidy(value: Json) -> Json:
+    """Without the keys that say nothing."""
+    if not isinstance(value, dict):
+        return value
+    return {key: _tidy(inner) for key, inner in value.items() if inner is not None and key != "spec_version"}

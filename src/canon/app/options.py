@@ -1,0 +1,65 @@
+"""How a run is carried out. Nothing here is part of its plan."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from canon.core.errors import ContractError
+from canon.core.progress import Progress, silent
+from canon.core.settings import settings
+from canon.runtime.budget import ExecutionBudget
+
+if TYPE_CHECKING:
+    from canon.app.access_limits import Confinement
+    from canon.runtime.event_buffer import Observer
+    from canon.runtime.user_steps import StepSource
+    from canon.store.store import Store
+
+
+def strict_environment() -> bool:
+    return os.environ.get("BIJUX_CANON_RUNTIME_STRICT", os.environ.get("AGENTIC_FLOWS_STRICT")) == "1"
+
+
+@dataclass(frozen=True)
+class Options:
+    db_path: Path | None = None
+    tenant_id: str | None = None
+    """None is the manifest's tenant where there is a manifest, else `local`."""
+    steps: "StepSource | None" = None
+    strict: bool = False
+    budget: ExecutionBudget = field(default_factory=ExecutionBudget)
+    workers: int = 1
+    cluster: str | None = None
+    observers: Sequence["Observer"] = ()
+    progress: Progress = silent
+    confinement: "Confinement | None" = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Recorded beside the platform."""
+
+    @property
+    def store_path(self) -> Path:
+        return self.db_path or settings().db_path
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The store and what lies beside it. They are never part of the data."""
+        store = self.store_path.resolve()
+        return [store.with_name(store.name + suffix) for suffix in ("", ".lock", ".wal", ".journals", ".tenants")]
+
+    @property
+    def is_strict(self) -> bool:
+        return self.strict or strict_environment()
+
+    def tenant(self, declared: str | None = None) -> str:
+        if declared and self.tenant_id not in (None, declared):
+            raise ContractError(
+                "wrong_tenant", f"The manifest belongs to the tenant {declared!r}, not {self.tenant_id!r}."
+            )
+        return declared or self.tenant_id or "local"
+
+    def store(self, declared_tenant: str | None = None) -> "Store":
+        from canon.store.store import Store
+
+        return Store(self.store_path, self.tenant(declared_tenant))

@@ -1,0 +1,98 @@
+"""Running a finished run again, and judging the two against each other."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from canon.app.datasets import read_declared
+from canon.app.options import Options
+from canon.app.plan import environment, plan_flow
+from canon.app.run import Request, StartedRunError, run_over, services_for, start
+from canon.audit.diff.comparison import Comparison, compare
+from canon.compat.runtime.views import trace_json
+from canon.core.errors import CanonError, ContractError
+from canon.core.records import Json
+from canon.record.header import Form, RunMode, RunStatus
+from canon.record.manifest import FlowManifest
+from canon.record.policy import VerificationPolicy
+from canon.runtime.budget import ExecutionBudget
+from canon.store.results import run_json
+from canon.store.run import StoredRun
+from canon.store.store import Store
+
+
+@dataclass(frozen=True)
+class Replay:
+    original: StoredRun
+    run: StoredRun
+    comparison: Comparison
+
+    def to_json(self) -> dict[str, Json]:
+        """Here `warnings` are the differences that are allowed; the dataset's are under `dataset_warnings`."""
+        document = run_json(self.run)
+        origin = {"replay_of": self.original.run_id, "dataset_warnings": document["warnings"]}
+        return document | origin | self.comparison.to_json() | {"trace": trace_json(self.run)}
+
+
+def replay(
+    reference: str,
+    options: Options,
+    *,
+    manifest: FlowManifest | None = None,
+    policy: VerificationPolicy | None = None,
+    recorded: bool = False,
+    against: Path | None = None,
+) -> Replay:
+    if recorded and against:
+        raise ContractError("bad_usage", "--recorded reads no documents, so it cannot go with --against.")
+    store = options.store(manifest.tenant_id if manifest else None)
+    original = store.open(reference)
+    if not original.standing.status.is_final:
+        raise ContractError("run_unfinished", f"Run {original.run_id} is {original.summary.status}. Finish it first.")
+    was = original.header
+    request = Request(
+        plan=plan_flow(manifest) if manifest else was.plan,
+        policy=policy or was.policy,
+        mode=RunMode.LIVE if was.mode is RunMode.OBSERVE and not recorded else was.mode,
+        nondeterminism_policy=was.nondeterminism_policy,
+        parent_flow_id=was.parent_flow_id,
+        child_flow_ids=was.child_flow_ids,
+        preset=None if manifest else was.preset,
+        precedent=original.precedent(Form.RECORDED if recorded else Form.AGAINST if against else Form.LIVE),
+    )
+    options = replace(options, strict=options.strict or was.strict)
+    if recorded:
+        run = _from_the_record(original, request, store, replace(options, budget=ExecutionBudget()))
+    else:
+        location = against or (None if manifest else Path(was.dataset.location))
+        budget = was.budget if options.budget == ExecutionBudget() else options.budget
+        run = _over_documents(location, request, store, replace(options, budget=budget))
+    if run.standing.status is RunStatus.INTERRUPTED and (error := run.standing.error):
+        raise StartedRunError(CanonError(error.code, "The replay was interrupted, so it has no verdict."), run)
+    return Replay(original, run, compare(original, run))
+
+
+def _from_the_record(original: StoredRun, request: Request, store: Store, options: Options) -> StoredRun:
+    was = original.header
+    if request.plan.plan_hash != was.plan.plan_hash:
+        raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
+    header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code)
+    with store.take_up(original.run_id) as journal:
+        if journal:  # It ended, and was killed before it was entered.
+            store.finalize(journal, was)
+    with services_for((), None, {}, options) as services:
+        return start(header, (), store, replace(services, precedent=request.precedent))
+
+
+def _over_documents(location: Path | None, request: Request, store: Store, options: Options) -> StoredRun:
+    """Documents that are not the declared ones become a version of their own, so the new record is true to them."""
+    manifest = request.plan.manifest
+    if location and request.precedent and request.precedent.origin.form is Form.LIVE and not location.exists():
+        raise ContractError(
+            "no_documents", f"{location} is gone. Use --recorded, or name the documents with --against."
+        )
+    data, declared = read_declared(manifest, options, location), manifest.dataset
+    if not data.matches(declared):
+        declared = declared.but(dataset_hash=data.dataset.hash, dataset_version=data.version)
+    if location:
+        declared = declared.but(storage_uri=str(data.location))
+    return run_over(data, replace(request, plan=request.plan.over(declared, environment())), store, options)

@@ -1,0 +1,132 @@
+"""Taking up a run again: after a crash, after Ctrl-C, or once a person has decided."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from canon.app.datasets import read_declared
+from canon.app.options import Options
+from canon.app.plan import environment
+from canon.app.run import Request, carry_on, naming_the_run, services_for, user_functions
+from canon.audit.validate.store import journal_problems
+from canon.core.crash_points import commit_point
+from canon.core.errors import CanonError, ContractError
+from canon.record.events import EventType, draft
+from canon.record.header import Form, Header, RunMode, RunStatus
+from canon.record.history import History, standing_at
+from canon.record.output import Approval
+from canon.record.plan import APPROVAL, Task
+from canon.record.policy import FailureMode
+from canon.runtime.user_steps import code_digest
+from canon.store.journal import Journal
+from canon.store.run import StoredRun
+from canon.store.store import Store
+
+
+def resume(reference: str, options: Options, expected: Request | None = None) -> StoredRun:
+    """A run that has ended, or that still waits for a decision, is left as it is."""
+    store = options.store()
+    run = store.open(reference)
+    if expected:
+        _check_is_same(expected, run.header)
+    with store.take_up(run.run_id) as journal:
+        if journal:
+            standing = standing_at(journal.ends()[1])
+            if standing and standing.status.is_final:
+                store.finalize(journal, run.header)
+            elif not standing or standing.status is not RunStatus.WAITING:
+                _demand_sound(journal, store)
+                _go_on(run.header, journal, store, options)
+    return store.open(run.run_id)
+
+
+def decide(
+    reference: str, options: Options, *, approved: bool, by: str, note: str = "", digest: str | None = None
+) -> StoredRun:
+    """Record a person's decision and go on. Repeating the last decision does nothing; reversing it is refused."""
+    if not by.strip():
+        raise ContractError("bad_approval", "A decision needs the name of the person who makes it: give --by NAME.")
+    store = options.store()
+    run = store.open(reference)
+    with store.take_up(run.run_id) as journal:
+        standing = standing_at(journal.ends()[1]) if journal else None
+        if journal and standing and (pending := standing.pending):
+            if digest not in (None, pending.digest):
+                raise ContractError(
+                    "stale_approval", f"Run {run.run_id} now waits on {pending.digest}, not on {digest}."
+                )
+            _demand_sound(journal, store)
+            approval = Approval(approved=approved, by=by.strip(), note=note, digest=pending.digest)
+            journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, approval)])
+            commit_point("decision_recorded")
+            with naming_the_run(journal, store):
+                _go_on(run.header, journal, store, options)
+        else:
+            _check_repeats_last_decision(store.open(run.run_id), approved)
+    return store.open(run.run_id)
+
+
+def _demand_sound(journal: Journal, store: Store) -> None:
+    """Nobody signs a damaged record, and nothing is built on one."""
+    for problem in journal_problems(journal, store):
+        raise CanonError("record_damaged", f"Run {journal.run_id} cannot go on: {problem.removesuffix('.')}.")
+
+
+def _check_is_same(expected: Request, header: Header) -> None:
+    if expected.plan.plan_hash != header.plan_hash:
+        raise _changed(header, "the manifest gives another plan")
+    if expected.mode is not header.mode or (header.policy and expected.policy not in (None, header.policy)):
+        raise _changed(header, "it began in another mode, or under another policy")
+
+
+def _check_repeats_last_decision(run: StoredRun, approved: bool) -> None:
+    decisions = [event for event in run.events() if event.event_type is EventType.HUMAN_INTERVENTION]
+    if not decisions:
+        raise ContractError("not_waiting", f"Run {run.run_id} is not waiting for a decision.")
+    last = Approval.model_validate_json(decisions[-1].content)
+    if last.approved != approved:
+        verb = "approved" if last.approved else "rejected"
+        raise ContractError("already_decided", f"{last.by} has already {verb} run {run.run_id}, and that stands.")
+
+
+def _go_on(header: Header, journal: Journal, store: Store, options: Options) -> None:
+    """Only what the remaining steps need is looked at, and that has to be as it was."""
+    origin, tasks = header.origin, _work_left(header, journal)
+    options = replace(options, strict=options.strict or header.strict)
+    functions = user_functions(tasks, options)
+    if changed := [name for name, function in functions.items() if code_digest(function) != header.code[name]]:
+        raise _changed(header, f"the file that defines the step {changed[0]} has changed")
+    dataset = None
+    if any(not task.is_users for task in tasks):
+        if header.plan.environment != environment():
+            raise _changed(header, "Canon or one of its text extractors has another version now")
+        dataset = read_declared(header.plan.manifest, options, Path(header.dataset.location)).dataset
+        if dataset.hash != header.dataset.hash:
+            raise _changed(header, f"the documents had the hash {header.dataset.hash}, and now have {dataset.hash}")
+    precedent = store.open(origin.run_id).precedent(origin.form) if origin else None
+    with services_for(tasks, dataset, functions, options) as services, naming_the_run(journal, store):
+        carry_on(header, journal, store, replace(services, precedent=precedent))
+
+
+def _work_left(header: Header, journal: Journal) -> list[Task]:
+    """The tasks with steps still to be performed."""
+    history = History(journal.events(), header.run_id)
+    broken = {record.step.agent for record in history.steps() if record.error and header.mode is not RunMode.UNSAFE}
+    judged = [record for record in history.open.values() if record.review.judgement]
+    broken |= {record.step.agent for record in judged if record.review.approval and not record.review.approval.approved}
+    if header.policy is None or (header.origin and header.origin.form in (Form.RECORDED, Form.OBSERVED)):
+        return []
+    if broken and header.policy.failure_mode is FailureMode.HALT:
+        return []
+    left = []
+    for task, steps in header.plan.steps_by_task():
+        if broken.intersection(task.needs):
+            broken.add(task.agent)
+        elif task.uses != APPROVAL and steps[-1].index >= history.spent["step"] + len(judged):
+            left.append(task)
+    return left
+
+
+def _changed(header: Header, what: str) -> ContractError:
+    return ContractError(
+        "plan_changed", f"Run {header.run_id} cannot be resumed: {what}. Put that back, or start a new run."
+    )

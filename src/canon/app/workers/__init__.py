@@ -1,0 +1,1 @@
+"""Sharing the steps of a run among processes or machines."""

@@ -1,0 +1,1 @@
+"""A run as a signed archive that an outsider can verify."""

@@ -1,0 +1,199 @@
+"""Verifying a bundle: a function of its bytes and of the caller's key, with no store, model or network.
+
+The order is the archive, the signature, each member's digest, and only then what the members say: the chain, the
+spans, the decisions, and that every other member follows from the events.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from canon.audit.bundle.archive import Archive, InvalidBundleError, refuse
+from canon.audit.bundle.contents import (
+    ATTESTATION,
+    EVENTS,
+    FORMAT,
+    PREDICATE,
+    REPORT,
+    attested,
+    held_blobs,
+    record_members,
+)
+from canon.audit.bundle.signature import Envelope, key_id
+from canon.audit.diff.causes import inventory
+from canon.audit.validate.run import problems_in
+from canon.core.canonical import decode, sha256
+from canon.core.errors import CanonError
+from canon.core.records import Record
+from canon.record.citations import kept_outline
+from canon.record.claims import Citation
+from canon.record.events import Event
+from canon.record.header import RunMode, RunStatus
+from canon.record.history import read_header
+from canon.store.results import Result
+from canon.store.run import RunSummary, StoredRun
+
+_NONSENSE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What JSON of the wrong shape raises. Anyone can write a bundle whose hashes all agree."""
+
+
+class Signed(StrEnum):
+    VERIFIED = "verified"
+    """By the key that the caller gave."""
+    UNCHECKED = "unchecked"
+    """There is a signature, and the caller gave no key."""
+    UNSIGNED = "unsigned"
+
+
+class Proof(Record):
+    """What a bundle that verifies shows, and what it does not."""
+
+    run_id: str
+    run_status: RunStatus
+    certifiable: bool
+    plan_hash: str
+    trace_hash: str
+    chain_head: str
+    signature: Signed
+    key_id: str | None
+    """Of the caller's key."""
+    documents: tuple[str, ...]
+    """The sources that the bundle holds."""
+    withheld: int
+    """How many others the dataset had."""
+    proved: tuple[str, ...] = ()
+    not_proved: tuple[str, ...] = ()
+
+
+def verify_bundle(packed: bytes, key: Ed25519PublicKey | None) -> Proof:
+    """Raises at the first thing that does not hold."""
+    archive = Archive(packed)
+    try:
+        envelope = Envelope.read(archive.read(ATTESTATION))
+        signed = _signed(envelope, key)
+        digests = _subjects(envelope.content)
+    except _NONSENSE as error:
+        raise InvalidBundleError.because(f"{ATTESTATION} is not an attestation as Canon writes them") from error
+    refuse("it holds {}, which its attestation does not list", archive.names.keys() - digests.keys() - {ATTESTATION})
+    members = {name: archive.read(name) for name in (EVENTS, REPORT, *digests)}
+    refuse("{} was changed", (name for name, content in members.items() if sha256(content) != digests[name]))
+    try:
+        run = _run_in(members)
+        _check_record(run, members, envelope.content)
+        return _proof(run, len(members), signed, key_id(key) if key else None)
+    except _NONSENSE as error:
+        raise InvalidBundleError.because("its members are not the record of a run") from error
+    except CanonError as error:
+        if error.code in ("bundle_invalid", "newer_format", "unknown_event"):
+            raise
+        raise InvalidBundleError.because(_as_reason(error.message)) from error
+
+
+def _signed(envelope: Envelope, key: Ed25519PublicKey | None) -> Signed:
+    if key and envelope.signer is None:
+        raise CanonError("not_signed", "You gave a key, and the bundle is not signed. Ask for a signed export.")
+    if key and envelope.signer != key_id(key):
+        raise CanonError(
+            "wrong_key", "The bundle is not signed by the key that you gave. Check the key with whoever exported it."
+        )
+    if not envelope.is_as_signed():
+        raise InvalidBundleError.because("its signature does not fit its attestation")
+    return Signed.VERIFIED if key else Signed.UNCHECKED if envelope.signer else Signed.UNSIGNED
+
+
+def _subjects(statement: bytes) -> dict[str, str]:
+    said = decode(statement)
+    if (version := re.fullmatch(f"{PREDICATE}([0-9]+)", said["predicateType"])) and int(version[1]) > FORMAT:
+        raise CanonError(
+            "newer_format", f"The bundle has format {version[1]}, and this Canon knows up to {FORMAT}. Upgrade Canon."
+        )
+    digests = {str(subject["name"]): subject["digest"]["sha256"] for subject in said["subject"]}
+    refuse("its attestation does not list {}", {EVENTS, REPORT} - digests.keys())
+    return digests
+
+
+def _run_in(members: Mapping[str, bytes]) -> StoredRun:
+    events = [Event.from_line(line) for line in io.BytesIO(members[EVENTS])]
+    summary = RunSummary.of(read_header(events[0], "in the bundle"), events[0], events[-1])
+    if not summary.status.is_final:
+        raise InvalidBundleError.because("its events stop before the run's end")
+    return StoredRun(summary, lambda: iter(events), held_blobs(members))
+
+
+def _check_record(run: StoredRun, members: Mapping[str, bytes], statement: bytes) -> None:
+    derived = record_members(run)  # It fails for any content that may not be withheld, so no other has to be there.
+    for problem in problems_in(run, lambda digest: None):
+        raise InvalidBundleError.because(_as_reason(problem))
+    names = (derived.keys() | members.keys()) - {REPORT}
+    refuse("{} does not follow from the events", (name for name in names if derived.get(name) != members.get(name)))
+    if attested(run, members) != statement:
+        raise InvalidBundleError.because("its attestation does not describe its run")
+
+
+def _as_reason(message: str) -> str:
+    message = message.removesuffix(" Restore it from a copy.").removesuffix(".")
+    return message[:1].lower() + message[1:]
+
+
+def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Proof:
+    history, listed = run.history(), inventory(run)
+    cited: dict[str, Citation] = {}
+    citations = decisions = 0
+    for record in history.steps():
+        result = Result.of(record)
+        cited |= {citation.document: citation for citation in result.citations}
+        citations += len(result.citations)
+        decisions += record.review.judgement is not None
+    for citation in cited.values():
+        is_its_text = kept_outline(run.blobs, citation.document).text_sha256 == citation.original_sha256
+        if listed.get(citation.source) != citation.original_sha256 or (citation.offsets == "file" and not is_its_text):
+            raise InvalidBundleError.because(f"what it quotes as {citation.source} is not the dataset's document")
+    sources = sorted({citation.source for citation in cited.values()})
+    proof = Proof(
+        run_id=run.run_id,
+        run_status=run.summary.status,
+        certifiable=not run.standing.non_certifiable and run.summary.mode is not RunMode.DRY_RUN,
+        plan_hash=run.summary.plan_hash,
+        trace_hash=run.standing.trace_hash,
+        chain_head=run.summary.chain_head,
+        signature=signed,
+        key_id=key,
+        documents=tuple(sources),
+        withheld=len(listed) - len(sources),
+    )
+    proved = _proved(proof, members, history.last.event_index + 1, citations, decisions + len(history.flow))
+    extracted = sum(citation.offsets == "extracted" for citation in cited.values())
+    return proof.but(proved=tuple(proved), not_proved=tuple(_not_proved(proof, extracted)))
+
+
+def _proved(proof: Proof, members: int, events: int, citations: int, decisions: int) -> Iterator[str]:
+    if proof.signature is Signed.VERIFIED:
+        yield f"The holder of your key, {proof.key_id}, signed this bundle, and no member has changed since."
+    yield f"Its {members:,} members have the digests that its attestation lists, and there is no other."
+    yield f"Its {events:,} events form one unbroken chain, and the manifest, policy, plan and claims follow from them."
+    if citations:
+        yield f"Each quote ({citations:,} in all) is exactly what the enclosed text of its document says at that place."
+    if decisions:
+        yield f"Each decision ({decisions:,} in all) is what the policy makes of the recorded findings."
+
+
+def _not_proved(proof: Proof, extracted: int) -> Iterator[str]:
+    anyone = "Anyone could have written all of it"
+    if proof.signature is Signed.UNSIGNED:
+        yield f"Who made it: the bundle is unsigned. {anyone}."
+    if proof.signature is Signed.UNCHECKED:
+        yield f"Who made it: the bundle is signed, but you gave no key. {anyone}. Give the exporter's key with --key."
+    if proof.run_status is not RunStatus.COMPLETED:
+        yield f"That the run succeeded. It did not: its status is {proof.run_status}."
+    if not proof.certifiable:
+        yield "That the run can be certified. It cannot: it was a dry or unsafe run, or went over its entropy budget."
+    yield "That the answers are right. A quote can be real and still be misread, and the checks were not run again."
+    if proof.withheld:
+        yield f"What the uncited documents ({proof.withheld:,}) say. Their text is withheld, and may disagree."
+    if extracted:
+        yield f"That the text extracted from documents ({extracted:,}) is true to them. The originals are enclosed."
+    yield f"That {REPORT} is true to the record. Only its digest was checked; claims.jsonl was checked in full."
+    yield "That the documents are genuine, that the times and names are true, or that there was no other run."

@@ -1,0 +1,96 @@
+"""Why a step came out differently: which document, rule, model or reply changed."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from canon.core.canonical import decode
+from canon.core.records import Json
+from canon.record.history import StepRecord
+from canon.record.output import Output
+from canon.store.run import StoredRun
+
+_NAMED = 5
+
+
+def inventory(run: StoredRun) -> dict[str, str]:
+    """The SHA-256 of each source in the run's dataset."""
+    sources: dict[str, str] = decode(run.blobs.get(run.header.dataset.inventory))
+    return sources
+
+
+class Causes:
+    def __init__(self, first: StoredRun, second: StoredRun) -> None:
+        self._runs = (first, second)
+
+    def of(self, old: StepRecord | None, new: StepRecord | None) -> list[str]:
+        if old is None or new is None:
+            return [f"Only the {'second' if old is None else 'first'} run has a result for this step."]
+        direct = [*self._documents(old, new), *self._rules(old, new), *self._settings(old, new), *_replies(old, new)]
+        return direct or list(self._indirect(old, new))
+
+    @cached_property
+    def _changed_sources(self) -> dict[str, str]:
+        first, second = self._runs
+        if first.header.dataset.hash == second.header.dataset.hash:
+            return {}
+        was, now = inventory(first), inventory(second)
+        return {
+            source: "was added" if source not in was else "was removed" if source not in now else "was edited"
+            for source in sorted(was | now)
+            if was.get(source) != now.get(source)
+        }
+
+    def _documents(self, old: StepRecord, new: StepRecord) -> list[str]:
+        """The changed documents that either side cited or, failing those, retrieved."""
+        conclusions = [(record.output or Output()).conclusion for record in (old, new)]
+        for part in ("citations", "evidence"):
+            sources = {place.source for conclusion in conclusions for place in getattr(conclusion, part)}
+            if changed := sorted(sources & self._changed_sources.keys()):
+                return [f"{source} {self._changed_sources[source]}." for source in changed]
+        return []
+
+    def _rules(self, old: StepRecord, new: StepRecord) -> Iterator[str]:
+        if (old.review.judgement, old.status) != (new.review.judgement, new.status):
+            policies = [run.header.policy.to_json() if run.header.policy else {} for run in self._runs]
+            yield from (f"The policy's {change}." for change in _differences(*policies))
+
+    def _settings(self, old: StepRecord, new: StepRecord) -> Iterator[str]:
+        was, now = (
+            next(task.settings for task in run.header.plan.tasks if task.agent == record.step.agent)
+            for run, record in zip(self._runs, (old, new), strict=True)
+        )
+        if was.get("kind") != now.get("kind"):
+            yield f"The reader changed from {was.get('kind')} to {now.get('kind')}."
+        else:
+            yield from (f"The setting {change}." for change in _differences(was, now)[:_NAMED])
+        if len({run.header.code.get(old.step.uses) for run in self._runs}) > 1:
+            yield f"The file that defines the step {old.step.uses} changed."
+
+    def _indirect(self, old: StepRecord, new: StepRecord) -> Iterator[str]:
+        environments = _differences(*(run.header.plan.environment for run in self._runs))
+        yield from (f"The extractor for {change}." for change in environments)
+        if self._changed_sources and old.step.subject.text:
+            named = ", ".join(list(self._changed_sources)[:_NAMED])
+            yield f"Changes elsewhere in the documents ({named}) moved the ranking."
+        elif error := new.error or old.error:
+            yield error.message
+        elif old.step.subject.text is None:
+            yield "An input of the step changed, or its code does something that it does not record with step.call."
+
+
+def _replies(old: StepRecord, new: StepRecord) -> Iterator[str]:
+    earlier = old.receipts
+    differing = (made for key, made in new.receipts.items() if key in earlier and made.receipt != earlier[key].receipt)
+    for tool in sorted({effect.tool for effect in differing if effect.external}):
+        yield f"The same call to {tool} had another reply."
+
+
+def _differences(was: dict[str, Json], now: dict[str, Json]) -> list[str]:
+    found = []
+    for key in was | now:
+        before, after = was.get(key), now.get(key)
+        if isinstance(before, dict) and isinstance(after, dict):
+            found += [f"{key}.{inner}" for inner in _differences(before, after)]
+        elif before != after:
+            found.append(f"{key} changed from {str(before)[:80]} to {str(after)[:80]}")
+    return found

@@ -1,0 +1,1 @@
+"""Which stored results a change of documents touches."""

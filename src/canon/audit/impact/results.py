@@ -1,0 +1,132 @@
+"""What a change of documents does to the stored results. No model runs: this compares text, and ranks by words."""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+
+from canon.audit.impact.dataset_diff import Revision
+from canon.core.records import Record
+from canon.index.contract import Contract, Mode
+from canon.index.library import Library
+from canon.record.citations import cite
+from canon.record.claims import Citation, Conclusion, Status
+from canon.record.documents import Excerpt
+from canon.record.header import Form, RunMode
+from canon.record.plan import Step, Task
+from canon.store.run import StoredRun
+
+_SHOWN = 3
+
+Libraries = Callable[[tuple[str, ...], tuple[str, ...]], Library]
+"""The documents as they are now, under a run's `include` and `exclude`."""
+
+
+class State(StrEnum):
+    """Where several fit, the first wins."""
+
+    SOURCE_GONE = "source_gone"
+    CHANGED = "changed"
+    NEW_EVIDENCE = "new_evidence"
+    MOVED = "moved"
+    INTACT = "intact"
+
+    @property
+    def needs_review(self) -> bool:
+        return self not in (State.MOVED, State.INTACT)
+
+
+class Difference(Record):
+    state: State
+    old: Citation | None
+    """None for new evidence."""
+    new: Citation | None
+    """What stands in the old quote's stead, if anything does."""
+
+
+class Affected(Record):
+    run_id: str
+    id: str | int
+    question: str
+    scope: str | None
+    status: Status
+    answer: str | None
+    claim_id: str | None
+    state: State
+    differences: tuple[Difference, ...]
+
+
+def counts(run: StoredRun) -> bool:
+    """Whether the run read documents and ended. A recorded replay or an observed run only repeats an older reading."""
+    summary = run.summary
+    is_reading = summary.mode in (RunMode.LIVE, RunMode.UNSAFE)
+    return is_reading and summary.replay_form not in (Form.RECORDED, Form.OBSERVED) and summary.status.is_final
+
+
+def affected(runs: Iterable[StoredRun], library_for: Libraries) -> Iterator[Affected]:
+    """The newest result of each question. Runs come newest first; a failed or rejected result hides no older one."""
+    answered: set[object] = set()
+    for run in runs:
+        header = run.header
+        tasks = {task.agent: task for task in header.plan.tasks}
+        include, exclude = header.plan.manifest.dataset.include, header.plan.manifest.dataset.exclude
+        asked = {_key(step, include) for step in header.plan.steps if step.subject.text} - answered
+        newest = [
+            (record.step, record.output.conclusion)
+            for record in (run.history().steps() if asked else ())
+            if record.output and not record.error and _key(record.step, include) in asked
+        ]
+        if not newest:
+            continue
+        answered.update(_key(step, include) for step, _ in newest)
+        retrieved = {place.source: place.document for _, conclusion in newest for place in conclusion.evidence}
+        revision = Revision(run, retrieved, library_for(include, exclude))
+        contracts = {agent: _by_words(tasks[agent]) for agent in {step.agent for step, _ in newest}}
+        for step, conclusion in newest:
+            yield _judged(run.run_id, step, conclusion, revision, contracts[step.agent])
+
+
+def _key(step: Step, include: tuple[str, ...]) -> object:
+    return step.uses, step.subject.text, step.subject.scope, include
+
+
+def _by_words(task: Task) -> Contract:
+    """The task's own retrieval, less any model."""
+    declared = task.settings if task.uses == "retrieve" else task.settings["retrieval"]
+    return Contract.model_validate(declared).but(mode=Mode.LEXICAL)
+
+
+def _judged(run_id: str, step: Step, conclusion: Conclusion, revision: Revision, contract: Contract) -> Affected:
+    question, scope = step.subject.text or "", step.subject.scope
+    differences = [found for cited in conclusion.citations if (found := _difference(cited, revision))]
+    shown = {(found.new.source, found.new.span) for found in differences if found.new}
+    fresh = [p for p in revision.new_evidence(question, contract, scope) if (p.document.source, p.span) not in shown]
+    differences += (Difference(state=State.NEW_EVIDENCE, old=None, new=cite(passage)) for passage in fresh[:_SHOWN])
+    if scope and not differences and revision.is_gone(scope):
+        differences.append(Difference(state=State.SOURCE_GONE, old=None, new=None))
+    states = {found.state for found in differences}
+    return Affected(
+        run_id=run_id,
+        id=step.subject.id,
+        question=question,
+        scope=scope,
+        status=conclusion.status,
+        answer=conclusion.answer,
+        claim_id=conclusion.claims[0].id if conclusion.claims and conclusion.citations else None,
+        state=next((state for state in State if state in states), State.INTACT),
+        differences=tuple(differences),
+    )
+
+
+def _difference(cited: Citation, revision: Revision) -> Difference | None:
+    if revision.is_unchanged(cited.source):
+        return None
+    if revision.is_gone(cited.source):
+        return Difference(state=State.SOURCE_GONE, old=cited, new=_cite(revision.renamed(cited)))
+    edit = revision.edit(cited.source)
+    if (found := edit.find(cited.span)) is None:
+        return Difference(state=State.CHANGED, old=cited, new=_cite(edit.successor(cited.span)))
+    is_in_place = (found.span, found.text, found.page) == (cited.span, cited.quote, cited.page)
+    return None if is_in_place else Difference(state=State.MOVED, old=cited, new=cite(found))
+
+
+def _cite(excerpt: Excerpt | None) -> Citation | None:
+    return cite(excerpt) if excerpt else None

@@ -1,0 +1,1 @@
+"""Deriving a run, or a whole store, again from its events."""

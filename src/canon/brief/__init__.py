@@ -1,0 +1,1 @@
+"""Roles under one lifecycle, which turn documents and a goal into a cited brief."""

@@ -1,0 +1,132 @@
+"""From a verified draft to a conclusion, and from that to the text of the brief."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from canon.brief.draft import Draft, Part, Sentence
+from canon.brief.selection import place
+from canon.checks.conclusion import conclude, final_claims
+from canon.compat.agent.trace import Brief, Line, Section
+from canon.readers.context import TracingDesk
+from canon.readers.interface import Proposal, Reading
+from canon.record.claims import Conclusion, Status, wording
+
+_NAMED = 5
+_LOOSE_ENDS = {
+    "has a blank that is not filled in": re.compile(r"_{3,}|\[[\s●•*.]*\]|\bTB[DC]\b"),
+    "refers to an attachment; read it too": re.compile(r"\b(?:Annex|Appendix|Exhibit|Schedule) [A-Z\d]{1,3}\b"),
+}
+
+_Outline = list[tuple[str, list[tuple[Proposal, int]]]]
+"""Each section's title and lines, each line with its depth."""
+
+
+def finalize(draft: Draft, desk: TracingDesk) -> tuple[Brief, Conclusion]:
+    """The claims are judged as any reader's are: no role's approval counts here."""
+    outline = _outline(draft)
+    proposals = {_key(proposal): proposal for _, lines in outline for proposal, _ in lines}
+    withdrawn = tuple(draft.withdrawn)
+    if not proposals:
+        reading = Reading(Status.ANSWERED if withdrawn else Status.INSUFFICIENT, proposals=withdrawn)
+        return Brief(open_points=tuple(_gaps(draft))), conclude(draft.goal, reading, desk)
+    status = Status.CONFLICTING if draft.disputes else Status.ANSWERED
+    reading = Reading(status, None, draft.confidence, tuple(proposals.values()), withdrawn)
+    conclusion = conclude(draft.goal, reading, desk)
+    if conclusion.status is Status.REJECTED:
+        return Brief(), conclusion
+    ids = {key: claim.id for key, claim in zip(proposals, final_claims(conclusion.claims), strict=True)}
+    sections = tuple(
+        Section(title=title, lines=tuple(Line(claim_id=ids[_key(line)], depth=depth) for line, depth in lines))
+        for title, lines in outline
+    )
+    points = (*_gaps(draft), *_loose_ends(conclusion), *_left_out(draft))
+    brief = Brief(sections=sections, open_points=points)
+    return brief, conclusion.but(answer=render(brief, conclusion))
+
+
+def render(brief: Brief, conclusion: Conclusion) -> str:
+    """Each sentence ends with the numbers of its citations, counted from 1."""
+    claims = {claim.id: claim for claim in conclusion.claims}
+    numbers = {citation.id: number for number, citation in enumerate(conclusion.citations, 1)}
+    blocks = []
+    for section in brief.sections:
+        lines = [section.title]
+        for line in section.lines:
+            claim = claims[line.claim_id]
+            marks = "".join(f"[{numbers[support.ref_id]}]" for support in claim.supports)
+            lines.append(f"{'  ' * line.depth}- {wording(claim)} {marks}")
+        blocks.append(lines)
+    if brief.open_points:
+        blocks.append(["Open points", *(f"- {point}" for point in brief.open_points)])
+    return "\n\n".join("\n".join(lines) for lines in blocks)
+
+
+def _outline(draft: Draft) -> _Outline:
+    """By topic, then by source and section in the documents' order. A disputed sentence stands beside its rivals."""
+    shown = {_key(side.proposal)[1:] for sides in draft.disputes for side in sides}
+    sections: dict[str, list[Sentence]] = {}
+    for part in draft.parts:
+        for sentence in sorted(part.sentences, key=lambda sentence: place(sentence.passages[0])):
+            if (key := _key(sentence.proposal)) not in shown and key[1:] not in shown:
+                shown.add(key)
+                topic = f"{part.topic.title[:1].upper()}{part.topic.title[1:]}: " if len(draft.parts) > 1 else ""
+                sections.setdefault(topic + _where(sentence), []).append(sentence)
+    disputes = [(f"Sources disagree: {' and '.join(_sources(sides))}", sides) for sides in draft.disputes]
+    return [(title, list(_lines(sentences))) for title, sentences in (*sections.items(), *disputes)]
+
+
+def _lines(sentences: Sequence[Sentence]) -> Iterator[tuple[Proposal, int]]:
+    """Items of one list share the lines that introduce them."""
+    above: list[tuple[object, ...]] = []
+    for sentence in sentences:
+        chain = (*sentence.lead_ins, sentence.proposal)
+        keys = [_key(line) for line in chain]
+        yield from ((line, depth) for depth, line in enumerate(chain) if keys[: depth + 1] != above[: depth + 1])
+        above = keys
+
+
+def _where(sentence: Sentence) -> str:
+    passage = sentence.passages[0]
+    document, headings = passage.document, passage.block.headings
+    section = document.slice(headings[-1]) if headings else document.outline.title
+    return " > ".join(filter(None, (document.source, " ".join(section.split()))))
+
+
+def _sources(sentences: Sequence[Sentence]) -> list[str]:
+    return list(dict.fromkeys(sentence.passages[0].document.source for sentence in sentences))
+
+
+def _key(proposal: Proposal) -> tuple[object, ...]:
+    return proposal.statement, *((quote.document.source, quote.span) for quote in proposal.quotes)
+
+
+def _gaps(draft: Draft) -> Iterator[str]:
+    for part in draft.parts:
+        if part.topic.title and not part.sentences:
+            yield f"The brief has nothing on “{part.topic.title}”."
+        elif part.missing:
+            yield f"Nothing cited on “{part.topic.title}” mentions: {', '.join(part.missing)}."
+    if draft.dropped:
+        yield f"Sentences dropped because their quotes did not bear them out: {draft.dropped}."
+
+
+def _loose_ends(conclusion: Conclusion) -> Iterator[str]:
+    for number, citation in enumerate(conclusion.citations, 1):
+        yield from (f"[{number}] {what}." for what, sign in _LOOSE_ENDS.items() if sign.search(citation.quote))
+
+
+def _left_out(draft: Draft) -> Iterator[str]:
+    """A short brief is a selection, and has to say so."""
+    sentences = (*draft.sentences, *(side for sides in draft.disputes for side in sides))
+    cited = {place(passage) for sentence in sentences for passage in sentence.passages}
+    for part in draft.parts:
+        rest = [found.passage for found in part.candidates if found.bears and place(found.passage) not in cited]
+        if len(part.sentences) >= part.quota and rest:
+            yield _more(part, sorted({passage.document.source for passage in rest} - {source for source, _ in cited}))
+
+
+def _more(part: Part, uncited: list[str]) -> str:
+    on = f" on “{part.topic.title}”" if part.topic.title else ""
+    others = " and others" if len(uncited) > _NAMED else ""
+    where = f" Not cited: {', '.join(uncited[:_NAMED])}{others}." if uncited else ""
+    return f"The documents say more{on} than fits in max_sentences.{where}"

@@ -1,0 +1,49 @@
+"""From findings to a decision. Arbitration sees the findings and the policy, and nothing else."""
+
+from collections.abc import Iterable
+
+from canon.record.claims import Outcome
+from canon.record.output import Decision, Engine, Judgement, Phase, Report
+from canon.record.policy import ArbitrationPolicy, ArbitrationRule, VerificationPolicy
+
+_BINDING = (Engine.SIGNATURE, Engine.GATES)
+"""No majority makes wrong bytes right or opens a closed gate."""
+
+
+def judge(phase: Phase, reports: Iterable[Report], policy: VerificationPolicy) -> Judgement:
+    reports = tuple(reports)
+    votes = {report.engine: _vote(report, policy) for report in reports}
+    binding = [vote for engine, vote in votes.items() if engine in _BINDING]
+    decision = worst([_count(list(votes.values()), policy.arbitration_policy), *binding])
+    return Judgement(phase=phase, reports=reports, votes=votes, decision=decision)
+
+
+def worst(decisions: Iterable[Decision]) -> Decision:
+    present = set(decisions)
+    return next((decision for decision in (Decision.FAIL, Decision.ESCALATE) if decision in present), Decision.PASS)
+
+
+def _vote(report: Report, policy: VerificationPolicy) -> Decision:
+    broken = {found.check for found in report.findings if found.outcome is not Outcome.PASSED}
+    if not broken:
+        return Decision.PASS
+    if report.engine is Engine.SIGNATURE or broken.intersection(policy.fail_on):
+        return Decision.FAIL
+    if broken.intersection(policy.escalate_on):
+        return Decision.ESCALATE
+    broken -= {rule.rule_id for rule in policy.rules if rule.severity.casefold() in ("warning", "info")}
+    if broken == {"rule_randomness_exceeds_policy"}:
+        return Decision.ESCALATE
+    return Decision.FAIL if broken else Decision.PASS
+
+
+def _count(votes: list[Decision], policy: ArbitrationPolicy) -> Decision:
+    match policy.rule:
+        case ArbitrationRule.UNANIMOUS:
+            return worst(votes)
+        case ArbitrationRule.STRICT_FIRST_FAILURE:
+            return next((vote for vote in votes if vote is not Decision.PASS), Decision.PASS)
+        case ArbitrationRule.QUORUM:
+            needed = min(policy.quorum_threshold or len(votes) // 2 + 1, len(votes))
+            reached = (decision for decision in (Decision.PASS, Decision.FAIL) if votes.count(decision) >= needed)
+            return next(reached, Decision.ESCALATE)

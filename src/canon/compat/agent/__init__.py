@@ -1,0 +1,1 @@
+"""Pipeline traces and run directories, as bijux-canon-agent had them."""

@@ -1,0 +1,90 @@
+"""The pipeline's configuration from a YAML file, then the environment, then the command line."""
+
+import os
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+
+import yaml
+
+from canon.brief.config import PipelineConfig, resolve
+from canon.core.config_files import check_depth, read_config
+from canon.core.errors import ContractError
+from canon.core.records import Json
+
+_PREFIX = "CANON_AGENT_"
+
+
+def load_config(path: Path | None = None, **flags: Json) -> PipelineConfig:
+    """A flag that is None was not given."""
+    variables = sorted(name for name in os.environ if name.startswith(_PREFIX) and os.environ[name])
+    layers: list[Json] = [_from_file(path) if path else {}, *map(_from_variable, variables)]
+    layers.append({key: value for key, value in flags.items() if value is not None})
+    where = " with ".join(filter(None, (str(path or "The configuration"), ", ".join(variables))))
+    return resolve(reduce(_merged, layers, {}), where)
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Json]:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value).lower()) in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {name!r} appears twice", problem_mark=key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        """A few aliases of aliases can stand for gigabytes."""
+        if self.check_event(yaml.AliasEvent):
+            event = self.peek_event()  # type: ignore[no-untyped-call]
+            if isinstance(self.anchors.get(event.anchor), yaml.CollectionNode):
+                problem = "only a single value may have an alias; write this one out"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        return super().compose_node(parent, index)
+
+
+# PyYAML reads 1e-3 as text.
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789"))
+
+
+def _from_file(path: Path) -> Json:
+    """PyYAML's own messages show the line, which may hold a key."""
+    try:
+        data = yaml.load(read_config(path, "config"), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ContractError("bad_config", f"{path}{line}: this is not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError):
+        raise ContractError("bad_config", f"{path} is not YAML in UTF-8. Save it as such.") from None
+    except RecursionError:
+        raise ContractError("too_deep", f"{path} is nested too deeply.") from None
+    if not isinstance(data, dict | None):
+        raise ContractError("bad_config", f"{path} must hold keys and values, such as `reader: lexical`.")
+    check_depth(data, str(path))
+    return data or {}
+
+
+def _from_variable(name: str) -> Json:
+    """`CANON_AGENT_PIPELINE__PARAMETERS__MAX_ITERATIONS=5` sets `pipeline.parameters.max_iterations`."""
+    value: Json = os.environ[name]
+    with suppress(yaml.YAMLError, ValueError, RecursionError):
+        if isinstance(parsed := yaml.load(value, _Loader), int | float | list):
+            value = parsed
+    for key in reversed(name.removeprefix(_PREFIX).split("__")):
+        value = {key: value}
+    return value
+
+
+def _merged(base: Json, changes: Json) -> Json:
+    if not isinstance(changes, dict):
+        return changes
+    base = base if isinstance(base, dict) else {}
+    return base | {key: _merged(base.get(key), value) for key, value in _settings(changes)}
+
+
+def _settings(section: dict[Json, Json]) -> Iterator[tuple[str, Json]]:
+    """A key with no value keeps its default, except the temperature, which may be left to the provider."""
+    named = ((str(key).lower(), value) for key, value in section.items())
+    return ((key, value) for key, value in named if value is not None or key == "temperature")

@@ -1,0 +1,187 @@
+"""Write a brief, and leave a directory from which it can be derived again."""
+
+import logging
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from canon.brief.config import Logging, PipelineConfig
+from canon.brief.lifecycle import DEFINITION
+from canon.brief.pipeline import PipelineRun, attempt
+from canon.brief.topics import topics
+from canon.compat.agent.trace import RunTrace
+from canon.compat.reason.run_directory import BLOBS, MANIFEST, RunDirectory
+from canon.core.blobs import MemoryBlobs
+from canon.core.calls import Unrecorded
+from canon.core.canonical import encode, fingerprint, sha256
+from canon.core.errors import CanonError, ContractError
+from canon.core.progress import Progress, silent
+from canon.core.records import Json
+from canon.core.settings import settings
+from canon.index.library import Library
+from canon.ingest.dataset import Dataset, scan
+from canon.record.claims import Citation, Finding, Outcome
+from canon.record.v1.brief_checks import review
+
+RESULT, BRIEF, TRACE = "result/final_result.json", "result/brief.txt", "trace/run_trace.json"
+
+
+@dataclass(frozen=True)
+class AgentRun:
+    run: PipelineRun
+    findings: tuple[Finding, ...]
+    dataset: Dataset
+    blobs: MemoryBlobs
+
+    @property
+    def problem(self) -> CanonError | None:
+        """Why the run is no success: what aborted it, its own veto, or a check that it failed."""
+        if error := self.run.error:
+            return error if isinstance(error, CanonError) else CanonError("interrupted", "The run was interrupted.")
+        objections = "; ".join(found.detail for found in self.findings if found.outcome is not Outcome.PASSED)
+        return CanonError("brief_rejected", f"The brief is not accepted: {objections}.") if objections else None
+
+
+def run_agent(docs: Path, config: PipelineConfig, out: Path | None = None, progress: Progress = silent) -> AgentRun:
+    """A run that aborts is returned, and written to `out`, like any other: see `problem`."""
+    dataset = _admitted(docs, config, out, progress)
+    if out:
+        _make_room(out, docs)
+    config.prepare(progress)
+    library, blobs = Library(lambda: dataset, progress), MemoryBlobs()
+    run = attempt(config.task_goal, config, library, Unrecorded(blobs), dataset_hash=dataset.hash)
+    if out:
+        _publish(RunDirectory(out), run, blobs)
+    _log(run.trace, config.logging)
+    return AgentRun(run, review(run.to_bytes(), run.conclusion, blobs), dataset, blobs)
+
+
+def run_on_text(text: str, config: PipelineConfig) -> AgentRun:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "text.txt")).write_bytes(text.encode(errors="replace"))
+        return run_agent(path, config)
+
+
+def preview(docs: Path, config: PipelineConfig, out: Path | None = None, progress: Progress = silent) -> Json:
+    """What a run would do. It loads no model, sends nothing and writes no output."""
+    dataset = _admitted(docs, config, out, progress)
+    if config.chat:
+        config.chat.check_access()
+    return {
+        "dry_run": True,
+        "task_goal": config.task_goal,
+        "topics": [topic.title for topic in topics(config.task_goal) if topic.title],
+        "dataset_hash": dataset.hash,
+        "documents": len(dataset.sources),
+        "skipped": [item.to_json() for item in dataset.skipped],
+        "tools": [f"{tool.name} {tool.version}" for tool in config.tools()],
+        "config": config.to_json(),
+        "config_hash": fingerprint(config),
+        "pipeline_definition_hash": fingerprint(DEFINITION),
+    }
+
+
+def final_result(run: PipelineRun) -> dict[str, Json]:
+    result, trace, conclusion = run.result, run.trace, run.conclusion
+    error = next((entry.error.to_json() for entry in trace.entries if entry.error), None)
+    return {
+        "run_id": trace.run_id,
+        "verdict": result.decision.value,
+        "confidence": result.confidence,
+        "epistemic_status": result.epistemic_verdict.value,
+        "stop_reason": result.stop_reason.value,
+        "termination_reason": trace.termination_reason.value,
+        "converged": trace.convergence.converged,
+        "convergence_reason": trace.convergence_reason,
+        "convergence_iterations": len(trace.convergence.rounds),
+        "trace_path": TRACE,
+        "runtime_version": trace.runtime_version,
+        "model_metadata": result.model_metadata.to_json(),
+        "task_goal": trace.task_goal,
+        "status": conclusion.status.value,
+        "brief": conclusion.answer,
+        "open_points": list(result.brief.open_points),
+        "citations": [citation.to_json() for citation in conclusion.citations],
+        "claims": [claim.to_json() for claim in conclusion.claims],
+        "nearest": [evidence.to_json() for evidence in conclusion.nearest],
+    } | ({"error": error} if error else {})
+
+
+def brief_text(run: PipelineRun) -> str:
+    """The brief with its list of sources, or why there is none."""
+    conclusion = run.conclusion
+    if conclusion.answer:
+        return f"{conclusion.answer}\n\nSources\n{_sources(conclusion.citations)}"
+    reasons = {
+        "insufficient": "The documents say nothing that bears on this goal.",
+        "rejected": "No brief: verification refused every sentence.",
+        "failed": "No brief: the run was aborted.",
+    }
+    return reasons[conclusion.status]
+
+
+def _sources(citations: Sequence[Citation]) -> str:
+    places = (f"{c.source}, page {c.page}" if c.page else f"{c.source}, line {c.line}" for c in citations)
+    return "\n".join(f"[{number}] {place}" for number, place in enumerate(places, 1))
+
+
+def _admitted(docs: Path, config: PipelineConfig, out: Path | None, progress: Progress) -> Dataset:
+    if not config.task_goal.strip():
+        raise ContractError("bad_goal", "The goal is empty. Say what the brief should be about.")
+    if len(config.task_goal) > (limit := settings().max_question_chars):
+        raise ContractError(
+            "too_large", f"The goal is over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
+        )
+    own = [Path(folder) for folder in (out, config.logging.log_dir) if folder]
+    return scan(docs, leave_out=own, progress=progress)
+
+
+def _make_room(out: Path, docs: Path) -> None:
+    """Find out before any model is paid for. Only an earlier run's files are ever replaced."""
+    if out.resolve() == docs.resolve() or ((out / MANIFEST).exists() and not (out / TRACE).exists()):
+        raise ContractError("bad_output", f"{out} holds other work. Give --out a folder of its own.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CanonError("cannot_write", f"Cannot write to {out}: {error.strerror}.") from error
+
+
+def _publish(directory: RunDirectory, run: PipelineRun, blobs: MemoryBlobs) -> None:
+    """The manifest goes last, so a directory that was left half written does not replay."""
+    files = {
+        TRACE: run.trace.model_dump_json(indent=2).encode(),
+        RESULT: orjson.dumps(final_result(run), option=orjson.OPT_INDENT_2),
+        BRIEF: f"{brief_text(run)}\n".encode(),
+        **{BLOBS + digest: blob for digest, blob in blobs.contents.items()},
+    }
+    with suppress(CanonError, OSError):
+        for name, digest in directory.manifest().items():
+            if name == BLOBS + digest and name not in files and directory.read(name):
+                (directory.root / name).unlink()
+    for name, content in files.items():
+        directory.write(name, content)
+    directory.write(MANIFEST, encode({name: sha256(content) for name, content in files.items()}))
+
+
+def _log(trace: RunTrace, config: Logging) -> None:
+    """One line for each role's turn. The trace is the record; this is for log collectors."""
+    if not config.log_dir:
+        return
+    lines = []
+    for entry in trace.entries:
+        level = "info" if entry.status == "success" else "error"
+        if logging.getLevelName(level.upper()) >= logging.getLevelName(config.log_level.upper()):
+            event = {"time": entry.end_time, "level": level, "run_id": trace.run_id, "node": entry.node}
+            event |= {"status": entry.status} | ({"error": entry.error.code} if entry.error else {})
+            lines.append(encode(event).decode() if config.structured_logging else " ".join(event.values()))
+    path = Path(config.log_dir, config.log_file_name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8") as log:
+            log.writelines(f"{line}\n" for line in lines)
+    except OSError as error:
+        raise CanonError("cannot_write", f"Cannot write the log {path}: {error.strerror}.") from error

@@ -1,0 +1,1 @@
+"""Reasoning traces and run directories, as bijux-canon-reason had them."""

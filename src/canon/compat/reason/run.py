@@ -1,0 +1,142 @@
+"""Reason about one problem, and leave a run directory that verifies and replays on its own."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from canon.compat.reason.engine import constrained, reason
+from canon.compat.reason.identity import __version__
+from canon.compat.reason.limits import Metered, limits
+from canon.compat.reason.recorded import Recorded
+from canon.compat.reason.report import VerificationReport
+from canon.compat.reason.run_directory import TRACE, RunDirectory, RunMeta, invariant_checksum, run_id
+from canon.compat.reason.run_files import filed_trace, publish, run_files
+from canon.compat.reason.trace_file import dump_trace, parse_trace
+from canon.core.canonical import fingerprint, sha256
+from canon.core.config_files import load
+from canon.core.errors import ContractError
+from canon.core.progress import Progress, silent
+from canon.core.settings import settings
+from canon.index.library import Library, tool
+from canon.ingest.dataset import Dataset, scan
+from canon.ingest.versions import extractor_versions
+from canon.readers.interface import Reader
+from canon.readers.registry import dump
+from canon.record.citations import cite, kept_document
+from canon.record.claims import Citation, Conclusion
+from canon.record.documents import Excerpt
+from canon.record.v1.problem import ProblemSpec
+from canon.record.v1.trace import RuntimeDescriptor, ToolDescriptor
+
+
+@dataclass(frozen=True)
+class ReasonRun:
+    run_dir: Path
+    meta: RunMeta
+    fingerprint: str
+    conclusion: Conclusion
+    nearest: tuple[Citation, ...]
+    report: VerificationReport
+    dataset: Dataset | None
+
+
+def load_problem(path: Path) -> tuple[ProblemSpec, Path | None]:
+    """A spec file, and the corpus that it names: tried from the spec's folder, then from the working directory."""
+    spec = load(ProblemSpec, path, "spec")
+    if (named := spec.rules.corpus_path) is None:
+        return spec, None
+    return spec, path.parent / named if os.path.exists(path.parent / named) else Path(named)  # noqa: PTH110
+
+
+def run_problem(
+    spec: ProblemSpec,
+    corpus: Path | None,
+    reader: Reader,
+    artifacts_dir: Path,
+    *,
+    preset: str = "default",
+    seed: int = 0,
+    leave_out: Sequence[Path] = (),
+    progress: Progress = silent,
+) -> ReasonRun:
+    """`corpus` is where the spec's `corpus_path` leads. A run that is already there is served from its record."""
+    _admit(spec, corpus)
+    meter = Metered(limits())
+
+    def watched(label: str, done: int, total: int) -> None:
+        meter.check()
+        progress(label, done, total)
+
+    own = [*leave_out, artifacts_dir / "runs", artifacts_dir / "eval"]
+    dataset = _scanned(corpus, own, meter, watched) if corpus else None
+    library = Library(lambda: dataset, watched) if dataset else None
+    reader = constrained(reader, spec.rules)
+    runtime = _described(reader, dataset)
+    run = RunDirectory(artifacts_dir / "runs" / run_id(spec.id, preset, seed, runtime))
+    recorded = _recorded(run)
+    if library and not recorded:
+        reader.prepare(watched)
+    calls = recorded or meter
+    reasoning = reason(spec, reader, library, calls)
+    meter.check()
+
+    trace = dump_trace(filed_trace(reasoning.trace))
+    meta = RunMeta(
+        run_id=run.root.name,
+        spec_id=spec.id,
+        plan_id=reasoning.plan.id,
+        trace_id=reasoning.trace.id,
+        preset=preset,
+        seed=seed,
+        runtime=runtime.kind,
+        runtime_descriptor=runtime,
+        runtime_fingerprint=fingerprint(runtime),
+        invariant_checksum=invariant_checksum(reasoning.plan.id, trace, runtime),
+        producer_version=__version__,
+        reader=dump(reader),
+        dataset_hash=dataset.hash if dataset else None,
+    )
+    if not recorded:
+        files = run_files(reasoning, meta, reader.retrieval, meter.blobs)
+        meter.limits.enforce("run_disk_quota_bytes", sum(map(len, files.values())))
+        if not publish(run.root, files):
+            return run_problem(
+                spec, corpus, reader, artifacts_dir, preset=preset, seed=seed, leave_out=leave_out, progress=progress
+            )
+    found, report = reasoning.conclusion, run.verify(trace, TRACE)
+    nearest = tuple(cite(Excerpt(kept_document(calls.blobs, near.document), near.span)) for near in found.nearest)
+    return ReasonRun(run.root, meta, sha256(trace), found, nearest, report, dataset)
+
+
+def _admit(spec: ProblemSpec, corpus: Path | None) -> None:
+    if len(spec.description) > (limit := settings().max_question_chars):
+        raise ContractError(
+            "too_large", f"The description is over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
+        )
+    if corpus is None and (spec.rules.needs_retrieval or spec.rules.corpus_path):
+        raise ContractError(
+            "bad_spec", "The spec needs retrieval and has no corpus. Set constraints.corpus_path to a file or a folder."
+        )
+
+
+def _scanned(corpus: Path, own: Sequence[Path], meter: Metered, progress: Progress) -> Dataset:
+    if meter.limits.retrieval_corpus_max_bytes:
+        files = corpus.rglob("*") if corpus.is_dir() else [corpus]
+        meter.limits.enforce("retrieval_corpus_max_bytes", sum(file.stat().st_size for file in files if file.is_file()))
+    return scan(corpus, leave_out=own, progress=progress)
+
+
+def _described(reader: Reader, dataset: Dataset | None) -> RuntimeDescriptor:
+    """It covers the reader and the documents, so a change to either makes another run."""
+    config = fingerprint([__version__, dump(reader), [dataset.hash, extractor_versions()] if dataset else None])
+    tools = (tool(reader.retrieval), *reader.tools())
+    described = [ToolDescriptor(name=used.name, version=used.version, config_fingerprint=config) for used in tools]
+    return RuntimeDescriptor(kind="canon", mode="live", tools=described)
+
+
+def _recorded(run: RunDirectory) -> Recorded | None:
+    if not run.root.is_dir():
+        return None
+    run.demand_intact(run.read(TRACE) if (run.root / TRACE).exists() else b"")
+    return Recorded.of(parse_trace(run.read(TRACE), TRACE), run.blobs())

@@ -1,0 +1,1 @@
+"""Scoring a reader against a suite of cases with known answers."""

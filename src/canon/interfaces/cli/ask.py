@@ -1,0 +1,139 @@
+"""`ask`, `check` and `init`."""
+
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from canon.core.errors import CanonError, ContractError
+from canon.core.output_files import check_target
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.run_options import Budget, Cluster, Strict, Workers, finish, working
+from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
+
+Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
+DatasetId = Annotated[str | None, typer.Option("--dataset-id", help="The dataset's name. By default that of DOCS.")]
+MinConfidence = Annotated[
+    float | None, typer.Option("--min-confidence", min=0, max=1, help="Abstain below this confidence.")
+]
+
+
+def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
+    """`ask` and `check` differ in their job, and in what they call their input."""
+
+    def command(
+        docs: Docs,
+        typed: Annotated[list[str] | None, typer.Argument(metavar=column, help=f"One or more {column}s.")] = None,
+        file: Annotated[
+            Path | None, typer.Option(f"--{column}s", help=f"A text, CSV, XLSX or JSONL file of {column}s.")
+        ] = None,
+        each: Each = False,
+        reader: ReaderName = "local",
+        out: Annotated[Path | None, typer.Option(help="Write the results to this CSV or XLSX file too.")] = None,
+        policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
+        min_confidence: MinConfidence = None,
+        mode: Annotated[str | None, typer.Option(help="Retrieval: lexical, dense or hybrid.")] = None,
+        top_k: Annotated[int | None, typer.Option(min=1, help="How many passages to retrieve.")] = None,
+        base_url: BaseUrl = None,
+        include: Include = None,
+        exclude: Exclude = None,
+        dataset_id: DatasetId = None,
+        budget: Budget = None,
+        strict: Strict = False,
+        workers: Workers = 1,
+        cluster: Cluster = None,
+        db_path: DbPath = None,
+        tenant_id: Tenant = None,
+        as_json: AsJson = False,
+    ) -> None:
+        from canon.app.ask import Inquiry, inquire
+        from canon.app.plan import load_policy
+        from canon.app.run import StartedRunError
+        from canon.interfaces import spreadsheet
+        from canon.readers.interface import Job
+        from canon.store.results import results
+
+        if out:
+            check_target(out, spreadsheet.WRITERS, filter(None, (docs, file)))
+        for text in filter(os.path.isfile, typed or ()):
+            terminal.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
+        inquiry = Inquiry(
+            job=Job(job),
+            docs=docs,
+            typed=typed or (),
+            file=file,
+            reader=reader,
+            each=each,
+            base_url=base_url,
+            min_confidence=min_confidence,
+            mode=mode,
+            top_k=top_k,
+            dataset_id=dataset_id,
+            include=tuple(include or ()),
+            exclude=tuple(exclude or ()),
+        )
+        with working(db_path, tenant_id, budget, strict=strict, workers=workers, cluster=cluster) as options:
+            run = inquire(inquiry.without(out, policy), options, load_policy(policy) if policy else None)
+        if out:
+            try:
+                spreadsheet.write_results(out, results(run))
+            except CanonError as error:
+                raise StartedRunError(error, run) from error
+            terminal.warn(str(out), "Wrote", "green")
+        finish(run, as_json)
+
+    command.__doc__ = summary
+    return command
+
+
+ask = inquiry_command("answer", "question", "Answer questions from documents, with exact quotes.")
+check = inquiry_command("check", "statement", "Check whether documents support or contradict statements.")
+
+
+def init(
+    docs: Docs,
+    questions: Annotated[Path | None, typer.Option(help="A file of questions. With none, the flow summarises.")] = None,
+    statements: Annotated[
+        Path | None, typer.Option(help="A file of statements to check, in place of questions.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The folder for flow.json and policy.json.")] = Path(),
+    reader: Annotated[str | None, typer.Option(help="As for ask. By default local, or lexical for a summary.")] = None,
+    each: Each = False,
+    base_url: BaseUrl = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    dataset_id: DatasetId = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the two files if they exist.")] = False,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a working manifest and policy for these documents."""
+    from canon.app.ask import Inquiry
+    from canon.app.init import init_flow
+    from canon.readers.interface import Job
+
+    if questions and statements:
+        raise ContractError("bad_usage", "Give --questions or --statements, not both.")
+    inquiry = Inquiry(
+        job=Job.CHECK if statements else Job.ANSWER,
+        docs=docs,
+        file=questions or statements,
+        reader=reader or ("local" if questions or statements else "lexical"),
+        each=each,
+        base_url=base_url,
+        dataset_id=dataset_id,
+        include=tuple(include or ()),
+        exclude=tuple(exclude or ()),
+    )
+    with working(db_path, tenant_id) as options:
+        flow, policy = init_flow(inquiry, out, options, force=force)
+    if as_json:
+        terminal.print_json({"manifest": flow, "policy": policy})
+    else:
+        terminal.say(
+            f"Wrote {flow} and {policy}.", f"Next: {shlex.join(['canon', 'run', str(flow), '--policy', str(policy)])}"
+        )

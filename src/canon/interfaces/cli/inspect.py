@@ -1,0 +1,140 @@
+"""The commands that read a store and change nothing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
+
+if TYPE_CHECKING:
+    from canon.store.store import Store
+
+
+def open_store(db_path: Path | None, tenant_id: str | None) -> "Store":
+    from canon.app.options import Options
+
+    return Options(db_path, tenant_id).store()
+
+
+def runs(
+    limit: Annotated[int | None, typer.Option(min=1, help="List only the newest N. Without --json, 20.")] = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the runs, newest first."""
+    from canon.interfaces.cli.show_record import show_runs
+
+    store = open_store(db_path, tenant_id)
+    if as_json:
+        terminal.print_json({"runs": iter(store.runs(limit))})
+    else:
+        show_runs(store.runs(limit or 20), store.tenant_id)
+    for damage in store.unreadable_journals():
+        terminal.warn(damage)
+
+
+def inspect_run(
+    run_id: RunId,
+    events: Annotated[bool, typer.Option("--events", help="List every event too.")] = False,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run: what was declared, answered and decided."""
+    from canon.compat.runtime.views import trace_json
+    from canon.interfaces.cli.show_record import show_inspection
+    from canon.store.results import run_json
+
+    run = open_store(db_path, tenant_id).open(run_id)
+    if as_json:
+        terminal.print_json(run_json(run) | trace_json(run))
+    else:
+        show_inspection(run, with_events=events)
+
+
+def diff_run(
+    first: RunId, second: RunId, db_path: DbPath = None, tenant_id: Tenant = None, as_json: AsJson = False
+) -> None:
+    """Show what differs between two runs and why, judged by the first one's manifest."""
+    from canon.audit.diff.comparison import compare
+    from canon.interfaces.cli.show_comparison import show_comparison
+
+    store = open_store(db_path, tenant_id)
+    comparison = compare(store.open(first), store.open(second))
+    if as_json:
+        more = {"warnings": comparison.warnings, "changes": comparison.changes}
+        terminal.print_json(comparison.diff | {key: value for key, value in more.items() if value})
+    else:
+        show_comparison(comparison)
+
+
+def explain_failure(run_id: RunId, db_path: DbPath = None, tenant_id: Tenant = None, as_json: AsJson = False) -> None:
+    """Say what broke in a run, and why."""
+    from canon.audit import explanation
+    from canon.interfaces.cli.show_record import show_failure
+
+    explained = explanation.explain_failure(open_store(db_path, tenant_id).open(run_id))
+    (terminal.print_json if as_json else show_failure)(explained)
+
+
+def explain_claim(
+    claim_id: Annotated[str, typer.Argument(help="A result's claim_id, or the start of its digest.")],
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Walk from a claim to its bytes, its findings and the decision on it."""
+    from canon.audit import explanation
+    from canon.interfaces.cli.show_record import show_claim
+
+    explained = explanation.explain_claim(open_store(db_path, tenant_id), claim_id)
+    (terminal.print_json if as_json else show_claim)(explained)
+
+
+def report(
+    run_id: RunId,
+    out: Annotated[Path, typer.Option(help="The .html file to write.")],
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run as one web page that anyone can open, search and print."""
+    from canon.core.output_files import check_target, replacing
+    from canon.interfaces.report import render
+
+    check_target(out, (".html", ".htm"))
+    store = open_store(db_path, tenant_id)
+    run = store.open(run_id)
+    page = render(run, store.original_of(run))
+    with replacing(out) as draft:
+        draft.write_bytes(page.encode())
+    if as_json:
+        terminal.print_json({"run_id": run.run_id, "out": out})
+    else:
+        terminal.say(f"Wrote the report of run {run.run_id} to {out}")
+
+
+def validate_db(
+    head: Annotated[
+        str | None, typer.Option(help="A ledger head that you kept. It has to be still in a ledger.")
+    ] = None,
+    db_path: DbPath = None,
+    tenant_id: Annotated[str | None, typer.Option(help="Has no effect: all tenants are validated.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Derive every hash, chain, span and decision again, and print the ledger heads."""
+    from canon.audit.validate.store import validate_store
+    from canon.interfaces.cli.show_record import show_validation
+
+    with terminal.progress_bar() as progress:
+        validation = validate_store(open_store(db_path, None), head, progress)
+    if as_json:
+        error = {"code": "record_damaged", "message": "; ".join(map(str, validation.problems[:5]))}
+        verdict = {"status": "failed", "error": error} if validation.problems else {"status": "ok"}
+        terminal.print_json(verdict | validation.to_json())
+    else:
+        show_validation(validation)
+    raise typer.Exit(1 if validation.problems else 0)

@@ -1,0 +1,168 @@
+"""`plan`, the three ways to run a manifest, and the ways to go on with a run or repeat it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.run_options import Budget, Cluster, Steps, Strict, Workers, finish, working
+from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
+
+Manifest = Annotated[Path, typer.Argument(help="A flow manifest, as `canon init` writes it.")]
+OptionalPolicy = Annotated[Path | None, typer.Option("--policy", help="A verification policy.")]
+
+
+def plan(
+    manifest: Manifest,
+    policy: OptionalPolicy = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a manifest would do. Opens no store, data or model."""
+    from canon.app.options import Options
+    from canon.app.plan import load_manifest, load_policy, plan_flow, review_record
+    from canon.interfaces.cli.show_plan import show_plan
+
+    planned, rules = plan_flow(load_manifest(manifest)), load_policy(policy) if policy else None
+    Options(db_path, tenant_id).tenant(planned.manifest.tenant_id)
+    if as_json:
+        terminal.print_json(review_record(planned, rules))
+    else:
+        show_plan(planned, rules)
+
+
+def dry_run(
+    manifest: Manifest,
+    budget: Budget = None,
+    strict: Strict = False,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the data and record a pass through the plan, performing no step."""
+    from canon.app.plan import load_manifest, plan_flow
+    from canon.app.run import Request, run_flow
+    from canon.compat.runtime.views import trace_json
+    from canon.record.header import RunMode
+
+    with working(db_path, tenant_id, budget, strict=strict) as options:
+        run = run_flow(Request(plan_flow(load_manifest(manifest)), None, RunMode.DRY_RUN), options)
+    finish(run, as_json, more=trace_json, id_first=True)
+
+
+def _run_command(mode: str, summary: str) -> Callable[..., None]:
+    def command(
+        manifest: Manifest,
+        policy: Annotated[Path, typer.Option(help="The verification policy.")],
+        steps: Steps = None,
+        budget: Budget = None,
+        strict: Strict = False,
+        workers: Workers = 1,
+        cluster: Cluster = None,
+        db_path: DbPath = None,
+        tenant_id: Tenant = None,
+        as_json: AsJson = False,
+    ) -> None:
+        from canon.app.plan import load_manifest, load_policy, plan_flow
+        from canon.app.run import Request, run_flow
+        from canon.compat.runtime.views import live_json
+        from canon.record.header import RunMode
+
+        request = Request(plan_flow(load_manifest(manifest)), load_policy(policy), RunMode(mode))
+        with working(
+            db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
+        ) as options:
+            run = run_flow(request, options)
+        finish(run, as_json, more=live_json, id_first=True)
+
+    command.__doc__ = summary
+    return command
+
+
+run = _run_command("live", "Run a manifest under a policy.")
+unsafe_run = _run_command("unsafe", "Run on past failed verification. The run can never be certified.")
+
+
+def resume(
+    run_id: RunId,
+    steps: Steps = None,
+    strict: Strict = False,
+    workers: Workers = 1,
+    cluster: Cluster = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with an interrupted run. No call that has a receipt is made again."""
+    from canon.app import resume as resuming
+
+    with working(db_path, tenant_id, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
+        resumed = resuming.resume(run_id, options)
+    finish(resumed, as_json)
+
+
+def _decision_command(summary: str, *, approved: bool) -> Callable[..., None]:
+    def command(
+        run_id: RunId,
+        by: Annotated[str, typer.Option(help="Who decides.")],
+        note: Annotated[str, typer.Option(help="Why.")] = "",
+        digest: Annotated[str | None, typer.Option(help="Decide only if the run waits on this digest.")] = None,
+        steps: Steps = None,
+        db_path: DbPath = None,
+        tenant_id: Tenant = None,
+        as_json: AsJson = False,
+    ) -> None:
+        from canon.app.resume import decide
+
+        with working(db_path, tenant_id, steps=steps) as options:
+            decided = decide(run_id, options, approved=approved, by=by, note=note, digest=digest)
+        finish(decided, as_json)
+
+    command.__doc__ = summary
+    return command
+
+
+approve = _decision_command("Approve what a waiting run has done, and let it go on.", approved=True)
+reject = _decision_command("Reject what a waiting run has done.", approved=False)
+
+
+def replay(
+    run_id: Annotated[str, typer.Option(help="The run to repeat: its id, the start of it, or 'latest'.")],
+    manifest: Annotated[Path | None, typer.Argument(help="A manifest to use in place of the stored plan.")] = None,
+    policy: OptionalPolicy = None,
+    recorded: Annotated[
+        bool, typer.Option("--recorded", help="Use the store alone: no documents, models or network.")
+    ] = False,
+    against: Annotated[Path | None, typer.Option(help="Ask the same of these other or newer documents.")] = None,
+    steps: Steps = None,
+    budget: Budget = None,
+    strict: Strict = False,
+    workers: Workers = 1,
+    cluster: Cluster = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Repeat a run, and say whether the differences are acceptable."""
+    from canon.app import replay as replaying
+    from canon.app.plan import load_manifest, load_policy
+    from canon.interfaces.cli.show_comparison import show_comparison
+    from canon.interfaces.cli.show_run import show_notices
+
+    declared, rules = load_manifest(manifest) if manifest else None, load_policy(policy) if policy else None
+    with working(db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
+        done = replaying.replay(run_id, options, manifest=declared, policy=rules, recorded=recorded, against=against)
+    if as_json:
+        terminal.print_json(done.to_json())
+    else:
+        terminal.say(
+            f"run_id={done.run.run_id}",
+            f"Replayed run {done.original.run_id}; the replay is {done.run.summary.status}.",
+            "",
+        )
+        show_comparison(done.comparison)
+    show_notices(done.run)
+    raise typer.Exit(2 if done.comparison.diff else 0)

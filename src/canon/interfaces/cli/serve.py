@@ -1,0 +1,74 @@
+"""`serve` and `mcp`."""
+
+import socket
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from canon.core.errors import CanonError, ContractError
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="Any but a loopback address needs --tokens.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    data_root: Annotated[
+        Path | None, typer.Option(help="The folder that requests may read. By default the working one.")
+    ] = None,
+    tokens: Annotated[Path | None, typer.Option(help="A JSON file of tokens, with their tenants and owners.")] = None,
+    key: Annotated[Path | None, typer.Option(help="Sign bundles with this private key (NAME.key).")] = None,
+    reader: Annotated[str | None, typer.Option(help="The default reader, and the only chat model on offer.")] = None,
+    base_url: BaseUrl = None,
+    db_path: DbPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the HTTP API, and a page to ask, browse runs and approve."""
+    from canon.core.settings import settings
+    from canon.interfaces.http import listen
+    from canon.interfaces.http.guard import is_loopback
+    from canon.interfaces.http.server import Server
+
+    flags = {"db_path": db_path, "data_root": data_root, "tokens_path": tokens, "signing_key_path": key}
+    named = flags | {"server_reader": reader, "server_base_url": base_url}
+    server = Server(settings().but(**{name: value for name, value in named.items() if value is not None}))
+    if not (server.tokens or is_loopback(host)):
+        raise ContractError("tokens_needed", f"Anyone could call a server on {host}. Give --tokens, or drop --host.")
+    with _listening(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        root = server.confinement.root
+        document, line = {"url": url, "data_root": root}, f"Serving {root} at {url}"
+        listen(server, listener, lambda: terminal.print_json(document) if as_json else terminal.say(line))
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        message = f"Cannot listen on {host}, port {port}: {error.strerror}. Give another --host or --port."
+        raise CanonError("cannot_listen", message) from error
+
+
+def mcp(
+    docs: Docs,
+    reader: ReaderName = "local",
+    base_url: BaseUrl = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a failure to start as JSON.")] = False,
+) -> None:
+    """Offer ask, check and explain to an assistant, over standard input and output."""
+    from canon.app.ask import Inquiry
+    from canon.app.options import Options
+    from canon.interfaces.mcp import mcp_server
+    from canon.readers.interface import Job
+
+    globs = tuple(include or ()), tuple(exclude or ())
+    base = Inquiry(Job.ANSWER, docs, reader=reader, base_url=base_url, include=globs[0], exclude=globs[1])
+    base.chosen_reader()
+    if not docs.exists():
+        raise ContractError("no_documents", f"There is nothing at {docs}. Give the full path of the documents.")
+    mcp_server(base, Options(db_path, tenant_id)).run()

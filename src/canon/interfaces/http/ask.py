@@ -1,0 +1,90 @@
+"""`ask` and `check`."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import Header, Response
+from pydantic import Field
+
+from canon.app.ask import Inquiry, inquire
+from canon.app.options import Options
+from canon.app.plan import load_policy
+from canon.core.records import Record
+from canon.index.contract import Mode
+from canon.interfaces.http import guard
+from canon.interfaces.http.errors import as_json
+from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.runs import outcome
+from canon.interfaces.http.server import Caller
+from canon.readers.interface import Job
+from canon.record.header import RunStatus
+from canon.store.results import Run
+from canon.store.run import StoredRun
+
+router = guard.router("ask", "/api/v1")
+
+Prefer = Annotated[str, Header(description="With `respond-async`, the answer is 202 as soon as the run is on disk.")]
+Subjects = Annotated[list[str | dict[str, str | int | None]], Field(min_length=1)]
+
+
+class _Choices(guard.Body):
+    docs: str
+    """A folder or a file under the data root."""
+    reader: str | None = None
+    each: bool = False
+    policy: str | None = None
+    """A file under the data root."""
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    mode: Mode | None = None
+    top_k: int | None = Field(default=None, ge=1, le=1000)
+    dataset_id: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Ask(_Choices):
+    questions: Subjects
+    """Each a text, or an object with `question` and optionally `id` and `scope`."""
+
+
+class Check(_Choices):
+    statements: Subjects
+    """Each a text, or an object with `statement` and optionally `id` and `scope`."""
+
+
+class Accepted(Record):
+    run_id: str
+    status: RunStatus = RunStatus.RUNNING
+
+
+_ANSWERS: dict[str, Any] = {"response_model": Run, "responses": {202: {"model": Accepted}}}
+
+
+@router.post("/ask", **_ANSWERS)
+async def ask(body: Ask, caller: Calling, prefer: Prefer = "") -> Response:
+    """Answer questions from documents. Look at `status`: a run that failed is a 200 too."""
+    return await _respond(Job.ANSWER, body.questions, body, caller, prefer)
+
+
+@router.post("/check", **_ANSWERS)
+async def check(body: Check, caller: Calling, prefer: Prefer = "") -> Response:
+    """Check whether documents support or contradict statements."""
+    return await _respond(Job.CHECK, body.statements, body, caller, prefer)
+
+
+async def _respond(job: Job, subjects: Subjects, body: _Choices, caller: Caller, prefer: str) -> Response:
+    work = partial(_inquire, job, subjects, body, caller)
+    if "respond-async" not in prefer.lower():
+        return await caller.do(lambda options: outcome(work(options)))
+    run_id = await caller.leave(work)
+    headers = {"Location": f"/api/v1/runs/{run_id}", "Preference-Applied": "respond-async"}
+    return as_json(Accepted(run_id=run_id), 202, headers)
+
+
+def _inquire(job: Job, subjects: Subjects, body: _Choices, caller: Caller, options: Options) -> StoredRun:
+    confinement = caller.confinement
+    reader, base_url = confinement.choose(body.reader)
+    rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})
+    inquiry = Inquiry(job, confinement.locate(body.docs), subjects, reader=reader, base_url=base_url, **rest)
+    policy = confinement.locate(body.policy) if body.policy else None
+    return inquire(inquiry.without(policy), options, load_policy(policy) if policy else None)

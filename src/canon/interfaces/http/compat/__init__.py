@@ -1,0 +1,1 @@
+"""The routes of bijux-canon's three services."""

@@ -1,0 +1,97 @@
+"""The record's terms, for a reader who is no programmer."""
+
+from canon.audit.diff.comparison import Verdict
+from canon.record.claims import Status
+from canon.record.events import EventType
+from canon.record.header import Form, RunMode, RunStatus
+from canon.record.output import Decision
+from canon.record.policy import ArbitrationRule
+
+STATUSES = {
+    Status.ANSWERED: "Answered",
+    Status.SUPPORTED: "Supported",
+    Status.CONTRADICTED: "Contradicted",
+    Status.CONFLICTING: "Sources disagree",
+    Status.INSUFFICIENT: "No evidence found",
+    Status.DONE: "Done",
+    Status.REJECTED: "Rejected",
+    Status.FAILED: "Failed",
+    Status.WAITING: "Awaiting approval",
+}
+
+UNFINISHED = {
+    RunStatus.FAILED: "This run failed.",
+    RunStatus.REJECTED: "This run was rejected.",
+    RunStatus.WAITING: "This run waits for approval. Nothing in it is final.",
+    RunStatus.INTERRUPTED: "This run was interrupted. Nothing in it is final.",
+    RunStatus.RUNNING: "This run is still going on. Nothing in it is final.",
+}
+
+MODES = {
+    RunMode.DRY_RUN: "This is a dry run: the plan was walked through, and no question was answered.",
+    RunMode.UNSAFE: "This run was made in unsafe mode, so it can never be certified.",
+}
+
+FORMS = {
+    Form.LIVE: "repeats, on the documents as they were then found,",
+    Form.RECORDED: "derives again, from the record alone,",
+    Form.AGAINST: "puts to other documents the questions of",
+    Form.OBSERVED: "checks again, under its own policy,",
+}
+
+VERDICTS = {
+    Verdict.ACCEPTABLE: "Nothing differs.",
+    Verdict.ACCEPTABLE_WITH_WARNINGS: "There are differences, and the first run allows them.",
+    Verdict.UNACCEPTABLE: "There are differences that the first run does not allow.",
+    Verdict.NON_CERTIFIABLE: "The replay cannot be certified.",
+}
+
+DECISIONS = {Decision.PASS: "Passed", Decision.ESCALATE: "Referred to a person", Decision.FAIL: "Refused"}
+
+RULES = {
+    ArbitrationRule.UNANIMOUS: "Every group of checks has to pass.",
+    ArbitrationRule.QUORUM: "A quorum of the groups of checks decides. None can outvote a wrong quote or a gate.",
+    ArbitrationRule.STRICT_FIRST_FAILURE: "The first group of checks that does not pass decides.",
+}
+
+USES = {
+    "answer": "answers questions",
+    "check": "checks statements",
+    "retrieve": "finds passages",
+    "pipeline": "writes a brief",
+    "approval": "a person decides",
+}
+
+MILESTONES = {
+    EventType.RUN_START: "The run started.",
+    EventType.RUN_WAITING: "The run paused for approval.",
+    EventType.HUMAN_INTERVENTION: "A person's decision was recorded.",
+    EventType.EXECUTION_INTERRUPTED: "The run was interrupted.",
+    EventType.RUN_RESUMED: "The run was resumed.",
+    EventType.RUN_END: "The run ended.",
+}
+
+CHECKS = {
+    "Each quote is exactly what its document says at that place": (
+        "citation_bytes evidence_hashes support_spans claim_mentions_evidence_hash"
+    ),
+    "Each claim rests on a passage that was retrieved for it": (
+        "claim_requires_evidence bundle_evidence_ids_match_inputs claim_supports_known_evidence "
+        "claim_mentions_evidence_id claim_justifications"
+    ),
+    "The wording of each claim agrees with its quotes": "derived_claim_grounding finalize_present agent_brief",
+    "The reasoning is recorded in full and in order": (
+        "core_invariants tool_linkage reasoning_trace insufficient_reasoning required_steps unique_claim_ids "
+        "confidence_in_range trace_present agent_handoff agent_identity agent_lifecycle agent_verdict"
+    ),
+    "The record holds all that it refers to": "artifact_store_integrity claim_mentions_artifact_hash",
+    "No claim of the run contradicts, weakens or rests on itself": (
+        "direct_contradiction weakened_restatement circular_justification"
+    ),
+    "The policy's own conditions are met": "required_evidence verification_cost_budget rule_randomness_exceeds_policy",
+    "The set of documents is declared frozen": "dataset_frozen",
+    "Every file could be read": "no_skipped_files",
+    "Every question found evidence": "all_answered",
+    "No sources disagree": "no_conflicts",
+}
+"""What a group of checks makes sure of, and their names. Any other check is shown by its name."""

@@ -1,0 +1,75 @@
+"""Quotes, and the text around them. Every range here is of UTF-8 bytes, as in the record."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from canon.core.blobs import Blobs
+from canon.core.records import Json, Span
+from canon.record.citations import kept_document
+from canon.record.claims import Citation
+
+_CONTEXT_BYTES = 8_000_000
+"""Shared among all quotes, so that long documents cannot make the page too large to send."""
+_LEAST, _MOST = 400, 100_000
+_BRIEF_LINE = re.compile(r"( *)- (.*?)(?: ((?:\[\d+\])+))?", re.DOTALL)
+
+
+def cut_at_mark(citation: Citation) -> tuple[str, str, str]:
+    """The quote before, in and after the part that is the answer."""
+    if citation.mark is None or citation.mark == citation.span:
+        return citation.quote, "", ""
+    quote, (start, end) = citation.quote.encode(), (at - citation.span[0] for at in citation.mark)
+    return quote[:start].decode(), quote[start:end].decode(), quote[end:].decode()
+
+
+def sources(citations: Iterable[Citation], blobs: Blobs) -> dict[str, Json]:
+    """For each cited document, by its id: its size, its pages, and the pieces of its text that lie near a quote."""
+    spans: dict[str, set[Span]] = {}
+    for citation in citations:
+        spans.setdefault(citation.document, set()).add(citation.span)
+    documents = {document_id: kept_document(blobs, document_id) for document_id in spans}
+    fits = sum(min(len(documents[key].text), 2 * _MOST * len(spans[key])) for key in spans) <= _CONTEXT_BYTES
+    reach = _MOST if fits else max(_LEAST, _CONTEXT_BYTES // (2 * sum(map(len, spans.values()))))
+    return {
+        key: {
+            "source": document.source,
+            "size": len(document.text),
+            "pages": document.outline.pages,
+            "pieces": [(*piece, document.slice(piece)) for piece in _around(spans[key], document.text, reach)],
+        }
+        for key, document in documents.items()
+    }
+
+
+def _around(spans: set[Span], text: bytes, reach: int) -> list[Span]:
+    pieces: list[Span] = []
+    for start, end in sorted(spans):
+        start, end = _on_a_character(text, start - reach), _on_a_character(text, end + reach)
+        if pieces and start <= pieces[-1][1]:
+            earlier = pieces.pop()
+            start, end = earlier[0], max(earlier[1], end)
+        pieces.append((start, end))
+    return pieces
+
+
+def _on_a_character(text: bytes, at: int) -> int:
+    at = min(max(at, 0), len(text))
+    while at < len(text) and text[at] & 0xC0 == 0x80:
+        at += 1
+    return at
+
+
+class BriefLine(NamedTuple):
+    depth: int
+    text: str
+    numbers: list[int]
+    """Of its citations, counted from 1."""
+
+
+def brief_sections(brief: str) -> Iterator[tuple[str, list[BriefLine]]]:
+    """Each section's title and lines, from the text that the pipeline wrote."""
+    for section in brief.split("\n\n"):
+        title, *lines = re.split(r"\n(?= *- )", section)
+        found = (match.groups("") for match in map(_BRIEF_LINE.fullmatch, lines) if match)
+        yield title, [BriefLine(len(a) // 2, text, list(map(int, re.findall(r"\d+", b)))) for a, text, b in found]

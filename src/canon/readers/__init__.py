@@ -1,0 +1,1 @@
+"""Readers search, call models and propose claims. They approve nothing."""

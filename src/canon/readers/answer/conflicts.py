@@ -1,0 +1,43 @@
+"""What both readers need in order to tell passages that disagree from passages about different things."""
+
+import re
+
+from canon.readers.answer.candidates import Candidate, flat
+from canon.text.quantities import Match, Quantity, Value, compare, values
+
+_QUALIFIES = re.compile(r"\b(?:for|if|when|unless|where|in|on|at|per|during|to|with|a|each|every)\b")
+
+
+def may_conflict(best: Candidate, rival: Candidate) -> bool:
+    """Two rows of a table, or passages under two headings of one document, speak of different things."""
+    ours, theirs = best.passage, rival.passage
+    if best.via or rival.via or ours == theirs or rival.features["missing_names"] > best.features["missing_names"]:
+        return False
+    if ours.document.source != theirs.document.source:
+        return True
+    return ours.heading == theirs.heading and not ours.lead_in and not theirs.lead_in
+
+
+def values_differ(ours: str, theirs: str) -> bool | None:
+    """None unless both texts give a value. Five years and 60 months are the same."""
+    matches = {_compare(a, b) for a in values(ours) for b in values(theirs)}
+    return Match.DIFFERENT in matches and matches.isdisjoint({Match.SAME, Match.CLOSE}) if matches else None
+
+
+def _compare(a: Value, b: Value) -> Match:
+    """Counts of different things, such as 120 cars and 400 passengers, are not at odds."""
+    are_counts = isinstance(a, Quantity) and isinstance(b, Quantity) and not a.measure and a.unit != b.unit
+    return Match.UNRELATED if are_counts and compare(a, b) is Match.DIFFERENT else compare(a, b)
+
+
+def with_answer(candidate: Candidate, answer: str) -> str:
+    """The passage's point, with another answer in place of its own.
+
+    What follows a value is left out unless it may narrow the point: "30 days for managers", but not "30 days after".
+    """
+    passage, mark = candidate.passage, candidate.mark
+    if not mark:
+        return flat(passage.text)
+    before, after = map(passage.document.slice, ((passage.span[0], mark.span[0]), (mark.span[1], passage.span[1])))
+    is_spare = values(mark.text) and len(before.split()) > 2 and not _QUALIFIES.search(after)
+    return flat(f"{before}{answer}{'.' if is_spare else after}")

@@ -1,0 +1,1 @@
+"""Answering and checking with a chat model."""

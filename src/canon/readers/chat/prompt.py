@@ -1,0 +1,127 @@
+"""Passages out to a chat model, and its claims back as proposals. Nothing that it says is taken on trust."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from canon.checks.support import failed
+from canon.core.canonical import encode
+from canon.core.records import Json
+from canon.models.chat.wire import Prompt, Turn
+from canon.readers.chat.quote_matching import find_quote, sentences_around
+from canon.record.claims import Finding
+from canon.record.documents import Excerpt, Passage
+
+
+class Quote(BaseModel):
+    passage: int
+    quote: str
+
+
+class Said(BaseModel):
+    """One claim as the model gave it. Each job's schema asks for some of these fields; any others are ignored."""
+
+    quotes: list[Quote]
+    statement: str = ""
+    answer: str = ""
+    verdict: Literal["supports", "contradicts"] | None = None
+
+
+class Claims(BaseModel):
+    claims: list[Said]
+    conflict: bool = False
+
+
+TEXT = {"type": "string"}
+
+
+def reply_schema(claim: dict[str, Json], max_claims: int, max_quotes: int, **others: Json) -> dict[str, Json]:
+    """Written out, and not derived from the models, because a recorded call is known by its exact request.
+
+    Given a list without a bound, a small model adds to it until it runs out of tokens.
+    """
+    quotes = _list({"passage": {"type": "integer"}, "quote": TEXT}, max_quotes)
+    return _object({"claims": _list({"quotes": quotes, **claim}, max_claims), **others})
+
+
+def _list(properties: dict[str, Json], most: int) -> dict[str, Json]:
+    return {"type": "array", "items": _object(properties), "maxItems": most}
+
+
+def _object(properties: dict[str, Json]) -> dict[str, Json]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a model is shown. It can cite these passages, by their numbers from 1, and nothing else."""
+
+    passages: tuple[Excerpt, ...]
+
+    @classmethod
+    def around(cls, found: Iterable[Passage]) -> Self:
+        """Each sentence with its neighbours in the paragraph, and no sentence twice."""
+        shown: set[tuple[str, int]] = set()
+        passages = []
+        for passage in found:
+            document = passage.document
+            if (document.source, passage.number) not in shown:
+                near = document.passages[max(passage.number - 1, 0) : passage.number + 2]
+                near = tuple(p for p in near if p.block is passage.block and (document.source, p.number) not in shown)
+                shown.update((document.source, p.number) for p in near)
+                passages.append(Excerpt(document, (near[0].span[0], near[-1].span[1])))
+        return cls(tuple(passages))
+
+    def prompt(self, instructions: str, schema: dict[str, Json], **task: Json) -> Prompt:
+        """Documents travel as JSON strings in the user's turn, so that no text of theirs can pose as a turn."""
+        passages = [_described(number, passage) for number, passage in enumerate(self.passages, 1)]
+        content = encode({"passages": passages, **task}).decode()
+        return Prompt(system=instructions, turns=(Turn(role="user", content=content),), reply_schema=schema)
+
+    def anchor(self, said: Said) -> tuple[tuple[Excerpt, ...], tuple[Finding, ...]]:
+        """The sentences that a claim quotes, then whatever introduces them; and the quotes that lead nowhere."""
+        quotes: list[Excerpt] = []
+        lead_ins: list[Excerpt] = []
+        defects = []
+        for number, given in enumerate(said.quotes, 1):
+            if not 1 <= given.passage <= len(self.passages):
+                detail = (
+                    f"quote {number} cites passage {given.passage}, and only 1 to {len(self.passages)} were offered"
+                )
+                defects.append(failed("passage_offered", detail))
+            elif found := find_quote(self.passages[given.passage - 1], given.quote):
+                sentences = sentences_around(found)
+                quotes.append(Excerpt(found.document, (sentences[0].span[0], sentences[-1].span[1])))
+                lead_ins += (Excerpt(found.document, span) for span in sentences[0].block.lead_in)
+            else:
+                defects.append(
+                    failed("quote_found", f"quote {number} is not in passage {given.passage}, word for word")
+                )
+        return tuple(dict.fromkeys([*quotes, *lead_ins])), tuple(defects)
+
+
+def sent_back(prompt: Prompt, reply: Claims, findings: Sequence[Sequence[Finding]], request: str) -> Prompt:
+    """The conversation so far, then what is wrong with each of the reply's claims."""
+    rejected = [
+        {"claim": number, "findings": [f"{finding.check}: {finding.detail}" for finding in found]}
+        for number, found in enumerate(findings, 1)
+        if found
+    ]
+    turns = (
+        Turn(role="assistant", content=encode(reply.model_dump(exclude_unset=True)).decode()),
+        Turn(role="user", content=encode({"rejected": rejected, "request": request}).decode()),
+    )
+    return prompt.but(turns=prompt.turns + turns)
+
+
+def _described(number: int, passage: Excerpt) -> dict[str, Json]:
+    first = sentences_around(passage)[0]
+    texts = {
+        "source": passage.document.source,
+        "heading": first.heading,
+        "lead_in": first.lead_in,
+        "text": passage.text,
+    }
+    return {"id": number} | {name: " ".join(text.split()) for name, text in texts.items() if text}

@@ -1,0 +1,59 @@
+"""Whether a chat model kept to its quotes.
+
+The other readers copy their statements out of the documents. A chat model writes its own, and can set a real quote
+beside something that the quote never says.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from canon.checks.support import failed
+from canon.readers.chat.quote_matching import sentences_around
+from canon.record.claims import Finding
+from canon.record.documents import Excerpt
+from canon.text.negation import FUNCTION_WORDS
+from canon.text.quantities import NUMERAL
+
+
+def content_terms(text: str, language: str) -> dict[str, str]:
+    """The stem of each word that carries meaning, with the word as first written."""
+    from canon.readers.answer.overlap import EMPTY
+    from canon.text.words import stemmer, words
+
+    found: dict[str, str] = {}
+    for word in words(text):
+        if word not in FUNCTION_WORDS and word not in EMPTY:
+            found.setdefault(stemmer(language)(word), word)
+    return found
+
+
+@dataclass(frozen=True)
+class Wording:
+    held: float
+    """The share of the statement's content words that its quotes and their headings hold."""
+    findings: tuple[Finding, ...]
+
+
+def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float, max_own: float) -> Wording:
+    """A word is the model's own if it is neither in the quotes nor in what was asked. No name may be."""
+    from canon.text.words import language_of
+
+    if not quotes:
+        return Wording(0.0, ())
+    openings = [sentences_around(quote)[0] for quote in quotes]
+    context = [f"{quote.text} {first.heading}" for quote, first in zip(quotes, openings, strict=True)]
+    language = language_of(" ".join(context))
+    quoted = content_terms(" ".join(context), language)
+    known = quoted | content_terms(" ".join([asked, *(quote.document.source for quote in quotes)]), language)
+    # The support check compares numbers by value, so "thirty" may stand for 30.
+    terms = content_terms(NUMERAL.sub(" ", statement), language) or content_terms(statement, language)
+    held = len(terms.keys() & quoted.keys()) / max(len(terms), 1)
+    own = [word for term, word in terms.items() if term not in known]
+    names = content_terms(" ".join(word for word in statement.split()[1:] if word[0].isupper()), language)
+
+    findings = []
+    if held < min_held:
+        findings.append(failed("quote_wording", f"the quotes hold only {held:.0%} of the statement's words"))
+    elif own and (len(own) >= max_own * len(terms) or names.keys() & terms.keys() - known.keys()):
+        findings.append(failed("quote_wording", f"the quotes do not have the words: {', '.join(own[:8])}"))
+    return Wording(held, tuple(findings))

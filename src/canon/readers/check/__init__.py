@@ -1,0 +1,1 @@
+"""Checking a statement without a chat model."""

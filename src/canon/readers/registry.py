@@ -1,0 +1,93 @@
+"""From a reader's name to the reader, and from a reader to the JSON that a plan stores."""
+
+from dataclasses import dataclass
+
+from canon.core.config_files import unknown, validate
+from canon.core.errors import ContractError
+from canon.core.exports import entry_point
+from canon.core.records import Json
+from canon.readers.interface import Job, Reader
+
+_MODEL = ":MODEL"
+
+
+@dataclass(frozen=True)
+class _Row:
+    kind: str
+    """What a plan calls it. Never rename one."""
+    names: tuple[str, ...]
+    """One that ends in `:MODEL` gives the reader its `provider`, `model` and `job`."""
+    jobs: tuple[Job, ...]
+    module: str
+    reader: str
+
+    def load(self) -> type[Reader]:
+        found: type[Reader] = entry_point(f"{__package__}.{self.module}", self.reader)
+        return found
+
+
+_ROWS = (
+    _Row("local", ("local",), (Job.ANSWER,), "answer.local", "LocalReader"),
+    _Row("local_check", ("local",), (Job.CHECK,), "check.local", "LocalChecker"),
+    _Row("lexical", ("lexical",), (Job.ANSWER,), "answer.lexical", "LexicalReader"),
+    _Row("lexical_check", ("lexical",), (Job.CHECK,), "check.lexical", "LexicalChecker"),
+    _Row("chat", ("openai:MODEL", "anthropic:MODEL"), tuple(Job), "chat.reader", "ChatReader"),
+)
+
+NAMES = tuple(dict.fromkeys(name for row in _ROWS for name in row.names))
+
+
+def choose(
+    name: str,
+    job: Job,
+    *,
+    base_url: str | None = None,
+    min_confidence: float | None = None,
+    mode: str | None = None,
+    top_k: int | None = None,
+    options: dict[str, Json] | None = None,
+) -> Reader:
+    """The named reader. `options` overrides its other fields; a nested one changes only the keys that it gives."""
+    provider, _, model = name.strip().partition(":")
+    form = provider.lower() + (_MODEL if model else "")
+    row = next((row for row in _ROWS if form in row.names and job in row.jobs), None)
+    if row is None:
+        raise ContractError("unknown_reader", f"{unknown('reader', name, NAMES)}.")
+    reader = row.load()
+    named = {"provider": provider.lower(), "model": model, "job": job} if model else {}
+    flags = _given(base_url=base_url, min_confidence=min_confidence, retrieval=_given(mode=mode, top_k=top_k) or None)
+    given = _merged(options or {}, flags)
+    known = [field for field in reader.model_fields if field not in named]
+    if wrong := [key for key in given if key not in known]:
+        raise ContractError("bad_reader", f"{unknown(f'option of the {name} reader', wrong[0], known)}.")
+    fields = reader.model_fields
+    defaults = {key: fields[key].get_default(call_default_factory=True) for key in given}
+    nested = {key: default.to_json() for key, default in defaults.items() if hasattr(default, "to_json")}
+    return validate(reader, _merged(nested, given) | named, "reader", f"The {name} reader")
+
+
+def dump(reader: Reader) -> dict[str, Json]:
+    home = type(reader).__module__, type(reader).__name__
+    for row in _ROWS:
+        if home == (f"{__package__}.{row.module}", row.reader):
+            return {"kind": row.kind, **reader.to_json()}
+    raise ContractError("unknown_reader", f"{unknown('reader', home[1], NAMES)}.")
+
+
+def restore(stored: Json) -> Reader:
+    kind = stored.get("kind") if isinstance(stored, dict) else None
+    row = next((row for row in _ROWS if row.kind == kind), None)
+    if row is None:
+        raise ContractError("unknown_reader", f"{unknown('kind of reader', str(kind), (row.kind for row in _ROWS))}.")
+    fields = {key: value for key, value in stored.items() if key != "kind"}
+    return validate(row.load(), fields, "reader", "The stored reader")
+
+
+def _given(**values: Json) -> dict[str, Json]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _merged(base: Json, changes: Json) -> Json:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

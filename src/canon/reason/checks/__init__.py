@@ -1,1 +1,0 @@
-"""Checks are pure functions of immutable records and bytes."""

@@ -1,1 +1,0 @@
-"""Readers propose claims. None of them can mark one validated."""

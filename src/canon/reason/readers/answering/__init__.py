@@ -1,1 +1,0 @@
-"""What the two offline readers of `ask` share."""

@@ -1,1 +1,0 @@
-"""The parts that the checkers are made of."""

@@ -1,0 +1,114 @@
+"""The first event of a record says what the run set out to do, and the last how it stands."""
+
+from enum import StrEnum
+from typing import Literal
+
+from canon.core.records import Record
+from canon.record.claims import Status
+from canon.record.entropy import NonDeterminismPolicy
+from canon.record.manifest import Exhaustion
+from canon.record.output import Decision, Failure
+from canon.record.plan import ExecutionPlan
+from canon.record.policy import VerificationPolicy
+from canon.runtime.budget import ExecutionBudget
+
+
+class RunMode(StrEnum):
+    PLAN = "plan"
+    DRY_RUN = "dry-run"
+    LIVE = "live"
+    OBSERVE = "observe"
+    UNSAFE = "unsafe"
+
+
+class RunStatus(StrEnum):
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    WAITING = "waiting"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def is_final(self) -> bool:
+        return self in (RunStatus.COMPLETED, RunStatus.FAILED, RunStatus.REJECTED)
+
+
+class SkippedFile(Record):
+    source: str
+    reason: str
+    detail: str = ""
+
+
+class DatasetRecord(Record):
+    """The data as the run found it."""
+
+    hash: str
+    location: str
+    documents: int
+    inventory: str
+    """The digest of a JSON object that gives each source's SHA-256."""
+    skipped: tuple[SkippedFile, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Form(StrEnum):
+    """How a run goes over an earlier one."""
+
+    LIVE = "live"
+    RECORDED = "recorded"
+    AGAINST = "against"
+    OBSERVED = "observed"
+
+
+class Origin(Record):
+    run_id: str
+    form: Form
+
+
+class Header(Record):
+    format: Literal[1]
+    run_id: str
+    mode: RunMode
+    plan: ExecutionPlan
+    plan_hash: str
+    policy: VerificationPolicy | None
+    """None in a dry run, which verifies nothing."""
+    dataset: DatasetRecord
+    nondeterminism_policy: NonDeterminismPolicy | None = None
+    budget: ExecutionBudget = ExecutionBudget()
+    strict: bool = False
+    code: dict[str, str] = {}
+    """For each step of the user's, the digest of the file that defines it."""
+    origin: Origin | None = None
+    parent_flow_id: str | None = None
+    child_flow_ids: tuple[str, ...] = ()
+    preset: str | None = None
+    platform: dict[str, str] = {}
+    """Recorded, and never a difference between runs."""
+
+    @property
+    def policy_fingerprint(self) -> str | None:
+        return self.policy.fingerprint if self.policy else None
+
+
+class Pending(Record):
+    """What a waiting run asks a person to decide."""
+
+    step_index: int | None
+    reason: str
+    digest: str
+
+
+class Standing(Record):
+    status: RunStatus
+    trace_hash: str
+    statuses: dict[Status, int] = {}
+    """How many steps ended each way."""
+    decision: Decision | None = None
+    """The worst that arbitration reached anywhere in the run."""
+    contradiction_count: int = 0
+    exhaustion: Exhaustion | None = None
+    non_certifiable: bool = False
+    error: Failure | None = None
+    pending: Pending | None = None

@@ -1,0 +1,202 @@
+"""Reading events back into what each step did. Resume, replay, inspection and validation all start here."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from pydantic import ValidationError
+
+from canon.core.calls import Entropy
+from canon.core.errors import CanonError
+from canon.core.records import Json, Record
+from canon.record.claims import Status
+from canon.record.events import DamagedRecordError, Event, EventType, verified
+from canon.record.header import Header, Standing
+from canon.record.manifest import Exhaustion
+from canon.record.output import Approval, Failure, FailureClass, Judgement, Output, Phase
+from canon.record.plan import Step, Subject
+from canon.runtime.budget import spending
+
+_CLOSING = (EventType.RUN_END, EventType.RUN_WAITING, EventType.EXECUTION_INTERRUPTED)
+_INTENTS = (EventType.TOOL_CALL_START, EventType.RETRIEVAL_START)
+_OUTCOMES = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_FAIL, EventType.RETRIEVAL_END, EventType.RETRIEVAL_FAILED)
+_FINDINGS = (EventType.VERIFICATION_PASS, EventType.VERIFICATION_FAIL, EventType.VERIFICATION_ESCALATE)
+
+CallKey = tuple[str, int]
+
+
+class Effect(Record):
+    """A call: its intent, and then with it its outcome."""
+
+    call: str
+    repeat: int = 0
+    """How many times the step had made the same call before."""
+    tool: str
+    version: str
+    external: bool = False
+    entropy: Entropy | None = None
+    exhaustion: Exhaustion | None = None
+    shown: dict[str, Json] = {}
+    in_doubt: bool = False
+    """An earlier attempt has an intent and no receipt, so this one may repeat it."""
+    served: bool = False
+    """The outcome is an earlier receipt: nothing was called or charged."""
+    receipt: Json = None
+    error: Failure | None = None
+    tokens: int = 0
+    kept: tuple[str, ...] = ()
+    """Digests of content, such as a prompt and a reply, that belongs to an external call."""
+
+    @property
+    def key(self) -> CallKey:
+        return self.call, self.repeat
+
+    @property
+    def is_receipt(self) -> bool:
+        return self.error is None or self.error.failure_class is not FailureClass.ENVIRONMENTAL
+
+
+@dataclass
+class Review:
+    judgement: Judgement | None = None
+    approval: Approval | None = None
+    decided_at: str | None = None
+
+
+@dataclass
+class StepRecord:
+    step: Step
+    effects: list[Effect] = field(default_factory=list)
+    """Over all attempts at the step."""
+    unanswered: set[CallKey] = field(default_factory=set)
+    """External calls with an intent and no outcome."""
+    output: Output | None = None
+    review: Review = field(default_factory=Review)
+    error: Failure | None = None
+    status: Status = Status.WAITING
+    started_at: str = ""
+    ended_at: str = ""
+
+    @property
+    def receipts(self) -> dict[CallKey, Effect]:
+        return {effect.key: effect for effect in self.effects if effect.is_receipt}
+
+
+class _Opening(Record):
+    agent: str
+    uses: str
+    id: str | int
+    question: str | None
+    scope: str | None
+    params: dict[str, Json] | None
+
+
+def opening(step: Step) -> dict[str, Json]:
+    """The payload of a step's first event."""
+    subject = step.subject
+    asked = {"id": subject.id, "question": subject.text, "scope": subject.scope, "params": step.params}
+    return {"agent": step.agent, "uses": step.uses, **asked}
+
+
+def read_header(first: Event, run_id: str) -> Header:
+    try:
+        return Header.model_validate_json(first.content)
+    except ValidationError as error:
+        if any(problem["loc"] == ("format",) and problem["type"] == "literal_error" for problem in error.errors()):
+            raise CanonError("newer_format", f"Run {run_id} has a later format. Upgrade Canon to read it.") from error
+        raise DamagedRecordError.at(run_id, "its first event is not a header") from error
+
+
+def standing_at(event: Event) -> Standing | None:
+    """How the run stood at this event, if the event says so."""
+    try:
+        return Standing.model_validate_json(event.content) if event.event_type in _CLOSING else None
+    except ValueError as error:
+        raise DamagedRecordError(
+            "record_damaged", f"Event {event.event_index} does not say how its run stood."
+        ) from error
+
+
+class History:
+    """One pass over a run's events, checking the chain on the way and holding only the steps that are open."""
+
+    def __init__(self, events: Iterable[Event], run_id: str) -> None:
+        self.run_id = run_id
+        self._events = verified(events, run_id)
+        if (first := next(self._events, None)) is None:
+            raise DamagedRecordError.at(run_id, "it has no events")
+        self.first = self.last = first
+        self.open: dict[int, StepRecord] = {}
+        self.flow: dict[Phase, Review] = {}
+        self.spent: Counter[str] = Counter()
+        self._findings: dict[str, Json] = {}
+        self._since, self._seconds_before = first, 0.0
+
+    @cached_property
+    def header(self) -> Header:
+        return read_header(self.first, self.run_id)
+
+    def steps(self) -> Iterator[StepRecord]:
+        """The steps that have ended, in plan order."""
+        for event in self._events:
+            try:
+                ended = self._apply(event)
+            except (ValueError, LookupError, TypeError) as error:
+                place = f"event {event.event_index} ({event.event_type}) makes no sense where it stands"
+                raise DamagedRecordError.at(self.run_id, place) from error
+            self.last = event
+            if ended:
+                yield ended
+
+    def steps_so_far(self) -> Iterator[StepRecord]:
+        """The steps that have ended, then the one that waits for approval, if there is one."""
+        yield from self.steps()
+        yield from (record for record in self.open.values() if record.review.judgement)
+
+    def seconds_run(self) -> float:
+        span = datetime.fromisoformat(self.last.timestamp_utc) - datetime.fromisoformat(self._since.timestamp_utc)
+        return self._seconds_before + span.total_seconds()
+
+    def _apply(self, event: Event) -> StepRecord | None:
+        kind, index = event.event_type, event.step_index
+        if kind in _FINDINGS:
+            self._findings = event.payload
+        elif kind is EventType.VERIFICATION_ARBITRATION:
+            judgement = Judgement.model_validate(self._findings | event.payload)
+            review = self.flow.setdefault(judgement.phase, Review()) if index is None else self.open[index].review
+            review.judgement = judgement
+        elif kind is EventType.HUMAN_INTERVENTION:
+            review = list(self.flow.values())[-1] if index is None else self.open[index].review
+            review.approval, review.decided_at = Approval.model_validate_json(event.content), event.timestamp_utc
+        if kind in (EventType.RUN_RESUMED, EventType.HUMAN_INTERVENTION):
+            self._seconds_before, self._since = self.seconds_run(), event
+        return None if index is None else self._apply_to_step(event, index)
+
+    def _apply_to_step(self, event: Event, index: int) -> StepRecord | None:
+        kind = event.event_type
+        if kind is EventType.STEP_START:
+            asked = _Opening.model_validate_json(event.content)
+            step = Step(index, asked.agent, asked.uses, Subject(asked.id, asked.question, asked.scope), asked.params)
+            self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc)).output = None
+        elif kind in _INTENTS:
+            if (intent := Effect.model_validate_json(event.content)).external:
+                self.open[index].unanswered.add(intent.key)
+                self.spent["call"] += 1
+        elif kind in _OUTCOMES:
+            effect = Effect.model_validate_json(event.content)
+            self.open[index].effects.append(effect)
+            self.open[index].unanswered.discard(effect.key)
+            self.spent["token"] += 0 if effect.served else effect.tokens
+        elif kind is EventType.REASONING_END:
+            self.open[index].output = Output.model_validate_json(event.content)
+        elif kind is EventType.VERIFICATION_ARBITRATION:
+            self.spent.update(spending(self.open[index].output or Output()))
+        elif kind in (EventType.STEP_END, EventType.STEP_FAILED):
+            record, ending = self.open.pop(index), event.payload
+            record.status, record.ended_at = Status(ending["status"]), event.timestamp_utc
+            record.error = Failure.model_validate(ending["error"]) if "error" in ending else None
+            self.spent["step"] += 1
+            return record
+        return None

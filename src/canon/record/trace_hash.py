@@ -1,0 +1,121 @@
+"""What a run adds up to: its `trace_hash`, and the counts that its last checks and its status rest on."""
+
+import hashlib
+from collections import Counter
+
+from canon.checks.arbitration import worst
+from canon.core.canonical import encode, fingerprint
+from canon.core.records import Json
+from canon.record.claims import Evidence, Status
+from canon.record.header import Header, Pending, RunMode, RunStatus, Standing
+from canon.record.history import History, Review, StepRecord
+from canon.record.manifest import Exhaustion
+from canon.record.output import Decision, Failure, Output
+from canon.record.v1.contradictions import Contradictions
+from canon.record.v1.rules import standing
+
+NOT_RUN = "dependency_failed"
+"""Such a step fails for another's fault, so it is that other which decides the run's status."""
+
+
+def projection(record: StepRecord) -> dict[str, Json]:
+    """What a step was asked, retrieved, claimed and decided. Stored hashes rest on this, so it never changes."""
+    step, output = record.step, record.output or Output()
+    conclusion = output.conclusion
+    return {
+        "asked": [step.uses, *step.subject, step.params],
+        "evidence": _places(conclusion.evidence),
+        "claims": [[claim.id, claim.status] for claim in conclusion.claims],
+        "answer": conclusion.answer,
+        "citations": _places(conclusion.citations),
+        "artifacts": [[artifact.artifact_type, artifact.scope, artifact.content_hash] for artifact in output.artifacts],
+        "decision": _decided(record.review),
+        "status": record.status,
+        "error": record.error.code if record.error else None,
+    }
+
+
+def _places(evidence: tuple[Evidence, ...]) -> list[Json]:
+    return [[place.source, *place.span, place.sha256] for place in evidence]
+
+
+def _decided(review: Review) -> list[Json]:
+    judgement, approval = review.judgement, review.approval
+    verdict = [judgement.decision, *(found.check for found in judgement.objections)] if judgement else None
+    return [verdict, approval.approved if approval else None]
+
+
+class Tally:
+    """Takes a run's steps and reviews in order, and holds none of them."""
+
+    def __init__(self, header: Header) -> None:
+        self._hash = hashlib.sha256()
+        self._reviews: list[Json] = []
+        self._unsafe = header.mode is RunMode.UNSAFE
+        self._has_failed = False
+        self._decisions: set[Decision] = set()
+        self._exhaustions: set[Exhaustion | None] = set()
+        self.statuses: Counter[Status] = Counter()
+        self.error: Failure | None = None
+        """The first."""
+        self.missing_evidence = set(header.policy.required_evidence if header.policy else ())
+        self.contradictions = Contradictions()
+
+    def add_step(self, record: StepRecord) -> None:
+        self._hash.update(encode(projection(record)))
+        self._note(record.review)
+        self._exhaustions.update(effect.exhaustion for effect in record.effects)
+        self.statuses[record.status] += 1
+        self.error = self.error or record.error
+        self._has_failed |= record.status is Status.FAILED and (not record.error or record.error.code != NOT_RUN)
+        if record.output and not record.error:
+            conclusion = record.output.conclusion
+            for claim in standing(conclusion) if record.status is not Status.CONFLICTING else ():
+                self.contradictions.add(record.step, claim)
+            if self.missing_evidence:
+                self.missing_evidence -= {place.id for place in conclusion.evidence}
+                self.missing_evidence -= {citation.source for citation in conclusion.citations}
+
+    def add_review(self, review: Review) -> None:
+        self._reviews.append(_decided(review))
+        self._note(review)
+
+    def digest_with(self, undecided: StepRecord | Review) -> str:
+        """What a person puts their name to: the run so far, and the matter before them."""
+        matter = projection(undecided) if isinstance(undecided, StepRecord) else _decided(undecided)
+        return fingerprint([self._hash.hexdigest(), self._reviews, matter])
+
+    @property
+    def status(self) -> RunStatus:
+        """Of a run that goes no further."""
+        if self._has_failed:
+            return RunStatus.FAILED
+        return RunStatus.REJECTED if self.error else RunStatus.COMPLETED
+
+    def standing(self, status: RunStatus, error: Failure | None = None, pending: Pending | None = None) -> Standing:
+        actions = (Exhaustion.MARK_NON_CERTIFIABLE, Exhaustion.DEGRADE)
+        exhaustion = next((action for action in actions if action in self._exhaustions), None)
+        return Standing(
+            status=status,
+            trace_hash=fingerprint([self._hash.hexdigest(), self._reviews, status]),
+            statuses=dict(self.statuses),
+            decision=worst(self._decisions) if self._decisions else None,
+            contradiction_count=self.statuses[Status.CONFLICTING],
+            exhaustion=exhaustion,
+            non_certifiable=self._unsafe or exhaustion is Exhaustion.MARK_NON_CERTIFIABLE,
+            error=error or self.error,
+            pending=pending,
+        )
+
+    def _note(self, review: Review) -> None:
+        if review.judgement:
+            self._decisions.add(review.judgement.decision)
+
+
+def tally_of(history: History, header: Header) -> Tally:
+    tally = Tally(header)
+    for record in history.steps():
+        tally.add_step(record)
+    for review in history.flow.values():
+        tally.add_review(review)
+    return tally

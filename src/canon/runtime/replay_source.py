@@ -1,0 +1,64 @@
+"""What a replay or an observation takes over from the earlier run."""
+
+from dataclasses import replace
+
+from canon.core.calls import RETRIEVE
+from canon.record.header import Form, Origin, Pending, Standing
+from canon.record.history import History, Review, StepRecord
+from canon.record.output import Approval
+from canon.runtime.gate import Receipts
+from canon.runtime.step_runner import Job
+
+
+class Precedent:
+    """Walks a finished run in step with the new one, so a long run is never held whole."""
+
+    def __init__(self, history: History, standing: Standing, form: Form) -> None:
+        self.standing = standing
+        self.origin = Origin(run_id=history.run_id, form=form)
+        self._history = history
+        self._form = form
+        self._steps = history.steps()
+        self._current: StepRecord | None = None
+        self._approvals: dict[str, Approval] = {}
+
+    def ends_before(self, index: int) -> bool:
+        """A run that does no work of its own cannot go further than the earlier one went."""
+        return self._form in (Form.RECORDED, Form.OBSERVED) and index >= sum(self.standing.statuses.values())
+
+    def apply(self, job: Job) -> Job:
+        earlier = self._advance_to(job.step.index)
+        known = earlier.receipts if earlier else {}
+        match self._form:
+            case Form.OBSERVED:
+                return replace(job, stored=earlier, receipts=Receipts(complete=True))
+            case Form.RECORDED:
+                # A user's code is not in the record, and a step that failed left nothing to derive again.
+                whole = earlier and (job.task.is_users or earlier.output is None)
+                return replace(job, stored=earlier if whole else None, receipts=Receipts(known, complete=True))
+            case Form.AGAINST if not job.task.is_users:
+                replies = {key: made for key, made in known.items() if made.tool != RETRIEVE and not made.error}
+                return replace(job, receipts=Receipts(replies))
+        return job
+
+    def decision(self, pending: Pending) -> Approval | None:
+        """A person's decision holds again only for the very same digest."""
+        if pending.step_index is not None:
+            self._advance_to(pending.step_index)
+        else:
+            self._advance_to(0 if self._current is None else sum(self.standing.statuses.values()))
+        for review in self._history.flow.values():
+            self._note(review)
+        return self._approvals.get(pending.digest)
+
+    def _advance_to(self, index: int) -> StepRecord | None:
+        while self._current is None or self._current.step.index < index:
+            if (record := next(self._steps, None)) is None:
+                return None
+            self._current = record
+            self._note(record.review)
+        return self._current
+
+    def _note(self, review: Review) -> None:
+        if approval := review.approval:
+            self._approvals[approval.digest] = approval.but(carried_from=approval.carried_from or self._history.run_id)

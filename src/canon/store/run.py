@@ -1,0 +1,102 @@
+"""A stored run: its one-line summary, and its events wherever they lie."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from canon.core.blobs import Blobs
+from canon.core.canonical import fingerprint
+from canon.core.records import Record
+from canon.record.events import Event, verified
+from canon.record.header import Form, Header, RunMode, RunStatus, Standing
+from canon.record.history import History, StepRecord, standing_at
+from canon.record.manifest import DatasetState
+from canon.record.trace_hash import tally_of
+from canon.runtime.replay_source import Precedent
+
+
+class RunSummary(Record):
+    run_id: str
+    tenant_id: str
+    flow_id: str
+    status: RunStatus
+    mode: RunMode
+    started_at: str
+    updated_at: str
+    steps: int
+    first_question: str | None
+    dataset_id: str
+    dataset_version: str
+    dataset_hash: str
+    dataset_state: DatasetState
+    replay_of: str | None
+    replay_form: Form | None
+    plan_hash: str
+    trace_hash: str | None
+    """None until the run ends, pauses or is stopped in good order."""
+    chain_head: str
+
+    @classmethod
+    def of(cls, header: Header, first: Event, last: Event) -> Self:
+        manifest, standing = header.plan.manifest, standing_at(last)
+        return cls(
+            run_id=header.run_id,
+            tenant_id=manifest.tenant_id,
+            flow_id=manifest.flow_id,
+            status=standing.status if standing else RunStatus.INTERRUPTED,
+            mode=header.mode,
+            started_at=first.timestamp_utc,
+            updated_at=last.timestamp_utc,
+            steps=header.plan.step_count,
+            first_question=next(filter(None, (task.subjects[0].text for task in header.plan.tasks)), None),
+            dataset_id=manifest.dataset.dataset_id,
+            dataset_version=manifest.dataset.dataset_version,
+            dataset_hash=header.dataset.hash,
+            dataset_state=manifest.dataset.dataset_state,
+            replay_of=header.origin.run_id if header.origin else None,
+            replay_form=header.origin.form if header.origin else None,
+            plan_hash=header.plan_hash,
+            trace_hash=standing.trace_hash if standing else None,
+            chain_head=last.chain_hash,
+        )
+
+
+def ledger_link(previous: str, run: RunSummary) -> str:
+    return fingerprint([previous, run.run_id, run.chain_head])
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    summary: RunSummary
+    read_events: Callable[[], Iterator[Event]]
+    """Unchecked, and from the start each time."""
+    blobs: Blobs
+
+    @property
+    def run_id(self) -> str:
+        return self.summary.run_id
+
+    def events(self) -> Iterator[Event]:
+        """Raises at the first event that breaks the chain."""
+        return verified(self.read_events(), self.run_id)
+
+    def history(self) -> History:
+        return History(self.read_events(), self.run_id)
+
+    def steps(self) -> Iterator[StepRecord]:
+        return self.history().steps_so_far()
+
+    def precedent(self, form: Form) -> Precedent:
+        return Precedent(self.history(), self.standing, form)
+
+    @cached_property
+    def header(self) -> Header:
+        return self.history().header
+
+    @cached_property
+    def standing(self) -> Standing:
+        """As the last event says or, of a run that was killed or still goes on, as its events add up."""
+        (last,) = deque(self.events(), maxlen=1)
+        return standing_at(last) or tally_of(self.history(), self.header).standing(self.summary.status)

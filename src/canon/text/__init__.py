@@ -1,0 +1,1 @@
+"""Words, quantities and negation: what readers and ranking know of language."""

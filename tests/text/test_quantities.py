@@ -1,0 +1,55 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from canon.text.quantities import Match, compare, values
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "unit", "words"),
+    [
+        ("Give thirty (30) days' notice.", "30", "day", "thirty (30) days"),
+        ("a 10-day trial", "10", "day", "10-day"),
+        ("within 5 working days", "5", "business day", "5 working days"),
+        ("It costs $1,250.50.", "1250.5", "USD", "$1,250.50"),
+        ("Es kostet 1.250,50 €.", "1250.5", "EUR", "1.250,50 €"),
+        ("It made £2.5bn.", "2500000000", "GBP", "£2.5bn"),
+        ("two million three hundred thousand cars", "2300000", "car", "two million three hundred thousand"),
+        ("up 4.5 per cent", "4.5", "%", "4.5 per cent"),
+        ("B12, COVID-19 and one of 7 in clause 4.2.1", "7", "", "7"),
+    ],
+)
+def test_an_amount_has_its_value_unit_and_place(text, value, unit, words):
+    [found] = values(text)
+    assert (found.value, found.unit, text[found.start : found.end]) == (Decimal(value), unit, words)
+
+
+@given(st.dates(date(1000, 1, 1)), st.sampled_from(["%Y-%m-%d", "%d %B %Y", "%b %d, %Y", "%d-%b-%Y"]))
+def test_a_date_is_read_in_any_common_form(day, form):
+    [found] = values(f"Signed on {day.strftime(form)}, in Oslo.")
+    assert found.value == day
+
+
+def test_a_date_that_can_be_read_two_ways_names_no_day():
+    assert [found.value for found in values("03/04/2024 and 04/13/2024")] == [None, date(2024, 4, 13)]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "match"),
+    [
+        ("two weeks", "14 days", Match.SAME),
+        ("1.5 kg", "1500 g", Match.SAME),
+        ("03/04/2024", "4 March 2024", Match.SAME),
+        ("30 days", "one month", Match.CLOSE),
+        ("March 2024", "3 March 2024", Match.CLOSE),
+        ("60 days", "one month", Match.DIFFERENT),
+        ("2023", "3 March 2024", Match.DIFFERENT),
+        ("$30", "30 days", Match.UNRELATED),
+    ],
+)
+def test_values_compare_across_units(one, other, match):
+    [a], [b] = values(one), values(other)
+    assert compare(a, b) is compare(b, a) is match
