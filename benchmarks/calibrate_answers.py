@@ -25,7 +25,7 @@ from canon.index.library import Library
 from canon.ingest.dataset import scan
 from canon.readers.answer.question import Question
 from canon.readers.context import TracingDesk
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 
 RIDGE = 0.3
@@ -41,7 +41,7 @@ class Case:
     def held_out(self):
         return hashlib.sha256(str(self.gold["id"]).encode()).digest()[0] % 2 == 1
 
-    def desk(self, reader, calls):
+    def context(self, reader, calls):
         return TracingDesk(self.library, calls, reader.retrieval, self.gold.get("scope"))
 
     def is_reached_by(self, quotes):
@@ -89,7 +89,7 @@ def examples(reader, cases, calls):
     rows = defaultdict(list)
     for case in cases:
         question = Question(case.gold["question"])
-        singles, pairs = reader.candidates(question, case.desk(reader, calls))
+        singles, pairs = reader.candidates(question, case.context(reader, calls))
         rows["two_step"] += [(pair.features, case.is_reached_by([pair.passage, pair.via])) for pair in pairs]
         # One passage is never right where two are needed, but that says nothing against such passages.
         for single in singles if case.gold.get("sources_needed", 1) == 1 else ():
@@ -116,7 +116,7 @@ def quoted(proposal):
 
 
 def outcome(reader, case, calls):
-    reading = reader.read(case.gold["question"], case.desk(reader, calls))
+    reading = reader.read(case.gold["question"], case.context(reader, calls))
     quotes = list(dict.fromkeys(quote for proposal in reading.proposals for quote in quoted(proposal)))
     return case, reading, reading.status == case.gold["expect"] and (not quotes or case.is_reached_by(quotes))
 
@@ -152,7 +152,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="keeps the models' outputs between runs")
     parser.add_argument("--keep", action="store_true", help="report on the reader's own weights")
     given = parser.parse_args()
-    reader = choose(given.reader, Job.ANSWER)
+    reader = choose(given.reader, ReadingKind.ANSWER)
     with tempfile.TemporaryDirectory() as root, shelve.open(str(given.cache or Path(root, "calls"))) as receipts:
         calls = Remembering(receipts)
         cases = [*(case for folder in given.suites for case in suite(folder)), *small_folders(Path(root))]

@@ -50,9 +50,9 @@ class Case:
 
     def examples(self, checker, calls):
         """For each set of weights, the signals of each candidate and whether it would make the right result."""
-        statement, desk = self.gold.statement, TracingDesk(self.library, calls, checker.retrieval, self.gold.scope)
-        hits = desk.search(statement)
-        candidates = [] if self.gold.expect is Status.CONFLICTING else checker.shortlist(statement, hits, desk)
+        statement, context = self.gold.statement, TracingDesk(self.library, calls, checker.retrieval, self.gold.scope)
+        hits = context.search(statement)
+        candidates = [] if self.gold.expect is Status.CONFLICTING else checker.shortlist(statement, hits, context)
         return {
             name: [
                 (

@@ -19,7 +19,7 @@ from pathlib import Path
 from canon.app.ask import POLICY
 from canon.app.options import Options
 from canon.app.plan import load_manifest, plan_flow
-from canon.app.run import Request, run_flow
+from canon.app.run import RunRequest, run_flow
 from canon.ingest.dataset import scan
 from canon.runtime.user_steps import StepContext
 
@@ -53,7 +53,7 @@ def write_chain(home: Path, steps: int) -> Path:
 
 
 def run(home: Path, steps: int) -> float:
-    request = Request(plan_flow(load_manifest(write_chain(home, steps))), POLICY)
+    request = RunRequest(plan_flow(load_manifest(write_chain(home, steps))), POLICY)
     start = time.perf_counter()
     finished = run_flow(request, Options(home / "runs.duckdb", steps={"step": step}))
     seconds = time.perf_counter() - start

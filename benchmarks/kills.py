@@ -19,7 +19,7 @@ from collections import Counter
 from contextlib import chdir
 from pathlib import Path
 
-from canon.app.ask import Inquiry, inquire
+from canon.app.ask import AskRequest, inquire
 from canon.app.bundles import export, verify
 from canon.app.options import Options
 from canon.app.resume import resume
@@ -27,10 +27,12 @@ from canon.audit.validate.store import validate_store
 from canon.interfaces.report import render
 from canon.models.local.catalog import RERANK, digests
 from canon.models.local.hub import pull
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 
 SCRIPT = Path(__file__).resolve()
-INQUIRY = Inquiry(Job.ANSWER, Path("docs"), [f"What is the rent of flat {n}?" for n in range(30)], reader="lexical")
+INQUIRY = AskRequest(
+    ReadingKind.ANSWER, Path("docs"), [f"What is the rent of flat {n}?" for n in range(30)], reader="lexical"
+)
 
 
 class Announcer:

@@ -16,16 +16,16 @@ SUBTRACT = Call(Tool(name="subtract", version="1"), [120, 45], shown={"operands"
 class ScriptedReader(Reader):
     script: Callable
 
-    def read(self, question, desk):
-        return self.script(desk)
+    def read(self, question, context):
+        return self.script(context)
 
 
-def passage(desk, words):
-    return next(hit.passage for hit in desk.search(words) if words in hit.passage.text)
+def passage(context, words):
+    return next(hit.passage for hit in context.search(words) if words in hit.passage.text)
 
 
-def quoting(desk, words, statement=None, confidence=0.9, **more):
-    found = passage(desk, words)
+def quoting(context, words, statement=None, confidence=0.9, **more):
+    found = passage(context, words)
     return Proposal(statement or found.text, (found,), confidence, **more)
 
 
@@ -33,9 +33,9 @@ def answering(answer, *proposals, **more):
     return Reading(Status.ANSWERED, answer, proposals=proposals, **more)
 
 
-def difference(desk):
+def difference(context):
     """One claim with all three kinds of support."""
-    barge = quoting(desk, "45 cars")
-    cars = desk.call(SUBTRACT, lambda: {"difference": 75})["difference"]
+    barge = quoting(context, "45 cars")
+    cars = context.call(SUBTRACT, lambda: {"difference": 75})["difference"]
     statement = f"The ferry carries {cars} more."
-    return answering(str(cars), quoting(desk, "120 cars", statement, builds_on=(barge,), calculation=SUBTRACT))
+    return answering(str(cars), quoting(context, "120 cars", statement, builds_on=(barge,), calculation=SUBTRACT))

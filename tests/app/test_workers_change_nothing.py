@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from canon.app.ask import Inquiry, inquire
+from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from tests.flows import ABSENT, NOTICE, RENT, write_documents
 
 QUESTIONS = [f"{question} ({number})" for number in range(15) for question in (NOTICE, RENT, ABSENT)]
@@ -79,8 +79,8 @@ class AtStep:
 
 
 def ask_with(observer, **how):
-    inquiry = Inquiry(Job.ANSWER, Path("docs"), QUESTIONS, reader="lexical")
-    run = inquire(inquiry, Options(observers=[observer], **how))
+    request = AskRequest(ReadingKind.ANSWER, Path("docs"), QUESTIONS, reader="lexical")
+    run = inquire(request, Options(observers=[observer], **how))
     assert observer.acted
     return run
 

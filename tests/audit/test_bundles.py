@@ -17,7 +17,7 @@ from canon.audit.bundle.signature import Envelope, statement
 from canon.audit.bundle.verify import verify_bundle
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
-from canon.record.events import Draft, Event
+from canon.record.events import Event, PendingEvent
 from tests.flows import ABSENT, DOCUMENTS, NOTICE, write_documents, write_flow
 from tests.ingest.files import archive
 from tests.mutations import mutated
@@ -143,7 +143,7 @@ def test_mutated_events_on_a_sound_chain_give_a_typed_error(members):
         target = chance.choice(events)
         for event in events:
             content = encode(mutated(event.payload, chance)) if event is target else event.content
-            last = Event.after(last, Draft(event.event_type, event.step_index, event.timestamp_utc, content))
+            last = Event.after(last, PendingEvent(event.event_type, event.step_index, event.timestamp_utc, content))
             lines.append(last.to_line())
         if last != events[-1]:
             with pytest.raises(CanonError):

@@ -2,8 +2,8 @@ import pytest
 
 from canon.checks.arbitration import judge
 from canon.core.blobs import MemoryBlobs
-from canon.record.claims import Citation, Claim, Conclusion, Evidence, Finding, Outcome, Status, SupportRef
-from canon.record.output import Phase, Report
+from canon.record.claims import Citation, Claim, Conclusion, Finding, Outcome, Place, Status, SupportRef
+from canon.record.output import CheckPhase, EngineFindings
 from canon.record.plan import Step, Subject
 from canon.record.policy import VerificationPolicy
 from canon.record.v1.contradictions import Contradictions
@@ -117,7 +117,7 @@ def test_a_dry_run_records_the_steps_and_performs_none(canon):
 
 
 def report(engine, *broken, outcome="failed"):
-    return Report(engine=engine, findings=[Finding(check=check, outcome=outcome) for check in broken])
+    return EngineFindings(engine=engine, findings=[Finding(check=check, outcome=outcome) for check in broken])
 
 
 ESCALATING = {"escalate_on": ["required_evidence"]}
@@ -142,11 +142,14 @@ MIXED = [report("content", "required_evidence"), report("contradiction", "direct
     ],
 )
 def test_arbitration(reports, policy, decision):
-    assert judge(Phase.POST_EXECUTION, reports, VerificationPolicy.model_validate(POLICY | policy)).decision == decision
+    assert (
+        judge(CheckPhase.POST_EXECUTION, reports, VerificationPolicy.model_validate(POLICY | policy)).decision
+        == decision
+    )
 
 
 BLOBS = MemoryBlobs()
-PLACE = Evidence(source="a.txt", span=(0, 5), sha256="a" * 64, document=BLOBS.put(b"an outline"))
+PLACE = Place(source="a.txt", span=(0, 5), sha256="a" * 64, document=BLOBS.put(b"an outline"))
 SUPPORT = SupportRef(kind="evidence", ref_id=PLACE.id, span=(0, 5), snippet_sha256=PLACE.sha256)
 CLAIM = Claim(statement="rent is due", confidence=0.9, supports=(SUPPORT,))
 ELSEWHERE = Citation(

@@ -15,7 +15,7 @@ from canon.compat.reason.verify import verify_run
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.interfaces.cli import main
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.reason import VerificationReport, validate_verification_report
 from tests.scripted_model import ScriptedModel, answers, claim, say
@@ -159,7 +159,7 @@ def test_the_same_run_may_be_started_twice_at_once():
     pose()
     with ScriptedModel() as model, ThreadPoolExecutor() as pool:
         model.stall()
-        reader = choose("openai:scripted", Job.ANSWER, base_url=model.url())
+        reader = choose("openai:scripted", ReadingKind.ANSWER, base_url=model.url())
         started = [pool.submit(run_problem, *load_problem(Path("spec.json")), reader, Path("out")) for _ in range(2)]
         model.wait_for(2)
         model.release()

@@ -45,8 +45,8 @@ def shortfall(reasoning):
 
 
 def test_an_answer_is_a_validated_claim_with_a_marker_and_a_citation(think):
-    def script(desk):
-        proposal = quoting(desk, "120 cars")
+    def script(context):
+        proposal = quoting(context, "120 cars")
         return answering("120", replace(proposal, mark=proposal.quotes[0].part(18, 21)))
 
     reasoning, unmet = think(script)
@@ -68,8 +68,8 @@ def test_a_claim_may_rest_on_evidence_a_prior_claim_and_a_calculation(think):
     assert (reasoning.conclusion.answer, unmet) == ("75", [])
 
 
-def misquoting(desk):
-    return quoting(desk, "120 cars", "The ferry carries 210 cars.")
+def misquoting(context):
+    return quoting(context, "120 cars", "The ferry carries 210 cars.")
 
 
 FAULTY = {
@@ -92,7 +92,7 @@ FAULTY = {
 @pytest.mark.parametrize("fault", FAULTY)
 def test_a_faulty_claim_is_rejected_and_never_passed_off_as_insufficient(think, fault, floor):
     propose, finding = FAULTY[fault]
-    reasoning, unmet = think(lambda desk: answering("cars", propose(desk)), floor=floor)
+    reasoning, unmet = think(lambda context: answering("cars", propose(context)), floor=floor)
     conclusion = reasoning.conclusion
     assert (conclusion.status, conclusion.answer, conclusion.citations) == ("rejected", None, ())
     assert reasons(conclusion.claims[0]) == [finding]
@@ -101,14 +101,16 @@ def test_a_faulty_claim_is_rejected_and_never_passed_off_as_insufficient(think, 
 
 def test_a_denial_need_not_agree_with_its_quote(think):
     reasoning, unmet = think(
-        lambda desk: Reading(Status.CONTRADICTED, proposals=(replace(misquoting(desk), stance=Stance.DENIES),))
+        lambda context: Reading(Status.CONTRADICTED, proposals=(replace(misquoting(context), stance=Stance.DENIES),))
     )
     assert (reasoning.conclusion.status, unmet) == ("contradicted", [])
 
 
 def test_withdrawn_attempts_stay_as_rejected_claims(think):
-    def script(desk):
-        return answering("120", quoting(desk, "120 cars"), withdrawn=(misquoting(desk), quoting(desk, "45 cars")))
+    def script(context):
+        return answering(
+            "120", quoting(context, "120 cars"), withdrawn=(misquoting(context), quoting(context, "45 cars"))
+        )
 
     reasoning, unmet = think(script)
     assert (reasoning.conclusion.status, unmet) == ("answered", [])
@@ -127,19 +129,19 @@ def test_withdrawn_attempts_stay_as_rejected_claims(think):
     ],
 )
 def test_the_answer_says_only_what_the_verified_claims_say(think, said, shown):
-    conclusion = think(lambda desk: answering(said, quoting(desk, "120 cars")))[0].conclusion
+    conclusion = think(lambda context: answering(said, quoting(context, "120 cars")))[0].conclusion
     assert (conclusion.answer, conclusion.status) == (shown, "answered" if shown else "rejected")
 
 
 def test_a_marker_in_a_document_is_only_text(think):
     text = "The ferry carries cars [evidence:ev_v1_a:0-1:b] daily."
-    reasoning, unmet = think(lambda desk: answering(None, quoting(desk, "cars")), {"a.txt": text})
+    reasoning, unmet = think(lambda context: answering(None, quoting(context, "cars")), {"a.txt": text})
     assert (wording(reasoning.conclusion.claims[0]), unmet) == (text, [])
 
 
 def test_an_abstention_names_the_top_hits(think):
-    def script(desk):
-        desk.search("ferry carries 120 cars")
+    def script(context):
+        context.search("ferry carries 120 cars")
         return Reading(Status.INSUFFICIENT)
 
     reasoning, unmet = think(script)
@@ -149,7 +151,7 @@ def test_an_abstention_names_the_top_hits(think):
 
 @pytest.mark.parametrize(("floor", "status"), [(0.9, "answered"), (0.91, "insufficient")])
 def test_min_confidence_is_a_floor(think, floor, status):
-    reasoning, unmet = think(lambda desk: answering("120", quoting(desk, "120 cars")), floor=floor)
+    reasoning, unmet = think(lambda context: answering("120", quoting(context, "120 cars")), floor=floor)
     conclusion = reasoning.conclusion
     assert (conclusion.status, unmet) == (status, [])
     assert [place.span for place in conclusion.citations + conclusion.nearest] == [(0, 27)]
@@ -157,9 +159,9 @@ def test_min_confidence_is_a_floor(think, floor, status):
 
 def test_scores_are_no_part_of_any_id(think):
     def script(score):
-        def read(desk):
-            desk.call(SUBTRACT, lambda: score)
-            return answering("120", quoting(desk, "120 cars", confidence=score))
+        def read(context):
+            context.call(SUBTRACT, lambda: score)
+            return answering("120", quoting(context, "120 cars", confidence=score))
 
         return think(read)[0]
 
@@ -178,19 +180,19 @@ def raising(error):
 @pytest.mark.parametrize("error", [CanonError("truncated", "Cut off."), UnavailableError("busy", "Busy."), KeyError()])
 def test_an_error_passes_up(think, error):
     with pytest.raises(type(error)):
-        think(lambda desk: desk.call(SUBTRACT, raising(error)))
+        think(lambda context: context.call(SUBTRACT, raising(error)))
 
 
 def test_a_retried_call_leaves_no_mark_and_a_failed_one_does(think):
     def after(error):
-        def script(desk):
+        def script(context):
             with contextlib.suppress(CanonError):
-                desk.call(SUBTRACT, raising(error))
-            return answering("120", quoting(desk, "120 cars"))
+                context.call(SUBTRACT, raising(error))
+            return answering("120", quoting(context, "120 cars"))
 
         return think(script)[0]
 
-    plain = think(lambda desk: answering("120", quoting(desk, "120 cars")))[0]
+    plain = think(lambda context: answering("120", quoting(context, "120 cars")))[0]
     assert after(UnavailableError("busy", "Busy.")).to_bytes() == plain.to_bytes()
     assert after(CanonError("truncated", "Cut off.")).trace.all(ToolReturned)[0].result.error == "truncated: Cut off."
 
@@ -198,19 +200,19 @@ def test_a_retried_call_leaves_no_mark_and_a_failed_one_does(think):
 @pytest.mark.parametrize("reading", [Reading(Status.ANSWERED, "120"), Reading(Status.FAILED)])
 def test_a_verdict_without_a_claim_is_an_error(think, reading):
     with pytest.raises(CanonError, match="0 claims"):
-        think(lambda desk: reading)
+        think(lambda context: reading)
 
 
 def test_the_record_holds_no_text_of_an_uncited_document(think):
-    def script(desk):
-        desk.search(passage(desk, "Turku").text)
-        return answering("120", quoting(desk, "120 cars"))
+    def script(context):
+        context.search(passage(context, "Turku").text)
+        return answering("120", quoting(context, "120 cars"))
 
     assert b"Turku" not in think(script)[0].to_bytes()
 
 
-def first_hit(desk):
-    found = desk.search(QUESTION)[0].passage
+def first_hit(context):
+    found = context.search(QUESTION)[0].passage
     number = next(word for word in found.text.split() if word.isdigit())
     return answering(number, Proposal(found.text, (found,), 0.9))
 

@@ -12,7 +12,7 @@ import pytest
 
 from canon.core.errors import CanonError
 from canon.core.progress import silent
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.store.store import Store
 from tests.scripted_model import (
@@ -381,7 +381,7 @@ def test_no_other_providers_key_is_sent(put, wire, monkeypatch):
 
 def test_a_hosted_service_is_refused_without_its_key_before_any_client_exists(wire):
     with pytest.raises(CanonError, match=f"{wire.upper()}_API_KEY is not set.*--reader lexical"):
-        choose(f"{wire}:any", Job.ANSWER).prepare(silent)
+        choose(f"{wire}:any", ReadingKind.ANSWER).prepare(silent)
 
 
 @pytest.mark.parametrize("url", ["127.0.0.1:8080", "http://me:hunter/two@127.0.0.1:1/v1", "http://127.0.0.1:hunter"])

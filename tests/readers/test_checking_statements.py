@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from canon.core.calls import Unrecorded
 from canon.index.library import Library
 from canon.ingest.dataset import scan
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose, dump, restore
 from canon.reason import reason
 from canon.record.v1.problem import pose
@@ -20,8 +20,8 @@ both = pytest.mark.parametrize("reader", ["lexical", "local"])
 def check(folder):
     def run(statement, texts, reader="local", **options):
         root = folder({f"{number}.md": text for number, text in enumerate(texts)})
-        checker = choose(reader, Job.CHECK, **options)
-        return reason(pose(statement, Job.CHECK), checker, Library(lambda: scan(root)), Unrecorded()).conclusion
+        checker = choose(reader, ReadingKind.CHECK, **options)
+        return reason(pose(statement, ReadingKind.CHECK), checker, Library(lambda: scan(root)), Unrecorded()).conclusion
 
     return run
 
@@ -164,7 +164,7 @@ def test_min_confidence_moves_the_bar_both_ways(check):
 
 @both
 def test_a_plan_holds_the_whole_checker(reader):
-    checker = choose(reader, Job.CHECK, min_confidence=0.7, top_k=4)
+    checker = choose(reader, ReadingKind.CHECK, min_confidence=0.7, top_k=4)
     assert restore(dump(checker)) == checker
 
 

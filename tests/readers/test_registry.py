@@ -5,13 +5,13 @@ import pytest
 
 from canon.core.canonical import decode, encode
 from canon.core.errors import ContractError
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose, dump, restore
 
 NAMES = ["local", "lexical", "openai:llama3:8b", "anthropic:some-model"]
 
 
-@pytest.mark.parametrize("job", Job)
+@pytest.mark.parametrize("job", ReadingKind)
 @pytest.mark.parametrize("name", NAMES)
 def test_a_stored_reader_comes_back_whole(name, job):
     reader = choose(name, job, min_confidence=0.5, top_k=7, options={"retrieval": {"bm25_b": 0.5}})
@@ -33,14 +33,14 @@ def test_a_stored_reader_comes_back_whole(name, job):
 )
 def test_an_unknown_name_or_option_is_refused_with_the_known_ones(name, given, message):
     with pytest.raises(ContractError, match=message):
-        choose(name, Job.ANSWER, **given)
+        choose(name, ReadingKind.ANSWER, **given)
 
 
 def test_choosing_a_reader_loads_no_model_runtime():
     program = f"""
 import sys
-from canon.readers.registry import Job, choose
-[choose(name, job).tools() for name in {NAMES} for job in Job]
+from canon.readers.registry import ReadingKind, choose
+[choose(name, job).tools() for name in {NAMES} for job in ReadingKind]
 print(sorted({{"numpy", "onnxruntime", "duckdb", "openai", "anthropic"}} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from canon.core.canonical import encode
-from canon.record.events import Draft, Event, EventType
+from canon.record.events import Event, EventType, PendingEvent
 from tests.flows import ABSENT, NOTICE, answer, write_documents, write_flow
 from tests.mutations import mutated
 
@@ -18,7 +18,7 @@ def rewritten(lines, chance):
     """The journal with one event changed, dropped or repeated, and a sound chain."""
     blobs = [line for line in lines if line.startswith(b'{"blob"')]
     events = [Event.from_line(line) for line in lines if line not in blobs]
-    drafts = [Draft(event.event_type, event.step_index, event.timestamp_utc, event.content) for event in events]
+    drafts = [PendingEvent(event.event_type, event.step_index, event.timestamp_utc, event.content) for event in events]
     (at,) = chance.choices(range(len(drafts)), [len(event.content) ** 0.5 for event in events])
     old = drafts[at]
     structural = [

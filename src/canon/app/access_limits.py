@@ -8,7 +8,7 @@ from canon.core.config_files import unknown
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.core.settings import settings
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.record.manifest import FlowManifest
 from canon.record.plan import BUILT_IN, Task
@@ -20,7 +20,7 @@ _HARMLESS = _SUBJECTS | {"reader", "scope", "mode", "top_k", "min_confidence", "
 
 
 @dataclass(frozen=True)
-class Confinement:
+class AccessLimits:
     root: Path
     """Resolved, as is `store`."""
     store: Path
@@ -82,7 +82,7 @@ class Confinement:
         if task.is_users:
             raise _not_offered(f"tasks.{task.agent}: {unknown('step on this server', task.uses, BUILT_IN)}")
         for tool in task.tools:
-            if tool.external and tool not in choose(self.reader, Job.ANSWER, base_url=self.base_url).tools():
+            if tool.external and tool not in choose(self.reader, ReadingKind.ANSWER, base_url=self.base_url).tools():
                 raise _not_offered(f"tasks.{task.agent} calls a chat model that this server does not offer")
 
 

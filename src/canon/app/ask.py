@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from canon.app.datasets import Data, read_data
+from canon.app.datasets import BoundDataset, read_data
 from canon.app.options import Options
 from canon.app.plan import plan_flow
 from canon.app.question_files import Column, read_questions
-from canon.app.run import Request, run_flow
+from canon.app.run import RunRequest, run_flow
 from canon.app.tasks import subjects
 from canon.core.config_files import validate
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
-from canon.readers.interface import Job, Reader
+from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import choose
 from canon.record.manifest import FlowManifest
 from canon.record.plan import Subject, check_step_count
@@ -62,10 +62,10 @@ def _with_a_chat_model(magnitude: str) -> dict[str, Json]:
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class AskRequest:
     """Questions or statements, and the documents to put them to."""
 
-    job: Job
+    job: ReadingKind
     docs: Path
     typed: Sequence[Json] = ()
     """Each a text, or an object with the text under `column` and optionally `id` and `scope`."""
@@ -82,7 +82,7 @@ class Inquiry:
 
     @property
     def column(self) -> Column:
-        return "question" if self.job is Job.ANSWER else "statement"
+        return "question" if self.job is ReadingKind.ANSWER else "statement"
 
     def chosen_reader(self) -> Reader:
         return choose(
@@ -103,7 +103,7 @@ class Inquiry:
         rows = (Subject(row.id, row.text, row.scope) for row in read_questions(self.file, self.column))
         return (*(subject._replace(id=f"arg{number}") for number, subject in enumerate(typed, 1)), *rows)
 
-    def without(self, *own_files: Path | None) -> "Inquiry":
+    def without(self, *own_files: Path | None) -> "AskRequest":
         """The file of questions and these others are no documents, even if they lie among them."""
         root = self.docs.resolve()
         paths = (path.resolve() for path in (self.file, *own_files) if path)
@@ -111,33 +111,33 @@ class Inquiry:
         return replace(self, exclude=(*self.exclude, *(f"/{glob.escape(path)}" for path in inside)))
 
 
-def declare(inquiry: Inquiry, data: Data, tenant_id: str) -> FlowManifest:
-    reader = inquiry.chosen_reader()
+def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowManifest:
+    reader = request.chosen_reader()
     entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
-    asked = _on_each_document(inquiry.subjects, data) if inquiry.each else inquiry.subjects
-    choices = {key: getattr(inquiry, key) for key in ("reader", "base_url", "min_confidence", "top_k")}
-    items = {f"{inquiry.column}s": [_item(subject, inquiry.column) for subject in asked]} if asked else {}
+    asked = _on_each_document(request.subjects, data) if request.each else request.subjects
+    choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k")}
+    items = {f"{request.column}s": [_item(subject, request.column) for subject in asked]} if asked else {}
     manifest = {
-        "flow_id": "ask" if inquiry.job is Job.ANSWER else "check",
+        "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
         "tenant_id": tenant_id,
         "flow_state": "validated",
         **(_with_a_chat_model(entropy.magnitude) if entropy else _REPEATABLE),
         "dataset": {
-            "dataset_id": inquiry.dataset_id or dataset_name(data.location),
+            "dataset_id": request.dataset_id or dataset_name(data.location),
             "tenant_id": tenant_id,
             "dataset_version": data.version,
             "dataset_hash": data.dataset.hash,
             "dataset_state": "frozen",
             "storage_uri": str(data.location),
-            "include": inquiry.include,
-            "exclude": inquiry.exclude,
+            "include": request.include,
+            "exclude": request.exclude,
         },
         "allow_deprecated_datasets": False,
         "agents": ["reviewer"],
         "dependencies": [],
         "retrieval_contracts": [reader.retrieval.mode],
         "verification_gates": ["dataset_frozen"],
-        "tasks": {"reviewer": {"uses": inquiry.job if asked else "pipeline", "with": items | _given(choices)}},
+        "tasks": {"reviewer": {"uses": request.job if asked else "pipeline", "with": items | _given(choices)}},
     }
     return validate(FlowManifest, manifest, "request", "The request")
 
@@ -146,7 +146,7 @@ def dataset_name(docs: Path) -> str:
     return Path(os.path.normpath(docs.absolute())).name or "root"
 
 
-def _on_each_document(asked: Sequence[Subject], data: Data) -> list[Subject]:
+def _on_each_document(asked: Sequence[Subject], data: BoundDataset) -> list[Subject]:
     """A scope that matches nothing stays as it is, so that its question fails in the open."""
 
     def scopes(subject: Subject) -> Sequence[str | None]:
@@ -168,11 +168,11 @@ def _given(values: dict[str, Json]) -> dict[str, Json]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def inquire(inquiry: Inquiry, options: Options, policy: VerificationPolicy | None = None) -> StoredRun:
-    if not inquiry.subjects:
-        column = inquiry.column
+def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | None = None) -> StoredRun:
+    if not request.subjects:
+        column = request.column
         raise ContractError(f"bad_{column}", f"Give at least one {column}, or a file of them with --{column}s.")
-    inquiry.chosen_reader()  # A mistyped reader is refused before a large folder is read.
-    data = read_data(inquiry.docs, inquiry.include, inquiry.exclude, options)
-    plan = plan_flow(declare(inquiry, data, options.tenant()))
-    return run_flow(Request(plan, policy or POLICY, preset=PRESET), options, data)
+    request.chosen_reader()  # A mistyped reader is refused before a large folder is read.
+    data = read_data(request.docs, request.include, request.exclude, options)
+    plan = plan_flow(declare(request, data, options.tenant()))
+    return run_flow(RunRequest(plan, policy or POLICY, preset=PRESET), options, data)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from canon.app.access_limits import Confinement
+from canon.app.access_limits import AccessLimits
 from canon.app.options import Options
 from canon.core.canonical import encode, sha256
 from canon.core.errors import ContractError
@@ -21,7 +21,7 @@ _BARE_DIGESTS = {32: "md5", 64: "sha256"}
 
 
 @dataclass(frozen=True)
-class Data:
+class BoundDataset:
     """Documents as they are now, and where they lie."""
 
     location: Path
@@ -69,29 +69,29 @@ class Data:
         )
 
 
-def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], options: Options) -> Data:
-    if options.confinement:
-        options.confinement.admit(path)
+def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], options: Options) -> BoundDataset:
+    if options.access:
+        options.access.admit(path)
     selection = Selection(include=include, exclude=exclude)
     dataset = scan(path, selection, leave_out=options.own_files, rehash=options.is_strict, progress=options.progress)
-    return Data(path.absolute(), dataset)
+    return BoundDataset(path.absolute(), dataset)
 
 
-def read_declared(manifest: FlowManifest, options: Options, location: Path | None = None) -> Data:
+def read_declared(manifest: FlowManifest, options: Options, location: Path | None = None) -> BoundDataset:
     declared = manifest.dataset
-    return read_data(location or _locate(manifest, options.confinement), declared.include, declared.exclude, options)
+    return read_data(location or _locate(manifest, options.access), declared.include, declared.exclude, options)
 
 
-def _locate(manifest: FlowManifest, confinement: Confinement | None) -> Path:
+def _locate(manifest: FlowManifest, access: AccessLimits | None) -> Path:
     """A confined caller's working folder is its data root, and it is not told what exists outside."""
     uri = manifest.dataset.storage_uri
     path = uri.removeprefix("file://")
     spellings = (path, unquote(path)) if uri.startswith("file://") else (path,)
-    working = confinement.root if confinement else Path.cwd()
+    working = access.root if access else Path.cwd()
     folders = (Path(manifest._folder), working) if manifest._folder else (working,)
     tried = list(dict.fromkeys(folder / spelling for folder in folders for spelling in spellings))
-    if confinement:
-        tried = list(filter(confinement.holds, tried)) or [confinement.admit(tried[0])]
+    if access:
+        tried = list(filter(access.holds, tried)) or [access.admit(tried[0])]
     if found := next((place for place in tried if os.path.exists(place)), None):  # noqa: PTH110 - never raises
         return found
     raise ContractError(

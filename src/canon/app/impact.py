@@ -7,7 +7,7 @@ from pathlib import Path
 from canon.app.ask import dataset_name
 from canon.app.datasets import read_data
 from canon.app.options import Options
-from canon.audit.impact.results import Affected, State, affected, counts
+from canon.audit.impact.results import Affected, ImpactState, affected, counts
 from canon.core.errors import ContractError
 from canon.core.records import Record
 from canon.index.library import Library
@@ -16,7 +16,7 @@ from canon.ingest.skipped import Skipped
 
 class Impact(Record):
     dataset_id: str
-    states: dict[State, int]
+    states: dict[ImpactState, int]
     claims: tuple[Affected, ...]
     """By run, newest first, and then in the run's order."""
     skipped: tuple[Skipped, ...]
@@ -55,7 +55,7 @@ def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
     tally = Counter(claim.state for claim in claims)
     return Impact(
         dataset_id=name,
-        states={state: tally[state] for state in State},
+        states={state: tally[state] for state in ImpactState},
         claims=claims,
         warnings=(*warnings, *store.unreadable_journals()),
         skipped=tuple(skipped.values()),

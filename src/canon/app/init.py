@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from canon.app.ask import POLICY, Inquiry, declare
+from canon.app.ask import POLICY, AskRequest, declare
 from canon.app.datasets import read_data
 from canon.app.options import Options
 from canon.app.plan import plan_flow
@@ -12,14 +12,14 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
 
 
-def init_flow(inquiry: Inquiry, folder: Path, options: Options, *, force: bool = False) -> tuple[Path, Path]:
+def init_flow(request: AskRequest, folder: Path, options: Options, *, force: bool = False) -> tuple[Path, Path]:
     """With no questions, the flow summarises the documents."""
     flow, policy = folder / "flow.json", folder / "policy.json"
     if existing := [path for path in (flow, policy) if path.exists() and not force]:
         raise ContractError("file_exists", f"{existing[0]} exists. Name another --out, or replace it with --force.")
-    inquiry = inquiry.without(flow, policy)
-    data = read_data(inquiry.docs, inquiry.include, inquiry.exclude, options)
-    manifest = plan_flow(declare(inquiry, data, options.tenant())).manifest
+    request = request.without(flow, policy)
+    data = read_data(request.docs, request.include, request.exclude, options)
+    manifest = plan_flow(declare(request, data, options.tenant())).manifest
     declared = manifest.to_json()
     declared["flow_id"] = f"{manifest.dataset.dataset_id}-review"
     declared["dataset"]["storage_uri"] = Path(os.path.relpath(data.location.resolve(), folder.resolve())).as_posix()

@@ -12,7 +12,7 @@ from canon.core.settings import settings
 from canon.runtime.budget import ExecutionBudget
 
 if TYPE_CHECKING:
-    from canon.app.access_limits import Confinement
+    from canon.app.access_limits import AccessLimits
     from canon.runtime.event_buffer import Observer
     from canon.runtime.user_steps import StepSource
     from canon.store.store import Store
@@ -34,7 +34,7 @@ class Options:
     cluster: str | None = None
     observers: Sequence["Observer"] = ()
     progress: Progress = silent
-    confinement: "Confinement | None" = None
+    access: "AccessLimits | None" = None
     labels: Mapping[str, str] = field(default_factory=dict)
     """Recorded beside the platform."""
 

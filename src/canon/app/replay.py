@@ -6,12 +6,12 @@ from pathlib import Path
 from canon.app.datasets import read_declared
 from canon.app.options import Options
 from canon.app.plan import environment, plan_flow
-from canon.app.run import Request, StartedRunError, run_over, services_for, start
+from canon.app.run import RunRequest, StartedRunError, run_over, services_for, start
 from canon.audit.diff.comparison import Comparison, compare
 from canon.compat.runtime.views import trace_json
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
-from canon.record.header import Form, RunMode, RunStatus
+from canon.record.header import ReplayKind, RunMode, RunStatus
 from canon.record.manifest import FlowManifest
 from canon.record.policy import VerificationPolicy
 from canon.runtime.budget import ExecutionBudget
@@ -49,7 +49,7 @@ def replay(
     if not original.standing.status.is_final:
         raise ContractError("run_unfinished", f"Run {original.run_id} is {original.summary.status}. Finish it first.")
     was = original.header
-    request = Request(
+    request = RunRequest(
         plan=plan_flow(manifest) if manifest else was.plan,
         policy=policy or was.policy,
         mode=RunMode.LIVE if was.mode is RunMode.OBSERVE and not recorded else was.mode,
@@ -57,7 +57,9 @@ def replay(
         parent_flow_id=was.parent_flow_id,
         child_flow_ids=was.child_flow_ids,
         preset=None if manifest else was.preset,
-        precedent=original.precedent(Form.RECORDED if recorded else Form.AGAINST if against else Form.LIVE),
+        replay_source=original.replay_source(
+            ReplayKind.RECORDED if recorded else ReplayKind.AGAINST if against else ReplayKind.LIVE
+        ),
     )
     options = replace(options, strict=options.strict or was.strict)
     if recorded:
@@ -71,7 +73,7 @@ def replay(
     return Replay(original, run, compare(original, run))
 
 
-def _from_the_record(original: StoredRun, request: Request, store: Store, options: Options) -> StoredRun:
+def _from_the_record(original: StoredRun, request: RunRequest, store: Store, options: Options) -> StoredRun:
     was = original.header
     if request.plan.plan_hash != was.plan.plan_hash:
         raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
@@ -80,13 +82,18 @@ def _from_the_record(original: StoredRun, request: Request, store: Store, option
         if journal:  # It ended, and was killed before it was entered.
             store.finalize(journal, was)
     with services_for((), None, {}, options) as services:
-        return start(header, (), store, replace(services, precedent=request.precedent))
+        return start(header, (), store, replace(services, replay_source=request.replay_source))
 
 
-def _over_documents(location: Path | None, request: Request, store: Store, options: Options) -> StoredRun:
+def _over_documents(location: Path | None, request: RunRequest, store: Store, options: Options) -> StoredRun:
     """Documents that are not the declared ones become a version of their own, so the new record is true to them."""
     manifest = request.plan.manifest
-    if location and request.precedent and request.precedent.origin.form is Form.LIVE and not location.exists():
+    if (
+        location
+        and request.replay_source
+        and request.replay_source.origin.form is ReplayKind.LIVE
+        and not location.exists()
+    ):
         raise ContractError(
             "no_documents", f"{location} is gone. Use --recorded, or name the documents with --against."
         )

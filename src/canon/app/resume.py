@@ -6,13 +6,13 @@ from pathlib import Path
 from canon.app.datasets import read_declared
 from canon.app.options import Options
 from canon.app.plan import environment
-from canon.app.run import Request, carry_on, naming_the_run, services_for, user_functions
+from canon.app.run import RunRequest, carry_on, failing_with_run, services_for, user_functions
 from canon.audit.validate.store import journal_problems
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.record.events import EventType, draft
-from canon.record.header import Form, Header, RunMode, RunStatus
-from canon.record.history import History, standing_at
+from canon.record.header import Header, ReplayKind, RunMode, RunStatus
+from canon.record.history import History, state_at
 from canon.record.output import Approval
 from canon.record.plan import APPROVAL, Task
 from canon.record.policy import FailureMode
@@ -22,7 +22,7 @@ from canon.store.run import StoredRun
 from canon.store.store import Store
 
 
-def resume(reference: str, options: Options, expected: Request | None = None) -> StoredRun:
+def resume(reference: str, options: Options, expected: RunRequest | None = None) -> StoredRun:
     """A run that has ended, or that still waits for a decision, is left as it is."""
     store = options.store()
     run = store.open(reference)
@@ -30,7 +30,7 @@ def resume(reference: str, options: Options, expected: Request | None = None) ->
         _check_is_same(expected, run.header)
     with store.take_up(run.run_id) as journal:
         if journal:
-            standing = standing_at(journal.ends()[1])
+            standing = state_at(journal.ends()[1])
             if standing and standing.status.is_final:
                 store.finalize(journal, run.header)
             elif not standing or standing.status is not RunStatus.WAITING:
@@ -48,7 +48,7 @@ def decide(
     store = options.store()
     run = store.open(reference)
     with store.take_up(run.run_id) as journal:
-        standing = standing_at(journal.ends()[1]) if journal else None
+        standing = state_at(journal.ends()[1]) if journal else None
         if journal and standing and (pending := standing.pending):
             if digest not in (None, pending.digest):
                 raise ContractError(
@@ -58,7 +58,7 @@ def decide(
             approval = Approval(approved=approved, by=by.strip(), note=note, digest=pending.digest)
             journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, approval)])
             commit_point("decision_recorded")
-            with naming_the_run(journal, store):
+            with failing_with_run(journal, store):
                 _go_on(run.header, journal, store, options)
         else:
             _check_repeats_last_decision(store.open(run.run_id), approved)
@@ -71,7 +71,7 @@ def _demand_sound(journal: Journal, store: Store) -> None:
         raise CanonError("record_damaged", f"Run {journal.run_id} cannot go on: {problem.removesuffix('.')}.")
 
 
-def _check_is_same(expected: Request, header: Header) -> None:
+def _check_is_same(expected: RunRequest, header: Header) -> None:
     if expected.plan.plan_hash != header.plan_hash:
         raise _changed(header, "the manifest gives another plan")
     if expected.mode is not header.mode or (header.policy and expected.policy not in (None, header.policy)):
@@ -102,9 +102,9 @@ def _go_on(header: Header, journal: Journal, store: Store, options: Options) -> 
         dataset = read_declared(header.plan.manifest, options, Path(header.dataset.location)).dataset
         if dataset.hash != header.dataset.hash:
             raise _changed(header, f"the documents had the hash {header.dataset.hash}, and now have {dataset.hash}")
-    precedent = store.open(origin.run_id).precedent(origin.form) if origin else None
-    with services_for(tasks, dataset, functions, options) as services, naming_the_run(journal, store):
-        carry_on(header, journal, store, replace(services, precedent=precedent))
+    replay_source = store.open(origin.run_id).replay_source(origin.form) if origin else None
+    with services_for(tasks, dataset, functions, options) as services, failing_with_run(journal, store):
+        carry_on(header, journal, store, replace(services, replay_source=replay_source))
 
 
 def _work_left(header: Header, journal: Journal) -> list[Task]:
@@ -113,7 +113,7 @@ def _work_left(header: Header, journal: Journal) -> list[Task]:
     broken = {record.step.agent for record in history.steps() if record.error and header.mode is not RunMode.UNSAFE}
     judged = [record for record in history.open.values() if record.review.judgement]
     broken |= {record.step.agent for record in judged if record.review.approval and not record.review.approval.approved}
-    if header.policy is None or (header.origin and header.origin.form in (Form.RECORDED, Form.OBSERVED)):
+    if header.policy is None or (header.origin and header.origin.form in (ReplayKind.RECORDED, ReplayKind.OBSERVED)):
         return []
     if broken and header.policy.failure_mode is FailureMode.HALT:
         return []

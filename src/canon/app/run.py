@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import version
 
 from canon.app import telemetry
-from canon.app.datasets import Data, read_declared
+from canon.app.datasets import BoundDataset, read_declared
 from canon.app.options import Options, strict_environment
 from canon.app.step_kinds import CHECKS, Performer
 from canon.core.config_files import unknown
@@ -23,7 +23,7 @@ from canon.record.header import DatasetRecord, Header, RunMode
 from canon.record.plan import BUILT_IN, ExecutionPlan, Task
 from canon.record.policy import VerificationPolicy
 from canon.runtime.executor import CTRL_C, Services, execute
-from canon.runtime.replay_source import Precedent
+from canon.runtime.replay_source import ReplaySource
 from canon.runtime.user_steps import UserStep, code_digest, find_steps
 from canon.store.journal import Journal
 from canon.store.run import StoredRun
@@ -41,7 +41,7 @@ class StartedRunError(CanonError):
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     """What is to be run, and under which rules."""
 
     plan: ExecutionPlan
@@ -51,7 +51,7 @@ class Request:
     parent_flow_id: str | None = None
     child_flow_ids: tuple[str, ...] = ()
     preset: str | None = None
-    precedent: Precedent | None = None
+    replay_source: ReplaySource | None = None
 
     def header(self, dataset: DatasetRecord, options: Options) -> Header:
         if strict_environment() and self.mode in (RunMode.DRY_RUN, RunMode.UNSAFE):
@@ -77,7 +77,7 @@ class Request:
             parent_flow_id=self.parent_flow_id,
             child_flow_ids=self.child_flow_ids,
             preset=self.preset,
-            origin=self.precedent.origin if self.precedent else None,
+            origin=self.replay_source.origin if self.replay_source else None,
             platform={**_platform(), **options.labels},
         )
 
@@ -87,7 +87,7 @@ def _platform() -> dict[str, str]:
     return {"canon": version("canon-flows"), "python": platform.python_version(), "os": platform.platform()}
 
 
-def run_flow(request: Request, options: Options, data: Data | None = None) -> StoredRun:
+def run_flow(request: RunRequest, options: Options, data: BoundDataset | None = None) -> StoredRun:
     """`data` spares a caller who has just read the documents from reading them again."""
     manifest = request.plan.manifest
     store = options.store(manifest.tenant_id)
@@ -96,7 +96,7 @@ def run_flow(request: Request, options: Options, data: Data | None = None) -> St
     return run_over(data, request, store, options)
 
 
-def run_over(data: Data, request: Request, store: Store, options: Options) -> StoredRun:
+def run_over(data: BoundDataset, request: RunRequest, store: Store, options: Options) -> StoredRun:
     inventory = data.inventory()
     header = request.header(data.record(request.plan, inventory), options)
     tasks = () if request.mode is RunMode.DRY_RUN else request.plan.tasks
@@ -106,11 +106,11 @@ def run_over(data: Data, request: Request, store: Store, options: Options) -> St
         store.database.create()
         store.check_dataset(request.plan.manifest.dataset, data.dataset.hash)
         blobs = [] if header.dataset.inventory in store.blobs else [inventory]
-        return start(header, blobs, store, replace(services, precedent=request.precedent))
+        return start(header, blobs, store, replace(services, replay_source=request.replay_source))
 
 
 def start(header: Header, blobs: Iterable[bytes], store: Store, services: Services) -> StoredRun:
-    with store.begin(header, blobs) as journal, naming_the_run(journal, store):
+    with store.begin(header, blobs) as journal, failing_with_run(journal, store):
         carry_on(header, journal, store, services)
     return store.open(header.run_id)
 
@@ -122,7 +122,7 @@ def carry_on(header: Header, journal: Journal, store: Store, services: Services)
 
 
 @contextmanager
-def naming_the_run(journal: Journal, store: Store) -> Iterator[None]:
+def failing_with_run(journal: Journal, store: Store) -> Iterator[None]:
     try:
         yield
     except StartedRunError:
@@ -134,9 +134,9 @@ def naming_the_run(journal: Journal, store: Store) -> Iterator[None]:
 
 
 def user_functions(tasks: Sequence[Task], options: Options) -> dict[str, UserStep]:
-    if options.confinement:
+    if options.access:
         for task in tasks:
-            options.confinement.admit_task(task)
+            options.access.admit_task(task)
     needed = {task.uses for task in tasks if task.is_users}
     found = find_steps(options.steps, needed) if needed else {}
     if missing := sorted(needed - found.keys()):

@@ -13,16 +13,16 @@ from canon.core.exports import entry_point
 from canon.core.progress import Progress
 from canon.index.contract import Contract
 from canon.index.library import Library
-from canon.readers.interface import Job as ReadingJob
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import restore
 from canon.record.citations import cite, kept_document, locate
 from canon.record.claims import Conclusion, Finding, Outcome, Status
-from canon.record.output import Artifact, Output, Scope
+from canon.record.output import Artifact, ArtifactScope, Output
 from canon.record.plan import APPROVAL, Task
 from canon.record.v1.problem import pose
 from canon.record.v1.redaction import sealed, unsealed
 from canon.runtime.gate import Gate
-from canon.runtime.step_runner import Job
+from canon.runtime.step_runner import StepJob
 from canon.runtime.user_steps import UserStep, run_user_step
 
 _REVIEWERS = {"reason_trace": "canon.record.v1.trace_checks", "agent_trace": "canon.record.v1.brief_checks"}
@@ -46,7 +46,7 @@ class Performer:
         if any(subject.scope is None for subject in task.subjects):
             self._library.prepare(configured if task.uses == "retrieve" else configured.retrieval)
 
-    def perform(self, job: Job, gate: Gate) -> Output:
+    def perform(self, job: StepJob, gate: Gate) -> Output:
         uses, text, scope = job.step.uses, job.step.subject.text or "", job.step.subject.scope
         if job.task.is_users:
             return run_user_step(self._functions[uses], job, gate)
@@ -58,11 +58,11 @@ class Performer:
         if uses == "pipeline":
             kind, work = "agent_trace", entry_point("canon.agent", "run")(text, configured, self._library, gate, scope)
         else:
-            spec = pose(text, ReadingJob(uses), scope)
+            spec = pose(text, ReadingKind(uses), scope)
             kind, work = "reason_trace", entry_point("canon.reason", "reason")(spec, configured, self._library, gate)
         record = work.to_bytes()
         gate.blobs.put(record)
-        trace = Artifact.of(record, kind, Scope.WORKING, job.authority.tenant_id, job.step.agent)
+        trace = Artifact.of(record, kind, ArtifactScope.WORKING, job.authority.tenant_id, job.step.agent)
         return Output(conclusion=sealed(work.conclusion, gate.blobs), trace=trace)
 
     def retain(self, output: Output, blobs: Blobs) -> None:

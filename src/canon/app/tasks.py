@@ -10,7 +10,7 @@ from canon.core.records import Json, Record
 from canon.core.settings import settings
 from canon.index.contract import Contract, Mode
 from canon.index.library import tool
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose, dump
 from canon.record.manifest import FlowManifest, TaskDeclaration
 from canon.record.plan import APPROVAL, BUILT_IN, Subject, Task
@@ -70,9 +70,9 @@ def resolve(agent: str, declared: TaskDeclaration | None, manifest: FlowManifest
 
 
 def _read(agent: str, declared: TaskDeclaration, manifest: FlowManifest, where: str) -> Task:
-    job = Job(declared.uses)
-    column = "question" if job is Job.ANSWER else "statement"
-    given: _Reading = validate(_Answer if job is Job.ANSWER else _Check, declared.params, "manifest", where)
+    job = ReadingKind(declared.uses)
+    column = "question" if job is ReadingKind.ANSWER else "statement"
+    given: _Reading = validate(_Answer if job is ReadingKind.ANSWER else _Check, declared.params, "manifest", where)
     reader = choose(
         given.reader, job, base_url=given.base_url, min_confidence=given.min_confidence, options=given.options
     )

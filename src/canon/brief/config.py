@@ -76,7 +76,7 @@ class Logging(Record):
     telemetry_enabled: bool = False
 
 
-class Output(Record):
+class OutputConfig(Record):
     output_dir: str | None = None
     output_format: str = "json"
     """A label."""
@@ -137,7 +137,7 @@ class PipelineConfig(Record):
     model_metadata: ModelMetadata | None = None
     llms: Llms = Llms()
     logging: Logging = Logging()
-    output: Output = Output()
+    output: OutputConfig = OutputConfig()
 
     @model_validator(mode="after")
     def _settle(self) -> Self:

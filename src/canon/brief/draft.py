@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 
 from canon.brief.config import PipelineConfig
-from canon.brief.selection import Candidate, lead_ins, place, related
+from canon.brief.selection import WeighedPassage, lead_ins, place, related
 from canon.brief.topics import Topic
 from canon.index.contract import Hit
 from canon.models.chat.wire import Prompt
-from canon.readers.chat.prompt import Claims, Offer
+from canon.readers.chat.prompt import ModelReply, ShownPassages
 from canon.readers.chat.quote_matching import sentences_around
 from canon.readers.interface import Proposal
 from canon.record.claims import Finding
@@ -53,11 +53,11 @@ class Part:
     widened: bool = False
     """Related words count as the topic's own."""
     hits: list[Hit] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[WeighedPassage] = field(default_factory=list)
     unwritten: bool = False
     """The reader has found something that the summarizer has not seen."""
     sentences: list[Sentence] = field(default_factory=list)
-    conversation: tuple[Offer, Prompt, Claims] | None = None
+    conversation: tuple[ShownPassages, Prompt, ModelReply] | None = None
     """With the chat model, until its one repair has been asked for."""
     struck: dict[int, tuple[Finding, ...]] = field(default_factory=dict)
     """What the verifier found wrong with the claims of that conversation."""

@@ -9,7 +9,7 @@ from canon.brief.convergence import Convergence, ConvergenceReason, ConvergenceT
 from canon.brief.draft import Draft
 from canon.brief.lifecycle import DEFINITION, ROUND, Phase, Role
 from canon.brief.render import finalize
-from canon.brief.roles import ROLES, Report
+from canon.brief.roles import ROLES, RoleReport
 from canon.compat.agent.trace import Brief, Epistemic, Handoff, PipelineResult, RunTrace, StopReason
 from canon.compat.agent.trace_builder import Books
 from canon.core.calls import Recorder
@@ -54,14 +54,14 @@ def attempt(
 ) -> PipelineRun:
     """As `run`, but an error or Ctrl-C gives an aborted run with its trace so far."""
     books, draft = Books(goal, scope, dataset_hash, config, calls), Draft(goal)
-    desk = TracingDesk(library, books, config.retrieval, scope)
+    context = TracingDesk(library, books, config.retrieval, scope)
     convergence, stop = assess((), config.pipeline.convergence), None
     try:
         while stop is None:
-            rounds = (*convergence.rounds, _round(draft, config, desk, books))
+            rounds = (*convergence.rounds, _round(draft, config, context, books))
             convergence, stop = _decide(assess(rounds, config.pipeline.convergence), draft, config)
         books.enter(Phase.FINALIZE)
-        brief, conclusion = finalize(draft, desk)
+        brief, conclusion = finalize(draft, context)
     except (CanonError, KeyboardInterrupt) as error:
         books.enter(Phase.ABORTED)
         stop = StopReason.FATAL_FAILURE if isinstance(error, CanonError) else StopReason.USER_INTERRUPTION
@@ -74,16 +74,16 @@ def attempt(
         "status": conclusion.status.value,
         "claims": {claim.id: claim.status.value for claim in conclusion.claims},
     }
-    books.turn(Role.ORCHESTRATOR, lambda: Report(output, {"confidence": draft.confidence}, verdict))
+    books.turn(Role.ORCHESTRATOR, lambda: RoleReport(output, {"confidence": draft.confidence}, verdict))
     books.enter(Phase.DONE)
     return _handed_over(books, convergence, stop, verdict, brief, conclusion)
 
 
-def _round(draft: Draft, config: PipelineConfig, desk: TracingDesk, books: Books) -> Round:
+def _round(draft: Draft, config: PipelineConfig, context: TracingDesk, books: Books) -> Round:
     reports = []
     for phase in ROUND:
         books.enter(phase)
-        reports += [books.turn(role, partial(ROLES[role], draft, config, desk)) for role in DEFINITION.roles[phase]]
+        reports += [books.turn(role, partial(ROLES[role], draft, config, context)) for role in DEFINITION.roles[phase]]
     scores = [score for report in reports for score in report.scores.values()]
     verdict = Verdict.VETO if any(report.verdict is Verdict.VETO for report in reports) else Verdict.PASS
     return Round(verdict=verdict, score=round(sum(scores) / len(scores), 4), confidence=draft.confidence)

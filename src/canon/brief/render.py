@@ -21,17 +21,17 @@ _Outline = list[tuple[str, list[tuple[Proposal, int]]]]
 """Each section's title and lines, each line with its depth."""
 
 
-def finalize(draft: Draft, desk: TracingDesk) -> tuple[Brief, Conclusion]:
+def finalize(draft: Draft, context: TracingDesk) -> tuple[Brief, Conclusion]:
     """The claims are judged as any reader's are: no role's approval counts here."""
     outline = _outline(draft)
     proposals = {_key(proposal): proposal for _, lines in outline for proposal, _ in lines}
     withdrawn = tuple(draft.withdrawn)
     if not proposals:
         reading = Reading(Status.ANSWERED if withdrawn else Status.INSUFFICIENT, proposals=withdrawn)
-        return Brief(open_points=tuple(_gaps(draft))), conclude(draft.goal, reading, desk)
+        return Brief(open_points=tuple(_gaps(draft))), conclude(draft.goal, reading, context)
     status = Status.CONFLICTING if draft.disputes else Status.ANSWERED
     reading = Reading(status, None, draft.confidence, tuple(proposals.values()), withdrawn)
-    conclusion = conclude(draft.goal, reading, desk)
+    conclusion = conclude(draft.goal, reading, context)
     if conclusion.status is Status.REJECTED:
         return Brief(), conclusion
     ids = {key: claim.id for key, claim in zip(proposals, final_claims(conclusion.claims), strict=True)}

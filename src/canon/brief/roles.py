@@ -10,11 +10,11 @@ from canon.brief.convergence import Verdict
 from canon.brief.disputes import differ
 from canon.brief.draft import Draft, Part, Sentence, quoted
 from canon.brief.lifecycle import Role
-from canon.brief.selection import Candidate, place, ranked, weigh_document, weigh_hits
+from canon.brief.selection import WeighedPassage, place, ranked, weigh_document, weigh_hits
 from canon.brief.topics import topics
 from canon.core.records import Json
 from canon.models.local.catalog import Model
-from canon.readers.interface import Desk
+from canon.readers.interface import ReaderContext
 from canon.readers.model_calls import relevance
 from canon.record.citations import locate
 
@@ -26,14 +26,14 @@ _SIDES = 4
 
 
 @dataclass(frozen=True)
-class Report:
+class RoleReport:
     output: dict[str, Json]
     """Like a receipt, it quotes no document."""
     scores: dict[str, float] = field(default_factory=dict)
     verdict: Verdict | None = None
 
 
-def plan(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
+def plan(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     """A search for each topic of the goal; in a later round, wider ones for the gaps."""
     if not draft.parts:
         found = topics(draft.goal)
@@ -41,43 +41,43 @@ def plan(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
     for part in draft.parts:
         if part.searched and (queries := part.wider_queries(config)):
             part.planned, part.widened = queries, True
-    return Report({"searches": [{"topic": part.topic.title, "queries": part.planned} for part in draft.parts]})
+    return RoleReport({"searches": [{"topic": part.topic.title, "queries": part.planned} for part in draft.parts]})
 
 
-def read(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
+def read(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     for part in (part for part in draft.parts if part.planned):
-        part.hits += [hit for query in part.planned for hit in desk.search(query)]
+        part.hits += [hit for query in part.planned for hit in context.search(query)]
         part.searched, part.planned = part.searched + part.planned, []
         before = [(place(candidate.passage), candidate.bears) for candidate in part.candidates]
         if part.topic.subject:
             part.candidates = weigh_hits(part.hits, part.topic, widened=part.widened)
             if config.reader == "local" and part.candidates:
-                part.candidates = _reranked(part, config.rerank, desk)
+                part.candidates = _reranked(part, config.rerank, context)
         else:
             documents = {hit.passage.document.source: hit.passage.document for hit in part.hits}.values()
             part.candidates = ranked(found for each in documents for found in weigh_document(each, part.topic))
         part.unwritten = sorted(before) != sorted((place(found.passage), found.bears) for found in part.candidates)
     bearing = [sum(candidate.bears for candidate in part.candidates) for part in draft.parts]
-    return Report({"retrieved": [len(part.hits) for part in draft.parts], "bearing": bearing})
+    return RoleReport({"retrieved": [len(part.hits) for part in draft.parts], "bearing": bearing})
 
 
-def summarize(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
+def summarize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     repaired = []
     for part in draft.parts:
         if config.chat and part.struck:
             repaired.append(part.topic.title)
-            summarizer.repair(part, draft, config.chat, config, desk)
+            summarizer.repair(part, draft, config.chat, config, context)
         elif config.chat and part.unwritten:
-            summarizer.compose(part, draft, config.chat, config, desk)
+            summarizer.compose(part, draft, config.chat, config, context)
         elif part.unwritten:
             summarizer.extract(part)
         else:
             continue
         part.unwritten = False
-    return Report({"sentences": [_evidence(sentence) for sentence in draft.sentences], "repaired": repaired})
+    return RoleReport({"sentences": [_evidence(sentence) for sentence in draft.sentences], "repaired": repaired})
 
 
-def criticize(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
+def criticize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     """What the draft leaves out: words of the goal, and sources that say otherwise."""
     draft.disputes = []
     disputed: set[tuple[str, int]] = set()
@@ -91,24 +91,24 @@ def criticize(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
     gaps = [{"topic": part.topic.title, "missing": part.missing} for part in draft.parts if part.coverage < 1]
     coverage = sum(part.coverage for part in draft.parts) / len(draft.parts)
     disputes = [[_evidence(side) for side in sides] for sides in draft.disputes]
-    return Report({"gaps": gaps, "disagreements": disputes}, {"coverage": round(coverage, 4)})
+    return RoleReport({"gaps": gaps, "disagreements": disputes}, {"coverage": round(coverage, 4)})
 
 
-def judge(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
+def judge(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     """Is the work complete? A gap that no further search could fill is an open point, and no fault."""
     settled = [part.coverage if part.wider_queries(config) else 1 for part in draft.parts]
     quality, threshold = round(sum(settled) / len(settled), 4), config.pipeline.parameters.quality_threshold
-    return Report(
+    return RoleReport(
         {"threshold": threshold}, {"quality": quality}, Verdict.PASS if quality >= threshold else Verdict.VETO
     )
 
 
-def verify(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
+def verify(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     """Strike every sentence that its evidence does not bear out, whatever the judge thought."""
     struck = []
     for part in draft.parts:
         for sentence in list(part.sentences):
-            if findings := desk.review(sentence.proposal):
+            if findings := context.review(sentence.proposal):
                 part.sentences.remove(sentence)
                 draft.withdrawn.append(sentence.proposal)
                 draft.dropped += 1
@@ -117,12 +117,12 @@ def verify(draft: Draft, config: PipelineConfig, desk: Desk) -> Report:
                     part.struck[sentence.written] = findings
     standing = len(draft.sentences)
     support = round(standing / (standing + draft.dropped), 4) if draft.dropped else 1
-    return Report(
+    return RoleReport(
         {"verified": standing, "struck": struck}, {"support": support}, Verdict.PASS if support else Verdict.VETO
     )
 
 
-ROLES: dict[Role, Callable[[Draft, PipelineConfig, Desk], Report]] = {
+ROLES: dict[Role, Callable[[Draft, PipelineConfig, ReaderContext], RoleReport]] = {
     Role.PLANNER: plan,
     Role.READER: read,
     Role.SUMMARIZER: summarize,
@@ -136,10 +136,10 @@ def _evidence(sentence: Sentence) -> list[str]:
     return [locate(quote).id for quote in sentence.proposal.quotes]
 
 
-def _reranked(part: Part, model: Model, desk: Desk) -> list[Candidate]:
+def _reranked(part: Part, model: Model, context: ReaderContext) -> list[WeighedPassage]:
     candidates, query = part.candidates[:_RERANKED], part.topic.query
     texts = [" ".join(filter(None, (c.passage.heading, c.passage.lead_in, c.passage.text))) for c in candidates]
-    logits = relevance(model, query, texts, desk)
+    logits = relevance(model, query, texts, context)
     return ranked(
         replace(
             found,

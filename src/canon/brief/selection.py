@@ -31,7 +31,7 @@ _SAME = 0.75
 
 
 @dataclass(frozen=True)
-class Candidate:
+class WeighedPassage:
     passage: Passage
     score: float
     held: frozenset[str] = frozenset()
@@ -39,7 +39,7 @@ class Candidate:
     bears: bool = True
 
 
-def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[Candidate]:
+def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[WeighedPassage]:
     """Best first. A list that a hit introduces, and a section that is headed by the topic, are read whole."""
     best = max((hit.score for hit in hits), default=0) or 1
     retrieved = {place(hit.passage): hit.score / best for hit in reversed(hits)}
@@ -55,11 +55,11 @@ def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[Cand
         mean = math.exp(fmean([math.log(weight + 0.1) for weight in weights], rarity))
         bears = len(held) >= min(len(weights) // 2 + 1, 3) and max(weights) > _NEARBY
         score = (mean + 0.5 * retrieved.get(at, 0)) * _worth(passages[at], topic)
-        candidates.append(Candidate(passages[at], score, held, bears))
+        candidates.append(WeighedPassage(passages[at], score, held, bears))
     return ranked(candidates)
 
 
-def weigh_document(document: Document, topic: Topic) -> list[Candidate]:
+def weigh_document(document: Document, topic: Topic) -> list[WeighedPassage]:
     """For a summary: the sentences that open a section and use the words that the whole document is about."""
     passages = document.passages[:_SURVEYED]
     passages = tuple(filter(_is_statement, passages)) or passages
@@ -77,18 +77,18 @@ def weigh_document(document: Document, topic: Topic) -> list[Candidate]:
         if headings and _BOILERPLATE.search(document.slice(headings[-1])):
             worth /= 4
         if not topic.cues:
-            found.append(Candidate(passage, (weight / top + opens + 2 / (3 + number)) * worth))
+            found.append(WeighedPassage(passage, (weight / top + opens + 2 / (3 + number)) * worth))
         elif not topic.cues.isdisjoint(words(completed(passage))):
-            found.append(Candidate(passage, (weight / top + opens) * worth))
+            found.append(WeighedPassage(passage, (weight / top + opens) * worth))
     top = max((candidate.score for candidate in found), default=0) or 1
-    return [Candidate(candidate.passage, candidate.score / top) for candidate in found]
+    return [WeighedPassage(candidate.passage, candidate.score / top) for candidate in found]
 
 
-def select(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+def select(candidates: Sequence[WeighedPassage], count: int) -> list[WeighedPassage]:
     """The best that say different things, from different sources and sections where there is a choice."""
     floor = _FLOOR * max((candidate.score for candidate in candidates), default=0)
     left = [(candidate.score, candidate) for candidate in candidates if candidate.score >= floor]
-    chosen: list[Candidate] = []
+    chosen: list[WeighedPassage] = []
     while left and len(chosen) < count:
         _, taken = max(left, key=lambda item: item[0])
         chosen.append(taken)
@@ -100,7 +100,7 @@ def select(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     return chosen
 
 
-def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
+def ranked(candidates: Iterable[WeighedPassage]) -> list[WeighedPassage]:
     return sorted(candidates, key=lambda found: (not found.bears, -round(found.score, 9), place(found.passage)))
 
 

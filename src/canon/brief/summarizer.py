@@ -6,9 +6,9 @@ from canon.brief.config import PipelineConfig
 from canon.brief.draft import Draft, Part, Sentence, quoted
 from canon.brief.selection import place, select
 from canon.models.chat.model import ChatModel
-from canon.readers.chat.prompt import TEXT, Claims, Offer, reply_schema, sent_back
+from canon.readers.chat.prompt import TEXT, ModelReply, ShownPassages, reply_schema, sent_back
 from canon.readers.chat.wording import weigh
-from canon.readers.interface import Desk, Proposal
+from canon.readers.interface import Proposal, ReaderContext
 
 _QUOTES = 3
 
@@ -18,29 +18,29 @@ def extract(part: Part) -> None:
     part.sentences = [quoted(candidate.passage) for candidate in select(bearing, part.quota)]
 
 
-def compose(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, desk: Desk) -> None:
+def compose(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
     """The model also sees near misses, since it can tell better than a word count whether they bear on the topic."""
     best = select([candidate for candidate in part.candidates if candidate.bears], 2 * part.quota)
     near = [candidate for candidate in part.candidates if not candidate.bears][: max(part.quota - len(best), 0)]
-    offer = Offer.around(candidate.passage for candidate in best + near)
+    offer = ShownPassages.around(candidate.passage for candidate in best + near)
     task = {"goal": draft.goal, "topic": part.topic.title or "the documents as a whole", "max_sentences": part.quota}
     prompt = offer.prompt(config.writing.instructions, reply_schema({"statement": TEXT}, part.quota, _QUOTES), **task)
-    reply = chat.complete(prompt, Claims, desk)
+    reply = chat.complete(prompt, ModelReply, context)
     reply.claims = reply.claims[: part.quota]
     part.sentences, part.conversation, part.struck = _sentences(reply, offer, draft, config), (offer, prompt, reply), {}
 
 
-def repair(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, desk: Desk) -> None:
+def repair(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
     """Send the struck sentences back, once. Under the hybrid strategy, one that fails again gives way to its quote."""
     assert part.conversation
     offer, prompt, reply = part.conversation
     findings = [part.struck.get(number, ()) for number in range(len(reply.claims))]
-    again = chat.complete(sent_back(prompt, reply, findings, config.writing.repair_request), Claims, desk)
+    again = chat.complete(sent_back(prompt, reply, findings, config.writing.repair_request), ModelReply, context)
     standing = {sentence.proposal.statement for sentence in part.sentences}
     attempts = [new for new in _sentences(again, offer, draft, config) if new.proposal.statement not in standing]
     for attempt in attempts[: len(part.struck)]:
         mended = [replace(attempt, written=None)]
-        if desk.review(attempt.proposal):
+        if context.review(attempt.proposal):
             draft.withdrawn.append(attempt.proposal)
             mended = [quoted(passage) for passage in attempt.passages[:1] if config.strategy == "hybrid"]
         part.sentences += mended
@@ -48,7 +48,7 @@ def repair(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, de
     part.conversation, part.struck = None, {}
 
 
-def _sentences(reply: Claims, offer: Offer, draft: Draft, config: PipelineConfig) -> list[Sentence]:
+def _sentences(reply: ModelReply, offer: ShownPassages, draft: Draft, config: PipelineConfig) -> list[Sentence]:
     limits = config.writing.min_quoted_words, config.writing.max_own_words
     sentences = []
     for number, said in enumerate(reply.claims):

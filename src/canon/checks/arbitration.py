@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from canon.record.claims import Outcome
-from canon.record.output import Decision, Engine, Judgement, Phase, Report
+from canon.record.output import CheckPhase, Decision, Engine, EngineFindings, Judgement
 from canon.record.policy import ArbitrationPolicy, ArbitrationRule, VerificationPolicy
 
 _BINDING = (Engine.SIGNATURE, Engine.GATES)
 """No majority makes wrong bytes right or opens a closed gate."""
 
 
-def judge(phase: Phase, reports: Iterable[Report], policy: VerificationPolicy) -> Judgement:
+def judge(phase: CheckPhase, reports: Iterable[EngineFindings], policy: VerificationPolicy) -> Judgement:
     reports = tuple(reports)
     votes = {report.engine: _vote(report, policy) for report in reports}
     binding = [vote for engine, vote in votes.items() if engine in _BINDING]
@@ -23,7 +23,7 @@ def worst(decisions: Iterable[Decision]) -> Decision:
     return next((decision for decision in (Decision.FAIL, Decision.ESCALATE) if decision in present), Decision.PASS)
 
 
-def _vote(report: Report, policy: VerificationPolicy) -> Decision:
+def _vote(report: EngineFindings, policy: VerificationPolicy) -> Decision:
     broken = {found.check for found in report.findings if found.outcome is not Outcome.PASSED}
     if not broken:
         return Decision.PASS

@@ -17,25 +17,25 @@ NEAREST = 3
 _WITHDRAWN = failed("withdrawn", "the reader gave up this attempt")
 
 
-def conclude(question: str, reading: Reading, desk: TracingDesk) -> Conclusion:
+def conclude(question: str, reading: Reading, context: TracingDesk) -> Conclusion:
     """Judge a reading's proposals. One rejected proposal rejects the whole conclusion; a withdrawn one does not.
 
     The claims of `reading.proposals` come first, in their order, with `structured["final"]` set.
     """
     if bool(reading.proposals) == (reading.status is Status.INSUFFICIENT):
         raise CanonError("bad_reading", f"The reader said '{reading.status}' with {len(reading.proposals)} claims.")
-    chains = [judge(proposal, question, desk.result_bytes, final=True) for proposal in reading.proposals]
+    chains = [judge(proposal, question, context.result_bytes, final=True) for proposal in reading.proposals]
     answer = reading.answer
     if answer and chains and not any(chain[-1].findings for chain in chains):
-        answer, chains[0] = _answered(question, answer, [chain[-1] for chain in chains], desk)
+        answer, chains[0] = _answered(question, answer, [chain[-1] for chain in chains], context)
     finals = [chain[-1] for chain in chains]
-    attempts = [_withdrawn(proposal, question, desk) for proposal in reading.withdrawn]
+    attempts = [_withdrawn(proposal, question, context) for proposal in reading.withdrawn]
     everything = [*finals, *(judged for chain in (*chains, *attempts) for judged in chain)]
     for judged in everything:
         for quote in judged.quotes:
-            desk.register(quote)
+            context.register(quote)
     claims = tuple({judged.claim.id: judged.claim for judged in everything}.values())
-    found = Conclusion(status=reading.status, claims=claims, evidence=tuple(desk.evidence.values()))
+    found = Conclusion(status=reading.status, claims=claims, evidence=tuple(context.evidence.values()))
 
     if any(final.findings for final in finals):
         return found.but(status=Status.REJECTED)
@@ -43,7 +43,9 @@ def conclude(question: str, reading: Reading, desk: TracingDesk) -> Conclusion:
         raise CanonError("bad_reading", f"A reader cannot decide that a result is '{reading.status}'.")
     confidence = None if reading.confidence is None else float(reading.confidence)
     if not finals:
-        nearest = _distinct(filter(is_text, reading.nearest)) or _distinct(hit.passage for hit in desk.hits)[:NEAREST]
+        nearest = (
+            _distinct(filter(is_text, reading.nearest)) or _distinct(hit.passage for hit in context.hits)[:NEAREST]
+        )
         return found.but(confidence=confidence, nearest=tuple(map(locate, nearest)))
     if confidence is None:
         confidence = min(final.claim.confidence for final in finals)
@@ -54,7 +56,7 @@ def final_claims(claims: Iterable[Claim]) -> list[Claim]:
     return [claim for claim in claims if (claim.structured or {}).get("final")]
 
 
-def _answered(question: str, answer: str, finals: Sequence[Judged], desk: TracingDesk) -> tuple[str, list[Judged]]:
+def _answered(question: str, answer: str, finals: Sequence[Judged], context: TracingDesk) -> tuple[str, list[Judged]]:
     """Bind the answer to the main claim.
 
     A figure that the claims do not give rejects it. Other words of the reader's own give way to the claims' wording.
@@ -64,11 +66,11 @@ def _answered(question: str, answer: str, finals: Sequence[Judged], desk: Tracin
     if not restates(answer, texts):
         faults = [failed("answer_support", fault) for fault in disagreements(answer, texts) if fault != NEGATION]
         answer = answer if faults else " ".join(final.texts[0] for final in finals)
-    return answer, judge(finals[0].proposal, question, desk.result_bytes, faults, final=True, answer=answer)
+    return answer, judge(finals[0].proposal, question, context.result_bytes, faults, final=True, answer=answer)
 
 
-def _withdrawn(proposal: Proposal, question: str, desk: TracingDesk) -> list[Judged]:
-    return judge(proposal, question, desk.result_bytes, () if desk.review(proposal) else (_WITHDRAWN,))
+def _withdrawn(proposal: Proposal, question: str, context: TracingDesk) -> list[Judged]:
+    return judge(proposal, question, context.result_bytes, () if context.review(proposal) else (_WITHDRAWN,))
 
 
 def _citations(finals: Sequence[Judged]) -> tuple[Citation, ...]:

@@ -7,7 +7,7 @@ from canon.checks.flow import Facts, gate_findings
 from canon.core.blobs import Blobs
 from canon.record.claims import Citation, Finding
 from canon.record.header import Header
-from canon.record.output import Engine, Output, Phase, Report
+from canon.record.output import CheckPhase, Engine, EngineFindings, Output
 from canon.record.policy import VerificationPolicy
 from canon.record.trace_hash import Tally
 from canon.record.v1.rules import artifact_finding, claim_findings, finding
@@ -23,7 +23,7 @@ class Checks:
     """Findings on the integrity of the run's inputs, made before it began."""
 
 
-def step_reports(output: Output, blobs: Blobs, checks: Checks, policy: VerificationPolicy) -> list[Report]:
+def step_reports(output: Output, blobs: Blobs, checks: Checks, policy: VerificationPolicy) -> list[EngineFindings]:
     cost, limit = policy.rule_cost, policy.max_rule_cost
     content = (
         *claim_findings(output.conclusion, blobs),
@@ -34,16 +34,19 @@ def step_reports(output: Output, blobs: Blobs, checks: Checks, policy: Verificat
         *(checks.citation(citation, blobs) for citation in output.conclusion.citations),
         artifact_finding(output, blobs),
     )
-    return [Report(engine=Engine.CONTENT, findings=content), Report(engine=Engine.SIGNATURE, findings=signature)]
+    return [
+        EngineFindings(engine=Engine.CONTENT, findings=content),
+        EngineFindings(engine=Engine.SIGNATURE, findings=signature),
+    ]
 
 
 def flow_reports(
-    phase: Phase, header: Header, tally: Tally, checks: Checks, policy: VerificationPolicy
-) -> list[Report]:
+    phase: CheckPhase, header: Header, tally: Tally, checks: Checks, policy: VerificationPolicy
+) -> list[EngineFindings]:
     manifest = header.plan.manifest
     facts = Facts(manifest.dataset.dataset_state, len(header.dataset.skipped), tally.statuses)
     findings = {Engine.GATES: gate_findings(manifest, phase, facts)}
-    if phase is Phase.POST_EXECUTION:
+    if phase is CheckPhase.POST_EXECUTION:
         missing = ", ".join(sorted(tally.missing_evidence))
         tolerance = policy.randomness_tolerance
         random = ", ".join(rule.rule_id for rule in policy.rules if rule.randomness_requirement.rank > tolerance.rank)
@@ -55,4 +58,4 @@ def flow_reports(
             Engine.CONTRADICTION: tuple(tally.contradictions.findings()),
             Engine.SIGNATURE: tuple(checks.flow),
         } | findings
-    return [Report(engine=engine, findings=found) for engine, found in findings.items() if found]
+    return [EngineFindings(engine=engine, findings=found) for engine, found in findings.items() if found]

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from canon.core.records import Json
 from canon.evaluation.suite import GoldCase
-from canon.record.claims import ClaimStatus, Conclusion, Evidence, Status
+from canon.record.claims import ClaimStatus, Conclusion, Place, Status
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _FLOORS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -43,7 +43,7 @@ class Scored:
         reached = {citation.source for citation in leading if self.is_gold(citation)}
         return "wrong_evidence" if self.decidable and len(reached) < needed else None
 
-    def is_gold(self, place: Evidence) -> bool:
+    def is_gold(self, place: Place) -> bool:
         return any(gold.overlaps(place) for gold in self.case.evidence)
 
 

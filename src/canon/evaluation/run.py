@@ -18,7 +18,7 @@ from canon.evaluation.measures import Scored, calibration, summarise
 from canon.evaluation.suite import GoldCase, Suite, load_suite
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
-from canon.readers.interface import Job, Reader
+from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import dump
 from canon.record.claims import Citation, Conclusion, Outcome, Status
 from canon.record.v1.trace import Gathered, StepFinished, Trace
@@ -51,7 +51,7 @@ class _Attempt:
 
 def evaluate(
     name: str,
-    reader_for: Callable[[Job], Reader],
+    reader_for: Callable[[ReadingKind], Reader],
     artifacts_dir: Path,
     *,
     preset: str = "default",

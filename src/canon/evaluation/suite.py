@@ -11,14 +11,14 @@ from canon.core.errors import ContractError
 from canon.core.progress import Progress
 from canon.core.records import Record, Span
 from canon.ingest.dataset import Dataset, scan
-from canon.readers.interface import Job
-from canon.record.claims import Evidence, Status
+from canon.readers.interface import ReadingKind
+from canon.record.claims import Place, Status
 from canon.record.v1.problem import ProblemSpec, pose
 
 _PACKAGED = Path(__file__).with_name("suites")
 _EXPECTATIONS = {
-    Job.ANSWER: (Status.ANSWERED, Status.CONFLICTING, Status.INSUFFICIENT),
-    Job.CHECK: (Status.SUPPORTED, Status.CONTRADICTED, Status.CONFLICTING, Status.INSUFFICIENT),
+    ReadingKind.ANSWER: (Status.ANSWERED, Status.CONFLICTING, Status.INSUFFICIENT),
+    ReadingKind.CHECK: (Status.SUPPORTED, Status.CONTRADICTED, Status.CONFLICTING, Status.INSUFFICIENT),
 }
 
 
@@ -29,7 +29,7 @@ class Gold(Record):
     span: Span | None = None
     quote: str | None = None
 
-    def overlaps(self, place: Evidence) -> bool:
+    def overlaps(self, place: Place) -> bool:
         start, end = self.span or place.span
         return place.source == self.source and place.span[0] < end and start < place.span[1]
 
@@ -58,12 +58,14 @@ class GoldCase(Record):
         return self
 
     @property
-    def job(self) -> Job:
-        return Job.ANSWER if (self.question or "").strip() else Job.CHECK
+    def job(self) -> ReadingKind:
+        return ReadingKind.ANSWER if (self.question or "").strip() else ReadingKind.CHECK
 
     @property
     def spec(self) -> ProblemSpec:
-        return pose((self.question if self.job is Job.ANSWER else self.statement) or "", self.job, self.scope or None)
+        return pose(
+            (self.question if self.job is ReadingKind.ANSWER else self.statement) or "", self.job, self.scope or None
+        )
 
 
 @dataclass(frozen=True)

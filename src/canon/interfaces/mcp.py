@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 
-from canon.app.ask import Inquiry, inquire
+from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
 from canon.audit.explanation import ClaimExplanation, explain_claim
 from canon.core.errors import CanonError, ContractError
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.record.header import RunStatus
 from canon.store.results import Run
 
@@ -27,16 +27,16 @@ _INSTRUCTIONS = (
 )
 
 
-def mcp_server(base: Inquiry, options: Options) -> MCPServer:
+def mcp_server(base: AskRequest, options: Options) -> MCPServer:
     """`base` fixes the documents and the reader, so an assistant can choose neither."""
     server = MCPServer("canon", instructions=_INSTRUCTIONS, version=version("canon-flows"), log_level="WARNING")
     recording = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
-    def run(job: Job, texts: list[str], scope: str | None) -> Run:
-        inquiry = replace(base, job=job)
+    def run(job: ReadingKind, texts: list[str], scope: str | None) -> Run:
+        request = replace(base, job=job)
         with _as_tool_error():
             done = Run.of(
-                inquire(replace(inquiry, typed=[{inquiry.column: t, "scope": scope} for t in texts]), options)
+                inquire(replace(request, typed=[{request.column: t, "scope": scope} for t in texts]), options)
             )
         if done.status is not RunStatus.COMPLETED:
             raise ToolError(f"The run is {done.status}. {done.model_dump_json()}")
@@ -45,12 +45,12 @@ def mcp_server(base: Inquiry, options: Options) -> MCPServer:
     @server.tool(annotations=recording)
     def ask(questions: list[str], scope: str | None = None) -> Run:
         """Answer questions from the documents, with exact quotes. `scope` is a source, or a glob of sources."""
-        return run(Job.ANSWER, questions, scope)
+        return run(ReadingKind.ANSWER, questions, scope)
 
     @server.tool(annotations=recording)
     def check(statements: list[str], scope: str | None = None) -> Run:
         """Say whether the documents support or contradict each statement, with exact quotes."""
-        return run(Job.CHECK, statements, scope)
+        return run(ReadingKind.CHECK, statements, scope)
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     def explain(claim_id: str) -> ClaimExplanation:

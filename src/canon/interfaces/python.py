@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from canon.app.ask import Inquiry, inquire
+from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
 from canon.app.plan import load_policy
 from canon.app.run import raise_if_stopped_by_hand
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.store.results import Run
 
 AnyPath = str | os.PathLike[str]
@@ -43,15 +43,15 @@ def ask(docs: AnyPath, questions: Items, *more: Item, **choices: Unpack[Choices]
     `question` and optionally `id` and `scope`. Bad input raises `ContractError`. A run that fails raises nothing:
     its `status` and `error` say so, and its other results stand.
     """
-    return _inquire(Job.ANSWER, docs, questions, more, choices)
+    return _inquire(ReadingKind.ANSWER, docs, questions, more, choices)
 
 
 def check(docs: AnyPath, statements: Items, *more: Item, **choices: Unpack[Choices]) -> Run:
     """Check whether the documents support or contradict statements. Otherwise as `ask`."""
-    return _inquire(Job.CHECK, docs, statements, more, choices)
+    return _inquire(ReadingKind.CHECK, docs, statements, more, choices)
 
 
-def _inquire(job: Job, docs: AnyPath, items: Items, more: tuple[Item, ...], choices: Choices) -> Run:
+def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ...], choices: Choices) -> Run:
     if strangers := sorted(choices.keys() - Choices.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {strangers[0]!r}")
     given: dict[str, Any] = {key: value for key, value in choices.items() if value is not None}
@@ -62,6 +62,6 @@ def _inquire(job: Job, docs: AnyPath, items: Items, more: tuple[Item, ...], choi
     options = Options(db_path, **{key: given.pop(key) for key in ("tenant_id", "workers", "cluster") if key in given})
     file = Path(items) if isinstance(items, os.PathLike) else None
     first = () if isinstance(items, os.PathLike) else (items,) if isinstance(items, str | Mapping) else items
-    run = inquire(Inquiry(job, Path(docs), [*first, *more], file, **given).without(), options, policy)
+    run = inquire(AskRequest(job, Path(docs), [*first, *more], file, **given).without(), options, policy)
     raise_if_stopped_by_hand(run)
     return Run.of(run)

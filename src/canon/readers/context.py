@@ -14,16 +14,16 @@ from canon.core.records import Json
 from canon.index.contract import Contract, Hit
 from canon.readers.interface import Proposal
 from canon.record.citations import locate
-from canon.record.claims import Evidence, Finding
+from canon.record.claims import Finding, Place
 from canon.record.documents import Excerpt
 from canon.record.v1.trace import (
-    Event,
     EvidenceRef,
     EvidenceRegistered,
     ToolCall,
     ToolCalled,
     ToolResult,
     ToolReturned,
+    TraceEventBase,
     corpus_uri,
 )
 
@@ -46,10 +46,10 @@ class TracingDesk:
     """Searches leave out the passages that overlap these."""
     step_id: str = ""
     """The plan node that new events belong to."""
-    events: list[Event] = field(default_factory=list)
+    events: list[TraceEventBase] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
-    evidence: dict[str, Evidence] = field(default_factory=dict)
+    evidence: dict[str, Place] = field(default_factory=dict)
     results: dict[str, ToolResult] = field(default_factory=dict)
     _replaced: str | None = None
 
@@ -113,7 +113,7 @@ class TracingDesk:
         result = self.results.get(call_id)
         return encode(result.result) if result and result.success else None
 
-    def emit(self, kind: type[Event], **payload: object) -> None:
+    def emit(self, kind: type[TraceEventBase], **payload: object) -> None:
         self.events.append(kind(idx=len(self.events), step_id=self.step_id, **payload))
 
     def _record(self, call: Call, result: ToolResult) -> None:

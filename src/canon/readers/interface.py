@@ -15,7 +15,7 @@ from canon.record.claims import Finding, Status
 from canon.record.documents import Excerpt
 
 
-class Job(StrEnum):
+class ReadingKind(StrEnum):
     ANSWER = "answer"
     CHECK = "check"
 
@@ -60,7 +60,7 @@ class Reading:
     nearest: tuple[Excerpt, ...] = ()
 
 
-class Desk(Recorder, Protocol):
+class ReaderContext(Recorder, Protocol):
     """All that a reader may touch. Everything done here is recorded."""
 
     def search(self, query: str, top_k: int | None = None) -> list[Hit]:
@@ -88,5 +88,5 @@ class Reader(Record):
         """Fetch what `read` needs, or raise an error that names the alternatives. Recorded replay skips this."""
 
     @abstractmethod
-    def read(self, question: str, desk: Desk) -> Reading:
+    def read(self, question: str, context: ReaderContext) -> Reading:
         """Answer the question, or check the statement."""

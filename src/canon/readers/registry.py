@@ -6,7 +6,7 @@ from canon.core.config_files import unknown, validate
 from canon.core.errors import ContractError
 from canon.core.exports import entry_point
 from canon.core.records import Json
-from canon.readers.interface import Job, Reader
+from canon.readers.interface import Reader, ReadingKind
 
 _MODEL = ":MODEL"
 
@@ -17,7 +17,7 @@ class _Row:
     """What a plan calls it. Never rename one."""
     names: tuple[str, ...]
     """One that ends in `:MODEL` gives the reader its `provider`, `model` and `job`."""
-    jobs: tuple[Job, ...]
+    jobs: tuple[ReadingKind, ...]
     module: str
     reader: str
 
@@ -27,11 +27,11 @@ class _Row:
 
 
 _ROWS = (
-    _Row("local", ("local",), (Job.ANSWER,), "answer.local", "LocalReader"),
-    _Row("local_check", ("local",), (Job.CHECK,), "check.local", "LocalChecker"),
-    _Row("lexical", ("lexical",), (Job.ANSWER,), "answer.lexical", "LexicalReader"),
-    _Row("lexical_check", ("lexical",), (Job.CHECK,), "check.lexical", "LexicalChecker"),
-    _Row("chat", ("openai:MODEL", "anthropic:MODEL"), tuple(Job), "chat.reader", "ChatReader"),
+    _Row("local", ("local",), (ReadingKind.ANSWER,), "answer.local", "LocalReader"),
+    _Row("local_check", ("local",), (ReadingKind.CHECK,), "check.local", "LocalChecker"),
+    _Row("lexical", ("lexical",), (ReadingKind.ANSWER,), "answer.lexical", "LexicalReader"),
+    _Row("lexical_check", ("lexical",), (ReadingKind.CHECK,), "check.lexical", "LexicalChecker"),
+    _Row("chat", ("openai:MODEL", "anthropic:MODEL"), tuple(ReadingKind), "chat.reader", "ChatReader"),
 )
 
 NAMES = tuple(dict.fromkeys(name for row in _ROWS for name in row.names))
@@ -39,7 +39,7 @@ NAMES = tuple(dict.fromkeys(name for row in _ROWS for name in row.names))
 
 def choose(
     name: str,
-    job: Job,
+    job: ReadingKind,
     *,
     base_url: str | None = None,
     min_confidence: float | None = None,

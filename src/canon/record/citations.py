@@ -3,13 +3,13 @@
 from functools import lru_cache
 
 from canon.core.blobs import Blobs
-from canon.record.claims import Citation, Evidence
+from canon.record.claims import Citation, Place
 from canon.record.documents import Document, Excerpt, Outline
 
 
-def locate(excerpt: Excerpt) -> Evidence:
+def locate(excerpt: Excerpt) -> Place:
     document = excerpt.document
-    return Evidence(source=document.source, span=excerpt.span, sha256=excerpt.sha256, document=document.id)
+    return Place(source=document.source, span=excerpt.span, sha256=excerpt.sha256, document=document.id)
 
 
 def cite(excerpt: Excerpt, mark: Excerpt | None = None) -> Citation:

@@ -91,7 +91,7 @@ def wording(claim: Claim) -> str:
     return statement.strip()
 
 
-class Evidence(Record):
+class Place(Record):
     """A place in a kept document. It holds no text, so it can be shown where the text is withheld."""
 
     source: str
@@ -105,7 +105,7 @@ class Evidence(Record):
         return content_id("ev", [self.source, self.span, self.sha256])
 
 
-class Citation(Evidence):
+class Citation(Place):
     quote: str
     mark: Span | None = None
     """The part of the quote that is the answer, as a range of the document like `span`."""
@@ -140,6 +140,6 @@ class Conclusion(Record):
     """The main claim first. Rejected attempts stay, with their findings under `structured["findings"]`."""
     citations: tuple[Citation, ...] = ()
     """Best first."""
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[Place, ...] = ()
     """Everything retrieved or quoted, in that order. Each support of kind `evidence` names one of these."""
-    nearest: tuple[Evidence, ...] = ()
+    nearest: tuple[Place, ...] = ()

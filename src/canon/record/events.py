@@ -53,7 +53,7 @@ class DamagedRecordError(CanonError):
         return cls("record_damaged", f"The record of run {run_id} is damaged: {place}. Restore it from a copy.")
 
 
-class Draft(NamedTuple):
+class PendingEvent(NamedTuple):
     """An event that has happened and has no place in the chain yet."""
 
     event_type: EventType
@@ -62,10 +62,10 @@ class Draft(NamedTuple):
     content: bytes
 
 
-def draft(event_type: EventType, step_index: int | None, payload: Record | dict[str, Json]) -> Draft:
+def draft(event_type: EventType, step_index: int | None, payload: Record | dict[str, Json]) -> PendingEvent:
     """A record is written without the fields that have their default, so a new field changes no old hash."""
     data = payload.model_dump(mode="json", exclude_defaults=True) if isinstance(payload, Record) else payload
-    return Draft(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), encode(data))
+    return PendingEvent(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), encode(data))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Event:
     chain_hash: str
 
     @classmethod
-    def after(cls, previous: "Event | None", new: Draft) -> Self:
+    def after(cls, previous: "Event | None", new: PendingEvent) -> Self:
         index, head = (previous.event_index + 1, previous.chain_hash) if previous else (0, GENESIS)
         link = _link(head, index, new.step_index, new.event_type, new.timestamp_utc, new.content)
         return cls(index, new.step_index, new.event_type, new.timestamp_utc, new.content, link)

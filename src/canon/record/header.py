@@ -52,7 +52,7 @@ class DatasetRecord(Record):
     warnings: tuple[str, ...] = ()
 
 
-class Form(StrEnum):
+class ReplayKind(StrEnum):
     """How a run goes over an earlier one."""
 
     LIVE = "live"
@@ -63,7 +63,7 @@ class Form(StrEnum):
 
 class Origin(Record):
     run_id: str
-    form: Form
+    form: ReplayKind
 
 
 class Header(Record):
@@ -100,7 +100,7 @@ class Pending(Record):
     digest: str
 
 
-class Standing(Record):
+class RunState(Record):
     status: RunStatus
     trace_hash: str
     statuses: dict[Status, int] = {}

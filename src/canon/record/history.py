@@ -13,9 +13,9 @@ from canon.core.errors import CanonError
 from canon.core.records import Json, Record
 from canon.record.claims import Status
 from canon.record.events import DamagedRecordError, Event, EventType, verified
-from canon.record.header import Header, Standing
+from canon.record.header import Header, RunState
 from canon.record.manifest import Exhaustion
-from canon.record.output import Approval, Failure, FailureClass, Judgement, Output, Phase
+from canon.record.output import Approval, CheckPhase, Failure, FailureClass, Judgement, Output
 from canon.record.plan import Step, Subject
 from canon.runtime.budget import spending
 
@@ -59,7 +59,7 @@ class Effect(Record):
 
 
 @dataclass
-class Review:
+class StepVerdict:
     judgement: Judgement | None = None
     approval: Approval | None = None
     decided_at: str | None = None
@@ -73,7 +73,7 @@ class StepRecord:
     unanswered: set[CallKey] = field(default_factory=set)
     """External calls with an intent and no outcome."""
     output: Output | None = None
-    review: Review = field(default_factory=Review)
+    review: StepVerdict = field(default_factory=StepVerdict)
     error: Failure | None = None
     status: Status = Status.WAITING
     started_at: str = ""
@@ -109,10 +109,10 @@ def read_header(first: Event, run_id: str) -> Header:
         raise DamagedRecordError.at(run_id, "its first event is not a header") from error
 
 
-def standing_at(event: Event) -> Standing | None:
+def state_at(event: Event) -> RunState | None:
     """How the run stood at this event, if the event says so."""
     try:
-        return Standing.model_validate_json(event.content) if event.event_type in _CLOSING else None
+        return RunState.model_validate_json(event.content) if event.event_type in _CLOSING else None
     except ValueError as error:
         raise DamagedRecordError(
             "record_damaged", f"Event {event.event_index} does not say how its run stood."
@@ -129,7 +129,7 @@ class History:
             raise DamagedRecordError.at(run_id, "it has no events")
         self.first = self.last = first
         self.open: dict[int, StepRecord] = {}
-        self.flow: dict[Phase, Review] = {}
+        self.flow: dict[CheckPhase, StepVerdict] = {}
         self.spent: Counter[str] = Counter()
         self._findings: dict[str, Json] = {}
         self._since, self._seconds_before = first, 0.0
@@ -165,7 +165,7 @@ class History:
             self._findings = event.payload
         elif kind is EventType.VERIFICATION_ARBITRATION:
             judgement = Judgement.model_validate(self._findings | event.payload)
-            review = self.flow.setdefault(judgement.phase, Review()) if index is None else self.open[index].review
+            review = self.flow.setdefault(judgement.phase, StepVerdict()) if index is None else self.open[index].review
             review.judgement = judgement
         elif kind is EventType.HUMAN_INTERVENTION:
             review = list(self.flow.values())[-1] if index is None else self.open[index].review

@@ -9,7 +9,7 @@ from canon.core.records import Json, Record
 from canon.record.claims import Conclusion, Finding, Outcome, Status
 
 
-class Scope(StrEnum):
+class ArtifactScope(StrEnum):
     EPHEMERAL = "ephemeral"
     """Only its digest is kept."""
     WORKING = "working"
@@ -25,11 +25,17 @@ class Artifact(Record):
     producer: str
     parent_artifacts: tuple[str, ...] = ()
     content_hash: str
-    scope: Scope
+    scope: ArtifactScope
 
     @classmethod
     def of(
-        cls, content: bytes, kind: str, scope: Scope, tenant_id: str, producer: str, parents: tuple[str, ...] = ()
+        cls,
+        content: bytes,
+        kind: str,
+        scope: ArtifactScope,
+        tenant_id: str,
+        producer: str,
+        parents: tuple[str, ...] = (),
     ) -> Self:
         digest = sha256(content)
         return cls(
@@ -105,19 +111,19 @@ class Engine(StrEnum):
     GATES = "gates"
 
 
-class Phase(StrEnum):
+class CheckPhase(StrEnum):
     PRE_EXECUTION = "pre_execution"
     POST_EXECUTION = "post_execution"
 
 
-class Report(Record):
+class EngineFindings(Record):
     engine: Engine
     findings: tuple[Finding, ...]
 
 
 class Judgement(Record):
-    phase: Phase
-    reports: tuple[Report, ...]
+    phase: CheckPhase
+    reports: tuple[EngineFindings, ...]
     votes: dict[Engine, Decision]
     decision: Decision
 

@@ -6,9 +6,9 @@ from collections import Counter
 from canon.checks.arbitration import worst
 from canon.core.canonical import encode, fingerprint
 from canon.core.records import Json
-from canon.record.claims import Evidence, Status
-from canon.record.header import Header, Pending, RunMode, RunStatus, Standing
-from canon.record.history import History, Review, StepRecord
+from canon.record.claims import Place, Status
+from canon.record.header import Header, Pending, RunMode, RunState, RunStatus
+from canon.record.history import History, StepRecord, StepVerdict
 from canon.record.manifest import Exhaustion
 from canon.record.output import Decision, Failure, Output
 from canon.record.v1.contradictions import Contradictions
@@ -35,11 +35,11 @@ def projection(record: StepRecord) -> dict[str, Json]:
     }
 
 
-def _places(evidence: tuple[Evidence, ...]) -> list[Json]:
+def _places(evidence: tuple[Place, ...]) -> list[Json]:
     return [[place.source, *place.span, place.sha256] for place in evidence]
 
 
-def _decided(review: Review) -> list[Json]:
+def _decided(review: StepVerdict) -> list[Json]:
     judgement, approval = review.judgement, review.approval
     verdict = [judgement.decision, *(found.check for found in judgement.objections)] if judgement else None
     return [verdict, approval.approved if approval else None]
@@ -76,11 +76,11 @@ class Tally:
                 self.missing_evidence -= {place.id for place in conclusion.evidence}
                 self.missing_evidence -= {citation.source for citation in conclusion.citations}
 
-    def add_review(self, review: Review) -> None:
+    def add_review(self, review: StepVerdict) -> None:
         self._reviews.append(_decided(review))
         self._note(review)
 
-    def digest_with(self, undecided: StepRecord | Review) -> str:
+    def digest_with(self, undecided: StepRecord | StepVerdict) -> str:
         """What a person puts their name to: the run so far, and the matter before them."""
         matter = projection(undecided) if isinstance(undecided, StepRecord) else _decided(undecided)
         return fingerprint([self._hash.hexdigest(), self._reviews, matter])
@@ -92,10 +92,10 @@ class Tally:
             return RunStatus.FAILED
         return RunStatus.REJECTED if self.error else RunStatus.COMPLETED
 
-    def standing(self, status: RunStatus, error: Failure | None = None, pending: Pending | None = None) -> Standing:
+    def standing(self, status: RunStatus, error: Failure | None = None, pending: Pending | None = None) -> RunState:
         actions = (Exhaustion.MARK_NON_CERTIFIABLE, Exhaustion.DEGRADE)
         exhaustion = next((action for action in actions if action in self._exhaustions), None)
-        return Standing(
+        return RunState(
             status=status,
             trace_hash=fingerprint([self._hash.hexdigest(), self._reviews, status]),
             statuses=dict(self.statuses),
@@ -107,7 +107,7 @@ class Tally:
             pending=pending,
         )
 
-    def _note(self, review: Review) -> None:
+    def _note(self, review: StepVerdict) -> None:
         if review.judgement:
             self._decisions.add(review.judgement.decision)
 

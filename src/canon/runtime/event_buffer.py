@@ -7,11 +7,11 @@ from canon.core.blobs import Blobs
 from canon.core.crash_points import commit_point
 from canon.core.errors import UnavailableError
 from canon.core.records import Json, Record
-from canon.record.events import Draft, Event, EventType, draft
+from canon.record.events import Event, EventType, PendingEvent, draft
 
 
-class Journal(Blobs, Protocol):
-    def append(self, drafts: Sequence[Draft]) -> list[Event]:
+class EventSink(Blobs, Protocol):
+    def append(self, drafts: Sequence[PendingEvent]) -> list[Event]:
         """Chain the drafts, and return once they and every blob put before them are on disk."""
 
     def events(self) -> Iterator[Event]: ...
@@ -25,9 +25,9 @@ class Observer(Protocol):
         """Called for each event, once it is on disk."""
 
 
-class RunLog:
-    def __init__(self, journal: Journal, observers: Sequence[Observer]) -> None:
-        self.drafts: list[Draft] = []
+class EventBuffer:
+    def __init__(self, journal: EventSink, observers: Sequence[Observer]) -> None:
+        self.drafts: list[PendingEvent] = []
         self._journal = journal
         self._observers = tuple(observers)
 
@@ -43,7 +43,7 @@ class RunLog:
         self.commit(drafts)
         commit_point(point)
 
-    def commit(self, drafts: Sequence[Draft]) -> None:
+    def commit(self, drafts: Sequence[PendingEvent]) -> None:
         """Any thread may call this, with drafts of its own."""
         self.notify(self._journal.append(drafts))
 

@@ -11,20 +11,20 @@ from canon.core.errors import AuthorityError, CanonError
 from canon.core.progress import Progress, silent
 from canon.record.claims import Status
 from canon.record.events import EventType
-from canon.record.header import Header, Pending, RunMode, RunStatus, Standing
-from canon.record.history import History, Review, StepRecord, opening
+from canon.record.header import Header, Pending, RunMode, RunState, RunStatus
+from canon.record.history import History, StepRecord, StepVerdict, opening
 from canon.record.manifest import DeterminismLevel
-from canon.record.output import Approval, Failure, FailureClass, Output, Phase
+from canon.record.output import Approval, CheckPhase, Failure, FailureClass, Output
 from canon.record.plan import Step, Task
 from canon.record.policy import FailureMode, VerificationPolicy
 from canon.record.trace_hash import NOT_RUN, Tally
 from canon.runtime.budget import Meter
-from canon.runtime.event_buffer import Journal, Observer, RunLog
+from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
 from canon.runtime.gate import Authority, Receipts
-from canon.runtime.replay_source import Precedent
+from canon.runtime.replay_source import ReplaySource
 from canon.runtime.scheduling import Dispatch, Scheduler
 from canon.runtime.step_review import Arbiter, Pause
-from canon.runtime.step_runner import Attempt, Job, Perform
+from canon.runtime.step_runner import Attempt, Perform, StepJob
 
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
@@ -40,7 +40,7 @@ class Services:
     dispatch: Dispatch | None = None
     cores: int = 1
     """How many steps may run local models at once."""
-    precedent: Precedent | None = None
+    replay_source: ReplaySource | None = None
     observers: Sequence[Observer] = ()
     progress: Progress = silent
 
@@ -50,14 +50,14 @@ class _StopError(Exception):
         self.status, self.cause = status, cause
 
 
-def execute(header: Header, journal: Journal, services: Services) -> Standing:
+def execute(header: Header, journal: EventSink, services: Services) -> RunState:
     return _Execution(header, journal, services).run()
 
 
 class _Execution:
-    def __init__(self, header: Header, journal: Journal, services: Services) -> None:
+    def __init__(self, header: Header, journal: EventSink, services: Services) -> None:
         self.header, self.journal, self.services = header, journal, services
-        self.log = RunLog(journal, services.observers)
+        self.log = EventBuffer(journal, services.observers)
         self.scheduler = Scheduler(
             services.perform, services.dispatch, services.cores, journal, self.log, header.budget
         )
@@ -73,7 +73,7 @@ class _Execution:
             self._count(record)
         self.meter = Meter(header.budget, self.past.spent, self.past.seconds_run())
 
-    def run(self) -> Standing:
+    def run(self) -> RunState:
         try:
             self._begin()
             if self.header.policy:
@@ -116,24 +116,24 @@ class _Execution:
 
     def _run_flow(self, policy: VerificationPolicy) -> None:
         arbiter = Arbiter(self.header, policy, self.services.checks, self.log, self.tally, self._decided_before)
-        self._review(Phase.PRE_EXECUTION, arbiter)
+        self._review(CheckPhase.PRE_EXECUTION, arbiter)
         for task, steps in self.header.plan.steps_by_task():
             remaining = steps[max(0, self.tally.statuses.total() - steps[0].index) :]
             with closing(self._records(task.but(subjects=()), remaining, policy)) as records:
                 while not self.halted and (record := next(records, None)):
                     self._settle(record, arbiter)
         if not self.halted:
-            self._review(Phase.POST_EXECUTION, arbiter)
+            self._review(CheckPhase.POST_EXECUTION, arbiter)
 
-    def _review(self, phase: Phase, arbiter: Arbiter) -> None:
-        refusal = arbiter.on_flow(phase, self.past.flow.get(phase, Review()))
+    def _review(self, phase: CheckPhase, arbiter: Arbiter) -> None:
+        refusal = arbiter.on_flow(phase, self.past.flow.get(phase, StepVerdict()))
         self.tally.error = self.tally.error or refusal
         self.halted |= refusal is not None and self.header.mode is not RunMode.UNSAFE
         if self.log.drafts:
             self.log.sync("flow_reviewed")
 
     def _decided_before(self, pending: Pending) -> Approval | None:
-        return self.services.precedent.decision(pending) if self.services.precedent else None
+        return self.services.replay_source.decision(pending) if self.services.replay_source else None
 
     def _records(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Generator[StepRecord]:
         """Each step, performed and not yet ended. One that was judged before a pause is not performed again."""
@@ -150,18 +150,18 @@ class _Execution:
         jobs, ahead = tee(self._jobs(task, steps, policy))
         with closing(self.scheduler.attempts(task, ahead, self.meter)) as attempts:
             for job in jobs:
-                if (precedent := self.services.precedent) and precedent.ends_before(job.step.index):
-                    raise _StopError(precedent.standing.status, precedent.standing.error)
+                if (replay_source := self.services.replay_source) and replay_source.ends_before(job.step.index):
+                    raise _StopError(replay_source.standing.status, replay_source.standing.error)
                 self.meter.before_step(self.log.event_count)
                 yield self._receive(job.step, next(attempts))
 
-    def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[Job]:
+    def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
         authority = Authority.of(self.header, task, policy.in_doubt)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
         for step in steps:
-            job = Job(step, task, authority, Receipts(), inputs)
-            if self.services.precedent:
-                job = self.services.precedent.apply(job)
+            job = StepJob(step, task, authority, Receipts(), inputs)
+            if self.services.replay_source:
+                job = self.services.replay_source.apply(job)
             if begun := self.past.open.get(step.index):
                 job = job.after(begun)
             yield job

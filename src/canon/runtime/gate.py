@@ -12,7 +12,7 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import AuthorityError, CanonError
 from canon.core.records import Json, Record
 from canon.record.entropy import Allowance
-from canon.record.events import Draft, EventType, draft
+from canon.record.events import EventType, PendingEvent, draft
 from canon.record.header import Header
 from canon.record.history import CallKey, Effect
 from canon.record.manifest import Exhaustion
@@ -93,11 +93,11 @@ class Gate:
         receipts: Receipts,
         blobs: Blobs,
         meter: Meter,
-        commit: Callable[[list[Draft]], None],
+        commit: Callable[[list[PendingEvent]], None],
     ) -> None:
         self.authority = authority
         self.blobs = _NotedBlobs(blobs)
-        self.drafts: list[Draft] = []
+        self.drafts: list[PendingEvent] = []
         self.effects: list[Effect] = []
         self.refusal: CanonError | None = None
         """Once set, the step has failed, whatever its code did with the error."""

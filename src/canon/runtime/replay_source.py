@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from canon.core.calls import RETRIEVE
-from canon.record.header import Form, Origin, Pending, Standing
-from canon.record.history import History, Review, StepRecord
+from canon.record.header import Origin, Pending, ReplayKind, RunState
+from canon.record.history import History, StepRecord, StepVerdict
 from canon.record.output import Approval
 from canon.runtime.gate import Receipts
-from canon.runtime.step_runner import Job
+from canon.runtime.step_runner import StepJob
 
 
-class Precedent:
+class ReplaySource:
     """Walks a finished run in step with the new one, so a long run is never held whole."""
 
-    def __init__(self, history: History, standing: Standing, form: Form) -> None:
+    def __init__(self, history: History, standing: RunState, form: ReplayKind) -> None:
         self.standing = standing
         self.origin = Origin(run_id=history.run_id, form=form)
         self._history = history
@@ -24,19 +24,21 @@ class Precedent:
 
     def ends_before(self, index: int) -> bool:
         """A run that does no work of its own cannot go further than the earlier one went."""
-        return self._form in (Form.RECORDED, Form.OBSERVED) and index >= sum(self.standing.statuses.values())
+        return self._form in (ReplayKind.RECORDED, ReplayKind.OBSERVED) and index >= sum(
+            self.standing.statuses.values()
+        )
 
-    def apply(self, job: Job) -> Job:
+    def apply(self, job: StepJob) -> StepJob:
         earlier = self._advance_to(job.step.index)
         known = earlier.receipts if earlier else {}
         match self._form:
-            case Form.OBSERVED:
+            case ReplayKind.OBSERVED:
                 return replace(job, stored=earlier, receipts=Receipts(complete=True))
-            case Form.RECORDED:
+            case ReplayKind.RECORDED:
                 # A user's code is not in the record, and a step that failed left nothing to derive again.
                 whole = earlier and (job.task.is_users or earlier.output is None)
                 return replace(job, stored=earlier if whole else None, receipts=Receipts(known, complete=True))
-            case Form.AGAINST if not job.task.is_users:
+            case ReplayKind.AGAINST if not job.task.is_users:
                 replies = {key: made for key, made in known.items() if made.tool != RETRIEVE and not made.error}
                 return replace(job, receipts=Receipts(replies))
         return job
@@ -59,6 +61,6 @@ class Precedent:
             self._note(record.review)
         return self._current
 
-    def _note(self, review: Review) -> None:
+    def _note(self, review: StepVerdict) -> None:
         if approval := review.approval:
             self._approvals[approval.digest] = approval.but(carried_from=approval.carried_from or self._history.run_id)

@@ -7,13 +7,13 @@ from threading import Event as Flag
 from canon.core.blobs import Blobs
 from canon.core.errors import UnavailableError
 from canon.core.settings import settings
-from canon.record.events import Draft, EventType
+from canon.record.events import EventType, PendingEvent
 from canon.record.plan import Task
 from canon.runtime.budget import ExecutionBudget, Meter
-from canon.runtime.event_buffer import RunLog
-from canon.runtime.step_runner import Attempt, Job, Perform, attempt, in_order
+from canon.runtime.event_buffer import EventBuffer
+from canon.runtime.step_runner import Attempt, Perform, StepJob, attempt, in_order
 
-Dispatch = Callable[[Iterable[Job]], Generator[Attempt]]
+Dispatch = Callable[[Iterable[StepJob]], Generator[Attempt]]
 """Makes attempts somewhere else, and gives them back in order."""
 
 
@@ -24,13 +24,13 @@ class Scheduler:
         dispatch: Dispatch | None,
         cores: int,
         blobs: Blobs,
-        log: RunLog,
+        log: EventBuffer,
         budget: ExecutionBudget,
     ) -> None:
         self._perform, self._dispatch, self._blobs, self._log = perform, dispatch, blobs, log
         self._cores, self._is_limited = cores, budget != ExecutionBudget()
 
-    def attempts(self, task: Task, jobs: Iterable[Job], meter: Meter) -> Generator[Attempt]:
+    def attempts(self, task: Task, jobs: Iterable[StepJob], meter: Meter) -> Generator[Attempt]:
         """Under a budget, external calls go one at a time, so that none is under way when the budget runs out."""
         if self._dispatch and not task.reaches_outside:
             return self._dispatch(jobs)
@@ -40,11 +40,11 @@ class Scheduler:
             return self._in_threads(jobs, meter, self._cores)  # One small input cannot keep all cores busy.
         return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
 
-    def _in_threads(self, jobs: Iterable[Job], meter: Meter, width: int) -> Generator[Attempt]:
+    def _in_threads(self, jobs: Iterable[StepJob], meter: Meter, width: int) -> Generator[Attempt]:
         """When the run stops, calls under way still get their receipts, and no new one begins."""
         stopped = Flag()
 
-        def commit(drafts: list[Draft]) -> None:
+        def commit(drafts: list[PendingEvent]) -> None:
             if stopped.is_set() and drafts[-1].event_type is EventType.TOOL_CALL_START:
                 raise UnavailableError("interrupted", "The run has stopped.")
             self._log.commit(drafts)

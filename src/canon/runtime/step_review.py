@@ -8,12 +8,12 @@ from canon.core.blobs import Blobs
 from canon.record.claims import Status
 from canon.record.events import EventType
 from canon.record.header import Header, Pending, RunMode
-from canon.record.history import Review, StepRecord
-from canon.record.output import Approval, Decision, Failure, FailureClass, Judgement, Output, Phase, Report
+from canon.record.history import StepRecord, StepVerdict
+from canon.record.output import Approval, CheckPhase, Decision, EngineFindings, Failure, FailureClass, Judgement, Output
 from canon.record.plan import APPROVAL
 from canon.record.policy import VerificationPolicy
 from canon.record.trace_hash import Tally
-from canon.runtime.event_buffer import RunLog
+from canon.runtime.event_buffer import EventBuffer
 
 
 class Pause(Exception):  # noqa: N818 - waiting is no error
@@ -29,7 +29,7 @@ class Arbiter:
         header: Header,
         policy: VerificationPolicy,
         checks: Checks,
-        log: RunLog,
+        log: EventBuffer,
         tally: Tally,
         decided_before: Callable[[Pending], Approval | None],
     ) -> None:
@@ -41,7 +41,7 @@ class Arbiter:
         step, review = record.step, record.review
         if review.judgement is None:
             reports = step_reports(output, blobs, self._checks, self._policy)
-            review.judgement = self._judge(Phase.POST_EXECUTION, reports, step.index)
+            review.judgement = self._judge(CheckPhase.POST_EXECUTION, reports, step.index)
         request = None
         if step.uses == APPROVAL:
             request = (step.params or {}).get("message") or f"{step.agent} asks for approval of the work so far"
@@ -49,7 +49,7 @@ class Arbiter:
             return _refusal(review.judgement)
         return self._decide(review, review.judgement, record, request)
 
-    def on_flow(self, phase: Phase, review: Review) -> Failure | None:
+    def on_flow(self, phase: CheckPhase, review: StepVerdict) -> Failure | None:
         if review.judgement is None:
             if not (reports := flow_reports(phase, self._header, self._tally, self._checks, self._policy)):
                 return None
@@ -58,7 +58,7 @@ class Arbiter:
         self._tally.add_review(review)
         return refusal
 
-    def _judge(self, phase: Phase, reports: list[Report], index: int | None) -> Judgement:
+    def _judge(self, phase: CheckPhase, reports: list[EngineFindings], index: int | None) -> Judgement:
         judgement = judge(phase, reports, self._policy)
         findings = judgement.model_dump(mode="json", exclude_defaults=True)
         arbitration = {key: findings.pop(key) for key in ("votes", "decision")}
@@ -68,7 +68,7 @@ class Arbiter:
         return judgement
 
     def _decide(
-        self, review: Review, judgement: Judgement, record: StepRecord | None, request: str | None
+        self, review: StepVerdict, judgement: Judgement, record: StepRecord | None, request: str | None
     ) -> Failure | None:
         index = record.step.index if record else None
         if judgement.decision is not Decision.PASS and self._header.mode is RunMode.UNSAFE:

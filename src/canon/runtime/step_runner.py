@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from canon.core.blobs import Blobs, MemoryBlobs
 from canon.core.errors import AuthorityError
-from canon.record.events import Draft, EventType
+from canon.record.events import EventType, PendingEvent
 from canon.record.history import Effect, StepRecord, opening
 from canon.record.output import Failure, Output
 from canon.record.plan import Step, Task
@@ -20,7 +20,7 @@ Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
-class Job:
+class StepJob:
     step: Step
     task: Task
     """Without its list of subjects."""
@@ -31,7 +31,7 @@ class Job:
     stored: StepRecord | None = None
     """An earlier run's record of this step, to be taken as it is and verified again."""
 
-    def after(self, begun: StepRecord) -> "Job":
+    def after(self, begun: StepRecord) -> "StepJob":
         """The same job, taken up where an interrupted attempt left it."""
         known = {**self.receipts.known, **begun.receipts}
         return replace(self, receipts=replace(self.receipts, known=known, in_doubt=frozenset(begun.unanswered)))
@@ -39,17 +39,19 @@ class Job:
 
 @dataclass(frozen=True)
 class Attempt:
-    drafts: list[Draft]
+    drafts: list[PendingEvent]
     effects: list[Effect]
     outcome: Output | Failure
     contents: dict[str, bytes] = field(default_factory=dict)
     """The blobs of an attempt that was made away from the journal."""
 
 
-Perform = Callable[[Job, Gate], Output]
+Perform = Callable[[StepJob, Gate], Output]
 
 
-def attempt(job: Job, perform: Perform, blobs: Blobs, meter: Meter, commit: Callable[[list[Draft]], None]) -> Attempt:
+def attempt(
+    job: StepJob, perform: Perform, blobs: Blobs, meter: Meter, commit: Callable[[list[PendingEvent]], None]
+) -> Attempt:
     gate = Gate(job.step.index, job.authority, job.receipts, blobs, meter, commit)
     gate.log(EventType.STEP_START, opening(job.step))
     gate.log(EventType.REASONING_START, {})
@@ -61,7 +63,7 @@ def attempt(job: Job, perform: Perform, blobs: Blobs, meter: Meter, commit: Call
     return Attempt(gate.drafts, gate.effects, Failure.of(gate.refusal) if gate.refusal else outcome)
 
 
-def attempt_elsewhere(jobs: Iterable[Job], perform: Perform) -> list[Attempt]:
+def attempt_elsewhere(jobs: Iterable[StepJob], perform: Perform) -> list[Attempt]:
     """A worker's share. It has no journal, so it may have no external effect. Each blob travels once a batch."""
     blobs, meter = MemoryBlobs(), Meter(ExecutionBudget(), Counter())
     attempts = [attempt(job, perform, blobs, meter, _no_journal) for job in jobs]
@@ -90,5 +92,5 @@ def _adopt(stored: StepRecord, gate: Gate) -> Output | Failure:
     return stored.output or stored.error or Output()
 
 
-def _no_journal(drafts: list[Draft]) -> None:
+def _no_journal(drafts: list[PendingEvent]) -> None:
     raise AuthorityError("effect_not_admitted", "A worker may have no external effect.")

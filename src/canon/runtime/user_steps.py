@@ -19,10 +19,10 @@ from canon.core.records import Json
 from canon.record.entropy import INTENT_NEEDED
 from canon.record.history import StepRecord
 from canon.record.manifest import DeterminismLevel
-from canon.record.output import Artifact, Failure, Output, Scope
+from canon.record.output import Artifact, ArtifactScope, Failure, Output
 from canon.record.plan import APPROVAL
 from canon.runtime.gate import Gate
-from canon.runtime.step_runner import Job
+from canon.runtime.step_runner import StepJob
 
 UserStep = Callable[["StepContext"], Json]
 StepSource = str | os.PathLike[str] | ModuleType | Mapping[str, UserStep]
@@ -31,7 +31,7 @@ StepSource = str | os.PathLike[str] | ModuleType | Mapping[str, UserStep]
 class StepContext:
     """The one argument of a user's step."""
 
-    def __init__(self, job: Job, gate: Gate) -> None:
+    def __init__(self, job: StepJob, gate: Gate) -> None:
         self.agent = job.step.agent
         self.params: dict[str, Json] = deepcopy(job.task.settings)
         """The task's `with`."""
@@ -77,15 +77,15 @@ class StepContext:
         for parent in parents:
             self._find(parent)
         data = content.encode() if isinstance(content, str) else content
-        made = Artifact.of(data, kind, Scope(scope), self._gate.authority.tenant_id, self.agent, tuple(parents))
-        if made.scope is not Scope.EPHEMERAL:
+        made = Artifact.of(data, kind, ArtifactScope(scope), self._gate.authority.tenant_id, self.agent, tuple(parents))
+        if made.scope is not ArtifactScope.EPHEMERAL:
             self._gate.blobs.put(data)
         self._made.append(made)
         return made.artifact_id
 
     def read(self, artifact_id: str) -> bytes:
         """The content of an artifact of this step or of its inputs."""
-        if (artifact := self._find(artifact_id)).scope is Scope.EPHEMERAL:
+        if (artifact := self._find(artifact_id)).scope is ArtifactScope.EPHEMERAL:
             raise CanonError("artifact_ephemeral", f"{artifact_id} is ephemeral, so only its digest was kept.")
         return self._gate.blobs.get(artifact.content_hash)
 
@@ -96,7 +96,7 @@ class StepContext:
         raise CanonError("artifact_unknown", f"{artifact_id} is no artifact of {self.agent} or of an agent it needs.")
 
 
-def run_user_step(function: UserStep, job: Job, gate: Gate) -> Output:
+def run_user_step(function: UserStep, job: StepJob, gate: Gate) -> Output:
     """What the function returns is an artifact too, whose parents are the artifacts of its inputs."""
     step = StepContext(job, gate)
     value = encode(function(step))

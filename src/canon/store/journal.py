@@ -18,7 +18,7 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError, UnavailableError
-from canon.record.events import DamagedRecordError, Draft, Event
+from canon.record.events import DamagedRecordError, Event, PendingEvent
 from canon.store.cache import RecentBlobs
 
 _BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'
@@ -121,7 +121,7 @@ class Journal(JournalFile):
         except Timeout as error:
             raise ContractError("run_alive", f"Run {self.run_id} is still running in another process.") from error
 
-    def begin(self, first: Draft, blobs: Iterable[bytes]) -> Self:
+    def begin(self, first: PendingEvent, blobs: Iterable[bytes]) -> Self:
         """The file appears under its name only once it holds its first event."""
         unnamed = self.path.with_suffix(".new")
         with unnamed.open("wb", buffering=0) as self._file:
@@ -145,7 +145,7 @@ class Journal(JournalFile):
     def event_count(self) -> int:
         return self._tip[1].event_index + 1 if self._tip[1] else 0
 
-    def append(self, drafts: Sequence[Draft]) -> list[Event]:
+    def append(self, drafts: Sequence[PendingEvent]) -> list[Event]:
         with self._writing:
             last, events = self._tip[1], []
             for draft in drafts:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
 from canon.record.citations import cite, kept_document
-from canon.record.claims import Citation, Evidence, Status
+from canon.record.claims import Citation, Place, Status
 from canon.record.documents import Excerpt
 from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
@@ -59,7 +59,7 @@ class Result(Record):
         )
 
 
-def _quoted(places: tuple[Evidence, ...], blobs: Blobs) -> Iterator[Citation]:
+def _quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
     """A bundle withholds the text of documents that are not cited, so their passages are left out."""
     for place in places:
         try:

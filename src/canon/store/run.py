@@ -10,11 +10,11 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import fingerprint
 from canon.core.records import Record
 from canon.record.events import Event, verified
-from canon.record.header import Form, Header, RunMode, RunStatus, Standing
-from canon.record.history import History, StepRecord, standing_at
+from canon.record.header import Header, ReplayKind, RunMode, RunState, RunStatus
+from canon.record.history import History, StepRecord, state_at
 from canon.record.manifest import DatasetState
 from canon.record.trace_hash import tally_of
-from canon.runtime.replay_source import Precedent
+from canon.runtime.replay_source import ReplaySource
 
 
 class RunSummary(Record):
@@ -32,7 +32,7 @@ class RunSummary(Record):
     dataset_hash: str
     dataset_state: DatasetState
     replay_of: str | None
-    replay_form: Form | None
+    replay_form: ReplayKind | None
     plan_hash: str
     trace_hash: str | None
     """None until the run ends, pauses or is stopped in good order."""
@@ -40,7 +40,7 @@ class RunSummary(Record):
 
     @classmethod
     def of(cls, header: Header, first: Event, last: Event) -> Self:
-        manifest, standing = header.plan.manifest, standing_at(last)
+        manifest, standing = header.plan.manifest, state_at(last)
         return cls(
             run_id=header.run_id,
             tenant_id=manifest.tenant_id,
@@ -88,15 +88,15 @@ class StoredRun:
     def steps(self) -> Iterator[StepRecord]:
         return self.history().steps_so_far()
 
-    def precedent(self, form: Form) -> Precedent:
-        return Precedent(self.history(), self.standing, form)
+    def replay_source(self, form: ReplayKind) -> ReplaySource:
+        return ReplaySource(self.history(), self.standing, form)
 
     @cached_property
     def header(self) -> Header:
         return self.history().header
 
     @cached_property
-    def standing(self) -> Standing:
+    def standing(self) -> RunState:
         """As the last event says or, of a run that was killed or still goes on, as its events add up."""
         (last,) = deque(self.events(), maxlen=1)
-        return standing_at(last) or tally_of(self.history(), self.header).standing(self.summary.status)
+        return state_at(last) or tally_of(self.history(), self.header).standing(self.summary.status)

@@ -11,7 +11,7 @@ from canon.core.canonical import sha256
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
-from canon.record.header import Form, Header, RunStatus
+from canon.record.header import Header, ReplayKind, RunStatus
 from canon.record.history import read_header
 from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
@@ -92,7 +92,11 @@ class Store:
     def original_of(self, run: StoredRun) -> StoredRun | None:
         """The run that this one replays. An observed one may lie in someone else's store, and does not count."""
         summary = run.summary
-        return self.open(summary.replay_of) if summary.replay_of and summary.replay_form is not Form.OBSERVED else None
+        return (
+            self.open(summary.replay_of)
+            if summary.replay_of and summary.replay_form is not ReplayKind.OBSERVED
+            else None
+        )
 
     def as_left(self, journal: Journal) -> StoredRun | None:
         """The run that this process has had to give up, if its journal can be read. The database is not touched."""
@@ -143,7 +147,7 @@ class Store:
         commit_point("run_committed")
         journal.remove()
 
-    def entered(self, entry: tables.Entry) -> StoredRun:
+    def entered(self, entry: tables.LedgerRun) -> StoredRun:
         @lru_cache(maxsize=1)
         def page(start: int) -> list[Event]:
             with self.database.reading() as db:

@@ -20,7 +20,7 @@ _AHEAD, _SMALL_BYTES = 127, 64 * 1024
 _ROWS = "(SELECT string_split(unnest(string_split($rows, chr(10))), chr(9)) AS field)"
 
 
-class Entry(NamedTuple):
+class LedgerRun(NamedTuple):
     """A finished run. `serial` counts the runs of all tenants in the order in which they were entered."""
 
     serial: int
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     summary: RunSummary
 
 
-def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[Entry]:
+def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[LedgerRun]:
     """The runs that started last, of those whose columns have these values."""
     where = "".join(f" AND {column} = ${column}" for column in equal)
     rows = db.execute(
@@ -36,7 +36,7 @@ def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **
         f"ORDER BY started_at DESC, run_id {'' if limit is None else f'LIMIT {limit:d}'}",
         {"prefix": id_prefix, **equal},
     ).fetchall()
-    return [Entry(serial, head, _summary(values)) for serial, head, *values in rows]
+    return [LedgerRun(serial, head, _summary(values)) for serial, head, *values in rows]
 
 
 def _summary(values: list[Json]) -> RunSummary:

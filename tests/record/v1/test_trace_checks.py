@@ -10,7 +10,7 @@ from canon.core.calls import Unrecorded
 from canon.core.canonical import sha256
 from canon.index.library import Library
 from canon.ingest.dataset import scan
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.reason import reason
 from canon.record.claims import Status
 from canon.record.v1.problem import pose
@@ -41,7 +41,7 @@ def blobs():
 @pytest.fixture
 def reasoning(folder, blobs):
     library = Library(lambda: scan(folder(FERRY)))
-    return reason(pose(QUESTION, Job.ANSWER), ScriptedReader(script=difference), library, Unrecorded(blobs))
+    return reason(pose(QUESTION, ReadingKind.ANSWER), ScriptedReader(script=difference), library, Unrecorded(blobs))
 
 
 def payload(record, key, **having):

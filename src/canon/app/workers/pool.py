@@ -15,7 +15,7 @@ from canon.core.errors import ContractError, UnavailableError
 from canon.core.processes import Processes, WorkerLostError
 from canon.ingest.dataset import Dataset
 from canon.runtime.scheduling import Dispatch
-from canon.runtime.step_runner import Attempt, Job, in_order
+from canon.runtime.step_runner import Attempt, StepJob, in_order
 
 _TRIES = 3
 _SHARE_SECONDS = 0.25
@@ -66,7 +66,7 @@ def dispatching(dataset: Dataset, count: int, cluster: str | None) -> Iterator[D
     ahead = 2 * workers.width + 1
     with ThreadPoolExecutor(ahead) as threads, closing(workers):
 
-        def dispatch(jobs: Iterable[Job]) -> Generator[Attempt]:
+        def dispatch(jobs: Iterable[StepJob]) -> Generator[Attempt]:
             """Shares start at one step, and grow to what the last one shows that a worker does in a moment."""
             waiting, size = iter(jobs), 1
             batches = (Share(dataset.hash, batch) for batch in iter(lambda: tuple(islice(waiting, size)), ()))

@@ -12,7 +12,7 @@ from canon.core.errors import CanonError, UnavailableError
 from canon.core.progress import silent
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
-from canon.runtime.step_runner import Attempt, Job, attempt_elsewhere
+from canon.runtime.step_runner import Attempt, StepJob, attempt_elsewhere
 
 _KEPT_DATASETS = 4
 _performers: dict[str, Performer] = {}
@@ -23,7 +23,7 @@ class Share:
     """Steps of one task."""
 
     dataset_hash: str
-    jobs: tuple[Job, ...]
+    jobs: tuple[StepJob, ...]
 
 
 @dataclass(frozen=True)

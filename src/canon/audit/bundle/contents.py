@@ -15,7 +15,7 @@ from canon.core.records import Json
 from canon.record.citations import kept_outline
 from canon.record.claims import Citation
 from canon.record.history import StepRecord
-from canon.record.output import Output, Scope
+from canon.record.output import ArtifactScope, Output
 from canon.record.v1.rules import standing
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -95,7 +95,7 @@ def _original(citation: Citation) -> str:
 
 
 def _for_audit(record: StepRecord) -> Iterator[str]:
-    return (made.content_hash for made in (record.output or Output()).artifacts if made.scope is Scope.AUDIT)
+    return (made.content_hash for made in (record.output or Output()).artifacts if made.scope is ArtifactScope.AUDIT)
 
 
 def _line(value: Json) -> bytes:

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from canon.audit.diff.causes import Causes
 from canon.core.canonical import encode, fingerprint
 from canon.core.records import Json, Record
-from canon.record.header import Form
+from canon.record.header import ReplayKind
 from canon.record.history import StepRecord
 from canon.record.manifest import Acceptability, ReplayMode
 from canon.record.trace_hash import projection
@@ -26,7 +26,7 @@ _TOLERATED = {
 }
 
 
-class Verdict(StrEnum):
+class ReplayVerdict(StrEnum):
     ACCEPTABLE = "acceptable"
     ACCEPTABLE_WITH_WARNINGS = "acceptable_with_warnings"
     UNACCEPTABLE = "unacceptable"
@@ -53,7 +53,7 @@ class Change(Record):
 
 
 class Comparison(Record):
-    verdict: Verdict
+    verdict: ReplayVerdict
     diff: dict[str, Difference]
     """What the first run's manifest does not allow."""
     warnings: dict[str, Difference]
@@ -78,13 +78,19 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
         ReplayMode.BOUNDED: _TOLERATED[manifest.replay_acceptability],
         ReplayMode.OBSERVATIONAL: set(found),
     }[manifest.replay_mode]
-    if origin and origin.form is Form.AGAINST and origin.run_id == first.run_id:
+    if origin and origin.form is ReplayKind.AGAINST and origin.run_id == first.run_id:
         allowed = allowed | {"dataset"}
     diff = {key: difference for key, difference in found.items() if key not in allowed}
     warnings = {key: difference for key, difference in found.items() if key in allowed}
-    verdict = Verdict.UNACCEPTABLE if diff else Verdict.ACCEPTABLE_WITH_WARNINGS if warnings else Verdict.ACCEPTABLE
+    verdict = (
+        ReplayVerdict.UNACCEPTABLE
+        if diff
+        else ReplayVerdict.ACCEPTABLE_WITH_WARNINGS
+        if warnings
+        else ReplayVerdict.ACCEPTABLE
+    )
     if second.standing.non_certifiable:
-        verdict = Verdict.NON_CERTIFIABLE
+        verdict = ReplayVerdict.NON_CERTIFIABLE
         if origin:
             diff["non_certifiable"] = Difference(expected=False, observed=True)
     return Comparison(verdict=verdict, diff=diff, warnings=warnings, changes=tuple(changes))

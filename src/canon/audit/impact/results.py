@@ -10,7 +10,7 @@ from canon.index.library import Library
 from canon.record.citations import cite
 from canon.record.claims import Citation, Conclusion, Status
 from canon.record.documents import Excerpt
-from canon.record.header import Form, RunMode
+from canon.record.header import ReplayKind, RunMode
 from canon.record.plan import Step, Task
 from canon.store.run import StoredRun
 
@@ -20,7 +20,7 @@ Libraries = Callable[[tuple[str, ...], tuple[str, ...]], Library]
 """The documents as they are now, under a run's `include` and `exclude`."""
 
 
-class State(StrEnum):
+class ImpactState(StrEnum):
     """Where several fit, the first wins."""
 
     SOURCE_GONE = "source_gone"
@@ -31,11 +31,11 @@ class State(StrEnum):
 
     @property
     def needs_review(self) -> bool:
-        return self not in (State.MOVED, State.INTACT)
+        return self not in (ImpactState.MOVED, ImpactState.INTACT)
 
 
-class Difference(Record):
-    state: State
+class QuoteChange(Record):
+    state: ImpactState
     old: Citation | None
     """None for new evidence."""
     new: Citation | None
@@ -50,15 +50,17 @@ class Affected(Record):
     status: Status
     answer: str | None
     claim_id: str | None
-    state: State
-    differences: tuple[Difference, ...]
+    state: ImpactState
+    differences: tuple[QuoteChange, ...]
 
 
 def counts(run: StoredRun) -> bool:
     """Whether the run read documents and ended. A recorded replay or an observed run only repeats an older reading."""
     summary = run.summary
     is_reading = summary.mode in (RunMode.LIVE, RunMode.UNSAFE)
-    return is_reading and summary.replay_form not in (Form.RECORDED, Form.OBSERVED) and summary.status.is_final
+    return (
+        is_reading and summary.replay_form not in (ReplayKind.RECORDED, ReplayKind.OBSERVED) and summary.status.is_final
+    )
 
 
 def affected(runs: Iterable[StoredRun], library_for: Libraries) -> Iterator[Affected]:
@@ -99,9 +101,11 @@ def _judged(run_id: str, step: Step, conclusion: Conclusion, revision: Revision,
     differences = [found for cited in conclusion.citations if (found := _difference(cited, revision))]
     shown = {(found.new.source, found.new.span) for found in differences if found.new}
     fresh = [p for p in revision.new_evidence(question, contract, scope) if (p.document.source, p.span) not in shown]
-    differences += (Difference(state=State.NEW_EVIDENCE, old=None, new=cite(passage)) for passage in fresh[:_SHOWN])
+    differences += (
+        QuoteChange(state=ImpactState.NEW_EVIDENCE, old=None, new=cite(passage)) for passage in fresh[:_SHOWN]
+    )
     if scope and not differences and revision.is_gone(scope):
-        differences.append(Difference(state=State.SOURCE_GONE, old=None, new=None))
+        differences.append(QuoteChange(state=ImpactState.SOURCE_GONE, old=None, new=None))
     states = {found.state for found in differences}
     return Affected(
         run_id=run_id,
@@ -111,21 +115,21 @@ def _judged(run_id: str, step: Step, conclusion: Conclusion, revision: Revision,
         status=conclusion.status,
         answer=conclusion.answer,
         claim_id=conclusion.claims[0].id if conclusion.claims and conclusion.citations else None,
-        state=next((state for state in State if state in states), State.INTACT),
+        state=next((state for state in ImpactState if state in states), ImpactState.INTACT),
         differences=tuple(differences),
     )
 
 
-def _difference(cited: Citation, revision: Revision) -> Difference | None:
+def _difference(cited: Citation, revision: Revision) -> QuoteChange | None:
     if revision.is_unchanged(cited.source):
         return None
     if revision.is_gone(cited.source):
-        return Difference(state=State.SOURCE_GONE, old=cited, new=_cite(revision.renamed(cited)))
+        return QuoteChange(state=ImpactState.SOURCE_GONE, old=cited, new=_cite(revision.renamed(cited)))
     edit = revision.edit(cited.source)
     if (found := edit.find(cited.span)) is None:
-        return Difference(state=State.CHANGED, old=cited, new=_cite(edit.successor(cited.span)))
+        return QuoteChange(state=ImpactState.CHANGED, old=cited, new=_cite(edit.successor(cited.span)))
     is_in_place = (found.span, found.text, found.page) == (cited.span, cited.quote, cited.page)
-    return None if is_in_place else Difference(state=State.MOVED, old=cited, new=cite(found))
+    return None if is_in_place else QuoteChange(state=ImpactState.MOVED, old=cited, new=cite(found))
 
 
 def _cite(excerpt: Excerpt | None) -> Citation | None:

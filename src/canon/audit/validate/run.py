@@ -11,8 +11,8 @@ from canon.record.citations import kept_document, kept_outline
 from canon.record.claims import Outcome, Status
 from canon.record.documents import Excerpt
 from canon.record.header import Header, RunStatus
-from canon.record.history import Review, StepRecord
-from canon.record.output import Decision, Output, Scope
+from canon.record.history import StepRecord, StepVerdict
+from canon.record.output import ArtifactScope, Decision, Output
 from canon.record.trace_hash import Tally
 from canon.record.v1.redaction import seal_of
 from canon.store.run import RunSummary, StoredRun
@@ -84,7 +84,7 @@ def _span_problems(output: Output, blobs: Blobs) -> Iterator[str]:
                 yield f"the evidence at {place.source} {list(place.span)} does not have its digest"
 
 
-def _review_problems(review: Review, header: Header) -> Iterator[str]:
+def _review_problems(review: StepVerdict, header: Header) -> Iterator[str]:
     judgement, policy = review.judgement, header.policy
     if judgement and policy and judge(judgement.phase, judgement.reports, policy) != judgement:
         yield "the decision is not what the policy makes of the findings"
@@ -94,7 +94,9 @@ def references(record: StepRecord, blobs: Blobs) -> dict[str, str]:
     """The digest of all content that the step's record names, with words for it."""
     output = record.output or Output()
     named = {digest: f"the content of a call to {made.tool}" for made in record.effects for digest in made.kept}
-    named |= {a.content_hash: f"its {a.artifact_type}" for a in output.all_artifacts if a.scope is not Scope.EPHEMERAL}
+    named |= {
+        a.content_hash: f"its {a.artifact_type}" for a in output.all_artifacts if a.scope is not ArtifactScope.EPHEMERAL
+    }
     named |= {kept: f"the wording of {claim.id}" for claim in output.conclusion.claims if (kept := seal_of(claim))}
     named |= {cited.original_sha256: f"the original of {cited.source}" for cited in output.conclusion.citations}
     for document, source in {place.document: place.source for place in output.conclusion.evidence}.items():

@@ -51,7 +51,7 @@ ENDINGS = {
 """Each stop's termination reason and, if it has one, its failure class."""
 
 
-class Problem(Record):
+class TraceError(Record):
     code: str
     message: str
 
@@ -70,7 +70,7 @@ class Exchange(Record):
     version: str
     shown: dict[str, Json]
     receipt: Json = None
-    error: Problem | None = None
+    error: TraceError | None = None
     transient: bool = False
     """The service was busy or out of reach, so this attempt is no receipt."""
 
@@ -84,7 +84,7 @@ class ReplayMetadata(Record):
     model_metadata: ModelMetadata
 
 
-class Entry(Record):
+class TraceEntry(Record):
     """One role's turn."""
 
     agent_id: Role
@@ -98,7 +98,7 @@ class Entry(Record):
     calls: tuple[Exchange, ...] = ()
     scores: dict[str, float]
     decision_artifact: dict[Literal["verdict"], Verdict] | None = None
-    error: Problem | None = None
+    error: TraceError | None = None
     failure_artifact: FailureArtifact | None = None
     prompt_hash: str
     """Of its last prompt to a chat model or, if it sent none, of its input."""
@@ -142,7 +142,7 @@ class RunTrace(Record):
     convergence_reason: ConvergenceReason | None
     stop_reason: StopReason
     termination_reason: Termination
-    entries: tuple[Entry, ...]
+    entries: tuple[TraceEntry, ...]
 
 
 class Line(Record):

@@ -9,17 +9,17 @@ from importlib.metadata import version
 from canon.brief.config import ModelMetadata, PipelineConfig
 from canon.brief.convergence import Convergence
 from canon.brief.lifecycle import DEFINITION, Phase, Role, advance
-from canon.brief.roles import Report
+from canon.brief.roles import RoleReport
 from canon.compat.agent.trace import (
     ENDINGS,
-    Entry,
     Epistemic,
     Exchange,
     FailureArtifact,
-    Problem,
     ReplayMetadata,
     RunTrace,
     StopReason,
+    TraceEntry,
+    TraceError,
 )
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE, Call, Recorder
@@ -39,7 +39,7 @@ class Books:
     config: PipelineConfig
     calls: Recorder
     path: tuple[Phase, ...] = (Phase.INIT,)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[TraceEntry] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
 
     @property
@@ -59,9 +59,9 @@ class Books:
     def enter(self, phase: Phase) -> None:
         self.path = advance(self.path, phase)
 
-    def turn(self, role: Role, work: Callable[[], Report]) -> Report:
+    def turn(self, role: Role, work: Callable[[], RoleReport]) -> RoleReport:
         """Do a role's work and write its entry, whether or not the work succeeds."""
-        start, first, report, failure = _now(), len(self.exchanges), Report({}), {}
+        start, first, report, failure = _now(), len(self.exchanges), RoleReport({}), {}
         try:
             report = work()
         except CanonError as error:
@@ -74,7 +74,7 @@ class Books:
             calls, iteration = tuple(self.exchanges[first:]), self.path.count(Phase.PLAN)
             given = {"task_goal": self.goal, "iteration": iteration}
             prompts = [call.shown["prompt"] for call in calls if call.tool == CHAT]
-            entry = Entry(
+            entry = TraceEntry(
                 agent_id=role,
                 node=f"{role}:{iteration}",
                 phase=self.path[-1],
@@ -148,8 +148,8 @@ class Books:
         )
 
 
-def _problem(error: CanonError) -> Problem:
-    return Problem(code=error.code, message=error.message)
+def _problem(error: CanonError) -> TraceError:
+    return TraceError(code=error.code, message=error.message)
 
 
 def _artifact(error: CanonError) -> FailureArtifact:

@@ -12,17 +12,17 @@ def places(proposal: Proposal) -> set[object]:
     return own.union(*map(places, proposal.builds_on))
 
 
-def corroborated(question: str, reading: Reading, reader: Reader, desk: TracingDesk, required: int) -> Reading:
+def corroborated(question: str, reading: Reading, reader: Reader, context: TracingDesk, required: int) -> Reading:
     """Read again without the passages already quoted, for as long as that gives the same verdict from new ones."""
     while len(reading.proposals) == 1 and len(places(main := reading.proposals[0])) < required:
-        desk.set_aside = main.quotes
-        again = reader.read(question, desk)
-        faulty = tuple(filter(desk.review, again.proposals))
+        context.set_aside = main.quotes
+        again = reader.read(question, context)
+        faulty = tuple(filter(context.review, again.proposals))
         reading = replace(reading, withdrawn=reading.withdrawn + again.withdrawn + faulty)
         if faulty or _verdict(again) != _verdict(reading):
             break
         quotes = (quote for proposal in again.proposals for quote in proposal.quotes)
-        if not (fresh := tuple(quote for quote in quotes if not desk.is_set_aside(quote))):
+        if not (fresh := tuple(quote for quote in quotes if not context.is_set_aside(quote))):
             break
         reading = replace(reading, proposals=(replace(main, quotes=main.quotes + fresh),))
     return reading

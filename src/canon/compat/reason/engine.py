@@ -52,38 +52,38 @@ def reason(spec: ProblemSpec, reader: Reader, library: "Library | None", calls: 
     """Answer or check what the spec describes. An error from the reader or from a call passes up to the caller."""
     plan, rules, question = make_plan(spec), spec.rules, spec.description
     reader = constrained(reader, rules)
-    desk = TracingDesk(library, calls, reader.retrieval, rules.scope, rules.query)
+    context = TracingDesk(library, calls, reader.retrieval, rules.scope, rules.query)
     steps = iter(plan.nodes)
 
     def start() -> None:
-        desk.step_id = next(steps).id
-        desk.emit(StepStarted)
+        context.step_id = next(steps).id
+        context.emit(StepStarted)
 
     start()
-    desk.emit(StepFinished, output=Understood(normalized_question=" ".join(question.split()), task_type=rules.job))
+    context.emit(StepFinished, output=Understood(normalized_question=" ".join(question.split()), task_type=rules.job))
 
     start()
-    reading = corroborated(question, reader.read(question, desk), reader, desk, rules.min_supports_per_claim)
-    desk.emit(StepFinished, output=_gathered(desk, spec))
+    reading = corroborated(question, reader.read(question, context), reader, context, rules.min_supports_per_claim)
+    context.emit(StepFinished, output=_gathered(context, spec))
 
     start()
-    shortfall = _shortfall(reading, reader, rules, desk)
+    shortfall = _shortfall(reading, reader, rules, context)
     if shortfall and reading.proposals:
         reading = _abstaining(reading)
-    conclusion = _capped(conclude(question, reading, desk), rules)
+    conclusion = _capped(conclude(question, reading, context), rules)
     claims = conclusion.claims
     for claim in claims:
-        desk.emit(ClaimEmitted, claim=claim)
-    desk.emit(StepFinished, output=shortfall or Derived(claim_ids=tuple(claim.id for claim in claims)))
+        context.emit(ClaimEmitted, claim=claim)
+    context.emit(StepFinished, output=shortfall or Derived(claim_ids=tuple(claim.id for claim in claims)))
 
     start()
-    desk.emit(StepFinished, output=_verified(conclusion))
+    context.emit(StepFinished, output=_verified(conclusion))
 
     start()
-    desk.emit(StepFinished, output=_finalized(conclusion))
+    context.emit(StepFinished, output=_finalized(conclusion))
 
     metadata = {"reasoning_sha256": reasoning_hash(claims)}
-    trace = Trace(spec_id=spec.id, plan_id=plan.id, events=desk.events, metadata=metadata)
+    trace = Trace(spec_id=spec.id, plan_id=plan.id, events=context.events, metadata=metadata)
     return Reasoning(spec, plan, trace, conclusion)
 
 
@@ -93,30 +93,30 @@ def constrained(reader: Reader, rules: Constraints) -> Reader:
     return reader.but(retrieval=reader.retrieval.but(**given)) if given else reader
 
 
-def _gathered(desk: TracingDesk, spec: ProblemSpec) -> Gathered:
+def _gathered(context: TracingDesk, spec: ProblemSpec) -> Gathered:
     """A query of the reader's own making may quote a document, so the trace names it by digest."""
     plain = (spec.description, spec.rules.query)
-    queries = (query if query in plain else f"sha256:{desk.blobs.put(query.encode())}" for query in desk.queries)
+    queries = (query if query in plain else f"sha256:{context.blobs.put(query.encode())}" for query in context.queries)
     return Gathered(
-        evidence_ids=tuple(desk.evidence),
+        evidence_ids=tuple(context.evidence),
         retrieval_queries=tuple(queries),
-        retrieval_provenance=desk.contract.to_json(),
+        retrieval_provenance=context.contract.to_json(),
     )
 
 
-def _shortfall(reading: Reading, reader: Reader, rules: Constraints, desk: TracingDesk) -> Insufficient | None:
+def _shortfall(reading: Reading, reader: Reader, rules: Constraints, context: TracingDesk) -> Insufficient | None:
     """Why the evidence is not enough, if it is not. A faulty claim is never excused as a want of evidence."""
     required = rules.min_supports_per_claim
     if not reading.proposals:
-        return Insufficient(reason="no_answer", retrieved=len(desk.evidence), required=required)
+        return Insufficient(reason="no_answer", retrieved=len(context.evidence), required=required)
     confidence = min(p.confidence for p in reading.proposals) if reading.confidence is None else reading.confidence
     if (supports := min(len(places(proposal)) for proposal in reading.proposals)) < required:
         shortfall = Insufficient(reason="too_few_supports", retrieved=supports, required=required)
     elif confidence < (reader.min_confidence or 0):
-        shortfall = Insufficient(reason="low_confidence", retrieved=len(desk.evidence), required=required)
+        shortfall = Insufficient(reason="low_confidence", retrieved=len(context.evidence), required=required)
     else:
         return None
-    return None if conclude("", reading, desk).status is Status.REJECTED else shortfall
+    return None if conclude("", reading, context).status is Status.REJECTED else shortfall
 
 
 def _abstaining(reading: Reading) -> Reading:

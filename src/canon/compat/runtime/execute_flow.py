@@ -13,7 +13,7 @@ from canon.core.errors import ContractError
 from canon.record.entropy import NonDeterminismPolicy
 from canon.record.header import RunMode, RunStatus
 from canon.record.manifest import DeterminismLevel, FlowManifest
-from canon.record.output import Artifact, Scope
+from canon.record.output import Artifact, ArtifactScope
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
 from canon.runtime.budget import ExecutionBudget
@@ -140,7 +140,7 @@ def execute_flow(
 
 def _execute(plan: ExecutionPlan, config: ExecutionConfig) -> "StoredRun":
     from canon.app.resume import resume
-    from canon.app.run import Request, run_flow
+    from canon.app.run import RunRequest, run_flow
     from canon.compat.runtime.observe import observe
 
     if config.execution_store is None:
@@ -155,7 +155,7 @@ def _execute(plan: ExecutionPlan, config: ExecutionConfig) -> "StoredRun":
         budget=config.budget or ExecutionBudget(),
         observers=config.observers or (),
     )
-    request = Request(
+    request = RunRequest(
         plan=plan,
         policy=config.verification_policy,
         mode=RunMode(config.mode),
@@ -181,7 +181,9 @@ def _result(resolved: ResolvedFlow, run: "StoredRun", artifact_store: ArtifactSt
     artifacts = tuple(parts.artifacts(steps))
     if artifact_store:
         for made in artifacts:
-            artifact_store.save(made, None if made.scope is Scope.EPHEMERAL else run.blobs.get(made.content_hash))
+            artifact_store.save(
+                made, None if made.scope is ArtifactScope.EPHEMERAL else run.blobs.get(made.content_hash)
+            )
     return FlowRunResult(
         resolved_flow=resolved,
         trace=ExecutionTrace.of(run).loaded(),

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from canon.app.options import Options
-from canon.app.run import Request, services_for, start
+from canon.app.run import RunRequest, services_for, start
 from canon.audit.validate.run import references
 from canon.compat.runtime import parts
 from canon.compat.runtime.views import ExecutionTrace
 from canon.core.blobs import MissingBlobError
 from canon.core.errors import ContractError
 from canon.record.claims import Finding
-from canon.record.header import Form, RunMode
+from canon.record.header import ReplayKind, RunMode
 from canon.record.history import History
 from canon.record.v1.rules import finding
 from canon.store.run import RunSummary, StoredRun
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from canon.compat.runtime.execute_flow import FlowRunResult, ObservedRun
 
 
-def observe(observed: "ObservedRun | FlowRunResult", request: Request, options: Options) -> StoredRun:
+def observe(observed: "ObservedRun | FlowRunResult", request: RunRequest, options: Options) -> StoredRun:
     """No step is performed. Each output is taken from the observed events, and every check is made on it again."""
     if observed.trace is None or not observed.trace.finalized:
         raise ContractError("bad_config", "observed_run has to be a run that has ended.")
@@ -40,7 +40,7 @@ def observe(observed: "ObservedRun | FlowRunResult", request: Request, options: 
     return _verify_again(theirs, findings, request, options)
 
 
-def observe_latest(request: Request, options: Options) -> StoredRun:
+def observe_latest(request: RunRequest, options: Options) -> StoredRun:
     """Observe the newest live run of this plan that has ended in one's own store."""
     store = options.store(request.plan.manifest.tenant_id)
     runs = store.find(plan_hash=request.plan.plan_hash, mode=RunMode.LIVE.value)
@@ -49,15 +49,17 @@ def observe_latest(request: Request, options: Options) -> StoredRun:
     raise ContractError("nothing_to_observe", "No live run of this plan has ended in this store. Run it first.")
 
 
-def _verify_again(theirs: StoredRun, findings: list[Finding], request: Request, options: Options) -> StoredRun:
-    request = replace(request, precedent=theirs.precedent(Form.OBSERVED))
+def _verify_again(theirs: StoredRun, findings: list[Finding], request: RunRequest, options: Options) -> StoredRun:
+    request = replace(request, replay_source=theirs.replay_source(ReplayKind.OBSERVED))
     header = request.header(theirs.header.dataset, options).but(code=theirs.header.code)
     store = options.store(request.plan.manifest.tenant_id)
     store.database.create()
     store.check_dataset(request.plan.manifest.dataset, header.dataset.hash)
     with services_for((), None, {}, options) as services:
         checks = replace(services.checks, flow=findings)
-        return start(header, _contents(theirs), store, replace(services, checks=checks, precedent=request.precedent))
+        return start(
+            header, _contents(theirs), store, replace(services, checks=checks, replay_source=request.replay_source)
+        )
 
 
 def _stored(trace: ExecutionTrace) -> StoredRun:

@@ -21,7 +21,7 @@ MinConfidence = Annotated[
 ]
 
 
-def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
+def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
     """`ask` and `check` differ in their job, and in what they call their input."""
 
     def command(
@@ -49,19 +49,19 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
         tenant_id: Tenant = None,
         as_json: AsJson = False,
     ) -> None:
-        from canon.app.ask import Inquiry, inquire
+        from canon.app.ask import AskRequest, inquire
         from canon.app.plan import load_policy
         from canon.app.run import StartedRunError
         from canon.interfaces import spreadsheet
-        from canon.readers.interface import Job
+        from canon.readers.interface import ReadingKind
         from canon.store.results import results
 
         if out:
             check_target(out, spreadsheet.WRITERS, filter(None, (docs, file)))
         for text in filter(os.path.isfile, typed or ()):
             terminal.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
-        inquiry = Inquiry(
-            job=Job(job),
+        request = AskRequest(
+            job=ReadingKind(job),
             docs=docs,
             typed=typed or (),
             file=file,
@@ -76,7 +76,7 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
             exclude=tuple(exclude or ()),
         )
         with working(db_path, tenant_id, budget, strict=strict, workers=workers, cluster=cluster) as options:
-            run = inquire(inquiry.without(out, policy), options, load_policy(policy) if policy else None)
+            run = inquire(request.without(out, policy), options, load_policy(policy) if policy else None)
         if out:
             try:
                 spreadsheet.write_results(out, results(run))
@@ -89,8 +89,8 @@ def inquiry_command(job: str, column: str, summary: str) -> Callable[..., None]:
     return command
 
 
-ask = inquiry_command("answer", "question", "Answer questions from documents, with exact quotes.")
-check = inquiry_command("check", "statement", "Check whether documents support or contradict statements.")
+ask = reading_command("answer", "question", "Answer questions from documents, with exact quotes.")
+check = reading_command("check", "statement", "Check whether documents support or contradict statements.")
 
 
 def init(
@@ -112,14 +112,14 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Write a working manifest and policy for these documents."""
-    from canon.app.ask import Inquiry
+    from canon.app.ask import AskRequest
     from canon.app.init import init_flow
-    from canon.readers.interface import Job
+    from canon.readers.interface import ReadingKind
 
     if questions and statements:
         raise ContractError("bad_usage", "Give --questions or --statements, not both.")
-    inquiry = Inquiry(
-        job=Job.CHECK if statements else Job.ANSWER,
+    request = AskRequest(
+        job=ReadingKind.CHECK if statements else ReadingKind.ANSWER,
         docs=docs,
         file=questions or statements,
         reader=reader or ("local" if questions or statements else "lexical"),
@@ -130,7 +130,7 @@ def init(
         exclude=tuple(exclude or ()),
     )
     with working(db_path, tenant_id) as options:
-        flow, policy = init_flow(inquiry, out, options, force=force)
+        flow, policy = init_flow(request, out, options, force=force)
     if as_json:
         terminal.print_json({"manifest": flow, "policy": policy})
     else:

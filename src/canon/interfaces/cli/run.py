@@ -44,12 +44,12 @@ def dry_run(
 ) -> None:
     """Check the data and record a pass through the plan, performing no step."""
     from canon.app.plan import load_manifest, plan_flow
-    from canon.app.run import Request, run_flow
+    from canon.app.run import RunRequest, run_flow
     from canon.compat.runtime.views import trace_json
     from canon.record.header import RunMode
 
     with working(db_path, tenant_id, budget, strict=strict) as options:
-        run = run_flow(Request(plan_flow(load_manifest(manifest)), None, RunMode.DRY_RUN), options)
+        run = run_flow(RunRequest(plan_flow(load_manifest(manifest)), None, RunMode.DRY_RUN), options)
     finish(run, as_json, more=trace_json, id_first=True)
 
 
@@ -67,11 +67,11 @@ def _run_command(mode: str, summary: str) -> Callable[..., None]:
         as_json: AsJson = False,
     ) -> None:
         from canon.app.plan import load_manifest, load_policy, plan_flow
-        from canon.app.run import Request, run_flow
+        from canon.app.run import RunRequest, run_flow
         from canon.compat.runtime.views import live_json
         from canon.record.header import RunMode
 
-        request = Request(plan_flow(load_manifest(manifest)), load_policy(policy), RunMode(mode))
+        request = RunRequest(plan_flow(load_manifest(manifest)), load_policy(policy), RunMode(mode))
         with working(
             db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
         ) as options:

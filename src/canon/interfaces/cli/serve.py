@@ -37,7 +37,7 @@ def serve(
         raise ContractError("tokens_needed", f"Anyone could call a server on {host}. Give --tokens, or drop --host.")
     with _listening(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        root = server.confinement.root
+        root = server.access.root
         document, line = {"url": url, "data_root": root}, f"Serving {root} at {url}"
         listen(server, listener, lambda: terminal.print_json(document) if as_json else terminal.say(line))
 
@@ -61,13 +61,13 @@ def mcp(
     as_json: Annotated[bool, typer.Option("--json", help="Print a failure to start as JSON.")] = False,
 ) -> None:
     """Offer ask, check and explain to an assistant, over standard input and output."""
-    from canon.app.ask import Inquiry
+    from canon.app.ask import AskRequest
     from canon.app.options import Options
     from canon.interfaces.mcp import mcp_server
-    from canon.readers.interface import Job
+    from canon.readers.interface import ReadingKind
 
     globs = tuple(include or ()), tuple(exclude or ())
-    base = Inquiry(Job.ANSWER, docs, reader=reader, base_url=base_url, include=globs[0], exclude=globs[1])
+    base = AskRequest(ReadingKind.ANSWER, docs, reader=reader, base_url=base_url, include=globs[0], exclude=globs[1])
     base.chosen_reader()
     if not docs.exists():
         raise ContractError("no_documents", f"There is nothing at {docs}. Give the full path of the documents.")

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from canon.audit.diff.comparison import Change, Comparison, Verdict
+from canon.audit.diff.comparison import Change, Comparison, ReplayVerdict
 from canon.interfaces.cli.show_result import heading, indented, outcome_view
 from canon.interfaces.cli.terminal import plain, say
 from canon.store.results import Result
@@ -38,7 +38,9 @@ def show_comparison(comparison: Comparison) -> None:
         for key, difference in differences.items():
             meaning = _MEANINGS.get(key, f"expected {difference.expected}, observed {difference.observed}")
             say(Text.assemble((f"{label}: ", style), plain(f"{key} ({meaning})")))
-    style = {Verdict.ACCEPTABLE: "green", Verdict.ACCEPTABLE_WITH_WARNINGS: "yellow"}.get(comparison.verdict, "red")
+    style = {ReplayVerdict.ACCEPTABLE: "green", ReplayVerdict.ACCEPTABLE_WITH_WARNINGS: "yellow"}.get(
+        comparison.verdict, "red"
+    )
     same = "" if comparison.diff or comparison.warnings else ". Nothing differs"
     say(Text.assemble("Verdict: ", (comparison.verdict, f"bold {style}"), f"{same}."))
 

@@ -9,14 +9,21 @@ from rich.table import Table
 from rich.text import Text
 
 from canon.app.impact import Impact
-from canon.audit.impact.results import Affected, Difference, State
+from canon.audit.impact.results import Affected, ImpactState, QuoteChange
 from canon.interfaces.cli.show_result import citation_view, indented
 from canon.interfaces.cli.terminal import plain, say, warn
 
 _MOST = 50
 _NAMED = 5
-_STYLES = {State.SOURCE_GONE: "bold red", State.CHANGED: "bold red", State.NEW_EVIDENCE: "bold yellow"}
-_ABSENT = {State.SOURCE_GONE: "The document is gone, or cannot be read.", State.CHANGED: "It no longer stands so."}
+_STYLES = {
+    ImpactState.SOURCE_GONE: "bold red",
+    ImpactState.CHANGED: "bold red",
+    ImpactState.NEW_EVIDENCE: "bold yellow",
+}
+_ABSENT = {
+    ImpactState.SOURCE_GONE: "The document is gone, or cannot be read.",
+    ImpactState.CHANGED: "It no longer stands so.",
+}
 
 
 def show_impact(impact: Impact, docs: Path) -> None:
@@ -49,7 +56,7 @@ def _claim_view(claim: Affected) -> RenderableType:
     )
 
 
-def _sides(difference: Difference) -> tuple[RenderableType, RenderableType]:
+def _sides(difference: QuoteChange) -> tuple[RenderableType, RenderableType]:
     old, new = difference.old, difference.new
     return (
         citation_view(old) if old else Text("(new text)" if new else "(no quote)", "dim"),

@@ -16,7 +16,7 @@ from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notic
 from canon.interfaces.cli.terminal import plain, say
 from canon.record.claims import Claim, Finding, Outcome, wording
 from canon.record.header import RunMode
-from canon.record.history import Review
+from canon.record.history import StepVerdict
 from canon.store.results import Result
 from canon.store.run import RunSummary, StoredRun
 
@@ -58,7 +58,7 @@ def show_inspection(run: StoredRun, *, with_events: bool) -> None:
     show_ending(run)
 
 
-def _review_lines(review: Review) -> Iterator[RenderableType]:
+def _review_lines(review: StepVerdict) -> Iterator[RenderableType]:
     if judgement := review.judgement:
         count = sum(len(report.findings) for report in judgement.reports)
         yield Text(f"{judgement.decision}: {count - len(judgement.objections)} of {count} checks passed", "dim")

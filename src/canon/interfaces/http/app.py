@@ -51,7 +51,7 @@ def listen(server: Server, listener: socket, ready: Callable[[], None]) -> None:
 
     class Pausing(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-            server.intake.stop()
+            server.queue.stop()
             super().handle_exit(sig, frame)
 
     app = create_app(server)
@@ -71,7 +71,7 @@ def _from_the_environment() -> Server:
 
 def _opened(server: Server) -> Server:
     server.options.store().database.create()
-    server.intake.recover(server.options)
+    server.queue.recover(server.options)
     return server
 
 
@@ -83,7 +83,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         logging.getLogger("canon").error("The server is not ready. %s", error)
     yield
     if app.state.server.cache_info().currsize:
-        app.state.server().intake.close()
+        app.state.server().queue.close()
 
 
 @_status.get("/api/v1/health")

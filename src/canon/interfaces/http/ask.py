@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Header, Response
 from pydantic import Field
 
-from canon.app.ask import Inquiry, inquire
+from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
 from canon.app.plan import load_policy
 from canon.core.records import Record
@@ -16,7 +16,7 @@ from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.runs import outcome
 from canon.interfaces.http.server import Caller
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.record.header import RunStatus
 from canon.store.results import Run
 from canon.store.run import StoredRun
@@ -63,16 +63,16 @@ _ANSWERS: dict[str, Any] = {"response_model": Run, "responses": {202: {"model": 
 @router.post("/ask", **_ANSWERS)
 async def ask(body: Ask, caller: Calling, prefer: Prefer = "") -> Response:
     """Answer questions from documents. Look at `status`: a run that failed is a 200 too."""
-    return await _respond(Job.ANSWER, body.questions, body, caller, prefer)
+    return await _respond(ReadingKind.ANSWER, body.questions, body, caller, prefer)
 
 
 @router.post("/check", **_ANSWERS)
 async def check(body: Check, caller: Calling, prefer: Prefer = "") -> Response:
     """Check whether documents support or contradict statements."""
-    return await _respond(Job.CHECK, body.statements, body, caller, prefer)
+    return await _respond(ReadingKind.CHECK, body.statements, body, caller, prefer)
 
 
-async def _respond(job: Job, subjects: Subjects, body: _Choices, caller: Caller, prefer: str) -> Response:
+async def _respond(job: ReadingKind, subjects: Subjects, body: _Choices, caller: Caller, prefer: str) -> Response:
     work = partial(_inquire, job, subjects, body, caller)
     if "respond-async" not in prefer.lower():
         return await caller.do(lambda options: outcome(work(options)))
@@ -81,10 +81,10 @@ async def _respond(job: Job, subjects: Subjects, body: _Choices, caller: Caller,
     return as_json(Accepted(run_id=run_id), 202, headers)
 
 
-def _inquire(job: Job, subjects: Subjects, body: _Choices, caller: Caller, options: Options) -> StoredRun:
-    confinement = caller.confinement
-    reader, base_url = confinement.choose(body.reader)
+def _inquire(job: ReadingKind, subjects: Subjects, body: _Choices, caller: Caller, options: Options) -> StoredRun:
+    access = caller.access
+    reader, base_url = access.choose(body.reader)
     rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})
-    inquiry = Inquiry(job, confinement.locate(body.docs), subjects, reader=reader, base_url=base_url, **rest)
-    policy = confinement.locate(body.policy) if body.policy else None
-    return inquire(inquiry.without(policy), options, load_policy(policy) if policy else None)
+    request = AskRequest(job, access.locate(body.docs), subjects, reader=reader, base_url=base_url, **rest)
+    policy = access.locate(body.policy) if body.policy else None
+    return inquire(request.without(policy), options, load_policy(policy) if policy else None)

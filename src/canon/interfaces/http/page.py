@@ -18,7 +18,7 @@ _RUNS, _RESULTS = 30, 200
 
 def front_page(request: Request) -> HTMLResponse:
     server = request.app.state.server()
-    page = _render("front.html", needs_token=bool(server.tokens), readers=server.confinement.readers)
+    page = _render("front.html", needs_token=bool(server.tokens), readers=server.access.readers)
     return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
 

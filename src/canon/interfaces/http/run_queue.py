@@ -25,7 +25,7 @@ class _Hook:
     on_event: Callable[[Event], None]
 
 
-class Intake:
+class RunQueue:
     def __init__(self, at_once: int, queued: int) -> None:
         self._places = threading.BoundedSemaphore(at_once + queued)
         self._working, self._preparing = threading.Semaphore(at_once), threading.Semaphore(at_once)

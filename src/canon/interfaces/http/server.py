@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.app.access_limits import Confinement
+from canon.app.access_limits import AccessLimits
 from canon.app.keys import private_key
 from canon.app.options import Options
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.settings import Settings
-from canon.interfaces.http.run_queue import Done, Intake
+from canon.interfaces.http.run_queue import Done, RunQueue
 from canon.interfaces.http.tokens import RateLimit, Token, load_tokens
-from canon.readers.interface import Job
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.store.run import StoredRun
 
@@ -32,18 +32,18 @@ class Server:
         store, root = (named_store(given) or given.db_path).resolve(), given.data_root.resolve()
         if not root.is_dir():
             raise ContractError("bad_setting", f"The data root {root} is not a folder. Check --data-root.")
-        self.confinement = Confinement(root, store, given.server_reader, given.server_base_url)
-        if given.tokens_path and self.confinement.holds(given.tokens_path):
+        self.access = AccessLimits(root, store, given.server_reader, given.server_base_url)
+        if given.tokens_path and self.access.holds(given.tokens_path):
             message = f"Requests could name {given.tokens_path}. Move it out of the data root, or into a hidden folder."
             raise ContractError("bad_tokens", message)
-        choose(given.server_reader, Job.ANSWER, base_url=given.server_base_url)
+        choose(given.server_reader, ReadingKind.ANSWER, base_url=given.server_base_url)
         self.tokens, self.rate = load_tokens(given.tokens_path), RateLimit()
         for folder in {token.folder for token in self.tokens.values()}:
-            if not (self.confinement.holds(root / folder) and (root / folder).is_dir()):
+            if not (self.access.holds(root / folder) and (root / folder).is_dir()):
                 raise ContractError("bad_tokens", f"{given.tokens_path}: {folder} is not a folder in the data root.")
         self.signing_key = private_key(given.signing_key_path) if given.signing_key_path else None
-        self.options = Options(store, confinement=self.confinement)
-        self.intake = Intake(given.concurrent_runs, given.max_queued_runs)
+        self.options = Options(store, access=self.access)
+        self.queue = RunQueue(given.concurrent_runs, given.max_queued_runs)
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ class Caller:
     """None only where there are no tokens, and the request names no tenant."""
 
     @property
-    def confinement(self) -> Confinement:
-        whole = self.server.confinement
+    def access(self) -> AccessLimits:
+        whole = self.server.access
         return replace(whole, root=whole.locate(self.token.folder).resolve()) if self.token else whole
 
     @property
     def options(self) -> Options:
-        return replace(self.server.options, tenant_id=self.tenant_id, confinement=self.confinement)
+        return replace(self.server.options, tenant_id=self.tenant_id, access=self.access)
 
     @property
     def home(self) -> Path:
@@ -72,7 +72,7 @@ class Caller:
         return self.options.store().open(run_id)
 
     async def do(self, work: Callable[[Options], Done]) -> Done:
-        return await asyncio.wrap_future(self.server.intake.submit(work, self.options))
+        return await asyncio.wrap_future(self.server.queue.submit(work, self.options))
 
     async def leave(self, work: Callable[[Options], StoredRun]) -> str:
-        return await asyncio.wrap_future(self.server.intake.accept(work, self.options))
+        return await asyncio.wrap_future(self.server.queue.accept(work, self.options))

@@ -1,9 +1,9 @@
 """The record's terms, for a reader who is no programmer."""
 
-from canon.audit.diff.comparison import Verdict
+from canon.audit.diff.comparison import ReplayVerdict
 from canon.record.claims import Status
 from canon.record.events import EventType
-from canon.record.header import Form, RunMode, RunStatus
+from canon.record.header import ReplayKind, RunMode, RunStatus
 from canon.record.output import Decision
 from canon.record.policy import ArbitrationRule
 
@@ -33,17 +33,17 @@ MODES = {
 }
 
 FORMS = {
-    Form.LIVE: "repeats, on the documents as they were then found,",
-    Form.RECORDED: "derives again, from the record alone,",
-    Form.AGAINST: "puts to other documents the questions of",
-    Form.OBSERVED: "checks again, under its own policy,",
+    ReplayKind.LIVE: "repeats, on the documents as they were then found,",
+    ReplayKind.RECORDED: "derives again, from the record alone,",
+    ReplayKind.AGAINST: "puts to other documents the questions of",
+    ReplayKind.OBSERVED: "checks again, under its own policy,",
 }
 
 VERDICTS = {
-    Verdict.ACCEPTABLE: "Nothing differs.",
-    Verdict.ACCEPTABLE_WITH_WARNINGS: "There are differences, and the first run allows them.",
-    Verdict.UNACCEPTABLE: "There are differences that the first run does not allow.",
-    Verdict.NON_CERTIFIABLE: "The replay cannot be certified.",
+    ReplayVerdict.ACCEPTABLE: "Nothing differs.",
+    ReplayVerdict.ACCEPTABLE_WITH_WARNINGS: "There are differences, and the first run allows them.",
+    ReplayVerdict.UNACCEPTABLE: "There are differences that the first run does not allow.",
+    ReplayVerdict.NON_CERTIFIABLE: "The replay cannot be certified.",
 }
 
 DECISIONS = {Decision.PASS: "Passed", Decision.ESCALATE: "Referred to a person", Decision.FAIL: "Refused"}

@@ -9,7 +9,7 @@ from canon.interfaces.report import flow_diagram, labels, quotes
 from canon.interfaces.report.templating import templates
 from canon.record.claims import Finding, Outcome, Status
 from canon.record.header import RunMode
-from canon.record.history import Review, StepRecord
+from canon.record.history import StepRecord, StepVerdict
 from canon.store.results import Result, Run
 from canon.store.run import StoredRun
 
@@ -56,7 +56,7 @@ class _Contents:
     work: defaultdict[str, _Work] = field(default_factory=lambda: defaultdict(_Work))
     checks: defaultdict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
     objections: list[tuple[Result | None, Finding]] = field(default_factory=list)
-    approvals: list[tuple[Result | None, Review]] = field(default_factory=list)
+    approvals: list[tuple[Result | None, StepVerdict]] = field(default_factory=list)
 
     @classmethod
     def of(cls, run: StoredRun) -> "_Contents":
@@ -75,7 +75,7 @@ class _Contents:
         work.statuses[result.status] += 1
         self._add_review(record.review, result)
 
-    def _add_review(self, review: Review, result: Result | None) -> None:
+    def _add_review(self, review: StepVerdict, result: Result | None) -> None:
         if review.approval:
             self.approvals.append((result, review))
         if review.judgement:

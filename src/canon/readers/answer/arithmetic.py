@@ -13,7 +13,7 @@ from canon.core.records import Json
 from canon.readers.answer.candidates import Candidate, framed, passages
 from canon.readers.answer.overlap import Wording
 from canon.readers.answer.question import Question
-from canon.readers.interface import Desk, Reading
+from canon.readers.interface import ReaderContext, Reading
 from canon.record.claims import Status
 from canon.record.documents import Passage
 from canon.text.quantities import Date, Quantity, Value, values
@@ -42,14 +42,14 @@ class _Operand(NamedTuple):
     """How fully the words around the value describe its side of the question."""
 
 
-def difference(question: Question, desk: Desk, threshold: float) -> Reading | None:
+def difference(question: Question, context: ReaderContext, threshold: float) -> Reading | None:
     """None unless the question asks for a difference and the documents give both of its terms."""
     asked = next(filter(None, (form.match(question.plain) for form in _FORMS)), None)
     if not asked:
         return None
     parts = {name: text or "" for name, text in asked.groupdict().items()}
     measure = parts.get("both", "") + parts.get("of", "")
-    sides = [list(_operands(parts[own], parts[other], measure, desk)) for own, other in ("ab", "ba")]
+    sides = [list(_operands(parts[own], parts[other], measure, context)) for own, other in ("ab", "ba")]
     # "The difference between a lease and a licence" is no sum, unless each comes with exactly one amount of a kind.
     pairs = [(a, b) for a, b in product(*sides) if _comparable(a, b, dates_only="unit" in parts)]
     if not pairs:
@@ -61,7 +61,7 @@ def difference(question: Question, desk: Desk, threshold: float) -> Reading | No
 
     request = {"operation": "difference", "operands": [_operand(a.value), _operand(b.value)], "unit": parts.get("unit")}
     call = Call(CALCULATE, request, request)
-    result = desk.call(call, lambda: _subtract(request))
+    result = context.call(call, lambda: _subtract(request))
     if parts.get("way") and result["larger"] == ("first" if parts["way"] in _LESS else "second"):
         answer = f"{result['difference']} {'more' if parts['way'] in _LESS else 'less'}"
     else:
@@ -79,11 +79,11 @@ def difference(question: Question, desk: Desk, threshold: float) -> Reading | No
     return Reading(Status.ANSWERED, answer, confidence, (claim,))
 
 
-def _operands(own: str, other: str, measure: str, desk: Desk) -> Iterator[_Operand]:
+def _operands(own: str, other: str, measure: str, context: ReaderContext) -> Iterator[_Operand]:
     """Values whose own clause or heading holds what sets this side of the question apart from the other."""
-    found = list(passages(desk.search(f"{own} {measure}", 5)))
+    found = list(passages(context.search(f"{own} {measure}", 5)))
     wording = Wording.of(own, found)
-    apart, context = wording.without(other), Wording.of(f"{other} {measure}", found)
+    apart, around = wording.without(other), Wording.of(f"{other} {measure}", found)
     for passage in found:
         text = passage.text
         for value in values(text):
@@ -91,7 +91,7 @@ def _operands(own: str, other: str, measure: str, desk: Desk) -> Iterator[_Opera
             heading = framed(passage).removesuffix(" ".join(text.split()))
             near = apart.share(heading, before, after)
             if apart.weights and not any(str(value) == str(given) for given in values(own)):
-                fit = 0.4 * near + 0.55 * wording.share(framed(passage)) + 0.05 * context.share(before, after, heading)
+                fit = 0.4 * near + 0.55 * wording.share(framed(passage)) + 0.05 * around.share(before, after, heading)
                 yield _Operand(passage, value, fit * (apart.share(framed(passage)) > 0))
 
 

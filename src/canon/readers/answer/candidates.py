@@ -21,7 +21,7 @@ _FAINT_SCORE = 10
 """Scores well below this, as in a folder of a few lines, give no passage much of a lead."""
 
 
-class Scale(Record):
+class LogisticModel(Record):
     """A logistic model of how likely a candidate is to be right."""
 
     threshold: float = Field(ge=0, le=1)

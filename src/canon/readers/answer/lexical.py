@@ -3,20 +3,20 @@
 from dataclasses import replace
 
 from canon.index.contract import Contract
-from canon.readers.answer.candidates import Candidate, Scale, measured
+from canon.readers.answer.candidates import Candidate, LogisticModel, measured
 from canon.readers.answer.conflicts import values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
 from canon.readers.answer.overlap import Wording
 from canon.readers.answer.question import Kind, Question, names
-from canon.readers.interface import Desk
+from canon.readers.interface import ReaderContext
 from canon.text.negation import opposed
 from canon.text.quantities import NUMERAL, values
 
 
 class LexicalReader(ExtractiveReader):
     retrieval: Contract = Contract(top_k=6)
-    on_topic: Scale = Scale(threshold=0.5, bias=1, weights={"stray_word": -2})
-    passage: Scale = Scale(
+    on_topic: LogisticModel = LogisticModel(threshold=0.5, bias=1, weights={"stray_word": -2})
+    passage: LogisticModel = LogisticModel(
         threshold=0.25,
         bias=-2.37,
         weights={
@@ -29,16 +29,16 @@ class LexicalReader(ExtractiveReader):
         },
     )
 
-    def single_passages(self, question: Question, desk: Desk) -> list[Candidate]:
-        return [_marked(question, candidate) for candidate in measured(question, desk.search(question.query))]
+    def single_passages(self, question: Question, context: ReaderContext) -> list[Candidate]:
+        return [_marked(question, candidate) for candidate in measured(question, context.search(question.query))]
 
     def scales(self, question: Question, candidate: Candidate) -> tuple[str, ...]:
         return "on_topic", "passage"
 
-    def answered(self, question: Question, candidate: Candidate, desk: Desk) -> Candidate:
+    def answered(self, question: Question, candidate: Candidate, context: ReaderContext) -> Candidate:
         return _marked(question, candidate)
 
-    def disagree(self, question: Question, best: Candidate, rival: Candidate, desk: Desk) -> bool:
+    def disagree(self, question: Question, best: Candidate, rival: Candidate, context: ReaderContext) -> bool:
         """Both hold the same words of the question, and at most one adds words of its own: "tax records"."""
         if rival.features["covered"] < best.features["covered"]:
             return False

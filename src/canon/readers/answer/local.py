@@ -12,12 +12,12 @@ from canon.core.progress import Progress
 from canon.index.contract import Contract
 from canon.models.local.catalog import ENTAIL, READ, RERANK, Model
 from canon.models.local.hub import pull
-from canon.readers.answer.candidates import Candidate, Scale, flat, framed, measured, neighbours
+from canon.readers.answer.candidates import Candidate, LogisticModel, flat, framed, measured, neighbours
 from canon.readers.answer.conflicts import values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
 from canon.readers.answer.overlap import Wording, keys, subject
 from canon.readers.answer.question import Kind, Question
-from canon.readers.interface import Desk
+from canon.readers.interface import ReaderContext
 from canon.readers.model_calls import entailment, relevance, spans
 from canon.record.documents import Excerpt, Passage
 from canon.record.v1.agreement import disagreements
@@ -41,7 +41,7 @@ class LocalReader(ExtractiveReader):
     """What a yes, a no, or two passages making the same point must reach."""
     rival_gap: float = Field(default=0.5, ge=0)
     """How much less relevant than the best passage another may be, and still count against it."""
-    fact: Scale = Scale(
+    fact: LogisticModel = LogisticModel(
         threshold=0.39,
         bias=-1.79,
         weights={
@@ -54,12 +54,12 @@ class LocalReader(ExtractiveReader):
             "personal": 0.92,
         },
     )
-    passage: Scale = Scale(
+    passage: LogisticModel = LogisticModel(
         threshold=0.1,
         bias=0.52,
         weights={"block_relevance": 1.34, "less_relevant": -0.97, "relevance": 0.11, "margin": 0.25},
     )
-    on_topic: Scale = Scale(
+    on_topic: LogisticModel = LogisticModel(
         threshold=0.65,
         bias=4.21,
         weights={"relevance": 1.77, "unknown_share": -3.24, "missing_names": -1.01, "margin": 1.02},
@@ -72,42 +72,44 @@ class LocalReader(ExtractiveReader):
         for model in (self.rerank, self.extract, self.entail):
             pull(model, progress)
 
-    def single_passages(self, question: Question, desk: Desk) -> list[Candidate]:
-        hits = desk.search(question.query, self.fact_hits if question.kind is Kind.FACT else None)
+    def single_passages(self, question: Question, context: ReaderContext) -> list[Candidate]:
+        hits = context.search(question.query, self.fact_hits if question.kind is Kind.FACT else None)
         if len(hits) < min(self.fact_hits, self.retrieval.top_k):
             # So few hits mean a small folder or a paraphrase: let the model see passages that share no word.
-            hits = [*hits, *(replace(hit, score=0.0) for hit in desk.search("", self.fact_hits))]
-        ranked = self._by_relevance(question, measured(question, hits), desk)
-        return [self._read(question, candidate, desk) for candidate in ranked[: self.passages_read]]
+            hits = [*hits, *(replace(hit, score=0.0) for hit in context.search("", self.fact_hits))]
+        ranked = self._by_relevance(question, measured(question, hits), context)
+        return [self._read(question, candidate, context) for candidate in ranked[: self.passages_read]]
 
     def scales(self, question: Question, candidate: Candidate) -> tuple[str, ...]:
         return ("on_topic", "passage") if _takes_passage(question, candidate) else ("fact",)
 
-    def answered(self, question: Question, candidate: Candidate, desk: Desk) -> Candidate:
+    def answered(self, question: Question, candidate: Candidate, context: ReaderContext) -> Candidate:
         if question.kind is Kind.YES_NO:
-            return replace(candidate, verdict=self._yes_or_no(question, candidate, desk))
+            return replace(candidate, verdict=self._yes_or_no(question, candidate, context))
         if not candidate.via:
             return candidate
         pair = candidate.via, candidate.passage
-        first, second = self._marks(question, [part for p in pair for part in (f"{subject(p)}:", p.lead_in, p)], desk)
+        first, second = self._marks(
+            question, [part for p in pair for part in (f"{subject(p)}:", p.lead_in, p)], context
+        )
         if first[0] and first[1] > second[1]:
             return replace(candidate, passage=candidate.via, via=candidate.passage, mark=first[0])
         return replace(candidate, mark=second[0])
 
-    def disagree(self, question: Question, best: Candidate, rival: Candidate, desk: Desk) -> bool:
+    def disagree(self, question: Question, best: Candidate, rival: Candidate, context: ReaderContext) -> bool:
         """They make the same point if one, given the other's answer, follows from the other."""
         if question.kind is Kind.YES_NO:
             is_close = rival.features["relevance"] >= best.features["relevance"] - self.rival_gap
-            return is_close and {self._yes_or_no(question, side, desk) for side in (best, rival)} == {"Yes", "No"}
+            return is_close and {self._yes_or_no(question, side, context) for side in (best, rival)} == {"Yes", "No"}
         if not (best.mark and rival.mark and _answers_differ(question, best, rival)):
             return False
         pairs = [(flat(rival.passage.text), with_answer(best, rival.answer))]
         if rival.features["relevance"] >= best.features["relevance"] - self.rival_gap:
             pairs.append((flat(best.passage.text), with_answer(rival, best.answer)))
-        return any(follows >= self.entailment_threshold for follows, _, _ in entailment(self.entail, pairs, desk))
+        return any(follows >= self.entailment_threshold for follows, _, _ in entailment(self.entail, pairs, context))
 
-    def _by_relevance(self, question: Question, found: Sequence[Candidate], desk: Desk) -> list[Candidate]:
-        logits = relevance(self.rerank, question.text, [framed(candidate.passage) for candidate in found], desk)
+    def _by_relevance(self, question: Question, found: Sequence[Candidate], context: ReaderContext) -> list[Candidate]:
+        logits = relevance(self.rerank, question.text, [framed(candidate.passage) for candidate in found], context)
         top, runner_up, *_ = sorted([*logits, _LOWEST_LOGIT, _LOWEST_LOGIT], reverse=True)
         ranked = []
         for candidate, logit in zip(found, logits, strict=True):
@@ -127,7 +129,7 @@ class LocalReader(ExtractiveReader):
             return sorted(ranked, key=lambda c: -c.features["relevance"] * 2 - c.features["block_relevance"])
         return sorted(ranked, key=lambda c: -c.features["relevance"])
 
-    def _read(self, question: Question, candidate: Candidate, desk: Desk) -> Candidate:
+    def _read(self, question: Question, candidate: Candidate, context: ReaderContext) -> Candidate:
         """Marks the short answer, if the model prefers one in this passage to none."""
         if question.kind is Kind.YES_NO:
             return candidate
@@ -136,11 +138,11 @@ class LocalReader(ExtractiveReader):
         passage = candidate.passage
         around = [other if other == passage else other.text for other in neighbours(passage, 2, 1)]
         heading = f"{passage.heading}:" if passage.heading else ""
-        [(mark, margin)] = self._marks(question, [heading, passage.lead_in, *around], desk)
+        [(mark, margin)] = self._marks(question, [heading, passage.lead_in, *around], context)
         return replace(candidate, mark=None if _takes_passage(question, candidate) else mark).having(margin=margin)
 
     def _marks(
-        self, question: Question, parts: Sequence[Passage | str], desk: Desk
+        self, question: Question, parts: Sequence[Passage | str], context: ReaderContext
     ) -> list[tuple[Excerpt | None, float]]:
         """Reads the parts as one text. For each passage among them, its best answer and that one's margin over none."""
         text, starts = "", {}
@@ -148,7 +150,7 @@ class LocalReader(ExtractiveReader):
             if isinstance(part, Passage):
                 starts[part] = len(text)
             text += (re.sub(r"\s", " ", part.text) if isinstance(part, Passage) else flat(part)) + " "
-        found = spans(self.extract, question.text, text.rstrip(), desk)
+        found = spans(self.extract, question.text, text.rstrip(), context)
         marks = []
         for passage, at in starts.items():
             inside = (span for span in found if at <= span[0] and span[1] <= at + len(passage.text))
@@ -157,12 +159,12 @@ class LocalReader(ExtractiveReader):
             marks.append((mark, max(margin, _LOWEST_LOGIT) / 10))
         return marks
 
-    def _yes_or_no(self, question: Question, candidate: Candidate, desk: Desk) -> str | None:
+    def _yes_or_no(self, question: Question, candidate: Candidate, context: ReaderContext) -> str | None:
         """None unless the passage, with no condition attached, implies the one and not the other."""
         text, sides = flat(f"{candidate.passage.lead_in} {candidate.passage.text}"), question.yes_and_no()
         if not sides or candidate.via or set(_CONDITION.findall(text.casefold())) - set(question.plain.split()):
             return None
-        (yes, _, denied), (no, _, _) = entailment(self.entail, [(text, side) for side in sides], desk)
+        (yes, _, denied), (no, _, _) = entailment(self.entail, [(text, side) for side in sides], context)
         if yes >= self.entailment_threshold > no and not disagreements(sides[0], [text]):
             return "Yes"
         says_no = no >= self.entailment_threshold and any(clause.negated for clause in clauses(text))

@@ -7,13 +7,15 @@ from itertools import takewhile
 from canon.readers.answer.candidates import Candidate, framed, neighbours, passages
 from canon.readers.answer.overlap import Wording, keys, subject
 from canon.readers.answer.question import Question, names
-from canon.readers.interface import Desk
+from canon.readers.interface import ReaderContext
 from canon.record.documents import Passage
 
 _TIES = ("names_second", "names_first", "shared_names", "added_names")
 
 
-def second_steps(question: Question, singles: Sequence[Candidate], desk: Desk, top_k: int) -> list[Candidate]:
+def second_steps(
+    question: Question, singles: Sequence[Candidate], context: ReaderContext, top_k: int
+) -> list[Candidate]:
     """Passages of other documents that add to the best one, and are tied to it by a name or named by the question."""
     first, known = singles[0].passage, [candidate.passage for candidate in singles]
     wording, opening = Wording.of(question.topic, known), framed(first)
@@ -22,7 +24,7 @@ def second_steps(question: Question, singles: Sequence[Candidate], desk: Desk, t
         return []
     new_names = " ".join(name for name in names(f"{subject(first)} . {first.text}") if not name[0].isdigit())
     bridge = _evenly(new_names, language).without(question.text)
-    hits = desk.search(f"{rest.part(question.text)} {bridge.part(new_names)}", top_k)
+    hits = context.search(f"{rest.part(question.text)} {bridge.part(new_names)}", top_k)
     named = rest.within(" ".join(question.names))
     candidates = []
     for second in dict.fromkeys([*passages(hits), *known]):

@@ -20,7 +20,7 @@ class Quote(BaseModel):
     quote: str
 
 
-class Said(BaseModel):
+class ModelClaim(BaseModel):
     """One claim as the model gave it. Each job's schema asks for some of these fields; any others are ignored."""
 
     quotes: list[Quote]
@@ -29,8 +29,8 @@ class Said(BaseModel):
     verdict: Literal["supports", "contradicts"] | None = None
 
 
-class Claims(BaseModel):
-    claims: list[Said]
+class ModelReply(BaseModel):
+    claims: list[ModelClaim]
     conflict: bool = False
 
 
@@ -55,7 +55,7 @@ def _object(properties: dict[str, Json]) -> dict[str, Json]:
 
 
 @dataclass(frozen=True)
-class Offer:
+class ShownPassages:
     """What a model is shown. It can cite these passages, by their numbers from 1, and nothing else."""
 
     passages: tuple[Excerpt, ...]
@@ -80,7 +80,7 @@ class Offer:
         content = encode({"passages": passages, **task}).decode()
         return Prompt(system=instructions, turns=(Turn(role="user", content=content),), reply_schema=schema)
 
-    def anchor(self, said: Said) -> tuple[tuple[Excerpt, ...], tuple[Finding, ...]]:
+    def anchor(self, said: ModelClaim) -> tuple[tuple[Excerpt, ...], tuple[Finding, ...]]:
         """The sentences that a claim quotes, then whatever introduces them; and the quotes that lead nowhere."""
         quotes: list[Excerpt] = []
         lead_ins: list[Excerpt] = []
@@ -102,7 +102,7 @@ class Offer:
         return tuple(dict.fromkeys([*quotes, *lead_ins])), tuple(defects)
 
 
-def sent_back(prompt: Prompt, reply: Claims, findings: Sequence[Sequence[Finding]], request: str) -> Prompt:
+def sent_back(prompt: Prompt, reply: ModelReply, findings: Sequence[Sequence[Finding]], request: str) -> Prompt:
     """The conversation so far, then what is wrong with each of the reply's claims."""
     rejected = [
         {"claim": number, "findings": [f"{finding.check}: {finding.detail}" for finding in found]}

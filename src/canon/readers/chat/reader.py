@@ -8,10 +8,10 @@ from canon.core.progress import Progress
 from canon.core.records import Json
 from canon.index.contract import Contract
 from canon.models.chat.model import ChatModel
-from canon.readers.chat.prompt import TEXT, Claims, Offer, Said, reply_schema, sent_back
+from canon.readers.chat.prompt import TEXT, ModelClaim, ModelReply, ShownPassages, reply_schema, sent_back
 from canon.readers.chat.quote_matching import find_quote, holds
 from canon.readers.chat.wording import weigh
-from canon.readers.interface import Desk, Job, Proposal, Reader, Reading, Stance
+from canon.readers.interface import Proposal, Reader, ReaderContext, Reading, ReadingKind, Stance
 from canon.record.claims import Status
 
 RULES = (
@@ -21,28 +21,28 @@ RULES = (
 REPAIR = "Give your whole reply again. Correct the rejected claims, or leave them out if no passage bears them out."
 
 _INSTRUCTIONS = {
-    Job.ANSWER: (
+    ReadingKind.ANSWER: (
         "Answer the question from the passages alone. Give one claim: its quotes, a statement of one sentence that "
         "keeps to the quotes' words and adds nothing, and the short answer as it stands in the first quote. "
         "If the passages do not answer the question, give no claims. If they give different answers, give one claim "
         f"for each answer and set conflict to true. {RULES}"
     ),
-    Job.CHECK: (
+    ReadingKind.CHECK: (
         "Check the statement against the passages alone. Give a claim with the verdict 'supports' if quotes show that "
         "all of it is true, and a claim with the verdict 'contradicts' if quotes show that it is false. "
         f"If the passages settle neither, give no claims. {RULES}"
     ),
 }
-_FIELDS: dict[Job, tuple[Json, Json]] = {
+_FIELDS: dict[ReadingKind, tuple[Json, Json]] = {
     # of each claim beside its quotes, and of the reply beside its claims
-    Job.ANSWER: ({"statement": TEXT, "answer": TEXT}, {"conflict": {"type": "boolean"}}),
-    Job.CHECK: ({"verdict": {"type": "string", "enum": ["supports", "contradicts"]}}, {}),
+    ReadingKind.ANSWER: ({"statement": TEXT, "answer": TEXT}, {"conflict": {"type": "boolean"}}),
+    ReadingKind.CHECK: ({"verdict": {"type": "string", "enum": ["supports", "contradicts"]}}, {}),
 }
 _VERDICTS = {Stance.ASSERTS: Status.SUPPORTED, Stance.DENIES: Status.CONTRADICTED}
 
 
 class ChatReader(Reader, ChatModel):
-    job: Job
+    job: ReadingKind
     retrieval: Contract = Contract(top_k=8)
     instructions: str = ""
     """Its default depends on the job, as does that of `min_quoted_words`."""
@@ -56,7 +56,10 @@ class ChatReader(Reader, ChatModel):
     """A statement is rejected once this share of its content words is in neither the quotes nor the question."""
 
     def model_post_init(self, context: object) -> None:
-        defaults = {"instructions": _INSTRUCTIONS[self.job], "min_quoted_words": 0.5 if self.job is Job.ANSWER else 0.2}
+        defaults = {
+            "instructions": _INSTRUCTIONS[self.job],
+            "min_quoted_words": 0.5 if self.job is ReadingKind.ANSWER else 0.2,
+        }
         self.__dict__.update({name: value for name, value in defaults.items() if name not in self.model_fields_set})
 
     def tools(self) -> tuple[Tool, ...]:
@@ -65,35 +68,35 @@ class ChatReader(Reader, ChatModel):
     def prepare(self, progress: Progress) -> None:
         self.check_access()
 
-    def read(self, question: str, desk: Desk) -> Reading:
-        offer = Offer.around(hit.passage for hit in desk.search(question))
+    def read(self, question: str, context: ReaderContext) -> Reading:
+        offer = ShownPassages.around(hit.passage for hit in context.search(question))
         if not offer.passages:
             return Reading(Status.INSUFFICIENT)
-        task = {"question" if self.job is Job.ANSWER else "statement": question}
+        task = {"question" if self.job is ReadingKind.ANSWER else "statement": question}
         claim, others = _FIELDS[self.job]
         prompt = offer.prompt(
             self.instructions, reply_schema(claim, self.max_claims, self.max_quotes, **others), **task
         )
-        reply = self.complete(prompt, Claims, desk)
+        reply = self.complete(prompt, ModelReply, context)
         proposals = [self._proposal(question, said, offer) for said in reply.claims]
-        findings = [desk.review(proposal) for proposal in proposals]
+        findings = [context.review(proposal) for proposal in proposals]
         withdrawn = tuple(proposal for proposal, found in zip(proposals, findings, strict=True) if found)
         if withdrawn:
-            reply = self.complete(sent_back(prompt, reply, findings, self.repair_request), Claims, desk)
+            reply = self.complete(sent_back(prompt, reply, findings, self.repair_request), ModelReply, context)
             proposals = [self._proposal(question, said, offer) for said in reply.claims]
         proposals = list({(p.statement, p.quotes, p.stance, p.defects): p for p in proposals}.values())
         status = self._status(proposals, reply.conflict)
         return Reading(status, self._answer(proposals), proposals=tuple(proposals), withdrawn=withdrawn)
 
-    def _proposal(self, question: str, said: Said, offer: Offer) -> Proposal:
+    def _proposal(self, question: str, said: ModelClaim, offer: ShownPassages) -> Proposal:
         quotes, defects = offer.anchor(said)
-        statement = " ".join(said.statement.split()) if self.job is Job.ANSWER else question
-        stance = Stance.DENIES if self.job is Job.CHECK and said.verdict == "contradicts" else Stance.ASSERTS
+        statement = " ".join(said.statement.split()) if self.job is ReadingKind.ANSWER else question
+        stance = Stance.DENIES if self.job is ReadingKind.CHECK and said.verdict == "contradicts" else Stance.ASSERTS
         wording = weigh(statement, quotes, question, self.min_quoted_words, self.max_own_words)
         defects += wording.findings
-        if self.job is Job.CHECK and said.verdict is None:
+        if self.job is ReadingKind.CHECK and said.verdict is None:
             defects += (failed("verdict_given", "the claim has no verdict"),)
-        mark = find_quote(quotes[0], said.answer) if quotes and self.job is Job.ANSWER else None
+        mark = find_quote(quotes[0], said.answer) if quotes and self.job is ReadingKind.ANSWER else None
         # A short answer that the checked statement does not hold would reach the user unchecked.
         if mark and not holds(statement, mark.text):
             mark = None
@@ -102,14 +105,14 @@ class ChatReader(Reader, ChatModel):
     def _status(self, proposals: list[Proposal], conflict: bool) -> Status:
         if not proposals:
             return Status.INSUFFICIENT
-        if self.job is Job.CHECK:
+        if self.job is ReadingKind.CHECK:
             stances = {proposal.stance for proposal in proposals}
             return Status.CONFLICTING if len(stances) > 1 else _VERDICTS[stances.pop()]
         places, answers = {p.quotes[:1] for p in proposals}, {_short(p).casefold() for p in proposals}
         return Status.CONFLICTING if conflict and len(places) > 1 and len(answers) > 1 else Status.ANSWERED
 
     def _answer(self, proposals: list[Proposal]) -> str | None:
-        return "; ".join(dict.fromkeys(map(_short, proposals))) or None if self.job is Job.ANSWER else None
+        return "; ".join(dict.fromkeys(map(_short, proposals))) or None if self.job is ReadingKind.ANSWER else None
 
 
 def _short(proposal: Proposal) -> str:

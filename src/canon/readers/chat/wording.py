@@ -28,18 +28,18 @@ def content_terms(text: str, language: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Wording:
+class WordShare:
     held: float
     """The share of the statement's content words that its quotes and their headings hold."""
     findings: tuple[Finding, ...]
 
 
-def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float, max_own: float) -> Wording:
+def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float, max_own: float) -> WordShare:
     """A word is the model's own if it is neither in the quotes nor in what was asked. No name may be."""
     from canon.text.words import language_of
 
     if not quotes:
-        return Wording(0.0, ())
+        return WordShare(0.0, ())
     openings = [sentences_around(quote)[0] for quote in quotes]
     context = [f"{quote.text} {first.heading}" for quote, first in zip(quotes, openings, strict=True)]
     language = language_of(" ".join(context))
@@ -56,4 +56,4 @@ def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float
         findings.append(failed("quote_wording", f"the quotes hold only {held:.0%} of the statement's words"))
     elif own and (len(own) >= max_own * len(terms) or names.keys() & terms.keys() - known.keys()):
         findings.append(failed("quote_wording", f"the quotes do not have the words: {', '.join(own[:8])}"))
-    return Wording(held, tuple(findings))
+    return WordShare(held, tuple(findings))

@@ -3,7 +3,7 @@
 from canon.index.contract import Contract
 from canon.readers.check.near_verbatim import restatement
 from canon.readers.check.verdicts import Opinion, verdict
-from canon.readers.interface import Desk, Reader, Reading
+from canon.readers.interface import Reader, ReaderContext, Reading
 
 
 class LexicalChecker(Reader):
@@ -11,11 +11,11 @@ class LexicalChecker(Reader):
     confidences: tuple[float, float, float] = (0.95, 0.85, 0.75)
     """By how many words the passage adds among the statement's: none, one or two."""
 
-    def read(self, question: str, desk: Desk) -> Reading:
-        passages = [hit.passage for hit in desk.search(question)]
+    def read(self, question: str, context: ReaderContext) -> Reading:
+        passages = [hit.passage for hit in context.search(question)]
         opinions = [
             Opinion(passage, found.stance, self.confidences[found.added], dissent=self.confidences[found.added])
             for passage in passages
             if (found := restatement(question, passage)) and found.stance
         ]
-        return verdict(question, opinions, self.min_confidence or 0, passages, desk)
+        return verdict(question, opinions, self.min_confidence or 0, passages, context)

@@ -12,7 +12,7 @@ from canon.readers.check.features import Candidate, Odds, Signals, measure
 from canon.readers.check.near_verbatim import restatement
 from canon.readers.check.premise import premise
 from canon.readers.check.verdicts import Opinion, verdict
-from canon.readers.interface import Desk, Reader, Reading, Stance
+from canon.readers.interface import Reader, ReaderContext, Reading, Stance
 from canon.readers.model_calls import entailment, relevance
 from canon.text.negation import opposed
 from canon.text.quantities import Match, Quantity, compare, values
@@ -76,10 +76,10 @@ class LocalChecker(Reader):
         pull(self.rerank, progress)
         pull(self.entail, progress)
 
-    def read(self, question: str, desk: Desk) -> Reading:
-        hits = desk.search(question)
+    def read(self, question: str, context: ReaderContext) -> Reading:
+        hits = context.search(question)
         passages = [hit.passage for hit in hits]
-        candidates = self.shortlist(question, hits, desk)
+        candidates = self.shortlist(question, hits, context)
         opinions = []
         for candidate in candidates:
             for stance, weights in ((Stance.ASSERTS, self.support), (Stance.DENIES, self.denial)):
@@ -88,16 +88,16 @@ class LocalChecker(Reader):
                     dissent = self._dissent(candidate, stance, confidence, (question, candidates[0].passage.text))
                     opinions.append(Opinion(candidate.passage, stance, confidence, dissent))
         floor = self.threshold if self.min_confidence is None else self.min_confidence
-        return verdict(question, opinions, floor, [candidate.passage for candidate in candidates], desk)
+        return verdict(question, opinions, floor, [candidate.passage for candidate in candidates], context)
 
-    def shortlist(self, statement: str, hits: Sequence[Hit], desk: Desk) -> list[Candidate]:
+    def shortlist(self, statement: str, hits: Sequence[Hit], context: ReaderContext) -> list[Candidate]:
         """The passages worth weighing, best first. Of several with the same text, the first stands for all."""
         if not hits:
             return []
         distinct: dict[str, Hit] = {}
         for hit in hits:
             distinct.setdefault(premise([hit.passage]), hit)
-        logits = dict(zip(distinct, relevance(self.rerank, statement, list(distinct), desk), strict=True))
+        logits = dict(zip(distinct, relevance(self.rerank, statement, list(distinct), context), strict=True))
         scores = {
             text: logits[text] + self.retrieval_weight * hit.score / hits[0].score for text, hit in distinct.items()
         }
@@ -109,7 +109,7 @@ class LocalChecker(Reader):
         leading = [text for text in best if distinct[text].passage.document is distinct[best[0]].passage.document]
         joint = premise((distinct[text].passage for text in leading), titled=True)
         texts = list(dict.fromkeys([*chosen, joint]))
-        rows = entailment(self.entail, [(text, statement) for text in texts], desk)
+        rows = entailment(self.entail, [(text, statement) for text in texts], context)
         odds = {text: Odds(*row) for text, row in zip(texts, rows, strict=True)}
         return [
             Candidate(

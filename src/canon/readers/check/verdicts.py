@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from canon.readers.check.near_verbatim import restatement
 from canon.readers.check.premise import grounds
-from canon.readers.interface import Desk, Proposal, Reading, Stance
+from canon.readers.interface import Proposal, ReaderContext, Reading, Stance
 from canon.record.claims import Status
 from canon.record.documents import BlockKind, Passage
 from canon.text.negation import FUNCTION_WORDS
@@ -28,14 +28,14 @@ class Opinion:
 
 
 def verdict(
-    statement: str, opinions: Sequence[Opinion], floor: float, nearest: Sequence[Passage], desk: Desk
+    statement: str, opinions: Sequence[Opinion], floor: float, nearest: Sequence[Passage], context: ReaderContext
 ) -> Reading:
     """The most confident opinion that passes review, if it reaches the floor; and one that disputes it, if any does.
 
     Ties go to support, then to the order given.
     """
     ranked = sorted(opinions, key=lambda opinion: (-opinion.confidence, opinion.stance is Stance.DENIES))
-    sound = (o for o in ranked if (o.confidence >= floor or o.dissent) and not desk.review(_proposal(statement, o)))
+    sound = (o for o in ranked if (o.confidence >= floor or o.dissent) and not context.review(_proposal(statement, o)))
     best = next(sound, None)
     if best is None or best.confidence < floor:
         return Reading(Status.INSUFFICIENT, nearest=tuple(nearest[:_NEAREST]))

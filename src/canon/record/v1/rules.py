@@ -7,7 +7,7 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.errors import CanonError
 from canon.record.claims import Claim, ClaimStatus, Conclusion, Finding, Outcome, SupportKind, SupportRef
-from canon.record.output import Output, Scope
+from canon.record.output import ArtifactScope, Output
 
 OTHER_VIOLATIONS = (
     "required_evidence",
@@ -115,7 +115,7 @@ def claim_findings(conclusion: Conclusion, blobs: Blobs) -> list[Finding]:
 
 
 def artifact_finding(output: Output, blobs: Blobs) -> Finding:
-    kept = (artifact for artifact in output.all_artifacts if artifact.scope is not Scope.EPHEMERAL)
+    kept = (artifact for artifact in output.all_artifacts if artifact.scope is not ArtifactScope.EPHEMERAL)
     return finding("artifact_store_integrity", next(filter(None, (_damage(a.content_hash, blobs) for a in kept)), None))
 
 

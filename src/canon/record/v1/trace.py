@@ -153,7 +153,7 @@ class TraceEventKind(StrEnum):
     CLAIM_EMITTED = "claim_emitted"
 
 
-class Event(Record):
+class TraceEventBase(Record):
     idx: int
     step_id: str
 
@@ -162,11 +162,11 @@ class Event(Record):
         return self.step_id
 
 
-class StepStarted(Event):
+class StepStarted(TraceEventBase):
     kind: Literal[TraceEventKind.STEP_STARTED] = TraceEventKind.STEP_STARTED
 
 
-class StepFinished(Event):
+class StepFinished(TraceEventBase):
     kind: Literal[TraceEventKind.STEP_FINISHED] = TraceEventKind.STEP_FINISHED
     output: StepOutput
 
@@ -174,7 +174,7 @@ class StepFinished(Event):
         return self.output
 
 
-class ToolCalled(Event):
+class ToolCalled(TraceEventBase):
     kind: Literal[TraceEventKind.TOOL_CALLED] = TraceEventKind.TOOL_CALLED
     call: ToolCall
 
@@ -182,7 +182,7 @@ class ToolCalled(Event):
         return self.call.id
 
 
-class ToolReturned(Event):
+class ToolReturned(TraceEventBase):
     kind: Literal[TraceEventKind.TOOL_RETURNED] = TraceEventKind.TOOL_RETURNED
     result: ToolResult
 
@@ -190,7 +190,7 @@ class ToolReturned(Event):
         return self.result.success
 
 
-class EvidenceRegistered(Event):
+class EvidenceRegistered(TraceEventBase):
     kind: Literal[TraceEventKind.EVIDENCE_REGISTERED] = TraceEventKind.EVIDENCE_REGISTERED
     evidence: EvidenceRef
 
@@ -198,7 +198,7 @@ class EvidenceRegistered(Event):
         return self.evidence.id
 
 
-class ClaimEmitted(Event):
+class ClaimEmitted(TraceEventBase):
     kind: Literal[TraceEventKind.CLAIM_EMITTED] = TraceEventKind.CLAIM_EMITTED
     claim: Claim
 
@@ -210,7 +210,7 @@ TraceEvent = Annotated[
     StepStarted | StepFinished | ToolCalled | ToolReturned | EvidenceRegistered | ClaimEmitted,
     Field(discriminator="kind"),
 ]
-AnEvent = TypeVar("AnEvent", bound=Event)
+AnEvent = TypeVar("AnEvent", bound=TraceEventBase)
 
 
 class Trace(Record):

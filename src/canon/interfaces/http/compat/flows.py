@@ -8,7 +8,7 @@ from fastapi import Depends, Header, Response
 from canon.app.options import Options
 from canon.app.plan import load_manifest, load_policy, plan_flow
 from canon.app.replay import replay
-from canon.app.run import Request, run_flow
+from canon.app.run import RunRequest, run_flow
 from canon.audit.diff.comparison import Comparison
 from canon.compat.runtime.observe import observe_latest
 from canon.compat.runtime.parts import artifacts
@@ -88,13 +88,13 @@ async def run(body: FlowRun, headers: Annotated[_Headers, Depends()], caller: Ca
     """Run a manifest under its policy."""
 
     def work(options: Options) -> Response:
-        confinement = caller.confinement
-        path = confinement.locate(body.flow_manifest)
+        access = caller.access
+        path = access.locate(body.flow_manifest)
         manifest = load_manifest(path)
         options.tenant(manifest.tenant_id)
-        confinement.admit_manifest(manifest)
-        policy = load_policy(confinement.locate(body.policy or str(path.parent / "policy.json")))
-        request = Request(plan_flow(manifest), policy, _MODES[body.run_mode])
+        access.admit_manifest(manifest)
+        policy = load_policy(access.locate(body.policy or str(path.parent / "policy.json")))
+        request = RunRequest(plan_flow(manifest), policy, _MODES[body.run_mode])
         headers.check(manifest, policy.fingerprint)
         _agree("policy_fingerprint", body.policy_fingerprint, policy.fingerprint)
         _agree("inputs_fingerprint", body.inputs_fingerprint, request.plan.plan_hash)

@@ -70,8 +70,8 @@ async def reason_run(body: Posed, caller: Calling) -> Reasoned:
     def work(options: Options) -> Reasoned:
         saved = {} if body.item_id is None else {"description": _items(caller).get(body.item_id).description}
         spec = validate(ProblemSpec, body.spec | saved, "spec", "spec")
-        corpus = caller.confinement.locate(spec.rules.corpus_path) if spec.rules.corpus_path else None
-        name, base_url = caller.confinement.choose(body.reader)
+        corpus = caller.access.locate(spec.rules.corpus_path) if spec.rules.corpus_path else None
+        name, base_url = caller.access.choose(body.reader)
         reader = choose(name, spec.rules.job, base_url=base_url)
         done = run_problem(
             spec, corpus, reader, caller.home, preset=body.preset, seed=body.seed, leave_out=options.own_files
