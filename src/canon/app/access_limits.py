@@ -34,6 +34,8 @@ class AccessLimits:
 
     def holds(self, path: Path) -> bool:
         """Where links lead counts. Hidden files, the store with all that lies beside it, and the caches never do."""
+        if path.drive.startswith("\\") and path.drive.lower() != self.root.drive.lower():
+            return False  # To resolve a path on another computer's share, Windows would sign in there.
         try:
             real = Path(os.path.realpath(path))
         except (OSError, ValueError):

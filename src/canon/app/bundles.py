@@ -1,6 +1,5 @@
 """Exporting a finished run as a bundle, and verifying a bundle that lies on disk."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from canon.audit.bundle.signature import Envelope
 from canon.audit.bundle.verify import Proof, verify_bundle
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
+from canon.core.operating_system import sync
 from canon.core.output_files import check_target, replacing
 from canon.store.run import StoredRun
 
@@ -43,7 +43,7 @@ def export(run: StoredRun, path: Path, render: Renderer, key: Ed25519PrivateKey 
         with draft.open("wb") as file:
             file.write(packed)
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         commit_point("bundle_written")
     return proof
 

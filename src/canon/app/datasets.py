@@ -5,12 +5,12 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
 from canon.app.access_limits import AccessLimits
 from canon.app.options import Options
 from canon.core.canonical import encode, sha256
 from canon.core.errors import ContractError
+from canon.core.operating_system import uri_paths
 from canon.ingest.dataset import Dataset, scan
 from canon.ingest.selection import Selection
 from canon.record.header import DatasetRecord, SkippedFile
@@ -85,11 +85,9 @@ def read_declared(manifest: FlowManifest, options: Options, location: Path | Non
 def _locate(manifest: FlowManifest, access: AccessLimits | None) -> Path:
     """A confined caller's working folder is its data root, and it is not told what exists outside."""
     uri = manifest.dataset.storage_uri
-    path = uri.removeprefix("file://")
-    spellings = (path, unquote(path)) if uri.startswith("file://") else (path,)
     working = access.root if access else Path.cwd()
     folders = (Path(manifest._folder), working) if manifest._folder else (working,)
-    tried = list(dict.fromkeys(folder / spelling for folder in folders for spelling in spellings))
+    tried = list(dict.fromkeys(folder / spelling for folder in folders for spelling in uri_paths(uri)))
     if access:
         tried = list(filter(access.holds, tried)) or [access.admit(tried[0])]
     if found := next((place for place in tried if os.path.exists(place)), None):  # noqa: PTH110 - never raises

@@ -1,7 +1,6 @@
 """Writing the preset out as a manifest and a policy, for the user to edit and run."""
 
 import json
-import os
 from pathlib import Path
 
 from canon.app.ask import POLICY, AskRequest, declare
@@ -9,6 +8,7 @@ from canon.app.datasets import read_data
 from canon.app.options import Options
 from canon.app.plan import plan_flow
 from canon.core.errors import CanonError, ContractError
+from canon.core.operating_system import relative_path
 from canon.core.records import Json
 
 
@@ -22,7 +22,7 @@ def init_flow(request: AskRequest, folder: Path, options: Options, *, force: boo
     manifest = plan_flow(declare(request, data, options.tenant())).manifest
     declared = manifest.to_json()
     declared["flow_id"] = f"{manifest.dataset.dataset_id}-review"
-    declared["dataset"]["storage_uri"] = Path(os.path.relpath(data.location.resolve(), folder.resolve())).as_posix()
+    declared["dataset"]["storage_uri"] = relative_path(data.location.resolve(), folder.resolve())
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path, content in ((flow, _tidy(declared)), (policy, POLICY.to_json())):

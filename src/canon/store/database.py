@@ -39,9 +39,8 @@ _one_thread = threading.Lock()
 @cache
 def _engine() -> Connection:
     """Attaching a file to a standing connection costs a fraction of connecting to it."""
-    return duckdb.connect(
-        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
-    )
+    no_extensions = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    return duckdb.connect(config={**no_extensions, "threads": 1, "fsync_mode": "FULL"})  # FULL matters on macOS.
 
 
 class Database:

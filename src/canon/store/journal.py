@@ -4,7 +4,6 @@ A line is an event or a blob. A last line without its line break was torn by a c
 is dropped. Damage anywhere else is reported.
 """
 
-import os
 import threading
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +13,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
+from canon.core import operating_system
 from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.crash_points import commit_point
@@ -24,7 +24,6 @@ from canon.store.cache import RecentBlobs
 _BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'
 _DIGEST = slice(len(_BLOB_START), len(_BLOB_START) + 64)
 _CONTENT = slice(_DIGEST.stop + len(_BLOB_MIDDLE), -len(_BLOB_END))
-_sync = getattr(os, "fdatasync", os.fsync)
 
 
 class JournalFile:
@@ -129,7 +128,7 @@ class Journal(JournalFile):
                 self.put(content)
             self.append([first])
         unnamed.replace(self.path)
-        _sync_folder(self.path.parent)
+        operating_system.sync_folder(self.path.parent)
         self._file = self.path.open("r+b", buffering=0)
         commit_point("journal_begun")
         return self
@@ -182,8 +181,9 @@ class Journal(JournalFile):
                     self.path.with_suffix(suffix).unlink()
 
     def remove(self) -> None:
+        """One that cannot be removed is as one that a crash left after the commit, and `resume` clears it."""
         self._file.close()
-        self.path.unlink()
+        operating_system.remove_if_free(self.path)
 
     def _write(self, lines: bytes, last: Event | None, *, sync: bool = False) -> None:
         size = self._tip[0]
@@ -196,18 +196,8 @@ class Journal(JournalFile):
             while rest:
                 rest = rest[self._file.write(rest) :]
             if sync:
-                _sync(self._file.fileno())
+                operating_system.sync(self._file.fileno())
         except OSError as error:
             message = f"Cannot write the journal {self.path}: {error.strerror}. Make room, then resume the run."
             raise UnavailableError("journal_failed", message) from error
         self._tip, self._is_torn = (size + len(lines), last), False
-
-
-def _sync_folder(folder: Path) -> None:
-    """Windows cannot open a folder, and needs no such sync."""
-    with suppress(PermissionError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

@@ -1,7 +1,6 @@
 """`ask`, `check` and `init`."""
 
 import os
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import CanonError, ContractError
+from canon.core.operating_system import command_line
 from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.run_options import Budget, Cluster, Strict, Workers, finish, working
@@ -134,6 +134,4 @@ def init(
     if as_json:
         terminal.print_json({"manifest": flow, "policy": policy})
     else:
-        terminal.say(
-            f"Wrote {flow} and {policy}.", f"Next: {shlex.join(['canon', 'run', str(flow), '--policy', str(policy)])}"
-        )
+        terminal.say(f"Wrote {flow} and {policy}.", f"Next: {command_line('canon', 'run', flow, '--policy', policy)}")

@@ -131,7 +131,8 @@ def main(layer: Sequence[str] = ()) -> None:
     gc.set_threshold(50_000)  # A run makes many small records and few cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would write redirected output in a code page that lacks most of the world's letters.
+            stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="backslashreplace")
     sys.exit(invoke(sys.argv[1:], layer))
 
 

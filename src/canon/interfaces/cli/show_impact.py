@@ -1,6 +1,5 @@
 """The results that a change of documents touches, with the old and the new text side by side."""
 
-import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from rich.text import Text
 
 from canon.app.impact import Impact
 from canon.audit.impact.results import Affected, ImpactState, QuoteChange
+from canon.core.operating_system import command_line
 from canon.interfaces.cli.show_result import citation_view, indented
 from canon.interfaces.cli.terminal import plain, say, warn
 
@@ -35,7 +35,7 @@ def show_impact(impact: Impact, docs: Path) -> None:
     states = ", ".join(f"{count:,} {state}" for state, count in impact.states.items() if count)
     say(plain(f"To review: {len(touched):,} of {len(impact.claims):,} results ({states}).", "bold"))
     for run_id, _ in Counter(claim.run_id for claim in touched).most_common(_NAMED):
-        say(f"To ask again: canon replay --run-id {run_id[:8]} --against {shlex.quote(str(docs))}")
+        say(f"To ask again: canon replay --run-id {run_id[:8]} --against {command_line(docs)}")
     if skipped := impact.skipped:
         named = ", ".join(f"{file.source} ({file.reason})" for file in skipped[:_NAMED])
         warn(f"Files that could not be read, and so were not looked at ({len(skipped):,}): {named}.")

@@ -1,0 +1,71 @@
+"""What differs between Linux, macOS and Windows."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path, PurePath
+from urllib.parse import unquote
+
+IS_WINDOWS = sys.platform == "win32"
+IS_MACOS = sys.platform == "darwin"
+_REMOVAL_WAITS = (0.01, 0.05, 0.2, 0.5)
+
+
+def sync(handle: int) -> None:
+    """Return once the file's content would survive a power cut."""
+    if IS_MACOS:  # Its fsync leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # A network drive may offer only fsync.
+            fcntl.fcntl(handle, getattr(fcntl, "F_FULLFSYNC"))  # noqa: B009 - only macOS has the name
+            return
+    getattr(os, "fdatasync", os.fsync)(handle)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new name in the folder survive a power cut. Windows cannot open a folder, and needs no such sync."""
+    with suppress(PermissionError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def remove_if_free(path: Path) -> None:
+    """Windows removes no file that a reader or a virus scanner has open. One that stays open is left in place."""
+    for wait in _REMOVAL_WAITS:
+        with suppress(PermissionError):
+            path.unlink(missing_ok=True)
+            return
+        time.sleep(wait)
+
+
+def uri_paths(uri: str) -> tuple[str, ...]:
+    """The paths that a path or a `file:` URI may stand for, the likeliest first.
+
+    People write `file://docs/a.txt` for a relative path, and leave a percent sign as it is.
+    """
+    if not (match := re.fullmatch(r"file:(?://(?:localhost(?=/))?|(?=/))(.*)", uri, re.IGNORECASE | re.DOTALL)):
+        return (uri,)
+    paths = [match[1], unquote(match[1])]
+    if IS_WINDOWS:
+        paths = [re.sub(r"^/(?=[A-Za-z]:)", "", path) for path in paths]
+        paths += [f"//{path}" for path in paths if re.match(r"\w[\w.-]*/[^/]", path)]  # file://server/share
+    return tuple(dict.fromkeys(paths))
+
+
+def relative_path(target: PurePath, start: PurePath) -> str:
+    """With forward slashes. No relative path leads to another drive, so that one stays absolute."""
+    if target.drive.lower() != start.drive.lower():
+        return target.as_posix()
+    return Path(os.path.relpath(target, start)).as_posix()
+
+
+def command_line(*words: object) -> str:
+    """Quoted for this system's shell."""
+    return (subprocess.list2cmdline if IS_WINDOWS else shlex.join)([str(word) for word in words])
