@@ -68,7 +68,7 @@ def _question(row: dict[str, Json], column: Column, place: str, default_id: str)
 
 
 def _rows(content: bytes, suffix: str, column: Column) -> _Rows:
-    from canon.ingest.cells import delimited
+    from canon.ingest.delimited import delimited
     from canon.ingest.formats.text import BOM, LINE_END, decoded
 
     if suffix in (".xlsx", ".xlsm") or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -96,10 +96,13 @@ def _beside(names: str, text: str) -> str | None:
 
 
 def _workbook_rows(content: bytes, column: Column) -> _Rows:
-    from canon.ingest.cells import sheets
+    from canon.ingest.formats.xlsx import sheets
 
     with parsing("xlsx"):
-        found = {name: _under_header(rows or [], column) for name, rows in sheets(content)}
+        found = {
+            sheet.name: _under_header([[cell.text for cell in row] for row in sheet.grid().rows], column)
+            for sheet in sheets(content)
+        }
     usable = {name: rows for name, rows in found.items() if rows is not None}
     if len(usable) > 1:
         raise _BadFileError(f"the sheets {', '.join(map(repr, usable))} each have a {column!r} column; keep one")

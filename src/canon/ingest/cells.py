@@ -1,96 +1,72 @@
-"""Rows of cells from delimited text and from workbooks, for documents and questions files alike."""
+"""The cells of a table, and what kind of thing the text of one is."""
 
-import csv
-import datetime
-import io
 import re
-import zipfile
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-
-from canon.ingest.skipped import Reason, SkipError, check_size
-
-Row = list[str]
-
-_DELIMITERS = "\t;,|"
-_DECLARED = re.compile(r"\"?sep=(.)\"?[ \t]*\r?\n", re.IGNORECASE)
-_OLE = b"\xd0\xcf\x11\xe0"
-_EXTENT = re.compile(rb"<(?:\w+:)?c [^>]*?\br=\"([A-Z]{1,3})(\d+)\"[^>]*(?<!/)>")
-_BYTES_A_CELL = 8
+from enum import Enum
+from typing import NamedTuple
 
 
-def delimited(text: str, delimiter: str | None = None) -> list[Row]:
-    """The rows of CSV text. Unless given or declared, the delimiter is the one that gives the most even table."""
-    text = text.removeprefix("\ufeff")
-    if declared := _DECLARED.match(text):
-        text, delimiter = text[declared.end() :], declared[1]
-    csv.field_size_limit(2**31 - 1)
-    delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _evenness(text[:200_000], candidate))
-    try:
-        return list(_rows(text, delimiter, strict=True))
-    except csv.Error:
-        rows = list(_rows(text, delimiter))
-    # A stray quote is harmless inside one line. Left open, it would swallow the rows after it.
-    if text.count('"') % 2 and any("\n" in cell or "\r" in cell for row in rows for cell in row):
-        raise SkipError(Reason.DAMAGED, 'a quoted cell is not closed; double each " that is part of a cell')
-    return rows
+class Join(Enum):
+    """The side on which a cell is merged with its neighbour, whose text it repeats."""
+
+    LEFT = "left"
+    ABOVE = "above"
 
 
-def sheets(content: bytes) -> Iterator[tuple[str, list[Row] | None]]:
-    """The name and rows of each sheet, with the last computed value of each formula. A hidden one has no rows."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    with office_package(content) as package:
-        for name in package.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                _check_extent(package.read(name))
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    for sheet in workbook.sheets_metadata:
-        if sheet.visible != SheetVisibleEnum.Visible:
-            yield sheet.name, None
-        elif sheet.typ == SheetTypeEnum.WorkSheet:
-            rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            yield sheet.name, [[_shown(value) for value in row] for row in rows]
+class Cell(NamedTuple):
+    text: str
+    bold: bool = False
+    """Also where the format calls it a header cell."""
+    join: Join | None = None
 
 
-def office_package(content: bytes) -> zipfile.ZipFile:
-    """A DOCX or XLSX file, if it is within the size limit once unpacked."""
-    if content.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in content:
-            raise SkipError(Reason.ENCRYPTED, "it needs a password; save a copy without one")
-        raise SkipError(Reason.UNSUPPORTED, "it is in the Office 97-2003 format; save it in the current one")
-    package = zipfile.ZipFile(io.BytesIO(content))
-    check_size(sum(member.file_size for member in package.infolist()))
-    return package
+Row = list[Cell]
+EMPTY = Cell("")
+
+TEXT, DATE, NUMBER = "text", "date", "number"
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_DATE = re.compile(
+    rf"(?:\w{{3,9}}, )?(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d{{4}}-\d\d|\d\d/\d{{4}}|"
+    rf"(?:{_DAY}[- ])?{_MONTH}[- ](?:{_DAY},? )?\d{{2,4}}|{_DAY}[- ]{_MONTH})(?:[ T][\d:]+Z?)?(?: \([\d-]+\))?",
+    re.IGNORECASE,
+)
+_QUANTITY = re.compile(r"(?P<code>[A-Z]{3} ?)?(?P<sign>[^\w]*)\d[\d\W]*?(?P<unit>[%€$£]|[^\W\d]+(?: [^\W\d]+)?)?\W*")
+_NO_VALUE = frozenset(("", "-", "–", "—", "?", "n/a", "n.a.", "na", "none", "null", "nil", "tbd", "tbc", "unknown"))
+_FIELD_NAMES = (
+    "action address agent amount answer author balance buyer category city client code comment company contact cost "
+    "count country currency customer date deadline definition department deposit description detail duration email "
+    "employee employer fee frequency function grade id item landlord level licensee licensor limit location manager "
+    "meaning name no note number owner party period phone position price priority product project provider purpose "
+    "quantity question rate reference region rent requirement response responsibility result role salary seller "
+    "service site status subject supplier target tenant term time title total type unit value vendor version year"
+)
+_FIELDS = frozenset(_FIELD_NAMES.split())
 
 
-def _rows(text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:
-    for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict):
-        yield [cell.strip() for cell in row]
+def kind(text: str) -> str:
+    """`DATE`, `NUMBER`, a number's unit, or `TEXT`. Empty for a cell that holds no value."""
+    if len(text) > 40:
+        return TEXT
+    if text.lower() in _NO_VALUE:
+        return ""
+    if _DATE.fullmatch(text):
+        return DATE
+    if quantity := _QUANTITY.fullmatch(text):
+        unit = quantity["code"] or quantity["sign"].strip("(-−+<>~ ") or quantity["unit"] or ""
+        return _unit(unit.strip().lower()) or NUMBER
+    return TEXT
 
 
-def _evenness(text: str, delimiter: str) -> int:
-    widths = Counter(len(row) for row in islice(_rows(text, delimiter), 200) if len(row) > 1)
-    return max(widths.values(), default=0)
+def is_field_name(text: str) -> bool:
+    """Whether it is what English forms and tables commonly call a field, such as `Start date`."""
+    words = re.findall(r"[a-z]+", text.partition("(")[0].lower())
+    return 0 < len(words) < 5 and (words[-1] in _FIELDS or words[-1].removesuffix("s") in _FIELDS)
 
 
-def _check_extent(sheet: bytes) -> None:
-    """A sheet is loaded as a full grid, so one value in a far corner makes a small file huge."""
-    columns, last_row = {b"A"}, 0
-    for cell in _EXTENT.finditer(sheet):
-        columns.add(cell[1])
-        last_row = max(last_row, int(cell[2]))
-    width = max(sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in columns)
-    check_size(width * last_row * _BYTES_A_CELL)
+def filled(row: Row) -> list[Cell]:
+    """The cells that hold a text of their own."""
+    return [cell for cell in row if cell.text and cell.join is not Join.LEFT]
 
 
-def _shown(value: object) -> str:
-    match value:
-        case bool():
-            return str(value).upper()
-        case float():
-            return f"{value:.15g}"
-        case datetime.datetime() if value.time() == datetime.time():
-            return str(value.date())
-    return str(value).strip()
+def _unit(word: str) -> str:
+    return "time" if re.search(r"(?:minute|hour|day|week|month|year)s?$", word) else word.removesuffix("s")

@@ -21,7 +21,7 @@ from canon.ingest import cache
 from canon.ingest.extraction import extract
 from canon.ingest.inventory import Entry, deserialise, inventory, serialise
 from canon.ingest.selection import Selection
-from canon.ingest.skipped import Reason, Skipped
+from canon.ingest.skipped import Skipped, SkipReason
 from canon.ingest.walk import File, examine, glob_matcher, walk
 from canon.record.documents import Document
 
@@ -174,9 +174,11 @@ def scan(
         source = entry.source
         contents.append((source, entry.sha256 or f"{entry.size} bytes"))
         if not entry.reason and source in entries:
-            entry = entry.skipped(Reason.DUPLICATE, f"line {entry.line} repeats the id of line {entries[source].line}")
+            entry = entry.skipped(
+                SkipReason.DUPLICATE, f"line {entry.line} repeats the id of line {entries[source].line}"
+            )
         if entry.reason:
-            skipped.append(Skipped(source=source, reason=Reason(entry.reason), detail=entry.note))
+            skipped.append(Skipped(source=source, reason=SkipReason(entry.reason), detail=entry.note))
         else:
             entries[source] = entry
     skipped.sort(key=lambda item: item.source)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from canon.core.canonical import sha256
 from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
-from canon.ingest.skipped import Reason, SkipError, parsing
+from canon.ingest.skipped import SkipError, SkipReason, parsing
 from canon.ingest.versions import SUFFIXES, stage_version
 from canon.record.documents import Document, Outline
 from canon.text.words import language_of
@@ -32,7 +32,7 @@ def extract(content: bytes, format_name: str) -> Document:
     language = language_of(layout.text)
     found = blocks(layout, language)
     if not found:
-        raise SkipError(Reason.NO_TEXT, "it holds no text", layout.name)
+        raise SkipError(SkipReason.NO_TEXT, "it holds no text", layout.name)
     text = layout.text.encode()
     byte = byte_offsets(layout.text, layout.pages)
     outline = Outline(

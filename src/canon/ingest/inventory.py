@@ -19,7 +19,7 @@ from canon.core.settings import settings
 from canon.ingest import cache
 from canon.ingest.extraction import extract, extractor, format_of
 from canon.ingest.parallel import spread
-from canon.ingest.skipped import Reason, SkipError, over_limit
+from canon.ingest.skipped import SkipError, SkipReason, over_limit
 from canon.ingest.versions import SUFFIXES, extractor_versions
 from canon.ingest.walk import File
 from canon.record.documents import Document, Outline
@@ -87,7 +87,7 @@ def inventory(root: Path, files: list[File], key: str, rehash: bool, progress: P
         lasting = {
             file.name: (file.stamp, entries[file.name])
             for file in files
-            if file.changed_ns < settled and all(entry.reason != Reason.UNREADABLE for entry in entries[file.name])
+            if file.changed_ns < settled and all(entry.reason != SkipReason.UNREADABLE for entry in entries[file.name])
         }
         cache.put({key: orjson.dumps(lasting, default=tuple)} if lasting else {})
     return [entry for file in files for entry in entries[file.name]]
@@ -110,8 +110,8 @@ def _unread(root: Path, file: File) -> list[Entry]:
         with (root / file.name).open("rb") as stream:
             lines = list(_lines(stream, file.name))
     except OSError as error:
-        return [whole.skipped(Reason.UNREADABLE, str(error.strerror))]
-    return lines or [whole.skipped(Reason.NO_TEXT, "it holds no records")]
+        return [whole.skipped(SkipReason.UNREADABLE, str(error.strerror))]
+    return lines or [whole.skipped(SkipReason.NO_TEXT, "it holds no records")]
 
 
 def _lines(stream: BufferedReader, file: str) -> Iterator[Entry]:
@@ -122,7 +122,7 @@ def _lines(stream: BufferedReader, file: str) -> Iterator[Entry]:
         size, blank = size + len(piece), blank and not piece.removeprefix(codecs.BOM_UTF8).strip()
         if size > hopeless:
             note = f"{over_limit()}, and the lines after it were not read"
-            yield Entry(file, start, size, number).skipped(Reason.TOO_LARGE, note)
+            yield Entry(file, start, size, number).skipped(SkipReason.TOO_LARGE, note)
             return
         if piece.endswith(b"\n") or not stream.peek(1):
             if not blank:
@@ -163,17 +163,17 @@ def _hashed(root: Path, entry: Entry, limit: int) -> tuple[Entry, bytes]:
     if entry.reason:
         return entry, b""
     if entry.size > limit:
-        return entry.skipped(Reason.TOO_LARGE, over_limit()), b""
+        return entry.skipped(SkipReason.TOO_LARGE, over_limit()), b""
     try:
         if not entry.format:
             with (root / entry.file).open("rb") as file:
                 entry = entry._replace(sha256=hashlib.file_digest(file, "sha256").hexdigest())
-            return entry.skipped(Reason.UNSUPPORTED, f"Canon reads {_KNOWN}; save it as one of those"), b""
+            return entry.skipped(SkipReason.UNSUPPORTED, f"Canon reads {_KNOWN}; save it as one of those"), b""
         content = entry.read(root)
     except OSError as error:
-        return entry.skipped(Reason.UNREADABLE, str(error.strerror)), b""
+        return entry.skipped(SkipReason.UNREADABLE, str(error.strerror)), b""
     if len(content) != entry.size:
-        return entry.skipped(Reason.UNREADABLE, "it changed while it was being read"), b""
+        return entry.skipped(SkipReason.UNREADABLE, "it changed while it was being read"), b""
     return entry._replace(sha256=sha256(content)), content
 
 

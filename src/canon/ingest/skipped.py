@@ -9,7 +9,7 @@ from canon.core.records import Record
 from canon.core.settings import settings
 
 
-class Reason(StrEnum):
+class SkipReason(StrEnum):
     NO_TEXT = "no_text"
     ENCRYPTED = "encrypted"
     DAMAGED = "damaged"
@@ -26,12 +26,12 @@ NO_EVIDENCE = "Canon wrote it, and its own answers are no evidence"
 
 class Skipped(Record):
     source: str
-    reason: Reason
+    reason: SkipReason
     detail: str = ""
 
 
 class SkipError(CanonError):
-    """Content that gives no document. Its code is a `Reason`."""
+    """Content that gives no document. Its code is a `SkipReason`."""
 
     def __init__(self, code: str, message: str, record: str = "") -> None:
         super().__init__(code, message)
@@ -44,7 +44,7 @@ def over_limit() -> str:
 
 def check_size(unpacked: int) -> None:
     if unpacked > settings().max_document_bytes:
-        raise SkipError(Reason.TOO_LARGE, f"once unpacked, {over_limit()}")
+        raise SkipError(SkipReason.TOO_LARGE, f"once unpacked, {over_limit()}")
 
 
 @contextmanager
@@ -55,4 +55,4 @@ def parsing(format_name: str) -> Iterator[None]:
     except (CanonError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:
-        raise SkipError(Reason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error
+        raise SkipError(SkipReason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error

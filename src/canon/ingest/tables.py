@@ -1,60 +1,162 @@
-"""A table as passages: one for each row, with every value after the name of its column."""
+"""A table as passages: one for each row, with every value after the name of its column or its label."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, repeat
+from collections.abc import Iterator, Sequence
 
 from canon.core.settings import settings
-from canon.ingest.cells import Row
+from canon.ingest.cells import EMPTY, TEXT, Cell, Join, Row, filled, kind
 from canon.ingest.layout import Part
-from canon.ingest.skipped import NO_EVIDENCE, Reason, SkipError, check_size
+from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_size
+from canon.ingest.table_headers import (
+    SAMPLE_ROWS,
+    column_names,
+    could_name,
+    goes_on,
+    header_rows,
+    is_form,
+    names_values,
+    without_joined,
+)
 from canon.record.documents import BlockKind
 
-_NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_MAX_NAME_CHARS = 120
 _TITLE_LEVEL = 8
+_MAX_TITLE_CHARS = 200
+_MAX_KEY_CHARS = 120
+_MAX_ROW_WEIGHT = 1000
+_BYTES_A_CELL = 32
 _OF_RESULTS = {"other_citations", "span_start", "span_end", "claim_id"}
 """Columns of the sheets that `--out` writes."""
 
 
-def table(rows: list[Row], has_header: bool | None = None) -> Iterator[Part]:
-    """Sparse rows above the header are its title. If `has_header` is None, the rows' look decides."""
-    rows = [[" ".join(cell.split()) for cell in row] for row in rows if any(row)]
-    if not rows:
+def table(cells: Sequence[Sequence[str | Cell]], has_header: bool | None = None) -> Iterator[Part]:
+    """Sparse rows at the top are the title. With `has_header`, a row that can be a header is one; if None, it has to
+    look like one.
+    """
+    rows = grid(cells)
+    if not (rows := [row for row in rows if any(cell.text for cell in row)]):
         return
-    if _OF_RESULTS.issubset(rows[0]):
-        raise SkipError(Reason.OWN_OUTPUT, NO_EVIDENCE)
-    first = _first_row(rows)
-    if title := " ".join(" ".join(filter(None, row)) for row in rows[:first]):
-        yield Part(BlockKind.HEADING if len(title) < 200 else BlockKind.PARAGRAPH, title, _TITLE_LEVEL)
-    rows = rows[first:]
-    has_header = max(map(_filled, rows[:2])) > 2 if has_header is None else has_header
-    names = rows.pop(0) if has_header and len(rows) > 1 and _is_header(rows[0]) else []
+    if _OF_RESULTS.issubset(cell.text for cell in rows[0]):
+        raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
+    first = _first_row(rows[: 10 * SAMPLE_ROWS])
+    if title := " ".join(cell.text for row in rows[:first] for cell in filled(row) if not cell.join):
+        yield Part(BlockKind.HEADING if len(title) < _MAX_TITLE_CHARS else BlockKind.PARAGRAPH, title, _TITLE_LEVEL)
+    rows = _without_empty_columns(rows[first:])
+    texts: Iterator[str]
+    if has_header is not False and is_form(rows):
+        texts = (pair for row in rows for pair in _pairs(without_joined(row)))
+    else:
+        count = 0 if has_header is False else header_rows(rows[:SAMPLE_ROWS], expected=bool(has_header))
+        texts = _rows(rows[:count], rows[count:])
     size, limit = 0, settings().max_document_bytes
-    for row in rows:
-        cells = (
-            f"{name}: {cell}" if name else cell
-            for name, cell in zip(chain(names, repeat("")), row, strict=False)
-            if cell
-        )
-        yield Part(BlockKind.ROW, text := " | ".join(cells))
+    for text in texts:
+        yield Part(BlockKind.ROW, text)
         if (size := size + len(text)) > limit:
             check_size(size)
 
 
+def grid(cells: Sequence[Sequence[str | Cell]]) -> list[Row]:
+    """Rows of one width."""
+    width = max(map(len, cells), default=0)
+    check_cells(width * len(cells))
+    return [
+        [(Cell(" ".join(cell.split())) if cell else EMPTY) if isinstance(cell, str) else cell for cell in row]
+        + [EMPTY] * (width - len(row))
+        for row in cells
+    ]
+
+
+def check_cells(count: int) -> None:
+    check_size(count * _BYTES_A_CELL)
+
+
 def _first_row(rows: list[Row]) -> int:
-    usual = Counter(map(_filled, rows)).most_common(1)[0][0]
-    first = next(at for at, row in enumerate(rows) if _filled(row) > usual // 2)
-    top, *below = rows[first : first + 3]
-    names_follow = len(below) == 2 and _is_header(below[0]) and not _is_header(below[1])
-    return first + 1 if names_follow and _filled(top) < _filled(below[0]) else first
+    widths = [len(filled(row)) for row in rows]
+    usual = Counter(width for width in widths if width > 1).most_common(1)
+    if not usual or widths.count(1) > 0.8 * len(widths) > 4:
+        return 0
+    first = next(at for at, width in enumerate(widths) if width > max(1, usual[0][0] // 2))
+    for at in range(first):
+        if widths[at] > 1 and rows[at + 2 :] and at + 1 == first and _heads(rows[at], rows[at + 1 :]):
+            return at
+    while first and rows[first + 1 :] and _is_group_row(rows[first - 1]):
+        if not goes_on(rows[first - 1], rows[first], rows[first + 1 :]):
+            break
+        first -= 1
+    top, *below = rows[first : first + SAMPLE_ROWS]
+    if len(below) > 1 and widths[first] < widths[first + 1] and not goes_on(top, below[0], below[1:]):
+        return first + (could_name(below[0], below[1:]) and not could_name(below[1], below[2:]))
+    return first
 
 
-def _filled(row: Row) -> int:
-    return len(row) - row.count("")
+def _heads(row: Row, below: list[Row]) -> bool:
+    """Whether a sparse row is a header all the same, as the next one is not."""
+    return names_values(row, below) and not could_name(below[0], below[1:])
 
 
-def _is_header(row: Row) -> bool:
-    return all(len(cell) <= _MAX_NAME_CHARS and (_YEAR.fullmatch(cell) or not _NUMBER.fullmatch(cell)) for cell in row)
+def _is_group_row(row: Row) -> bool:
+    """A title starts in the first column and stands alone; the names of column groups do not."""
+    return any(cell.text and not cell.join for cell in row[1:])
+
+
+def _without_empty_columns(rows: list[Row]) -> list[Row]:
+    used = [at for at in range(len(rows[0])) if any(row[at].text and row[at].join is not Join.LEFT for row in rows)]
+    return rows if len(used) == len(rows[0]) else [[row[at] for at in used] for row in rows]
+
+
+def _pairs(row: Row) -> Iterator[str]:
+    for at in range(0, len(row), 2):
+        label, value = row[at].text, row[at + 1].text if at + 1 < len(row) else ""
+        if label or value:
+            yield f"{label.rstrip(':： ')}: {value}" if label and value else label or value
+
+
+def _rows(header: list[Row], body: list[Row]) -> Iterator[str]:
+    names = [name.rstrip(":") for name in column_names(header)] if header else [""] * len(body[0])
+    repeated = [[cell.text for cell in row] for row in header]
+    lone = {at for at, row in enumerate(body) if len(row) > 1 and row[0].text and len(filled(row)) == 1}
+    has_sections = 0 in lone and len(lone) > 1 and len(names) > 2
+    section: list[str] = []
+    for at, row in enumerate(body):
+        if at in lone and (has_sections or row[0].bold or row[1].join is Join.LEFT):
+            is_title = len(row[0].text) <= _MAX_KEY_CHARS and at + 1 < len(body) and at + 1 not in lone
+            section = [row[0].text] if is_title else []
+            if not is_title:
+                yield row[0].text
+        elif [cell.text for cell in row] not in repeated:
+            yield from _pieces([*section, *_named(row, names)], len(section) + _key_width(row))
+
+
+def _named(row: Row, names: list[str]) -> Iterator[str]:
+    """A value that is merged across named columns holds for each of them."""
+    for at, (name, cell) in enumerate(zip(names, row, strict=True)):
+        if cell.text and not (cell.join is Join.LEFT and name in ("", names[at - 1])):
+            yield f"{name}: {cell.text}" if name else cell.text
+
+
+def _key_width(row: Row) -> int:
+    """How many of its first values say what a row is about: up to the first name, and a second name beside it."""
+    is_name = [kind(cell.text) == TEXT for cell in filled(row[:3])] if len(row) > 3 else []
+    return max((at + 1 for at in range(len(is_name)) if is_name[at] and not any(is_name[: max(at - 1, 0)])), default=1)
+
+
+def _pieces(values: list[str], key_width: int) -> Iterator[str]:
+    """A row too long for a model is cut between its cells, and each piece starts with what the row is about."""
+    whole = " | ".join(values)
+    if len(whole) <= _MAX_ROW_WEIGHT // 3 or _weight(whole) <= _MAX_ROW_WEIGHT:
+        yield whole
+        return
+    key = [value for value in values[:key_width] if len(value) <= _MAX_KEY_CHARS]
+    piece: list[str] = []
+    weight = 0
+    for at, value in enumerate(values):
+        if at > key_width and weight + _weight(value) > _MAX_ROW_WEIGHT:
+            yield " | ".join(piece)
+            piece, weight = [*key], sum(map(_weight, key))
+        piece.append(value)
+        weight += _weight(value)
+    yield " | ".join(piece)
+
+
+def _weight(value: str) -> int:
+    """Its length with a separator. A digit counts thrice, as numbers take a model more tokens than words do."""
+    return len(value) + 3 + 2 * sum(map(str.isdigit, value))

@@ -12,20 +12,22 @@ SUFFIXES = {
     "docx": (".docx", ".docm"),
     "csv": (".csv", ".tsv"),
     "xlsx": (".xlsx", ".xlsm"),
+    "xls": (".xls",),
 }
 
 # For each stage, the revision of Canon's own code and the libraries under it. Raise a revision whenever the stage
 # gives another result for the same bytes: caches are keyed by it.
 _STAGES = {
-    "passages": (7, "icu4py", "pycld2", "pystemmer"),
+    "passages": (8, "icu4py", "py3langid", "pystemmer"),
     "text": (1, "chardet"),
     "markdown": (1, "chardet", "markdown-it-py"),
     "jsonl": (1,),
-    "html": (2, "chardet", "selectolax"),
+    "html": (3, "chardet", "selectolax"),
     "pdf": (1, "pypdfium2"),
-    "docx": (1, "mammoth", "selectolax"),
-    "csv": (2, "chardet"),
-    "xlsx": (2, "python-calamine"),
+    "docx": (2, "lxml"),
+    "csv": (3, "chardet"),
+    "xlsx": (3, "lxml"),
+    "xls": (1, "xlrd"),
 }
 
 

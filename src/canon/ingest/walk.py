@@ -9,7 +9,7 @@ from typing import NamedTuple
 from canon.core.errors import ContractError
 from canon.core.settings import settings
 from canon.ingest.selection import Selection
-from canon.ingest.skipped import NO_EVIDENCE, Reason, Skipped
+from canon.ingest.skipped import NO_EVIDENCE, Skipped, SkipReason
 
 _HIDDEN_PREFIXES = (".", "~$")
 _RUN_DIRECTORIES = ({"manifest.json", "trace", "result"}, {"manifest.json", "trace.jsonl", "run_meta.json"})
@@ -36,10 +36,10 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
         try:
             entries = list(os.scandir(folder))
         except OSError as error:
-            yield Skipped(source=prefix or ".", reason=Reason.UNREADABLE, detail=str(error.strerror))
+            yield Skipped(source=prefix or ".", reason=SkipReason.UNREADABLE, detail=str(error.strerror))
             continue
         if prefix and any(marks <= {entry.name for entry in entries} for marks in _RUN_DIRECTORIES):
-            yield Skipped(source=prefix, reason=Reason.OWN_OUTPUT, detail=NO_EVIDENCE)
+            yield Skipped(source=prefix, reason=SkipReason.OWN_OUTPUT, detail=NO_EVIDENCE)
             continue
         for entry in entries:
             name = prefix + entry.name
@@ -47,13 +47,15 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
                 continue
             if not _is_unicode(name):
                 shown = os.fsencode(name).decode(errors="backslashreplace")
-                yield Skipped(source=shown, reason=Reason.UNREADABLE, detail="its name is not valid UTF-8; rename it")
+                yield Skipped(
+                    source=shown, reason=SkipReason.UNREADABLE, detail="its name is not valid UTF-8; rename it"
+                )
             elif entry.is_dir(follow_symlinks=False):
                 folders.append((entry.path, name + "/"))
             elif selection.include and not included(name):
                 continue
             elif entry.is_symlink() and (objection := _barred(Path(os.path.realpath(entry)), path, unwanted)):
-                yield Skipped(source=name, reason=Reason.LINK, detail=f"it is a link {objection}")
+                yield Skipped(source=name, reason=SkipReason.LINK, detail=f"it is a link {objection}")
             else:
                 yield examine(entry, name)
 
@@ -62,11 +64,13 @@ def examine(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
     try:
         status = entry.stat()
     except OSError as error:
-        return Skipped(source=name, reason=Reason.UNREADABLE, detail=str(error.strerror))
+        return Skipped(source=name, reason=SkipReason.UNREADABLE, detail=str(error.strerror))
     if stat.S_ISDIR(status.st_mode):
-        return Skipped(source=name, reason=Reason.LINK, detail="it is a link to a folder, which is read where it lies")
+        return Skipped(
+            source=name, reason=SkipReason.LINK, detail="it is a link to a folder, which is read where it lies"
+        )
     if not stat.S_ISREG(status.st_mode):
-        return Skipped(source=name, reason=Reason.UNSUPPORTED, detail="it is not a regular file")
+        return Skipped(source=name, reason=SkipReason.UNSUPPORTED, detail="it is not a regular file")
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
     return File(name, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns), stamp)
 

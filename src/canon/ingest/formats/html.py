@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from canon.ingest.cells import Row
 from canon.ingest.formats.text import decoded
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipped import NO_EVIDENCE, Reason, SkipError, check_size
+from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_size
 from canon.ingest.structure_detection import inferred
 from canon.ingest.tables import table
 from canon.record.documents import BlockKind
@@ -50,7 +49,7 @@ def read_tree(tree: LexborHTMLParser) -> Layout:
     if tree.body is None:
         return Layout("", [])
     if tree.css_first("head > meta[name=generator][content=canon-flows]"):
-        raise SkipError(Reason.OWN_OUTPUT, NO_EVIDENCE)
+        raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
     title = tree.css_first("head > title")
     most = len(tree.body.text()) / 2
     unwanted = {node.mem_id for node in tree.css(_UNREAD)}
@@ -116,7 +115,7 @@ def _table(node: LexborNode, unwanted: set[int]) -> list[Part]:
     """Nothing for a table that only lays the page out."""
     if len(node.css("table")) > 1 or node.css_first("h1, h2, h3") or node.attrs.get("role") == "presentation":
         return []
-    rows: list[Row] = []
+    rows: list[list[str]] = []
     spanning: dict[int, tuple[int, str]] = {}  # By column: the last row that a merged cell reaches, and its text.
     header_rows = size = 0
     for number, line in enumerate(line for line in node.css("tr") if line.mem_id not in unwanted):

@@ -9,7 +9,7 @@ from statistics import median_low
 
 from canon.ingest.formats.pdf_lines import BROKEN, Line, pages
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipped import Reason, SkipError
+from canon.ingest.skipped import SkipError, SkipReason
 from canon.ingest.structure_detection import STOPS, inferred, runs_on, starts_item
 from canon.ingest.tables import table
 from canon.record.documents import BlockKind
@@ -32,7 +32,7 @@ def read(content: bytes) -> Layout:
     by_page = pages(content)
     lines = [line for page in by_page for line in page]
     if not lines:
-        raise SkipError(Reason.NO_TEXT, "it has no text layer, as with a scan; run OCR on it first")
+        raise SkipError(SkipReason.NO_TEXT, "it has no text layer, as with a scan; run OCR on it first")
     for line in lines:
         line.cells = [
             _LIGATURES.sub(lambda glyph: unicodedata.normalize("NFKC", glyph[0]), cell) for cell in line.cells

@@ -14,7 +14,7 @@ from statistics import median
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from canon.ingest.skipped import Reason, SkipError, check_size
+from canon.ingest.skipped import SkipError, SkipReason, check_size
 
 BROKEN = "\ufffe"
 """PDFium's mark for a hyphen at the end of a line."""
@@ -68,7 +68,7 @@ def _opened(content: bytes) -> pypdfium2.PdfDocument:
         return pypdfium2.PdfDocument(content)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
-            raise SkipError(Reason.ENCRYPTED, "it needs a password; save a copy without one") from error
+            raise SkipError(SkipReason.ENCRYPTED, "it needs a password; save a copy without one") from error
         raise
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from canon.ingest.layout import Layout, Region
 from canon.ingest.sentences import Range
-from canon.ingest.skipped import Reason, SkipError
+from canon.ingest.skipped import SkipError, SkipReason
 from canon.ingest.structure_detection import inferred, runs_on, starts_item
 from canon.record.documents import BlockKind, Offsets
 
@@ -31,7 +31,7 @@ def decoded(content: bytes) -> Layout:
 
     encoding = chardet.detect(content, max_bytes=len(content), prefer_superset=True)["encoding"]
     if encoding is None:
-        raise SkipError(Reason.UNSUPPORTED, "it holds binary data, not text")
+        raise SkipError(SkipReason.UNSUPPORTED, "it holds binary data, not text")
     return Layout(content.decode(encoding, "replace"), [], notes=[f"not UTF-8, so it was read as {encoding}"])
 
 

@@ -1,16 +1,201 @@
-"""Excel workbooks: each visible sheet is a table under the sheet's name."""
+"""Excel workbooks."""
 
-from canon.ingest.cells import sheets
-from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.tables import table
-from canon.record.documents import BlockKind
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from canon.ingest.cells import EMPTY
+from canon.ingest.layout import Layout
+from canon.ingest.notes import Mark
+from canon.ingest.number_formats import BUILT_IN
+from canon.ingest.package import Element, Package, attribute, is_on, link_id, tag
+from canon.ingest.sheets import Piece, Place, Sheet, Style, workbook
+
+_TRUE = ("1", "true")
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_REPAINTS = re.compile(rb"<(?:\w+:)?(?:tablePart|conditionalFormatting|picture)\b")
+_LAST_COLUMN = 16_384
 
 
 def read(content: bytes) -> Layout:
-    parts, notes = [], []
-    for name, rows in sheets(content):
-        if rows is None:
-            notes.append(f"the hidden sheet {name!r} was not read")
-        elif found := list(table(rows, has_header=True)):
-            parts += [Part(BlockKind.HEADING, name, level=1), *found]
-    return compose(parts, notes)
+    return workbook(sheets(content))
+
+
+def sheets(content: bytes) -> Iterator[Sheet]:
+    package = Package(content)
+    main = package.main("xl/workbook.xml")
+    root, links = package.tree(main), package.links(main)
+    if root.tag != "workbook":
+        raise ValueError("it holds no workbook")
+    styles = _styles(package.tree(package.linked(main, "styles")))
+    shared = package.linked(main, "sharedStrings")
+    strings = [_pieces(item) for item in package.stream(shared, "si")] if shared else []
+    people = {
+        person.get("id"): person.get("displayName", "") for person in package.tree(package.linked(main, "person"))
+    }
+    # A program that cannot calculate stores 0 for each formula, and asks for all to be calculated on opening.
+    is_uncalculated = attribute(root.find("calcPr"), "fullCalcOnLoad") in _TRUE
+    for entry in root.iterfind("sheets/sheet"):
+        sheet = Sheet(entry.get("name", ""), is_hidden=entry.get("state", "visible") != "visible")
+        sheet.from_1904 = attribute(root.find("workbookPr"), "date1904") in _TRUE
+        if not sheet.is_hidden:
+            part = links[link_id(entry)].part
+            is_repainted = any(style.is_invisible for style in styles) and _REPAINTS.search(package.read(part))
+            in_force = [style._replace(is_invisible=False) for style in styles] if is_repainted else styles
+            _fill(sheet, package.stream(part, "row", "col", "mergeCell"), strings, in_force, is_uncalculated)
+            _add_attached(sheet, package, part, people)
+        yield sheet
+
+
+def _styles(root: Element) -> list[Style]:
+    codes = BUILT_IN | {
+        int(found.get("numFmtId", 0)): found.get("formatCode", "") for found in root.iterfind("numFmts/*")
+    }
+    fonts, fills = dict(enumerate(root.findall("fonts/font"))), dict(enumerate(root.findall("fills/fill")))
+    styles = []
+    for style in root.iterfind("cellXfs/xf"):
+        font, fill = fonts.get(int(style.get("fontId", 0)), root), fills.get(int(style.get("fillId", 0)), root)
+        is_unfilled = len(fill) == 1 and fill[0].tag == "patternFill" and fill[0].get("patternType", "none") == "none"
+        colour = font.find("color")
+        is_white = attribute(colour, "rgb").upper().endswith("FFFFFF") or (
+            colour is not None and dict(colour.attrib) == {"theme": "0"}
+        )
+        code = codes.get(int(style.get("numFmtId", 0)), "General")
+        bold, struck = is_on(font.find("b")), is_on(font.find("strike"))
+        styles.append(Style(code, attribute(font.find("name")), bold, struck, is_white and is_unfilled))
+    return styles or [Style()]
+
+
+def _fill(
+    sheet: Sheet, elements: Iterator[Element], strings: list[list[Piece]], styles: list[Style], is_uncalculated: bool
+) -> None:
+    row = -1
+    for element in elements:
+        is_hidden = element.get("hidden") in _TRUE or float(element.get("ht") or element.get("width") or 1) == 0
+        if (name := tag(element)) == "mergeCell":
+            first, _, last = element.get("ref", "").partition(":")
+            sheet.merged.append((_place(first), _place(last or first)))
+        elif name == "col" and is_hidden:
+            sheet.hidden_columns.update(
+                range(int(element.get("min", 1)) - 1, min(int(element.get("max", 1)), _LAST_COLUMN))
+            )
+        elif name == "row":
+            row, column = int(element.get("r") or row + 2) - 1, -1
+            if is_hidden:
+                sheet.hidden_rows.add(row)
+            for cell in element.iterchildren("{*}c"):
+                column = _column(reference.rstrip("0123456789")) if (reference := cell.get("r")) else column + 1
+                if not len(cell):
+                    continue
+                style = styles[index if (index := int(cell.get("s") or 0)) < len(styles) else 0]
+                if (value := _value(cell, strings, is_uncalculated)) is None:
+                    sheet.uncomputed.append((row, column))
+                else:
+                    sheet.put((row, column), value, style)
+
+
+def _value(cell: Element, strings: list[list[Piece]], is_uncalculated: bool) -> float | list[Piece] | None:
+    """None for a formula without a stored value."""
+    children = {tag(child): child for child in cell}
+    kind, stored = cell.get("t"), (children["v"].text or "").strip() if "v" in children else ""
+    if "is" in children:
+        return _pieces(children["is"])
+    if "f" in children and ((stored == "0" and is_uncalculated) or not (stored or (kind == "str" and "v" in children))):
+        return None
+    if not stored:
+        return []
+    match kind:
+        case "s":
+            return strings[int(stored)]
+        case "b":
+            return [Piece("TRUE" if stored in _TRUE else "FALSE")]
+        case "str" | "e" | "d":
+            return [Piece(stored.removesuffix("Z").removesuffix("T00:00:00") if kind == "d" else stored)]
+    return float(stored)
+
+
+def _pieces(text: Element) -> list[Piece]:
+    pieces = []
+    for child in text:
+        if (name := tag(child)) == "t":
+            pieces.append(Piece(_unescaped(child.text)))
+        elif name == "r":
+            font = child.find("{*}rPr")
+            pieces.append(
+                Piece(_unescaped(child.findtext("{*}t")), None if font is None else is_on(font.find("{*}strike")))
+            )
+    return pieces
+
+
+def _unescaped(text: str | None) -> str:
+    return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text or "")
+
+
+def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | None, str]) -> None:
+    """Comments, check boxes and text boxes, which are parts of their own."""
+    for kind, name in package.links(part).values():
+        if name not in package:
+            continue
+        if kind == "threadedComment":
+            for found in package.tree(name).iter("threadedComment"):
+                author = people.get(found.get("personId"), "")
+                sheet.comments.append((_place(found.get("ref", "A1")), author, found.findtext("text", "")))
+        elif kind == "comments":
+            root = package.tree(name)
+            authors = dict(enumerate(author.text or "" for author in root.iter("author")))
+            for found in root.iter("comment"):
+                author = authors.get(int(found.get("authorId", 0)), "")
+                if not author.startswith("tc="):  # A stand-in for a threaded comment.
+                    text = "".join(
+                        piece.text for body in found.findall("text") for piece in _pieces(body) if not piece.struck
+                    )
+                    sheet.comments.append((_place(found.get("ref", "A1")), author, text))
+        elif kind == "drawing":
+            _add_drawings(sheet, package.tree(name))
+        elif kind == "vmlDrawing":
+            _add_check_boxes(sheet, package.read(name).decode(errors="replace"))
+
+
+def _add_drawings(sheet: Sheet, root: Element) -> None:
+    for anchor in root:
+        place = (int(anchor.findtext("from/row") or 0), int(anchor.findtext("from/col") or 0))
+        if not sheet.is_shown(place) or attribute(anchor.find(".//cNvPr"), "hidden") in _TRUE:
+            continue
+        if anchor.find(".//pic") is not None and int(anchor.findtext("to/row") or 0) - place[0] > 10:
+            sheet.marks.append((Mark.PICTURE, place))
+        for paragraph in anchor.iter("p"):
+            runs = [
+                (run.findtext("t", ""), attribute(run.find("rPr"), "strike").endswith(("sngStrike", "dblStrike")))
+                for run in paragraph
+            ]
+            sheet.marks += [(Mark.STRUCK, place) for text, struck in runs if text and struck]
+            if text := " ".join("".join(text for text, struck in runs if not struck).split()):
+                sheet.text_boxes.append(text)
+
+
+def _add_check_boxes(sheet: Sheet, drawing: str) -> None:
+    """Excel's VML is often not well-formed XML, so it is read as HTML."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    for data in (
+        LexborHTMLParser(drawing).css("[objecttype=Checkbox], [objecttype=Radio]") if "ObjectType" in drawing else ()
+    ):
+        fields = {node.tag: node.text().strip() for node in data.traverse()}
+        if data.parent and "visibility:hidden" not in (data.parent.attrs.get("style") or ""):
+            left, _, top, _, _, _, bottom, _ = map(int, fields["x:anchor"].split(","))
+            label = " ".join(word for node in data.parent.css("div") for word in node.text().split())
+            place = ((top + bottom) // 2, left)
+            before = sheet.cells.get(place[0], {}).get(left, EMPTY).text
+            sheet.put(place, [Piece(f"{before} {'☒' if fields.get('x:checked') == '1' else '☐'} {label}")], Style())
+
+
+def _place(reference: str) -> Place:
+    letters = reference.rstrip("0123456789")
+    return int(reference[len(letters) :]) - 1, _column(letters)
+
+
+@cache
+def _column(letters: str) -> int:
+    if not re.fullmatch(r"[A-Z]{1,3}", letters := letters.replace("$", "").upper()):
+        raise ValueError(f"{letters[:10]!r} names no column")
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1

@@ -1,0 +1,34 @@
+"""What a document shows beside its body. It follows the body, under headings that say what it is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from textwrap import shorten
+
+from canon.ingest.layout import Part
+from canon.ingest.notes import MARKS, unmarked
+from canon.record.documents import BlockKind
+
+_PAGE_NUMBER = re.compile(r"(?i)[-–|,\s]*\b(?:page|seite|página|pagina)\b ?\d*(?: ?(?:of|von|sur|de|di|/) ?\d*)?\W*$")
+_MAX_SUBJECT_CHARS = 80
+
+
+def comment(author: str, text: str, subject: str = "") -> Part:
+    """One passage, so that no citation of a comment lacks its author. `subject` is the text that it is about."""
+    if not unmarked(text):
+        return Part(BlockKind.PARAGRAPH, text)
+    subject = shorten(unmarked(subject)[: 2 * _MAX_SUBJECT_CHARS], _MAX_SUBJECT_CHARS, placeholder="…")
+    about = f" on “{subject}”" if subject.strip("…") else ""
+    return Part(BlockKind.ITEM, f"Comment by {author.strip() or 'an unnamed author'}{about}: {text}", series="comments")
+
+
+def appendices(
+    footnotes: Iterable[Part] = (), comments: Iterable[Part] = (), margins: Iterable[str] = ()
+) -> Iterator[Part]:
+    """`margins` are the lines of page headers and footers. Each is given once, and a page number not at all."""
+    lines = dict.fromkeys(_PAGE_NUMBER.sub("", " ".join(line.split())) for line in margins)
+    in_margins = (Part(BlockKind.ROW, line) for line in lines if any(map(str.isalpha, line)) or MARKS.search(line))
+    for title, parts in (("Footnotes", footnotes), ("Comments", comments), ("Page headers and footers", in_margins)):
+        found = list(parts)
+        if any(unmarked(part.text) for part in found):
+            yield Part(BlockKind.HEADING, title, level=1)
+        yield from found

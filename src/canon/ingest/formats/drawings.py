@@ -1,0 +1,41 @@
+"""The words and figures of the charts and diagrams in Word and PowerPoint files."""
+
+from collections.abc import Iterator
+
+from canon.ingest.layout import Part
+from canon.ingest.number_formats import displayed
+from canon.ingest.package import Element, Link, Package, link_id
+from canon.record.documents import BlockKind
+
+
+def drawn(drawing: Element, package: Package, links: dict[str, Link]) -> Iterator[Part]:
+    if chart := links.get(link_id(drawing.find(".//chart"))):
+        yield from _chart(package.tree(chart.part))
+    if diagram := links.get(link_id(drawing.find(".//relIds"), "dm")):
+        for paragraph in package.tree(diagram.part).iter("p"):
+            yield Part(BlockKind.ITEM, _words(paragraph), series="diagram")
+
+
+def _chart(root: Element) -> Iterator[Part]:
+    """A row for each category of each series."""
+    title = _words(root.find("chart/title"))
+    for series in root.iter("ser"):
+        name = series.findtext("tx//v") or "Value"
+        categories = _points(series, "cat") or _points(series, "xVal")
+        for index, value in (_points(series, "val") or _points(series, "yVal")).items():
+            cells = (f"Chart: {title}" if title else "Chart", categories.get(index), f"{name}: {value}")
+            yield Part(BlockKind.ROW, " | ".join(filter(None, cells)))
+
+
+def _points(series: Element, name: str) -> dict[str, str]:
+    code = series.findtext(f"{name}//formatCode")
+    points: dict[str, str] = {}
+    for point in series.iterfind(f"{name}//pt"):
+        if value := point.findtext("v"):
+            is_number = code and value[-1].isdigit()
+            points.setdefault(point.get("idx", ""), displayed(float(value), code) if code and is_number else value)
+    return points
+
+
+def _words(element: Element | None) -> str:
+    return "" if element is None else "".join(text.text or "" for text in element.iter("t", "v"))

@@ -1,0 +1,87 @@
+"""Warnings about what an extractor left out. They name places and quote nothing, as they outlive an erased text.
+
+Where an extractor leaves something out of running text, it puts a mark there. `noted` turns the marks into warnings.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from canon.ingest.layout import Layout, Part, compose
+from canon.ingest.structure_detection import inferred
+
+_LISTED = 10
+_CLAUSE = re.compile(r"\d+(?:\.\d+)+(?=\.? )|\d+(?=\. )")
+
+
+class Mark(StrEnum):
+    """Each is a Unicode noncharacter, which no document holds."""
+
+    HIDDEN = "\ufdd0"
+    STRUCK = "\ufdd1"
+    DELETED = "\ufdd2"
+    PROMPT = "\ufdd3"
+    PICTURE = "\ufdd4"
+    SYMBOL = "\ufdd5"
+
+
+MARKS = re.compile(f"[{''.join(Mark)}]")
+_LEFT_OUT = {
+    Mark.HIDDEN: "hidden text",
+    Mark.STRUCK: "struck-out text",
+    Mark.DELETED: "text deleted by a tracked change",
+    Mark.PROMPT: "the prompt of a field that nobody filled in",
+    Mark.PICTURE: "a picture or an embedded file",
+    Mark.SYMBOL: "an unknown symbol",
+}
+
+
+def listed(places: Sequence[object]) -> str:
+    """`2, 5 and 7`, or the first ten and how many more."""
+    names = list(map(str, places[:_LISTED]))
+    if len(places) > _LISTED:
+        names.append(f"{len(places) - _LISTED:,} more")
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def counted(unit: str, places: Sequence[object]) -> str:
+    """`row 2`, or `rows 2 and 5`."""
+    return f"{unit}{'s' * (len(places) > 1)} {listed(places)}"
+
+
+def left_out(marks: Iterable[tuple[str, object]], unit: str) -> list[str]:
+    """One warning for each kind of mark, with its places."""
+    places: dict[str, dict[object, None]] = defaultdict(dict)
+    for mark, place in marks:
+        places[mark][place] = None
+    return [f"{_LEFT_OUT[mark]} was left out at {counted(unit, list(places[mark]))}" for mark in Mark if mark in places]
+
+
+def unmarked(text: str) -> str:
+    """The text without its marks, and with single spaces."""
+    return " ".join((text if text.isascii() else MARKS.sub("", text)).split())
+
+
+def noted(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
+    """The layout of the parts, with a warning that names the line of each mark in the extracted text."""
+    kept: list[Part] = []
+    marks: list[tuple[str, int, str]] = []
+    for part in parts:
+        text = unmarked(part.text)
+        clause = _CLAUSE.match(text)
+        marks += [(mark, len(kept), clause[0] if clause else "") for mark in MARKS.findall(part.text)]
+        if text:
+            kept.append(part._replace(text=text))
+    layout = compose(kept, notes)
+    if marks:
+        line, at, lines = 1, 0, []
+        for region in layout.regions:
+            lines.append(line := line + layout.text.count("\n", at, at := region.start))
+        lines.append(line)
+        places = (
+            (mark, f"{lines[index]} (clause {clause})" if clause else lines[index]) for mark, index, clause in marks
+        )
+        layout.notes += left_out(places, "line")
+    layout.regions = list(inferred(layout.text, layout.regions))
+    return layout

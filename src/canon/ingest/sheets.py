@@ -1,0 +1,154 @@
+"""A workbook's sheet as a person sees it, whichever format it came from."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from canon.ingest.appendices import appendices, comment
+from canon.ingest.cells import EMPTY, Cell, Join, Row
+from canon.ingest.layout import Layout, Part, compose
+from canon.ingest.notes import MARKS, Mark, counted, left_out, listed, unmarked
+from canon.ingest.number_formats import displayed, hides_text
+from canon.ingest.sheet_tables import sheet_tables
+from canon.ingest.symbols import shown
+from canon.ingest.tables import check_cells
+from canon.record.documents import BlockKind
+
+Place = tuple[int, int]
+"""A row and a column, counted from 0."""
+
+
+class Style(NamedTuple):
+    code: str = "General"
+    font: str = ""
+    bold: bool = False
+    struck: bool = False
+    is_invisible: bool = False
+    """White on white."""
+
+
+class Piece(NamedTuple):
+    """Text within a cell. Without a font of its own, it is struck if the cell is."""
+
+    text: str
+    struck: bool | None = None
+
+
+class Grid(NamedTuple):
+    """The rows and columns that show something, and their indexes in the sheet."""
+
+    rows: list[Row]
+    row_indexes: list[int]
+    column_indexes: list[int]
+
+
+@dataclass
+class Sheet:
+    name: str
+    is_hidden: bool = False
+    from_1904: bool = False
+    cells: dict[int, dict[int, Cell]] = field(default_factory=dict)
+    """By row, then column."""
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    merged: list[tuple[Place, Place]] = field(default_factory=list)
+    """The first and the last cell of each."""
+    comments: list[tuple[Place, str, str]] = field(default_factory=list)
+    """Each with its author and text."""
+    text_boxes: list[str] = field(default_factory=list)
+    uncomputed: list[Place] = field(default_factory=list)
+    """Formulas whose value the file does not store."""
+    marks: list[tuple[str, Place]] = field(default_factory=list)
+
+    def put(self, place: Place, value: float | list[Piece], style: Style) -> None:
+        if isinstance(value, list):
+            pieces = (
+                Mark.STRUCK if (style.struck if struck is None else struck) else text for text, struck in value if text
+            )
+            text = Mark.HIDDEN if hides_text(style.code) else shown("".join(pieces), style.font)
+        else:
+            text = Mark.STRUCK if style.struck else displayed(value, style.code, self.from_1904)
+            text = text or (Mark.HIDDEN if value else "")
+        if style.is_invisible and text:
+            text = Mark.HIDDEN
+        if not text.isascii():
+            self.marks += [(mark, place) for mark in MARKS.findall(text)]
+        if text := unmarked(text):
+            self.cells.setdefault(place[0], {})[place[1]] = Cell(text, style.bold)
+
+    def grid(self) -> Grid:
+        """Each run of empty rows or columns is kept as at most two, so a value in a far corner costs nothing."""
+        rows = _kept(self.cells, self.hidden_rows)
+        used = {at for cells in self.cells.values() for at in cells}
+        columns = _kept(used, self.hidden_columns)
+        check_cells(area := len(rows) * len(columns))
+        grid = [[cells.get(at, EMPTY) for at in columns] for cells in (self.cells.get(row, {}) for row in rows)]
+        for (top, left), (bottom, right) in self.merged:
+            cell = self.cells.get(top, {}).get(left, EMPTY)
+            down = range(bisect_left(rows, top), bisect_right(rows, bottom))
+            across = range(bisect_left(columns, left), bisect_right(columns, right))
+            if (area := area - len(down) * len(across)) < -len(rows) * len(columns):
+                raise ValueError(f"merged cells of sheet {self.name!r} overlap")
+            for y in down:
+                for x in across:
+                    join = Join.LEFT if x > across[0] else Join.ABOVE if y > down[0] else None
+                    grid[y][x] = cell._replace(join=join)
+        return Grid(grid, rows, columns)
+
+    def is_shown(self, place: Place) -> bool:
+        return place[0] not in self.hidden_rows and place[1] not in self.hidden_columns
+
+    def notes(self) -> Iterator[str]:
+        if self.is_hidden:
+            yield f"the hidden sheet {self.name!r} was not read"
+            return
+        found = left_out(((mark, cell_name(place)) for mark, place in self.marks if self.is_shown(place)), "cell")
+        if rows := sorted(self.hidden_rows & self.cells.keys()):
+            found.append(f"hidden rows were not read: {listed(_runs(rows))}")
+        if columns := sorted({at for cells in self.cells.values() for at in self.hidden_columns & cells.keys()}):
+            found.append(f"hidden columns were not read: {listed(list(map(column_name, columns)))}")
+        if cells := [cell_name(place) for place in self.uncomputed if self.is_shown(place)]:
+            found.append(
+                f"the file stores no value for the formula in {counted('cell', cells)}; "
+                "open it in a spreadsheet program and save it again"
+            )
+        yield from (f"in sheet {self.name!r}, {note}" for note in found)
+
+
+def workbook(sheets: Iterable[Sheet]) -> Layout:
+    """Each visible sheet's tables under its name."""
+    parts: list[Part] = []
+    comments: list[Part] = []
+    notes: list[str] = []
+    for sheet in sheets:
+        notes += sheet.notes()
+        boxes = (Part(BlockKind.PARAGRAPH, text) for text in sheet.text_boxes)
+        if found := [*sheet_tables(sheet.grid().rows), *boxes]:
+            parts += [Part(BlockKind.HEADING, sheet.name, level=1), *found]
+        for place, author, text in sheet.comments:
+            if sheet.is_shown(place) and text.strip():
+                subject = f"{sheet.name}!{cell_name(place)} {sheet.cells.get(place[0], {}).get(place[1], EMPTY).text}"
+                comments.append(comment(author, unmarked(text.removeprefix(f"{author}:")), subject))
+    return compose([*parts, *appendices(comments=comments)], notes)
+
+
+def column_name(column: int) -> str:
+    return (column_name(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def cell_name(place: Place) -> str:
+    return f"{column_name(place[1])}{place[0] + 1}"
+
+
+def _kept(used: Iterable[int], hidden: set[int]) -> list[int]:
+    visible = set(used) - hidden
+    last = max(visible, default=0)
+    spacing = {at + step for at in visible for step in (1, 2) if at + 1 not in visible and at + step < last}
+    return sorted(visible | (spacing - hidden))
+
+
+def _runs(rows: list[int]) -> list[str]:
+    runs = ([row + 1 for _, row in run] for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]))
+    return [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
