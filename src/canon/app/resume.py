@@ -5,7 +5,6 @@ from pathlib import Path
 
 from canon.app.datasets import read_declared
 from canon.app.options import Options
-from canon.app.plan import environment
 from canon.app.run import RunRequest, carry_on, failing_with_run, services_for, user_functions
 from canon.audit.validate.store import journal_problems
 from canon.core.crash_points import commit_point
@@ -97,8 +96,6 @@ def _go_on(header: Header, journal: Journal, store: Store, options: Options) -> 
         raise _changed(header, f"the file that defines the step {changed[0]} has changed")
     dataset = None
     if any(not task.is_users for task in tasks):
-        if header.plan.environment != environment():
-            raise _changed(header, "Canon or one of its text extractors has another version now")
         dataset = read_declared(header.plan.manifest, options, Path(header.dataset.location)).dataset
         if dataset.hash != header.dataset.hash:
             raise _changed(header, f"the documents had the hash {header.dataset.hash}, and now have {dataset.hash}")

@@ -49,6 +49,8 @@ class Part(NamedTuple):
     text: str
     level: int = 0
     series: str = ""
+    row: int = 0
+    """Of a part of a table: the index of the row that it comes from."""
 
 
 def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:

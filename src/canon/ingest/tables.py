@@ -33,23 +33,26 @@ def table(cells: Sequence[Sequence[str | Cell]], has_header: bool | None = None)
     look like one.
     """
     rows = grid(cells)
-    if not (rows := [row for row in rows if any(cell.text for cell in row)]):
+    indexes = [at for at, row in enumerate(rows) if any(cell.text for cell in row)]
+    if not (rows := [rows[at] for at in indexes]):
         return
     if _OF_RESULTS.issubset(cell.text for cell in rows[0]):
         raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
     first = _first_row(rows[: 10 * SAMPLE_ROWS])
     if title := " ".join(cell.text for row in rows[:first] for cell in filled(row) if not cell.join):
-        yield Part(BlockKind.HEADING if len(title) < _MAX_TITLE_CHARS else BlockKind.PARAGRAPH, title, _TITLE_LEVEL)
+        role = BlockKind.HEADING if len(title) < _MAX_TITLE_CHARS else BlockKind.PARAGRAPH
+        yield Part(role, title, _TITLE_LEVEL, row=indexes[0])
     rows = _without_empty_columns(rows[first:])
-    texts: Iterator[str]
+    texts: Iterator[tuple[int, str]]
     if has_header is not False and is_form(rows):
-        texts = (pair for row in rows for pair in _pairs(without_joined(row)))
+        texts = ((at, pair) for at, row in enumerate(rows) for pair in _pairs(without_joined(row)))
     else:
         count = 0 if has_header is False else header_rows(rows[:SAMPLE_ROWS], expected=bool(has_header))
         texts = _rows(rows[:count], rows[count:])
+        first += count
     size, limit = 0, settings().max_document_bytes
-    for text in texts:
-        yield Part(BlockKind.ROW, text)
+    for at, text in texts:
+        yield Part(BlockKind.ROW, text, row=indexes[first + at])
         if (size := size + len(text)) > limit:
             check_size(size)
 
@@ -110,7 +113,7 @@ def _pairs(row: Row) -> Iterator[str]:
             yield f"{label.rstrip(':： ')}: {value}" if label and value else label or value
 
 
-def _rows(header: list[Row], body: list[Row]) -> Iterator[str]:
+def _rows(header: list[Row], body: list[Row]) -> Iterator[tuple[int, str]]:
     names = [name.rstrip(":") for name in column_names(header)] if header else [""] * len(body[0])
     repeated = [[cell.text for cell in row] for row in header]
     lone = {at for at, row in enumerate(body) if len(row) > 1 and row[0].text and len(filled(row)) == 1}
@@ -121,9 +124,10 @@ def _rows(header: list[Row], body: list[Row]) -> Iterator[str]:
             is_title = len(row[0].text) <= _MAX_KEY_CHARS and at + 1 < len(body) and at + 1 not in lone
             section = [row[0].text] if is_title else []
             if not is_title:
-                yield row[0].text
+                yield at, row[0].text
         elif [cell.text for cell in row] not in repeated:
-            yield from _pieces([*section, *_named(row, names)], len(section) + _key_width(row))
+            for piece in _pieces([*section, *_named(row, names)], len(section) + _key_width(row)):
+                yield at, piece
 
 
 def _named(row: Row, names: list[str]) -> Iterator[str]:
