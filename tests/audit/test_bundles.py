@@ -79,7 +79,7 @@ def test_only_the_callers_key_is_trusted(canon, members):
 def test_an_independent_library_confirms_the_envelope(members):
     written = json.loads(members["attestation.json"])
     public = load_pem_public_key(Path("firm.pub").read_bytes())
-    key = SSlibKey.from_crypto(public, keyid=written["signatures"][0]["keyid"])
+    key = SSlibKey.from_crypto(public)
     envelope = TheirEnvelope.from_dict(written)
     assert envelope.verify([key], 1)
     said = json.loads(envelope.payload)

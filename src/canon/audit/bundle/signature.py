@@ -1,4 +1,9 @@
-"""An in-toto statement in a DSSE envelope, signed with Ed25519."""
+"""An in-toto statement in a DSSE envelope, signed with Ed25519.
+
+The one signature is listed under two key ids. The first is the public key, so that the signature can be checked with
+no key at hand. The second is the id by which securesystemslib, and so in-toto, looks for it. Bundles of Canon 0.1.0
+have only the first.
+"""
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
@@ -25,6 +30,10 @@ def key_id(key: Ed25519PublicKey) -> str:
     return key.public_bytes_raw().hex()
 
 
+def _in_toto_id(public_key: str) -> str:
+    return sha256(encode({"keytype": "ed25519", "scheme": "ed25519", "keyval": {"public": public_key}}))
+
+
 class Signature(Record):
     keyid: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     sig: str
@@ -33,11 +42,14 @@ class Signature(Record):
 class Envelope(Record):
     payload_type: Literal["application/vnd.in-toto+json"] = Field(alias="payloadType")
     payload: str
-    signatures: tuple[Signature, ...] = Field(max_length=1)
+    signatures: tuple[Signature, ...] = Field(max_length=2)
 
     @classmethod
     def around(cls, content: bytes, key: Ed25519PrivateKey | None) -> Self:
-        signed = [{"keyid": key_id(key.public_key()), "sig": _base64(key.sign(_to_sign(content)))}] if key else []
+        signed = []
+        if key:
+            signer, sig = key_id(key.public_key()), _base64(key.sign(_to_sign(content)))
+            signed = [{"keyid": keyid, "sig": sig} for keyid in (signer, _in_toto_id(signer))]
         return cls.model_validate({"payloadType": _PAYLOAD_TYPE, "payload": _base64(content), "signatures": signed})
 
     @classmethod
@@ -63,13 +75,15 @@ class Envelope(Record):
 
     def is_as_signed(self) -> bool:
         """Whether the signature, if there is one, was made over this content by the key that it names."""
+        if not self.signatures:
+            return True
+        first, *others = self.signatures
         try:
-            for signature in self.signatures:
-                key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature.keyid))
-                key.verify(b64decode(signature.sig), _to_sign(self.content))
+            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(first.keyid))
+            key.verify(b64decode(first.sig), _to_sign(self.content))
         except InvalidSignature:
             return False
-        return True
+        return all(other == first.but(keyid=_in_toto_id(first.keyid)) for other in others)
 
 
 def _to_sign(content: bytes) -> bytes:
