@@ -72,8 +72,14 @@ def with_usage(openai, anthropic):
     )
 
 
-def error(message, status=200, headers=None):
-    body = {"error": {"type": "api_error", "message": message}}
+def stopping(reason, content):
+    reply = say(content)
+    reply.openai["choices"][0]["finish_reason"] = reply.anthropic["stop_reason"] = reason
+    return reply
+
+
+def error(message, status=200, headers=None, **fields):
+    body = {"error": {"type": "api_error", "message": message, **fields}}
     return Reply(body, {"type": "error", **body}, status, headers or {})
 
 

@@ -141,7 +141,7 @@ llms:
 
     (request,) = model.requests
     assert (request.path, request.headers["authorization"]) == (f"/v1/chat/completions?token={KEY}2", f"Bearer {KEY}")
-    assert [request.body[key] for key in ("model", "temperature", "max_tokens")] == ["deepseek-chat", 0.7, 512]
+    assert [request.body[key] for key in ("model", "temperature", "max_tokens")] == ["deepseek-flash", 0.7, 512]
     assert request.body["response_format"] == {"type": "json_object"}
     assert (read(TRACE)["model_metadata"]["provider"], read(TRACE)["replay_status"]) == ("deepseek", "NON_REPLAYABLE")
     assert json.loads(files()["logs/a.log"].splitlines()[0])["node"] == "planner:1"

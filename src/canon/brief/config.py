@@ -92,7 +92,7 @@ class ModelMetadata(Record):
 class DeepSeek(Record):
     api_key: Annotated[str | None, _Text] = Field(default=None, exclude=True, repr=False)
     endpoint: str | None = None
-    model: str = Field(default="deepseek-chat", min_length=1)
+    model: str = Field(default="deepseek-flash", min_length=1)
     temperature: float = Field(default=0.7, ge=0, le=2)
 
     def model_post_init(self, context: object) -> None:

@@ -3,7 +3,8 @@
 import os
 from base64 import b64encode
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from ipaddress import ip_address
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from canon.core.errors import CanonError, ContractError
 from canon.models.chat.wire import Provider
@@ -13,6 +14,11 @@ HOSTED = {
     Provider.DEEPSEEK: "https://api.deepseek.com",
     Provider.ANTHROPIC: "https://api.anthropic.com",
 }
+_AZURE = (".openai.azure.com", ".openai.azure.us", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+_DEPLOYMENT = "/openai/deployments/"
+"""In the path of Azure's dated API, also behind a gateway."""
+_API_VERSION = "api-version"
+"""The one part of a query that is no secret."""
 _SHORTEST_SECRET = 6
 """Anything shorter, such as the 1 of `?v=1`, turns up in replies by chance."""
 
@@ -20,12 +26,17 @@ _urls_as_given: dict[str, str] = {}
 _keys_as_given: dict[tuple[Provider, str | None], str] = {}
 
 
+def is_hosted(provider: Provider, url: str) -> bool:
+    """Whether it is the provider's own service: its usual host, a regional one, or OpenAI on Azure."""
+    return f".{urlsplit(url).hostname}".endswith(f".{urlsplit(HOSTED[provider]).hostname}") or _is_azure(provider, url)
+
+
 def set_aside_secrets(url: str) -> str:
-    """The URL without its user, password and query, which this process keeps for its calls to that address."""
-    clean = _cleaned(url)
-    if "@" in url or "?" in url:
-        _urls_as_given[clean] = url.strip()
-    return clean
+    """The URL without its user, password and secret query, which this process keeps for its calls to that address."""
+    public = _public(url)
+    if "@" in url or urlsplit(url.strip()).query != urlsplit(public).query:
+        _urls_as_given[public] = url.strip()
+    return public
 
 
 def set_aside_key(provider: Provider, base_url: str | None, key: str) -> None:
@@ -37,18 +48,36 @@ def set_aside_key(provider: Provider, base_url: str | None, key: str) -> None:
 class Access:
     url: str
     hosted: bool
+    key_name: str
     key: str = field(repr=False)
     login: tuple[str, str] | None = field(repr=False)
     query: tuple[tuple[str, str], ...] = field(repr=False)
 
     @property
-    def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Basic {b64encode(':'.join(self.login).encode()).decode()}"} if self.login else {}
+    def headers(self) -> dict[str, str | None]:
+        """Beside the client's own. None takes one of those away."""
+        headers: dict[str, str | None] = {}
+        if _DEPLOYMENT in self.url and self.key:
+            headers = {"api-key": self.key, "Authorization": None}
+        return headers | ({"Authorization": f"Basic {self._basic}"} if self.login else {})
+
+    @property
+    def is_loopback(self) -> bool:
+        host = (urlsplit(self.url).hostname or "").rstrip(".")
+        try:
+            address = ip_address(host.removeprefix("::ffff:"))
+        except ValueError:
+            return f".{host}".endswith(".localhost")
+        return address.is_loopback or address.is_unspecified
+
+    @property
+    def _basic(self) -> str:
+        return b64encode(":".join(self.login or ()).encode()).decode()
 
     def redact(self, text: str, unless_in: str = "") -> str:
         """A placeholder key such as "anything" is no secret where the prompt itself holds that word."""
-        basic = (header.removeprefix("Basic ") for header in self.headers.values())
-        secrets = (self.key, *(self.login or ()), *basic, *(value or name for name, value in self.query))
+        in_query = (value or name for name, value in self.query if name != _API_VERSION)
+        secrets = (self.key, *(self.login or ()), self._basic, *in_query)
         forms = {form for secret in secrets for form in (secret, quote(secret, safe=""), secret.replace("/", r"\/"))}
         for form in sorted(forms, key=lambda form: (-len(form), form)):
             if len(form) >= _SHORTEST_SECRET and not (form.isalpha() and form in unless_in):
@@ -58,32 +87,53 @@ class Access:
 
 def find_access(provider: Provider, base_url: str | None) -> Access:
     """Reads this provider's own variables and no other's."""
-    from dotenv import dotenv_values
-
-    key_name, from_environment = f"{provider.name}_API_KEY", os.environ.get(f"{provider.name}_BASE_URL")
-    if from_environment and base_url in (None, _cleaned(from_environment)):
+    from_environment = os.environ.get(f"{provider.name}_BASE_URL")
+    if from_environment and base_url in (None, _cleaned(from_environment), _public(from_environment)):
         given = _urls_as_given.get(base_url or "", from_environment)
     else:
         given = _urls_as_given.get(base_url or "", base_url or HOSTED[provider])
-    parts = urlsplit(given.strip())
-    hosted = parts.hostname == urlsplit(HOSTED[provider]).hostname
-    try:
-        key = (
-            _keys_as_given.get((provider, base_url)) or os.environ.get(key_name) or dotenv_values(".env").get(key_name)
-        )
-    except (OSError, UnicodeError) as error:
-        raise ContractError("bad_key", f"Cannot read .env as UTF-8 text. Fix it, or set {key_name}.") from error
-    key = (key or "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise ContractError("bad_key", f"{key_name} holds a character that no key has. Paste it again.")
-    if hosted and not key:
+    url, parts = _cleaned(given), urlsplit(given.strip())
+    if _is_azure(provider, url) and urlsplit(url).path in ("", "/openai"):  # The endpoint as Azure's portal shows it.
+        url = f"{url.removesuffix('/openai')}/openai/v1"
+    names = [f"{provider.name}_API_KEY"]
+    if _is_azure(provider, url) or (provider is Provider.OPENAI and _DEPLOYMENT in url):
+        names.insert(0, "AZURE_OPENAI_API_KEY")
+    key_name, key = _find_key(names, _keys_as_given.get((provider, base_url)))
+    if is_hosted(provider, url) and not key:
         raise CanonError(
             "missing_key",
             f"{key_name} is not set. Set it in the environment or in .env, name a server of your own with --base-url, "
             "or use --reader local or --reader lexical.",
         )
     login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
-    return Access(_cleaned(given), hosted, key, login, tuple(parse_qsl(parts.query, keep_blank_values=True)))
+    query = tuple(parse_qsl(parts.query, keep_blank_values=True))
+    return Access(url, is_hosted(provider, url), key_name, key, login, query)
+
+
+def _find_key(names: list[str], configured: str | None) -> tuple[str, str]:
+    """The first of these variables that is set, and its value."""
+    from dotenv import dotenv_values
+
+    for name in names:
+        try:
+            key = configured or os.environ.get(name) or dotenv_values(".env", encoding="utf-8-sig").get(name) or ""
+        except (OSError, UnicodeError) as error:
+            raise ContractError("bad_key", f"Cannot read .env as UTF-8 text. Fix it, or set {name}.") from error
+        if key := key.strip():
+            if not (key.isascii() and key.isprintable()):
+                raise ContractError("bad_key", f"{name} holds a character that no key has. Paste it again.")
+            return name, key
+    return names[0], ""
+
+
+def _is_azure(provider: Provider, url: str) -> bool:
+    return provider is Provider.OPENAI and (urlsplit(url).hostname or "").endswith(_AZURE)
+
+
+def _public(url: str) -> str:
+    address = _cleaned(url)
+    version = [pair for pair in parse_qsl(urlsplit(url.strip()).query) if pair[0] == _API_VERSION]
+    return f"{address}?{urlencode(version)}" if version else address
 
 
 def _cleaned(url: str) -> str:

@@ -1,22 +1,28 @@
 """One HTTP exchange through a provider's official client, with that client's own retries and redirects off."""
 
 import logging
-import math
 import threading
-import time
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from typing import Any
 
-from canon.core.errors import CanonError, ContractError, UnavailableError
+from canon.core.errors import ContractError, UnavailableError
 from canon.core.records import Json
 from canon.models.chat.access import Access
 from canon.models.chat.wire import Provider
 
 _building = threading.Lock()
-_ECHO = 30
-"""A server's complaint that shares this many characters with the prompt may be quoting a document."""
+_EXTRA = ("temperature", "thinking")
+"""Settings that not every client has an argument for."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: dict[str, str]
+    body: str
+    """Free of secrets."""
 
 
 def client_library(provider: Provider) -> Any:
@@ -27,23 +33,27 @@ def client_library(provider: Provider) -> Any:
         raise ContractError.missing_extra(name) from error
 
 
-def send(provider: Provider, access: Access, body: dict[str, Json], timeout: float) -> bytes:
-    """The body of the reply, free of secrets. Errors drop their causes, which hold the URL and the headers."""
+def send(provider: Provider, access: Access, body: dict[str, Json], timeout: float) -> Response:
+    """Raises only if no response came. Errors drop their causes, which hold the URL and the headers."""
+    from socksio import SOCKSError
+
     with _building:
         library, create = client_library(provider), _endpoint(provider, access)
-    sent = "\n".join(message["content"] for message in body["messages"])
-    # Anthropic's client has no argument for the temperature, which only its older models take.
-    extra = {name: value for name, value in body.items() if name == "temperature"}
-    arguments = {name: value for name, value in body.items() if name not in extra}
+    extra = {name: value for name, value in body.items() if name in _EXTRA}
+    arguments = {name: value for name, value in body.items() if name not in _EXTRA}
+    headers = {name: library.Omit() if value is None else value for name, value in access.headers.items()}
     try:
-        response = create(**arguments, extra_body=extra, timeout=timeout).http_response
+        response = create(**arguments, extra_body=extra, extra_headers=headers, timeout=timeout).http_response
+    except library.APIStatusError as error:
+        response = error.response
     except library.APITimeoutError:
         raise UnavailableError("chat_timeout", f"{access.url} did not reply within {timeout:g} s.") from None
-    except library.APIConnectionError:
-        raise UnavailableError("chat_unreachable", f"Cannot connect to {access.url}. Is it running?") from None
-    except library.APIStatusError as error:
-        raise _refusal(provider, access, error, sent) from None
-    return access.redact(response.text, sent).encode()
+    except library.APIConnectionError as error:
+        raise _unreachable(access, error.__cause__) from None
+    except SOCKSError as error:  # OpenAI's client lets it pass.
+        raise _unreachable(access, error) from None
+    sent = "\n".join(message["content"] for message in body["messages"])
+    return Response(response.status_code, dict(response.headers), access.redact(response.text, sent))
 
 
 @cache
@@ -54,15 +64,29 @@ def _endpoint(provider: Provider, access: Access) -> Any:
     settings = {
         "api_key": access.key or "none",  # Without one, the clients go looking for other credentials.
         "base_url": access.url,
-        "default_headers": access.headers,
         "default_query": dict(access.query),
         "max_retries": 0,
         "webhook_key" if provider is Provider.ANTHROPIC else "webhook_secret": "",
-        "http_client": library.DefaultHttpxClient(follow_redirects=False),
+        "http_client": _http_client(library, access),
     }
     if provider is Provider.ANTHROPIC:
         return library.Anthropic(**settings, open_telemetry=False).messages.with_raw_response.create
     return library.OpenAI(**settings, admin_api_key="").chat.completions.with_raw_response.create
+
+
+def _http_client(library: Any, access: Access) -> Any:
+    """A client with a transport of its own uses no proxy, so passages for a model on this machine stay on it."""
+    from httpx2 import HTTPTransport, InvalidURL
+
+    try:
+        direct = {"transport": HTTPTransport()} if access.is_loopback else {}
+        return library.DefaultHttpxClient(follow_redirects=False, **direct)
+    except (ValueError, InvalidURL, OSError):
+        raise UnavailableError(
+            "chat_blocked",
+            "The network settings cannot be used. HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must start with http://, "
+            "https:// or socks5://, and SSL_CERT_FILE must name a file of certificates.",
+        ) from None
 
 
 def _redacted(record: logging.LogRecord, access: Access) -> bool:
@@ -70,34 +94,10 @@ def _redacted(record: logging.LogRecord, access: Access) -> bool:
     return True
 
 
-def _refusal(provider: Provider, access: Access, error: Any, sent: str) -> CanonError:
-    status = error.status_code
-    what = f"{access.url} answered HTTP {status}"
-    if status in (408, 429) or status >= 500:
-        wait = _seconds(error.response.headers.get("retry-after", ""))
-        advice = "" if wait is None else f" and asks for a wait of {wait:g} s"
-        return UnavailableError("chat_rate_limited" if status == 429 else "chat_unavailable", f"{what}{advice}.", wait)
-    if status in (401, 403):  # These bodies tend to show part of the key.
-        return CanonError(
-            "chat_unauthorized",
-            f"{what}. Check {provider.name}_API_KEY. Credentials in a base URL are not stored: "
-            f"to resume or replay, put that URL in {provider.name}_BASE_URL.",
-        )
-    detail = error.body
-    while isinstance(detail, dict):
-        detail = detail.get("error") or detail.get("message")
-    said = " ".join(access.redact(str(detail or "")).split())[:200].rstrip(".")
-    if any(said[start : start + _ECHO] in sent for start in range(len(said) - _ECHO + 1)):
-        said = ""
-    return CanonError("chat_bad_request", f"{what}{said and ': '}{said}. Check the model's name and the base URL.")
-
-
-def _seconds(retry_after: str) -> float | None:
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        try:
-            seconds = round(parsedate_to_datetime(retry_after).timestamp() - time.time())
-        except ValueError:
-            return None
-    return max(seconds, 0) if math.isfinite(seconds) else None
+def _unreachable(access: Access, cause: BaseException | None) -> UnavailableError:
+    reason = access.redact(str(cause or "")).rstrip(".") or "the connection was closed"
+    what = f"Cannot connect to {access.url} ({reason})."
+    if "certificate" in reason.lower():
+        return UnavailableError("chat_blocked", f"{what} If your firm issues its own, name it in SSL_CERT_FILE.")
+    advice = "Is it running?" if access.is_loopback else "Check the address, the network and any proxy."
+    return UnavailableError("chat_unreachable", f"{what} {advice}")

@@ -1,5 +1,6 @@
 """What each chat provider is sent, and what its replies mean. No network here."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal, TypeVar
@@ -27,6 +28,11 @@ class Prompt(Record):
     turns: tuple[Turn, ...]
     reply_schema: dict[str, Json]
 
+    @property
+    def text(self) -> str:
+        """All of it that can hold a document's words."""
+        return "\n".join(turn.content for turn in self.turns)
+
 
 class Ending(StrEnum):
     """How a reply ended. Each but the first is an error's code."""
@@ -38,6 +44,12 @@ class Ending(StrEnum):
     EMPTY = "chat_empty"
     ERROR = "chat_error_reply"
     UNREADABLE = "chat_unreadable"
+    UNFINISHED = "chat_unfinished"
+
+
+_FINISHED = ("stop", "end_turn", "stop_sequence", "eos", "eos_token")
+"""The stop reasons that are known to mean success. Providers keep adding others, and those mean failure."""
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 
 
 @dataclass(frozen=True)
@@ -50,21 +62,34 @@ class Reply:
     output_tokens: int | None = None
 
 
-def request_body(provider: Provider, prompt: Prompt, max_tokens: int, *, hosted: bool) -> dict[str, Json]:
+def request_settings(
+    provider: Provider, max_tokens: int, temperature: float | None, refused: Set[str]
+) -> dict[str, Json]:
+    """All of a request but its model and prompt. What the server has `refused` is put in another way, or left out."""
+    # OpenAI's reasoning models refuse the old name, and some compatible servers ignore the new one.
+    is_renamed = provider is Provider.OPENAI and "max_tokens" in refused
+    settings: dict[str, Json] = {"max_completion_tokens" if is_renamed else "max_tokens": max_tokens}
+    if temperature or (temperature == 0 and "temperature" not in refused):  # Only the default of 0 is given up.
+        settings["temperature"] = temperature
+    if provider is Provider.DEEPSEEK and temperature is not None and "thinking" not in refused:
+        settings["thinking"] = {"type": "disabled"}  # Thinking, which is its default, ignores the temperature.
+    if provider is not Provider.ANTHROPIC:
+        takes_schema = provider is Provider.OPENAI and "response_format" not in refused
+        settings["response_format"] = {"type": "json_schema" if takes_schema else "json_object"}
+    return settings
+
+
+def request_body(provider: Provider, prompt: Prompt, settings: dict[str, Json]) -> dict[str, Json]:
     turns = [turn.to_json() for turn in prompt.turns]
     if provider is Provider.ANTHROPIC:
         output = {"format": {"type": "json_schema", "schema": _unbounded(prompt.reply_schema)}}
-        return {"system": prompt.system, "messages": turns, "max_tokens": max_tokens, "output_config": output}
-    system = prompt.system
-    shape: Json = {
-        "type": "json_schema",
-        "json_schema": {"name": "reply", "strict": True, "schema": prompt.reply_schema},
-    }
-    if provider is Provider.DEEPSEEK:  # It promises JSON, but takes no schema.
-        system, shape = f"{system}\nThe JSON schema: {encode(prompt.reply_schema).decode()}", {"type": "json_object"}
-    # OpenAI's newer models refuse the old name, and some compatible servers ignore the new one.
-    limit = "max_completion_tokens" if hosted and provider is Provider.OPENAI else "max_tokens"
-    return {"messages": [{"role": "system", "content": system}, *turns], limit: max_tokens, "response_format": shape}
+        return settings | {"system": prompt.system, "messages": turns, "output_config": output}
+    system, shape = prompt.system, settings["response_format"]
+    if shape["type"] == "json_schema":
+        shape = shape | {"json_schema": {"name": "reply", "strict": True, "schema": prompt.reply_schema}}
+    else:
+        system = f"{system}\nThe JSON schema: {encode(prompt.reply_schema).decode()}"
+    return settings | {"messages": [{"role": "system", "content": system}, *turns], "response_format": shape}
 
 
 def _unbounded(schema: Json) -> Json:
@@ -95,18 +120,18 @@ class _Usage(BaseModel):
     output_tokens: _Count = None
 
 
+class _Block(BaseModel):
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: _Maybe[str] = None
+    content: _Maybe[str | list[_Block]] = None
     refusal: _Maybe[str] = None
 
 
 class _Choice(BaseModel):
     message: _Maybe[_Message] = None
     finish_reason: _Word = None
-
-
-class _Block(BaseModel):
-    text: str = ""
 
 
 class _Body(BaseModel):
@@ -128,14 +153,16 @@ def read_reply(raw: bytes) -> Reply:
         return Reply(Ending.UNREADABLE)
     choice = (body.choices or [_Choice()])[0]
     message, usage = choice.message or _Message(), body.usage or _Usage()
-    text = message.content or "".join(block.text for block in body.content or ())
+    content = message.content or body.content or ""
+    text = content if isinstance(content, str) else "".join(block.text for block in content)
     stop = choice.finish_reason or body.stop_reason
-    cut_off = stop in ("length", "max_tokens", "model_context_window_exceeded")
+    reason = (stop or "").lower()
     signs = {
         Ending.ERROR: body.error,
-        Ending.REFUSED: message.refusal or stop in ("refusal", "content_filter"),
-        Ending.TRUNCATED: cut_off and text.strip(),
-        Ending.NO_ROOM: cut_off,
+        Ending.REFUSED: message.refusal or reason in ("refusal", "content_filter"),
+        Ending.TRUNCATED: reason in _CUT_OFF and text.strip(),
+        Ending.NO_ROOM: reason in _CUT_OFF,
+        Ending.UNFINISHED: reason not in _FINISHED and (reason or text.strip()),
         Ending.EMPTY: not text.strip(),
     }
     ending = next((ending for ending, seen in signs.items() if seen), Ending.COMPLETE)
