@@ -1,5 +1,6 @@
 """From the bytes of a file or a record to a document."""
 
+import codecs
 from importlib import import_module
 
 from canon.core.canonical import sha256
@@ -10,6 +11,11 @@ from canon.record.documents import Document, Outline
 from canon.text.words import language_of
 
 _FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
+_LOOK_ALIKES = {
+    "doc": {b"PK": "docx", b"{\\rtf": "rtf", b"<": "html"},
+    "xls": {b"PK": "xlsx", b"<": "html"},
+}
+"""Programs export these under the old suffixes, as Word and Excel open them all the same."""
 
 
 def format_of(file: str) -> str | None:
@@ -21,11 +27,18 @@ def extractor(format_name: str) -> str:
     return f"{format_name} {stage_version(format_name)}; passages {stage_version('passages')}"
 
 
-def extract(content: bytes, format_name: str) -> Document:
-    """The document as the bytes alone decide it. Its source is the id that a record gives itself, or empty."""
-    read = import_module(f"canon.ingest.formats.{format_name}").read
+def layout_of(content: bytes, format_name: str) -> Layout:
+    start = content[:100].removeprefix(codecs.BOM_UTF8).lstrip()
+    actual = (name for opening, name in _LOOK_ALIKES.get(format_name, {}).items() if start.startswith(opening))
+    read = import_module(f"canon.ingest.formats.{next(actual, format_name)}").read
     with parsing(format_name):
         layout: Layout = read(content)
+    return layout
+
+
+def extract(content: bytes, format_name: str) -> Document:
+    """The document as the bytes alone decide it. Its source is the id that a record gives itself, or empty."""
+    layout = layout_of(content, format_name)
     if (valid := repaired(layout.text)) != layout.text:
         layout.notes.append("characters that are not valid Unicode were replaced with U+FFFD")
         layout.text = valid

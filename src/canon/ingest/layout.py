@@ -1,6 +1,7 @@
 """What every format is read into: a text and its regions. From those come a document's blocks."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
@@ -10,6 +11,9 @@ from canon.ingest.sentences import LONG_CHARS, Range, bounded, clauses, sentence
 from canon.record.documents import Block, BlockKind, Offsets
 
 _MAX_ROW_CHARS = 2000
+_WHOLE_ITEM_CHARS = 250
+_FRAGMENT_CHARS = 40
+_FIRST_LABELS = ("0", "1", "a", "i")
 _WORDED = re.compile(r"[^\W_]")
 _INTRODUCES = re.compile(r"(?:[^.!?。;](?<!; and)(?<!; or)|\bfollow(?:s|ing)\b.{0,60})$")
 
@@ -27,6 +31,8 @@ class Region(NamedTuple):
     """
     header: Range | None = None
     """Of a row that does not itself name its columns."""
+    label: str = ""
+    """Of a numbered item: `c` or `2.3.1`."""
 
 
 @dataclass
@@ -40,6 +46,8 @@ class Layout:
     notes: list[str] = field(default_factory=list)
     name: str = ""
     """The id that a record gives itself."""
+    unseen: list[Range] = field(default_factory=list)
+    """What is hidden or struck out in a text that has to stay as it is on disk, in order. No passage holds it."""
 
 
 class Part(NamedTuple):
@@ -69,6 +77,21 @@ def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
     return Layout("".join(pieces) + "\n", regions, notes=list(notes))
 
 
+def joined(layouts: Iterable[Layout]) -> Layout:
+    """One after another, without their pages."""
+    whole, texts, at = Layout("", []), [], 0
+    for layout in layouts:
+        for region in layout.regions:
+            header = region.header and (region.header[0] + at, region.header[1] + at)
+            whole.regions.append(region._replace(start=region.start + at, end=region.end + at, header=header))
+        whole.unseen += [(start + at, end + at) for start, end in layout.unseen]
+        whole.notes += layout.notes
+        texts.append(layout.text + "\n" * bool(layout.text))
+        at += len(texts[-1])
+    whole.text = "".join(texts)
+    return whole
+
+
 def repaired(text: str) -> str:
     """The text with U+FFFD for each lone surrogate, which UTF-8 cannot hold. Its length stays the same."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
@@ -84,7 +107,10 @@ class _Draft(NamedTuple):
 
 
 def blocks(layout: Layout, language: str) -> tuple[Block, ...]:
-    drafts = [piece for draft in _drafts(layout, language) for piece in _shortened(layout.text, draft)]
+    text = _blanked(layout.text, layout.unseen)
+    drafts = [piece for draft in _drafts(text, layout.regions, language) for piece in _sized(text, draft)]
+    if layout.unseen:
+        drafts = [piece for draft in drafts for piece in _around(text, draft, layout.unseen) if piece.sentences]
     byte = byte_offsets(layout.text, (at for _, *groups in drafts for group in groups for span in group for at in span))
 
     def spans(ranges: list[Range]) -> tuple[Range, ...]:
@@ -102,56 +128,84 @@ def byte_offsets(text: str, characters: Iterable[int]) -> dict[int, int]:
     return dict(zip(places, accumulate(lengths, initial=0), strict=True))
 
 
-def _drafts(layout: Layout, language: str) -> Iterator[_Draft]:
-    text = layout.text
+def _drafts(text: str, regions: list[Region], language: str) -> Iterator[_Draft]:
     headings: list[Region] = []
-    lists: dict[str, list[Range]] = {}  # The open lists, outermost first, each with its whole lead-in.
-    previous: _Draft | None = None
-    for region in layout.regions:
-        kind, start, end, level, series, header = region
+    lists = _Lists(text)
+    for region in regions:
+        kind, start, end, level, series, header, _ = region
         whole = kind in (BlockKind.HEADING, BlockKind.ROW)
         found = trimmed(text, start, end) if whole else sentences(text, start, end, language)
         if not (found := [span for span in found if _WORDED.search(text, *span)]):
             continue
-        lead_in = [_opening(text, span) for span in trimmed(text, *header)] if header else []
-        if kind is not BlockKind.ITEM:
-            lists = {}
-        elif series in lists:
-            while next(reversed(lists)) != series:
-                lists.popitem()
-            lead_in = lists[series]
-        else:
-            lead_in = lists[series] = _introduction(text, previous)
+        lead_in = lists.lead_in(region, found[-1])
+        if header:
+            lead_in = [_opening(text, span) for span in trimmed(text, *header)]
         if kind is BlockKind.HEADING:
             headings = [outer for outer in headings if outer.level < level]
         elif kind is BlockKind.ITEM:
             headings = [outer for outer in headings if not outer.series.startswith(series)]
-        yield (previous := _Draft(kind, found, [(outer.start, outer.end) for outer in headings], lead_in))
+        yield _Draft(kind, found, [(outer.start, outer.end) for outer in headings], lead_in)
         if kind is BlockKind.HEADING:
             headings.append(Region(kind, *_opening(text, found[0]), level, series))
 
 
-def _introduction(text: str, before: _Draft | None) -> list[Range]:
-    """The lead-in of a list that starts after this block."""
-    if before is None or before.kind in (BlockKind.HEADING, BlockKind.ROW):
-        return []
-    start, end = before.sentences[-1]
-    if not _INTRODUCES.search(text[max(start, end - 80) : end].rstrip("*_\"'”’)")):
-        return before.lead_in
-    return [*before.lead_in[-2:], [*bounded(text, start, end)][-1]]
+class _Lists:
+    """Follows the lists of a document, block by block, so that a lead-in ends with its list."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._open: dict[str, list[Range]] = {}
+        """Outermost first, each with its whole lead-in. The list of 2.3.1 and 2.3.2 goes by `2.3.`."""
+        self._before = Region(BlockKind.HEADING, 0, 0)
+        """The last sentence of the block before."""
+
+    def lead_in(self, region: Region, last_sentence: Range) -> list[Range]:
+        if region.kind is BlockKind.ITEM:
+            self._enter(region)
+        else:
+            self._open = {}
+        self._before = region._replace(start=last_sentence[0], end=last_sentence[1])
+        return self._innermost()
+
+    def _enter(self, item: Region) -> None:
+        parent, _, own = item.label.rpartition(".")
+        name, is_first = f"{parent}." if parent else item.series, own.lower() in _FIRST_LABELS
+        starts_again = is_first and not parent and self._text.endswith(":", 0, self._before.end)
+        if name in self._open:
+            while next(reversed(self._open)) != name:
+                self._open.popitem()
+            if not starts_again:
+                return
+            self._open.popitem()
+        is_inside = self._before.label == parent if parent else is_first or not own
+        if self._before.kind is BlockKind.ITEM and not is_inside:
+            self._open = {outer: spans for outer, spans in self._open.items() if parent and name.startswith(outer)}
+            self._open[name] = self._innermost()
+        else:
+            self._open[name] = [*self._innermost()[-2:], *self._introduction()]
+
+    def _innermost(self) -> list[Range]:
+        return next(reversed(self._open.values()), [])
+
+    def _introduction(self) -> list[Range]:
+        kind, start, end, *_ = self._before
+        ending = self._text[max(start, end - 80) : end].rstrip("*_\"'”’)")
+        if kind in (BlockKind.HEADING, BlockKind.ROW) or not _INTRODUCES.search(ending):
+            return []
+        return [*bounded(self._text, start, end)][-1:]
 
 
 def _opening(text: str, span: Range) -> Range:
     return next(bounded(text, *span))
 
 
-def _shortened(text: str, draft: _Draft) -> Iterator[_Draft]:
-    """The block, with each overlong sentence turned into its first clause and items that complete it."""
+def _sized(text: str, draft: _Draft) -> Iterator[_Draft]:
+    """A short item is one passage. An overlong sentence becomes its first clause and items that complete it."""
     if draft.kind is BlockKind.ROW:
         yield draft._replace(sentences=list(bounded(text, *draft.sentences[0], _MAX_ROW_CHARS)))
         return
     run: list[Range] = []
-    for start, end in draft.sentences:
+    for start, end in _of_item(draft.sentences) if draft.kind is BlockKind.ITEM else draft.sentences:
         first, *rest = clauses(text, start, end) if end - start > LONG_CHARS else [(start, end)]
         run.append(first)
         if rest:
@@ -160,3 +214,42 @@ def _shortened(text: str, draft: _Draft) -> Iterator[_Draft]:
             run = []
     if run:
         yield draft._replace(sentences=run)
+
+
+def _of_item(found: list[Range]) -> list[Range]:
+    """In a long item, a name or a catchword at its start stays with the sentence after it."""
+    start, end = found[0]
+    if found[-1][1] - start <= _WHOLE_ITEM_CHARS:
+        return [(start, found[-1][1])]
+    return [(start, found[1][1]), *found[2:]] if end - start < _FRAGMENT_CHARS else found
+
+
+def _blanked(text: str, unseen: list[Range]) -> str:
+    bounds = pairwise([0, *(at for span in unseen for at in span), len(text)])
+    return "".join(" " * (end - start) if number % 2 else text[start:end] for number, (start, end) in enumerate(bounds))
+
+
+def _around(text: str, draft: _Draft, unseen: list[Range]) -> Iterator[_Draft]:
+    """A sentence with a gap in it is cut there, and what follows the gap has what precedes it as its lead-in."""
+
+    def pieces(*spans: Range) -> list[Range]:
+        found = []
+        for start, end in spans:
+            gaps = unseen[bisect_right(unseen, (start,)) : bisect_right(unseen, (end,))]
+            bounds = [start, *(at for gap in gaps for at in gap), end]
+            found += [span for pair in zip(bounds[::2], bounds[1::2], strict=True) for span in trimmed(text, *pair)]
+        return [span for span in found if _WORDED.search(text, *span)]
+
+    draft = draft._replace(headings=pieces(*draft.headings), lead_in=pieces(*draft.lead_in))
+    run: list[Range] = []
+    for sentence in draft.sentences:
+        if run and unseen[bisect_right(unseen, (run[-1][1],)) : bisect_right(unseen, (sentence[0],))]:
+            yield draft._replace(sentences=run)
+            run = []
+        cut = pieces(sentence)
+        run += cut[:1]
+        for number in range(1, len(cut)):
+            yield draft._replace(sentences=run)
+            yield draft._replace(sentences=[cut[number]], lead_in=[*draft.lead_in, *cut[max(0, number - 3) : number]])
+            run = []
+    yield draft._replace(sentences=run)

@@ -24,6 +24,7 @@ class Mark(StrEnum):
     PROMPT = "\ufdd3"
     PICTURE = "\ufdd4"
     SYMBOL = "\ufdd5"
+    WITHDRAWN = "\ufdd6"
 
 
 MARKS = re.compile(f"[{''.join(Mark)}]")
@@ -31,6 +32,7 @@ _LEFT_OUT = {
     Mark.HIDDEN: "hidden text",
     Mark.STRUCK: "struck-out text",
     Mark.DELETED: "text deleted by a tracked change",
+    Mark.WITHDRAWN: "hidden, deleted or struck-out text",
     Mark.PROMPT: "the prompt of a field that nobody filled in",
     Mark.PICTURE: "a picture or an embedded file",
     Mark.SYMBOL: "an unknown symbol",

@@ -23,6 +23,11 @@ _ABBREVIATIONS = (
 _UNFINISHED = re.compile(
     rf"(?:^|[\s(\[“\"'])(?:{_ABBREVIATIONS}|(?:[A-ZÀ-ÞА-Я]\.?-?)?[A-ZÀ-ÞА-Я]|(?:\w\. ?)+[^\W\d])\.$"
 )
+_DIGIT_AFTER_STOP = re.compile(r"\.(?<!\.\.)[”’\")]? +\d")
+_BEFORE_NUMBERS = re.compile(
+    rf"(?i:{_ABBREVIATIONS}|\w|\d\d?|al|app|apr|arts|chap|cl|co|corp|dept|doc|est|ex|ext|inc|jul|jun|ltd|mar|max|min|"
+    r"nos|op|par|paras|pos|pt|ref|reg|resp|rn|rs|sch|secs|sect|ss|stat|subd|supp|tab|tel|ver|ziff)"
+)
 _OPENER = re.compile(r"(?:The|This|These|That|There|They|It|In|If|We|You|He|She|However|Der|Die|Das)[ ,]")
 _CLOSING_MARKUP = re.compile(r"(?:[*_]{1,3}|\^\d+|[\w ]{1,20}\](?:\[\w+\])*)\s|(?=[^\x00-\x7f])")
 _ORDINAL = re.compile(r"(?:^|[\s(–-])(?:\d{1,2}|[IVX]{1,4})\.$")
@@ -37,7 +42,8 @@ def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
     found: list[Range] = []
     first = at = start
     # The breaker's own offsets count UTF-16 units, so the lengths of its pieces are added up instead.
-    for piece in SentenceBreaker(_EMOJI_AS_STOP.sub("!", _LINE_END.sub(" ", text[start:end])), "en"):
+    plain = _DIGIT_AFTER_STOP.sub(_as_capital, _EMOJI_AS_STOP.sub("!", _LINE_END.sub(" ", text[start:end])))
+    for piece in SentenceBreaker(plain, "en"):
         at += len(piece)
         cut = at
         if at < end and piece[-1].isascii() and not piece[-1].isspace():
@@ -74,6 +80,12 @@ def trimmed(text: str, start: int, end: int) -> list[Range]:
     """The range without the white space at its ends, or no range if that is all there is."""
     rest = text[start:end].lstrip()
     return [(end - len(rest), end - len(rest) + len(rest.rstrip()))] if rest else []
+
+
+def _as_capital(found: re.Match[str]) -> str:
+    """The Unicode rules see no new sentence in `… due. 30 days later …`, until a capital stands for the digit."""
+    word = found.string[max(0, found.start() - 30) : found.start()]
+    return found[0] if _BEFORE_NUMBERS.fullmatch(re.split(r"\W", word)[-1]) else found[0][:-1] + "X"
 
 
 def _is_finished(piece: str, language: str, before_opener: bool) -> bool:

@@ -47,6 +47,11 @@ def check_size(unpacked: int) -> None:
         raise SkipError(SkipReason.TOO_LARGE, f"once unpacked, {over_limit()}")
 
 
+def check_depth(depth: int, limit: int = 256) -> None:
+    if depth > limit:
+        raise SkipError(SkipReason.TOO_LARGE, f"it is nested deeper than the limit of {limit:,}")
+
+
 @contextmanager
 def parsing(format_name: str) -> Iterator[None]:
     """Parsers raise errors of every kind for a damaged file, and a panic in Rust is not even an `Exception`."""
@@ -54,5 +59,8 @@ def parsing(format_name: str) -> Iterator[None]:
         yield
     except (CanonError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
         raise
+    except RecursionError as error:
+        raise SkipError(SkipReason.TOO_LARGE, "it is nested too deeply") from error
     except BaseException as error:
+        check_depth(257 * ("Excessive depth" in str(error)))  # libxml2 has the same limit.
         raise SkipError(SkipReason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error

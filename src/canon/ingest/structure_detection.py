@@ -19,30 +19,31 @@ _TOP_LEVEL = 10
 """Below every heading that a format marks itself."""
 
 
-def inferred(text: str, regions: list[Region]) -> Iterator[Region]:
-    """The regions, with each paragraph as what it reads like."""
+def inferred(text: str, regions: list[Region], marks_headings: bool = False) -> Iterator[Region]:
+    """The regions, with each paragraph as what it reads like. If the format `marks_headings`, none is inferred."""
     letter = before = ""
     for region in regions:
         words = text[region.start : region.end]
         marker = MARKER.match(words)
         series = _series(marker, letter) if marker else ""
         in_list = before in (":", ";")
-        if region.kind is not BlockKind.PARAGRAPH:
+        may_head = not marks_headings and not (in_list and marker)
+        if region.kind is not BlockKind.PARAGRAPH or (marks_headings and not marker):
             yield region
-        elif region is not regions[-1] and not (in_list and marker) and (level := _heading_level(words, marker)):
+        elif may_head and region is not regions[-1] and (level := _heading_level(words, marker)):
             yield region._replace(kind=BlockKind.HEADING, level=_TOP_LEVEL + level, series=series)
-        elif marker and not in_list and series[0] == "1" and (title := _run_in_title(words, marker)):
+        elif may_head and marker and series[0] == "1" and (title := _run_in_title(words, marker)):
             level = _TOP_LEVEL + _depth(marker)
             yield Region(BlockKind.HEADING, region.start, region.start + title.end(1), level, series)
             yield region._replace(start=region.start + title.end())
         elif marker:
             letter = marker["label"] if series.strip("(.)") in ("a", "A") else letter
-            yield region._replace(kind=BlockKind.ITEM, series=series)
+            yield region._replace(kind=BlockKind.ITEM, series=series, label=marker["decimal"] or marker["label"] or "")
         elif in_list and (words[0].islower() or words.endswith((";", "; and", "; or"))):
             yield region._replace(kind=BlockKind.ITEM, series="unmarked")
         else:
             yield region
-        before = ";" if words.endswith(("; and", "; or")) else words[-1]
+        before = ";" if words.endswith(("; and", "; or")) else words[-1:]
 
 
 def starts_item(before: str, line: str) -> bool:

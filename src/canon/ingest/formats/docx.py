@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.docx_numbers import Numbering
 from canon.ingest.formats.docx_styles import Properties, Styles
-from canon.ingest.formats.drawings import drawn
+from canon.ingest.formats.drawings import LARGE_PICTURE, drawn
 from canon.ingest.formats.equations import equation
 from canon.ingest.layout import Layout, Part
 from canon.ingest.notes import Mark, noted, unmarked
-from canon.ingest.package import Element, Package, attribute, is_on, link_id
+from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id
 from canon.ingest.paragraphs import heading, lines, raised
 from canon.ingest.rich_tables import RichCell, table_parts
 from canon.ingest.symbols import shown
@@ -21,8 +21,6 @@ from canon.record.documents import BlockKind
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _WRAPPERS = ("sdt", "sdtContent", "customXml", "ins", "moveTo")
 _HEADING = re.compile(r"heading ?([1-9])")
-_LARGE_PICTURE = 2_000_000
-"""The width and height, in EMU (about 5.5 cm), from which a picture is more than a logo."""
 _NO_FILL = ("", "auto", "FFFFFF")
 
 
@@ -182,7 +180,7 @@ class _Word:
             case "footnoteReference" | "endnoteReference" if not mark:
                 self.referred.append((str(element.tag).removesuffix("Reference"), attribute(element, "id")))
             case "drawing" | "pict" | "object":
-                if mark is Mark.HIDDEN or attribute(element.find("*/docPr"), "hidden") in ("1", "true"):
+                if mark is Mark.HIDDEN or attribute(element.find("*/docPr"), "hidden") in TRUE:
                     return Mark.HIDDEN
                 return self._drawing(element, paragraph)
         return _CHARACTERS.get(str(element.tag), "")
@@ -209,7 +207,7 @@ class _Word:
         parts += drawn(drawing, self.package, self.links)
         paragraph.attached += parts
         size = min(int(attribute(drawing.find("*/extent"), side) or 0) for side in ("cx", "cy"))
-        is_picture = size > _LARGE_PICTURE or drawing.tag == "object" or drawing.find(".//imagedata") is not None
+        is_picture = size > LARGE_PICTURE or drawing.tag == "object" or drawing.find(".//imagedata") is not None
         return Mark.PICTURE if is_picture and not parts else ""
 
     def _cells(self, table: Element) -> list[list[RichCell]]:

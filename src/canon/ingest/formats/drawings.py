@@ -1,11 +1,29 @@
-"""The words and figures of the charts and diagrams in Word and PowerPoint files."""
+"""The words and figures of the shapes, charts and diagrams in Office files (DrawingML)."""
 
 from collections.abc import Iterator
 
+from canon.ingest.formats.equations import equation
 from canon.ingest.layout import Part
+from canon.ingest.notes import Mark
 from canon.ingest.number_formats import displayed
-from canon.ingest.package import Element, Link, Package, link_id
+from canon.ingest.package import Element, Link, Package, attribute, link_id
+from canon.ingest.paragraphs import raised
 from canon.record.documents import BlockKind
+
+LARGE_PICTURE = 2_000_000
+"""The width and height, in EMU (about 5.5 cm), from which a picture is more than a logo."""
+
+
+def drawn_text(paragraph: Element) -> str:
+    pieces = [""]
+    for run in paragraph:
+        text, properties = {"br": "\n"}.get(str(run.tag)) or equation(run), run.find("rPr")
+        if text.strip() and attribute(properties, "strike") in ("sngStrike", "dblStrike"):
+            text = Mark.STRUCK
+        elif attribute(properties, "baseline")[:1] not in ("", "0", "-"):
+            text = raised(text, pieces[-1])
+        pieces.append(text)
+    return "".join(pieces)
 
 
 def drawn(drawing: Element, package: Package, links: dict[str, Link]) -> Iterator[Part]:
@@ -13,7 +31,7 @@ def drawn(drawing: Element, package: Package, links: dict[str, Link]) -> Iterato
         yield from _chart(package.tree(chart.part))
     if diagram := links.get(link_id(drawing.find(".//relIds"), "dm")):
         for paragraph in package.tree(diagram.part).iter("p"):
-            yield Part(BlockKind.ITEM, _words(paragraph), series="diagram")
+            yield Part(BlockKind.ITEM, drawn_text(paragraph), series="diagram")
 
 
 def _chart(root: Element) -> Iterator[Part]:

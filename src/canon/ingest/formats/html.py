@@ -1,21 +1,27 @@
 """HTML: what a person reads on the page, without scripts, menus and other furniture."""
 
+import codecs
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from canon.ingest.formats.html_styles import Look, Styles
 from canon.ingest.formats.text import decoded
-from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_size
-from canon.ingest.structure_detection import inferred
-from canon.ingest.tables import table
+from canon.ingest.layout import Layout, Part
+from canon.ingest.notes import Mark, noted
+from canon.ingest.numerals import numeral
+from canon.ingest.paragraphs import heading, lines, raised
+from canon.ingest.rich_tables import RichCell, table_parts
+from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_depth, check_size
 from canon.record.documents import BlockKind
 
 _UNREAD = (
-    "script, style, noscript, template, svg, canvas, iframe, object, select, button, del, nav, rt, [hidden], "
-    "[aria-hidden=true], [style*='display:none' i], [style*='display: none' i], [role=navigation], [role=search], "
-    "sup > a[href^='#'], a.permalink, a.headerlink"
+    "script, style, noscript, template, svg, canvas, iframe, object, button, nav, rt, option:not([selected]), "
+    "dialog:not([open]), [role=navigation], [role=search], sup > a[href^='#'], a.permalink, a.headerlink"
 )
 _FURNITURE_NAMES = (
     "nav navbar navigation menu sidebar breadcrumb breadcrumbs footer page-footer site-footer page-header site-header "
@@ -30,34 +36,53 @@ _BLOCK = re.compile(
     "footer|form|h[1-6]|header|hr|legend|li|main|ol|p|pre|section|summary|table|td|th|tr|ul"
 )
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
+_NUMBERINGS = {"a": "alpha", "A": "upper alpha", "i": "roman", "I": "upper roman"}
 _DECLARES_ENCODING = re.compile(rb"<meta[^>]+charset|<\?xml[^>]+encoding", re.IGNORECASE)
-_BREAK = "\0"  # The parser lets none through.
-_MAX_CELL_CHARS = 1500
-_MAX_SPAN = 100
+_TAG = re.compile(rb"<!--.*?(?:-->|\Z)|<script\b.*?(?:</script|\Z)|<(/?)([a-z][\w:-]*)", re.DOTALL)
+_VOID = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
+_SELF_ENDING = frozenset(b"a dd dt li option p td th tr".split())
+_MAX_DEPTH = 5000
+_BYTES_A_TAG = 100
 
 
 def read(content: bytes) -> Layout:
-    if _DECLARES_ENCODING.search(content, 0, 1024):
-        return read_tree(LexborHTMLParser(content, encoding=True))
-    source = decoded(content)
-    layout = read_tree(LexborHTMLParser(source.text.removeprefix("\ufeff")))
-    layout.notes = source.notes
-    return layout
-
-
-def read_tree(tree: LexborHTMLParser) -> Layout:
+    source = Layout("", [])
+    if content.startswith(codecs.BOM_UTF8) or not _DECLARES_ENCODING.search(content, 0, 1024):
+        source = decoded(content)
+        content = source.text.removeprefix("\ufeff").encode()
+    _check_nesting(content)
+    tree = LexborHTMLParser(content, encoding=not source.text)
     if tree.body is None:
         return Layout("", [])
     if tree.css_first("head > meta[name=generator][content=canon-flows]"):
         raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
-    title = tree.css_first("head > title")
-    most = len(tree.body.text()) / 2
-    unwanted = {node.mem_id for node in tree.css(_UNREAD)}
-    unwanted |= {node.mem_id for node in tree.css(_FURNITURE) if _is_furniture(node, most)}
-    layout = compose(_parts(tree.body, unwanted))
-    layout.regions = list(inferred(layout.text, layout.regions))
-    layout.title = title.text() if title else ""
+    page = _Page(tree, tree.body)
+    layout = noted(page.parts(tree.body, page.styles.look(tree.body, page.styles.page)), source.notes)
+    if not page.styles.is_complete:
+        layout.notes.append("it has too many style rules to apply them all, so hidden text may have been read")
+    layout.title = title.text() if (title := tree.css_first("head > title")) else ""
     return layout
+
+
+def _check_nesting(content: bytes) -> None:
+    """The parser's time grows with the square of the depth, so the depth is estimated before it runs."""
+    check_size((count := content.count(b"<")) * _BYTES_A_TAG)
+    stack: list[bytes] = []
+    places: dict[bytes, list[int]] = defaultdict(lambda: [-1])  # Where in the stack each tag is open.
+    for found in _TAG.finditer(content.lower() if count > _MAX_DEPTH else b""):
+        is_closing, tag = found.groups()
+        if not tag or tag in _VOID:
+            continue
+        place = places[tag][-1]
+        if is_closing or (
+            tag in _SELF_ENDING and all(places[one][-1] < place for one in (b"table", b"ul", b"ol", b"dl"))
+        ):
+            while len(stack) > place >= 0:
+                places[stack.pop()].pop()
+        if not is_closing:
+            places[tag].append(len(stack))
+            stack.append(tag)
+            check_depth(len(stack), _MAX_DEPTH)
 
 
 def _is_furniture(node: LexborNode, most: float) -> bool:
@@ -67,31 +92,95 @@ def _is_furniture(node: LexborNode, most: float) -> bool:
     return not node.css_first("main, article, h1") and len(node.text()) < max(most, 200)
 
 
-def _parts(root: LexborNode, unwanted: set[int], in_cell: bool = False) -> Iterator[Part]:
-    """Walks with a stack of its own, as unclosed tags nest deeper than Python recurses."""
-    pending: list[str] = []
-    around = Part(BlockKind.PARAGRAPH, "")
-    stack: list[LexborNode | Part] = [around, *reversed(list(root.iter(include_text=True)))]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, Part):
-            yield from _flushed(pending, around)
-            around = node
-        elif node.is_text_node:
-            pending.append(node.text_content or "")
-        elif node.tag == "br":
-            pending.append(_BREAK)
-        elif node.is_element_node and node.mem_id not in unwanted:
-            if node.tag and _BLOCK.fullmatch(node.tag):
-                yield from _flushed(pending, around)
-                if node.tag == "table" and not in_cell and (rows := _table(node, unwanted)):
-                    yield from rows
-                    continue
-                stack.append(around)
-                around = _inside(node.tag, around)
-            elif node.tag == "sup" and node.text().isdigit() and pending and pending[-1][-1:].isdigit():
-                pending.append("^")
-            stack += reversed(list(node.iter(include_text=True)))
+class _End(NamedTuple):
+    """Of a block, after which text goes to the block around it again."""
+
+    around: Part
+
+
+class _Page:
+    def __init__(self, tree: LexborHTMLParser, body: LexborNode) -> None:
+        self.styles = Styles(tree)
+        most = len(body.text()) / 2
+        self.unread = {node.mem_id for node in tree.css(_UNREAD)}
+        self.unread |= {node.mem_id for node in tree.css(_FURNITURE) if _is_furniture(node, most)}
+        self.counts: dict[int, int] = {}
+        """The last number of each numbered list."""
+
+    def parts(self, root: LexborNode, look: Look) -> Iterator[Part]:
+        """Walks with a stack of its own, as unclosed tags nest deeper than Python recurses."""
+        pending: list[str] = []
+        label = ""
+        around = Part(BlockKind.PARAGRAPH, "")
+        stack: list[tuple[LexborNode | _End, Look]] = [(_End(around), look), *_children(root, look)]
+        while stack:
+            node, look = stack.pop()
+            if isinstance(node, _End) or _BLOCK.fullmatch(node.tag or ""):
+                if (text := "".join(pending)).strip():
+                    text, label = label + text.lstrip(), ""
+                    yield from lines(
+                        heading(text, around.level) if around.kind is BlockKind.HEADING else around._replace(text=text)
+                    )
+                pending.clear()
+            if isinstance(node, _End):
+                around = node.around
+            elif node.is_text_node:
+                text = (node.text_content or "").replace("\n", " ")
+                pending.append((look.instead if text.strip() else "") or text)
+            elif node.is_element_node and node.mem_id not in self.unread:
+                look = self.styles.look(node, look)
+                if look.mark is Mark.HIDDEN:
+                    pending.append(Mark.HIDDEN if node.text().strip() else "")
+                elif node.tag == "table" and _holds_data(node):
+                    yield from self._table(node, look)
+                else:
+                    if _BLOCK.fullmatch(node.tag or ""):
+                        stack.append((_End(around), look))
+                        around = _inside(node.tag or "", around)
+                    if node.tag == "li":
+                        label = self._number(node) * (not look.instead)
+                    pending.append(_own_text(node, "".join(pending[-2:])) * (not look.instead))
+                    stack += _children(node, look)
+
+    def _number(self, item: LexborNode) -> str:
+        if not (parent := item.parent) or parent.tag != "ol":
+            return ""
+        before = self.counts.get(parent.mem_id, _integer(parent, "start", 1) - 1)
+        number = self.counts[parent.mem_id] = _integer(item, "value", before + 1)
+        return f"{numeral(number, _NUMBERINGS.get(parent.attrs.get('type') or '', ''))}. "
+
+    def _table(self, table: LexborNode, look: Look) -> Iterator[Part]:
+        rows = []
+        for section in table.iter():
+            inside = self.styles.look(section, look)
+            if section.tag == "caption":
+                yield from self.parts(section, inside)
+            for row in (row for row in section.iter() if row.tag == "tr" and row.mem_id not in self.unread):
+                around = self.styles.look(row, inside)
+                rows.append([self._cell(cell, around) for cell in row.iter() if cell.tag in ("td", "th")])
+        yield from table_parts(rows)
+
+    def _cell(self, cell: LexborNode, around: Look) -> RichCell:
+        parts = list(self.parts(cell, self.styles.look(cell, around)))
+        is_bold = cell.tag == "th" or bool(
+            (bold := cell.css_first("b, strong")) and bold.text(strip=True) == cell.text(strip=True)
+        )
+        return RichCell(parts, _integer(cell, "colspan", 1) or 1, _integer(cell, "rowspan", 1) or 1, is_bold)
+
+
+def _children(node: LexborNode, look: Look) -> list[tuple[LexborNode | _End, Look]]:
+    return [(child, look) for child in reversed(list(node.iter(include_text=True)))]
+
+
+def _own_text(node: LexborNode, before: str) -> str:
+    """What an element shows apart from its children."""
+    if node.tag == "sup":
+        return raised(first := node.text()[:2], before).removesuffix(first)
+    if node.tag != "input":
+        return "\n" * (node.tag == "br")
+    if (kind := (node.attrs.get("type") or "text").lower()) in ("checkbox", "radio"):
+        return " ☒ " if "checked" in node.attributes else " ☐ "
+    return f" {node.attrs.get('value') or ''} " * (kind in ("text", "number", "date", "email", "tel"))
 
 
 def _inside(tag: str, around: Part) -> Part:
@@ -102,50 +191,13 @@ def _inside(tag: str, around: Part) -> Part:
     return around
 
 
-def _flushed(pending: list[str], around: Part) -> Iterator[Part]:
-    """A line break ends a paragraph, unless the sentence plainly goes on."""
-    lines = [" ".join(line.split()) for line in "".join(pending).split(_BREAK)]
-    pending.clear()
-    joined = "".join((" " if line[0].islower() else _BREAK) + line for line in lines if line)
-    for text in filter(None, joined.strip().split(_BREAK)):
-        yield around._replace(text=text)
+def _holds_data(table: LexborNode) -> bool:
+    """Other tables only lay the page out."""
+    return table.attrs.get("role") != "presentation" and not any(
+        node.tag in ("table", "h1", "h2", "h3") for node in islice(table.traverse(), 1, None)
+    )
 
 
-def _table(node: LexborNode, unwanted: set[int]) -> list[Part]:
-    """Nothing for a table that only lays the page out."""
-    if len(node.css("table")) > 1 or node.css_first("h1, h2, h3") or node.attrs.get("role") == "presentation":
-        return []
-    rows: list[list[str]] = []
-    spanning: dict[int, tuple[int, str]] = {}  # By column: the last row that a merged cell reaches, and its text.
-    header_rows = size = 0
-    for number, line in enumerate(line for line in node.css("tr") if line.mem_id not in unwanted):
-        cells = [cell for cell in line.iter() if cell.tag in ("td", "th")]
-        is_header = number == header_rows and len(cells) > 1 and all(cell.tag == "th" for cell in cells)
-        header_rows += is_header
-        row = {column: text for column, (last, text) in spanning.items() if last >= number}
-        column = 0
-        for cell in cells:
-            text = " ".join(part.text for part in _parts(cell, unwanted, in_cell=True))
-            if len(text) > _MAX_CELL_CHARS:
-                return []
-            for repeat in range(_span(cell, "colspan")):
-                while column in row:
-                    column += 1
-                row[column] = text if is_header or not repeat else ""
-                spanning[column] = (number + _span(cell, "rowspan") - 1, row[column])
-        rows.append([row.get(column, "") for column in range(max(row, default=-1) + 1)])
-        if (size := size + 8 * len(rows[-1])) > 1_000_000:
-            check_size(size)
-    if max(map(len, rows), default=0) < 2:
-        return []
-    if header_rows > 1:
-        columns = zip(*rows[:header_rows], strict=False)
-        rows[:header_rows] = [[" ".join(dict.fromkeys(filter(None, names))) for names in columns]]
-    caption = node.css_first("caption")
-    parts = [*(_parts(caption, unwanted, True) if caption else ()), *table(rows, has_header=bool(header_rows) or None)]
-    return [part if part.kind is BlockKind.ROW else Part(BlockKind.PARAGRAPH, part.text) for part in parts]
-
-
-def _span(cell: LexborNode, name: str) -> int:
-    given = (cell.attrs.get(name) or "")[:4]
-    return min(int(given), _MAX_SPAN) or 1 if given.isdecimal() else 1
+def _integer(node: LexborNode, name: str, default: int) -> int:
+    given = (node.attrs.get(name) or "")[:6]
+    return int(given) if given.isdecimal() else default

@@ -1,19 +1,32 @@
 """Markdown. The text stays as it is on disk, so citations point into the file."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.layout import Layout, Region
+from canon.ingest.notes import Mark, left_out
+from canon.ingest.sentences import Range
+from canon.ingest.structure_detection import inferred
 from canon.record.documents import BlockKind
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "text_join"])
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?=[^\r\n:]+:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*(.+)", re.MULTILINE)
 _MARKUP = re.compile(r"(?:[ \t>]|(?:[-*+]|#{1,6})[ \t])*")
-_COMMENT = re.compile(r"\s*<(?:!--|script|style)", re.IGNORECASE)
+_UNSEEN = re.compile(
+    r"\\.|`[^`\n]{1,500}`|(?P<struck>~~(?![\s~])(?:(?!\n\s*\n|\s~~\w).){1,3000}?(?<!\s)~~)|(?P<comment><!--.*?(?:-->|\Z))"
+    r"|<(?P<tag>[a-zA-Z]\w*)(?P<attributes>(?:\s[^<>]*)?)>",
+    re.DOTALL,
+)
+_HIDES = re.compile(
+    r"\shidden(?:[\s=]|$)|display: ?none|visibility: ?hidden|line-through|(?:font-size|opacity): ?0(?![.\d])",
+    re.IGNORECASE,
+)
 
 
 def read(content: bytes) -> Layout:
@@ -23,15 +36,47 @@ def read(content: bytes) -> Layout:
         body = front_matter.end()
         if title := _TITLE.search(front_matter[1]):
             layout.title = title[1].strip().strip("\"'")
-    layout.regions = list(_regions(layout.text, body))
+    lines = [body, *(match.end() for match in LINE_END.finditer(layout.text, body)), len(layout.text)]
+    tokens = _PARSER.parse(layout.text[body:])
+    layout.regions = list(inferred(layout.text, list(_regions(layout.text, lines, tokens)), marks_headings=True))
+    code = [lines[at] for token in tokens if token.tag == "code" and token.map for at in token.map]
+    unseen = list(_unseen(layout.text, body, code))
+    layout.unseen = [span for _, span in unseen]
+    first_line = len(LINE_END.findall(layout.text, 0, body))
+    layout.notes += left_out(((mark, first_line + bisect_right(lines, start)) for mark, (start, _) in unseen), "line")
     return layout
 
 
-def _regions(text: str, body: int) -> Iterator[Region]:
-    lines = [body, *(match.end() for match in LINE_END.finditer(text, body)), len(text)]
+def _unseen(text: str, at: int, code: list[int]) -> Iterator[tuple[Mark, Range]]:
+    """`code` holds the start and the end of each block of code, in which markup is only text."""
+    unclosed: set[str] = set()
+    while found := _UNSEEN.search(text, at):
+        at, tag = found.end(), (found["tag"] or "").lower()
+        if (block := bisect_right(code, found.start())) % 2:
+            at = code[block]
+        elif found["struck"] or found["comment"]:
+            yield Mark.STRUCK if found["struck"] else Mark.HIDDEN, found.span()
+        elif tag in ("s", "del", "strike", "script", "style") or (tag and _HIDES.search(found["attributes"])):
+            if tag not in unclosed and (end := _closed_at(text, at, tag)):
+                at = end
+                is_struck = tag in ("s", "del", "strike") or "line-through" in found["attributes"]
+                yield Mark.STRUCK if is_struck else Mark.HIDDEN, (found.start(), end)
+            else:
+                unclosed.add(tag)
+
+
+def _closed_at(text: str, at: int, tag: str) -> int | None:
+    depth = 1
+    for found in re.compile(rf"<(/?){tag}\b[^<>]*>", re.IGNORECASE).finditer(text, at):
+        if not (depth := depth + (-1 if found[1] else 1)):
+            return found.end()
+    return None
+
+
+def _regions(text: str, lines: list[int], tokens: list[Token]) -> Iterator[Region]:
     depth = 0
     header = None
-    for token in _PARSER.parse(text[body:]):
+    for token in tokens:
         depth += token.nesting if token.tag == "li" else 0
         if token.map is None:
             continue
@@ -49,5 +94,5 @@ def _regions(text: str, body: int) -> Iterator[Region]:
             case "tr_open":
                 yield Region(BlockKind.ROW, start, end, header=header)
                 header = header or (start, end)
-            case "paragraph_open" | "code_block" | "fence" | "html_block" if not _COMMENT.match(token.content):
+            case "paragraph_open" | "code_block" | "fence" | "html_block":
                 yield Region(BlockKind.PARAGRAPH, start, end)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from canon.ingest.cells import EMPTY
+from canon.ingest.formats.drawings import drawn_text
 from canon.ingest.layout import Layout
-from canon.ingest.notes import Mark
+from canon.ingest.notes import MARKS, Mark, unmarked
 from canon.ingest.number_formats import BUILT_IN
-from canon.ingest.package import Element, Package, attribute, is_on, link_id, tag
+from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id, tag
 from canon.ingest.sheets import Piece, Place, Sheet, Style, workbook
 
-_TRUE = ("1", "true")
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _REPAINTS = re.compile(rb"<(?:\w+:)?(?:tablePart|conditionalFormatting|picture)\b")
 _LAST_COLUMN = 16_384
@@ -34,10 +34,10 @@ def sheets(content: bytes) -> Iterator[Sheet]:
         person.get("id"): person.get("displayName", "") for person in package.tree(package.linked(main, "person"))
     }
     # A program that cannot calculate stores 0 for each formula, and asks for all to be calculated on opening.
-    is_uncalculated = attribute(root.find("calcPr"), "fullCalcOnLoad") in _TRUE
+    is_uncalculated = attribute(root.find("calcPr"), "fullCalcOnLoad") in TRUE
     for entry in root.iterfind("sheets/sheet"):
         sheet = Sheet(entry.get("name", ""), is_hidden=entry.get("state", "visible") != "visible")
-        sheet.from_1904 = attribute(root.find("workbookPr"), "date1904") in _TRUE
+        sheet.from_1904 = attribute(root.find("workbookPr"), "date1904") in TRUE
         if not sheet.is_hidden:
             part = links[link_id(entry)].part
             is_repainted = any(style.is_invisible for style in styles) and _REPAINTS.search(package.read(part))
@@ -71,7 +71,7 @@ def _fill(
 ) -> None:
     row = -1
     for element in elements:
-        is_hidden = element.get("hidden") in _TRUE or float(element.get("ht") or element.get("width") or 1) == 0
+        is_hidden = element.get("hidden") in TRUE or float(element.get("ht") or element.get("width") or 1) == 0
         if (name := tag(element)) == "mergeCell":
             first, _, last = element.get("ref", "").partition(":")
             sheet.merged.append((_place(first), _place(last or first)))
@@ -108,7 +108,7 @@ def _value(cell: Element, strings: list[list[Piece]], is_uncalculated: bool) -> 
         case "s":
             return strings[int(stored)]
         case "b":
-            return [Piece("TRUE" if stored in _TRUE else "FALSE")]
+            return [Piece("TRUE" if stored in TRUE else "FALSE")]
         case "str" | "e" | "d":
             return [Piece(stored.removesuffix("Z").removesuffix("T00:00:00") if kind == "d" else stored)]
     return float(stored)
@@ -159,17 +159,14 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
 def _add_drawings(sheet: Sheet, root: Element) -> None:
     for anchor in root:
         place = (int(anchor.findtext("from/row") or 0), int(anchor.findtext("from/col") or 0))
-        if not sheet.is_shown(place) or attribute(anchor.find(".//cNvPr"), "hidden") in _TRUE:
+        if not sheet.is_shown(place) or attribute(anchor.find(".//cNvPr"), "hidden") in TRUE:
             continue
         if anchor.find(".//pic") is not None and int(anchor.findtext("to/row") or 0) - place[0] > 10:
             sheet.marks.append((Mark.PICTURE, place))
         for paragraph in anchor.iter("p"):
-            runs = [
-                (run.findtext("t", ""), attribute(run.find("rPr"), "strike").endswith(("sngStrike", "dblStrike")))
-                for run in paragraph
-            ]
-            sheet.marks += [(Mark.STRUCK, place) for text, struck in runs if text and struck]
-            if text := " ".join("".join(text for text, struck in runs if not struck).split()):
+            text = drawn_text(paragraph)
+            sheet.marks += [(mark, place) for mark in MARKS.findall(text)]
+            if text := unmarked(text):
                 sheet.text_boxes.append(text)
 
 
