@@ -170,15 +170,18 @@ class _Lists:
     def _enter(self, item: Region) -> None:
         parent, _, own = item.label.rpartition(".")
         name, is_first = f"{parent}." if parent else item.series, own.lower() in _FIRST_LABELS
-        starts_again = is_first and not parent and self._text.endswith(":", 0, self._before.end)
+        after_colon = self._text.endswith(":", 0, self._before.end)
         if name in self._open:
             while next(reversed(self._open)) != name:
                 self._open.popitem()
-            if not starts_again:
+            if parent or not (is_first and after_colon):
                 return
             self._open.popitem()
-        is_inside = self._before.label == parent if parent else is_first or not own
-        if self._before.kind is BlockKind.ITEM and not is_inside:
+        if self._before.kind is BlockKind.ITEM:
+            is_inside = self._before.label == parent if parent else is_first or not own
+        else:
+            is_inside = is_first or not own or after_colon
+        if not is_inside:
             self._open = {outer: spans for outer, spans in self._open.items() if parent and name.startswith(outer)}
             self._open[name] = self._innermost()
         else:

@@ -12,6 +12,11 @@ MARKER = re.compile(
     r"|(?P<open>\()?(?P<label>\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})(?P<close>[.)]))\s+(?=\S)"
 )
 _DIVISION = re.compile(r"(?i:article|section|part|chapter|schedule|annex|appendix|exhibit|§) ?[\dIVXA-Z]+\b")
+_TITLED_DIVISION = re.compile(
+    r"(?:Article|ARTICLE|Section|SECTION|Clause|CLAUSE|§) ?(?:\d+(?P<decimal>\.\d+)?|[IVX]+)\b[.:]?\s+(?:[-–—]\s+)?"
+    r"(?P<title>[A-Z][^.:\d]{2,100}?)(?:\.?$|[.:](?=\s+[^\sa-z])|(?=\s+\d+\.\d))"
+)
+_RECITALS = ("recitals", "witnesseth", "preamble")
 _BARE_NUMBER = re.compile(r"\d\d?\s+(?=\D+$)")
 _RUN_IN_TITLE = re.compile(r"([^.:\d]{3,70}[.:])\s+(?=[^\sa-z\d])")
 _MINOR_WORDS = frozenset(("with", "from", "upon", "under", "into", "over", "and/or"))
@@ -30,6 +35,10 @@ def inferred(text: str, regions: list[Region], marks_headings: bool = False) -> 
         may_head = not marks_headings and not (in_list and marker)
         if region.kind is not BlockKind.PARAGRAPH or (marks_headings and not marker):
             yield region
+        elif (division := _TITLED_DIVISION.match(words)) and _is_title_case(division["title"]):
+            end = region.start + division.end()
+            yield Region(BlockKind.HEADING, region.start, end, _TOP_LEVEL + 1 + bool(division["decimal"]))
+            yield region._replace(start=end)
         elif may_head and region is not regions[-1] and (level := _heading_level(words, marker)):
             yield region._replace(kind=BlockKind.HEADING, level=_TOP_LEVEL + level, series=series)
         elif may_head and marker and series[0] == "1" and (title := _run_in_title(words, marker)):
@@ -73,6 +82,8 @@ def _heading_level(line: str, marker: re.Match[str] | None) -> int:
         return 0
     if title.endswith(STOPS) and not (marker and _is_title_case(title) and count <= 6):
         return 0
+    if title.replace(" ", "").lower() in _RECITALS:
+        return 9  # The next heading of any kind ends them.
     if number:
         return _depth(marker)
     if _DIVISION.match(title) or title.isupper():

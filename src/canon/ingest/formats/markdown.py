@@ -18,6 +18,7 @@ _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?=[^\r\n:]+:)(.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*(.+)", re.MULTILINE)
 _MARKUP = re.compile(r"(?:[ \t>]|(?:[-*+]|#{1,6})[ \t])*")
+_CHUNK = re.compile(r"\S.*(?:\n[ \t]*\S.*)*")
 _UNSEEN = re.compile(
     r"\\.|`[^`\n]{1,500}`|(?P<struck>~~(?![\s~])(?:(?!\n\s*\n|\s~~\w).){1,3000}?(?<!\s)~~)|(?P<comment><!--.*?(?:-->|\Z))"
     r"|<(?P<tag>[a-zA-Z]\w*)(?P<attributes>(?:\s[^<>]*)?)>",
@@ -39,7 +40,12 @@ def read(content: bytes) -> Layout:
     lines = [body, *(match.end() for match in LINE_END.finditer(layout.text, body)), len(layout.text)]
     tokens = _PARSER.parse(layout.text[body:])
     layout.regions = list(inferred(layout.text, list(_regions(layout.text, lines, tokens)), marks_headings=True))
-    code = [lines[at] for token in tokens if token.tag == "code" and token.map for at in token.map]
+    code = [
+        lines[at]
+        for token in tokens
+        if token.tag == "code" and token.map and (token.type == "fence" or not token.level)
+        for at in token.map
+    ]
     unseen = list(_unseen(layout.text, body, code))
     layout.unseen = [span for _, span in unseen]
     first_line = len(LINE_END.findall(layout.text, 0, body))
@@ -89,6 +95,8 @@ def _regions(text: str, lines: list[int], tokens: list[Token]) -> Iterator[Regio
                 yield Region(BlockKind.HEADING, start, end, level=int(token.tag[1]))
             case "paragraph_open" if depth:
                 yield Region(BlockKind.ITEM, start, end, series=str(depth))
+            case "code_block" if depth:  # Items such as `ii.`, which Markdown does not know, look like code.
+                yield from (Region(BlockKind.PARAGRAPH, *found.span()) for found in _CHUNK.finditer(text, start, end))
             case "table_open":
                 header = None
             case "tr_open":

@@ -12,7 +12,7 @@ _COMMENT = re.compile(
     rb"(?:\{\\\*\\atnauthor ?([^{}]{0,500})\}(?:[^{}]|\{[^{}]{0,200}\}){0,100}?)?\{\\\*\\annotation(?![a-z]) ?"
 )
 _CHECK_BOX = re.compile(rb"\{\\field(?:(?!\\field).){0,1000}?FORMCHECKBOX(?:(?!\\field).){0,1000}?\\fldrslt", re.DOTALL)
-_FILL = re.compile(rb"\\(?:(?:cl|ch|tr)?cbpat|cb|highlight|shp)(\d*)(?![a-z])")
+_FILL = re.compile(rb"\\(?:(?:cl|ch|tr)?cbpat|cb|highlight)(\d+)|fillColor")
 _WITHDRAWING = (b"v", b"deleted", b"strike", b"striked")
 _BYTES_A_GROUP = 64
 
@@ -70,6 +70,8 @@ def _invisible_colours(content: bytes) -> set[bytes]:
 def _check_box(field: re.Match[bytes]) -> bytes:
     """A result of 25 stands for the default."""
     state = dict(re.findall(rb"\\ff(res|defres)(\d+)", field[0]))
+    if not state:
+        return field[0]
     result = state.get(b"res", b"25")
     return _escaped("☒" if (state.get(b"defres") if result == b"25" else result) == b"1" else "☐") + field[0]
 

@@ -14,7 +14,8 @@ BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n\f]+")
 _WRAP_WIDTHS = range(45, 135)
-_RULE = re.compile(r"[-=_*~#]{3,}")
+_RULE = re.compile(r"[-=_*~#]{3,}|- ?\d{1,3} ?-")
+"""A line that only parts the text, or numbers a page."""
 
 
 def read(content: bytes) -> Layout:
@@ -52,7 +53,8 @@ def _paragraphs(text: str) -> Iterator[Range]:
     for (at, line, length), (next_at, next_line, _) in pairwise(lines):
         gap = text[at + len(line) : next_at]
         full = width in _WRAP_WIDTHS and length + len(next_line.split(maxsplit=1)[0]) >= width * 0.85
-        if len(LINE_END.findall(gap)) > 1 or starts_item(line, next_line) or not (full or runs_on(line, next_line)):
+        is_apart = len(LINE_END.findall(gap)) > 1 and not (re.search(r"\d", gap) and runs_on(line, next_line))
+        if is_apart or starts_item(line, next_line) or not (full or runs_on(line, next_line)):
             yield start, at + len(line)
             start = next_at
     yield start, lines[-1][0] + len(lines[-1][1])
