@@ -4,6 +4,7 @@ import errno
 import os
 import time
 from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 
@@ -55,6 +56,29 @@ def test_a_suggested_command_is_quoted_for_windows(windows):
 
 def test_a_server_does_not_look_at_another_computers_share(tmp_path):
     assert not AccessLimits(tmp_path, tmp_path / "runs.duckdb").holds(PureWindowsPath(r"\\server\share\a.txt"))
+
+
+def test_a_junction_is_not_followed(windows, canon, folder, monkeypatch):
+    class Entry(os.PathLike):
+        def __init__(self, entry):
+            self.entry = entry
+
+        def __getattr__(self, name):
+            return getattr(self.entry, name)
+
+        def __fspath__(self):
+            return self.entry.path
+
+        def stat(self, **options):
+            return SimpleNamespace(st_reparse_tag=0xA0000003 if self.name == "junction" else 0)
+
+    docs, scandir = folder({"real/a.txt": "One.", "junction/b.txt": "Two."}), os.scandir
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", lambda path: map(Entry, scandir(path)))
+        scan = canon("dataset", "scan", docs, "--json", exits=0).json
+
+    assert [each["source"] for each in scan["documents"] + scan["skipped"]] == ["real/a.txt", "junction"]
+    assert scan["skipped"][0]["reason"] == "link"
 
 
 @pytest.mark.parametrize(("refusals", "left"), [(2, 0), (99, 1)])

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 IS_WINDOWS = sys.platform == "win32"
 IS_MACOS = sys.platform == "darwin"
+_JUNCTION = 0xA0000003
 _REMOVAL_WAITS = (0.01, 0.05, 0.2, 0.5)
 
 
@@ -43,6 +44,11 @@ def remove_if_free(path: Path) -> None:
             path.unlink(missing_ok=True)
             return
         time.sleep(wait)
+
+
+def is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows' other kind of link to a folder, which Python takes for a real folder."""
+    return IS_WINDOWS and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
 
 
 def uri_paths(uri: str) -> tuple[str, ...]:

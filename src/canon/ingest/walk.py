@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from canon.core.errors import ContractError
+from canon.core.operating_system import is_junction
 from canon.core.settings import settings
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import NO_EVIDENCE, Skipped, SkipReason
@@ -23,7 +24,7 @@ class File(NamedTuple):
     size: int
     changed_ns: int
     stamp: str
-    """Differs whenever the file has been written or replaced."""
+    """Differs whenever the file has been written or replaced; on Windows, unless its size and time were kept."""
 
 
 def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterator[File | Skipped]:
@@ -50,7 +51,7 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
                 yield Skipped(
                     source=shown, reason=SkipReason.UNREADABLE, detail="its name is not valid UTF-8; rename it"
                 )
-            elif entry.is_dir(follow_symlinks=False):
+            elif entry.is_dir(follow_symlinks=False) and not is_junction(entry):
                 folders.append((entry.path, name + "/"))
             elif selection.include and not included(name):
                 continue
@@ -62,7 +63,7 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
 
 def examine(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
     try:
-        status = entry.stat()
+        status = os.stat(entry)  # noqa: PTH116 - on Windows an entry's own stat may be stale, and has no file id
     except OSError as error:
         return Skipped(source=name, reason=SkipReason.UNREADABLE, detail=str(error.strerror))
     if stat.S_ISDIR(status.st_mode):
