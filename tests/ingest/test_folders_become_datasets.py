@@ -38,9 +38,9 @@ def test_ids_depend_on_content_and_not_on_place_order_or_times(folder):
     assert len(identity(first)[1]) == 5
 
 
-@pytest.mark.parametrize("change", [{"a.txt": "Rent is 901. It is due monthly."}, {"x.png": b"2"}, {"new.txt": ""}])
+@pytest.mark.parametrize("change", [{"a.txt": "Rent is 901. It is due monthly."}, {"x.mp4": b"2"}, {"new.txt": ""}])
 def test_any_changed_byte_changes_the_hash(folder, change):
-    before = scan(folder(THREE | {"x.png": b"1"})).hash
+    before = scan(folder(THREE | {"x.mp4": b"1"})).hash
     assert scan(folder(change)).hash != before
 
 
@@ -53,7 +53,7 @@ def test_each_file_that_is_left_out_has_its_reason(folder):
         "cut.pdf": WHOLE["a.pdf"][:200],
         "cut.xlsx": WHOLE["a.xlsx"][:900],
         "open.csv": 'a,b\n1,"never closed\n2,3\n',
-        "photo.png": b"\x89PNG",
+        "film.mp4": b"\x89PNG",
         "program": b"\x7fELF" + bytes(range(256)) * 4,
     }
     assert reasons(scan(folder(files))) == {
@@ -63,7 +63,7 @@ def test_each_file_that_is_left_out_has_its_reason(folder):
         "cut.pdf": "damaged",
         "cut.xlsx": "damaged",
         "open.csv": "damaged",
-        "photo.png": "unsupported",
+        "film.mp4": "unsupported",
         "program": "unsupported",
     }
 
@@ -125,8 +125,8 @@ def test_globs_choose_the_files(folder, selection, sources):
 def test_nothing_to_read_is_an_error_that_says_why(folder, tmp_path):
     with pytest.raises(ContractError, match=r"Cannot read .*typo"):
         scan(tmp_path / "typo")
-    with pytest.raises(ContractError, match=r"photo\.png \(unsupported"):
-        scan(folder({"photo.png": b"x"}))
+    with pytest.raises(ContractError, match=r"film\.mp4 \(unsupported"):
+        scan(folder({"film.mp4": b"x"}))
 
 
 @pytest.mark.parametrize(
@@ -145,11 +145,11 @@ def test_a_scope_is_a_source_a_container_or_a_glob(folder, scope, sources):
 
 
 @pytest.mark.parametrize(
-    ("scope", "hint"), [("aa.txt", "Did you mean 'a.txt'"), ("x.png", "unsupported"), ("", "lists")]
+    ("scope", "hint"), [("aa.txt", "Did you mean 'a.txt'"), ("x.mp4", "unsupported"), ("", "lists")]
 )
 def test_a_scope_that_matches_nothing_is_an_error(folder, scope, hint):
     with pytest.raises(ContractError, match=hint):
-        scan(folder(THREE | {"x.png": b"x"})).matching(scope)
+        scan(folder(THREE | {"x.mp4": b"x"})).matching(scope)
 
 
 def test_an_original_is_hashed_again(folder):
@@ -162,7 +162,7 @@ def test_an_original_is_hashed_again(folder):
 
 
 def test_a_packed_dataset_needs_neither_the_folder_nor_the_cache(folder, tmp_path, monkeypatch):
-    dataset = scan(folder(THREE | {"x.png": b"x"}))
+    dataset = scan(folder(THREE | {"x.mp4": b"x"}))
     ids, packed = [document.id for document in dataset.documents(dataset.sources)], dataset.pack()
     (tmp_path / "docs").rename(tmp_path / "gone")
     monkeypatch.setenv("CANON_CACHE_DIR", str(tmp_path / "empty"))

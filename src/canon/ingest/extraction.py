@@ -47,7 +47,7 @@ def extract(content: bytes, format_name: str) -> Document:
     if not found:
         raise SkipError(SkipReason.NO_TEXT, "it holds no text", layout.name)
     text = layout.text.encode()
-    byte = byte_offsets(layout.text, layout.pages)
+    byte = byte_offsets(layout.text, [*layout.pages, *(at for box in layout.boxes for at in (box.start, box.end))])
     outline = Outline(
         source=layout.name,
         text_sha256=sha256(text),
@@ -57,6 +57,8 @@ def extract(content: bytes, format_name: str) -> Document:
         title=" ".join(repaired(layout.title).split())[:500],
         language=language,
         pages=tuple(byte[page] for page in layout.pages),
+        page_labels=tuple(layout.page_labels) if any(layout.page_labels) else (),
+        boxes=tuple(box._replace(start=byte[box.start], end=byte[box.end]) for box in layout.boxes),
         notes=tuple(layout.notes),
         blocks=found,
     )

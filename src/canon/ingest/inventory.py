@@ -6,6 +6,7 @@ import codecs
 import hashlib
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
@@ -16,7 +17,7 @@ import orjson
 from canon.core.canonical import sha256
 from canon.core.progress import Progress
 from canon.core.settings import settings
-from canon.ingest import cache
+from canon.ingest import cache, ocr_jobs
 from canon.ingest.extraction import extract, extractor, format_of
 from canon.ingest.parallel import spread
 from canon.ingest.skipped import SkipError, SkipReason, over_limit
@@ -45,6 +46,8 @@ class Entry(NamedTuple):
     reason: str = ""
     """Why it is skipped, if it is."""
     note: str = ""
+    scanned_pages: int = 0
+    """Those that still wait for OCR."""
 
     @property
     def source(self) -> str:
@@ -80,10 +83,12 @@ def inventory(root: Path, files: list[File], key: str, rehash: bool, progress: P
         entries[file.name] = list(map(Entry._make, rows)) if stamp == file.stamp else []
     if unread := [entry for file in files if not entries[file.name] for entry in _unread(root, file)]:
         done, size = 0, sum(entry.size for entry in unread if entry.format and entry.size <= limit)
-        for batch in spread(partial(_read, root), list(_batches(unread)), size):
+        for batch in spread(partial(_read, root, ocr_jobs.postpone), list(_batches(unread)), size):
             for entry in batch:
                 entries[entry.file].append(entry)
             progress("Reading documents", done := done + len(batch), len(unread))
+        scans = [entry for found in entries.values() for entry in found if entry.scanned_pages]
+        entries |= {entry.file: [entry] for entry in _read_scans(root, scans, progress)}
         lasting = {
             file.name: (file.stamp, entries[file.name])
             for file in files
@@ -142,7 +147,17 @@ def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
     yield batch
 
 
-def _read(root: Path, batch: list[Entry]) -> list[Entry]:
+def _read_scans(root: Path, scans: list[Entry], progress: Progress) -> list[Entry]:
+    """Scans come last, so that their pages can be counted first and share all cores."""
+    if not scans:
+        return []
+    files = ThreadPoolExecutor(ocr_jobs.width())
+    with files, ocr_jobs.on_all_cores(sum(entry.scanned_pages for entry in scans), progress) as runner:
+        batches = ([entry._replace(scanned_pages=0)] for entry in scans)
+        return [entry for batch in files.map(partial(_read, root, runner), batches) for entry in batch]
+
+
+def _read(root: Path, runner: ocr_jobs.Runner, batch: list[Entry]) -> list[Entry]:
     limit = settings().max_document_bytes
     hashed = [_hashed(root, entry, limit) for entry in batch]
     known = cache.get_many(f"summary {entry.key} {limit}" for entry, _ in hashed if not entry.reason)
@@ -152,7 +167,11 @@ def _read(root: Path, batch: list[Entry]) -> list[Entry]:
         if not entry.reason:
             key = f"summary {entry.key} {limit}"
             if key not in known:
-                known[key] = new[key] = orjson.dumps(_summary(entry, content, new))
+                try:
+                    with ocr_jobs.run_by(runner):
+                        known[key] = new[key] = orjson.dumps(_summary(entry, content, new))
+                except ocr_jobs.PostponedError as postponed:
+                    known[key] = orjson.dumps({"scanned_pages": postponed.pages})
             entry = entry._replace(**orjson.loads(known[key]))
         entries.append(entry)
     cache.put(new)

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from canon.ingest.sentences import LONG_CHARS, Range, bounded, clauses, sentences, trimmed
-from canon.record.documents import Block, BlockKind, Offsets
+from canon.record.documents import Block, BlockKind, Offsets, TextBox
 
 _MAX_ROW_CHARS = 2000
 _WHOLE_ITEM_CHARS = 250
@@ -43,6 +43,9 @@ class Layout:
     title: str = ""
     pages: list[int] = field(default_factory=list)
     """The character at which each page starts."""
+    page_labels: list[str] = field(default_factory=list)
+    boxes: list[TextBox] = field(default_factory=list)
+    """Their ranges count characters."""
     notes: list[str] = field(default_factory=list)
     name: str = ""
     """The id that a record gives itself."""

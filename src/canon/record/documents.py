@@ -1,10 +1,10 @@
 """A document as Canon keeps it: its text, and an outline of ranges into that text."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from canon.core.blobs import Blobs
 from canon.core.canonical import encode, sha256
@@ -33,6 +33,32 @@ class Block(Record):
     """What the block completes: the words that introduce a list, or a table's header row."""
 
 
+BOX_UNITS = 10_000
+
+
+class TextBox(NamedTuple):
+    """Where a range of the text lies on its page. Edges count `BOX_UNITS` to the page's width and height."""
+
+    start: int
+    end: int
+    page: int
+    left: int
+    top: int
+    right: int
+    bottom: int
+    ocr: bool
+
+
+class PageBox(Record):
+    """A part of a page as a viewer shows it. Edges are fractions of its width and height, from the top left."""
+
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class Outline(Record):
     """All that is known of a document but its text. A run's record keeps it, so replay splits nothing again."""
 
@@ -48,6 +74,10 @@ class Outline(Record):
     """An ISO 639-1 code, which picks the stemmer."""
     pages: tuple[int, ...] = ()
     """The byte at which each page starts."""
+    page_labels: tuple[str, ...] = ()
+    """The number that each page bears, such as `iv`, or an empty string."""
+    boxes: tuple[TextBox, ...] = ()
+    """In the order of the text: one for each table row, and for each sentence's part of each line."""
     notes: tuple[str, ...] = ()
     """What extraction had to change or guess, such as a replaced character."""
     blocks: tuple[Block, ...]
@@ -109,7 +139,34 @@ class Excerpt:
 
     @property
     def page(self) -> int | None:
+        if boxes := self._text_boxes:
+            return boxes[0].page
         return bisect_right(self.document.outline.pages, self.span[0]) or None
+
+    @property
+    def page_label(self) -> str | None:
+        labels = self.document.outline.page_labels
+        return (labels[page - 1] or None) if labels and (page := self.page) else None
+
+    @property
+    def boxes(self) -> tuple[PageBox, ...]:
+        """They hold the excerpt and, if it is a part of a sentence or a row, the rest of that on the same lines."""
+        return tuple(
+            PageBox(
+                page=page, left=left / BOX_UNITS, top=top / BOX_UNITS, right=right / BOX_UNITS, bottom=low / BOX_UNITS
+            )
+            for _, _, page, left, top, right, low, _ in self._text_boxes
+        )
+
+    @property
+    def ocr(self) -> bool:
+        """Whether any of it was read by OCR, and so may differ from what the page shows."""
+        return any(box.ocr for box in self._text_boxes)
+
+    @property
+    def _text_boxes(self) -> tuple[TextBox, ...]:
+        boxes, (start, end) = self.document.outline.boxes, self.span
+        return boxes[bisect_right(boxes, start, key=lambda b: b.end) : bisect_left(boxes, end, key=lambda b: b.start)]
 
     @property
     def line(self) -> int | None:

@@ -1,150 +1,135 @@
-"""PDF with a text layer: lines become paragraphs, headings and table rows again."""
+"""PDF: each page as a viewer shows it, from its text layer, its fields and comments, and OCR of its pictures."""
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby, pairwise
-from statistics import median_low
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from copy import copy
+from functools import partial
 
-from canon.ingest.formats.pdf_lines import BROKEN, Line, pages
-from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.skipped import SkipError, SkipReason
-from canon.ingest.structure_detection import STOPS, inferred, runs_on, starts_item
-from canon.ingest.tables import table
-from canon.record.documents import BlockKind
+import numpy as np
+import pypdfium2
+import pypdfium2.raw as pdfium
 
-_LIGATURES = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]")
-_CONTROLS = re.compile(f"[\x00-\x1f\x7f-\x9f\u00ad{BROKEN}]")
-_BROKEN_WORD = re.compile(rf"([^\W_]{{1,40}})[-\u00ad{BROKEN}]$")
-_WORDS = re.compile(r"\w+(?:-\w+)?")
-_LABEL = re.compile(r"\W|\d+(?:\.\d+)*\.?|\(?\w{1,4}[.)]")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
-_TITLE = re.compile(r"(?=.*?[^\W\d]{2})\w.{,150}")
-_CAPTION = re.compile(r"(?:Figure|Fig\.|Table) \d+[.:] ")
-_HEADING_SIZE = 1.15
+from canon.core.canonical import sha256
+from canon.ingest import ocr_jobs
+from canon.ingest.layout import Layout
+from canon.ingest.pages.flow import laid_out
+from canon.ingest.pages.page import Box, Notice, Page, Word
+from canon.ingest.pages.pdf_annotations import Annotations, annotations, string
+from canon.ingest.pages.pdf_drawing import Drawing, drawing
+from canon.ingest.pages.pdf_words import pixels, set_painted, text_layer
+from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, fitting, grey, open_pdf
+from canon.ingest.skipped import SkipError, SkipReason, check_size
 
-_Paged = tuple[Part, list[tuple[int, int]]]
-"""A part, with the page of each of its lines and the character at which that line starts."""
+_READ_SHARE = 0.04
+"""Pictures that take less of a page with text are logos and signatures, and are not read."""
+_NOTED_SHARE = 0.005
+_FEW_WORDS = 20
+_WORD_BYTES = 100
+"""What a word counts towards the size limit, since it is held with its box."""
 
 
 def read(content: bytes) -> Layout:
-    by_page = pages(content)
-    lines = [line for page in by_page for line in page]
-    if not lines:
-        raise SkipError(SkipReason.NO_TEXT, "it has no text layer, as with a scan; run OCR on it first")
-    for line in lines:
-        line.cells = [
-            _LIGATURES.sub(lambda glyph: unicodedata.normalize("NFKC", glyph[0]), cell) for cell in line.cells
-        ]
-    parts = list(_parts(lines))
-    layout = compose(part for part, _ in parts)
-    for (_, places), region in zip(parts, layout.regions, strict=True):
-        for page, at in places:
-            layout.pages += [region.start + at] * (page - len(layout.pages))
-    layout.regions = list(inferred(layout.text, layout.regions))
-    if empty := [str(number) for number, page in enumerate(by_page, 1) if not page]:
-        layout.notes.append(f"no text on page {', '.join(empty[:10])}{' and others' * (len(empty) > 10)}")
+    pages: list[Page] = []
+    on_top: list[tuple[Annotations, int]] = []
+    jobs: list[ocr_jobs.Job] = []
+    size = 0
+    with open_pdf(content) as document:
+        recognised: dict[str, Page] = {}
+        for index in range(len(document)):
+            with PDFIUM, closing(document[index]) as source, closing(source.get_textpage()) as text:
+                on_top.append((annotations(source), source.get_rotation() // 90))
+                page, unread, with_text = _page(source, text, on_top[-1][0].strokes)
+                page.label = string(pdfium.FPDF_GetPageLabel, document, index)
+            pages.append(page)
+            if unread:
+                jobs.append(partial(_add_scan, page, partial(_picture, document, index, unread, with_text), recognised))
+            if page.words:
+                check_size(size := size + _WORD_BYTES * len(page.words))
+        with PDFIUM:
+            is_xfa = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
+            attached = document.count_attachments()
+        if is_xfa:
+            raise SkipError(SkipReason.UNSUPPORTED, "it is a dynamic XFA form; print it to PDF from Acrobat")
+        ocr_jobs.run(jobs)
+    for page, (found, turn) in zip(pages, on_top, strict=True):
+        found.add_to(page, turn)
+    layout = laid_out(pages)
+    if attached:
+        layout.notes.append("the files attached to it were left out")
     return layout
 
 
-def _parts(lines: list[Line]) -> Iterator[_Paged]:
-    sizes: Counter[float] = Counter()
-    for line in lines:
-        sizes[round(line.size, 1)] += len(line.text)
-    body = sizes.most_common(1)[0][0] or 1
-    vocabulary = _vocabulary(lines)
-    for (is_table, page), group in groupby(zip(lines, _in_table(lines), strict=True), key=_run):
-        run = [line for line, _ in group]
-        if is_table:
-            yield from ((part, [(page, 0)]) for part in _rows(run))
-            continue
-        for paragraph in _paragraphs(run):
-            text, places = _unwrapped(paragraph, vocabulary)
-            scale = paragraph[0].size / body
-            if scale > _HEADING_SIZE and _TITLE.fullmatch(text) and not text.endswith(STOPS):
-                yield Part(BlockKind.HEADING, text, level=max(1, 8 - round(scale * 3))), places
-            elif text:
-                yield Part(BlockKind.PARAGRAPH, text), places
+def _page(source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, strokes: list[Box]) -> tuple[Page, Box | None, bool]:
+    """The page's text; the part of it that is for OCR to read; and whether that includes the text."""
+    drawn = drawing(source)
+    layer = text_layer(source, text, drawn, strokes)
+    page = Page(Box(0, 0, *source.get_size()), layer.shown, drawn.rules)
+    if layer.is_garbled:
+        return page, page.box, True
+    if layer.has_struck:
+        page.notices.add(Notice.STRUCK)
+    pictures = list(_clipped(drawn.pictures, page.box))
+    share = sum(picture.area for picture in pictures) / page.box.area
+    if share > 0.5 and _transcribes(layer.hidden, source, drawn):
+        for word in layer.hidden:
+            word.is_ocr = True
+        page.words = layer.hidden + layer.shown
+        page.notices.add(Notice.STORED_OCR)
+        return page, None, False
+    if any(map(str.isalnum, "".join(word.text for word in layer.hidden))):
+        page.notices.add(Notice.HIDDEN)
+    if len(drawn.outlines) > max(_FEW_WORDS, len(page.words)):
+        return page, Box.around([*pictures, *_clipped(drawn.outlines, page.box)] or [page.box]), False
+    if share > (_READ_SHARE if len(page.words) > _FEW_WORDS else _NOTED_SHARE):
+        return page, Box.around(pictures), False
+    if share > _NOTED_SHARE:
+        page.notices.add(Notice.PICTURE)
+    return page, None, False
 
 
-def _run(marked: tuple[Line, bool]) -> tuple[bool, int]:
-    """Prose runs on over pages; a table is read page by page."""
-    line, is_row = marked
-    return is_row, line.page if is_row else 0
+def _clipped(boxes: list[Box], page: Box) -> Iterator[Box]:
+    for box in filter(page.overlaps, boxes):
+        yield Box(max(box.left, 0), max(box.top, 0), min(box.right, page.right), min(box.bottom, page.bottom))
 
 
-def _in_table(lines: list[Line]) -> list[bool]:
-    """A line with wide gaps is a row only beside another one. Alone, it is loosely set prose."""
-    gapped = [False, *(len(line.cells) - bool(_LABEL.fullmatch(line.cells[0])) > 1 for line in lines), False]
-    return [gapped[at + 1] and (gapped[at] or gapped[at + 2]) for at in range(len(lines))]
-
-
-def _rows(lines: list[Line]) -> Iterator[Part]:
-    """Gaps do not show which cell is empty, so only an even table has its values named."""
-    rows = [[_CONTROLS.sub("", cell.replace(BROKEN, "-")) for cell in line.cells] for line in lines]
-    return table(rows, has_header=None if len(set(map(len, rows))) == 1 else False)
-
-
-def _paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
-    steps = [(b.top - a.top) / a.size for a, b in pairwise(lines) if 0.5 * a.size < b.top - a.top < 3 * a.size]
-    pitch = sorted(steps)[len(steps) // 4] if len(steps) > 3 else 1.5
-    start = 0
-    for at in range(1, len(lines)):
-        column = [line.right for line in lines[max(0, at - 6) : at + 5] if line.left < lines[at - 1].right]
-        margin = median_low(sorted(column)[-3:]) if len(column) > 4 else max(column, default=0)
-        if not _continues(lines[at - 1], lines[at], pitch, margin):
-            yield lines[start:at]
-            start = at
-    yield lines[start:]
-
-
-def _continues(last: Line, line: Line, pitch: float, margin: float) -> bool:
-    if starts_item(last.text, line.text) or _CAPTION.match(line.text):
+def _transcribes(hidden: list[Word], source: pypdfium2.PdfPage, drawn: Drawing) -> bool:
+    """Whether the invisible words are what a scanner adds: they lie on ink, and on most of the ink."""
+    if not hidden:
         return False
-    alike = max(last.size, line.size) < _HEADING_SIZE * min(last.size, line.size)
-    below = line.page == last.page and line.top > last.top
-    if runs_on(last.text, line.text) or (below and _BROKEN_WORD.search(last.text[-2:])):
-        return alike or (below and line.top - last.top < 2 * last.size)
-    if not alike or (line.top - last.top > 1.25 * pitch * last.size if below else last.text.endswith(STOPS)):
-        return False
-    next_word = (line.right - line.left) * min(len(line.text.split()[0]) + 1, 20) / len(line.text)
-    is_full = last.right + next_word + last.size > margin and last.right - last.left > 10 * last.size
-    return is_full and not (last.text.endswith(STOPS) and line.left - last.left > 0.5 * last.size)
+    set_painted(texts := [handle for _, handle in drawn.texts.values()], False)
+    picture = grey(source, scale := fitting(source.get_size(), 1.5, OCR_PIXELS))
+    set_painted(texts, True)
+    ink = picture < 0.7 * np.median(picture)
+    on_ink, all_ink = sum(pixels(ink, scale, word.place).any() for word in hidden), ink.sum()
+    for word in hidden:
+        pixels(ink, scale, word.place)[:] = False
+    return bool(on_ink > 0.97 * len(hidden) and ink.sum() < 0.4 * all_ink)
 
 
-def _unwrapped(lines: list[Line], vocabulary: set[str]) -> tuple[str, list[tuple[int, int]]]:
-    pieces, places, at = [], [], 0
-    for line, following in zip(lines, [*(line.text for line in lines[1:]), ""], strict=True):
-        text = line.text
-        if broken := _BROKEN_WORD.search(text, max(0, len(text) - 41)):
-            text = text[:-1] + "-" * _keeps_hyphen(broken[1], following, vocabulary)
-        elif following and not _UNSPACED.fullmatch(text[-1] + following[0]):
-            text += " "
-        places.append((line.page, at))
-        pieces.append(_CONTROLS.sub("", text.replace(BROKEN, "-")))
-        at += len(pieces[-1])
-    return "".join(pieces), places
+def _picture(document: pypdfium2.PdfDocument, index: int, box: Box, with_text: bool) -> tuple[np.ndarray, Box]:
+    with PDFIUM, closing(document[index]) as source:
+        width, height = source.get_size()
+        box = next(_clipped([Box(box.left - 9, box.top - 9, box.right + 9, box.bottom + 9)], Box(0, 0, width, height)))
+        set_painted((handle for _, handle in drawing(source).texts.values()), with_text)
+        scale = fitting((box.width, box.height), OCR_SCALE, OCR_PIXELS)
+        return grey(source, scale, (box.left, height - box.bottom, width - box.right, box.top)), box
 
 
-def _keeps_hyphen(head: str, following: str, vocabulary: set[str]) -> bool:
-    """Whether the hyphen at a line's end belongs to the word, judged by how the document spells it elsewhere."""
-    rest = re.match(r"[^\W\d]+", following)
-    if not rest or not head[-1].isalpha() or (rest[0][0].isupper() and not (head + rest[0]).isupper()):
-        return True
-    head, tail = head.lower(), rest[0].lower()
-    if head + tail in vocabulary:
-        return False
-    return f"{head}-{tail}" in vocabulary or all(len(half) > 3 and half in vocabulary for half in (head, tail))
+def _add_scan(page: Page, draw: Callable[[], tuple[np.ndarray, Box]], recognised: dict[str, Page]) -> None:
+    """A picture that comes back on each page, as on headed paper, is read once."""
+    from canon.ingest.pages.scans import scanned
 
-
-def _vocabulary(lines: list[Line]) -> set[str]:
-    """The words that stand whole on a line."""
-    found: set[str] = set()
-    was_broken = False
-    for line in lines:
-        is_broken = line.text.endswith(("-", "\u00ad", BROKEN))
-        words = _WORDS.findall(line.text.lower())
-        found.update(words[was_broken : len(words) - is_broken])
-        was_broken = is_broken
-    return found
+    picture, box = draw()
+    if (key := f"{sha256(picture.tobytes())} {box.edges}") not in recognised:
+        recognised[key] = scanned(picture, box)
+    scan = recognised[key]
+    words = list(map(copy, scan.words))
+    page.rules += scan.rules
+    page.notices |= scan.notices
+    if len(words) > len(page.words):
+        words, page.words = page.words, words
+        for word in words:
+            page.insert(word)
+    elif words:
+        at = next((at for at, word in enumerate(page.words) if word.place[1] >= words[0].place[1]), len(page.words))
+        page.words[at:at] = words

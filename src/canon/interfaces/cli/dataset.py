@@ -56,7 +56,7 @@ def text(
         document = open_dataset(docs, None, None, progress).document(source)
     if as_json:
         terminal.print_json(
-            document.outline.model_dump(mode="json", exclude={"blocks"}) | {"text": document.text.decode()}
+            document.outline.model_dump(mode="json", exclude={"blocks", "boxes"}) | {"text": document.text.decode()}
         )
     elif sys.stdout.isatty():
         terminal.say(document.text.decode().replace("\r\n", "\n"))

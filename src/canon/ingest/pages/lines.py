@@ -1,0 +1,149 @@
+"""Words joined into runs and lines, in reading order."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from canon.ingest.pages.page import SLANTED, Box, Page, Word
+
+_ENDS_SENTENCE = re.compile(r"[a-z]{2}[.?!,;]$")
+_CURRENCY = re.compile(r"[A-Z]{0,3}[$€£¥₹]")
+_STARTS_FIGURE = re.compile(r"[(\-−–—]?(?:\.?\d|$)")
+_PROSE_WORDS = 4
+
+
+@dataclass(slots=True, eq=False)
+class Run(Box):
+    """Words side by side, with no wide gap and no rule between them."""
+
+    words: list[Word]
+    text: str
+
+    @property
+    def is_prose(self) -> bool:
+        """The second test is for scripts without spaces."""
+        return len(self.words) >= _PROSE_WORDS or (self.width > 12 * self.height and not self.text.isascii())
+
+    @property
+    def starts_midway(self) -> bool:
+        return self.text[0].isalpha() and not self.text[0].isupper()
+
+
+@dataclass(slots=True, eq=False)
+class Line(Box):
+    runs: list[Run]
+    text: str
+    page: int
+
+
+@dataclass
+class Sheet:
+    """The lines of a page that run in one direction, with the page turned so that they are upright."""
+
+    page: int
+    box: Box
+    lines: list[Line]
+    rules: list[Box]
+    is_main: bool
+    """Whether most of the page's text runs in this direction."""
+
+
+def sheets(page: Page, number: int) -> list[Sheet]:
+    by_turn: dict[int, list[Word]] = defaultdict(list)
+    for word in page.words:
+        by_turn[word.turn].append(word)
+    sizes = Counter({turn: sum(len(word.text) for word in words) for turn, words in by_turn.items()})
+    main = next((turn for turn, _ in sizes.most_common() if turn != SLANTED), None)
+    found = []
+    for turn, words in sorted(by_turn.items()):
+        rules = [rule.turned(turn) for rule in page.rules] if turn != SLANTED else []
+        lines = lines_of(_in_column_order(_runs(words, rules)), number)
+        found.append(Sheet(number, page.box.turned(turn), lines, rules, turn == main))
+    return found
+
+
+def lines_of(runs: Iterable[Run], page: int) -> list[Line]:
+    """A line for each stretch of runs that are level with one another."""
+    groups: list[list[Run]] = []
+    for run in runs:
+        if groups and groups[-1][-1].is_level_with(run):
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+    return [_line(group, page) for group in groups]
+
+
+def lines_from_top(runs: Iterable[Run], page: int) -> list[Line]:
+    """The lines that the runs make by where they lie, whatever their order."""
+    groups: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: run.y):
+        if groups and run.y - groups[-1][0].y < 0.4 * min(run.height, groups[-1][0].height):
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+    return [_line(sorted(group, key=lambda run: run.left), page) for group in groups]
+
+
+def _line(runs: list[Run], page: int) -> Line:
+    return Line(*_extent(runs), runs, " ".join(run.text for run in runs), page)
+
+
+def _extent(parts: Sequence[Box]) -> tuple[float, float, float, float]:
+    """As high as the widest part, since a raised or a large one says little about the line."""
+    widest = max(parts, key=lambda part: part.right - part.left)
+    return min(part.left for part in parts), widest.top, max(part.right for part in parts), widest.bottom
+
+
+def _runs(words: list[Word], rules: list[Box]) -> list[Run]:
+    uprights = [rule for rule in rules if rule.height > rule.width]
+    groups = [[words[0]]]
+    for last, word in pairwise(words):
+        gap = max(word.left - last.right, last.left - word.right) / max(word.height, last.height, 1)
+        is_near = gap < 1 or (gap < 2 and _ENDS_SENTENCE.search(last.text)) or _is_one_figure(groups[-1], word)
+        if is_near and last.is_level_with(word) and not (uprights and _is_ruled_off(last, word, uprights)):
+            word.follows_space |= gap > 0.12
+            if gap < 0.3 and _is_note_mark(last, word):
+                word.text, word.follows_space = f"^{word.text}", False
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    for group in groups:
+        group[0].follows_space = True
+    return [Run(*_extent(group), group, "".join(" " * w.follows_space + w.text for w in group)[1:]) for group in groups]
+
+
+def _is_note_mark(last: Word, word: Word) -> bool:
+    """A raised number would read as part of the figure before it."""
+    is_raised = word.bottom < last.bottom - 0.2 * last.height and not word.is_ocr
+    return is_raised and word.text[0].isdigit() and not last.text[-1].isalpha()
+
+
+def _is_one_figure(run: list[Word], word: Word) -> bool:
+    """Accounts set the currency sign at the left of its column, and a closing bracket in a column of its own."""
+    if len(run) == 1 and _CURRENCY.fullmatch(run[0].text):
+        return word.left > run[0].left and bool(_STARTS_FIGURE.match(word.text))
+    return run[-1].text[-1].isdigit() and word.text == ")"
+
+
+def _is_ruled_off(last: Word, word: Word, uprights: list[Box]) -> bool:
+    left, right, y = last.right - 1, word.left + 1, word.y
+    return any(left < rule.right and rule.left < right and rule.top < y < rule.bottom for rule in uprights)
+
+
+def _in_column_order(runs: list[Run]) -> list[Run]:
+    """Most programs draw one column after another. Where running text is drawn across them, sort it."""
+    prose = [run for run in runs if run.is_prose]
+    hops = [(a, b) for a, b in pairwise(prose) if b.left > a.right and abs(b.top - a.top) < 2 * a.height]
+    if len(hops) < 3 or any(sum(run.starts_midway for run in side) < len(hops) / 4 for side in zip(*hops, strict=True)):
+        return runs
+    lefts = sorted(b.left for _, b in hops)
+    gutter = lefts[len(lefts) // 4] - hops[0][1].height / 2
+    ordered: list[Run] = []
+    for _, group in groupby(runs, key=lambda run: run.left < gutter < run.right):
+        band = list(group)
+        right = [run for run in band if run.left >= gutter]
+        ordered += [run for run in band if run.left < gutter]
+        ordered += _in_column_order(right) if len(right) < len(runs) else right
+    return ordered

@@ -1,0 +1,100 @@
+"""Page numbers and running heads, told from content that only stands where they would."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from canon.ingest.pages.lines import Line, Sheet
+
+_MARGIN = 0.085
+"""Of the page's height."""
+_NUMBER_MARGIN = 0.2
+_PAGE_WORD = r"(?:page|seite|página|pagina|pag\.|pg\.?|p\.)"
+_OF = r"(?:of|/|von|de|di|sur|van)"
+_NUMBER = r"(?:(?-i:[A-Z])-)?\d{1,4}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
+_ALONE = re.compile(rf"[-–—\s]*(?:{_PAGE_WORD}\s*)?({_NUMBER})(?:\s*{_OF}\s*\d+)?[-–—\s]*", re.I)
+_IN_LINE = re.compile(
+    rf"\b{_PAGE_WORD}\s*(\d{{1,4}})\b|(?:^|[|•·–—] |- )(\d{{1,4}})(?= ?{_OF} ?\d+$|$| [|•·–—-])", re.I
+)
+_LABELLED = re.compile(r"([^:]+): ")
+
+
+class Margin(NamedTuple):
+    label: str
+    """The page's number, as it is printed."""
+    lines: list[Line]
+    """The running heads that are new on this page."""
+
+
+def cut_margins(sheets: list[Sheet], page_count: int) -> dict[int, Margin]:
+    """Take page numbers and running heads off the sheets. A head is handed back each time that it changes."""
+    marked = [(sheet, line, _mark(line)) for sheet in sheets for line in sheet.lines if _is_in_margin(line, sheet)]
+    pages: dict[_Mark, set[int]] = defaultdict(set)
+    values: dict[str, set[_Mark]] = defaultdict(set)
+    for sheet, line, mark in marked:
+        pages[mark].add(sheet.page)
+        if labelled := _LABELLED.match(line.text):
+            values[labelled[1]].add(mark)
+    content = {mark for marks in values.values() if len(marks) > 1 for mark in marks}
+    needed = min(3, max(2, page_count))
+    margins: dict[int, Margin] = defaultdict(lambda: Margin("", []))
+    for sheet, line, mark in marked:
+        on, page = pages[mark], sheet.page
+        is_number = bool(_ALONE.fullmatch(line.text))
+        counts_pages = mark.offset is not None and (len(on) > 1 or mark.offset == 0)
+        if not (counts_pages or (len(on) >= needed and mark not in content and not is_number)):
+            continue
+        sheet.lines.remove(line)
+        if counts_pages:
+            margins[page] = margins[page]._replace(label=_page_number(line)[0])
+        alternates = page - 2 in on and (page - 4 in on or page + 2 in on)
+        if not (is_number or page - 1 in on or alternates):
+            margins[page].lines.append(line)
+    return margins
+
+
+class _Mark(NamedTuple):
+    """What a running line has in common with itself on other pages."""
+
+    text: str
+    """Without the page number."""
+    offset: int | None
+    """Of the printed number from the page's place in the file."""
+
+
+def _mark(line: Line) -> _Mark:
+    number, rest = _page_number(line)
+    return _Mark(rest, _value(number) - line.page if number else None)
+
+
+def _page_number(line: Line) -> tuple[str, str]:
+    """A number that is set as a page number would be, and the rest of the line. "Invoice 4103" has none."""
+    for run in (line, line.runs[-1], line.runs[0]):
+        if found := _ALONE.fullmatch(run.text):
+            return found[1], line.text.replace(run.text, "", 1).strip()
+    for run in line.runs:
+        if found := _IN_LINE.search(run.text):
+            return found[1] or found[2], line.text.replace(found[0], "", 1).strip()
+    return "", line.text
+
+
+def _value(number: str) -> int:
+    if number[-1].isdigit():
+        return int(number.rpartition("-")[2])
+    digits = [{"i": 1, "v": 5, "x": 10}[letter] for letter in number.casefold() if letter in "ivx"]
+    return sum(-digit if digit < after else digit for digit, after in zip(digits, [*digits[1:], 0], strict=False))
+
+
+def _is_in_margin(line: Line, sheet: Sheet) -> bool:
+    if not sheet.is_main:
+        return len(sheet.lines) <= 4
+    edge = min(line.top - sheet.box.top, sheet.box.bottom - line.bottom) / max(sheet.box.height, 1)
+    if edge > _NUMBER_MARGIN or len(line.text) > 200:
+        return False
+    is_number = _ALONE.fullmatch(line.text)
+    if edge > _MARGIN and not is_number:
+        return False
+    distances = [(other.top - line.top) / max(line.height, 1) for other in sheet.lines]
+    if is_number:
+        return edge < _MARGIN or min(distances) > -0.5 or max(distances) < 0.5
+    return edge < _MARGIN / 2 or not any(0.5 < abs(distance) < 1.5 for distance in distances)

@@ -1,0 +1,138 @@
+"""What lies on top of a PDF page: filled fields, comments, stamps, and strokes through its text."""
+
+import ctypes
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from canon.ingest.pages.page import Box, Comment, Notice, Page, Word
+from canon.ingest.pages.pdf_drawing import to_shown
+
+_UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
+_SILENT = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
+_STROKES = (pdfium.FPDF_ANNOT_LINE, pdfium.FPDF_ANNOT_INK)
+_TICKED = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
+_CHOSEN = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
+_LINE_HEIGHT = 12
+
+
+@dataclass
+class Annotations:
+    fields: list[tuple[Box, str]] = field(default_factory=list)
+    typed: list[tuple[Box, Comment]] = field(default_factory=list)
+    """Text that someone typed onto the page, to fill a blank or as a note."""
+    comments: list[tuple[list[Box], Comment]] = field(default_factory=list)
+    """Each after the stretches of text that it marks."""
+    strokes: list[Box] = field(default_factory=list)
+    has_attachment: bool = False
+
+    def add_to(self, page: Page, turn: int) -> None:
+        """`turn` is that of the page itself."""
+        boxes = [box for box, _ in (*self.fields, *self.typed)]
+        page.words = [w for w in page.words if not (w.is_ocr and any(box.holds(Box(*w.place)) for box in boxes))]
+        heights = sorted(word.height for word in page.words) or [_LINE_HEIGHT]
+        as_word = partial(_word, height=heights[len(heights) // 2], turn=page.words[0].turn if page.words else turn)
+        values = [as_word(box, text) for box, text in self.fields if text]
+        for box, comment in self.typed:
+            if _fills_blank(word := as_word(box, comment.text), page.words):
+                values.append(word)
+            else:
+                page.comments.append(comment)
+        blanks = {word for word in page.words if not word.text.strip("_.…") and len(word.text) > 2}
+        filled = {word for word in blanks if any(word.overlaps(value) for value in values)}
+        page.words = [word for word in page.words if word not in filled]
+        for value in values:
+            page.insert(value)
+        for stretches, comment in self.comments:
+            marked = (w.text for box in stretches for w in page.words if box.holds(Box(*w.place)))
+            page.comments.append(comment._replace(subject=" ".join(marked)))
+        if self.has_attachment:
+            page.notices.add(Notice.ATTACHMENT)
+
+
+def annotations(page: pypdfium2.PdfPage) -> Annotations:
+    found, matrix = Annotations(), to_shown(page)
+    for at in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        annotation = pdfium.FPDFPage_GetAnnot(page, at)
+        kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+        if kind not in _SILENT and not pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            pdfium.FPDFAnnot_GetRect(annotation, edges := pdfium.FS_RECTF())
+            box = Box(*matrix.on_rect(edges.left, edges.bottom, edges.right, edges.top))
+            if kind != pdfium.FPDF_ANNOT_WIDGET:
+                _add(found, annotation, box, list(_stretches(annotation, matrix)), page.get_rotation())
+            elif page.formenv and box.area and box.overlaps(Box(0, 0, *page.get_size())):
+                found.fields.append((box, _value(page.formenv, annotation)))
+        pdfium.FPDFPage_CloseAnnot(annotation)
+    return found
+
+
+def string(getter: Callable[..., int], *arguments: object, of: Any = ctypes.c_ushort) -> str:
+    """What a PDFium function writes into a buffer as UTF-16, with single spaces."""
+    buffer = ctypes.create_string_buffer(size := getter(*arguments, None, 0))
+    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(of)), size)
+    return " ".join(buffer.raw.decode("utf-16-le", "replace").replace("\0", " ").split())
+
+
+def _add(found: Annotations, annotation: Any, box: Box, stretches: list[Box], rotation: int) -> None:
+    entry = partial(string, pdfium.FPDFAnnot_GetStringValue, annotation)
+    kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+    comment = Comment(entry(b"T"), entry(b"Contents"), "", box.edges)
+    if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
+        for stretch in stretches or [box]:
+            level, upright = (
+                Box(stretch.left, stretch.y, stretch.right, stretch.y),
+                Box(stretch.x, stretch.top, stretch.x, stretch.bottom),
+            )
+            found.strokes.append(upright if rotation % 180 else level)
+    elif kind in _STROKES and box.height < _LINE_HEIGHT < box.width:
+        found.strokes.append(Box(box.left, box.y, box.right, box.y))
+    elif kind == pdfium.FPDF_ANNOT_STAMP:  # The names of Acrobat's own stamps start with two capitals, or with #.
+        name = re.sub(r"^(?:#.*|S[BH](?=[A-Z][a-z]))", "", entry(b"Name"))
+        comment = comment._replace(text=" ".join(filter(None, ["Stamp:", name, comment.text])).rstrip(":"))
+    found.has_attachment |= kind == pdfium.FPDF_ANNOT_FILEATTACHMENT
+    if comment.text and kind == pdfium.FPDF_ANNOT_FREETEXT:
+        found.typed.append((box, comment))
+    elif comment.text:
+        found.comments.append((stretches, comment))
+
+
+def _stretches(annotation: Any, matrix: pypdfium2.PdfMatrix) -> Iterator[Box]:
+    for at in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
+        pdfium.FPDFAnnot_GetAttachmentPoints(annotation, at, quad := pdfium.FS_QUADPOINTSF())
+        xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+        yield Box(*matrix.on_rect(min(xs), min(ys), max(xs), max(ys)))
+
+
+def _value(form: Any, widget: Any) -> str:
+    kind = pdfium.FPDFAnnot_GetFormFieldType(form, widget)
+    if kind in _TICKED:
+        return "☒" if pdfium.FPDFAnnot_IsChecked(form, widget) else "☐"
+    if kind in _CHOSEN:
+        options = range(pdfium.FPDFAnnot_GetOptionCount(form, widget))
+        if chosen := [at for at in options if pdfium.FPDFAnnot_IsOptionSelected(form, widget, at)]:
+            return ", ".join(string(pdfium.FPDFAnnot_GetOptionLabel, form, widget, at) for at in chosen)
+    elif kind != pdfium.FPDF_FORMFIELD_TEXTFIELD:
+        return ""
+    is_password = pdfium.FPDFAnnot_GetFormFieldFlags(form, widget) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD
+    return "" if is_password else string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
+
+
+def _word(box: Box, text: str, height: float, turn: int) -> Word:
+    """A value as one word in the page's type size: in the middle of a field for one line, else at its top."""
+    left, top, right, bottom = box.turned(turn).edges
+    if bottom - top < 2.5 * height:
+        top = (top + bottom - height) / 2
+    return Word(left, top, right, top + height, text, box.edges, turn)
+
+
+def _fills_blank(typed: Word, words: list[Word]) -> bool:
+    """Whether it lies on a row of underscores or dots, or after a label that nothing else follows."""
+    level = [word for word in words if word.is_level_with(typed)]
+    is_on_blank = any(word.overlaps(typed) and ("___" in word.text or "...." in word.text) for word in level)
+    before = max((word for word in level if word.left < typed.left), key=lambda word: word.left, default=None)
+    return is_on_blank or bool(before and before.text.endswith(":") and len(typed.text) < 80)

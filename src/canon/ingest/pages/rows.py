@@ -1,0 +1,128 @@
+"""A table on a page, and which of its lines make one row."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from canon.ingest.cells import EMPTY, Cell, Join
+from canon.ingest.layout import Part
+from canon.ingest.pages.lines import Run
+from canon.ingest.pages.page import Word
+from canon.ingest.pages.paragraphs import spelled
+from canon.ingest.tables import table
+from canon.record.documents import BlockKind
+
+Row = list[list[Run]]
+"""A cell for each column. A run that spans columns is in each of them."""
+Column = tuple[float, float]
+
+_FIGURE = re.compile(r"(?:[A-Z]{3} ?)?[\W\d]*\d[\W\d]*(?:[A-Z]{3}|[kKmM]|bn)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+@dataclass(eq=False)
+class Table:
+    page: int
+    columns: list[Column]
+    """Empty for a form, whose boxes do not stand in columns."""
+    rows: list[Row]
+    later_pages: dict[int, int] = field(default_factory=dict)
+    """Of the rows that are not on its first page."""
+    cut_off: set[Run] = field(default_factory=set)
+    """The ends of rows that began a page earlier."""
+
+    @property
+    def runs(self) -> Iterator[Run]:
+        return (run for row in self.rows for cell in row for run in cell)
+
+    def takes(self, other: object) -> bool:
+        """Add the rows of a table at the top of the next page, if that is the rest of this one."""
+        if not isinstance(other, Table) or not 0 < len(other.columns) == len(self.columns):
+            return False
+        shift = other.columns[0][0] - self.columns[0][0]  # Facing pages have different margins.
+        pairs = list(zip(self.columns, other.columns, strict=True))
+        if not any(all(a < d - by and c - by < b for (a, b), (c, d) in pairs) for by in (0, shift)):
+            return False
+        header, last, first = ([_text(cell) for cell in row] for row in (self.rows[0], self.rows[-1], other.rows[0]))
+        names_figures = [not is_figure(b) for a, b in zip(last, first, strict=True) if is_figure(a) and len(b) > 3]
+        if first != header and names_figures and all(names_figures):
+            return False
+        rows = other.rows[first == header :]
+        if rows and not rows[0][0] and continues(self.rows[-1], rows[0]):  # The page break cuts a row.
+            self.rows[-1] = [a + b for a, b in zip(self.rows[-1], rows.pop(0), strict=True)]
+            self.cut_off.update(run for cell in other.rows[first == header] for run in cell)
+        self.later_pages |= dict.fromkeys(range(len(self.rows), len(self.rows) + len(rows)), other.page)
+        self.rows += rows
+        return True
+
+
+def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int, list[Word]]]:
+    """Each passage of the table, with its page and its words there."""
+    cells: list[list[Cell]] = []
+    for above, row in pairwise([[], *found.rows]):
+        cells.append([])
+        for at, cell in enumerate(row):
+            text = "".join(text for _, text in spelled(cell, vocabulary))
+            join = Join.LEFT if at and cell == row[at - 1] else Join.ABOVE if cell in above[at : at + 1] else None
+            is_bold = all(word.is_bold for run in cell for word in run.words)
+            cells[-1].append(Cell(text, is_bold, join) if cell else EMPTY)
+    if found.columns:
+        parts = table(cells)
+    else:
+        parts = (Part(BlockKind.ROW, " | ".join(cell.text for cell in row), row=at) for at, row in enumerate(cells))
+    for part in parts:
+        words = [
+            word for cell in found.rows[part.row] for run in cell if run not in found.cut_off for word in run.words
+        ]
+        yield part, found.later_pages.get(part.row, found.page), words
+
+
+def _text(cell: list[Run]) -> str:
+    return " ".join(run.text for run in cell)
+
+
+def is_figure(text: str) -> bool:
+    """A year does not count, as it may well name a column."""
+    return len(text) < 40 and bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def rows_of(groups: list[list[Row]], is_ruled: bool) -> list[Row]:
+    """The rows of a table's lines, which come in the groups that rules or wider spacing set apart.
+
+    A group is one row with wrapped cells, unless its lines show that they are several.
+    """
+    is_spaced = len(groups) > 2
+    is_ruled = is_ruled and (is_spaced or max(map(len, groups)) < 3)
+    rows: list[Row] = []
+    for first, *lines in groups:
+        rows.append([list(cell) for cell in first])
+        for line in lines:
+            if _starts_row(rows[-1], line, is_ruled, is_spaced or (len(rows) == 1 and len(groups) > 1)):
+                rows.append([[] for _ in line])
+            for cell, more in zip(rows[-1], line, strict=True):
+                cell += more
+    return rows
+
+
+def continues(row: Row, line: Row) -> bool:
+    """Whether a cell of the line reads as the rest of the cell above it."""
+    return any(
+        above and below and below[0].starts_midway and below[0].text[0].islower() and not above[0].starts_midway
+        for above, below in zip(row, line, strict=True)
+    )
+
+
+def _starts_row(row: Row, line: Row, is_ruled: bool, is_spaced: bool) -> bool:
+    shared = [(above[-1], below[0]) for above, below in zip(row, line, strict=True) if above and below]
+    figures = sum(is_figure(above.text) and is_figure(below.text) for above, below in shared)
+    if is_ruled:
+        return bool(figures and row[0] and line[0]) and not continues(row, line)
+    if figures:
+        return True
+    if not shared or continues(row, line):
+        return False
+    filled = sum(map(bool, line))
+    if is_spaced:
+        return bool(row[0] and line[0]) and filled >= max(2, sum(map(bool, row)))
+    return bool(line[0]) or (bool(row[0]) and filled == len(line) - 1 > 1)

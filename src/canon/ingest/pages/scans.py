@@ -1,0 +1,120 @@
+"""The words and rules of a scanned page, which may lie askew, on its side or upside down."""
+
+import re
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from canon.ingest.pages.page import Box, Notice, Page, Word
+from canon.ingest.pages.strikes import Strokes, without
+from canon.models.local.ocr import Spelling, find_lines, sides, spell
+
+_LEGIBLE = 0.85
+"""The least confidence in a line. Print scores above 0.95; handwriting and unknown scripts mostly below this."""
+_TYPE_HEIGHT = 0.85
+"""Of the box that is found around a line."""
+
+
+def scanned(picture: np.ndarray, box: Box) -> Page:
+    """`box` is where the grey picture lies on its page."""
+    page = Page(box, [])
+    if np.ptp(picture) < 32 or not len(lines := find_lines(picture)):
+        return page
+    turns = _turns(picture, lines)
+    lines = np.array([np.roll(corners, -turn, axis=0) for corners, turn in zip(lines, turns, strict=True)])
+    spellings = [spell(picture, corners) for corners in lines]
+    doubtful = sum(len(spelling.text) for spelling in spellings if spelling.confidence < _LEGIBLE)
+    if doubtful > 3:
+        page.notices.add(Notice.ILLEGIBLE)
+    if doubtful > sum(len(spelling.text) for spelling in spellings) / 2:
+        return page
+    scale = box.width / picture.shape[1]
+    to_page = np.array([(scale, 0, box.left), (0, scale, box.top)])
+    straighten = cv2.getRotationMatrix2D((picture.shape[1] / 2, picture.shape[0] / 2), _skew(lines), 1)
+    widths, heights = sides(lines).T
+    usual = float(np.median(np.repeat(heights, (widths // heights + 1).astype(int))))
+    found = []
+    for corners, turn, spelling, height in zip(lines, turns, spellings, heights, strict=True):
+        if spelling.confidence >= _LEGIBLE:
+            # A box's height depends on the letters in it, so only a great difference is one of type size.
+            size = _TYPE_HEIGHT * scale * (usual if 0.6 < height / usual < 1.4 else float(height))
+            shown, straight = (cv2.transform(one[None], to_page)[0] for one in (corners, _moved(corners, straighten)))
+            found.append(list(_words(spelling, shown, straight, turn, size)))
+    level = cv2.warpAffine(picture, straighten, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    page.rules = [Box(*cv2.transform(rule[None], to_page).ravel().tolist()) for rule in _rules(level, usual)]
+    words = _from_top(found)
+    strokes = Strokes(page.rules, words)
+    struck = {word for word in words if any(_overlap(stroke, word) > 0.8 for stroke in strokes.through(word))}
+    page.words = without(words, struck)
+    if struck:
+        page.notices.add(Notice.STRUCK)
+    if page.words:
+        page.notices.add(Notice.OCR)
+    return page
+
+
+def _turns(picture: np.ndarray, lines: np.ndarray) -> list[int]:
+    """The quarter turns of each line. Its shape leaves two, and the longest lines of that shape are read both ways."""
+    widths, heights = sides(lines).T
+    is_long = np.maximum(widths, heights) > 2.5 * np.minimum(widths, heights)
+    is_tall = np.where(is_long, heights > widths, heights[is_long].sum() > widths[is_long].sum())
+    turns = is_tall.astype(int)
+    for turn in set(turns.tolist()):
+        longest = sorted(lines[is_tall == turn], key=lambda corners: -sides(corners).max() / sides(corners).min())[:3]
+        forward = np.mean([spell(picture, np.roll(corners, -turn, axis=0)).confidence for corners in longest])
+        if forward < 0.97:
+            backward = np.mean([spell(picture, np.roll(corners, -turn - 2, axis=0)).confidence for corners in longest])
+            turns[is_tall == turn] += 2 * (backward > forward + 0.03)
+    return [int(turn) for turn in turns]
+
+
+def _skew(lines: np.ndarray) -> float:
+    """In degrees, clockwise. Only long lines show it well."""
+    widths = sides(lines)[:, 0]
+    across, down = (lines[:, 1] - lines[:, 0])[widths >= 0.6 * widths.max()].T
+    return float(np.median((np.degrees(np.arctan2(down, across)) + 45) % 90 - 45))
+
+
+def _moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(cv2.transform(points[None], matrix)[0])
+
+
+def _words(spelling: Spelling, shown: np.ndarray, straight: np.ndarray, turn: int, size: float) -> Iterator[Word]:
+    """`shown` and `straight` are the corners of the line on the page, before and after its skew is undone."""
+    line = Box(*straight.min(axis=0).tolist(), *straight.max(axis=0).tolist()).turned(turn)
+    half_letter = 0.25 * size / line.width
+    for word in re.finditer(r"\S+", spelling.text):
+        start = max(0, spelling.positions[word.start()] - half_letter)
+        end = min(1, spelling.positions[word.end() - 1] + half_letter)
+        corners = np.array([a + at * (b - a) for a, b in (shown[:2], shown[:1:-1]) for at in (start, end)])
+        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        edges = line.left + start * line.width, line.y - size / 2, line.left + end * line.width, line.y + size / 2
+        yield Word(*edges, word[0], (left, top, right, bottom), turn, is_ocr=True)
+
+
+def _from_top(lines: list[list[Word]]) -> list[Word]:
+    """Line by line, and from left to right among lines that are level."""
+    rows: list[list[list[Word]]] = []
+    for line in sorted(lines, key=lambda line: (line[0].turn, line[0].y)):
+        if rows and abs(line[0].y - rows[-1][0][0].y) < 0.5 * min(line[0].height, rows[-1][0][0].height):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [word for row in rows for line in sorted(row, key=lambda line: line[0].left) for word in line]
+
+
+def _rules(picture: np.ndarray, line_height: float) -> Iterator[np.ndarray]:
+    """The two ends of each thin, straight stroke that is longer than any in a letter."""
+    ink = cv2.adaptiveThreshold(picture, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 31, 40)
+    length = round(1.1 * line_height) | 1
+    for is_level, shape in ((True, (1, length)), (False, (length, 1))):
+        strokes = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        _, _, boxes, centres = cv2.connectedComponentsWithStats(strokes)
+        for (left, top, width, height, area), (x, y) in zip(boxes[1:], centres[1:], strict=True):
+            if area / max(width, height) < 0.25 * line_height:
+                yield np.array([(left, y), (left + width, y)] if is_level else [(x, top), (x, top + height)], float)
+
+
+def _overlap(rule: Box, word: Box) -> float:
+    return (min(rule.right, word.right) - max(rule.left, word.left)) / word.width
