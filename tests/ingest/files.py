@@ -25,25 +25,25 @@ def lines(*texts, x=72, y=700):
     return "".join(line(text, x, y - 14 * number) for number, text in enumerate(texts))
 
 
-def pdf(*pages, encrypted=False):
-    """Each page is its drawing commands."""
+def pdf(*pages, encrypted=False, catalog="", each_page="", more=()):
+    """Each page is its drawing commands. `catalog` and `each_page` are further entries; `more` objects come last."""
     kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Catalog /Pages 2 0 R {catalog} >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /ToUnicode 4 0 R "
         "/Encoding << /BaseEncoding /WinAnsiEncoding /Differences [1 /fi /x] >> >>",
         _stream(_TO_UNICODE),
     ]
     for page in pages:
-        rest = f"/Resources << /Font << /F1 3 0 R >> >> /Contents {len(objects) + 2} 0 R"
+        rest = f"/Resources << /Font << /F1 3 0 R >> >> /Contents {len(objects) + 2} 0 R {each_page}"
         objects += [f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {rest} >>", _stream(page)]
-    text, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
-    for number, body in enumerate(objects, 1):
+    text, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + len(more) + 1}\n0000000000 65535 f \n"
+    for number, body in enumerate([*objects, *more], 1):
         table += f"{len(text):010} 00000 n \n"
         text += f"{number} 0 obj\n{body}\nendobj\n"
     lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>" * encrypted
-    trailer = f"trailer << /Size {len(objects) + 1} /Root 1 0 R {lock} >>\nstartxref\n{len(text)}\n%%EOF\n"
+    trailer = f"trailer << /Size {len(objects) + len(more) + 1} /Root 1 0 R {lock} >>\nstartxref\n{len(text)}\n%%EOF\n"
     return (text + table + trailer).encode()
 
 

@@ -81,13 +81,14 @@ def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
 
 
 def joined(layouts: Iterable[Layout]) -> Layout:
-    """One after another, without their pages."""
+    """One after another, without their pages. What was read by OCR stays marked."""
     whole, texts, at = Layout("", []), [], 0
     for layout in layouts:
         for region in layout.regions:
             header = region.header and (region.header[0] + at, region.header[1] + at)
             whole.regions.append(region._replace(start=region.start + at, end=region.end + at, header=header))
         whole.unseen += [(start + at, end + at) for start, end in layout.unseen]
+        whole.boxes += [box._replace(start=box.start + at, end=box.end + at, page=0) for box in layout.boxes if box.ocr]
         whole.notes += layout.notes
         texts.append(layout.text + "\n" * bool(layout.text))
         at += len(texts[-1])

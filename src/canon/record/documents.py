@@ -42,6 +42,7 @@ class TextBox(NamedTuple):
     start: int
     end: int
     page: int
+    """0 in a document without pages, such as a message with a scan attached."""
     left: int
     top: int
     right: int
@@ -140,7 +141,7 @@ class Excerpt:
     @property
     def page(self) -> int | None:
         if boxes := self._text_boxes:
-            return boxes[0].page
+            return boxes[0].page or None
         return bisect_right(self.document.outline.pages, self.span[0]) or None
 
     @property
@@ -156,6 +157,7 @@ class Excerpt:
                 page=page, left=left / BOX_UNITS, top=top / BOX_UNITS, right=right / BOX_UNITS, bottom=low / BOX_UNITS
             )
             for _, _, page, left, top, right, low, _ in self._text_boxes
+            if page
         )
 
     @property

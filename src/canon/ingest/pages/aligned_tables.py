@@ -7,18 +7,19 @@ from statistics import median
 
 import numpy as np
 
-from canon.ingest.pages.lines import Line, Run, lines_from_top
+from canon.ingest.pages.lines import Line, Run, lines_from_top, parted
 from canon.ingest.pages.page import Box
-from canon.ingest.pages.rows import Column, Row, Table, is_figure, rows_of
+from canon.ingest.pages.rows import Column, Frame, Row, Table, is_figure, rows_of
 
 _LIST_LABEL = re.compile(r"\W|\d+(?:\.\d+)*\.?|\(?\w{1,4}[.)]")
-_MAX_GAP = 2.5
-"""Between two lines of a table, in line heights."""
+_OPENING = re.compile(r"/[sS]/|(?:If to|To|[A-Z][A-Za-z]+(?: [a-z]+)?:)(?= |$)|[A-Z]\w+:")
+_PAUSE, _MAX_GAP = 0.6, 2.5
+"""Room between two lines, in line heights, that may end a table, and that does."""
 _CLAUSE_CHARS = 300
 """Text of this length beside a label is a paragraph with a hanging title."""
 
 
-def aligned(runs: list[Run], rules: list[Box], page: int) -> Iterator[Table]:
+def aligned(runs: list[Run], rules: list[Box], page: int) -> Iterator[Table | Frame]:
     """`runs` are in the order in which the page draws them."""
     order = {run: at for at, run in enumerate(runs)}
     for band in _bands(lines_from_top(runs, page)):
@@ -26,7 +27,10 @@ def aligned(runs: list[Run], rules: list[Box], page: int) -> Iterator[Table]:
         if len(columns) < 2:
             continue
         members = sorted((run for line in band for run in line.runs), key=order.__getitem__)
-        if (gutter := _page_gutter(members, columns)) is not None:
+        if (gutter := _between_parties(band)) is not None:
+            sides = ([run for line in band for run in line.runs if (run.x < gutter) == side] for side in (True, False))
+            yield list(sides)
+        elif (gutter := _page_gutter(members, columns)) is not None:
             yield from aligned([run for run in members if run.x < gutter], rules, page)
             yield from aligned([run for run in members if run.x >= gutter], rules, page)
         elif rows := _rows(band, columns, rules):
@@ -46,14 +50,15 @@ def _bands(lines: list[Line]) -> Iterator[list[Line]]:
         if not _gaps(lines[start]):
             start += 1
             continue
-        end, last, usual, is_interrupted = start + 1, lines[start], 0.0, False
+        end, last, usual, extra = start + 1, lines[start], 0.0, 0.0
         for before, line in pairwise(lines[start:]):
             gap = (line.top - before.bottom) / max(line.height, 1)
-            is_interrupted |= end > start + 1 and gap > usual + 0.6
-            if gap > _MAX_GAP or _ends_table(last, line, is_interrupted):
+            extra = max(extra, gap - usual) if end > start + 1 else 0
+            starts_another = extra > _PAUSE and not _gaps(line) and is_figure(lines[start].runs[-1].text)
+            if gap > _MAX_GAP or starts_another or _ends_table(last, line, extra):
                 break
             if _gaps(line):
-                last, usual, is_interrupted = line, max(usual, gap), False
+                last, usual, extra = line, max(usual, gap), 0
             end += 1
         left = min(line.left for line in lines[start:end])
         while start > done and _heads_columns(lines[start - 1], lines[start], left):
@@ -63,14 +68,17 @@ def _bands(lines: list[Line]) -> Iterator[list[Line]]:
         start = done = end
 
 
-def _ends_table(last: Line, line: Line, is_interrupted: bool) -> bool:
-    """Whether the line is running text, or the head of another table. `last` is the last line with a gap."""
+def _ends_table(last: Line, line: Line, extra: float) -> bool:
+    """Whether the line is running text, or the head of another table.
+
+    `last` is the last line with a gap, and `extra` the room since then, beyond what is usual between rows.
+    """
     gaps = _gaps(last)
     if not _gaps(line):
         return line.left < gaps[0][0] and line.right > gaps[0][1]
     bridges = any(run.left < left and right < run.right for run in line.runs for left, right in gaps)
     has_figure = [any(is_figure(run.text) for run in one.runs) for one in (last, line)]
-    return is_interrupted and (bridges or not has_figure[1])
+    return extra > _PAUSE and (bridges or (not has_figure[1] and (has_figure[0] or extra > 2 * _PAUSE)))
 
 
 def _heads_columns(line: Line, below: Line, left: float) -> bool:
@@ -99,6 +107,16 @@ def _columns(band: list[Line]) -> list[Column]:
     return columns
 
 
+def _between_parties(band: list[Line]) -> float | None:
+    """Where the addresses or signatures of two parties stand side by side, the place at which the second starts."""
+    for line in band:
+        if opening := _OPENING.match(line.text):
+            for run in line.runs[1:]:
+                if (other := _OPENING.match(run.text)) and other[0] == opening[0]:
+                    return run.left - 1
+    return None
+
+
 def _page_gutter(runs: list[Run], columns: list[Column]) -> float | None:
     """Where the columns are those of the page and not of a table, the place between the first two."""
     texts = [[run for run in runs if left <= run.x <= right] for left, right in columns]
@@ -106,21 +124,22 @@ def _page_gutter(runs: list[Run], columns: list[Column]) -> float | None:
     gutters = [(before[1] + after[0]) / 2 for before, after in pairwise(columns)]
     if all(is_prose) and all(sum(run.starts_midway for run in text) >= len(text) / 4 for text in texts):
         return gutters[0]
+    is_drawn_apart = [sum((a.x < x) != (b.x < x) for a, b in pairwise(runs)) == 1 for x in gutters]
     for at, gutter in enumerate(gutters):
+        if is_drawn_apart[at] and not (all(is_drawn_apart[:at]) or all(is_drawn_apart[at + 1 :])):
+            return gutter  # Each side is drawn row by row, as a table of its own.
         left, right = [run for run in runs if run.x < gutter], [run for run in runs if run.x >= gutter]
-        is_drawn_apart = sum((a.x < gutter) != (b.x < gutter) for a, b in pairwise(runs)) == 1
         baselines = {round(run.bottom) + slack for run in left for slack in (-1, 0, 1)}
         is_level = sum(round(run.bottom) in baselines for run in right) > 0.7 * len(right)
         is_listed = all(len(text) >= 0.9 * len(texts[at]) and not text[0].is_prose for text in texts[at + 1 :] if text)
-        if is_drawn_apart and (not is_level or is_prose[at + 1] or (is_prose[at] and not is_listed)):
+        if is_drawn_apart[at] and (not is_level or is_prose[at + 1] or (is_prose[at] and not is_listed)):
             return gutter
     return None
 
 
 def _rows(band: list[Line], columns: list[Column], rules: list[Box]) -> list[Row]:
     box = Box.around(band)
-    heights = [rule.y for rule in rules if min(rule.right, box.right) - max(rule.left, box.left) > 0]
-    has_rule = [_is_ruled_between(a, b, rules, box) if heights else False for a, b in pairwise(band)]
+    has_rule = [_is_ruled_between(a, b, rules, box) for a, b in pairwise(band)]
     steps = [(b.y - a.y) / max(a.height, 1) for a, b in pairwise(band)]
     wide = min(1.5, 1.2 * max(min(steps), 1))
     is_ruled = sum(has_rule) > 1 and median(steps) < 3 and sum(has_rule) > len(band) / 5
@@ -147,7 +166,8 @@ def _is_ruled_between(above: Line, below: Line, rules: list[Box], table: Box) ->
 def _split(line: Line, columns: list[Column]) -> Row:
     """A run goes into each column that it reaches, except that a long label stays in the first."""
     row: Row = [[] for _ in columns]
-    for run in line.runs:
+    gaps = [(before[1], after[0]) for before, after in pairwise(columns)]
+    for run in (part for whole in line.runs for part in parted(whole, gaps)):
         reach = [min(run.right, right) - max(run.left, left) for left, right in columns]
         reached = [at for at, length in enumerate(reach) if length > 0] or [reach.index(max(reach))]
         for at in reached[:1] if reached[0] == 0 else reached:

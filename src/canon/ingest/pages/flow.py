@@ -1,8 +1,9 @@
 """From pages of words to one text: paragraphs and tables in reading order, each part with its boxes on the page."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from canon.ingest.appendices import appendices, comment
@@ -13,7 +14,7 @@ from canon.ingest.pages.lines import Line, Run, Sheet, lines_of, sheets
 from canon.ingest.pages.margins import cut_margins
 from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.paragraphs import is_title, paragraphs, spelled, vocabulary_of
-from canon.ingest.pages.rows import Table, table_parts
+from canon.ingest.pages.rows import Frame, Table, table_parts
 from canon.ingest.pages.ruled_tables import ruled
 from canon.ingest.skipped import SkipError, SkipReason
 from canon.ingest.structure_detection import STOPS, inferred
@@ -21,6 +22,9 @@ from canon.record.documents import BOX_UNITS, BlockKind, TextBox
 
 _NOTE_SIZE = 0.92
 """Of the body's type."""
+_BLOCK_GAP = 30
+_MAX_BLOCKS = 300
+"""A page with more is a map or a drawing."""
 
 
 class _Stretch(NamedTuple):
@@ -75,7 +79,7 @@ def _body(found: list[Sheet], heads: list[Line], pages: list[Page]) -> Iterator[
     streams: list[Sequence[Line | Table]] = [main, *([line] for line in heads)]
     order: dict[Line | Table, int] = {line: -1 if line.y < pages[line.page - 1].box.y else len(lines) for line in heads}
     for sheet in found:
-        items = _items([run for line in sheet.lines for run in line.runs], sheet)
+        items = _from_top(_items([run for line in sheet.lines for run in line.runs], sheet))
         order |= {item: at + len(lines) * (not sheet.is_main) for at, item in enumerate(items)}
         cut = _footnotes_start(items, size) if sheet.is_main else 0
         if cut and main and isinstance(main[-1], Table) and main[-1].takes(items[0]):
@@ -100,22 +104,50 @@ def _items(runs: list[Run], sheet: Sheet, is_framed: bool = False) -> list[Line 
     starts: dict[Run, list[Line | Table]] = {}
     order = {run: at for at, run in enumerate(runs)}
 
-    def take(members: Iterable[Run], items: list[Line | Table]) -> None:
-        first, *rest = sorted(set(members), key=order.__getitem__)
+    run_of = {word: run for run in runs for word in run.words}
+
+    def take(found: Table | Frame) -> None:
+        if isinstance(found, Table):
+            members, items = {run_of[run.words[0]] for run in found.runs}, list[Line | Table]([found])
+        else:
+            members = {run for box in found for run in box}
+            items = []
+            for box in found:
+                items += _items(box, sheet, is_framed=True)
+                if isinstance(items[-1], Line):
+                    items[-1].ends_box = True
+        first, *rest = sorted(members, key=order.__getitem__)
         starts.update({first: items} | {run: [] for run in rest})
 
     for found in () if is_framed else ruled(runs, sheet.rules, sheet.page):
-        if isinstance(found, Table):
-            take(found.runs, [found])
-        else:
-            take((run for box in found for run in box), [item for box in found for item in _items(box, sheet, True)])
-    for table in aligned([run for run in runs if run not in starts], sheet.rules, sheet.page):
-        take(table.runs, [table])
+        take(found)
+    for found in aligned([run for run in runs if run not in starts], sheet.rules, sheet.page):
+        if isinstance(found, Table) or all(found):
+            take(found)
     items: list[Line | Table] = []
     for is_taken, group in groupby(runs, key=starts.__contains__):
         members = list(group)
         items += (item for run in members for item in starts[run]) if is_taken else lines_of(members, sheet.page)
     return items
+
+
+def _from_top(items: list[Line | Table]) -> list[Line | Table]:
+    """A page may draw its title or a text box last. A block of lines goes before those that lie straight below it."""
+    boxes = {item: Box.around(list(item.runs)) if isinstance(item, Table) else item for item in items}
+    blocks = [items[:1]]
+    for last, item in pairwise(items):
+        if not boxes[last].top < boxes[item].top < boxes[last].bottom + _BLOCK_GAP:
+            blocks.append([])
+        blocks[-1].append(item)
+    if not 1 < len(blocks) < _MAX_BLOCKS:
+        return items
+    placed: list[tuple[Box, list[Line | Table]]] = []
+    for block in blocks:
+        box = Box.around([boxes[item] for item in block])
+        under = Box(box.left + box.width / 4, box.bottom, box.right - box.width / 4, math.inf)
+        below = (at for at, (other, _) in enumerate(placed) if other.top > box.bottom - 3 and under.overlaps(other))
+        placed.insert(next(below, len(placed)), (box, block))
+    return [item for _, block in placed for item in block]
 
 
 def _footnotes_start(items: list[Line | Table], size: float) -> int:
@@ -154,7 +186,11 @@ def _rows(table: Table, vocabulary: set[str]) -> Iterator[_Placed]:
 
 
 def _comments(pages: list[Page]) -> Iterator[_Placed]:
-    found = [(number, note) for number, page in enumerate(pages, 1) for note in page.comments]
+    found = [
+        (number, note)
+        for number, page in enumerate(pages, 1)
+        for note in sorted(page.comments, key=lambda note: note.place[1])
+    ]
     parts = [comment(note.author, note.text, note.subject)._replace(row=at) for at, (_, note) in enumerate(found)]
     for part in appendices(comments=parts):
         number, note = found[part.row]

@@ -11,6 +11,9 @@ from canon.ingest.pages.page import SLANTED, Box, Page, Word
 _ENDS_SENTENCE = re.compile(r"[a-z]{2}[.?!,;]$")
 _CURRENCY = re.compile(r"[A-Z]{0,3}[$€£¥₹]")
 _STARTS_FIGURE = re.compile(r"[(\-−–—]?(?:\.?\d|$)")
+_BULLET = re.compile(r"o|[^\w$€£¥₹%#]{1,2}")
+_DASHES = re.compile(r"[-_=–—]{5,}")
+_AMOUNT = re.compile(r"[(\-−$€£]*\d[\d.,]*(?<=\d)[%)]?")
 _PROSE_WORDS = 4
 
 
@@ -36,6 +39,7 @@ class Line(Box):
     runs: list[Run]
     text: str
     page: int
+    ends_box: bool = False
 
 
 @dataclass
@@ -60,6 +64,9 @@ def sheets(page: Page, number: int) -> list[Sheet]:
     for turn, words in sorted(by_turn.items()):
         rules = [rule.turned(turn) for rule in page.rules] if turn != SLANTED else []
         lines = lines_of(_in_column_order(_runs(words, rules)), number)
+        typed = {line for line in lines if all(_DASHES.fullmatch(word) for word in line.text.split())}
+        rules += (Box(run.left, run.y, run.right, run.y) for line in typed for run in line.runs)
+        lines = [line for line in lines if line not in typed]
         found.append(Sheet(number, page.box.turned(turn), lines, rules, turn == main))
     return found
 
@@ -101,7 +108,12 @@ def _runs(words: list[Word], rules: list[Box]) -> list[Run]:
     groups = [[words[0]]]
     for last, word in pairwise(words):
         gap = max(word.left - last.right, last.left - word.right) / max(word.height, last.height, 1)
-        is_near = gap < 1 or (gap < 2 and _ENDS_SENTENCE.search(last.text)) or _is_one_figure(groups[-1], word)
+        if gap < 1:
+            is_near = not (_is_wide(last, word) and _AMOUNT.fullmatch(last.text) and _AMOUNT.fullmatch(word.text))
+        elif is_near := _is_bullet(groups, word):
+            last.text = "◦" if last.text in ("o", ">>") else last.text
+        else:
+            is_near = bool(gap < 2 and _ENDS_SENTENCE.search(last.text)) or _is_one_figure(groups[-1], word)
         if is_near and last.is_level_with(word) and not (uprights and _is_ruled_off(last, word, uprights)):
             word.follows_space |= gap > 0.12
             if gap < 0.3 and _is_note_mark(last, word):
@@ -109,9 +121,35 @@ def _runs(words: list[Word], rules: list[Box]) -> list[Run]:
             groups[-1].append(word)
         else:
             groups.append([word])
-    for group in groups:
-        group[0].follows_space = True
-    return [Run(*_extent(group), group, "".join(" " * w.follows_space + w.text for w in group)[1:]) for group in groups]
+    return list(map(_run, groups))
+
+
+def _run(words: list[Word]) -> Run:
+    words[0].follows_space = True
+    return Run(*_extent(words), words, "".join(" " * word.follows_space + word.text for word in words)[1:])
+
+
+def parted(run: Run, places: list[tuple[float, float]]) -> list[Run]:
+    """The run, cut wherever more than a space lies between two of its words, and at one of these places."""
+    groups = [[run.words[0]]]
+    for last, word in pairwise(run.words):
+        is_apart = _is_wide(last, word) and not _is_one_figure(groups[-1], word)
+        if is_apart and any(left < word.left and last.right < right for left, right in places):
+            groups.append([])
+        groups[-1].append(word)
+    return list(map(_run, groups)) if len(groups) > 1 else [run]
+
+
+def _is_wide(last: Word, word: Word) -> bool:
+    """A space is no wider than a letter, even on a typewriter, unless its line is stretched."""
+    return word.left - last.right > 1.1 * (last.width + word.width) / (len(last.text) + len(word.text))
+
+
+def _is_bullet(runs: list[list[Word]], word: Word) -> bool:
+    """Whether the last run is a lone mark at the start of a line, not far before the word."""
+    mark, *more = runs[-1]
+    starts_line = len(runs) == 1 or not runs[-2][-1].is_level_with(mark)
+    return not more and starts_line and word.left - mark.right < 4 * word.height and bool(_BULLET.fullmatch(mark.text))
 
 
 def _is_note_mark(last: Word, word: Word) -> bool:

@@ -88,13 +88,24 @@ def _value(number: str) -> int:
 def _is_in_margin(line: Line, sheet: Sheet) -> bool:
     if not sheet.is_main:
         return len(sheet.lines) <= 4
-    edge = min(line.top - sheet.box.top, sheet.box.bottom - line.bottom) / max(sheet.box.height, 1)
+    edge = _edge(line, sheet)
     if edge > _NUMBER_MARGIN or len(line.text) > 200:
         return False
-    is_number = _ALONE.fullmatch(line.text)
-    if edge > _MARGIN and not is_number:
-        return False
-    distances = [(other.top - line.top) / max(line.height, 1) for other in sheet.lines]
-    if is_number:
-        return edge < _MARGIN or min(distances) > -0.5 or max(distances) < 0.5
-    return edge < _MARGIN / 2 or not any(0.5 < abs(distance) < 1.5 for distance in distances)
+    inward = 1 if line.y < sheet.box.y else -1
+    steps = sorted(
+        (inward * (other.top - line.top) / max(line.height, 1), _edge(other, sheet)) for other in sheet.lines
+    )
+    if _ALONE.fullmatch(line.text):
+        if sum(abs(step) < 0.5 for step, _ in steps) == 1:
+            return edge < _MARGIN or steps[0][0] > -0.5
+        edge = edge if steps[0][0] <= -0.5 else 0
+    reach = 0.0
+    for step, depth in steps:  # Lines that follow one another closely, out of the margin, are the body.
+        if 0.5 < step < reach + 1.5:
+            reach, edge = step, max(edge, depth)
+    return edge <= _MARGIN
+
+
+def _edge(line: Line, sheet: Sheet) -> float:
+    """How far the line is from the top or the bottom, as a share of the page's height."""
+    return min(line.top - sheet.box.top, sheet.box.bottom - line.bottom) / max(sheet.box.height, 1)

@@ -11,10 +11,11 @@ from canon.ingest.structure_detection import STOPS, runs_on, starts_item
 
 _HEADING_SIZE = 1.15
 """Type this much larger than the text around it is set apart."""
-_BROKEN_WORD = re.compile(r"([^\W_]{1,40})-$")
+_BROKEN_WORD = re.compile(r"(-?[^\W_]{1,40})-$")
 _WORDS = re.compile(r"\w+(?:-\w+)?")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
 _CAPTION = re.compile(r"(?:Figure|Fig\.|Table) \d+[.:] ")
+_FIELD = re.compile(r"[☐☑☒]|[A-Z][\w.]*(?: [\w.]+){,2}:(?: |$)")
 _TITLE = re.compile(r"(?=.*?[^\W\d]{2})\w.{,150}")
 
 
@@ -39,6 +40,8 @@ def paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
 
 def _continues(last: Line, line: Line, pitch: float, margin: float) -> bool:
     if starts_item(last.text, line.text) or _CAPTION.match(line.text):
+        return False
+    if (last.ends_box and not runs_on(last.text, line.text)) or (_FIELD.match(last.text) and _FIELD.match(line.text)):
         return False
     alike = max(last.height, line.height) < _HEADING_SIZE * min(last.height, line.height)
     below = line.page == last.page and line.top > last.top
@@ -71,10 +74,11 @@ def _keeps_hyphen(head: str, following: str, vocabulary: set[str]) -> bool:
     rest = re.match(r"[^\W\d]+", following)
     if not rest or not head[-1].isalpha() or (rest[0][0].isupper() and not (head + rest[0]).isupper()):
         return True
-    head, tail = head.lower(), rest[0].lower()
+    is_compound, head, tail = head[0] == "-", head.lower().lstrip("-"), rest[0].lower()
     if head + tail in vocabulary:
         return False
-    return f"{head}-{tail}" in vocabulary or all(len(half) > 3 and half in vocabulary for half in (head, tail))
+    are_words = all(half in vocabulary and (is_compound or len(half) > 3) for half in (head, tail))
+    return are_words or f"{head}-{tail}" in vocabulary
 
 
 def vocabulary_of(lines: list[Line]) -> set[str]:

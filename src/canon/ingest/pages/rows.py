@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from canon.ingest.cells import EMPTY, Cell, Join
 from canon.ingest.layout import Part
-from canon.ingest.pages.lines import Run
+from canon.ingest.pages.lines import Line, Run
 from canon.ingest.pages.page import Word
 from canon.ingest.pages.paragraphs import spelled
 from canon.ingest.tables import table
@@ -16,6 +16,8 @@ from canon.record.documents import BlockKind
 Row = list[list[Run]]
 """A cell for each column. A run that spans columns is in each of them."""
 Column = tuple[float, float]
+Frame = list[list[Run]]
+"""Boxes that only divide a page. The runs of each are read like a page of their own."""
 
 _FIGURE = re.compile(r"(?:[A-Z]{3} ?)?[\W\d]*\d[\W\d]*(?:[A-Z]{3}|[kKmM]|bn)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -36,25 +38,40 @@ class Table:
     def runs(self) -> Iterator[Run]:
         return (run for row in self.rows for cell in row for run in cell)
 
-    def takes(self, other: object) -> bool:
-        """Add the rows of a table at the top of the next page, if that is the rest of this one."""
-        if not isinstance(other, Table) or not 0 < len(other.columns) == len(self.columns):
+    def takes(self, other: "Table | Line") -> bool:
+        """Add what stands at the top of the next page, if that is the rest of this table."""
+        if isinstance(other, Line):
+            other = Table(other.page, [(run.left, run.right) for run in other.runs], [[[run] for run in other.runs]])
+        if not (rows := self._in_own_columns(other)):
             return False
-        shift = other.columns[0][0] - self.columns[0][0]  # Facing pages have different margins.
-        pairs = list(zip(self.columns, other.columns, strict=True))
-        if not any(all(a < d - by and c - by < b for (a, b), (c, d) in pairs) for by in (0, shift)):
-            return False
-        header, last, first = ([_text(cell) for cell in row] for row in (self.rows[0], self.rows[-1], other.rows[0]))
+        header, last, first = ([_text(cell) for cell in row] for row in (self.rows[0], self.rows[-1], rows[0]))
         names_figures = [not is_figure(b) for a, b in zip(last, first, strict=True) if is_figure(a) and len(b) > 3]
         if first != header and names_figures and all(names_figures):
             return False
-        rows = other.rows[first == header :]
+        rows = rows[first == header :]
         if rows and not rows[0][0] and continues(self.rows[-1], rows[0]):  # The page break cuts a row.
+            self.cut_off.update(run for cell in rows[0] for run in cell)
             self.rows[-1] = [a + b for a, b in zip(self.rows[-1], rows.pop(0), strict=True)]
-            self.cut_off.update(run for cell in other.rows[first == header] for run in cell)
         self.later_pages |= dict.fromkeys(range(len(self.rows), len(self.rows) + len(rows)), other.page)
         self.rows += rows
         return True
+
+    def _in_own_columns(self, other: "Table") -> list[Row]:
+        """The other's rows, if each of its columns lies under one of these. A column may be empty on its page."""
+        if not max(2, len(self.columns) / 2) <= len(other.columns) <= len(self.columns):
+            return []
+        is_whole = len(other.columns) == len(self.columns)
+        for by in (0, other.columns[0][0] - self.columns[0][0]):  # Facing pages have different margins.
+            under = [
+                [at for at, (a, b) in enumerate(self.columns) if a + 1 < right - by and left - by < b - 1]
+                for left, right in other.columns
+            ]
+            if is_whole and all(at in found for at, found in enumerate(under)):
+                return other.rows
+            if not by and len({found[0] for found in under if len(found) == 1}) == len(under):
+                placed = ({at: cell for (at,), cell in zip(under, row, strict=True)} for row in other.rows)
+                return [[row.get(at, []) for at in range(len(self.columns))] for row in placed]
+        return []
 
 
 def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int, list[Word]]]:
@@ -68,7 +85,9 @@ def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int,
             is_bold = all(word.is_bold for run in cell for word in run.words)
             cells[-1].append(Cell(text, is_bold, join) if cell else EMPTY)
     if found.columns:
-        parts = table(cells)
+        labels = sum(row[0].text.endswith(":") for row in cells)
+        is_form = cells[0][0].text.endswith(":") and labels > len(cells) / 2 and EMPTY in cells[0]
+        parts = table(cells, False if is_form else None)
     else:
         parts = (Part(BlockKind.ROW, " | ".join(cell.text for cell in row), row=at) for at, row in enumerate(cells))
     for part in parts:
@@ -118,7 +137,7 @@ def _starts_row(row: Row, line: Row, is_ruled: bool, is_spaced: bool) -> bool:
     figures = sum(is_figure(above.text) and is_figure(below.text) for above, below in shared)
     if is_ruled:
         return bool(figures and row[0] and line[0]) and not continues(row, line)
-    if figures:
+    if figures or (line[0] and any(is_figure(below.text) for _, below in shared[1:])):
         return True
     if not shared or continues(row, line):
         return False

@@ -9,7 +9,7 @@ import numpy as np
 
 from canon.ingest.pages.lines import Line, Run, lines_from_top
 from canon.ingest.pages.page import Box, Place
-from canon.ingest.pages.rows import Row, Table, is_figure, rows_of
+from canon.ingest.pages.rows import Frame, Row, Table, is_figure, rows_of
 
 _SLACK = 3
 """Rules that come this close, in points, meet."""
@@ -17,9 +17,6 @@ _MAX_CROSSINGS = 4_000_000
 """More rules than a table has: the page is a map or a drawing."""
 _FRAME_LINES = 6
 _FRAME_CHARS = 1500
-
-Frame = list[list[Run]]
-"""The runs of each box, which is read like a page of its own."""
 
 
 def ruled(runs: list[Run], rules: list[Box], page: int) -> Iterator[Table | Frame]:
@@ -120,7 +117,7 @@ def _table(cells: dict[Place, list[Line]], page: int) -> Table | None:
     if _has_unruled_columns(cells):
         return None
     uses = Counter(x for boxes in divided for x in {x for left, _, right, _ in boxes for x in (left, right)})
-    if len(xs) - 1 > max(map(len, divided)) and sum(uses[x] == 1 for x in xs) > len(xs) / 3:
+    if divided[1:] and len(xs) - 1 > max(map(len, divided)) and sum(uses[x] == 1 for x in xs) > len(xs) / 3:
         return Table(page, [], [[[r for line in cells[box] for r in line.runs] for box in boxes] for boxes in by_row])
     slots: list[list[Run]] = [[] for _ in tops]
     columns: dict[Run, range] = {}
