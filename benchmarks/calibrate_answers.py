@@ -24,8 +24,7 @@ from fitting import Remembering, logistic
 from canon.index.library import Library
 from canon.ingest.dataset import scan
 from canon.readers.answer.question import Question
-from canon.readers.context import TracingDesk
-from canon.readers.interface import ReadingKind
+from canon.readers.interface import ReaderContext, ReadingKind
 from canon.readers.registry import choose
 
 RIDGE = 0.3
@@ -42,7 +41,7 @@ class Case:
         return hashlib.sha256(str(self.gold["id"]).encode()).digest()[0] % 2 == 1
 
     def context(self, reader, calls):
-        return TracingDesk(self.library, calls, reader.retrieval, self.gold.get("scope"))
+        return ReaderContext(self.library, calls, reader.retrieval, self.gold.get("scope"))
 
     def is_reached_by(self, quotes):
         """As the suites are scored: by the first quote or, where two places are needed, by the first three."""

@@ -28,8 +28,7 @@ from canon.evaluation.suite import GoldCase, load_suite
 from canon.index.library import Library
 from canon.readers.check.features import Signals, measure
 from canon.readers.check.local import LocalChecker
-from canon.readers.context import TracingDesk
-from canon.readers.interface import Stance
+from canon.readers.interface import ReaderContext, Stance
 from canon.record.claims import Status
 
 FOLDS = 4
@@ -50,7 +49,7 @@ class Case:
 
     def examples(self, checker, calls):
         """For each set of weights, the signals of each candidate and whether it would make the right result."""
-        statement, context = self.gold.statement, TracingDesk(self.library, calls, checker.retrieval, self.gold.scope)
+        statement, context = self.gold.statement, ReaderContext(self.library, calls, checker.retrieval, self.gold.scope)
         hits = context.search(statement)
         candidates = [] if self.gold.expect is Status.CONFLICTING else checker.shortlist(statement, hits, context)
         return {

@@ -17,9 +17,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from canon.app.ask import POLICY
+from canon.app.declarations import load_manifest
 from canon.app.options import Options
-from canon.app.plan import load_manifest, plan_flow
-from canon.app.run import RunRequest, run_flow
+from canon.app.plan import plan_flow
+from canon.app.recording import RunRequest
+from canon.app.run import run_flow
 from canon.ingest.dataset import scan
 from canon.runtime.user_steps import StepContext
 

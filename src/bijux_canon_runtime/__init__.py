@@ -10,9 +10,8 @@ from canon.compat.runtime.execute_flow import (
     execute_flow,
 )
 from canon.record.entropy import NonDeterminismPolicy
-from canon.record.header import RunMode
+from canon.record.header import ExecutionBudget, RunMode
 from canon.record.manifest import FlowManifest
-from canon.runtime.budget import ExecutionBudget
 
 __all__ = [
     "DuckDBExecutionReadStore",

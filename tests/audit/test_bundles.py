@@ -129,7 +129,7 @@ def test_a_member_that_is_added_or_left_out_fails(members):
             verify_bundle(archive({key: content for key, content in members.items() if key != name}), None)
 
 
-@pytest.mark.parametrize("name", ["claims.jsonl", "events.jsonl", "documents/"])
+@pytest.mark.parametrize("name", ["claims.jsonl", "documents/", ""])
 def test_a_forged_answer_fails_though_every_digest_was_made_to_fit(members, name):
     forged = {key: text.replace(b"30 days", b"90 days") for key, text in members.items() if key.startswith(name)}
     with pytest.raises(CanonError, match="does not verify"):

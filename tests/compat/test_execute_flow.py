@@ -140,5 +140,5 @@ def test_a_byte_check_that_cannot_run_is_no_pass():
     write_flow(policy={"arbitration_policy": {"rule": "quorum", "quorum_threshold": 1}})
     theirs = execute()
     ours = observe(theirs, trace=replace(theirs.trace, blobs=MemoryBlobs()))
-    assert ours.status == "rejected"
-    assert "citation_bytes skipped" in ours.error.message
+    assert ours.status == "failed"
+    assert ours.error.code == "evidence_missing"

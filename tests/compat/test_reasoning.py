@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import canon.reason
-from canon.checks.support import failed
 from canon.core.calls import Unrecorded
 from canon.core.errors import CanonError, ContractError, UnavailableError
 from canon.index.library import Library
 from canon.ingest.dataset import scan
 from canon.readers.interface import Proposal, Reading, Stance
 from canon.reason import ProblemSpec, reason
-from canon.record.claims import Status, wording
+from canon.record.claims import Finding, Status
 from canon.record.documents import Excerpt
+from canon.record.v1.claims import wording
 from canon.record.v1.trace import Insufficient, StepFinished, ToolReturned
 from canon.record.v1.trace_checks import review
 from tests.scripted_reader import FERRY, SUBTRACT, ScriptedReader, answering, difference, passage, quoting
@@ -75,15 +75,15 @@ def misquoting(context):
 FAULTY = {
     "a wrong number": (misquoting, "quote_support"),
     "a lost negation": (lambda d: quoting(d, "lorries", "The ferry does carry lorries."), "quote_support"),
-    "no quote": (lambda d: Proposal("The ferry is red.", (), 0.9), "claim_has_evidence"),
-    "a known defect": (lambda d: quoting(d, "120", defects=(failed("quote_found", "no"),)), "quote_found"),
+    "no quote": (lambda d: Proposal("The ferry is red.", (), 0.9), "claim_requires_evidence"),
+    "a known defect": (lambda d: quoting(d, "120", defects=(Finding.failed("quote_found", "no"),)), "quote_found"),
     "a rejected premise": (lambda d: quoting(d, "45 cars", builds_on=(misquoting(d),)), "prior_claim"),
     "a calculation never made": (lambda d: quoting(d, "120", calculation=SUBTRACT), "calculation"),
-    "a mark elsewhere": (lambda d: quoting(d, "120", mark=passage(d, "45 cars")), "quote_bytes"),
-    "an invented marker": (lambda d: quoting(d, "120", "It carries cars. [evidence:x]"), "citation_markers"),
+    "a mark elsewhere": (lambda d: quoting(d, "120", mark=passage(d, "45 cars")), "citation_bytes"),
+    "an invented marker": (lambda d: quoting(d, "120", "It carries cars. [evidence:x]"), "quote_support"),
     "a span past the end": (
         lambda d: Proposal("x", (Excerpt(passage(d, "120").document, (5, 999)),), 1),
-        "quote_bytes",
+        "citation_bytes",
     ),
 }
 

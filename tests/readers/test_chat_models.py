@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from canon.audit.claims import spelled_out
 from canon.core.errors import CanonError
 from canon.core.progress import silent
 from canon.readers.interface import ReadingKind
@@ -85,11 +86,14 @@ def stored():
     return Store(Path(".canon/runs.duckdb"), "local").open("latest")
 
 
+def claims():
+    (step,) = (run := stored()).steps()
+    return spelled_out(step, run.blobs)
+
+
 def findings():
     """What each stored claim of the one step was rejected for."""
-    (step,) = stored().steps()
-    claims = step.output.conclusion.claims
-    return [[found["check"] for found in each.structured.get("findings", ())] for each in claims]
+    return [[found["check"] for found in each.structured.get("findings", ())] for each in claims()]
 
 
 def chats():
@@ -106,7 +110,7 @@ def test_an_answer_is_cited_recorded_and_replayed_without_the_server(put, cli, w
     assert (code, result["status"], result["answer"], model.calls) == (0, "answered", "120", 1)
     assert [(c["quote"], c["span"], c["mark"]) for c in result["citations"]] == [(FERRY, [0, 27], [18, 21])]
     (call,) = chats()
-    assert (call.shown["provider"], call.receipt["model"], call.tokens) == (wire, ANSWERING_MODEL, 100)
+    assert (call.shown["provider"], call.result(stored().blobs)["model"], call.tokens) == (wire, ANSWERING_MODEL, 100)
     assert (call.entropy.source, call.entropy.intent) == ("external_oracle", "llm")
     assert call.shown["temperature"] == model.requests[0].body.get("temperature") == {"openai": 0}.get(wire)
     assert ("maxItems" in json.dumps(model.requests[0].body)) == (wire == "openai")
@@ -130,7 +134,7 @@ def test_an_invented_source_rejects_the_claim(put, passage, quote, finding):
     code, result, model = put(CARS, script, files=files, flags=["--top-k", 2])
 
     assert (code, result["status"], result["answer"], result["citations"]) == (1, "rejected", None, [])
-    assert (findings(), model.calls) == ([[finding], [finding]], 2)
+    assert (findings(), model.calls) == ([[finding]], 2)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +149,7 @@ def test_an_invented_source_rejects_the_claim(put, passage, quote, finding):
 def test_a_real_quote_does_not_carry_an_unsupported_claim(put, cli, statement, finding):
     code, result, _ = put(CARS, quoting(statement, FERRY))
 
-    assert (code, result["status"], findings()) == (1, "rejected", [[finding], [finding]])
+    assert (code, result["status"], findings()) == (1, "rejected", [[finding]])
     (ground,) = cli("explain", "claim", result["claim_id"])[1]["grounds"]
     assert (ground["citation"]["quote"], ground["finding"]["outcome"]) == (FERRY, "passed")
 
@@ -162,8 +166,8 @@ def test_a_quote_that_only_starts_right_is_not_found(put):
         "What does a crate hold?", quoting(invented, invented), files={"a.txt": "Each crate holds 12 jars."}
     )
 
-    assert (result["status"], findings()) == ("rejected", [["quote_found"], ["quote_found"]])
-    assert not any(each.supports for each in next(stored().steps()).output.conclusion.claims)
+    assert (result["status"], findings()) == ("rejected", [["quote_found"]])
+    assert not any(each.supports for each in claims())
 
 
 def test_a_tidied_quote_is_cited_as_the_original_bytes(put):
@@ -268,7 +272,7 @@ def test_a_bad_reply_is_a_typed_failure_that_is_kept_and_charged(put, cli, wire,
     assert (code, result["status"], result["citations"], model.calls) == (1, "failed", [], 1)
     assert cli("explain", "failure", "latest")[1]["cause"]["code"] == reason
     (call,) = chats()
-    raw = stored().blobs.get(call.receipt["reply"])
+    raw = stored().blobs.get(call.result(stored().blobs)["reply"])
     if reason == "chat_unreadable":
         assert (raw[:6], call.tokens) == (b"<html>", 0)
     else:
@@ -341,7 +345,8 @@ def everything_kept(printed, caplog):
     run = stored()
     steps = list(run.steps())
     digests = [digest for step in steps for effect in step.effects for digest in effect.kept]
-    digests += [step.output.trace.content_hash for step in steps if step.output]
+    digests += [effect.reply for step in steps for effect in step.effects if effect.reply]
+    digests += [step.output.submission for step in steps if step.output]
     files = [path.read_bytes() for path in Path(".canon").rglob("*") if path.is_file()]
     texts = [*printed, caplog.text, *(json.dumps(event.payload) for event in run.events())]
     return " ".join([*texts, *(content.decode("latin-1") for content in (*files, *map(run.blobs.get, digests)))])

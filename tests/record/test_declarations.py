@@ -5,7 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from canon.app.plan import load_manifest, load_policy, plan_flow
+from canon.app.declarations import load_manifest, load_policy
+from canon.app.plan import plan_flow
 from canon.core.errors import ContractError
 from canon.record.manifest import FlowManifest
 from canon.record.policy import VerificationPolicy

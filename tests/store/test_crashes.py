@@ -17,14 +17,17 @@ JOURNALS = Path(".canon/runs.duckdb.journals")
 ANNOUNCING = """
 import sys
 from canon.app.options import Options
-from canon.app.plan import load_manifest, load_policy, plan_flow
-from canon.app.run import Request, run_flow
+from canon.app.plan import plan_flow
+from canon.app.declarations import load_manifest, load_policy
+from canon.app.run import run_flow
+from canon.app.recording import RunRequest
 
 class Announcer:
     def on_event(self, event):
         print(event.chain_hash, flush=True)
 
-run_flow(Request(plan_flow(load_manifest("flow.json")), load_policy("policy.json")), Options(observers=[Announcer()]))
+request = RunRequest(plan_flow(load_manifest("flow.json")), load_policy("policy.json"))
+run_flow(request, Options(observers=[Announcer()]))
 """
 BEFORE_A_RECORD = ["cache_filled", "store_created"]
 IN_A_RUN = ["journal_begun", "run_begun", "flow_reviewed", "step_ended:2", "run_closed", "run_loaded", "run_committed"]

@@ -29,14 +29,14 @@ def run_ids(canon):
     ("edit", "run", "place"),
     [
         ("UPDATE event_log SET payload = '{\"x\":1}' WHERE serial = 1 AND event_index = 2", 0, "event 2"),
-        ("UPDATE event_log SET payload = replace(payload, '900 EUR.', '100 EUR.')", 1, "(REASONING_END)"),
+        ("UPDATE event_log SET payload = replace(payload, 'answered', 'supported')", 1, "(REASONING_END)"),
         ("UPDATE event_log SET timestamp_utc = '2001-01-01' WHERE serial = 3 AND event_index = 0", 2, "event 0"),
         (
             "UPDATE blobs SET content = 'x' WHERE starts_with(decode(content), 'Lease')",
             0,
-            "the text of lease.txt was altered",
+            "the original of lease.txt was altered",
         ),
-        ("DELETE FROM blobs WHERE starts_with(decode(content), 'Lease')", 0, "the text of lease.txt is missing"),
+        ("DELETE FROM blobs WHERE starts_with(decode(content), 'Lease')", 0, "the original of lease.txt is missing"),
         ("DELETE FROM event_log WHERE event_type = 'STEP_FAILED'", 1, "is missing"),
         ("DELETE FROM event_log WHERE serial = 3 AND event_type = 'RUN_END'", 2, "its last events are missing"),
         ("INSERT INTO event_log SELECT * REPLACE (99 AS event_index) FROM event_log LIMIT 1", 0, "after its last one"),
@@ -59,7 +59,7 @@ def test_an_edit_is_found_and_named(canon, run_ids, edit, run, place):
 @pytest.mark.parametrize(
     "edit",
     [
-        "UPDATE event_log SET payload = replace(payload, '30 days', '90 days')",
+        "UPDATE event_log SET payload = replace(payload, 'answered', 'supported')",
         "UPDATE blobs SET content = 'x' WHERE starts_with(decode(content), 'Lease')",
     ],
 )
@@ -115,7 +115,7 @@ def test_a_foreign_holder_gives_a_bounded_wait_and_a_busy_error(canon_process, r
 MIGRATE = """
 from pathlib import Path
 from canon.store.database import MIGRATIONS, Database
-with Database(Path(".canon/runs.duckdb"), (*MIGRATIONS, "ALTER TABLE run_log ADD note TEXT")).reading() as db:
+with Database(Path(".canon/runs.duckdb"), (*MIGRATIONS, "ALTER TABLE run_log ADD note TEXT")).writing() as db:
     print(db.execute("SELECT count(*), count(note) FROM run_log").fetchone())
 """
 
@@ -125,7 +125,7 @@ def test_a_killed_migration_loses_no_run_and_leaves_a_copy(canon, run_ids, point
     command = [sys.executable, "-c", MIGRATE]
     assert subprocess.run(command, env=os.environ | {"CANON_CRASH_AT": point}).returncode == 137
     assert subprocess.run(command, capture_output=True, text=True).stdout == "(3, 0)\n"
-    assert canon("validate", "db", "--db-path", f"{STORE}.v1", "--json", exits=0).json["runs"] == 3
+    assert canon("validate", "db", "--db-path", f"{STORE}.v2", "--json", exits=0).json["runs"] == 3
 
 
 def test_any_flipped_bit_in_a_journal_is_reported(canon):

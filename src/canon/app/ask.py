@@ -11,15 +11,15 @@ from canon.app.datasets import BoundDataset, read_data
 from canon.app.options import Options
 from canon.app.plan import plan_flow
 from canon.app.question_files import Column, read_questions
-from canon.app.run import RunRequest, run_flow
-from canon.app.tasks import subjects
+from canon.app.recording import RunRequest
+from canon.app.run import run_flow
 from canon.core.config_files import validate
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
 from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import choose
 from canon.record.manifest import FlowManifest
-from canon.record.plan import Subject, check_step_count
+from canon.record.plan import Subject, check_step_count, parse_subjects
 from canon.record.policy import VerificationPolicy
 from canon.store.run import StoredRun
 
@@ -97,7 +97,7 @@ class AskRequest:
     @cached_property
     def subjects(self) -> tuple[Subject, ...]:
         """The typed ones, then the file's. Beside a file, whose own are `q1` and so on, typed ones are `arg1`."""
-        typed = subjects(list(self.typed), self.column)
+        typed = parse_subjects(list(self.typed), self.column)
         if self.file is None:
             return typed
         rows = (Subject(row.id, row.text, row.scope) for row in read_questions(self.file, self.column))

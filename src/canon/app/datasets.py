@@ -66,6 +66,7 @@ class BoundDataset:
             inventory=sha256(inventory),
             skipped=tuple(SkippedFile.model_validate(skipped.to_json()) for skipped in dataset.skipped),
             warnings=warnings,
+            extractors=dataset.extractors,
         )
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from canon.core.errors import ContractError
 from canon.core.progress import Progress, silent
 from canon.core.settings import settings
-from canon.runtime.budget import ExecutionBudget
+from canon.record.header import ExecutionBudget
 
 if TYPE_CHECKING:
     from canon.app.access_limits import AccessLimits

@@ -1,27 +1,17 @@
 """Planning a flow. It opens no store, data or model."""
 
-import os
-from pathlib import Path
+from collections.abc import Iterable
 
-from canon.app.tasks import resolve
-from canon.core.canonical import fingerprint
-from canon.core.config_files import load
+from canon.app.step_kinds import KINDS, resolve
+from canon.checks.registry import GATE_NAMES
+from canon.core.config_files import unknown
+from canon.core.errors import ContractError
 from canon.core.records import Json
+from canon.index.contract import Mode
 from canon.ingest.versions import extractor_versions
-from canon.models.chat.access import set_aside_secrets
-from canon.record.manifest import FlowManifest
-from canon.record.plan import BUILT_IN, RESOLVER_ID, ExecutionPlan, Step, Task, make_plan
-from canon.record.policy import VerificationPolicy
-
-
-def load_manifest(path: str | os.PathLike[str]) -> FlowManifest:
-    manifest = load(FlowManifest, Path(path), "manifest")
-    manifest._folder = str(Path(path).resolve().parent)
-    return manifest
-
-
-def load_policy(path: str | os.PathLike[str]) -> VerificationPolicy:
-    return load(VerificationPolicy, Path(path), "policy")
+from canon.record.entropy import Allowance
+from canon.record.manifest import FlowManifest, FlowState
+from canon.record.plan import BUILT_IN, ExecutionPlan, Task, Update, check_step_count
 
 
 def environment() -> dict[str, str]:
@@ -30,7 +20,7 @@ def environment() -> dict[str, str]:
 
 
 def plan_flow(manifest: FlowManifest) -> ExecutionPlan:
-    plan = make_plan(manifest, resolve, environment())
+    plan = _make_plan(manifest)
     tasks = {
         agent: task.but(params=_without_secrets(task.params)) if task.uses in BUILT_IN else task
         for agent, task in manifest.tasks.items()
@@ -45,52 +35,50 @@ def _without_secrets(params: dict[str, Json]) -> dict[str, Json]:
         if isinstance(value, dict):
             kept[key] = _without_secrets(value)
         elif isinstance(value, str) and key in ("base_url", "endpoint"):
+            from canon.models.chat.access import set_aside_secrets
+
             kept[key] = set_aside_secrets(value)
     return kept
 
 
-def review_record(plan: ExecutionPlan, policy: VerificationPolicy | None) -> dict[str, Json]:
-    """What a person looks over before a run."""
-    declared = plan.manifest.model_dump(mode="json", exclude={"tasks"})
-    return {
-        "spec_version": "v1",
-        **declared,
-        "tasks": {task.agent: task.model_dump(mode="json", exclude={"agent", "subjects"}) for task in plan.tasks},
-        "steps": (_step(step, task, declared) for task, steps in plan.steps_by_task() for step in steps),
-        "environment": plan.environment,
-        "environment_fingerprint": plan.environment_fingerprint,
-        "plan_hash": plan.plan_hash,
-        "policy_fingerprint": policy.fingerprint if policy else None,
-        "resolution_metadata": {"resolver_id": RESOLVER_ID},
-    }
+def updates_for(tasks: Iterable[Task], manifest: FlowManifest, notices: tuple[str, ...] = ()) -> dict[str, Update]:
+    """Of a stored plan's tasks, those whose reader has changed since, planned again from the manifest.
+
+    `notices` tell of other changes, which bear on every task that reads documents.
+    """
+    updates = {}
+    for task in (task for task in tasks if task.uses in KINDS):
+        today, said = resolve(task.agent, manifest), notices
+        if today.version != task.version:
+            said += (
+                f"The plan was made for version {task.version} of the reader of {task.agent}. "
+                f"This Canon has version {today.version}, and read with that.",
+            )
+            task = today.but(needs=task.needs)
+        if said:
+            updates[task.agent] = Update(task=task.but(subjects=()), notices=said)
+    return updates
 
 
-def _step(step: Step, task: Task, declared: dict[str, Json]) -> dict[str, Json]:
-    subject, contract = step.subject, task.settings.get("retrieval", task.settings)
-    request = {"query": subject.text, "scope": subject.scope, "top_k": contract.get("top_k")} if subject.text else None
-    return {
-        "spec_version": "v1",
-        "step_index": step.index,
-        "step_type": "agent",
-        "agent_id": step.agent,
-        "uses": step.uses,
-        "id": subject.id,
-        "question": subject.text,
-        "scope": subject.scope,
-        "inputs_fingerprint": fingerprint([step.uses, subject, task.settings]),
-        "declared_dependencies": task.needs,
-        "expected_artifacts": _ARTIFACTS.get(step.uses, ["output"]),
-        "agent_invocation": {"agent_id": step.agent, "uses": step.uses},
-        "retrieval_request": request and request | {"vector_contract_id": contract.get("mode")},
-        "declared_entropy_budget": declared["entropy_budget"],
-        **{key: declared[key] for key in ("determinism_level", "allowed_variance_class", "nondeterminism_intent")},
-    }
+def _make_plan(manifest: FlowManifest) -> ExecutionPlan:
+    if manifest.flow_state not in (FlowState.VALIDATED, FlowState.FROZEN):
+        raise _refusal(f"flow_state is {manifest.flow_state}; only a validated or frozen flow can be planned")
+    for key, names, known in (
+        ("retrieval_contracts", manifest.retrieval_contracts, tuple(map(str, Mode))),
+        ("verification_gates", manifest.verification_gates, GATE_NAMES),
+    ):
+        if strangers := [name for name in names if name not in known]:
+            raise _refusal(f"{key}: {unknown('name', strangers[0], known)}")
+    tasks = tuple(resolve(agent, manifest).but(needs=needs) for agent, needs in manifest.schedule().items())
+    allowance = Allowance.of(manifest)
+    for task in tasks:
+        for tool in task.tools:
+            if tool.entropy and (violation := allowance.violation(tool.entropy)):
+                raise _refusal(f"tasks.{task.agent} calls {tool.name}, which is {tool.entropy.source}: {violation}")
+    plan = ExecutionPlan(manifest=manifest, tasks=tasks, environment=environment())
+    check_step_count(plan.step_count)
+    return plan
 
 
-_ARTIFACTS = {
-    "answer": ["reason_trace"],
-    "check": ["reason_trace"],
-    "pipeline": ["agent_trace"],
-    "retrieve": [],
-    "approval": [],
-}
+def _refusal(reason: str) -> ContractError:
+    return ContractError("bad_manifest", f"The manifest cannot be planned: {reason}.")

@@ -3,19 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.app.datasets import read_declared
 from canon.app.options import Options
-from canon.app.plan import environment, plan_flow
-from canon.app.run import RunRequest, StartedRunError, run_over, services_for, start
+from canon.app.recording import RunRequest, StartedRunError, start
 from canon.audit.diff.comparison import Comparison, compare
-from canon.compat.runtime.views import trace_json
 from canon.core.errors import CanonError, ContractError
-from canon.core.records import Json
-from canon.record.header import ReplayKind, RunMode, RunStatus
+from canon.record.header import ExecutionBudget, ReplayKind, RunMode, RunStatus
 from canon.record.manifest import FlowManifest
+from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
-from canon.runtime.budget import ExecutionBudget
-from canon.store.results import run_json
+from canon.runtime.executor import Services
 from canon.store.run import StoredRun
 from canon.store.store import Store
 
@@ -25,12 +21,6 @@ class Replay:
     original: StoredRun
     run: StoredRun
     comparison: Comparison
-
-    def to_json(self) -> dict[str, Json]:
-        """Here `warnings` are the differences that are allowed; the dataset's are under `dataset_warnings`."""
-        document = run_json(self.run)
-        origin = {"replay_of": self.original.run_id, "dataset_warnings": document["warnings"]}
-        return document | origin | self.comparison.to_json() | {"trace": trace_json(self.run)}
 
 
 def replay(
@@ -49,8 +39,9 @@ def replay(
     if not original.standing.status.is_final:
         raise ContractError("run_unfinished", f"Run {original.run_id} is {original.summary.status}. Finish it first.")
     was = original.header
+    plan = _planned(manifest) if manifest else was.plan
     request = RunRequest(
-        plan=plan_flow(manifest) if manifest else was.plan,
+        plan=plan.with_tasks(was.plan.tasks) if manifest and was.plan.is_outdated(plan) else plan,
         policy=policy or was.policy,
         mode=RunMode.LIVE if was.mode is RunMode.OBSERVE and not recorded else was.mode,
         nondeterminism_policy=was.nondeterminism_policy,
@@ -73,20 +64,31 @@ def replay(
     return Replay(original, run, compare(original, run))
 
 
+def _planned(manifest: FlowManifest) -> ExecutionPlan:
+    from canon.app.plan import plan_flow
+
+    return plan_flow(manifest)
+
+
 def _from_the_record(original: StoredRun, request: RunRequest, store: Store, options: Options) -> StoredRun:
+    """Every result is derived again from what its reader proposed. No reader, index or extractor is even loaded."""
     was = original.header
-    if request.plan.plan_hash != was.plan.plan_hash:
+    if not was.plan.is_same_work(request.plan):
         raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
-    header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code)
+    header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code, format=was.format)
     with store.take_up(original.run_id) as journal:
         if journal:  # It ended, and was killed before it was entered.
             store.finalize(journal, was)
-    with services_for((), None, {}, options) as services:
-        return start(header, (), store, replace(services, replay_source=request.replay_source))
+    services = Services(replay_source=request.replay_source, observers=options.observers, progress=options.progress)
+    return start(header, (), store, services)
 
 
 def _over_documents(location: Path | None, request: RunRequest, store: Store, options: Options) -> StoredRun:
     """Documents that are not the declared ones become a version of their own, so the new record is true to them."""
+    from canon.app.datasets import read_declared
+    from canon.app.plan import environment
+    from canon.app.run import run_over
+
     manifest = request.plan.manifest
     if (
         location

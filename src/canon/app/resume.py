@@ -5,7 +5,9 @@ from pathlib import Path
 
 from canon.app.datasets import read_declared
 from canon.app.options import Options
-from canon.app.run import RunRequest, carry_on, failing_with_run, services_for, user_functions
+from canon.app.plan import updates_for
+from canon.app.recording import RunRequest, carry_on, failing_with_run
+from canon.app.run import services_for, user_functions
 from canon.audit.validate.store import journal_problems
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
@@ -33,8 +35,8 @@ def resume(reference: str, options: Options, expected: RunRequest | None = None)
             if standing and standing.status.is_final:
                 store.finalize(journal, run.header)
             elif not standing or standing.status is not RunStatus.WAITING:
-                _demand_sound(journal, store)
-                _go_on(run.header, journal, store, options)
+                _refuse_if_damaged(journal, store)
+                _continue(run.header, journal, store, options)
     return store.open(run.run_id)
 
 
@@ -53,25 +55,25 @@ def decide(
                 raise ContractError(
                     "stale_approval", f"Run {run.run_id} now waits on {pending.digest}, not on {digest}."
                 )
-            _demand_sound(journal, store)
+            _refuse_if_damaged(journal, store)
             approval = Approval(approved=approved, by=by.strip(), note=note, digest=pending.digest)
             journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, approval)])
             commit_point("decision_recorded")
             with failing_with_run(journal, store):
-                _go_on(run.header, journal, store, options)
+                _continue(run.header, journal, store, options)
         else:
             _check_repeats_last_decision(store.open(run.run_id), approved)
     return store.open(run.run_id)
 
 
-def _demand_sound(journal: Journal, store: Store) -> None:
+def _refuse_if_damaged(journal: Journal, store: Store) -> None:
     """Nobody signs a damaged record, and nothing is built on one."""
     for problem in journal_problems(journal, store):
         raise CanonError("record_damaged", f"Run {journal.run_id} cannot go on: {problem.removesuffix('.')}.")
 
 
 def _check_is_same(expected: RunRequest, header: Header) -> None:
-    if expected.plan.plan_hash != header.plan_hash:
+    if not header.plan.is_same_work(expected.plan):
         raise _changed(header, "the manifest gives another plan")
     if expected.mode is not header.mode or (header.policy and expected.policy not in (None, header.policy)):
         raise _changed(header, "it began in another mode, or under another policy")
@@ -87,20 +89,23 @@ def _check_repeats_last_decision(run: StoredRun, approved: bool) -> None:
         raise ContractError("already_decided", f"{last.by} has already {verb} run {run.run_id}, and that stands.")
 
 
-def _go_on(header: Header, journal: Journal, store: Store, options: Options) -> None:
-    """Only what the remaining steps need is looked at, and that has to be as it was."""
+def _continue(header: Header, journal: Journal, store: Store, options: Options) -> None:
+    """Only what the remaining steps need is looked at. The documents and the user's code have to be as they were."""
     origin, tasks = header.origin, _work_left(header, journal)
     options = replace(options, strict=options.strict or header.strict)
     functions = user_functions(tasks, options)
     if changed := [name for name, function in functions.items() if code_digest(function) != header.code[name]]:
         raise _changed(header, f"the file that defines the step {changed[0]} has changed")
-    dataset = None
+    dataset, updates = None, {}
     if any(not task.is_users for task in tasks):
         dataset = read_declared(header.plan.manifest, options, Path(header.dataset.location)).dataset
         if dataset.hash != header.dataset.hash:
             raise _changed(header, f"the documents had the hash {header.dataset.hash}, and now have {dataset.hash}")
+        newer = [stage for stage, version in dataset.extractors.items() if header.extractors.get(stage) != version]
+        notice = f"The run went on with other versions of these text extractors than it began with: {', '.join(newer)}."
+        updates = updates_for(tasks, header.plan.manifest, (notice,) if newer else ())
     replay_source = store.open(origin.run_id).replay_source(origin.form) if origin else None
-    with services_for(tasks, dataset, functions, options) as services, failing_with_run(journal, store):
+    with services_for(tasks, dataset, functions, options, updates) as services, failing_with_run(journal, store):
         carry_on(header, journal, store, replace(services, replay_source=replay_source))
 
 

@@ -1,31 +1,179 @@
-"""What each kind of step does, and how its output is checked: the wiring between the runtime and the floors below."""
+"""The built-in kinds of step: what each takes under `with`, the task that it is planned as, and its work."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from canon.checks.citations import check_citation
-from canon.checks.registry import Checks
+from pydantic import ConfigDict, Field
+
 from canon.core.blobs import Blobs
+from canon.core.calls import Recorder
 from canon.core.canonical import decode, encode
-from canon.core.errors import CanonError
-from canon.core.exports import entry_point
+from canon.core.config_files import validate
+from canon.core.errors import ContractError
 from canon.core.progress import Progress
-from canon.index.contract import Contract
-from canon.index.library import Library
-from canon.readers.interface import ReadingKind
-from canon.readers.registry import restore
-from canon.record.citations import cite, kept_document, locate
-from canon.record.claims import Conclusion, Finding, Outcome, Status
-from canon.record.output import Artifact, ArtifactScope, Output
-from canon.record.plan import APPROVAL, Task
-from canon.record.v1.problem import pose
-from canon.record.v1.redaction import sealed, unsealed
+from canon.core.records import Json, Record
+from canon.index.contract import Contract, Mode
+from canon.index.library import Library, retrieve, tool
+from canon.readers.interface import Reader, ReadingKind
+from canon.readers.registry import choose, dump, restore
+from canon.record.citations import kept_document, kept_outline, locate
+from canon.record.manifest import FlowManifest, TaskDeclaration
+from canon.record.output import NO_OUTPUT, Output
+from canon.record.plan import APPROVAL, BUILT_IN, Subject, Task, parse_subjects
 from canon.runtime.gate import Gate
 from canon.runtime.step_runner import StepJob
 from canon.runtime.user_steps import UserStep, run_user_step
 
-_REVIEWERS = {"reason_trace": "canon.record.v1.trace_checks", "agent_trace": "canon.record.v1.brief_checks"}
+if TYPE_CHECKING:
+    from canon.brief.config import PipelineConfig
+
+_RETRIEVE_VERSION = _PIPELINE_VERSION = 2
+"""As `Reader.version`."""
+
+Items = Annotated[list[Json], Field(min_length=1)]
+"""Each a text, or an object with the text and optionally `id` and `scope`."""
+
+
+class _Retrieving(Record):
+    scope: str | None = None
+    mode: Mode | None = None
+    top_k: int | None = Field(default=None, ge=1, le=1000)
+
+
+class _Retrieve(_Retrieving):
+    query: str | None = None
+    queries: Items | None = None
+
+
+class _Reading(_Retrieving):
+    reader: str = "local"
+    base_url: str | None = None
+    min_confidence: float | None = None
+    options: dict[str, Json] = {}
+
+
+class _Answer(_Reading):
+    questions: Items
+
+
+class _Check(_Reading):
+    statements: Items
+
+
+class _Pipeline(_Retrieving):
+    model_config = ConfigDict(extra="allow")
+
+    goal: str | None = None
+
+
+class _Approval(Record):
+    message: str | None = None
+
+
+def resolve(agent: str, manifest: FlowManifest) -> Task:
+    """The agent's task, with every default filled in. An agent that declares none writes a summary."""
+    declared = manifest.tasks.get(agent) or TaskDeclaration(uses="pipeline")
+    uses, params, where = declared.uses, declared.params, f"tasks.{agent}.with"
+    task = Task(agent=agent, uses=uses, settings=params, subjects=(Subject(agent),), calls=declared.calls)
+    if uses in BUILT_IN and declared.calls is not None:
+        raise ContractError("bad_manifest", f"tasks.{agent}.calls is for steps of your own; remove it.")
+    if uses == APPROVAL:
+        validate(_Approval, params, "manifest", where)
+    return KINDS[uses].plan(task, manifest, where) if uses in KINDS else task
+
+
+def _plan_reading(task: Task, manifest: FlowManifest, where: str) -> Task:
+    job = ReadingKind(task.uses)
+    column = "question" if job is ReadingKind.ANSWER else "statement"
+    given: _Reading = validate(_Answer if job is ReadingKind.ANSWER else _Check, task.settings, "manifest", where)
+    reader = choose(
+        given.reader, job, base_url=given.base_url, min_confidence=given.min_confidence, options=given.options
+    )
+    reader = reader.but(retrieval=_contract(reader.retrieval, given, manifest, where))
+    return task.but(
+        settings=dump(reader),
+        subjects=parse_subjects(task.settings[f"{column}s"], column, given.scope),
+        tools=(tool(reader.retrieval), *reader.tools()),
+        version=reader.version,
+    )
+
+
+def _plan_retrieval(task: Task, manifest: FlowManifest, where: str) -> Task:
+    given = validate(_Retrieve, task.settings, "manifest", where)
+    if (given.query is None) == (given.queries is None):
+        raise ContractError("bad_manifest", f"{where}: give either query or queries.")
+    contract = _contract(Contract(), given, manifest, where)
+    asked = parse_subjects(given.queries or [given.query], "query", given.scope)
+    return task.but(settings=contract.to_json(), subjects=asked, tools=(tool(contract),), version=_RETRIEVE_VERSION)
+
+
+def _plan_brief(task: Task, manifest: FlowManifest, where: str) -> Task:
+    from canon.brief import config as pipeline
+
+    given = validate(_Pipeline, task.settings, "manifest", where)
+    config = pipeline.resolve(given.model_extra or {})
+    config = config.but(retrieval=_contract(config.retrieval, given, manifest, where))
+    goal = pipeline.DEFAULT_GOAL if given.goal is None else given.goal
+    return task.but(
+        settings=config.to_json(),
+        subjects=parse_subjects([{"id": task.agent, "goal": goal}], "goal", given.scope),
+        tools=tuple(dict.fromkeys((tool(config.retrieval), *config.tools()))),
+        version=_PIPELINE_VERSION,
+    )
+
+
+def _contract(default: Contract, given: _Retrieving, manifest: FlowManifest, where: str) -> Contract:
+    """A manifest that declares retrieval contracts admits no others."""
+    admitted = manifest.retrieval_contracts or tuple(Mode)
+    mode = given.mode or (default.mode if default.mode in admitted else Mode(admitted[0]))
+    if mode not in admitted:
+        raise ContractError(
+            "bad_manifest", f"{where}.mode is {mode}; add it to retrieval_contracts, or use {admitted[0]}."
+        )
+    return Contract.model_validate(default.to_json() | {"mode": mode, "top_k": given.top_k or default.top_k})
+
+
+def _retrieve(contract: Contract, subject: Subject, library: Library, calls: Recorder) -> Output:
+    hits = retrieve(library, calls, subject.text or "", contract, subject.scope)
+    ranking = [{"score": hit.score, **hit.why} for hit in hits]
+    return Output(format=2, evidence=[locate(hit.passage) for hit in hits], ranking=ranking)
+
+
+def _load_brief(settings: Json) -> "PipelineConfig":
+    from canon.brief.config import PipelineConfig
+
+    return PipelineConfig.model_validate_json(encode(settings))
+
+
+def _write_brief(config: "PipelineConfig", subject: Subject, library: Library, calls: Recorder) -> Output:
+    from canon.brief.pipeline import Orchestrator
+
+    return Orchestrator.of(config, subject, library, calls).write()
+
+
+@dataclass(frozen=True)
+class StepKind:
+    plan: Callable[[Task, FlowManifest, str], Task]
+    """From the task as declared to the task as planned. The text is its place in the manifest."""
+    load: Callable[[Json], Any]
+    """From the planned settings to the reader, contract or configuration that they describe."""
+    perform: Callable[[Any, Subject, Library, Recorder], Output]
+
+
+KINDS = {
+    "answer": StepKind(_plan_reading, restore, Reader.perform),
+    "check": StepKind(_plan_reading, restore, Reader.perform),
+    "retrieve": StepKind(_plan_retrieval, Contract.model_validate, _retrieve),
+    "pipeline": StepKind(_plan_brief, _load_brief, _write_brief),
+}
+"""The kinds that read documents. An approval does no work, and a user's step brings its own."""
+
+
+@lru_cache(maxsize=64)
+def _loaded(uses: str, settings: bytes) -> Any:
+    return KINDS[uses].load(decode(settings))
 
 
 class Performer:
@@ -38,68 +186,23 @@ class Performer:
 
     def prepare(self, task: Task, progress: Progress) -> None:
         """Fetch the models and build the indexes now, so that a want of them stops the run before it starts."""
-        if task.is_users or task.uses == APPROVAL:
+        if task.uses not in KINDS:
             return
-        configured = _configured(task.uses, encode(task.settings))
-        if task.uses != "retrieve":
-            configured.prepare(progress)
+        loaded = _loaded(task.uses, encode(task.settings))
+        if not isinstance(loaded, Contract):
+            loaded.prepare(progress)
         if any(subject.scope is None for subject in task.subjects):
-            self._library.prepare(configured if task.uses == "retrieve" else configured.retrieval)
+            self._library.prepare(loaded if isinstance(loaded, Contract) else loaded.retrieval)
 
     def perform(self, job: StepJob, gate: Gate) -> Output:
-        uses, text, scope = job.step.uses, job.step.subject.text or "", job.step.subject.scope
-        if job.task.is_users:
-            return run_user_step(self._functions[uses], job, gate)
-        if uses == APPROVAL:
-            return Output()
-        configured = _configured(uses, encode(job.task.settings))
-        if uses == "retrieve":
-            return self._retrieve(text, configured, scope, gate)
-        if uses == "pipeline":
-            kind, work = "agent_trace", entry_point("canon.agent", "run")(text, configured, self._library, gate, scope)
-        else:
-            spec = pose(text, ReadingKind(uses), scope)
-            kind, work = "reason_trace", entry_point("canon.reason", "reason")(spec, configured, self._library, gate)
-        record = work.to_bytes()
-        gate.blobs.put(record)
-        trace = Artifact.of(record, kind, ArtifactScope.WORKING, job.authority.tenant_id, job.step.agent)
-        return Output(conclusion=sealed(work.conclusion, gate.blobs), trace=trace)
+        uses = job.step.uses
+        if uses in KINDS:
+            return KINDS[uses].perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
+        return NO_OUTPUT if uses == APPROVAL else run_user_step(self._functions[uses], job, gate)
 
     def retain(self, output: Output, blobs: Blobs) -> None:
         """The original of each cited document, hashed again as it is read."""
-        for citation in output.conclusion.citations:
-            if citation.original_sha256 not in self._retained:
-                blobs.put(self._library.dataset.original(kept_document(blobs, citation.document)))
-                self._retained.add(citation.original_sha256)
-
-    def _retrieve(self, query: str, contract: Contract, scope: str | None, gate: Gate) -> Output:
-        hits = entry_point("canon.index", "retrieve")(self._library, gate, query, contract, scope)
-        conclusion = Conclusion(
-            status=Status.DONE if hits else Status.INSUFFICIENT,
-            citations=tuple(cite(hit.passage) for hit in hits),
-            evidence=tuple(locate(hit.passage) for hit in hits),
-        )
-        return Output(conclusion=conclusion, ranking=tuple({"score": hit.score, **hit.why} for hit in hits))
-
-
-@lru_cache(maxsize=64)
-def _configured(uses: str, settings: bytes) -> Any:
-    """The contract, reader or pipeline configuration that a task's stored settings describe."""
-    if uses == "retrieve":
-        return Contract.model_validate_json(settings)
-    if uses == "pipeline":
-        return entry_point("canon.brief.config", "PipelineConfig").model_validate_json(settings)
-    return restore(decode(settings))
-
-
-def _review_trace(output: Output, blobs: Blobs) -> Sequence[Finding]:
-    if output.trace is None:
-        return [Finding(check="trace_present", outcome=Outcome.FAILED)] if output.conclusion.claims else []
-    review: Callable[..., Sequence[Finding]] = entry_point(_REVIEWERS[output.trace.artifact_type], "review")
-    try:
-        return review(blobs.get(output.trace.content_hash), unsealed(output.conclusion, blobs), blobs)
-    except CanonError as error:
-        return [Finding(check="trace_present", outcome=Outcome.SKIPPED, detail=error.message)]
-
-
-CHECKS = Checks(trace=_review_trace, citation=check_citation)
+        for place in output.conclusion.cited:
+            if (digest := kept_outline(blobs, place.document).original_sha256) not in self._retained:
+                blobs.put(self._library.dataset.original(kept_document(blobs, place.document)))
+                self._retained.add(digest)

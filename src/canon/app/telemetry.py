@@ -12,12 +12,11 @@ from functools import cache
 from logging.handlers import WatchedFileHandler
 from typing import TYPE_CHECKING, Protocol
 
-from canon.core.calls import RETRIEVE
+from canon.core.calls import CHAT, RETRIEVE
 from canon.core.canonical import encode
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.core.settings import settings
-from canon.models.chat.model import CHAT
 from canon.models.local.catalog import DEFAULTS
 from canon.record.events import Event, EventType
 from canon.record.header import Header

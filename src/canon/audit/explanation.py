@@ -1,17 +1,16 @@
 """Explaining a failure, and walking from a claim to its bytes."""
 
-from canon.checks.citations import check_citation
-from canon.checks.conclusion import final_claims
+from canon.audit.claims import final_claims, spelled_out
 from canon.core.errors import ContractError
 from canon.core.records import Json, Record
-from canon.record.citations import cite, kept_document
-from canon.record.claims import Citation, Claim, Conclusion, Finding, SupportKind, SupportRef
+from canon.record.citations import citation_fault, cite, kept_document
+from canon.record.claims import Citation, Finding, Outcome
 from canon.record.documents import Excerpt
 from canon.record.events import EventType
 from canon.record.header import RunStatus
 from canon.record.history import Effect, StepRecord
-from canon.record.output import Failure, Judgement
-from canon.record.v1.redaction import unsealed
+from canon.record.output import NO_OUTPUT, Failure, Judgement
+from canon.record.v1.claims import Claim, SupportKind, SupportRef
 from canon.store.results import Result
 from canon.store.run import StoredRun
 from canon.store.store import Store
@@ -61,7 +60,7 @@ def explain_failure(run: StoredRun) -> FailureExplanation:
 
 def _step_failure(record: StepRecord, error: Failure, run: StoredRun) -> StepFailure:
     objections = record.review.judgement.objections if record.review.judgement else []
-    claims = final_claims(unsealed(record.output.conclusion, run.blobs).claims) if record.output else []
+    claims = final_claims(spelled_out(record, run.blobs))
     faults = (Finding.model_validate(found) for c in claims for found in (c.structured or {}).get("findings", ()))
     return StepFailure(
         step_index=record.step.index,
@@ -100,7 +99,7 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
     prefix = f"claim_v1_{digest}"
     for run in store.mentioning(prefix) if len(digest) >= _SHORTEST_PREFIX else ():
         found = {
-            claim.id: (record, record.output.conclusion)
+            claim.id: record
             for record in run.steps()
             if record.output
             for claim in record.output.conclusion.claims
@@ -110,13 +109,13 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
             raise ContractError(
                 "ambiguous_claim", f"More than one claim id starts with {reference!r}. Give more of it."
             )
-        for claim_id, (record, recorded) in found.items():
-            conclusion = unsealed(recorded, run.blobs)
-            claim = next(claim for claim in conclusion.claims if claim.id == claim_id)
+        for claim_id, record in found.items():
+            claims = {claim.id: claim for claim in spelled_out(record, run.blobs)}
+            claim = claims[claim_id]
             return ClaimExplanation(
                 run_id=run.run_id,
                 claim=claim,
-                grounds=tuple(_ground(support, conclusion, record, run) for support in claim.supports),
+                grounds=tuple(_ground(support, claims, record, run) for support in claim.supports),
                 result=Result.of(record, run.blobs),
                 judgement=record.review.judgement,
                 policy_fingerprint=run.header.policy_fingerprint,
@@ -126,17 +125,21 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
     )
 
 
-def _ground(support: SupportRef, conclusion: Conclusion, record: StepRecord, run: StoredRun) -> Ground:
-    for place in conclusion.evidence:
+def _ground(support: SupportRef, claims: dict[str, Claim], record: StepRecord, run: StoredRun) -> Ground:
+    for place in (record.output or NO_OUTPUT).evidence:
         if place.id == support.ref_id:
             start = place.span[0]
-            excerpt = Excerpt(
-                kept_document(run.blobs, place.document), (start + support.span[0], start + support.span[1])
-            )
-            citation = cite(excerpt).but(sha256=support.snippet_sha256)
-            return Ground(kind=support.kind, citation=citation, finding=check_citation(citation, run.blobs))
-    for claim in conclusion.claims:
-        if claim.id == support.ref_id:
-            grounds = tuple(_ground(inner, conclusion, record, run) for inner in claim.supports)
-            return Ground(kind=support.kind, claim=claim, grounds=grounds)
-    return Ground(kind=support.kind, call=next((e for e in record.effects if e.call == support.ref_id), None))
+            span = (start + support.span[0], start + support.span[1])
+            citation = cite(Excerpt(kept_document(run.blobs, place.document), span)).but(sha256=support.snippet_sha256)
+            fault = citation_fault(citation, run.blobs) or ""
+            finding = Finding(check="citation_bytes", outcome=Outcome.FAILED if fault else Outcome.PASSED, detail=fault)
+            return Ground(kind=support.kind, citation=citation, finding=finding)
+    if claim := claims.get(support.ref_id):
+        grounds = tuple(_ground(inner, claims, record, run) for inner in claim.supports)
+        return Ground(kind=support.kind, claim=claim, grounds=grounds)
+    call = next((effect for effect in record.effects if effect.call == support.ref_id), None)
+    if call and (submission := record.submission(run.blobs)):
+        made = (claim.calculation for claim in (*submission.claims, *submission.withdrawn) if claim.calculation)
+        request = next((calculation.request for calculation in made if calculation.call == call.call), call.shown)
+        call = call.but(shown=request if isinstance(request, dict) else call.shown, receipt=call.result(run.blobs))
+    return Ground(kind=support.kind, call=call)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from canon.brief.convergence import ConvergenceRules
+from canon.brief.transcript import ModelMetadata
 from canon.core.calls import Tool
 from canon.core.config_files import unknown, validate
 from canon.core.progress import Progress
@@ -80,13 +81,6 @@ class OutputConfig(Record):
     output_dir: str | None = None
     output_format: str = "json"
     """A label."""
-
-
-class ModelMetadata(Record):
-    provider: str
-    model_name: str
-    temperature: float | None = Field(ge=0, le=2)
-    max_tokens: int = Field(ge=0)
 
 
 class DeepSeek(Record):
@@ -170,6 +164,16 @@ class PipelineConfig(Record):
             fields = {"temperature": stated.temperature, "max_tokens": stated.max_tokens} | fields
         attempts = 1 + limits.max_retries if self.pipeline.policy.retry_allowed else 1
         return ChatModel(**fields, attempts=attempts, retry_delay=limits.retry_delay, timeout=limits.stage_timeout)
+
+    @property
+    def model(self) -> ModelMetadata:
+        """What writes or ranks the sentences."""
+        if chat := self.chat:
+            return ModelMetadata(
+                provider=chat.provider, model_name=chat.model, temperature=chat.temperature, max_tokens=chat.max_tokens
+            )
+        name = self.rerank.name if self.reader == "local" else "lexical"
+        return ModelMetadata(provider="local", model_name=name, temperature=0, max_tokens=0)
 
     def tools(self) -> tuple[Tool, ...]:
         """Every tool that the roles may call, retrieval apart."""

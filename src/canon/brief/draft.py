@@ -13,7 +13,7 @@ from canon.readers.chat.quote_matching import sentences_around
 from canon.readers.interface import Proposal
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage
-from canon.record.v1.agreement import disagreements
+from canon.text.quantities import NUMERAL
 
 _MARKUP = re.compile(r"\[([^\[\]]+)\]\([^()\s]*\)|\*\*|\b_(?=[^\W_])|(?<=[^\s_])_\b|^\| | \|$")
 """Links, emphasis and the outer bars of a table row, in Markdown."""
@@ -39,7 +39,7 @@ def quoted(passage: Passage) -> Sentence:
 def _verbatim(excerpt: Excerpt) -> Proposal:
     text = " ".join(excerpt.text.split())
     plain = _MARKUP.sub(r"\1", text) if excerpt.document.source.lower().endswith(".md") else text
-    return Proposal(text if disagreements(plain, [text]) else plain, (excerpt,), 1.0)
+    return Proposal(plain if set(NUMERAL.findall(plain)) <= set(NUMERAL.findall(text)) else text, (excerpt,), 1.0)
 
 
 @dataclass

@@ -1,92 +1,105 @@
 """The orchestrator: it alone moves the lifecycle, and decides when to stop."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from canon.brief.config import PipelineConfig
 from canon.brief.convergence import Convergence, ConvergenceReason, ConvergenceType, Round, Verdict, assess
 from canon.brief.draft import Draft
-from canon.brief.lifecycle import DEFINITION, ROUND, Phase, Role
-from canon.brief.render import finalize
+from canon.brief.lifecycle import DEFINITION, ROUND, Phase, Role, advance
+from canon.brief.render import lay_out
 from canon.brief.roles import ROLES, RoleReport
-from canon.compat.agent.trace import Brief, Epistemic, Handoff, PipelineResult, RunTrace, StopReason
-from canon.compat.agent.trace_builder import Books
+from canon.brief.transcript import StopReason, Transcript, Turn
 from canon.core.calls import Recorder
 from canon.core.errors import AuthorityError, CanonError
-from canon.readers.context import TracingDesk
-from canon.record.claims import Conclusion, Status
-
-if TYPE_CHECKING:
-    from canon.index.library import Library
-
-
-@dataclass(frozen=True)
-class PipelineRun:
-    result: PipelineResult
-    trace: RunTrace
-    conclusion: Conclusion
-    error: BaseException | None = None
-    """What aborted it."""
-
-    def to_bytes(self) -> bytes:
-        """The result and the trace, as the JSON that `review` takes."""
-        return Handoff(result=self.result, trace=self.trace).model_dump_json().encode()
+from canon.index.library import Library
+from canon.readers.interface import ReaderContext
+from canon.record.output import Failure, Output
+from canon.record.plan import Subject
 
 
-def run(
-    goal: str, config: PipelineConfig, library: "Library", calls: Recorder, scope: str | None = None
-) -> PipelineRun:
-    """Write a brief towards the goal. An error from a call passes up to the caller."""
-    done = attempt(goal, config, library, calls, scope)
-    if done.error:
-        raise done.error
-    return done
+@dataclass
+class Orchestrator:
+    """Writes one brief. If an error aborts it, `transcript` still tells how far it got."""
 
+    draft: Draft
+    config: PipelineConfig
+    context: ReaderContext
+    _path: tuple[Phase, ...] = (Phase.INIT,)
+    _turns: list[Turn] = field(default_factory=list)
+    _rounds: tuple[Round, ...] = ()
+    _convergence: Convergence | None = None
+    _stop: StopReason | None = None
 
-def attempt(
-    goal: str,
-    config: PipelineConfig,
-    library: "Library",
-    calls: Recorder,
-    scope: str | None = None,
-    dataset_hash: str | None = None,
-) -> PipelineRun:
-    """As `run`, but an error or Ctrl-C gives an aborted run with its trace so far."""
-    books, draft = Books(goal, scope, dataset_hash, config, calls), Draft(goal)
-    context = TracingDesk(library, books, config.retrieval, scope)
-    convergence, stop = assess((), config.pipeline.convergence), None
-    try:
-        while stop is None:
-            rounds = (*convergence.rounds, _round(draft, config, context, books))
-            convergence, stop = _decide(assess(rounds, config.pipeline.convergence), draft, config)
-        books.enter(Phase.FINALIZE)
-        brief, conclusion = finalize(draft, context)
-    except (CanonError, KeyboardInterrupt) as error:
-        books.enter(Phase.ABORTED)
-        stop = StopReason.FATAL_FAILURE if isinstance(error, CanonError) else StopReason.USER_INTERRUPTION
-        stop = StopReason.BUDGET_EXCEEDED if isinstance(error, AuthorityError) else stop
-        return _handed_over(books, convergence, stop, Verdict.VETO, Brief(), Conclusion(status=Status.FAILED), error)
-    verdict = convergence.rounds[-1].verdict
-    if conclusion.status is Status.REJECTED:
-        verdict, stop = Verdict.VETO, StopReason.VERIFICATION_VETO
-    output = {
-        "status": conclusion.status.value,
-        "claims": {claim.id: claim.status.value for claim in conclusion.claims},
-    }
-    books.turn(Role.ORCHESTRATOR, lambda: RoleReport(output, {"confidence": draft.confidence}, verdict))
-    books.enter(Phase.DONE)
-    return _handed_over(books, convergence, stop, verdict, brief, conclusion)
+    @classmethod
+    def of(cls, config: PipelineConfig, subject: Subject, library: Library, calls: Recorder) -> "Orchestrator":
+        return cls(Draft(subject.text or ""), config, ReaderContext(library, calls, config.retrieval, subject.scope))
 
+    def write(self) -> Output:
+        try:
+            while self._stop is None:
+                self._rounds += (self._round(),)
+                found = assess(self._rounds, self.config.pipeline.convergence)
+                self._convergence, self._stop = _decide(found, self.draft, self.config)
+        except (CanonError, KeyboardInterrupt) as error:
+            self._path, self._stop = advance(self._path, Phase.ABORTED), _stop_for(error)
+            raise
+        verdict = self._rounds[-1].verdict
+        self._path = advance(self._path, Phase.FINALIZE)
+        self._note(Role.ORCHESTRATOR, _now(), RoleReport({}, {"confidence": self.draft.confidence}, verdict))
+        self._path = advance(self._path, Phase.DONE)
+        reading, sections, open_points = lay_out(self.draft)
+        return self.context.submit(
+            reading,
+            sections=sections,
+            open_points=open_points,
+            veto=self._stop.value if verdict is Verdict.VETO else None,
+            notes={"transcript": self.transcript.model_dump(mode="json", exclude_defaults=True)},
+        )
 
-def _round(draft: Draft, config: PipelineConfig, context: TracingDesk, books: Books) -> Round:
-    reports = []
-    for phase in ROUND:
-        books.enter(phase)
-        reports += [books.turn(role, partial(ROLES[role], draft, config, context)) for role in DEFINITION.roles[phase]]
-    scores = [score for report in reports for score in report.scores.values()]
-    verdict = Verdict.VETO if any(report.verdict is Verdict.VETO for report in reports) else Verdict.PASS
-    return Round(verdict=verdict, score=round(sum(scores) / len(scores), 4), confidence=draft.confidence)
+    @property
+    def transcript(self) -> Transcript:
+        convergence = self._convergence or assess((), self.config.pipeline.convergence)
+        stop = self._stop or StopReason.FATAL_FAILURE
+        return Transcript(
+            path=self._path, turns=self._turns, convergence=convergence, stop=stop, model=self.config.model
+        )
+
+    def _round(self) -> Round:
+        reports: list[RoleReport] = []
+        for phase in ROUND:
+            self._path = advance(self._path, phase)
+            reports += map(self._take_turn, DEFINITION.roles[phase])
+        scores = [score for report in reports for score in report.scores.values()]
+        verdict = Verdict.VETO if any(report.verdict is Verdict.VETO for report in reports) else Verdict.PASS
+        return Round(verdict=verdict, score=round(sum(scores) / len(scores), 4), confidence=self.draft.confidence)
+
+    def _take_turn(self, role: Role) -> RoleReport:
+        start = _now()
+        try:
+            report = ROLES[role](self.draft, self.config, self.context)
+        except (CanonError, KeyboardInterrupt) as error:
+            self._note(role, start, RoleReport({}), error)
+            raise
+        self._note(role, start, report)
+        return report
+
+    def _note(self, role: Role, start: str, report: RoleReport, error: BaseException | None = None) -> None:
+        noted = sum(len(turn.calls) for turn in self._turns)
+        turn = Turn(
+            role=role,
+            phase=self._path[-1],
+            iteration=self._path.count(Phase.PLAN),
+            start_time=start,
+            end_time=_now(),
+            calls=self.context.tried[noted:],
+            output=report.output,
+            scores=report.scores,
+            verdict=report.verdict,
+            error=Failure.of(error) if isinstance(error, CanonError) else None,
+            is_interrupted=isinstance(error, KeyboardInterrupt),
+        )
+        self._turns.append(turn)
 
 
 def _decide(found: Convergence, draft: Draft, config: PipelineConfig) -> tuple[Convergence, StopReason | None]:
@@ -105,26 +118,11 @@ def _decide(found: Convergence, draft: Draft, config: PipelineConfig) -> tuple[C
     return found, StopReason.EPISTEMIC_FAILURE
 
 
-def _handed_over(
-    books: Books,
-    convergence: Convergence,
-    stop: StopReason,
-    verdict: Verdict,
-    brief: Brief,
-    conclusion: Conclusion,
-    error: BaseException | None = None,
-) -> PipelineRun:
-    confidence = conclusion.confidence or 0
-    epistemic = Epistemic.CERTAIN if verdict is Verdict.PASS and confidence == 1 else Epistemic.UNCERTAIN
-    epistemic = Epistemic.CONTRADICTORY if conclusion.status is Status.CONFLICTING else epistemic
-    trace = books.close(convergence, stop, epistemic)
-    result = PipelineResult(
-        status=trace.status,
-        decision=verdict,
-        epistemic_verdict=epistemic,
-        confidence=confidence,
-        stop_reason=stop,
-        model_metadata=trace.model_metadata,
-        brief=brief,
-    )
-    return PipelineRun(result, trace, conclusion, error)
+def _stop_for(error: BaseException) -> StopReason:
+    if isinstance(error, AuthorityError):
+        return StopReason.BUDGET_EXCEEDED
+    return StopReason.FATAL_FAILURE if isinstance(error, CanonError) else StopReason.USER_INTERRUPTION
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,15 +1,13 @@
-"""From a verified draft to a conclusion, and from that to the text of the brief."""
+"""From a verified draft to the claims and the layout of a brief."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from canon.brief.draft import Draft, Part, Sentence
 from canon.brief.selection import place
-from canon.checks.conclusion import conclude, final_claims
-from canon.compat.agent.trace import Brief, Line, Section
-from canon.readers.context import TracingDesk
 from canon.readers.interface import Proposal, Reading
-from canon.record.claims import Conclusion, Status, wording
+from canon.record.citations import locate
+from canon.record.claims import BriefLine, BriefSection, Status, in_order_of_citation
 
 _NAMED = 5
 _LOOSE_ENDS = {
@@ -21,44 +19,21 @@ _Outline = list[tuple[str, list[tuple[Proposal, int]]]]
 """Each section's title and lines, each line with its depth."""
 
 
-def finalize(draft: Draft, context: TracingDesk) -> tuple[Brief, Conclusion]:
-    """The claims are judged as any reader's are: no role's approval counts here."""
+def lay_out(draft: Draft) -> tuple[Reading, list[BriefSection], list[str]]:
+    """The brief's claims, sections and open points. The claims are judged as any reader's are."""
     outline = _outline(draft)
     proposals = {_key(proposal): proposal for _, lines in outline for proposal, _ in lines}
     withdrawn = tuple(draft.withdrawn)
     if not proposals:
-        reading = Reading(Status.ANSWERED if withdrawn else Status.INSUFFICIENT, proposals=withdrawn)
-        return Brief(open_points=tuple(_gaps(draft))), conclude(draft.goal, reading, context)
+        return Reading(Status.ANSWERED if withdrawn else Status.INSUFFICIENT, proposals=withdrawn), [], [*_gaps(draft)]
     status = Status.CONFLICTING if draft.disputes else Status.ANSWERED
     reading = Reading(status, None, draft.confidence, tuple(proposals.values()), withdrawn)
-    conclusion = conclude(draft.goal, reading, context)
-    if conclusion.status is Status.REJECTED:
-        return Brief(), conclusion
-    ids = {key: claim.id for key, claim in zip(proposals, final_claims(conclusion.claims), strict=True)}
-    sections = tuple(
-        Section(title=title, lines=tuple(Line(claim_id=ids[_key(line)], depth=depth) for line, depth in lines))
+    numbers = {key: number for number, key in enumerate(proposals)}
+    sections = [
+        BriefSection(title=title, lines=[BriefLine(claim=numbers[_key(line)], depth=depth) for line, depth in lines])
         for title, lines in outline
-    )
-    points = (*_gaps(draft), *_loose_ends(conclusion), *_left_out(draft))
-    brief = Brief(sections=sections, open_points=points)
-    return brief, conclusion.but(answer=render(brief, conclusion))
-
-
-def render(brief: Brief, conclusion: Conclusion) -> str:
-    """Each sentence ends with the numbers of its citations, counted from 1."""
-    claims = {claim.id: claim for claim in conclusion.claims}
-    numbers = {citation.id: number for number, citation in enumerate(conclusion.citations, 1)}
-    blocks = []
-    for section in brief.sections:
-        lines = [section.title]
-        for line in section.lines:
-            claim = claims[line.claim_id]
-            marks = "".join(f"[{numbers[support.ref_id]}]" for support in claim.supports)
-            lines.append(f"{'  ' * line.depth}- {wording(claim)} {marks}")
-        blocks.append(lines)
-    if brief.open_points:
-        blocks.append(["Open points", *(f"- {point}" for point in brief.open_points)])
-    return "\n\n".join("\n".join(lines) for lines in blocks)
+    ]
+    return reading, sections, [*_gaps(draft), *_loose_ends(reading), *_left_out(draft)]
 
 
 def _outline(draft: Draft) -> _Outline:
@@ -110,9 +85,10 @@ def _gaps(draft: Draft) -> Iterator[str]:
         yield f"Sentences dropped because their quotes did not bear them out: {draft.dropped}."
 
 
-def _loose_ends(conclusion: Conclusion) -> Iterator[str]:
-    for number, citation in enumerate(conclusion.citations, 1):
-        yield from (f"[{number}] {what}." for what, sign in _LOOSE_ENDS.items() if sign.search(citation.quote))
+def _loose_ends(reading: Reading) -> Iterator[str]:
+    quotes = {locate(quote): quote.text for proposal in reading.proposals for quote in proposal.quotes}
+    for number, cited in enumerate(in_order_of_citation([proposal.claim() for proposal in reading.proposals]), 1):
+        yield from (f"[{number}] {what}." for what, sign in _LOOSE_ENDS.items() if sign.search(quotes[cited]))
 
 
 def _left_out(draft: Draft) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The summarizer's pen: the documents' own sentences, or a chat model's."""
+"""The sentences of a brief: the documents' own, or a chat model's."""
 
 from dataclasses import replace
 

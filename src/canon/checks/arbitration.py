@@ -10,21 +10,16 @@ _BINDING = (Engine.SIGNATURE, Engine.GATES)
 """No majority makes wrong bytes right or opens a closed gate."""
 
 
-def judge(phase: CheckPhase, reports: Iterable[EngineFindings], policy: VerificationPolicy) -> Judgement:
+def arbitrate(phase: CheckPhase, reports: Iterable[EngineFindings], policy: VerificationPolicy) -> Judgement:
     reports = tuple(reports)
     votes = {report.engine: _vote(report, policy) for report in reports}
     binding = [vote for engine, vote in votes.items() if engine in _BINDING]
-    decision = worst([_count(list(votes.values()), policy.arbitration_policy), *binding])
+    decision = Decision.worst([_count(list(votes.values()), policy.arbitration_policy), *binding])
     return Judgement(phase=phase, reports=reports, votes=votes, decision=decision)
 
 
-def worst(decisions: Iterable[Decision]) -> Decision:
-    present = set(decisions)
-    return next((decision for decision in (Decision.FAIL, Decision.ESCALATE) if decision in present), Decision.PASS)
-
-
 def _vote(report: EngineFindings, policy: VerificationPolicy) -> Decision:
-    broken = {found.check for found in report.findings if found.outcome is not Outcome.PASSED}
+    broken = {found.check for found in report.findings if found.outcome is Outcome.FAILED}
     if not broken:
         return Decision.PASS
     if report.engine is Engine.SIGNATURE or broken.intersection(policy.fail_on):
@@ -40,7 +35,7 @@ def _vote(report: EngineFindings, policy: VerificationPolicy) -> Decision:
 def _count(votes: list[Decision], policy: ArbitrationPolicy) -> Decision:
     match policy.rule:
         case ArbitrationRule.UNANIMOUS:
-            return worst(votes)
+            return Decision.worst(votes)
         case ArbitrationRule.STRICT_FIRST_FAILURE:
             return next((vote for vote in votes if vote is not Decision.PASS), Decision.PASS)
         case ArbitrationRule.QUORUM:

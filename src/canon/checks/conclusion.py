@@ -1,88 +1,243 @@
-"""From a reading to a conclusion that holds only what the checks let through."""
+"""From what a reader proposed to the result that the checks let through. It needs the record, and no reader."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from canon.checks.claims import Judged, judge
-from canon.checks.support import failed, restates
+from pydantic import ValidationError
+
+from canon.checks.registry import (
+    ANSWER_CHECKS,
+    CLAIM_CHECKS,
+    EDITION,
+    ENGINES,
+    MEANINGS,
+    STEP_CHECKS,
+    ClaimCase,
+    StepCase,
+    run_checks,
+)
+from canon.core.blobs import Blobs, MissingBlobError
+from canon.core.canonical import compact, encode
 from canon.core.errors import CanonError
-from canon.readers.context import TracingDesk
-from canon.readers.interface import Proposal, Reading
-from canon.record.citations import cite, is_text, locate
-from canon.record.claims import Citation, Claim, Conclusion, Status
+from canon.core.records import Json
+from canon.record.citations import cite, is_text, kept_excerpt
+from canon.record.claims import Claim, ClaimStatus, Finding, Outcome, Place, Stance, Status, Submission, Wording
 from canon.record.documents import Excerpt
-from canon.record.v1.agreement import NEGATION, disagreements
+from canon.record.history import StepRecord
+from canon.record.output import NO_OUTPUT, ClaimOutcome, Conclusion, Engine, EngineFindings, Output, answer_digest
+from canon.record.policy import VerificationPolicy
 
-NEAREST = 3
+_WITHDRAWN = Finding.failed("withdrawn", "the reader gave up this attempt")
+_VERDICTS = (Status.ANSWERED, Status.SUPPORTED, Status.CONTRADICTED, Status.CONFLICTING)
 
-_WITHDRAWN = failed("withdrawn", "the reader gave up this attempt")
+
+@dataclass(frozen=True)
+class Judged:
+    id: str
+    claim: Claim
+    findings: tuple[Finding, ...]
+    priors: tuple["Judged", ...]
+    texts: tuple[str, ...]
+    """Its statement, and all that it rests on."""
+
+    @property
+    def faults(self) -> tuple[Finding, ...]:
+        return tuple(found for found in self.findings if found.outcome is Outcome.FAILED)
+
+    @property
+    def status(self) -> ClaimStatus:
+        return ClaimStatus.REJECTED if self.faults else ClaimStatus.VALIDATED
 
 
-def conclude(question: str, reading: Reading, context: TracingDesk) -> Conclusion:
-    """Judge a reading's proposals. One rejected proposal rejects the whole conclusion; a withdrawn one does not.
+@dataclass(frozen=True)
+class Examiner:
+    """Judges the claims on one question against what that step's calls gave."""
 
-    The claims of `reading.proposals` come first, in their order, with `structured["final"]` set.
-    """
-    if bool(reading.proposals) == (reading.status is Status.INSUFFICIENT):
-        raise CanonError("bad_reading", f"The reader said '{reading.status}' with {len(reading.proposals)} claims.")
-    chains = [judge(proposal, question, context.result_bytes, final=True) for proposal in reading.proposals]
-    answer = reading.answer
-    if answer and chains and not any(chain[-1].findings for chain in chains):
-        answer, chains[0] = _answered(question, answer, [chain[-1] for chain in chains], context)
-    finals = [chain[-1] for chain in chains]
-    attempts = [_withdrawn(proposal, question, context) for proposal in reading.withdrawn]
-    everything = [*finals, *(judged for chain in (*chains, *attempts) for judged in chain)]
-    for judged in everything:
-        for quote in judged.quotes:
-            context.register(quote)
-    claims = tuple({judged.claim.id: judged.claim for judged in everything}.values())
-    found = Conclusion(status=reading.status, claims=claims, evidence=tuple(context.evidence.values()))
+    question: str
+    blobs: Blobs
+    retrieved: Collection[str]
+    results: Mapping[str, Json]
+    edition: int = EDITION
 
-    if any(final.findings for final in finals):
-        return found.but(status=Status.REJECTED)
-    if reading.status in (Status.REJECTED, Status.FAILED, Status.WAITING):
-        raise CanonError("bad_reading", f"A reader cannot decide that a result is '{reading.status}'.")
-    confidence = None if reading.confidence is None else float(reading.confidence)
-    if not finals:
-        nearest = (
-            _distinct(filter(is_text, reading.nearest)) or _distinct(hit.passage for hit in context.hits)[:NEAREST]
+    def judge(self, claim: Claim) -> Judged:
+        priors = tuple(map(self.judge, claim.builds_on))
+        quotes = [excerpt for place in claim.all_quotes if (excerpt := self._intact(place))]
+        grounds = [*(quote.text for quote in quotes), *(text for prior in priors for text in prior.texts)]
+        if claim.calculation and claim.calculation.call in self.results:
+            grounds.append(encode(self.results[claim.calculation.call]).decode())
+        grounds = list(dict.fromkeys(grounds))
+        rejected = [prior.id for prior in priors if prior.faults]
+        case = ClaimCase(claim, quotes, self._is_marked_well(claim), grounds, rejected, self.retrieved, self.results)
+        defects = (defect.but(outcome=Outcome.FAILED) for defect in claim.defects)
+        findings = (*defects, *run_checks(CLAIM_CHECKS, case, self.edition))
+        return Judged(claim.id_under(self.question), claim, findings, priors, (claim.statement, *grounds))
+
+    def judge_all(self, submission: Submission) -> tuple[list[Judged], list[Judged]]:
+        """The final claims, and the withdrawn ones."""
+        finals = list(map(self.judge, submission.claims))
+        if submission.answer and finals and not any(final.faults for final in finals):
+            texts = [text for final in finals for text in final.texts]
+            found = run_checks(ANSWER_CHECKS, (submission.answer, texts), self.edition)
+            finals[0] = replace(finals[0], findings=(*finals[0].findings, *found))
+        attempts = map(self.judge, submission.withdrawn)
+        return finals, [one if one.faults else replace(one, findings=(_WITHDRAWN,)) for one in attempts]
+
+    def _intact(self, place: Place) -> Excerpt | None:
+        with suppress(MissingBlobError, ValidationError):
+            excerpt = kept_excerpt(self.blobs, place)
+            if is_text(excerpt) and (excerpt.document.source, excerpt.sha256) == (place.source, place.sha256):
+                return excerpt
+        return None
+
+    def _is_marked_well(self, claim: Claim) -> bool:
+        if (mark := claim.mark) is None:
+            return True
+        return self._intact(mark) is not None and any(
+            quote.document == mark.document and quote.span[0] <= mark.span[0] and mark.span[1] <= quote.span[1]
+            for quote in claim.quotes[:1]
         )
-        return found.but(confidence=confidence, nearest=tuple(map(locate, nearest)))
-    if confidence is None:
-        confidence = min(final.claim.confidence for final in finals)
-    return found.but(answer=answer or None, confidence=confidence, citations=_citations(finals))
 
 
-def final_claims(claims: Iterable[Claim]) -> list[Claim]:
-    return [claim for claim in claims if (claim.structured or {}).get("final")]
+def examiner_of(record: StepRecord, submission: Submission, blobs: Blobs) -> Examiner:
+    edition = (record.output or NO_OUTPUT).edition or EDITION
+    if edition > EDITION:
+        raise CanonError("newer_format", "The step was judged by checks that this Canon does not have. Upgrade it.")
+    wanted = set(_calculations((*submission.claims, *submission.withdrawn)))
+    made = (effect for effect in record.effects if effect.call in wanted and not effect.error)
+    results = {effect.call: effect.result(blobs) for effect in made}
+    return Examiner(record.step.subject.text or "", blobs, record.retrieved, results, edition)
 
 
-def _answered(question: str, answer: str, finals: Sequence[Judged], context: TracingDesk) -> tuple[str, list[Judged]]:
-    """Bind the answer to the main claim.
-
-    A figure that the claims do not give rejects it. Other words of the reader's own give way to the claims' wording.
-    """
-    texts = [text for final in finals for text in final.texts]
-    faults = []
-    if not restates(answer, texts):
-        faults = [failed("answer_support", fault) for fault in disagreements(answer, texts) if fault != NEGATION]
-        answer = answer if faults else " ".join(final.texts[0] for final in finals)
-    return answer, judge(finals[0].proposal, question, context.result_bytes, faults, final=True, answer=answer)
+def _calculations(claims: Iterable[Claim]) -> Iterator[str]:
+    for claim in claims:
+        yield from _calculations(claim.builds_on)
+        if claim.calculation:
+            yield claim.calculation.call
 
 
-def _withdrawn(proposal: Proposal, question: str, context: TracingDesk) -> list[Judged]:
-    return judge(proposal, question, context.result_bytes, () if context.review(proposal) else (_WITHDRAWN,))
+def with_priors(finals: Sequence[Judged], attempts: Sequence[Judged] = ()) -> list[Judged]:
+    """Each claim once: the final ones, what they build on, and then the attempts."""
+    found = {judged.id: judged for judged in finals}
+
+    def add(judged: Judged) -> None:
+        for prior in judged.priors:
+            add(prior)
+        found.setdefault(judged.id, judged)
+
+    for judged in (*finals, *attempts):
+        add(judged)
+    return list(found.values())
 
 
-def _citations(finals: Sequence[Judged]) -> tuple[Citation, ...]:
-    """Each claim's best quote comes before any claim's second, so that a short list shows every side."""
-    marks = {_place(final.quotes[0]): final.proposal.mark for final in reversed(finals)}
-    quotes = _distinct([*(final.quotes[0] for final in finals), *(quote for final in finals for quote in final.quotes)])
-    return tuple(cite(quote, marks.get(_place(quote))) for quote in quotes)
+@dataclass(frozen=True)
+class Concluded:
+    output: Output
+    submission: Submission | None
+    findings: tuple[Finding, ...]
+    """On the claims of the result, one for each check. Their details quote nothing, so they may enter the chain."""
+
+    def reports(self, blobs: Blobs, policy: VerificationPolicy) -> list[EngineFindings]:
+        case = StepCase(self.output, self.submission, blobs, policy)
+        findings = (*self.findings, *run_checks(STEP_CHECKS, case, self.output.edition or EDITION))
+        return by_engine(findings, (Engine.CONTENT, Engine.SIGNATURE))
 
 
-def _distinct(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
-    return list({_place(excerpt): excerpt for excerpt in excerpts}.values())
+def by_engine(findings: Sequence[Finding], engines: Iterable[Engine]) -> list[EngineFindings]:
+    """An engine votes even where it had nothing to check, so that a quorum does not depend on the result."""
+    return [
+        EngineFindings(engine=engine, findings=[f for f in findings if ENGINES.get(f.check, Engine.CONTENT) is engine])
+        for engine in engines
+    ]
 
 
-def _place(excerpt: Excerpt) -> object:
-    return excerpt.document.source, excerpt.span
+def conclude(record: StepRecord, blobs: Blobs) -> Concluded:
+    """Derive the conclusion of a step that has an output, and keep its wording. One rejected claim rejects it all."""
+    output, submission = record.output or NO_OUTPUT, record.submission(blobs)
+    proposed = submission or _passages_as_claims(record, blobs)
+    examiner = examiner_of(record, proposed, blobs)
+    if submission:
+        _refuse_nonsense(submission, examiner.question)
+    finals, attempts = examiner.judge_all(proposed)
+    judged = with_priors(finals, attempts) if submission else []
+    conclusion = Conclusion(
+        status=Status.REJECTED if any(final.faults for final in finals) else proposed.status,
+        claims=[ClaimOutcome(id=one.id, status=one.status) for one in judged],
+        words=sum(len(one.claim.statement.split()) for one in judged),
+    )
+    if conclusion.status is not Status.REJECTED:
+        statements = {one.id: one.claim.statement for one in judged if not one.faults}
+        conclusion = _accepted(conclusion, proposed, statements, blobs)
+    findings = _one_for_each_check(with_priors(finals))
+    if submission is None:
+        findings = tuple(found for found in findings if ENGINES[found.check] is Engine.SIGNATURE)
+    return Concluded(output.but(edition=examiner.edition, conclusion=conclusion), submission, findings)
+
+
+def _passages_as_claims(record: StepRecord, blobs: Blobs) -> Submission:
+    """A `retrieve` step claims only that the documents hold its passages. Other steps have none."""
+    places = (record.output or NO_OUTPUT).evidence
+    claims = [Claim(statement=kept_excerpt(blobs, place).text, quotes=(place,), confidence=1) for place in places]
+    return Submission(
+        status=Status.INSUFFICIENT if record.step.subject.text and not places else Status.DONE, claims=claims
+    )
+
+
+def _refuse_nonsense(submission: Submission, question: str) -> None:
+    status, claims = submission.status, submission.claims
+    denies = any(claim.stance is Stance.DENIES for claim in claims)
+    is_as_asked = any(claim.statement.split() == question.split() for claim in claims)
+    if status not in (_VERDICTS if claims else (Status.INSUFFICIENT,)):
+        raise CanonError("bad_reading", f"The reader said '{status}' with {len(claims)} claims.")
+    if (status is Status.SUPPORTED and (denies or not is_as_asked)) or (status is Status.CONTRADICTED and not denies):
+        raise CanonError("bad_reading", f"The reader said '{status}', and its claims say something else.")
+
+
+def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[str, str], blobs: Blobs) -> Conclusion:
+    if not submission.claims:
+        return conclusion.but(confidence=submission.confidence)
+    marks = {claim.quotes[0]: claim.mark.span for claim in reversed(submission.claims) if claim.mark}
+    wording = Wording(
+        answer=_brief(submission) if submission.sections else submission.answer or None,
+        citations=[cite(kept_excerpt(blobs, place), marks.get(place)) for place in submission.cited],
+        statements=statements,
+    )
+    confidence = submission.confidence
+    if confidence is None and statements:
+        confidence = min(claim.confidence for claim in submission.claims)
+    return conclusion.but(
+        confidence=confidence,
+        answer_sha256=answer_digest(wording.answer),
+        cited=submission.cited,
+        wording=blobs.put(compact(wording)),
+    )
+
+
+def _brief(submission: Submission) -> str:
+    """Each sentence ends with the numbers of its citations, counted from 1."""
+    numbers = {place: number for number, place in enumerate(submission.cited, 1)}
+    blocks = []
+    for section in submission.sections:
+        lines = [section.title]
+        for line in section.lines:
+            claim = submission.claims[line.claim]
+            marks = "".join(f"[{numbers[quote]}]" for quote in claim.quotes)
+            lines.append(f"{'  ' * line.depth}- {claim.statement} {marks}")
+        blocks.append(lines)
+    if submission.open_points:
+        blocks.append(["Open points", *(f"- {point}" for point in submission.open_points)])
+    return "\n\n".join("\n".join(lines) for lines in blocks)
+
+
+def _one_for_each_check(claims: Iterable[Judged]) -> tuple[Finding, ...]:
+    """The worst of each. A failure's own detail may repeat a document, so it gives way to the check's meaning."""
+    worst: dict[str, Finding] = {}
+    for found in (found for judged in claims for found in judged.findings):
+        if found.check not in worst or found.outcome.rank > worst[found.check].outcome.rank:
+            worst[found.check] = found
+    return tuple(
+        found.but(detail=f"it is not so that {MEANINGS.get(name, 'the reader stands by its claim')}")
+        if found.outcome is Outcome.FAILED
+        else found
+        for name, found in worst.items()
+    )

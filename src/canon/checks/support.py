@@ -1,37 +1,116 @@
-"""Whether what a claim rests on bears out its words. Whether those bytes are real is another check's business."""
+"""Whether what a claim rests on bears out its words. Whether those bytes are real is another check's business.
+
+Words alone cannot show that a quote means what a paraphrase says. So these checks pass only what is quoted word for
+word, fail what is plainly at odds with its quote, and say of the rest that it was not checked. They compare numbers
+and negation with format 1's frozen code, which no reader may import.
+"""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 
-from canon.readers.interface import Stance
-from canon.record.claims import Finding, Outcome
-from canon.record.v1.agreement import disagreements
+from canon.record.claims import Outcome, Stance
+from canon.record.documents import Excerpt
 
-_MARKER = re.compile(r"\[evidence:[^\]\s]+\]")
-_WORD = re.compile(r"\d+|[^\W\d]+")
-_CONNECTIVES = frozenset({"yes", "no", "and", "or"})
+Checked = tuple[Outcome, str]
+"""An outcome, and the reason for it."""
+
+PASSED: Checked = (Outcome.PASSED, "")
+
+_WORD = re.compile(r"\w+")
+_VERDICT = re.compile(r"(?:yes|no)(?:$|\s*[,.:;–—]\s*)", re.IGNORECASE)
+_EMBEDS = frozenset({"that", "whether", "if", "unless", "dass", "ob", "que"})
+_AFFIRMS = re.compile(
+    r"\b(?:agree|acknowledg|accept|confirm|certif|declar|undert[ao]|underst[ao]|covenant|warrant|represent|guarant"
+    r"|ensur|provid|requir|recogni|consent|promis|stat[ei]|not[ei]|mean|show|f[io]u?nd|demonstrat|conclu|reveal|report"
+    r"|observ|establish|indicat|suggest|aware|advis|inform|except|save|so\b|such\b|true\b)\w*(?:\W+\w+){0,4}\W+that$"
+)
+"""The openings known to assert the clause after them. The list is of these, and not of the ways to deny, so that an
+opening which nobody thought of fails."""
+_SHARED = 2 / 3
 
 
-def unsupported(statement: str, stance: Stance, grounds: Sequence[str]) -> list[Finding]:
-    """The faults of a statement, given the text of its quotes, its prior claims and its calculation."""
+def quote_support(statement: str, stance: Stance, quote: Excerpt, grounds: Sequence[str]) -> Checked:
+    """`quote` is the claim's first. `grounds` are the texts of all its quotes, its prior claims and its calculation."""
     if not statement.strip():
-        return [failed("quote_support", "the claim says nothing")]
-    to_compare = stance is Stance.ASSERTS and statement not in grounds
-    problems = disagreements(statement, grounds) if to_compare else []
-    findings = [failed("quote_support", problem) for problem in problems]
-    if any(all(marker not in ground for ground in grounds) for marker in _MARKER.findall(statement)):
-        findings.append(failed("citation_markers", "the statement holds a marker that is none of its supports"))
-    return findings
+        return Outcome.FAILED, "the claim says nothing"
+    before, after = _rest_of_sentence(quote)
+    is_whole = not _WORD.search(before + after)
+    if is_whole and statement.split() == quote.text.split():
+        return PASSED if stance is Stance.ASSERTS else (Outcome.FAILED, "the quote says just what it is said to deny")
+
+    from canon.record.v1.support import unsupported
+
+    if faults := unsupported(statement, stance, grounds):
+        return Outcome.FAILED, "; ".join(fault.detail for fault in faults)
+    if stance is Stance.DENIES:
+        return Outcome.NOT_CHECKED, "only the reader judged that the quotes say otherwise"
+    if is_whole and _words(statement) == _words(quote.text):
+        return PASSED
+    if _is_only_mentioned(_words(statement), before + quote.text):
+        return Outcome.FAILED, "the quoted sentence mentions the statement, and does not assert it"
+    return Outcome.NOT_CHECKED, "its numbers, dates and negation agree with the quotes; only the reader judged the rest"
 
 
-def restates(answer: str, texts: Sequence[str]) -> bool:
-    """Whether a short answer is made of these texts' own words."""
-    answer, text = answer.casefold(), "\n".join(texts).casefold()
-    if set(_WORD.findall(answer)) - _CONNECTIVES <= set(_WORD.findall(text)):
-        return True
-    # Scripts that put no space between words.
-    return not answer.isascii() and re.search(rf"(?<!\d){re.escape(answer)}(?!\d)", text) is not None
+def answer_support(answer: str, texts: Sequence[str]) -> Checked:
+    """`texts` are the claims' statements and all that they rest on."""
+    verdict = _VERDICT.match(answer)
+    rest = answer[verdict.end() :] if verdict else answer
+    if all(_stands_in(part, texts) for part in rest.split("; ") if part):
+        return (Outcome.NOT_CHECKED, "only the reader judged whether it is yes or no") if verdict else PASSED
+
+    from canon.record.v1.support import restates
+
+    if restates(answer, texts):
+        return Outcome.NOT_CHECKED, "its words are in the quotes, in another order"
+    return Outcome.FAILED, "the quotes do not give its words"
 
 
-def failed(check: str, detail: str) -> Finding:
-    return Finding(check=check, outcome=Outcome.FAILED, detail=detail)
+def has_other_figures(answer: str, texts: Sequence[str]) -> bool:
+    from canon.record.v1.agreement import NEGATION, disagreements
+
+    return any(fault != NEGATION for fault in disagreements(answer, texts))
+
+
+def _stands_in(part: str, texts: Sequence[str]) -> bool:
+    """Word for word, and with no number or word cut in two. Scripts without spaces can be cut anywhere."""
+    wanted = re.escape(" ".join(part.casefold().split()))
+    pattern = rf"(?<![a-z\d])(?<!\d[.,]){wanted}(?![a-z\d]|[.,]\d)"
+    return any(re.search(pattern, " ".join(text.casefold().split())) for text in texts)
+
+
+def _rest_of_sentence(quote: Excerpt) -> tuple[str, str]:
+    """What the quote's first sentence says before it, and its last one after it."""
+    document, (start, end) = quote.document, quote.span
+    blocks = document.outline.blocks
+
+    def around(at: int) -> tuple[int, int]:
+        number = bisect_right(blocks, at, key=lambda block: block.sentences[0][0]) - 1
+        sentences = blocks[number].sentences if number >= 0 else ()
+        return next(((first, last) for first, last in sentences if first < at < last), (at, at))
+
+    return document.slice((around(start)[0], start)), document.slice((end, around(end)[1]))
+
+
+def _is_only_mentioned(said: list[str], text: str) -> bool:
+    """Whether the text has the statement as a clause that hangs on other words: "We deny that …", "If …"."""
+    from canon.record.v1.negation import NEGATORS
+
+    content = [word for word in said if len(word) > 3] or said
+    for sentence in re.split(r"[.;:!?]\s", text.casefold()):
+        found = list(_WORD.finditer(sentence))
+        words = [word[0] for word in found]
+        for place, word in enumerate(words):
+            opening, clause = words[:place], words[place + 1 :]
+            if word not in _EMBEDS or word in said or not set(content[:1]) & set(clause[:3]):
+                continue
+            if len(set(content) & set(clause) - set(opening)) < _SHARED * len(set(content)):
+                continue
+            is_doubted = not (NEGATORS | {"t", "few", "little"}).isdisjoint(opening)
+            if is_doubted or not _AFFIRMS.search(sentence[: found[place].end()]):
+                return not set(opening[-1:]) & set(content)  # "Data that customers upload" only narrows "data".
+    return False
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())

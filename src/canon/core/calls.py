@@ -1,7 +1,7 @@
 """The recorded call: how every floor reaches a model, a tool or the documents.
 
-Whatever could come out differently next time happens inside `act`, and nothing else does. Code that keeps to this
-runs again from receipts alone, with no documents, models or network.
+Whatever could come out differently next time happens inside `act`, and nothing else does. A step that keeps to this
+can be taken up again after a crash without repeating a call.
 """
 
 from collections.abc import Callable
@@ -58,6 +58,8 @@ class Tool(Record):
 
 RETRIEVE = "retrieve"
 """The name of the one tool whose replies depend on the dataset, and not on the request alone."""
+CHAT = "chat"
+CALCULATE = Tool(name="calculate", version="1")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Call:
     """What the record says of the request. Like a receipt, it names document text by digest or offset only."""
     tokens: Callable[[Json], int] | None = None
     """Reads from a receipt how many tokens to charge."""
+    has_text: bool = False
+    """The reply may repeat a document. It is then kept as a blob, and the chain holds its digest."""
 
     @cached_property
     def id(self) -> str:

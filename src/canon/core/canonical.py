@@ -21,6 +21,11 @@ def encode(value: object) -> bytes:
         raise ContractError("not_json", f"A value cannot be recorded as JSON: {error}") from error
 
 
+def compact(record: BaseModel) -> bytes:
+    """A record as it is stored: without the fields that have their default, so that a new field changes no hash."""
+    return encode(record.model_dump(mode="json", exclude_defaults=True))
+
+
 def decode(content: bytes | str) -> Json:
     return orjson.loads(content)
 

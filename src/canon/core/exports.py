@@ -4,8 +4,6 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from canon.core.errors import CanonError
-
 
 def lazy(package: str, **homes: str) -> Callable[[str], Any]:
     """A module `__getattr__` that finds each name in the module of `canon` that is given for it."""
@@ -16,13 +14,3 @@ def lazy(package: str, **homes: str) -> Callable[[str], Any]:
         return getattr(import_module(f"canon.{homes[name]}"), name)
 
     return find
-
-
-def entry_point(layer: str, name: str) -> Any:
-    """The callable that a layer's root exports. A missing one is a failure, never an empty result."""
-    try:
-        return getattr(import_module(layer), name)
-    except (ImportError, AttributeError) as error:
-        raise CanonError(
-            "integration_failure", f"{layer} does not provide {name}: {error}. Reinstall Canon."
-        ) from error

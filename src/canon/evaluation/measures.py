@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from canon.core.records import Json
 from canon.evaluation.suite import GoldCase
-from canon.record.claims import ClaimStatus, Conclusion, Place, Status
+from canon.record.claims import ClaimStatus, Place, Status, Wording
+from canon.record.output import Conclusion
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _FLOORS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -18,6 +19,7 @@ _FLOORS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 class Scored:
     case: GoldCase
     conclusion: Conclusion
+    wording: Wording = field(default_factory=Wording)
 
     @property
     def decidable(self) -> bool:
@@ -39,7 +41,7 @@ class Scored:
             return status.value
         if status != self.case.expect:
             return "missed" if not self.decided else "wrong_status" if self.decidable else "false_answer"
-        leading = self.conclusion.citations[: 3 if needed > 1 else 1]
+        leading = self.conclusion.cited[: 3 if needed > 1 else 1]
         reached = {citation.source for citation in leading if self.is_gold(citation)}
         return "wrong_evidence" if self.decidable and len(reached) < needed else None
 
@@ -62,7 +64,7 @@ def summarise(results: Sequence[Scored], gold_ranks: Sequence[int | None]) -> di
     ranks = [rank for result, rank in zip(results, gold_ranks, strict=True) if result.decidable]
     return accuracy(results) | {
         "answer_f1": _mean(_best_f1(result) for result in results if result.case.answers),
-        "quote_bytes": _mean(len(found.citations[0].quote.encode()) for found in conclusions if found.citations),
+        "quote_bytes": _mean(found.cited[0].span[1] - found.cited[0].span[0] for found in conclusions if found.cited),
         "recall_at_k": _mean(rank is not None for rank in ranks),
         "mrr": _mean(1 / rank if rank else 0 for rank in ranks),
         "alignment_rate": _mean(result.conclusion.status == result.case.expect for result in results),
@@ -88,7 +90,7 @@ def _is_below(conclusion: Conclusion, floor: float) -> bool:
 
 
 def _best_f1(result: Scored) -> float:
-    ours = _bag(result.conclusion.answer or "")
+    ours = _bag(result.wording.answer or "")
     golds = map(_bag, result.case.answers)
     return max(2 * (ours & gold).total() / ((ours + gold).total() or 1) for gold in golds)
 

@@ -1,17 +1,15 @@
 """Score a reader against a suite's gold answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from canon.compat.reason.engine import reason
-from canon.compat.reason.recorded import Recorded
-from canon.compat.reason.run_directory import RunDirectory
-from canon.compat.reason.trace_file import jsonl
+from canon.checks.conclusion import conclude
 from canon.core.blobs import MemoryBlobs
-from canon.core.calls import Recorder, Unrecorded
+from canon.core.calls import Unrecorded
 from canon.core.canonical import encode, sha256
 from canon.core.errors import CanonError, UnavailableError
+from canon.core.output_files import replacing
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
 from canon.evaluation.measures import Scored, calibration, summarise
@@ -20,9 +18,10 @@ from canon.index.library import Library
 from canon.ingest.dataset import Dataset
 from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import dump
-from canon.record.claims import Citation, Conclusion, Outcome, Status
-from canon.record.v1.trace import Gathered, StepFinished, Trace
-from canon.record.v1.trace_checks import review
+from canon.record.claims import Citation, Outcome, Status
+from canon.record.history import CallKey, Effect
+from canon.record.output import Conclusion
+from canon.runtime.gate import LoneGate
 
 
 @dataclass(frozen=True)
@@ -36,17 +35,12 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class _Attempt:
+class _Trial:
     scored: Scored
     problems: list[str]
-    trace: Trace | None = None
-
-    @property
-    def gold_rank(self) -> int | None:
-        outputs = [event.output for event in self.trace.all(StepFinished)] if self.trace else []
-        gathered = sum(len(output.evidence_ids) for output in outputs if isinstance(output, Gathered))
-        retrieved = enumerate(self.scored.conclusion.evidence[:gathered], 1)
-        return next((rank for rank, place in retrieved if self.scored.is_gold(place)), None)
+    gold_rank: int | None = None
+    """Where among the retrieved passages the gold evidence first came, from 1."""
+    receipts: dict[CallKey, Effect] = field(default_factory=dict)
 
 
 def evaluate(
@@ -67,15 +61,15 @@ def evaluate(
     results, unfloored, rows = [], [], []
     for done, case in enumerate(suite.cases, 1):
         reader, live = readers[case.job], Unrecorded(MemoryBlobs())
-        first = second = _attempt(case, reader, library, live)
-        if first.trace:
-            second = _attempt(case, reader.but(min_confidence=0), library, Recorded.of(first.trace, live.blobs, live))
+        first = second = _try(case, reader, library, LoneGate(live))
+        if first.scored.conclusion.status is not Status.FAILED:
+            second = _try(case, reader.but(min_confidence=0), library, LoneGate(live, first.receipts))
         results.append(first.scored)
         unfloored.append(second.scored)
         rows.append(_row(first))
         progress("Evaluating", done, len(suite.cases))
 
-    citations = [citation for result in results for citation in result.conclusion.citations]
+    citations = [citation for result in results for citation in result.wording.citations]
     summary = {
         "suite": suite.name,
         "cases": len(results),
@@ -87,36 +81,45 @@ def evaluate(
         "preset": preset,
         "seed": seed,
     }
-    out = RunDirectory(artifacts_dir / "eval" / suite.name)
-    out.write("cases.jsonl", jsonl(rows))
+    out = artifacts_dir / "eval" / suite.name
+    _write(out / "cases.jsonl", b"".join(encode(row) + b"\n" for row in rows))
     failures = [{"id": row["id"], "problems": row["problems"]} for row in rows if row["problems"]]
-    return Evaluation(suite, summary, out.write("summary.json", encode(summary)), failures)
+    return Evaluation(suite, summary, _write(out / "summary.json", encode(summary)), failures)
 
 
-def _attempt(case: GoldCase, reader: Reader, library: Library, calls: Recorder) -> _Attempt:
+def _try(case: GoldCase, reader: Reader, library: Library, gate: LoneGate) -> _Trial:
     try:
-        reasoning = reason(case.spec, reader, library, calls)
+        record = gate.record(case.job, case.subject, reader.perform(case.subject, library, gate))
+        concluded = conclude(record, gate.blobs)
     except UnavailableError:
         raise
     except CanonError as error:
-        return _Attempt(Scored(case, Conclusion(status=Status.FAILED)), [f"{error.code}: {error}"])
-    conclusion = reasoning.conclusion
-    findings = review(reasoning.to_bytes(), conclusion, calls.blobs)
-    problems = [f"{finding.check}: {finding.detail}" for finding in findings if finding.outcome is not Outcome.PASSED]
-    if problems:
-        conclusion = conclusion.but(status=Status.REJECTED, answer=None, confidence=None, citations=())
-    return _Attempt(Scored(case, conclusion), problems, reasoning.trace)
+        return _Trial(Scored(case, Conclusion(status=Status.FAILED)), [f"{error.code}: {error}"])
+    record.output = concluded.output
+    scored = Scored(case, concluded.output.conclusion, record.wording(gate.blobs))
+    problems = [f"{found.check}: {found.detail}" for found in concluded.findings if found.outcome is Outcome.FAILED]
+    retrieved = concluded.output.evidence[: concluded.submission.notes["retrieved"] if concluded.submission else 0]
+    rank = next((rank for rank, place in enumerate(retrieved, 1) if scored.is_gold(place)), None)
+    return _Trial(scored, problems, rank, record.receipts)
 
 
-def _row(attempt: _Attempt) -> dict[str, Json]:
-    case, conclusion = attempt.scored.case, attempt.scored.conclusion
+def _write(path: Path, content: bytes) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+    return path
+
+
+def _row(trial: _Trial) -> dict[str, Json]:
+    case, conclusion = trial.scored.case, trial.scored.conclusion
     return {
         **case.model_dump(mode="json", include={"id", "question", "statement", "scope", "expect"}, exclude_none=True),
-        **conclusion.model_dump(mode="json", include={"status", "answer", "confidence", "citations"}),
-        "right": attempt.scored.right,
-        "fault": attempt.scored.fault,
-        "gold_rank": attempt.gold_rank,
-        "problems": attempt.problems,
+        **conclusion.model_dump(mode="json", include={"status", "confidence"}),
+        **trial.scored.wording.model_dump(mode="json", include={"answer", "citations"}),
+        "right": trial.scored.right,
+        "fault": trial.scored.fault,
+        "gold_rank": trial.gold_rank,
+        "problems": trial.problems,
     }
 
 

@@ -13,7 +13,7 @@ from canon.core.records import Record, Span
 from canon.ingest.dataset import Dataset, scan
 from canon.readers.interface import ReadingKind
 from canon.record.claims import Place, Status
-from canon.record.v1.problem import ProblemSpec, pose
+from canon.record.plan import Subject
 
 _PACKAGED = Path(__file__).with_name("suites")
 _EXPECTATIONS = {
@@ -62,10 +62,8 @@ class GoldCase(Record):
         return ReadingKind.ANSWER if (self.question or "").strip() else ReadingKind.CHECK
 
     @property
-    def spec(self) -> ProblemSpec:
-        return pose(
-            (self.question if self.job is ReadingKind.ANSWER else self.statement) or "", self.job, self.scope or None
-        )
+    def subject(self) -> Subject:
+        return Subject(self.id, self.question if self.job is ReadingKind.ANSWER else self.statement, self.scope or None)
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ def load_suite(name: str, progress: Progress) -> Suite:
         try:
             if str(case.id) in cases:
                 raise ContractError("bad_suite", f"The id {case.id!r} is used twice.")
-            dataset.matching(case.spec.rules.scope)
+            dataset.matching(case.subject.scope)
             cases[str(case.id)] = case.but(evidence=tuple(_placed(gold, dataset) for gold in case.evidence))
         except ContractError as error:
             raise ContractError("bad_suite", f"{where}: {error}") from error

@@ -22,6 +22,7 @@ from canon.ingest.extraction import extract
 from canon.ingest.inventory import Entry, deserialise, inventory, serialise
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import Skipped, SkipReason
+from canon.ingest.versions import extractor_versions
 from canon.ingest.walk import File, examine, glob_matcher, walk
 from canon.record.documents import Document
 
@@ -56,6 +57,12 @@ class Dataset:
         for entry in self.entries.values():
             sizes[entry.language] += entry.text_size
         return sizes.most_common(1)[0][0]
+
+    @cached_property
+    def extractors(self) -> dict[str, str]:
+        """The version of each stage that these documents went through. No other can change what they say."""
+        stages = {"passages", *(entry.format for entry in self.entries.values())}
+        return {stage: version for stage, version in extractor_versions().items() if stage in stages}
 
     def document(self, source: str) -> Document:
         return self.documents([source])[0]

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from canon.app.ask import AskRequest, inquire
+from canon.app.declarations import load_policy
 from canon.app.options import Options
-from canon.app.plan import load_policy
-from canon.app.run import raise_if_stopped_by_hand
+from canon.app.recording import raise_if_stopped_by_hand
 from canon.readers.interface import ReadingKind
 from canon.store.results import Run
 

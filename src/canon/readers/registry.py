@@ -1,10 +1,10 @@
 """From a reader's name to the reader, and from a reader to the JSON that a plan stores."""
 
 from dataclasses import dataclass
+from importlib import import_module
 
 from canon.core.config_files import unknown, validate
 from canon.core.errors import ContractError
-from canon.core.exports import entry_point
 from canon.core.records import Json
 from canon.readers.interface import Reader, ReadingKind
 
@@ -22,7 +22,7 @@ class _Row:
     reader: str
 
     def load(self) -> type[Reader]:
-        found: type[Reader] = entry_point(f"{__package__}.{self.module}", self.reader)
+        found: type[Reader] = getattr(import_module(f"{__package__}.{self.module}"), self.reader)
         return found
 
 

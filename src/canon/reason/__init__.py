@@ -3,10 +3,12 @@
 from canon.core.exports import lazy
 
 _NAMES = {
-    "compat.reason.engine": ("reason", "Reasoning"),
+    "compat.reason.engine": ("reason",),
+    "compat.reason.trace_builder": ("Reasoning",),
     "record.v1.problem": ("ProblemSpec",),
     "record.v1.plan": ("Plan", "PlanNode", "StepSpec", "ToolRequest"),
-    "record.claims": ("Claim", "ClaimStatus", "ClaimType", "SupportKind", "SupportRef"),
+    "record.claims": ("ClaimStatus",),
+    "record.v1.claims": ("Claim", "ClaimType", "SupportKind", "SupportRef"),
     "record.v1.trace": (
         *("Trace", "TraceEvent", "TraceEventKind", "StepOutput", "EvidenceRef"),
         *("ToolCall", "ToolResult", "ToolDescriptor", "RuntimeDescriptor"),

@@ -2,7 +2,10 @@
 
 from functools import lru_cache
 
+from pydantic import ValidationError
+
 from canon.core.blobs import Blobs
+from canon.core.records import Span
 from canon.record.claims import Citation, Place
 from canon.record.documents import Document, Excerpt, Outline
 
@@ -12,7 +15,7 @@ def locate(excerpt: Excerpt) -> Place:
     return Place(source=document.source, span=excerpt.span, sha256=excerpt.sha256, document=document.id)
 
 
-def cite(excerpt: Excerpt, mark: Excerpt | None = None) -> Citation:
+def cite(excerpt: Excerpt, mark: Span | None = None) -> Citation:
     outline = excerpt.document.outline
     return Citation(
         source=outline.source,
@@ -20,7 +23,7 @@ def cite(excerpt: Excerpt, mark: Excerpt | None = None) -> Citation:
         sha256=excerpt.sha256,
         document=excerpt.document.id,
         quote=excerpt.text,
-        mark=mark.span if mark else None,
+        mark=mark,
         offsets=outline.offsets.value,
         line=excerpt.line,
         page=excerpt.page,
@@ -33,6 +36,24 @@ def is_text(excerpt: Excerpt) -> bool:
     """Whether the span is a non-empty run of whole characters of its document."""
     (start, end), text = excerpt.span, excerpt.document.text
     return 0 <= start < end <= len(text) and all(at == len(text) or text[at] & 0xC0 != 0x80 for at in (start, end))
+
+
+def kept_excerpt(blobs: Blobs, place: Place) -> Excerpt:
+    return Excerpt(kept_document(blobs, place.document), place.span)
+
+
+def citation_fault(citation: Citation, blobs: Blobs) -> str | None:
+    """How a citation departs from what the kept document holds at its place, if it does."""
+    if citation.mark and not citation.span[0] <= citation.mark[0] < citation.mark[1] <= citation.span[1]:
+        return "the marked answer lies outside the quote"
+    try:
+        if not is_text(excerpt := kept_excerpt(blobs, citation)):
+            return "the span is no range of whole characters of the document"
+        actual = cite(excerpt, citation.mark)
+    except (ValidationError, UnicodeDecodeError):
+        return "the kept document is damaged"
+    differing = [name for name, value in actual if value != getattr(citation, name)]
+    return f"the document does not bear out its {', '.join(differing)}" if differing else None
 
 
 def kept_document(blobs: Blobs, document_id: str) -> Document:

@@ -1,15 +1,13 @@
-"""Claims and what supports them. These are the only models of this floor that the runtime may import."""
+"""Claims, the places that they quote, and what a check finds of them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field
 
 from canon.core.canonical import content_id
 from canon.core.records import Json, Record, Span
-
-Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Status(StrEnum):
@@ -33,62 +31,13 @@ class ClaimStatus(StrEnum):
     REJECTED = "rejected"
 
 
-class ClaimType(StrEnum):
-    DERIVED = "derived"
-    OBSERVED = "observed"
-    ASSUMED = "assumed"
+class Stance(StrEnum):
+    """How a statement stands to its quotes, which decides what the support check demands."""
 
-
-class SupportKind(StrEnum):
-    EVIDENCE = "evidence"
-    CLAIM = "claim"
-    TOOL_CALL = "tool_call"
-
-
-class SupportRef(Record):
-    kind: SupportKind
-    ref_id: str
-    span: Span
-    """Into what `ref_id` names: the evidence's bytes, a claim's statement, or a tool's canonical result."""
-    snippet_sha256: Digest
-    hash_algo: Literal["sha256"] = "sha256"
-
-    @model_validator(mode="after")
-    def _spans_something(self) -> Self:
-        if not 0 <= self.span[0] < self.span[1]:
-            raise ValueError("span must be a non-empty range of bytes")
-        return self
-
-
-class Claim(Record):
-    id: str = ""
-    """Made from the content when left out. Status and confidence are no part of it."""
-    statement: str
-    status: ClaimStatus = ClaimStatus.PROPOSED
-    confidence: float = 0.0
-    supports: tuple[SupportRef, ...] = Field(default=(), validation_alias=AliasChoices("supports", "support_refs"))
-    claim_type: ClaimType = ClaimType.DERIVED
-    structured: dict[str, Json] | None = None
-
-    def content_id(self) -> str:
-        return content_id("claim", [self.statement, self.claim_type, self.supports, self.structured])
-
-    def model_post_init(self, context: object) -> None:
-        if not self.id:
-            self.__dict__["id"] = self.content_id()
-
-
-def markers(supports: Iterable[SupportRef]) -> list[str]:
-    cited = (support for support in supports if support.kind is SupportKind.EVIDENCE)
-    return [f"[evidence:{s.ref_id}:{s.span[0]}-{s.span[1]}:{s.snippet_sha256}]" for s in cited]
-
-
-def wording(claim: Claim) -> str:
-    """The statement without its markers."""
-    statement = claim.statement
-    for marker in markers(claim.supports):
-        statement = statement.replace(marker, "")
-    return statement.strip()
+    ASSERTS = "asserts"
+    """The quotes say it, so its numbers, dates and negation have to agree with theirs."""
+    DENIES = "denies"
+    """The quotes say otherwise."""
 
 
 class Place(Record):
@@ -115,31 +64,132 @@ class Citation(Place):
     original_sha256: str
     extractor: str
 
+    @property
+    def place(self) -> Place:
+        return Place(source=self.source, span=self.span, sha256=self.sha256, document=self.document)
+
 
 class Outcome(StrEnum):
+    """From best to worst."""
+
     PASSED = "passed"
+    NOT_CHECKED = "not_checked"
+    """The check has no way to judge this, such as a paraphrase. It stops nothing, and is never shown as a pass."""
     FAILED = "failed"
-    SKIPPED = "skipped"
-    """The check could not run. That is never a pass."""
+    """Also where the evidence that the check needs is missing."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Outcome | None":
+        """Format 1 called a check "skipped" when its evidence was missing."""
+        return cls.FAILED if value == "skipped" else None
+
+    @property
+    def rank(self) -> int:
+        return list(Outcome).index(self)
 
 
 class Finding(Record):
     check: str
     outcome: Outcome
     detail: str = ""
-    """It quotes no document."""
+    version: int = 1
+    """Of the check."""
+
+    @classmethod
+    def failed(cls, check: str, detail: str) -> Self:
+        return cls(check=check, outcome=Outcome.FAILED, detail=detail)
 
 
-class Conclusion(Record):
-    """What reasoning about one question or goal came to."""
+class Calculation(Record):
+    call: str
+    """The id of the recorded call whose result a claim reports."""
+    request: Json
+
+
+class Claim(Record):
+    """A statement as its reader proposed it. Whether it holds is for the checks to say."""
+
+    statement: str
+    quotes: tuple[Place, ...] = ()
+    """Best first."""
+    confidence: float
+    stance: Stance = Stance.ASSERTS
+    mark: Place | None = None
+    """The short answer, inside the first quote."""
+    builds_on: tuple["Claim", ...] = ()
+    calculation: Calculation | None = None
+    defects: tuple[Finding, ...] = ()
+    """What the reader already knows to be wrong, such as a quote that it could not find."""
+
+    def id_under(self, question: str) -> str:
+        """The id names its parts one by one, so a new field changes none. No score is part of it."""
+        parts = {
+            "question": question,
+            "statement": self.statement,
+            "stance": self.stance,
+            "quotes": [quote.id for quote in self.quotes],
+            "mark": self.mark and self.mark.span,
+            "builds_on": [earlier.id_under(question) for earlier in self.builds_on],
+            "calculation": self.calculation and self.calculation.call,
+            "defects": [defect.check for defect in self.defects],
+        }
+        return content_id("claim", parts)
+
+    @property
+    def all_quotes(self) -> tuple[Place, ...]:
+        """Its own, then those of the claims that it builds on."""
+        inherited = (quote for earlier in self.builds_on for quote in earlier.all_quotes)
+        return tuple(dict.fromkeys((*self.quotes, *inherited)))
+
+
+def in_order_of_citation(claims: Sequence[Claim]) -> tuple[Place, ...]:
+    """Each claim's best quote comes before any claim's second, so that a short list shows every side."""
+    quotes = [claim.all_quotes for claim in claims]
+    return tuple(dict.fromkeys([*(own[0] for own in quotes if own), *(quote for own in quotes for quote in own)]))
+
+
+class BriefLine(Record):
+    claim: int = Field(ge=0)
+    """Its place among the submission's claims."""
+    depth: int = Field(default=0, ge=0, le=100)
+    """How many lines above it introduce it."""
+
+
+class BriefSection(Record):
+    title: str
+    lines: tuple[BriefLine, ...]
+
+
+class Submission(Record):
+    """All that a reader proposed for one question. The result is derived from this and the documents' bytes alone.
+
+    It repeats text of the documents, so it is kept as a blob and the chain holds its digest.
+    """
 
     status: Status
     answer: str | None = None
     confidence: float | None = None
     claims: tuple[Claim, ...] = ()
-    """The main claim first. Rejected attempts stay, with their findings under `structured["findings"]`."""
+    """The main one first; one for each side of a conflict; none if the evidence is insufficient."""
+    withdrawn: tuple[Claim, ...] = ()
+    """Attempts that the reader gave up. They are recorded as rejected, and reject nothing else."""
+    sections: tuple[BriefSection, ...] = ()
+    """The layout of a brief, from which its answer is made."""
+    open_points: tuple[str, ...] = ()
+    veto: str | None = None
+    """Why the pipeline refuses its own brief."""
+    notes: dict[str, Json] = {}
+    """How the work went, such as the searches made. No check reads them."""
+
+    @property
+    def cited(self) -> tuple[Place, ...]:
+        return in_order_of_citation(self.claims)
+
+
+class Wording(Record):
+    """The text of a result. It is kept as a blob, so that it can be erased while the chain holds."""
+
+    answer: str | None = None
     citations: tuple[Citation, ...] = ()
-    """Best first."""
-    evidence: tuple[Place, ...] = ()
-    """Everything retrieved or quoted, in that order. Each support of kind `evidence` names one of these."""
-    nearest: tuple[Place, ...] = ()
+    statements: dict[str, str] = {}
+    """Of the claims that stand, by id."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from canon.core.canonical import decode, encode, sha256
+from canon.core.canonical import compact, decode, encode, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
 
@@ -63,9 +63,8 @@ class PendingEvent(NamedTuple):
 
 
 def draft(event_type: EventType, step_index: int | None, payload: Record | dict[str, Json]) -> PendingEvent:
-    """A record is written without the fields that have their default, so a new field changes no old hash."""
-    data = payload.model_dump(mode="json", exclude_defaults=True) if isinstance(payload, Record) else payload
-    return PendingEvent(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), encode(data))
+    content = compact(payload) if isinstance(payload, Record) else encode(payload)
+    return PendingEvent(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), content)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import NonNegativeFloat, NonNegativeInt
+
 from canon.core.records import Record
 from canon.record.claims import Status
 from canon.record.entropy import NonDeterminismPolicy
@@ -10,7 +12,6 @@ from canon.record.manifest import Exhaustion
 from canon.record.output import Decision, Failure
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
-from canon.runtime.budget import ExecutionBudget
 
 
 class RunMode(StrEnum):
@@ -34,6 +35,23 @@ class RunStatus(StrEnum):
         return self in (RunStatus.COMPLETED, RunStatus.FAILED, RunStatus.REJECTED)
 
 
+class ExecutionBudget(Record):
+    """None is no limit."""
+
+    step_limit: NonNegativeInt | None = None
+    token_limit: NonNegativeInt | None = None
+    """On the tokens that providers report, plus the words in claims."""
+    artifact_limit: NonNegativeInt | None = None
+    artifact_step_limit: NonNegativeInt | None = None
+    evidence_limit: NonNegativeInt | None = None
+    trace_event_limit: NonNegativeInt | None = None
+    """Checked around each step. The events that end a run are always written."""
+    call_limit: NonNegativeInt | None = None
+    """On attempts at external calls, retries included."""
+    time_limit: NonNegativeFloat | None = None
+    """Seconds of running, checked before each step and each call. A pause does not count."""
+
+
 class SkippedFile(Record):
     source: str
     reason: str
@@ -50,6 +68,8 @@ class DatasetRecord(Record):
     """The digest of a JSON object that gives each source's SHA-256."""
     skipped: tuple[SkippedFile, ...] = ()
     warnings: tuple[str, ...] = ()
+    extractors: dict[str, str] = {}
+    """The version of each stage that its documents went through. Format 1 has only the plan's list of all stages."""
 
 
 class ReplayKind(StrEnum):
@@ -67,7 +87,7 @@ class Origin(Record):
 
 
 class Header(Record):
-    format: Literal[1]
+    format: Literal[1, 2]
     run_id: str
     mode: RunMode
     plan: ExecutionPlan
@@ -86,6 +106,10 @@ class Header(Record):
     preset: str | None = None
     platform: dict[str, str] = {}
     """Recorded, and never a difference between runs."""
+
+    @property
+    def extractors(self) -> dict[str, str]:
+        return self.dataset.extractors or self.plan.environment
 
     @property
     def policy_fingerprint(self) -> str | None:
@@ -112,3 +136,5 @@ class RunState(Record):
     non_certifiable: bool = False
     error: Failure | None = None
     pending: Pending | None = None
+    notices: tuple[str, ...] = ()
+    """Where steps were done otherwise than the plan says, because Canon has changed since."""

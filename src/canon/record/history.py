@@ -5,24 +5,41 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from canon.core.calls import Entropy
+from canon.core.blobs import Blobs
+from canon.core.calls import RETRIEVE, Entropy
+from canon.core.canonical import decode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
-from canon.record.claims import Status
+from canon.record.claims import Status, Submission, Wording
 from canon.record.events import DamagedRecordError, Event, EventType, verified
 from canon.record.header import Header, RunState
 from canon.record.manifest import Exhaustion
-from canon.record.output import Approval, CheckPhase, Failure, FailureClass, Judgement, Output
-from canon.record.plan import Step, Subject
-from canon.runtime.budget import spending
+from canon.record.output import (
+    NO_OUTPUT,
+    Approval,
+    Artifact,
+    ArtifactScope,
+    CheckPhase,
+    Failure,
+    FailureClass,
+    Judgement,
+    Output,
+)
+from canon.record.plan import Step, Subject, Update
+
+if TYPE_CHECKING:
+    from canon.record.v1 import claims as v1
 
 _CLOSING = (EventType.RUN_END, EventType.RUN_WAITING, EventType.EXECUTION_INTERRUPTED)
 _INTENTS = (EventType.TOOL_CALL_START, EventType.RETRIEVAL_START)
 _OUTCOMES = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_FAIL, EventType.RETRIEVAL_END, EventType.RETRIEVAL_FAILED)
 _FINDINGS = (EventType.VERIFICATION_PASS, EventType.VERIFICATION_FAIL, EventType.VERIFICATION_ESCALATE)
+
+_DOCUMENT_IDS = TypeAdapter(list[str])
 
 CallKey = tuple[str, int]
 
@@ -44,6 +61,8 @@ class Effect(Record):
     served: bool = False
     """The outcome is an earlier receipt: nothing was called or charged."""
     receipt: Json = None
+    reply: str | None = None
+    """The digest of a receipt that is kept as a blob, because it may repeat a document."""
     error: Failure | None = None
     tokens: int = 0
     kept: tuple[str, ...] = ()
@@ -56,6 +75,15 @@ class Effect(Record):
     @property
     def is_receipt(self) -> bool:
         return self.error is None or self.error.failure_class is not FailureClass.ENVIRONMENTAL
+
+    @property
+    def documents(self) -> list[str]:
+        """The ids of the documents that it returned, if it was a search."""
+        is_search = self.tool == RETRIEVE and not self.external and self.receipt
+        return _DOCUMENT_IDS.validate_python(self.receipt["documents"]) if is_search else []
+
+    def result(self, blobs: Blobs) -> Json:
+        return decode(blobs.get(self.reply)) if self.reply else self.receipt
 
 
 @dataclass
@@ -78,10 +106,67 @@ class StepRecord:
     status: Status = Status.WAITING
     started_at: str = ""
     ended_at: str = ""
+    update: Update | None = None
+    format_1: "v1.Output | None" = None
+    """The output as format 1 stored it. `output` is then a conversion, for display."""
 
     @property
     def receipts(self) -> dict[CallKey, Effect]:
         return {effect.key: effect for effect in self.effects if effect.is_receipt}
+
+    @property
+    def retrieved(self) -> set[str]:
+        """The ids of the documents that its searches returned."""
+        return {document for effect in self.effects for document in effect.documents}
+
+    def submission(self, blobs: Blobs) -> Submission | None:
+        digest = self.output and self.output.submission
+        return Submission.model_validate_json(blobs.get(digest)) if digest else None
+
+    def wording(self, blobs: Blobs) -> Wording:
+        if self.format_1:
+            from canon.record.v1.conversion import wording
+
+            return wording(self.format_1)
+        digest = self.output and self.output.conclusion.wording
+        return Wording.model_validate_json(blobs.get(digest)) if digest else Wording()
+
+    def value(self, blobs: Blobs) -> Json:
+        """What a user's step returned."""
+        artifacts = (self.output or NO_OUTPUT).artifacts
+        if self.format_1:
+            return self.format_1.value
+        return decode(blobs.get(artifacts[-1].content_hash)) if artifacts else None
+
+    def artifacts(self, tenant_id: str) -> tuple[Artifact, ...]:
+        """What later steps may name as parents. A submission is one of them."""
+        output = self.output or NO_OUTPUT
+        if self.format_1 or not output.submission:
+            return self.format_1.all_artifacts if self.format_1 else output.artifacts
+        submission = Artifact(
+            artifact_id=f"artifact_v1_{output.submission}",
+            tenant_id=tenant_id,
+            artifact_type="submission",
+            producer=self.step.agent,
+            content_hash=output.submission,
+            scope=ArtifactScope.WORKING,
+        )
+        return (submission,)
+
+    def read_output(self, content: bytes) -> None:
+        """A run that began in format 1 and was finished by a later Canon has steps of both formats."""
+        try:
+            self.output = Output.model_validate_json(content)
+        except ValidationError:
+            from canon.record.v1 import claims, conversion
+
+            self.format_1 = claims.Output.model_validate_json(content)
+            self.output = conversion.converted(self.format_1)
+
+    @property
+    def spending(self) -> Counter[str]:
+        has_trace = bool(self.format_1 and self.format_1.trace)
+        return (self.output or NO_OUTPUT).spending + Counter(artifact=has_trace)
 
 
 class _Opening(Record):
@@ -179,7 +264,10 @@ class History:
         if kind is EventType.STEP_START:
             asked = _Opening.model_validate_json(event.content)
             step = Step(index, asked.agent, asked.uses, Subject(asked.id, asked.question, asked.scope), asked.params)
-            self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc)).output = None
+            record = self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc))
+            record.output = record.format_1 = None
+        elif kind is EventType.REASONING_START:
+            self.open[index].update = Update.model_validate_json(event.content) if event.content != b"{}" else None
         elif kind in _INTENTS:
             if (intent := Effect.model_validate_json(event.content)).external:
                 self.open[index].unanswered.add(intent.key)
@@ -187,12 +275,13 @@ class History:
         elif kind in _OUTCOMES:
             effect = Effect.model_validate_json(event.content)
             self.open[index].effects.append(effect)
+            _ = effect.documents  # A receipt of the wrong shape is damage, and is found here.
             self.open[index].unanswered.discard(effect.key)
             self.spent["token"] += 0 if effect.served else effect.tokens
         elif kind is EventType.REASONING_END:
-            self.open[index].output = Output.model_validate_json(event.content)
+            self.open[index].read_output(event.content)
         elif kind is EventType.VERIFICATION_ARBITRATION:
-            self.spent.update(spending(self.open[index].output or Output()))
+            self.spent.update(self.open[index].spending)
         elif kind in (EventType.STEP_END, EventType.STEP_FAILED):
             record, ending = self.open.pop(index), event.payload
             record.status, record.ended_at = Status(ending["status"]), event.timestamp_utc

@@ -1,12 +1,14 @@
 """What a step leaves behind: its output or its failure, and the judgement passed on it."""
 
+from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Self
+from typing import Literal, Self
 
 from canon.core.canonical import content_id, sha256
 from canon.core.errors import AuthorityError, CanonError, UnavailableError
-from canon.core.records import Json, Record
-from canon.record.claims import Conclusion, Finding, Outcome, Status
+from canon.core.records import Record
+from canon.record.claims import ClaimStatus, Finding, Outcome, Place, Status
 
 
 class ArtifactScope(StrEnum):
@@ -49,19 +51,60 @@ class Artifact(Record):
         )
 
 
-class Output(Record):
-    conclusion: Conclusion = Conclusion(status=Status.DONE)
-    value: Json = None
-    """What a user's step returned."""
-    artifacts: tuple[Artifact, ...] = ()
-    trace: Artifact | None = None
-    """The reason or agent trace, unaltered. It holds times and raw scores, so `trace_hash` leaves it out."""
-    ranking: tuple[dict[str, float], ...] = ()
-    """Why each citation of a `retrieve` step ranked as it did."""
+class ClaimOutcome(Record):
+    id: str
+    status: ClaimStatus
+
+
+class Conclusion(Record):
+    """What the checks let through of a submission. It names text by digest and place."""
+
+    status: Status
+    confidence: float | None = None
+    answer_sha256: str | None = None
+    claims: tuple[ClaimOutcome, ...] = ()
+    """The main claim first. Rejected attempts stay."""
+    cited: tuple[Place, ...] = ()
+    """Best first."""
+    wording: str | None = None
+    """The digest of the `Wording`."""
+    words: int = 0
+    """In the claims. They count against the budget of tokens."""
 
     @property
-    def all_artifacts(self) -> tuple[Artifact, ...]:
-        return (*self.artifacts, self.trace) if self.trace else self.artifacts
+    def standing(self) -> list[str]:
+        return [claim.id for claim in self.claims if claim.status is not ClaimStatus.REJECTED]
+
+
+def answer_digest(answer: str | None) -> str | None:
+    return None if answer is None else sha256(answer.encode())
+
+
+class Output(Record):
+    """A step gives all but the last two fields. The executor derives those, in a live run and in a replay alike."""
+
+    format: Literal[2]
+    submission: str | None = None
+    """The digest of the `Submission`, if the step read documents."""
+    evidence: tuple[Place, ...] = ()
+    """Everything retrieved or quoted, in that order."""
+    nearest: tuple[Place, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
+    """Of a user's step. The last is what it returned."""
+    ranking: tuple[dict[str, float], ...] = ()
+    """Why each passage of a `retrieve` step ranked as it did."""
+    edition: int | None = None
+    """Of the checks that the conclusion was derived under."""
+    conclusion: Conclusion = Conclusion(status=Status.DONE)
+
+    @property
+    def spending(self) -> Counter[str]:
+        """A submission counts as one artifact."""
+        artifacts = len(self.artifacts) + bool(self.submission)
+        return Counter(token=self.conclusion.words, artifact=artifacts, evidence=len(self.evidence))
+
+
+NO_OUTPUT = Output(format=2)
 
 
 class FailureClass(StrEnum):
@@ -100,6 +143,10 @@ class Decision(StrEnum):
     def rank(self) -> int:
         return list(Decision).index(self)
 
+    @classmethod
+    def worst(cls, decisions: Iterable["Decision"]) -> "Decision":
+        return max(decisions, key=lambda decision: decision.rank, default=cls.PASS)
+
 
 class Engine(StrEnum):
     """A group of findings that has one vote."""
@@ -128,8 +175,12 @@ class Judgement(Record):
     decision: Decision
 
     @property
+    def findings(self) -> list[Finding]:
+        return [found for report in self.reports for found in report.findings]
+
+    @property
     def objections(self) -> list[Finding]:
-        return [found for report in self.reports for found in report.findings if found.outcome is not Outcome.PASSED]
+        return [found for found in self.findings if found.outcome is Outcome.FAILED]
 
 
 class Approval(Record):

@@ -1,24 +1,19 @@
 """The plan fixes the work, and every choice that can change a result, before anything runs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from canon.checks.flow import GATES
-from canon.core.calls import Tool
+from canon.core.calls import CALCULATE, RETRIEVE, Tool
 from canon.core.canonical import fingerprint
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
 from canon.core.records import Json, Record
 from canon.core.settings import settings
-from canon.index.contract import Mode
-from canon.models.local.catalog import DEFAULTS
-from canon.record.entropy import Allowance
-from canon.record.manifest import DatasetDescriptor, FlowManifest, FlowState, TaskDeclaration
+from canon.record.manifest import DatasetDescriptor, FlowManifest
 
-RESOLVER_ID = "bijux-canon-runtime:v1"
 APPROVAL = "approval"
 BUILT_IN = ("answer", "check", "retrieve", "pipeline", APPROVAL)
 
@@ -43,6 +38,8 @@ class Task(Record):
     calls: tuple[str, ...] | None = None
     """The names that a user's step may call. None admits any."""
     needs: tuple[str, ...] = ()
+    version: int = 1
+    """Of the reader, or other code, that the settings are for."""
 
     @property
     def is_users(self) -> bool:
@@ -50,11 +47,19 @@ class Task(Record):
 
     @property
     def runs_local_models(self) -> bool:
-        return any(tool.name in DEFAULTS for tool in self.tools)
+        return any(not tool.external and tool.name not in (RETRIEVE, CALCULATE.name) for tool in self.tools)
 
     @property
     def reaches_outside(self) -> bool:
         return self.is_users or any(tool.external for tool in self.tools)
+
+
+class Update(Record):
+    """How a step of an older plan was really done, by a Canon that has other readers or extractors."""
+
+    task: Task
+    """Without its list of subjects."""
+    notices: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +90,19 @@ class ExecutionPlan(Record):
         tasks = [task.model_dump(mode="json", exclude_defaults=True) for task in self.tasks]
         return fingerprint([declared, data, tasks])
 
+    def is_outdated(self, today: "ExecutionPlan") -> bool:
+        """Whether today's plan is of the same declarations, and differs because Canon's readers do."""
+        declared = [plan.manifest.model_dump(mode="json", exclude={"dataset"}) for plan in (self, today)]
+        versions = [[task.version for task in plan.tasks] for plan in (self, today)]
+        return declared[0] == declared[1] and versions[0] != versions[1]
+
+    def is_same_work(self, today: "ExecutionPlan") -> bool:
+        ours = self.hash_over(today.manifest.dataset)
+        return today.plan_hash == self.plan_hash or (self.is_outdated(today) and ours == self.plan_hash)
+
+    def with_tasks(self, tasks: tuple[Task, ...]) -> "ExecutionPlan":
+        return ExecutionPlan(manifest=self.manifest, tasks=tasks, environment=self.environment)
+
     def over(self, dataset: DatasetDescriptor, environment: dict[str, str]) -> "ExecutionPlan":
         """The same work over other data, or with other installed parts."""
         return ExecutionPlan(manifest=self.manifest.but(dataset=dataset), tasks=self.tasks, environment=environment)
@@ -108,33 +126,6 @@ class ExecutionPlan(Record):
         return tuple(step for _, steps in self.steps_by_task() for step in steps)
 
 
-Resolver = Callable[[str, TaskDeclaration | None, FlowManifest], Task]
-"""Turns an agent's declaration, or the lack of one, into its task."""
-
-
-def make_plan(manifest: FlowManifest, resolve: Resolver, environment: dict[str, str]) -> ExecutionPlan:
-    if manifest.flow_state not in (FlowState.VALIDATED, FlowState.FROZEN):
-        raise _refusal(f"flow_state is {manifest.flow_state}; only a validated or frozen flow can be planned")
-    for key, names, known in (
-        ("retrieval_contracts", manifest.retrieval_contracts, tuple(map(str, Mode))),
-        ("verification_gates", manifest.verification_gates, tuple(GATES)),
-    ):
-        if strangers := [name for name in names if name not in known]:
-            raise _refusal(f"{key}: {unknown('name', strangers[0], known)}")
-    tasks = tuple(
-        resolve(agent, manifest.tasks.get(agent), manifest).but(needs=needs)
-        for agent, needs in manifest.schedule().items()
-    )
-    allowance = Allowance.of(manifest)
-    for task in tasks:
-        for tool in task.tools:
-            if tool.entropy and (violation := allowance.violation(tool.entropy)):
-                raise _refusal(f"tasks.{task.agent} calls {tool.name}, which is {tool.entropy.source}: {violation}")
-    plan = ExecutionPlan(manifest=manifest, tasks=tasks, environment=environment)
-    check_step_count(plan.step_count)
-    return plan
-
-
 def check_step_count(steps: int) -> None:
     if steps > (limit := settings().max_steps):
         raise ContractError(
@@ -142,5 +133,27 @@ def check_step_count(steps: int) -> None:
         )
 
 
-def _refusal(reason: str) -> ContractError:
-    return ContractError("bad_manifest", f"The manifest cannot be planned: {reason}.")
+def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> tuple[Subject, ...]:
+    """One without an id is `q` and its place in the list."""
+    limit = settings().max_question_chars
+    found: dict[tuple[str, str | None], Subject] = {}
+    for number, item in enumerate(items, 1):
+        fields = item if isinstance(item, dict) else {column: item}
+        subject = Subject(fields.get("id", f"q{number}"), fields.get(column), fields.get("scope") or scope)
+        named = f"{column.capitalize()} {number}"
+        if strangers := sorted(fields.keys() - {column, "id", "scope"}):
+            raise _bad(column, f"{named}: {unknown('key', strangers[0], (column, 'id', 'scope'))}.")
+        if not isinstance(subject.text, str) or not subject.text.strip():
+            raise _bad(column, f"{named} is blank. Give it some text, or leave it out.")
+        if len(subject.text) > limit:
+            message = f"{named} is over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
+            raise ContractError("too_large", message)
+        if type(subject.id) not in (str, int) or not isinstance(subject.scope, str | None):
+            raise _bad(column, f"{named}: id and scope have to be text.")
+        if found.setdefault((str(subject.id), subject.scope), subject) is not subject:
+            raise _bad(column, f"{named} repeats the id {subject.id!r}. Give each its own.")
+    return tuple(found.values())
+
+
+def _bad(column: str, message: str) -> ContractError:
+    return ContractError(f"bad_{column}", message)

@@ -1,15 +1,17 @@
 """The verification policy: which findings stop a result, and what a run does then."""
 
 from enum import StrEnum
-from typing import Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveInt
 
-from canon.checks.flow import GATES
 from canon.core.canonical import fingerprint
-from canon.core.config_files import unknown
 from canon.record.manifest import Versioned
-from canon.record.v1.rules import CLAIM_RULES, OTHER_VIOLATIONS
+
+_BUILT_IN_COST = 8
+_FINGERPRINTED = {
+    *("spec_version", "verification_level", "failure_mode", "randomness_tolerance", "arbitration_policy"),
+    *("required_evidence", "max_rule_cost", "rules", "fail_on", "escalate_on", "in_doubt"),
+}
 
 
 class FailureMode(StrEnum):
@@ -72,23 +74,13 @@ class VerificationPolicy(Versioned):
     in_doubt: InDoubt = InDoubt.RETRY
     """What resume does with an external effect that has an intent and no receipt."""
 
-    @model_validator(mode="after")
-    def _names_known_rules(self) -> Self:
-        violations = (*CLAIM_RULES, *OTHER_VIOLATIONS, *GATES)
-        for key, names, known in (
-            ("rules", [rule.rule_id for rule in self.rules], tuple(CLAIM_RULES)),
-            ("fail_on", self.fail_on, violations),
-            ("escalate_on", self.escalate_on, violations),
-        ):
-            if strangers := [name for name in names if name not in known]:
-                raise ValueError(f"{key}: {unknown('rule', strangers[0], known)}")
-        return self
-
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self)
+        """A field added later counts only where it is set, so that stored fingerprints stand."""
+        named = self.model_dump(mode="json", include=_FINGERPRINTED)
+        return fingerprint(self.model_dump(mode="json", exclude_defaults=True) | named)
 
     @property
     def rule_cost(self) -> int:
-        """Each built-in rule costs one a step, and a listed rule adds the cost that it declares."""
-        return len(CLAIM_RULES) + sum(rule.cost for rule in self.rules)
+        """The built-in checks have a fixed cost a step, and a listed rule adds the cost that it declares."""
+        return _BUILT_IN_COST + sum(rule.cost for rule in self.rules)

@@ -3,16 +3,13 @@
 import hashlib
 from collections import Counter
 
-from canon.checks.arbitration import worst
 from canon.core.canonical import encode, fingerprint
 from canon.core.records import Json
 from canon.record.claims import Place, Status
 from canon.record.header import Header, Pending, RunMode, RunState, RunStatus
 from canon.record.history import History, StepRecord, StepVerdict
 from canon.record.manifest import Exhaustion
-from canon.record.output import Decision, Failure, Output
-from canon.record.v1.contradictions import Contradictions
-from canon.record.v1.rules import standing
+from canon.record.output import NO_OUTPUT, Decision, Failure
 
 NOT_RUN = "dependency_failed"
 """Such a step fails for another's fault, so it is that other which decides the run's status."""
@@ -20,14 +17,14 @@ NOT_RUN = "dependency_failed"
 
 def projection(record: StepRecord) -> dict[str, Json]:
     """What a step was asked, retrieved, claimed and decided. Stored hashes rest on this, so it never changes."""
-    step, output = record.step, record.output or Output()
+    step, output = record.step, record.output or NO_OUTPUT
     conclusion = output.conclusion
     return {
-        "asked": [step.uses, *step.subject, step.params],
-        "evidence": _places(conclusion.evidence),
+        "asked": [step.uses, step.subject.id, step.subject.text, step.subject.scope, step.params],
+        "evidence": _places(output.evidence),
         "claims": [[claim.id, claim.status] for claim in conclusion.claims],
-        "answer": conclusion.answer,
-        "citations": _places(conclusion.citations),
+        "answer": record.format_1.conclusion.answer if record.format_1 else conclusion.answer_sha256,
+        "citations": _places(conclusion.cited),
         "artifacts": [[artifact.artifact_type, artifact.scope, artifact.content_hash] for artifact in output.artifacts],
         "decision": _decided(record.review),
         "status": record.status,
@@ -59,7 +56,10 @@ class Tally:
         self.error: Failure | None = None
         """The first."""
         self.missing_evidence = set(header.policy.required_evidence if header.policy else ())
-        self.contradictions = Contradictions()
+        self.contradicting: list[int] = []
+        """The steps whose verdict is the opposite of an earlier one on the same statement and scope."""
+        self._verdicts: dict[int, Status] = {}
+        self._notices: dict[str, None] = {}
 
     def add_step(self, record: StepRecord) -> None:
         self._hash.update(encode(projection(record)))
@@ -68,13 +68,14 @@ class Tally:
         self.statuses[record.status] += 1
         self.error = self.error or record.error
         self._has_failed |= record.status is Status.FAILED and (not record.error or record.error.code != NOT_RUN)
-        if record.output and not record.error:
-            conclusion = record.output.conclusion
-            for claim in standing(conclusion) if record.status is not Status.CONFLICTING else ():
-                self.contradictions.add(record.step, claim)
-            if self.missing_evidence:
-                self.missing_evidence -= {place.id for place in conclusion.evidence}
-                self.missing_evidence -= {citation.source for citation in conclusion.citations}
+        self._notices |= dict.fromkeys(record.update.notices if record.update else ())
+        if record.status in (Status.SUPPORTED, Status.CONTRADICTED):
+            asked = hash((record.step.subject.text, record.step.subject.scope))
+            if self._verdicts.setdefault(asked, record.status) is not record.status:
+                self.contradicting.append(record.step.index)
+        if self.missing_evidence and record.output and not record.error:
+            self.missing_evidence -= {place.id for place in record.output.evidence}
+            self.missing_evidence -= {place.source for place in record.output.conclusion.cited}
 
     def add_review(self, review: StepVerdict) -> None:
         self._reviews.append(_decided(review))
@@ -99,12 +100,13 @@ class Tally:
             status=status,
             trace_hash=fingerprint([self._hash.hexdigest(), self._reviews, status]),
             statuses=dict(self.statuses),
-            decision=worst(self._decisions) if self._decisions else None,
+            decision=Decision.worst(self._decisions) if self._decisions else None,
             contradiction_count=self.statuses[Status.CONFLICTING],
             exhaustion=exhaustion,
             non_certifiable=self._unsafe or exhaustion is Exhaustion.MARK_NON_CERTIFIABLE,
             error=error or self.error,
             pending=pending,
+            notices=tuple(self._notices),
         )
 
     def _note(self, review: StepVerdict) -> None:

@@ -1,4 +1,4 @@
-"""The executor's pen: events gather as drafts, go to the journal in one sync, and only then reach observers."""
+"""Events wait here as drafts, go to the journal in one sync, and only then reach observers."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol

@@ -1,46 +1,55 @@
 """The one run loop. It takes up a journal wherever that stands, and carries it to an end or a pause."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import tee
 
-from canon.checks.registry import Checks
+from canon.checks.conclusion import conclude
 from canon.core.blobs import Blobs
 from canon.core.errors import AuthorityError, CanonError
 from canon.core.progress import Progress, silent
-from canon.record.claims import Status
+from canon.core.records import Record
+from canon.record.claims import Finding, Status
 from canon.record.events import EventType
 from canon.record.header import Header, Pending, RunMode, RunState, RunStatus
 from canon.record.history import History, StepRecord, StepVerdict, opening
 from canon.record.manifest import DeterminismLevel
-from canon.record.output import Approval, CheckPhase, Failure, FailureClass, Output
-from canon.record.plan import Step, Task
+from canon.record.output import NO_OUTPUT, Approval, CheckPhase, Engine, EngineFindings, Failure, FailureClass, Output
+from canon.record.plan import APPROVAL, Step, Task, Update
 from canon.record.policy import FailureMode, VerificationPolicy
 from canon.record.trace_hash import NOT_RUN, Tally
-from canon.runtime.budget import Meter
 from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
-from canon.runtime.gate import Authority, Receipts
+from canon.runtime.gate import Authority, Gate, Meter, Receipts
 from canon.runtime.replay_source import ReplaySource
-from canon.runtime.scheduling import Dispatch, Scheduler
 from canon.runtime.step_review import Arbiter, Pause
-from canon.runtime.step_runner import Attempt, Perform, StepJob
+from canon.runtime.step_runner import Attempt, Dispatch, Perform, Scheduler, StepJob
 
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
 _EVENTS_TO_END_A_STEP = 5
 
 
+def _no_work(job: StepJob, gate: Gate) -> Output:
+    """With only the record at hand, an approval can be asked for and nothing else can be done."""
+    if job.step.uses != APPROVAL:
+        raise CanonError("receipt_missing", "This step needs the documents, and the run has only the record.")
+    return NO_OUTPUT
+
+
 @dataclass(frozen=True)
 class Services:
-    perform: Perform
-    checks: Checks
-    retain: Callable[[Output, Blobs], None]
+    perform: Perform = _no_work
+    retain: Callable[[Output, Blobs], None] = lambda output, blobs: None
     """Keeps whatever else the record needs of an output, such as the originals that it cites."""
     dispatch: Dispatch | None = None
     cores: int = 1
     """How many steps may run local models at once."""
+    updates: Mapping[str, Update] = field(default_factory=dict)
+    """By agent: the tasks that can no longer be done as the plan has them."""
     replay_source: ReplaySource | None = None
+    input_findings: Sequence[Finding] = ()
+    """On the integrity of the run's inputs, made before it began."""
     observers: Sequence[Observer] = ()
     progress: Progress = silent
 
@@ -115,28 +124,38 @@ class _Execution:
             self._end(StepRecord(step, status=Status.DONE))
 
     def _run_flow(self, policy: VerificationPolicy) -> None:
-        arbiter = Arbiter(self.header, policy, self.services.checks, self.log, self.tally, self._decided_before)
+        arbiter = Arbiter(self.header, policy, self.log, self.tally, self._decided_before)
         self._review(CheckPhase.PRE_EXECUTION, arbiter)
         for task, steps in self.header.plan.steps_by_task():
             remaining = steps[max(0, self.tally.statuses.total() - steps[0].index) :]
-            with closing(self._records(task.but(subjects=()), remaining, policy)) as records:
+            with closing(self._records(task.but(subjects=()), remaining, arbiter)) as records:
                 while not self.halted and (record := next(records, None)):
                     self._settle(record, arbiter)
         if not self.halted:
             self._review(CheckPhase.POST_EXECUTION, arbiter)
 
     def _review(self, phase: CheckPhase, arbiter: Arbiter) -> None:
-        refusal = arbiter.on_flow(phase, self.past.flow.get(phase, StepVerdict()))
+        others = list(self._other_findings()) if phase is CheckPhase.POST_EXECUTION else []
+        refusal = arbiter.on_flow(phase, self.past.flow.get(phase, StepVerdict()), others)
         self.tally.error = self.tally.error or refusal
         self.halted |= refusal is not None and self.header.mode is not RunMode.UNSAFE
         if self.log.drafts:
             self.log.sync("flow_reviewed")
 
+    def _other_findings(self) -> Iterator[EngineFindings]:
+        if self.header.format == 1:
+            from canon.record.v1 import contradictions, conversion
+
+            found = contradictions.contradictions(History(self.journal.events(), self.header.run_id).steps())
+            yield EngineFindings(engine=Engine.CONTRADICTION, findings=conversion.findings(found))
+        if self.services.input_findings:
+            yield EngineFindings(engine=Engine.SIGNATURE, findings=self.services.input_findings)
+
     def _decided_before(self, pending: Pending) -> Approval | None:
         return self.services.replay_source.decision(pending) if self.services.replay_source else None
 
-    def _records(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Generator[StepRecord]:
-        """Each step, performed and not yet ended. One that was judged before a pause is not performed again."""
+    def _records(self, task: Task, steps: list[Step], arbiter: Arbiter) -> Generator[StepRecord]:
+        """Each step, judged and not yet ended. One that was judged before a pause is not performed again."""
         if steps and (judged := self.past.open.get(steps[0].index)) and judged.review.judgement:
             self.meter.before_step(self.log.event_count)
             yield judged
@@ -147,48 +166,67 @@ class _Execution:
                 self.log.add(EventType.STEP_START, step.index, opening(step))
                 yield StepRecord(step, error=failure)
             return
-        jobs, ahead = tee(self._jobs(task, steps, policy))
+        update = self.services.updates.get(task.agent)
+        task = update.task if update else task
+        jobs, ahead = tee(self._jobs(task, steps, arbiter.policy))
         with closing(self.scheduler.attempts(task, ahead, self.meter)) as attempts:
             for job in jobs:
                 if (replay_source := self.services.replay_source) and replay_source.ends_before(job.step.index):
                     raise _StopError(replay_source.standing.status, replay_source.standing.error)
                 self.meter.before_step(self.log.event_count)
-                yield self._receive(job.step, next(attempts))
+                yield self._receive(job, next(attempts), arbiter)
 
     def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
         authority = Authority.of(self.header, task, policy.in_doubt)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
         for step in steps:
-            job = StepJob(step, task, authority, Receipts(), inputs)
+            job = StepJob(step, task, authority, Receipts(), inputs, update=self.services.updates.get(task.agent))
             if self.services.replay_source:
                 job = self.services.replay_source.apply(job)
+            if job.stored and job.update:
+                job = replace(job, authority=Authority.of(self.header, job.update.task, policy.in_doubt))
             if begun := self.past.open.get(step.index):
                 job = job.after(begun)
             yield job
 
-    def _receive(self, step: Step, attempt: Attempt) -> StepRecord:
+    def _receive(self, job: StepJob, attempt: Attempt, arbiter: Arbiter) -> StepRecord:
         self.log.drafts += attempt.drafts
         for content in attempt.contents.values():
             self.journal.put(content)
-        outcome = attempt.outcome
+        record, outcome = StepRecord(job.step, attempt.effects, update=job.update), attempt.outcome
         if isinstance(outcome, Output):
             try:
-                self.meter.after_step(outcome, self.log.event_count + _EVENTS_TO_END_A_STEP)
-                self.services.retain(outcome, self.journal)
-                self.log.add(EventType.REASONING_END, step.index, outcome)
-                return StepRecord(step, attempt.effects, output=outcome)
+                return self._judged(replace(record, output=outcome), job.stored, arbiter)
             except CanonError as error:
                 outcome = Failure.of(error)
         if outcome.failure_class is FailureClass.ENVIRONMENTAL:
             raise _StopError(RunStatus.INTERRUPTED, outcome)
-        self.log.add(EventType.REASONING_FAILED, step.index, outcome)
-        return StepRecord(step, attempt.effects, error=outcome)
+        self.log.add(EventType.REASONING_FAILED, job.step.index, outcome)
+        return replace(record, error=outcome)
+
+    def _judged(self, record: StepRecord, stored: StepRecord | None, arbiter: Arbiter) -> StepRecord:
+        """Derive the result from what was proposed. A step taken from format 1 keeps that format, and its checks."""
+        payload: Record
+        if stored and stored.format_1:
+            from canon.record.v1.conversion import step_findings
+
+            payload = record.format_1 = stored.format_1
+            reports = step_findings(stored.format_1, self.journal, arbiter.policy)
+        else:
+            concluded = conclude(record, self.journal)
+            payload = record.output = concluded.output
+            reports = concluded.reports(self.journal, arbiter.policy)
+            self.services.retain(concluded.output, self.journal)
+        self.meter.after_step(record.spending, self.log.event_count + _EVENTS_TO_END_A_STEP)
+        self.log.add(EventType.REASONING_END, record.step.index, payload)
+        arbiter.judge_step(record, reports)
+        return record
 
     def _settle(self, record: StepRecord, arbiter: Arbiter) -> None:
-        if record.output is None:
+        if record.output is None or record.review.judgement is None:
             record.status = Status.FAILED
         else:
-            record.error = arbiter.on_step(record, record.output, self.journal)
+            record.error = arbiter.on_step(record, record.output, record.review.judgement)
             record.status = Status.REJECTED if record.error else record.output.conclusion.status
         self._end(record)
 

@@ -1,25 +1,26 @@
 """The one gate for effects: check authority and budget, serve the receipt if there is one, else act and record."""
 
+import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn, Self
 
 from canon.core.blobs import Blobs
-from canon.core.calls import RETRIEVE, Call, Tool
+from canon.core.calls import RETRIEVE, Call, Recorder, Tool
 from canon.core.canonical import decode, encode
 from canon.core.crash_points import commit_point
 from canon.core.errors import AuthorityError, CanonError
 from canon.core.records import Json, Record
 from canon.record.entropy import Allowance
 from canon.record.events import EventType, PendingEvent, draft
-from canon.record.header import Header
-from canon.record.history import CallKey, Effect
+from canon.record.header import ExecutionBudget, Header
+from canon.record.history import CallKey, Effect, StepRecord
 from canon.record.manifest import Exhaustion
-from canon.record.output import Failure
-from canon.record.plan import Task
+from canon.record.output import Failure, Output
+from canon.record.plan import Step, Subject, Task
 from canon.record.policy import InDoubt
-from canon.runtime.budget import Meter
 
 _AS_RETRIEVAL = {
     EventType.TOOL_CALL_START: EventType.RETRIEVAL_START,
@@ -35,7 +36,8 @@ class Authority(Record):
     dataset_hash: str
     effects: frozenset[str] | None
     """The names of the admitted tools. None admits any name, within the allowance."""
-    allowance: Allowance
+    allowance: Allowance | None
+    """None for work outside a run, which no manifest governs."""
     in_doubt: InDoubt
 
     @classmethod
@@ -54,17 +56,58 @@ class Authority(Record):
         if self.effects is not None and tool.name not in self.effects:
             admitted = ", ".join(sorted(self.effects)) or "none"
             raise AuthorityError("effect_not_admitted", f"The plan admits no call to {tool.name!r}, only: {admitted}.")
-        return self.allowance.admit(tool.entropy) if tool.entropy else None
+        return self.allowance.admit(tool.entropy) if tool.entropy and self.allowance else None
+
+
+class Meter:
+    """Counts what a run has spent, under the names of the limits less `_limit`."""
+
+    def __init__(self, budget: ExecutionBudget, spent: Counter[str], seconds: float = 0) -> None:
+        self._limits = {name.removesuffix("_limit"): limit for name, limit in budget if limit is not None}
+        self._spent = spent.copy()
+        self._started = time.monotonic() - seconds
+        self._lock = threading.Lock()
+
+    def note(self, what: str, amount: int) -> None:
+        """Count what has been spent already."""
+        with self._lock:
+            self._spent[what] += amount
+
+    def before_step(self, events: int) -> None:
+        self._check("time", time.monotonic() - self._started)
+        self._take("step")
+        self._check("trace_event", events + 1)
+
+    def before_call(self, *, external: bool) -> None:
+        self._check("time", time.monotonic() - self._started)
+        if external:
+            self._check("token", self._spent["token"] + 1)
+            self._take("call")
+
+    def after_step(self, spending: Counter[str], events: int) -> None:
+        self._check("artifact_step", spending["artifact"])
+        self._check("trace_event", events)
+        for what, amount in spending.items():
+            self._take(what, amount)
+
+    def _take(self, what: str, amount: int = 1) -> None:
+        with self._lock:
+            self._check(what, self._spent[what] + amount)
+            self._spent[what] += amount
+
+    def _check(self, what: str, needed: float) -> None:
+        if needed > (limit := self._limits.get(what, needed)):
+            raise AuthorityError(
+                "budget_exceeded", f"The run reached its budget: {what}_limit is {limit:g}. Run it again with more."
+            )
 
 
 @dataclass(frozen=True)
 class Receipts:
-    """What is known of a step's calls before it runs. Live, resume and replay differ in nothing else."""
+    """What is known of a step's calls before it runs. A call that is known is served, and not made again."""
 
     known: Mapping[CallKey, Effect] = field(default_factory=dict)
     in_doubt: frozenset[CallKey] = frozenset()
-    complete: bool = False
-    """A call without a receipt is an error, and not a reason to act."""
 
 
 class _NotedBlobs:
@@ -113,22 +156,27 @@ class Gate:
         except CanonError as error:
             self._refuse(error)
         if earlier := self._receipts.known.get(effect.key):
-            return self._conclude(self.serve(earlier.but(exhaustion=effect.exhaustion)))
+            self._made[call.id] += 1
+            if failure := self.serve(earlier.but(exhaustion=effect.exhaustion)).error:
+                raise CanonError(failure.code, failure.message)
+            return earlier.result(self.blobs)
         self._log_call(EventType.TOOL_CALL_START, effect)
         if effect.external:
             self._sync("effect_intended")
         try:
-            receipt = decode(encode(act()))
-            effect = effect.but(receipt=receipt, tokens=call.tokens(receipt) if call.tokens else 0)
+            content = encode(act())
+            receipt = decode(content)
+            effect = effect.but(tokens=call.tokens(receipt) if call.tokens else 0)
+            effect = effect.but(reply=self.blobs.put(content)) if call.has_text else effect.but(receipt=receipt)
         except CanonError as error:
-            effect = self._finish(effect.but(error=Failure.of(error)))
-            if not effect.is_receipt:
-                raise
-            return self._conclude(effect)
-        return self._conclude(self._finish(effect))
+            self._finish(effect.but(error=Failure.of(error)))
+            raise
+        self._finish(effect)
+        return receipt
 
     def serve(self, earlier: Effect) -> Effect:
-        """Make an earlier receipt part of this step's record."""
+        """Make an earlier receipt part of this step's record, if the step has the authority for that call."""
+        self.authority.admit(Tool(name=earlier.tool, version=earlier.version, entropy=earlier.entropy))
         return self._log_outcome(earlier.but(served=True, in_doubt=False))
 
     def log(self, event_type: EventType, payload: Record | dict[str, Json]) -> None:
@@ -141,8 +189,6 @@ class Gate:
         exhaustion = self.authority.admit(tool)
         in_doubt = key in self._receipts.in_doubt
         if key not in self._receipts.known:
-            if self._receipts.complete:
-                raise CanonError("receipt_missing", f"The record holds no receipt for this call to {tool.name}.")
             if in_doubt and self.authority.in_doubt is InDoubt.HALT:
                 raise AuthorityError(
                     "effect_in_doubt",
@@ -162,21 +208,16 @@ class Gate:
             in_doubt=in_doubt,
         )
 
-    def _finish(self, effect: Effect) -> Effect:
+    def _finish(self, effect: Effect) -> None:
+        self._made[effect.call] += effect.is_receipt
         if not effect.external:
-            return self._log_outcome(effect)
+            self._log_outcome(effect)
+            return
         commit_point("effect_acted")
-        effect = self._log_outcome(effect.but(kept=tuple(dict.fromkeys(self.blobs.new))))
+        self._log_outcome(effect.but(kept=tuple(dict.fromkeys(self.blobs.new))))
         self.blobs.new.clear()
         self._meter.note("token", effect.tokens)
         self._sync("effect_receipted")
-        return effect
-
-    def _conclude(self, effect: Effect) -> Json:
-        self._made[effect.call] += 1
-        if effect.error:
-            raise CanonError(effect.error.code, effect.error.message)
-        return effect.receipt
 
     def _log_outcome(self, effect: Effect) -> Effect:
         self.effects.append(effect)
@@ -197,3 +238,19 @@ class Gate:
     def _refuse(self, error: CanonError) -> NoReturn:
         self.refusal = error
         raise error
+
+
+class LoneGate(Gate):
+    """Records one step outside a run, with no journal and no limits of its own. Its calls go on to `calls`."""
+
+    def __init__(self, calls: Recorder, known: Mapping[CallKey, Effect] | None = None) -> None:
+        authority = Authority(tenant_id="", dataset_hash="", effects=None, allowance=None, in_doubt=InDoubt.RETRY)
+        meter = Meter(ExecutionBudget(), Counter())
+        super().__init__(0, authority, Receipts(known or {}), calls.blobs, meter, lambda drafts: None)
+        self._calls = calls
+
+    def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        return super().call(call, lambda: self._calls.call(call, act))
+
+    def record(self, uses: str, subject: Subject, output: Output | None) -> StepRecord:
+        return StepRecord(Step(0, uses, uses, subject), self.effects, output=output)

@@ -30,17 +30,11 @@ class ReplaySource:
 
     def apply(self, job: StepJob) -> StepJob:
         earlier = self._advance_to(job.step.index)
-        known = earlier.receipts if earlier else {}
-        match self._form:
-            case ReplayKind.OBSERVED:
-                return replace(job, stored=earlier, receipts=Receipts(complete=True))
-            case ReplayKind.RECORDED:
-                # A user's code is not in the record, and a step that failed left nothing to derive again.
-                whole = earlier and (job.task.is_users or earlier.output is None)
-                return replace(job, stored=earlier if whole else None, receipts=Receipts(known, complete=True))
-            case ReplayKind.AGAINST if not job.task.is_users:
-                replies = {key: made for key, made in known.items() if made.tool != RETRIEVE and not made.error}
-                return replace(job, receipts=Receipts(replies))
+        if earlier and self._form in (ReplayKind.RECORDED, ReplayKind.OBSERVED):
+            return replace(job, stored=earlier, update=earlier.update)
+        if earlier and self._form is ReplayKind.AGAINST and not job.task.is_users:
+            replies = {key: made for key, made in earlier.receipts.items() if made.tool != RETRIEVE and not made.error}
+            return replace(job, receipts=Receipts(replies))
         return job
 
     def decision(self, pending: Pending) -> Approval | None:

@@ -1,15 +1,25 @@
 """Passing judgement on a step or on the flow: findings, then the policy's decision, then a person's if need be."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from canon.checks.arbitration import judge
-from canon.checks.registry import Checks, flow_reports, step_reports
-from canon.core.blobs import Blobs
+from canon.checks.arbitration import arbitrate
+from canon.checks.conclusion import by_engine
+from canon.checks.registry import GATES, RUN_CHECKS, RunCase, run_checks
 from canon.record.claims import Status
 from canon.record.events import EventType
 from canon.record.header import Header, Pending, RunMode
 from canon.record.history import StepRecord, StepVerdict
-from canon.record.output import Approval, CheckPhase, Decision, EngineFindings, Failure, FailureClass, Judgement, Output
+from canon.record.output import (
+    Approval,
+    CheckPhase,
+    Decision,
+    Engine,
+    EngineFindings,
+    Failure,
+    FailureClass,
+    Judgement,
+    Output,
+)
 from canon.record.plan import APPROVAL
 from canon.record.policy import VerificationPolicy
 from canon.record.trace_hash import Tally
@@ -28,38 +38,48 @@ class Arbiter:
         self,
         header: Header,
         policy: VerificationPolicy,
-        checks: Checks,
         log: EventBuffer,
         tally: Tally,
         decided_before: Callable[[Pending], Approval | None],
     ) -> None:
-        self._header, self._policy, self._checks, self._log, self._tally = header, policy, checks, log, tally
-        self._decided_before = decided_before
+        self.policy = policy
+        self._header, self._log, self._tally, self._decided_before = header, log, tally, decided_before
 
-    def on_step(self, record: StepRecord, output: Output, blobs: Blobs) -> Failure | None:
+    def judge_step(self, record: StepRecord, reports: list[EngineFindings]) -> None:
+        record.review.judgement = self._judge(CheckPhase.POST_EXECUTION, reports, record.step.index)
+
+    def on_step(self, record: StepRecord, output: Output, judgement: Judgement) -> Failure | None:
         """Why the step's output is rejected, if it is."""
-        step, review = record.step, record.review
-        if review.judgement is None:
-            reports = step_reports(output, blobs, self._checks, self._policy)
-            review.judgement = self._judge(CheckPhase.POST_EXECUTION, reports, step.index)
-        request = None
+        step, request = record.step, None
         if step.uses == APPROVAL:
             request = (step.params or {}).get("message") or f"{step.agent} asks for approval of the work so far"
         if output.conclusion.status is Status.REJECTED:
-            return _refusal(review.judgement)
-        return self._decide(review, review.judgement, record, request)
+            return _refusal(judgement)
+        return self._decide(record.review, judgement, record, request)
 
-    def on_flow(self, phase: CheckPhase, review: StepVerdict) -> Failure | None:
+    def on_flow(self, phase: CheckPhase, review: StepVerdict, others: Sequence[EngineFindings]) -> Failure | None:
+        """`others` are findings made elsewhere. Each takes the place of its engine's own."""
         if review.judgement is None:
-            if not (reports := flow_reports(phase, self._header, self._tally, self._checks, self._policy)):
+            if not (reports := self._flow_reports(phase, others)):
                 return None
             review.judgement = self._judge(phase, reports, None)
         refusal = self._decide(review, review.judgement, None, None)
         self._tally.add_review(review)
         return refusal
 
+    def _flow_reports(self, phase: CheckPhase, others: Sequence[EngineFindings]) -> list[EngineFindings]:
+        case = RunCase(self._header, self._tally, self.policy)
+        gates = [
+            gate for name in self._header.plan.manifest.verification_gates for gate in GATES[phase] if gate.name == name
+        ]
+        reports: list[EngineFindings] = []
+        if phase is CheckPhase.POST_EXECUTION:
+            own = by_engine(list(run_checks(RUN_CHECKS, case)), (Engine.CONTENT, Engine.CONTRADICTION))
+            reports += {report.engine: report for report in (*own, *others)}.values()
+        return reports + by_engine(list(run_checks(gates, case)), [Engine.GATES] if gates else [])
+
     def _judge(self, phase: CheckPhase, reports: list[EngineFindings], index: int | None) -> Judgement:
-        judgement = judge(phase, reports, self._policy)
+        judgement = arbitrate(phase, reports, self.policy)
         findings = judgement.model_dump(mode="json", exclude_defaults=True)
         arbitration = {key: findings.pop(key) for key in ("votes", "decision")}
         self._log.add(EventType.VERIFICATION_START, index, {"phase": phase})

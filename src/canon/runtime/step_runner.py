@@ -1,19 +1,22 @@
-"""One attempt at one step. It can be made in any thread or process: it judges nothing and ends nothing."""
+"""Attempts at steps, made here, in threads that wait on a model, or on workers. An attempt judges nothing."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from threading import Event as Flag
 from typing import TypeVar
 
 from canon.core.blobs import Blobs, MemoryBlobs
-from canon.core.errors import AuthorityError
+from canon.core.errors import AuthorityError, UnavailableError
+from canon.core.settings import settings
 from canon.record.events import EventType, PendingEvent
+from canon.record.header import ExecutionBudget
 from canon.record.history import Effect, StepRecord, opening
-from canon.record.output import Failure, Output
-from canon.record.plan import Step, Task
-from canon.runtime.budget import ExecutionBudget, Meter
-from canon.runtime.gate import Authority, Gate, Receipts
+from canon.record.output import NO_OUTPUT, Failure, Output
+from canon.record.plan import Step, Task, Update
+from canon.runtime.event_buffer import EventBuffer
+from canon.runtime.gate import Authority, Gate, Meter, Receipts
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
@@ -29,7 +32,8 @@ class StepJob:
     inputs: Sequence[StepRecord] = ()
     """The steps that a user's step depends on."""
     stored: StepRecord | None = None
-    """An earlier run's record of this step, to be taken as it is and verified again."""
+    """An earlier run's record of this step, whose calls and proposals are taken in place of performing it."""
+    update: Update | None = None
 
     def after(self, begun: StepRecord) -> "StepJob":
         """The same job, taken up where an interrupted attempt left it."""
@@ -54,7 +58,7 @@ def attempt(
 ) -> Attempt:
     gate = Gate(job.step.index, job.authority, job.receipts, blobs, meter, commit)
     gate.log(EventType.STEP_START, opening(job.step))
-    gate.log(EventType.REASONING_START, {})
+    gate.log(EventType.REASONING_START, job.update or {})
     outcome: Output | Failure
     try:
         outcome = _adopt(job.stored, gate) if job.stored else perform(job, gate)
@@ -66,7 +70,7 @@ def attempt(
 def attempt_elsewhere(jobs: Iterable[StepJob], perform: Perform) -> list[Attempt]:
     """A worker's share. It has no journal, so it may have no external effect. Each blob travels once a batch."""
     blobs, meter = MemoryBlobs(), Meter(ExecutionBudget(), Counter())
-    attempts = [attempt(job, perform, blobs, meter, _no_journal) for job in jobs]
+    attempts = [attempt(_without_blobs(job), perform, blobs, meter, _no_journal) for job in jobs]
     attempts[0].contents.update(blobs.contents)
     return attempts
 
@@ -89,8 +93,58 @@ def in_order(submit: Callable[[Item], Future[Made]], items: Iterable[Item], ahea
 def _adopt(stored: StepRecord, gate: Gate) -> Output | Failure:
     for effect in stored.receipts.values():
         gate.serve(effect)
-    return stored.output or stored.error or Output()
+    return stored.output or stored.error or NO_OUTPUT
+
+
+def _without_blobs(job: StepJob) -> StepJob:
+    """A worker cannot read a receipt that is kept as a blob, so it makes that call again."""
+    return replace(job, receipts=Receipts({key: made for key, made in job.receipts.known.items() if not made.reply}))
 
 
 def _no_journal(drafts: list[PendingEvent]) -> None:
     raise AuthorityError("effect_not_admitted", "A worker may have no external effect.")
+
+
+Dispatch = Callable[[Iterable[StepJob]], Generator[Attempt]]
+"""Makes attempts somewhere else, and gives them back in order."""
+
+
+class Scheduler:
+    def __init__(
+        self,
+        perform: Perform,
+        dispatch: Dispatch | None,
+        cores: int,
+        blobs: Blobs,
+        log: EventBuffer,
+        budget: ExecutionBudget,
+    ) -> None:
+        self._perform, self._dispatch, self._blobs, self._log = perform, dispatch, blobs, log
+        self._cores, self._is_limited = cores, budget != ExecutionBudget()
+
+    def attempts(self, task: Task, jobs: Iterable[StepJob], meter: Meter) -> Generator[Attempt]:
+        """Under a budget, external calls go one at a time, so that none is under way when the budget runs out."""
+        if self._dispatch and not task.reaches_outside:
+            return self._dispatch(jobs)
+        if task.reaches_outside and not task.is_users and not self._is_limited:
+            return self._in_threads(jobs, meter, settings().concurrent_calls)
+        if self._cores > 1 and not self._is_limited and task.runs_local_models:
+            return self._in_threads(jobs, meter, self._cores)  # One small input cannot keep all cores busy.
+        return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
+
+    def _in_threads(self, jobs: Iterable[StepJob], meter: Meter, width: int) -> Generator[Attempt]:
+        """When the run stops, calls under way still get their receipts, and no new one begins."""
+        stopped = Flag()
+
+        def commit(drafts: list[PendingEvent]) -> None:
+            if stopped.is_set() and drafts[-1].event_type is EventType.TOOL_CALL_START:
+                raise UnavailableError("interrupted", "The run has stopped.")
+            self._log.commit(drafts)
+
+        with ThreadPoolExecutor(width) as pool:
+            try:
+                yield from in_order(
+                    lambda job: pool.submit(attempt, job, self._perform, self._blobs, meter, commit), jobs, 2 * width
+                )
+            finally:
+                stopped.set()

@@ -12,6 +12,7 @@ from typing import Any
 
 import orjson
 
+from canon.core.blobs import Blobs
 from canon.core.calls import Call, Entropy, EntropySource, Magnitude, Tool
 from canon.core.canonical import decode, encode, fingerprint, sha256
 from canon.core.errors import CanonError, ContractError
@@ -19,7 +20,7 @@ from canon.core.records import Json
 from canon.record.entropy import INTENT_NEEDED
 from canon.record.history import StepRecord
 from canon.record.manifest import DeterminismLevel
-from canon.record.output import Artifact, ArtifactScope, Failure, Output
+from canon.record.output import NO_OUTPUT, Artifact, ArtifactScope, Failure, Output
 from canon.record.plan import APPROVAL
 from canon.runtime.gate import Gate
 from canon.runtime.step_runner import StepJob
@@ -35,13 +36,15 @@ class StepContext:
         self.agent = job.step.agent
         self.params: dict[str, Json] = deepcopy(job.task.settings)
         """The task's `with`."""
-        self.inputs: dict[str, Json] = decode(encode(_outputs_by_agent(job.inputs)))
+        self.inputs: dict[str, Json] = decode(encode(_outputs_by_agent(job.inputs, gate.blobs)))
         """The outputs of the agents that this one depends on."""
-        is_seeded = job.authority.allowance.level in (DeterminismLevel.STRICT, DeterminismLevel.BOUNDED)
+        level = job.authority.allowance and job.authority.allowance.level
+        is_seeded = level in (DeterminismLevel.STRICT, DeterminismLevel.BOUNDED)
         self.seed = int(fingerprint([job.authority.dataset_hash, self.agent])[:8], 16) if is_seeded else None
         """The same in every run over this data. None where the determinism level promises no seed."""
         self._gate = gate
-        self._inherited = [made for record in job.inputs if record.output for made in record.output.all_artifacts]
+        self._inherited = [made for record in job.inputs for made in record.artifacts(job.authority.tenant_id)]
+        self._has_text = any(record.step.uses != APPROVAL for record in job.inputs)
         self._made: list[Artifact] = []
 
     def call(
@@ -70,7 +73,8 @@ class StepContext:
             except Exception as error:
                 raise CanonError("call_failed", f"The call to {name} raised {Failure.of(error).message}") from error
 
-        return self._gate.call(Call(Tool(name=name, version="", entropy=entropy, external=True), sha256(request)), act)
+        tool = Tool(name=name, version="", entropy=entropy, external=True)
+        return self._gate.call(Call(tool, sha256(request), has_text=self._has_text), act)
 
     def artifact(self, kind: str, content: bytes | str, *, scope: str = "working", parents: Sequence[str] = ()) -> str:
         """Record content under its digest, and return its id. Parents are artifacts of this step or of its inputs."""
@@ -101,19 +105,20 @@ def run_user_step(function: UserStep, job: StepJob, gate: Gate) -> Output:
     step = StepContext(job, gate)
     value = encode(function(step))
     step.artifact("output", value, parents=[artifact.artifact_id for artifact in step._inherited])
-    return Output(value=decode(value), artifacts=tuple(step._made))
+    return Output(format=2, artifacts=tuple(step._made))
 
 
-def _outputs_by_agent(records: Sequence[StepRecord]) -> dict[str, Json]:
+def _outputs_by_agent(records: Sequence[StepRecord], blobs: Blobs) -> dict[str, Json]:
     outputs: dict[str, Json] = {}
     for record in records:
-        step, output = record.step, record.output or Output()
+        step, conclusion = record.step, (record.output or NO_OUTPUT).conclusion
         if step.subject.text is None:
-            outputs[step.agent] = {"approved": not record.error} if step.uses == APPROVAL else output.value
+            outputs[step.agent] = {"approved": not record.error} if step.uses == APPROVAL else record.value(blobs)
         else:
-            said = output.conclusion.model_dump(mode="json", include={"answer", "confidence", "citations"})
             asked = {"id": step.subject.id, "question": step.subject.text, "scope": step.subject.scope}
-            outputs.setdefault(step.agent, {"results": []})["results"].append(asked | said | {"status": record.status})
+            said = record.wording(blobs).model_dump(mode="json", include={"answer", "citations"})
+            result = asked | said | {"confidence": conclusion.confidence, "status": record.status}
+            outputs.setdefault(step.agent, {"results": []})["results"].append(result)
     return outputs
 
 

@@ -46,6 +46,8 @@ def _engine() -> Connection:
 class Database:
     def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.path = path.resolve()
+        self.version = 0
+        """Of the schema, as it was when the file was last held."""
         self._migrations = migrations
 
     def create(self) -> None:
@@ -80,17 +82,19 @@ class Database:
 
     @contextmanager
     def _held(self, *, to_write: bool) -> Iterator[Connection]:
+        """Only writing migrates, so that a store in an archive can be read as it is."""
         if not self._exists():
             raise CanonError("no_store", f"There is no store at {self.path}. Check --db-path or CANON_DB_PATH.")
         with self._locked(to_write=to_write):
             with self._attached(self.path, "READ_ONLY") as db:
-                version = self._version(db)
-                if version == len(self._migrations) and not to_write:
+                self.version = self._version(db)
+                if not to_write:
                     yield db
                     return
-            if version < len(self._migrations):
-                self._upgrade(version)
-            with self._attached(self.path, _WRITING if to_write else "READ_ONLY") as db:
+            if self.version < len(self._migrations):
+                self._upgrade(self.version)
+                self.version = len(self._migrations)
+            with self._attached(self.path, _WRITING) as db:
                 yield db
 
     def _version(self, db: Connection) -> int:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
-from canon.record.citations import cite, kept_document
-from canon.record.claims import Citation, Place, Status
-from canon.record.documents import Excerpt
+from canon.record.citations import cite, kept_excerpt
+from canon.record.claims import Citation, Outcome, Place, Status, Wording
 from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
-from canon.record.output import Approval, Failure, Output
+from canon.record.output import NO_OUTPUT, Approval, Failure
 from canon.store.run import StoredRun
 
 
@@ -33,29 +32,32 @@ class Result(Record):
     output: Json
     """What a step of the user's returned, or why each passage of a `retrieve` step ranked."""
     approval: Approval | None
+    checks: dict[str, Outcome] = {}
+    """How each check on this result came out. One that was not checked is no pass: read the quotes."""
 
     @classmethod
-    def of(cls, record: StepRecord, blobs: Blobs | None = None) -> "Result":
-        """Without the blobs, `nearest` stays empty."""
-        step, made = record.step, record.output or Output()
-        output = Output() if record.error else made
-        conclusion, claims = output.conclusion, made.conclusion.claims
+    def of(cls, record: StepRecord, blobs: Blobs) -> "Result":
+        step, made = record.step, record.output or NO_OUTPUT
+        output, claims = NO_OUTPUT if record.error else made, made.conclusion.claims
+        wording, value = (Wording(), None) if record.error else (record.wording(blobs), record.value(blobs))
+        findings = record.review.judgement.findings if record.review.judgement else []
         return cls(
             id=step.subject.id,
             question=step.subject.text,
             scope=step.subject.scope,
             status=record.status,
-            answer=conclusion.answer,
-            confidence=conclusion.confidence,
+            answer=wording.answer,
+            confidence=output.conclusion.confidence,
             claim_id=claims[0].id if claims and record.status is not Status.INSUFFICIENT else None,
-            citations=conclusion.citations,
-            nearest=tuple(_quoted(conclusion.nearest, blobs)) if blobs else (),
+            citations=wording.citations,
+            nearest=tuple(_quoted(output.nearest, blobs)),
             error=record.error,
             agent=step.agent,
             uses=step.uses,
             step_index=step.index,
-            output={"ranking": list(output.ranking)} if output.ranking else output.value,
+            output={"ranking": list(output.ranking)} if output.ranking else value,
             approval=record.review.approval,
+            checks={found.check: found.outcome for found in sorted(findings, key=lambda found: found.outcome.rank)},
         )
 
 
@@ -63,7 +65,7 @@ def _quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
     """A bundle withholds the text of documents that are not cited, so their passages are left out."""
     for place in places:
         try:
-            yield cite(Excerpt(kept_document(blobs, place.document), place.span))
+            yield cite(kept_excerpt(blobs, place))
         except MissingBlobError as error:
             if error.code != "evidence_missing":
                 raise
@@ -104,7 +106,7 @@ class Run(Record):
             trace_hash=standing.trace_hash,
             certifiable=not standing.non_certifiable,
             skipped=header.dataset.skipped,
-            warnings=header.dataset.warnings,
+            warnings=(*standing.notices, *header.dataset.warnings),
             error=standing.error,
             pending=standing.pending,
         )

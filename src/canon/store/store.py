@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from itertools import count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.canonical import sha256
@@ -18,6 +19,7 @@ from canon.store import tables
 from canon.store.cache import RecentBlobs
 from canon.store.database import Database
 from canon.store.journal import Journal, JournalFile
+from canon.store.ledger import FIRST_SCHEMA, LedgerEntry, LedgerWriter, read_entries
 from canon.store.run import RunSummary, StoredRun
 
 _PAGE = 4096
@@ -50,6 +52,17 @@ class _ReadOnlyBlobs:
                 "record_damaged", f"The content kept as {digest} was altered. Run: canon validate db"
             )
         return content
+
+
+class Census(NamedTuple):
+    """All that a store holds, for all tenants, as it was at one moment."""
+
+    ledger: list[tables.LedgerRun | LedgerEntry]
+    """In the order in which it was written."""
+    event_counts: dict[int, int]
+    """By serial."""
+    blobs: list[tuple[str, bool]]
+    """Each digest, and whether its content still has it."""
 
 
 class Store:
@@ -146,6 +159,24 @@ class Store:
             commit_point("run_loaded")
         commit_point("run_committed")
         journal.remove()
+
+    def entries(self, kind: str | None = None) -> list[LedgerEntry]:
+        """The tenant's ledger entries other than runs, oldest first."""
+        with self.database.reading() as db:
+            return read_entries(db, self.tenant_id, kind) if self.database.version >= FIRST_SCHEMA else []
+
+    @contextmanager
+    def appending(self) -> Iterator[LedgerWriter]:
+        """All that is appended is kept, or none of it. The store is held meanwhile, so use only the writer."""
+        with self.database.writing() as db:
+            yield LedgerWriter(db, self.tenant_id)
+
+    def census(self) -> Census:
+        with self.database.reading() as db:
+            others = read_entries(db) if self.database.version >= FIRST_SCHEMA else []
+            ledger: list[tables.LedgerRun | LedgerEntry] = [*tables.entries(db), *others]
+            ledger.sort(key=lambda entry: entry.serial)
+            return Census(ledger, tables.event_counts(db), tables.blob_digests(db))
 
     def entered(self, entry: tables.LedgerRun) -> StoredRun:
         @lru_cache(maxsize=1)

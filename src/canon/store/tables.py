@@ -21,7 +21,7 @@ _ROWS = "(SELECT string_split(unnest(string_split($rows, chr(10))), chr(9)) AS f
 
 
 class LedgerRun(NamedTuple):
-    """A finished run. `serial` counts the runs of all tenants in the order in which they were entered."""
+    """A finished run. `serial` counts the ledger entries of all tenants in the order in which they were made."""
 
     serial: int
     ledger_head: str
@@ -103,18 +103,25 @@ def blob_digests(db: Connection) -> list[tuple[str, bool]]:
     return db.execute("SELECT digest, sha256(content) = digest FROM blobs").fetchall()
 
 
+def ledger_end(db: Connection, tenant_id: str) -> tuple[int, str]:
+    """The next serial, and the head of this tenant's ledger."""
+    ((serial, head),) = db.execute(
+        "SELECT coalesce(max(serial), 0) + 1, arg_max(ledger_head, serial) FILTER (tenant_id = ?) FROM "
+        "(SELECT serial, ledger_head, tenant_id FROM run_log "
+        "UNION ALL SELECT serial, ledger_head, tenant_id FROM entry_log)",
+        [tenant_id],
+    ).fetchall()
+    return serial, head or GENESIS
+
+
 def enter(db: Connection, run: RunSummary, events: Iterable[Event], blobs: Iterable[tuple[str, bytes]]) -> None:
     """Add a finished run to the tables and to its tenant's ledger, unless it is there already."""
-    ((serial, head, is_there),) = db.execute(
-        "SELECT coalesce(max(serial), 0) + 1, arg_max(ledger_head, serial) FILTER (tenant_id = ?), bool_or(run_id = ?) "
-        "FROM run_log",
-        [run.tenant_id, run.run_id],
-    ).fetchall()
-    if is_there:
+    if db.execute("SELECT 1 FROM run_log WHERE run_id = ?", [run.run_id]).fetchall():
         return
+    serial, head = ledger_end(db, run.tenant_id)
     db.execute(
         f"INSERT INTO run_log (serial, ledger_head, {', '.join(_SUMMARY)}) VALUES (?, ?{', ?' * len(_SUMMARY)})",
-        [serial, ledger_link(head or GENESIS, run), *run.to_json().values()],
+        [serial, ledger_link(head, run), *run.to_json().values()],
     )
     for rows in _batches(map(_event_row, events)):
         db.execute(
@@ -122,6 +129,10 @@ def enter(db: Connection, run: RunSummary, events: Iterable[Event], blobs: Itera
             f"field[3], field[4], field[5], field[6] FROM {_ROWS}",
             {"serial": serial, "rows": rows},
         )
+    add_blobs(db, blobs)
+
+
+def add_blobs(db: Connection, blobs: Iterable[tuple[str, bytes]]) -> None:
     for rows in _batches(f"{digest}\t{b64encode(content).decode()}" for digest, content in blobs):
         db.execute(
             f"WITH new AS MATERIALIZED {_ROWS} INSERT INTO blobs SELECT field[1], from_base64(field[2]) FROM new "

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from canon.checks.citations import check_citation
 from canon.core.blobs import MemoryBlobs
 from canon.core.calls import Unrecorded
 from canon.core.canonical import sha256
@@ -14,6 +13,7 @@ from canon.readers.interface import ReadingKind
 from canon.reason import reason
 from canon.record.claims import Status
 from canon.record.v1.problem import pose
+from canon.record.v1.rules import check_citation
 from canon.record.v1.trace_checks import review
 from tests.scripted_reader import FERRY, ScriptedReader, difference
 

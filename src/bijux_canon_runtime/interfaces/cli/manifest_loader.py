@@ -1,3 +1,3 @@
-from canon.app.plan import load_manifest
+from canon.app.declarations import load_manifest
 
 __all__ = ["load_manifest"]

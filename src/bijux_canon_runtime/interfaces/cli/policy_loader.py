@@ -1,3 +1,3 @@
-from canon.app.plan import load_policy
+from canon.app.declarations import load_policy
 
 __all__ = ["load_policy"]

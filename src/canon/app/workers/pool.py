@@ -14,8 +14,7 @@ from canon.app.workers.worker import Done, Share
 from canon.core.errors import ContractError, UnavailableError
 from canon.core.processes import Processes, WorkerLostError
 from canon.ingest.dataset import Dataset
-from canon.runtime.scheduling import Dispatch
-from canon.runtime.step_runner import Attempt, StepJob, in_order
+from canon.runtime.step_runner import Attempt, Dispatch, StepJob, in_order
 
 _TRIES = 3
 _SHARE_SECONDS = 0.25

@@ -1,4 +1,4 @@
-"""What a bundle holds, in format 1.
+"""What a bundle holds. Format 2 adds the blobs that format-2 steps name; of a format-1 step it holds what format 1 did.
 
 Every member but the report is a function of the run's events and of the content that they name. Verification derives
 them again and compares bytes, so what this module writes for a given run never changes within a format.
@@ -15,12 +15,11 @@ from canon.core.records import Json
 from canon.record.citations import kept_outline
 from canon.record.claims import Citation
 from canon.record.history import StepRecord
-from canon.record.output import ArtifactScope, Output
-from canon.record.v1.rules import standing
+from canon.record.output import NO_OUTPUT, ArtifactScope
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
-FORMAT = 1
+FORMAT = 2
 PREDICATE = "urn:canon:bundle:v"
 ATTESTATION, EVENTS, REPORT = "attestation.json", "events.jsonl", "report.html"
 
@@ -37,8 +36,8 @@ def record_members(run: StoredRun) -> dict[str, bytes]:
     header, inventory = history.first.payload, run.header.dataset.inventory
     kept, claims = {f"content/{inventory}": inventory}, []
     for record in history.steps():
-        result = Result.of(record)
-        claims.append(_line(_claimed(record, result)))
+        result = Result.of(record, run.blobs)
+        claims.append(_line(_claimed(record, result, run)))
         for citation in result.citations:
             if _original(citation) not in kept or f"content/{citation.document}" not in kept:
                 kept |= _cited(citation, run)
@@ -53,10 +52,10 @@ def record_members(run: StoredRun) -> dict[str, bytes]:
     }
 
 
-def attested(run: StoredRun, members: Mapping[str, bytes]) -> bytes:
+def attested(run: StoredRun, members: Mapping[str, bytes], version: int = FORMAT) -> bytes:
     """The statement that is signed."""
     summary = run.summary.to_json()
-    return statement(members, f"{PREDICATE}{FORMAT}", {key: summary[key] for key in _RUN})
+    return statement(members, f"{PREDICATE}{version}", {key: summary[key] for key in _RUN})
 
 
 def held_blobs(members: Mapping[str, bytes]) -> MemoryBlobs:
@@ -72,10 +71,11 @@ def withholding(run: StoredRun, members: Mapping[str, bytes]) -> StoredRun:
     return replace(run, blobs=held_blobs(members))
 
 
-def _claimed(record: StepRecord, result: Result) -> dict[str, Json]:
-    claims = standing(record.output.conclusion) if record.output and not record.error else []
+def _claimed(record: StepRecord, result: Result, run: StoredRun) -> dict[str, Json]:
+    output = NO_OUTPUT if record.error else record.output or NO_OUTPUT
+    statements = {} if record.error else record.wording(run.blobs).statements
     return result.model_dump(mode="json", include=_RESULT) | {
-        "claims": [{"id": claim.id, "statement": claim.statement} for claim in claims],
+        "claims": [{"id": name, "statement": statements[name]} for name in output.conclusion.standing],
         "citations": [
             cited.model_dump(mode="json", include=_CITATION) | {"file": _original(cited)} for cited in result.citations
         ],
@@ -95,7 +95,11 @@ def _original(citation: Citation) -> str:
 
 
 def _for_audit(record: StepRecord) -> Iterator[str]:
-    return (made.content_hash for made in (record.output or Output()).artifacts if made.scope is ArtifactScope.AUDIT)
+    """The artifacts that a step marked for export, and the text of its result."""
+    output = record.output or NO_OUTPUT
+    yield from (made.content_hash for made in output.artifacts if made.scope is ArtifactScope.AUDIT)
+    if not record.error and not record.format_1:
+        yield from filter(None, [output.conclusion.wording, *(made.content_hash for made in output.artifacts[-1:])])
 
 
 def _line(value: Json) -> bytes:

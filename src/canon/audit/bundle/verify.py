@@ -29,7 +29,7 @@ from canon.core.canonical import decode, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Record
 from canon.record.citations import kept_outline
-from canon.record.claims import Citation
+from canon.record.claims import Citation, Outcome
 from canon.record.events import Event
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import read_header
@@ -74,7 +74,7 @@ def verify_bundle(packed: bytes, key: Ed25519PublicKey | None) -> Proof:
     try:
         envelope = Envelope.read(archive.read(ATTESTATION))
         signed = _signed(envelope, key)
-        digests = _subjects(envelope.content)
+        version, digests = _subjects(envelope.content)
     except _NONSENSE as error:
         raise InvalidBundleError.because(f"{ATTESTATION} is not an attestation as Canon writes them") from error
     refuse("it holds {}, which its attestation does not list", archive.names.keys() - digests.keys() - {ATTESTATION})
@@ -82,7 +82,7 @@ def verify_bundle(packed: bytes, key: Ed25519PublicKey | None) -> Proof:
     refuse("{} was changed", (name for name, content in members.items() if sha256(content) != digests[name]))
     try:
         run = _run_in(members)
-        _check_record(run, members, envelope.content)
+        _check_record(run, members, envelope.content, version)
         return _proof(run, len(members), signed, key_id(key) if key else None)
     except _NONSENSE as error:
         raise InvalidBundleError.because("its members are not the record of a run") from error
@@ -104,7 +104,8 @@ def _signed(envelope: Envelope, key: Ed25519PublicKey | None) -> Signed:
     return Signed.VERIFIED if key else Signed.UNCHECKED if envelope.signer else Signed.UNSIGNED
 
 
-def _subjects(statement: bytes) -> dict[str, str]:
+def _subjects(statement: bytes) -> tuple[int, dict[str, str]]:
+    """The bundle's format, and the digest of each member."""
     said = decode(statement)
     if (version := re.fullmatch(f"{PREDICATE}([0-9]+)", said["predicateType"])) and int(version[1]) > FORMAT:
         raise CanonError(
@@ -112,7 +113,7 @@ def _subjects(statement: bytes) -> dict[str, str]:
         )
     digests = {str(subject["name"]): subject["digest"]["sha256"] for subject in said["subject"]}
     refuse("its attestation does not list {}", {EVENTS, REPORT} - digests.keys())
-    return digests
+    return int(version[1]) if version else FORMAT, digests
 
 
 def _run_in(members: Mapping[str, bytes]) -> StoredRun:
@@ -123,13 +124,13 @@ def _run_in(members: Mapping[str, bytes]) -> StoredRun:
     return StoredRun(summary, lambda: iter(events), held_blobs(members))
 
 
-def _check_record(run: StoredRun, members: Mapping[str, bytes], statement: bytes) -> None:
+def _check_record(run: StoredRun, members: Mapping[str, bytes], statement: bytes, version: int) -> None:
     derived = record_members(run)  # It fails for any content that may not be withheld, so no other has to be there.
     for problem in problems_in(run, lambda digest: None):
         raise InvalidBundleError.because(_as_reason(problem))
     names = (derived.keys() | members.keys()) - {REPORT}
     refuse("{} does not follow from the events", (name for name in names if derived.get(name) != members.get(name)))
-    if attested(run, members) != statement:
+    if version < run.header.format or attested(run, members, version) != statement:
         raise InvalidBundleError.because("its attestation does not describe its run")
 
 
@@ -141,11 +142,12 @@ def _as_reason(message: str) -> str:
 def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Proof:
     history, listed = run.history(), inventory(run)
     cited: dict[str, Citation] = {}
-    citations = decisions = 0
+    citations = decisions = unchecked = 0
     for record in history.steps():
-        result = Result.of(record)
+        result = Result.of(record, run.blobs)
         cited |= {citation.document: citation for citation in result.citations}
         citations += len(result.citations)
+        unchecked += Outcome.NOT_CHECKED in result.checks.values()
         decisions += record.review.judgement is not None
     for citation in cited.values():
         is_its_text = kept_outline(run.blobs, citation.document).text_sha256 == citation.original_sha256
@@ -166,7 +168,7 @@ def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Pro
     )
     proved = _proved(proof, members, history.last.event_index + 1, citations, decisions + len(history.flow))
     extracted = sum(citation.offsets == "extracted" for citation in cited.values())
-    return proof.but(proved=tuple(proved), not_proved=tuple(_not_proved(proof, extracted)))
+    return proof.but(proved=tuple(proved), not_proved=tuple(_not_proved(proof, extracted, unchecked)))
 
 
 def _proved(proof: Proof, members: int, events: int, citations: int, decisions: int) -> Iterator[str]:
@@ -180,7 +182,7 @@ def _proved(proof: Proof, members: int, events: int, citations: int, decisions: 
         yield f"Each decision ({decisions:,} in all) is what the policy makes of the recorded findings."
 
 
-def _not_proved(proof: Proof, extracted: int) -> Iterator[str]:
+def _not_proved(proof: Proof, extracted: int, unchecked: int) -> Iterator[str]:
     anyone = "Anyone could have written all of it"
     if proof.signature is Signed.UNSIGNED:
         yield f"Who made it: the bundle is unsigned. {anyone}."
@@ -191,6 +193,8 @@ def _not_proved(proof: Proof, extracted: int) -> Iterator[str]:
     if not proof.certifiable:
         yield "That the run can be certified. It cannot: it was a dry or unsafe run, or went over its entropy budget."
     yield "That the answers are right. A quote can be real and still be misread, and the checks were not run again."
+    if unchecked:
+        yield f"That the quotes bear out every result. For {unchecked:,} of them, the record says this was not checked."
     if proof.withheld:
         yield f"What the uncited documents ({proof.withheld:,}) say. Their text is withheld, and may disagree."
     if extracted:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from canon.core.canonical import decode
+from canon.core.canonical import decode, fingerprint
 from canon.core.records import Json
-from canon.record.history import StepRecord
-from canon.record.output import Output
+from canon.record.history import Effect, StepRecord
+from canon.record.output import NO_OUTPUT
+from canon.record.plan import Task
 from canon.store.run import StoredRun
 
 _NAMED = 5
@@ -16,6 +17,12 @@ def inventory(run: StoredRun) -> dict[str, str]:
     """The SHA-256 of each source in the run's dataset."""
     sources: dict[str, str] = decode(run.blobs.get(run.header.dataset.inventory))
     return sources
+
+
+def shared_extractors(first: StoredRun, second: StoredRun) -> list[dict[str, str]]:
+    """Each run's versions of the stages that both used. No other stage can have made a difference."""
+    stages = first.header.extractors.keys() & second.header.extractors.keys()
+    return [{stage: run.header.extractors[stage] for stage in sorted(stages)} for run in (first, second)]
 
 
 class Causes:
@@ -42,10 +49,9 @@ class Causes:
 
     def _documents(self, old: StepRecord, new: StepRecord) -> list[str]:
         """The changed documents that either side cited or, failing those, retrieved."""
-        conclusions = [(record.output or Output()).conclusion for record in (old, new)]
-        for part in ("citations", "evidence"):
-            sources = {place.source for conclusion in conclusions for place in getattr(conclusion, part)}
-            if changed := sorted(sources & self._changed_sources.keys()):
+        was, now = old.output or NO_OUTPUT, new.output or NO_OUTPUT
+        for places in (was.conclusion.cited + now.conclusion.cited, was.evidence + now.evidence):
+            if changed := sorted({place.source for place in places} & self._changed_sources.keys()):
                 return [f"{source} {self._changed_sources[source]}." for source in changed]
         return []
 
@@ -55,19 +61,19 @@ class Causes:
             yield from (f"The policy's {change}." for change in _differences(*policies))
 
     def _settings(self, old: StepRecord, new: StepRecord) -> Iterator[str]:
-        was, now = (
-            next(task.settings for task in run.header.plan.tasks if task.agent == record.step.agent)
-            for run, record in zip(self._runs, (old, new), strict=True)
-        )
+        before, after = (_task_as_done(run, record) for run, record in zip(self._runs, (old, new), strict=True))
+        was, now = before.settings, after.settings
         if was.get("kind") != now.get("kind"):
             yield f"The reader changed from {was.get('kind')} to {now.get('kind')}."
+        elif before.version != after.version:
+            yield f"Canon's reader changed from version {before.version} to version {after.version}."
         else:
             yield from (f"The setting {change}." for change in _differences(was, now)[:_NAMED])
         if len({run.header.code.get(old.step.uses) for run in self._runs}) > 1:
             yield f"The file that defines the step {old.step.uses} changed."
 
     def _indirect(self, old: StepRecord, new: StepRecord) -> Iterator[str]:
-        environments = _differences(*(run.header.plan.environment for run in self._runs))
+        environments = _differences(*shared_extractors(*self._runs))
         yield from (f"The extractor for {change}." for change in environments)
         if self._changed_sources and old.step.subject.text:
             named = ", ".join(list(self._changed_sources)[:_NAMED])
@@ -78,9 +84,18 @@ class Causes:
             yield "An input of the step changed, or its code does something that it does not record with step.call."
 
 
+def _task_as_done(run: StoredRun, record: StepRecord) -> Task:
+    planned = next(task for task in run.header.plan.tasks if task.agent == record.step.agent)
+    return record.update.task if record.update else planned
+
+
+def _reply(effect: Effect) -> str:
+    return effect.reply or fingerprint(effect.receipt)
+
+
 def _replies(old: StepRecord, new: StepRecord) -> Iterator[str]:
     earlier = old.receipts
-    differing = (made for key, made in new.receipts.items() if key in earlier and made.receipt != earlier[key].receipt)
+    differing = (made for key, made in new.receipts.items() if key in earlier and _reply(made) != _reply(earlier[key]))
     for tool in sorted({effect.tool for effect in differing if effect.external}):
         yield f"The same call to {tool} had another reply."
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import zip_longest
 
-from canon.audit.diff.causes import Causes
+from canon.audit.diff.causes import Causes, shared_extractors
 from canon.core.canonical import encode, fingerprint
 from canon.core.records import Json, Record
 from canon.record.header import ReplayKind
 from canon.record.history import StepRecord
 from canon.record.manifest import Acceptability, ReplayMode
+from canon.record.output import NO_OUTPUT
 from canon.record.trace_hash import projection
-from canon.record.v1.rules import standing
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -63,9 +63,12 @@ class Comparison(Record):
 
 def compare(first: StoredRun, second: StoredRun) -> Comparison:
     manifest, origin = first.header.plan.manifest, second.header.origin
-    before, after, causes = _Side(), _Side(), Causes(first, second)
+    is_one_format = first.header.format == second.header.format
+    before, after, causes = _Side(first, is_one_format), _Side(second, is_one_format), Causes(first, second)
     changes = [change for pair in _pairs(first, second) if (change := _change(*pair, before, after, causes))]
-    expected, observed = _declared(first, first) | before.facts(first), _declared(second, first) | after.facts(second)
+    expected, observed = _declared(first, first) | before.facts(), _declared(second, first) | after.facts()
+    for facts, extractors in zip((expected, observed), shared_extractors(first, second), strict=True):
+        facts["environment_fingerprint"] = fingerprint(extractors)
     found = {
         key: Difference(expected=value, observed=observed[key])
         for key, value in expected.items()
@@ -103,7 +106,6 @@ def _declared(run: StoredRun, first: StoredRun) -> dict[str, Json]:
     return manifest.model_dump(mode="json", include=keys | {"allow_deprecated_datasets"}) | {
         "dataset": {"dataset_hash": header.dataset.hash, "dataset_state": manifest.dataset.dataset_state.value},
         "plan_hash": header.plan.hash_over(first.header.plan.manifest.dataset),
-        "environment_fingerprint": header.plan.environment_fingerprint,
         "verification_policy_fingerprint": header.policy_fingerprint,
         "step_code": header.code,
     }
@@ -113,8 +115,11 @@ def _declared(run: StoredRun, first: StoredRun) -> dict[str, Json]:
 class _Side:
     """One run's steps, boiled down as they pass."""
 
+    run: StoredRun
+    is_one_format: bool
+    """The formats give one claim two ids, so across them a claim counts by what it cites."""
     digests: dict[str, "hashlib._Hash"] = field(
-        default_factory=lambda: {key: hashlib.sha256() for key in ("evidence", "artifacts", "statuses")}
+        default_factory=lambda: {key: hashlib.sha256() for key in ("evidence", "artifacts", "statuses", "events")}
     )
     entropy: Counter[str] = field(default_factory=Counter)
     failed: list[str | int] = field(default_factory=list)
@@ -123,7 +128,12 @@ class _Side:
     def add(self, record: StepRecord | None) -> dict[str, Json]:
         if record is None:
             return {}
-        projected = projection(record)
+        conclusion = (record.output or NO_OUTPUT).conclusion
+        projected = projection(record) | {"answer": conclusion.answer_sha256}
+        claims = conclusion.standing
+        if not self.is_one_format:
+            claims = projected["claims"] = [place.id for place in conclusion.cited]
+        self.digests["events"].update(encode(projected))
         for key, part in (("evidence", "evidence"), ("artifacts", "artifacts"), ("statuses", "status")):
             self.digests[key].update(encode(projected[part]) if projected[part] else b"")
         uses = (effect.entropy for effect in record.receipts.values() if effect.entropy)
@@ -131,13 +141,15 @@ class _Side:
         if record.error:
             self.failed.append(record.step.subject.id)
         elif record.output:
-            claims = [claim.id for claim in standing(record.output.conclusion)]
+            answer = None if record.step.uses == "pipeline" else conclusion.answer_sha256  # A brief is its claims.
+            claims = [f"{claim} {answer}" for claim in claims]
             self.claims.update(claims or ([fingerprint(projected["artifacts"])] if record.output.artifacts else []))
         return projected
 
-    def facts(self, run: StoredRun) -> dict[str, Json]:
+    def facts(self) -> dict[str, Json]:
+        run = self.run
         return {key: digest.hexdigest() for key, digest in self.digests.items()} | {
-            "events": run.standing.trace_hash,
+            **({"events": run.standing.trace_hash} if self.is_one_format else {}),
             "entropy": dict(self.entropy),
             "failed_steps": self.failed,
             "arbitration_decision": run.standing.decision,
@@ -182,8 +194,8 @@ def _change(
     if was == now:
         return None
     return Change(
-        before=Result.of(old) if old else None,
-        after=Result.of(new) if new else None,
+        before=Result.of(old, before.run.blobs) if old else None,
+        after=Result.of(new, after.run.blobs) if new else None,
         what=tuple(key for key in was | now if was.get(key) != now.get(key)),
         causes=tuple(causes.of(old, new)),
     )

@@ -8,10 +8,12 @@ from canon.core.records import Record
 from canon.index.contract import Contract, Mode
 from canon.index.library import Library
 from canon.record.citations import cite
-from canon.record.claims import Citation, Conclusion, Status
+from canon.record.claims import Citation, Status
 from canon.record.documents import Excerpt
 from canon.record.header import ReplayKind, RunMode
+from canon.record.output import NO_OUTPUT
 from canon.record.plan import Step, Task
+from canon.store.results import Result
 from canon.store.run import StoredRun
 
 _SHOWN = 3
@@ -72,18 +74,21 @@ def affected(runs: Iterable[StoredRun], library_for: Libraries) -> Iterator[Affe
         include, exclude = header.plan.manifest.dataset.include, header.plan.manifest.dataset.exclude
         asked = {_key(step, include) for step in header.plan.steps if step.subject.text} - answered
         newest = [
-            (record.step, record.output.conclusion)
+            record
             for record in (run.history().steps() if asked else ())
             if record.output and not record.error and _key(record.step, include) in asked
         ]
         if not newest:
             continue
-        answered.update(_key(step, include) for step, _ in newest)
-        retrieved = {place.source: place.document for _, conclusion in newest for place in conclusion.evidence}
+        steps = [record.step for record in newest]
+        answered.update(_key(step, include) for step in steps)
+        retrieved = {
+            place.source: place.document for record in newest for place in (record.output or NO_OUTPUT).evidence
+        }
         revision = Revision(run, retrieved, library_for(include, exclude))
-        contracts = {agent: _by_words(tasks[agent]) for agent in {step.agent for step, _ in newest}}
-        for step, conclusion in newest:
-            yield _judged(run.run_id, step, conclusion, revision, contracts[step.agent])
+        contracts = {agent: _by_words(tasks[agent]) for agent in {step.agent for step in steps}}
+        for record in newest:
+            yield _judged(run.run_id, Result.of(record, run.blobs), revision, contracts[record.step.agent])
 
 
 def _key(step: Step, include: tuple[str, ...]) -> object:
@@ -96,9 +101,9 @@ def _by_words(task: Task) -> Contract:
     return Contract.model_validate(declared).but(mode=Mode.LEXICAL)
 
 
-def _judged(run_id: str, step: Step, conclusion: Conclusion, revision: Revision, contract: Contract) -> Affected:
-    question, scope = step.subject.text or "", step.subject.scope
-    differences = [found for cited in conclusion.citations if (found := _difference(cited, revision))]
+def _judged(run_id: str, result: Result, revision: Revision, contract: Contract) -> Affected:
+    question, scope = result.question or "", result.scope
+    differences = [found for cited in result.citations if (found := _difference(cited, revision))]
     shown = {(found.new.source, found.new.span) for found in differences if found.new}
     fresh = [p for p in revision.new_evidence(question, contract, scope) if (p.document.source, p.span) not in shown]
     differences += (
@@ -109,12 +114,12 @@ def _judged(run_id: str, step: Step, conclusion: Conclusion, revision: Revision,
     states = {found.state for found in differences}
     return Affected(
         run_id=run_id,
-        id=step.subject.id,
+        id=result.id,
         question=question,
         scope=scope,
-        status=conclusion.status,
-        answer=conclusion.answer,
-        claim_id=conclusion.claims[0].id if conclusion.claims and conclusion.citations else None,
+        status=result.status,
+        answer=result.answer,
+        claim_id=result.claim_id,
         state=next((state for state in ImpactState if state in states), ImpactState.INTACT),
         differences=tuple(differences),
     )

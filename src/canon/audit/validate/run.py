@@ -3,18 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from canon.checks.arbitration import judge
-from canon.checks.citations import check_citation
+from canon.checks.arbitration import arbitrate
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.errors import CanonError
-from canon.record.citations import kept_document, kept_outline
-from canon.record.claims import Outcome, Status
-from canon.record.documents import Excerpt
+from canon.record.citations import citation_fault, kept_excerpt
+from canon.record.claims import Status
+from canon.record.contents import step_contents
 from canon.record.header import Header, RunStatus
 from canon.record.history import StepRecord, StepVerdict
-from canon.record.output import ArtifactScope, Decision, Output
+from canon.record.output import Decision, Output, answer_digest
 from canon.record.trace_hash import Tally
-from canon.record.v1.redaction import seal_of
 from canon.store.run import RunSummary, StoredRun
 
 Presence = Callable[[str], str | None]
@@ -68,39 +66,28 @@ def _step_problems(record: StepRecord, blobs: Blobs, header: Header, presence: P
         decision = judgement.decision if judgement else None
         if decision is not Decision.PASS and not (decision is Decision.ESCALATE and approval and approval.approved):
             yield "its result stands, though verification did not accept it"
-    faults = [f"{name} {fault}" for digest, name in references(record, blobs).items() if (fault := presence(digest))]
+    needed = {content.digest: content.label for content in step_contents(record, blobs) if content.is_needed}
+    faults = [f"{label} {fault}" for digest, label in needed.items() if (fault := presence(digest))]
     yield from faults
     if record.output and not faults and not record.error:
-        yield from _span_problems(record.output, blobs)
+        yield from _span_problems(record, record.output, blobs)
 
 
-def _span_problems(output: Output, blobs: Blobs) -> Iterator[str]:
-    for citation in output.conclusion.citations:
-        if (found := check_citation(citation, blobs)).outcome is not Outcome.PASSED:
-            yield f"the citation of {found.detail}"
-    for place in output.conclusion.evidence:
+def _span_problems(record: StepRecord, output: Output, blobs: Blobs) -> Iterator[str]:
+    wording, conclusion = record.wording(blobs), output.conclusion
+    worded = answer_digest(wording.answer), tuple(citation.place for citation in wording.citations)
+    if worded != (conclusion.answer_sha256, conclusion.cited):
+        yield "the wording of its result is not the one that was judged"
+    for citation in wording.citations:
+        if fault := citation_fault(citation, blobs):
+            yield f"the citation of {citation.source} [{citation.span[0]}, {citation.span[1]}): {fault}"
+    for place in output.evidence:
         with suppress(MissingBlobError):  # `presence` has let it pass, so it is withheld.
-            if Excerpt(kept_document(blobs, place.document), place.span).sha256 != place.sha256:
+            if kept_excerpt(blobs, place).sha256 != place.sha256:
                 yield f"the evidence at {place.source} {list(place.span)} does not have its digest"
 
 
 def _review_problems(review: StepVerdict, header: Header) -> Iterator[str]:
     judgement, policy = review.judgement, header.policy
-    if judgement and policy and judge(judgement.phase, judgement.reports, policy) != judgement:
+    if judgement and policy and arbitrate(judgement.phase, judgement.reports, policy) != judgement:
         yield "the decision is not what the policy makes of the findings"
-
-
-def references(record: StepRecord, blobs: Blobs) -> dict[str, str]:
-    """The digest of all content that the step's record names, with words for it."""
-    output = record.output or Output()
-    named = {digest: f"the content of a call to {made.tool}" for made in record.effects for digest in made.kept}
-    named |= {
-        a.content_hash: f"its {a.artifact_type}" for a in output.all_artifacts if a.scope is not ArtifactScope.EPHEMERAL
-    }
-    named |= {kept: f"the wording of {claim.id}" for claim in output.conclusion.claims if (kept := seal_of(claim))}
-    named |= {cited.original_sha256: f"the original of {cited.source}" for cited in output.conclusion.citations}
-    for document, source in {place.document: place.source for place in output.conclusion.evidence}.items():
-        named[document] = f"the outline of {source}"
-        with suppress(CanonError, ValueError):
-            named[kept_outline(blobs, document).text_sha256] = f"the text of {source}"
-    return named

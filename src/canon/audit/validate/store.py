@@ -8,8 +8,8 @@ from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Record
 from canon.record.events import GENESIS
-from canon.store import tables
 from canon.store.journal import JournalFile
+from canon.store.ledger import LedgerEntry
 from canon.store.run import ledger_link
 from canon.store.store import Store
 
@@ -24,6 +24,8 @@ class Problem(Record):
 
 class Ledger(Record):
     runs: int
+    entries: int = 0
+    """Other than runs."""
     head: str
 
 
@@ -37,35 +39,39 @@ class Validation(Record):
 
 def validate_store(store: Store, known_head: str | None = None, progress: Progress = silent) -> Validation:
     """Covers all tenants. `known_head` is a ledger head from an earlier day, which has to be still in a ledger."""
-    journals = store.journal_files()
-    with store.database.reading() as db:
-        entries = sorted(tables.entries(db), key=lambda entry: entry.serial)
-        counts, digests = tables.event_counts(db), tables.blob_digests(db)
-    altered = {digest for digest, is_intact in digests if not is_intact}
-    presence = partial(_presence, kept={digest for digest, _ in digests}, altered=altered)
+    journals, census = store.journal_files(), store.census()
+    counts, altered = census.event_counts, {digest for digest, is_intact in census.blobs if not is_intact}
+    presence = partial(_presence, kept={digest for digest, _ in census.blobs}, altered=altered)
     ledgers: dict[str, Ledger] = {}
     problems = []
-    for number, entry in enumerate(entries, 1):
-        run, ledger = store.entered(entry), ledgers.get(entry.summary.tenant_id, Ledger(runs=0, head=GENESIS))
-        found = problems_in(run, presence)
-        if not found and counts.get(entry.serial) != sum(1 for _ in run.read_events()):
-            found.append("it has events after its last one")
-        if entry.ledger_head != ledger_link(ledger.head, entry.summary):
-            found.append(
-                f"the ledger breaks at entry {ledger.runs + 1}: this run was changed, or one before it removed"
-            )
-        problems += [Problem(run_id=run.run_id, message=message) for message in found]
-        ledgers[entry.summary.tenant_id] = Ledger(runs=ledger.runs + 1, head=entry.ledger_head)
-        counts.pop(entry.serial, None)
-        progress("Validating", number, len(entries))
+    for number, entry in enumerate(census.ledger, 1):
+        tenant_id = entry.tenant_id if isinstance(entry, LedgerEntry) else entry.summary.tenant_id
+        ledger = ledgers.get(tenant_id, Ledger(runs=0, head=GENESIS))
+        if isinstance(entry, LedgerEntry):
+            run_id, found, head, what = None, [], entry.link(ledger.head), f"the {entry.kind} of {entry.recorded_at}"
+            ledger = ledger.but(entries=ledger.entries + 1)
+        else:
+            run = store.entered(entry)
+            run_id, found, what = run.run_id, problems_in(run, presence), "this run"
+            stored = counts.pop(entry.serial, None)
+            if not found and stored != sum(1 for _ in run.read_events()):
+                found.append("it has events after its last one")
+            head, ledger = ledger_link(ledger.head, entry.summary), ledger.but(runs=ledger.runs + 1)
+        if entry.ledger_head != head:
+            place = ledger.runs + ledger.entries
+            found.append(f"the ledger breaks at entry {place}: {what} was changed, or one before it removed")
+        problems += [Problem(run_id=run_id, message=message) for message in found]
+        ledgers[tenant_id] = ledger.but(head=entry.ledger_head)
+        progress("Validating", number, len(census.ledger))
     for journal in journals:
         problems += [Problem(run_id=journal.run_id, message=message) for message in journal_problems(journal, store)]
     loose = [f"the events of entry {serial} belong to no run, so a run was removed" for serial in counts]
     loose += [f"the content kept as {digest} was altered" for digest in sorted(altered)]
-    if known_head and known_head not in {entry.ledger_head for entry in entries}:
+    if known_head and known_head not in {entry.ledger_head for entry in census.ledger}:
         loose.append(f"no ledger passes through {known_head}, so runs were removed or rewritten since it was taken")
     problems += [Problem(run_id=None, message=message) for message in loose]
-    return Validation(runs=len(entries), unfinished=len(journals), ledgers=ledgers, problems=tuple(problems))
+    runs = sum(ledger.runs for ledger in ledgers.values())
+    return Validation(runs=runs, unfinished=len(journals), ledgers=ledgers, problems=tuple(problems))
 
 
 def _presence(digest: str, *, kept: set[str], altered: set[str]) -> str | None:

@@ -1,29 +1,26 @@
-"""Derive a brief again from its directory alone, with no documents, models or network."""
+"""Derive a brief again from its directory alone, from its recorded claims and turns, with no reader."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
 
-from canon.brief.config import resolve
-from canon.brief.pipeline import PipelineRun, attempt
-from canon.compat.agent.run import BRIEF, RESULT, TRACE, final_result
-from canon.compat.agent.trace import Exchange, RunTrace
+from canon.brief.convergence import Verdict
+from canon.brief.lifecycle import Phase
+from canon.compat.agent.result_files import BRIEF, RESULT, TRACE, final_result
+from canon.compat.agent.trace import ENDINGS, Brief, Line, PipelineResult, RunTrace, Section
+from canon.compat.agent.trace_builder import PipelineRun, epistemic_status
 from canon.compat.reason.run_directory import BLOBS, RunDirectory
-from canon.core.blobs import Blobs, MemoryBlobs
-from canon.core.calls import Call
+from canon.core.blobs import MemoryBlobs
 from canon.core.canonical import decode, encode, sha256
 from canon.core.config_files import load, parse_json
-from canon.core.errors import CanonError, UnavailableError
+from canon.core.errors import CanonError
 from canon.core.records import Json
-from canon.index.library import Library
-from canon.record.claims import Outcome
-from canon.record.v1.brief_checks import review
+from canon.record.citations import cite, kept_excerpt
+from canon.record.claims import ClaimStatus, Status
+from canon.record.v1.brief_checks import review, sentence
+from canon.record.v1.claims import Conclusion, Outcome
 
-_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-"""What a role may raise on a receipt that is not of the shape its tool gives."""
 _OUTCOME = ("verdict", "confidence", "epistemic_status", "stop_reason", "status", "brief", "citations")
 
 
@@ -57,20 +54,71 @@ def read_record(path: Path) -> AgentRecord:
 
 
 def replay_agent(record: AgentRecord) -> list[str]:
-    """How the record differs from what its receipts lead to. Empty if they match."""
+    """How the record differs from what its claims, its documents and its roles' turns lead to. Empty if they match."""
     trace = record.trace
-    config, calls = resolve(trace.config, "The recorded configuration"), _Recorded(trace, record.blobs)
     try:
-        again = attempt(trace.task_goal, config, Library(_no_documents), calls, trace.scope, trace.dataset_hash)
-    except _MALFORMED:
-        return [*record.faults, "a receipt in the trace is malformed"]
+        again = _derived(record)
+    except (CanonError, ValueError, LookupError, TypeError):
+        return [*record.faults, "the result cannot be derived from the record"]
     findings = review(again.to_bytes(), again.conclusion, record.blobs) if again.conclusion.answer else ()
     return [
         *record.faults,
-        *_differences("the result", record.result, final_result(again) | {"runtime_version": trace.runtime_version}),
-        *_differences("the trace", _timeless(trace), _timeless(again.trace)),
+        *_differences("the result", record.result, final_result(again)),
+        *_differences("the trace", trace.to_json(), again.trace.to_json()),
         *(f"{f.check}: {f.detail}" for f in findings if f.outcome is not Outcome.PASSED and f.check != "agent_verdict"),
     ]
+
+
+def _derived(record: AgentRecord) -> PipelineRun:
+    trace, said, last = record.trace, record.result, record.trace.entries[-1]
+    is_done = trace.status is Phase.DONE
+    conclusion = Conclusion(
+        status=last.output["status"] if is_done else Status.FAILED,
+        answer=said["brief"],
+        claims=said["claims"],
+        citations=said["citations"],
+        nearest=said["nearest"],
+    )
+    judged = last.output.get("claims", {})
+    conclusion = conclusion.but(
+        confidence=last.scores["confidence"] if conclusion.answer else None,
+        claims=tuple(claim.but(status=ClaimStatus(judged[claim.id])) for claim in conclusion.claims),
+        citations=tuple(cite(kept_excerpt(record.blobs, cited), cited.mark) for cited in conclusion.citations),
+    )
+    verdict = last.decision_artifact["verdict"] if is_done and last.decision_artifact else Verdict.VETO
+    result = PipelineResult(
+        status=trace.status,
+        decision=verdict,
+        epistemic_verdict=epistemic_status(verdict, conclusion),
+        confidence=conclusion.confidence or 0,
+        stop_reason=trace.stop_reason,
+        model_metadata=trace.model_metadata,
+        brief=Brief(sections=list(_sections(conclusion)), open_points=said["open_points"]),
+    )
+    return PipelineRun(result, _with_its_rounds(trace), conclusion)
+
+
+def _sections(conclusion: Conclusion) -> Iterator[Section]:
+    """The layout, read back from the text. A line that is no claim is left out, so that the checks find it."""
+    ids = {sentence(claim, conclusion): claim.id for claim in reversed(conclusion.claims)}
+    for block in (conclusion.answer or "").split("\n\n"):
+        title, *rows = block.split("\n")
+        known = [(row, ids[row.lstrip()]) for row in rows if row.lstrip() in ids]
+        if known:
+            yield Section(title=title, lines=[Line(claim_id=name, depth=row.index("-") // 2) for row, name in known])
+
+
+def _with_its_rounds(trace: RunTrace) -> RunTrace:
+    """Each round's score and verdict follow from its roles' entries."""
+    rounds = []
+    for number, recorded in enumerate(trace.convergence.rounds, 1):
+        entries = [e for e in trace.entries if e.input["iteration"] == number and e.phase is not Phase.FINALIZE]
+        scores = [score for entry in entries for score in entry.scores.values()]
+        is_vetoed = any(Verdict.VETO in (entry.decision_artifact or {}).values() for entry in entries)
+        verdict = Verdict.VETO if is_vetoed else Verdict.PASS
+        rounds.append(recorded.but(score=round(sum(scores) / max(len(scores), 1), 4), verdict=verdict))
+    convergence = trace.convergence.but(rounds=tuple(rounds))
+    return trace.but(convergence=convergence, termination_reason=ENDINGS[trace.stop_reason][0])
 
 
 def compare(record: AgentRecord, run: PipelineRun) -> list[str]:
@@ -79,40 +127,18 @@ def compare(record: AgentRecord, run: PipelineRun) -> list[str]:
     return [*record.faults, *_differences("the result", before, after)]
 
 
-class _Recorded:
-    def __init__(self, trace: RunTrace, blobs: Blobs) -> None:
-        self.blobs = blobs
-        self._receipts: dict[str, deque[Exchange]] = defaultdict(deque)
-        self._outages: dict[str, Exchange] = {}
-        for exchange in (exchange for entry in trace.entries for exchange in entry.calls):
-            if exchange.transient:
-                self._outages[exchange.id] = exchange
-            else:
-                self._receipts[exchange.id].append(exchange)
-
-    def call(self, call: Call, act: Callable[[], Json]) -> Json:
-        exchange = self._receipts[call.id].popleft() if self._receipts[call.id] else self._outages.get(call.id)
-        if exchange is None:
-            raise CanonError("receipt_missing", f"The trace holds no receipt for this call to {call.tool.name}.")
-        if exchange.error:
-            raise (UnavailableError if exchange.transient else CanonError)(exchange.error.code, exchange.error.message)
-        return exchange.receipt
-
-
-def _no_documents() -> NoReturn:
-    raise CanonError("receipt_missing", "A replay reads no documents.")
-
-
-def _timeless(trace: RunTrace) -> dict[str, Json]:
-    entries = [
-        entry.but(start_time="", end_time="", calls=tuple(call for call in entry.calls if not call.transient))
-        for entry in trace.entries
-    ]
-    return trace.but(started_at="", completed_at="", runtime_version="", entries=tuple(entries)).to_json()
+def _with_keys_of(recorded: Json, derived: Json) -> Json:
+    """A later Canon may say more of a citation than the one that wrote the directory."""
+    if isinstance(recorded, dict) and isinstance(derived, dict):
+        keys = recorded if "quote" in derived else derived
+        return {key: _with_keys_of(recorded.get(key), derived.get(key)) for key in keys}
+    if isinstance(recorded, list) and isinstance(derived, list) and len(recorded) == len(derived):
+        return list(map(_with_keys_of, recorded, derived))
+    return derived
 
 
 def _differences(what: str, recorded: dict[str, Json], derived: dict[str, Json]) -> Iterator[str]:
-    derived = decode(encode(derived))
+    derived = _with_keys_of(recorded, decode(encode(derived)))
     for key in recorded | derived:
         if (before := recorded.get(key)) != (after := derived.get(key)):
             short = all(len(str(value)) < 40 for value in (before, after))

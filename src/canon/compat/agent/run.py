@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,11 @@ import orjson
 
 from canon.brief.config import Logging, PipelineConfig
 from canon.brief.lifecycle import DEFINITION
-from canon.brief.pipeline import PipelineRun, attempt
 from canon.brief.topics import topics
+from canon.compat.agent.pipeline import attempt
+from canon.compat.agent.result_files import BRIEF, RESULT, TRACE, brief_text, final_result
 from canon.compat.agent.trace import RunTrace
+from canon.compat.agent.trace_builder import PipelineRun
 from canon.compat.reason.run_directory import BLOBS, MANIFEST, RunDirectory
 from canon.core.blobs import MemoryBlobs
 from canon.core.calls import Unrecorded
@@ -24,10 +25,9 @@ from canon.core.records import Json
 from canon.core.settings import settings
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset, scan
-from canon.record.claims import Citation, Finding, Outcome
+from canon.record.plan import Subject
 from canon.record.v1.brief_checks import review
-
-RESULT, BRIEF, TRACE = "result/final_result.json", "result/brief.txt", "trace/run_trace.json"
+from canon.record.v1.claims import Finding, Outcome
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def run_agent(docs: Path, config: PipelineConfig, out: Path | None = None, progr
         _make_room(out, docs)
     config.prepare(progress)
     library, blobs = Library(lambda: dataset, progress), MemoryBlobs()
-    run = attempt(config.task_goal, config, library, Unrecorded(blobs), dataset_hash=dataset.hash)
+    run = attempt(Subject("", config.task_goal), config, library, Unrecorded(blobs), dataset_hash=dataset.hash)
     if out:
         _publish(RunDirectory(out), run, blobs)
     _log(run.trace, config.logging)
@@ -83,50 +83,6 @@ def preview(docs: Path, config: PipelineConfig, out: Path | None = None, progres
         "config_hash": fingerprint(config),
         "pipeline_definition_hash": fingerprint(DEFINITION),
     }
-
-
-def final_result(run: PipelineRun) -> dict[str, Json]:
-    result, trace, conclusion = run.result, run.trace, run.conclusion
-    error = next((entry.error.to_json() for entry in trace.entries if entry.error), None)
-    return {
-        "run_id": trace.run_id,
-        "verdict": result.decision.value,
-        "confidence": result.confidence,
-        "epistemic_status": result.epistemic_verdict.value,
-        "stop_reason": result.stop_reason.value,
-        "termination_reason": trace.termination_reason.value,
-        "converged": trace.convergence.converged,
-        "convergence_reason": trace.convergence_reason,
-        "convergence_iterations": len(trace.convergence.rounds),
-        "trace_path": TRACE,
-        "runtime_version": trace.runtime_version,
-        "model_metadata": result.model_metadata.to_json(),
-        "task_goal": trace.task_goal,
-        "status": conclusion.status.value,
-        "brief": conclusion.answer,
-        "open_points": list(result.brief.open_points),
-        "citations": [citation.to_json() for citation in conclusion.citations],
-        "claims": [claim.to_json() for claim in conclusion.claims],
-        "nearest": [evidence.to_json() for evidence in conclusion.nearest],
-    } | ({"error": error} if error else {})
-
-
-def brief_text(run: PipelineRun) -> str:
-    """The brief with its list of sources, or why there is none."""
-    conclusion = run.conclusion
-    if conclusion.answer:
-        return f"{conclusion.answer}\n\nSources\n{_sources(conclusion.citations)}"
-    reasons = {
-        "insufficient": "The documents say nothing that bears on this goal.",
-        "rejected": "No brief: verification refused every sentence.",
-        "failed": "No brief: the run was aborted.",
-    }
-    return reasons[conclusion.status]
-
-
-def _sources(citations: Sequence[Citation]) -> str:
-    places = (f"{c.source}, page {c.page}" if c.page else f"{c.source}, line {c.line}" for c in citations)
-    return "\n".join(f"[{number}] {place}" for number, place in enumerate(places, 1))
 
 
 def _admitted(docs: Path, config: PipelineConfig, out: Path | None, progress: Progress) -> Dataset:

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from canon.agent import API_VERSION
-from canon.brief.config import ModelMetadata
 from canon.brief.convergence import Convergence, ConvergenceReason, Verdict
 from canon.brief.lifecycle import Definition, Phase, Role
+from canon.brief.transcript import ModelMetadata, StopReason
 from canon.core.records import Json, Record
 
 
@@ -16,18 +16,6 @@ class Epistemic(StrEnum):
     CERTAIN = "certain"
     UNCERTAIN = "uncertain"
     CONTRADICTORY = "contradictory"
-
-
-class StopReason(StrEnum):
-    USER_INTERRUPTION = "user_interruption"
-    CONVERGENCE_REACHED = "convergence_reached"
-    CONFIDENCE_THRESHOLD_MET = "confidence_threshold_met"
-    BUDGET_EXCEEDED = "budget_exceeded"
-    MAX_ITERATIONS = "max_iterations"
-    VERIFICATION_VETO = "verification_veto"
-    FATAL_FAILURE = "fatal_failure"
-    EPISTEMIC_FAILURE = "epistemic_failure"
-    """The documents do not cover the goal, and no search is left to try."""
 
 
 class Termination(StrEnum):

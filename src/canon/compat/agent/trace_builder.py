@@ -1,166 +1,211 @@
-"""Keeps the books while the roles work, and makes the trace from them."""
+"""An agent trace, made from the record of a step that wrote a brief."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 
-from canon.brief.config import ModelMetadata, PipelineConfig
-from canon.brief.convergence import Convergence
-from canon.brief.lifecycle import DEFINITION, Phase, Role, advance
-from canon.brief.roles import RoleReport
+from canon.audit.claims import final_claims
+from canon.brief.convergence import Verdict
+from canon.brief.lifecycle import DEFINITION, Phase
+from canon.brief.transcript import ModelMetadata, StopReason, Transcript, Turn
 from canon.compat.agent.trace import (
     ENDINGS,
+    Brief,
     Epistemic,
     Exchange,
     FailureArtifact,
+    Handoff,
+    Line,
+    PipelineResult,
     ReplayMetadata,
     RunTrace,
-    StopReason,
+    Section,
     TraceEntry,
     TraceError,
 )
+from canon.compat.reason.trace_builder import as_format_1
 from canon.core.blobs import Blobs
-from canon.core.calls import RETRIEVE, Call, Recorder
+from canon.core.calls import CHAT
 from canon.core.canonical import content_id, fingerprint
-from canon.core.errors import CanonError, UnavailableError
 from canon.core.records import Json
-from canon.models.chat.model import CHAT
+from canon.record.claims import Status, Submission
+from canon.record.history import Effect, StepRecord
+from canon.record.output import Failure, FailureClass
+from canon.record.v1.claims import Conclusion
+
+_MODES = {"chat_timeout": "TIMEOUT", "chat_malformed": "VALIDATION_ERROR"}
 
 
-@dataclass
-class Books:
-    """Also the `Recorder` that the roles' calls pass through, so that each lands in its role's entry."""
+@dataclass(frozen=True)
+class PipelineRun:
+    result: PipelineResult
+    trace: RunTrace
+    conclusion: Conclusion
+    error: BaseException | None = None
+    """What aborted it."""
 
-    goal: str
-    scope: str | None
-    dataset_hash: str | None
-    config: PipelineConfig
-    calls: Recorder
-    path: tuple[Phase, ...] = (Phase.INIT,)
-    entries: list[TraceEntry] = field(default_factory=list)
-    exchanges: list[Exchange] = field(default_factory=list)
+    def to_bytes(self) -> bytes:
+        """The result and the trace, as the JSON that `review` takes."""
+        return Handoff(result=self.result, trace=self.trace).model_dump_json().encode()
 
-    @property
-    def blobs(self) -> Blobs:
-        return self.calls.blobs
 
-    def call(self, call: Call, act: Callable[[], Json]) -> Json:
-        exchange = Exchange(id=call.id, tool=call.tool.name, version=call.tool.version, shown=call.shown)
-        try:
-            receipt = self.calls.call(call, act)
-        except CanonError as error:
-            self.exchanges.append(exchange.but(error=_problem(error), transient=isinstance(error, UnavailableError)))
-            raise
-        self.exchanges.append(exchange.but(receipt=receipt))
-        return receipt
+def pipeline_run(
+    record: StepRecord,
+    blobs: Blobs,
+    config: dict[str, Json],
+    dataset_hash: str | None = None,
+    aborted: Transcript | None = None,
+) -> PipelineRun:
+    """A step that was aborted submitted nothing, so its transcript is given apart."""
+    submission = record.submission(blobs) or Submission(status=Status.FAILED)
+    transcript = aborted or Transcript.model_validate(submission.notes["transcript"])
+    conclusion = Conclusion(status=Status.FAILED) if aborted else as_format_1(record, blobs)
+    if not aborted:
+        transcript = _after_the_checks(transcript, conclusion)
+    verdict = transcript.turns[-1].verdict or Verdict.VETO
+    epistemic = epistemic_status(verdict, conclusion)
+    trace = _trace(record, blobs, transcript, config, dataset_hash, epistemic)
+    result = PipelineResult(
+        status=trace.status,
+        decision=verdict,
+        epistemic_verdict=epistemic,
+        confidence=conclusion.confidence or 0,
+        stop_reason=transcript.stop,
+        model_metadata=trace.model_metadata,
+        brief=_brief(submission, conclusion),
+    )
+    return PipelineRun(result, trace, conclusion)
 
-    def enter(self, phase: Phase) -> None:
-        self.path = advance(self.path, phase)
 
-    def turn(self, role: Role, work: Callable[[], RoleReport]) -> RoleReport:
-        """Do a role's work and write its entry, whether or not the work succeeds."""
-        start, first, report, failure = _now(), len(self.exchanges), RoleReport({}), {}
-        try:
-            report = work()
-        except CanonError as error:
-            failure = {"status": "failed", "error": _problem(error), "failure_artifact": _artifact(error)}
-            raise
-        except KeyboardInterrupt:
-            failure = {"status": "aborted"}
-            raise
-        finally:
-            calls, iteration = tuple(self.exchanges[first:]), self.path.count(Phase.PLAN)
-            given = {"task_goal": self.goal, "iteration": iteration}
-            prompts = [call.shown["prompt"] for call in calls if call.tool == CHAT]
-            entry = TraceEntry(
-                agent_id=role,
-                node=f"{role}:{iteration}",
-                phase=self.path[-1],
-                start_time=start,
-                end_time=_now(),
-                input=given,
-                output=report.output,
-                calls=calls,
-                scores=report.scores,
-                decision_artifact={"verdict": report.verdict} if report.verdict else None,
-                prompt_hash=prompts[-1] if prompts else fingerprint(given),
-            )
-            self.entries.append(entry.but(**failure))
-        return report
+def epistemic_status(verdict: Verdict, conclusion: Conclusion) -> Epistemic:
+    if conclusion.status is Status.CONFLICTING:
+        return Epistemic.CONTRADICTORY
+    return Epistemic.CERTAIN if verdict is Verdict.PASS and conclusion.confidence == 1 else Epistemic.UNCERTAIN
 
-    def close(self, convergence: Convergence, stop: StopReason, epistemic: Epistemic) -> RunTrace:
-        retrieved = (each.receipt["documents"] for each in self.exchanges if each.tool == RETRIEVE and each.receipt)
-        context_hash = fingerprint(sorted({document for documents in retrieved for document in documents}))
-        model, definition_hash = self._model(), fingerprint(DEFINITION)
-        replay = ReplayMetadata(
-            input_hash=fingerprint([self.goal, self.scope, self.dataset_hash or context_hash]),
-            config_hash=fingerprint(self.config),
-            model_id=f"{model.provider}:{model.model_name}",
-            convergence_hash=convergence.window_hash,
-            model_metadata=model,
+
+def _after_the_checks(transcript: Transcript, conclusion: Conclusion) -> Transcript:
+    """The orchestrator's entry tells what became of the claims, which it did not know at the time."""
+    *turns, last = transcript.turns
+    claims = {claim.id: claim.status.value for claim in conclusion.claims}
+    last = last.but(output={"status": conclusion.status.value, "claims": claims})
+    if conclusion.status is Status.REJECTED:
+        last, transcript = last.but(verdict=Verdict.VETO), transcript.but(stop=StopReason.VERIFICATION_VETO)
+    return transcript.but(turns=(*turns, last))
+
+
+def _brief(submission: Submission, conclusion: Conclusion) -> Brief:
+    ids = [claim.id for claim in final_claims(conclusion.claims)]
+    sections = [
+        Section(title=section.title, lines=[Line(claim_id=ids[line.claim], depth=line.depth) for line in section.lines])
+        for section in (submission.sections if conclusion.answer else ())
+    ]
+    return Brief(sections=sections, open_points=submission.open_points)
+
+
+def _trace(
+    record: StepRecord,
+    blobs: Blobs,
+    transcript: Transcript,
+    config: dict[str, Json],
+    dataset_hash: str | None,
+    epistemic: Epistemic,
+) -> RunTrace:
+    goal, scope, stop = record.step.subject.text or "", record.step.subject.scope, transcript.stop
+    context_hash, definition_hash = fingerprint(sorted(record.retrieved)), fingerprint(DEFINITION)
+    model, convergence = _model(record.effects, transcript.model), transcript.convergence
+    replay = ReplayMetadata(
+        input_hash=fingerprint([goal, scope, dataset_hash or context_hash]),
+        config_hash=fingerprint(config),
+        model_id=f"{model.provider}:{model.model_name}",
+        convergence_hash=convergence.window_hash,
+        model_metadata=model,
+    )
+    identity = [replay.input_hash, replay.config_hash, definition_hash]
+    run_id = content_id("agent", identity)
+    shared = {"run_id": run_id, "run_fingerprint": fingerprint(identity), "model_hash": fingerprint(model)}
+    own = (_entry(turn, goal, record.effects, blobs) for turn in transcript.turns)
+    *entries, last = (entry.but(**shared, replay_metadata=replay) for entry in own)
+    termination, failure_class = ENDINGS[stop]
+    if failure_class:
+        artifact = last.failure_artifact or FailureArtifact(failure_class=failure_class)
+        last = last.but(failure_artifact=artifact.but(failure_class=failure_class))
+    ending = {"termination_reason": termination, "epistemic_status": epistemic, "epistemic_verdict": epistemic}
+    return RunTrace(
+        run_id=run_id,
+        started_at=transcript.turns[0].start_time,
+        completed_at=last.end_time,
+        status=Phase.DONE if transcript.path[-1] is Phase.DONE else Phase.ABORTED,
+        task_goal=goal,
+        scope=scope,
+        dataset_hash=dataset_hash,
+        input_hash=replay.input_hash,
+        context_hash=context_hash,
+        config=config,
+        config_hash=replay.config_hash,
+        pipeline_definition=DEFINITION,
+        pipeline_definition_hash=definition_hash,
+        agent_versions=DEFINITION.versions,
+        runtime_version=_version(),
+        model_metadata=model,
+        replay_status="REPLAYABLE" if model.temperature == 0 else "NON_REPLAYABLE",
+        execution_path=transcript.path,
+        convergence=convergence,
+        convergence_hash=convergence.window_hash,
+        convergence_reason=convergence.reason,
+        stop_reason=stop,
+        termination_reason=termination,
+        entries=(*entries, last.but(stop_reason=stop, **ending)),
+    )
+
+
+def _entry(turn: Turn, goal: str, effects: list[Effect], blobs: Blobs) -> TraceEntry:
+    calls = [
+        Exchange(
+            id=effect.call,
+            tool=effect.tool,
+            version=effect.version,
+            shown=effect.shown,
+            receipt=effect.result(blobs),
+            error=_error(effect.error),
+            transient=not effect.is_receipt,
         )
-        identity = [replay.input_hash, replay.config_hash, definition_hash]
-        run_id = content_id("agent", identity)
-        shared = {"run_id": run_id, "run_fingerprint": fingerprint(identity), "model_hash": fingerprint(model)}
-        *entries, last = (entry.but(**shared, replay_metadata=replay) for entry in self.entries)
-        termination, failure_class = ENDINGS[stop]
-        if failure_class:
-            artifact = last.failure_artifact or FailureArtifact(failure_class=failure_class)
-            last = last.but(failure_artifact=artifact.but(failure_class=failure_class))
-        ending = {"termination_reason": termination, "epistemic_status": epistemic, "epistemic_verdict": epistemic}
-        return RunTrace(
-            run_id=run_id,
-            started_at=self.entries[0].start_time,
-            completed_at=last.end_time,
-            status=self.path[-1],
-            task_goal=self.goal,
-            scope=self.scope,
-            dataset_hash=self.dataset_hash,
-            input_hash=replay.input_hash,
-            context_hash=context_hash,
-            config=self.config.to_json(),
-            config_hash=replay.config_hash,
-            pipeline_definition=DEFINITION,
-            pipeline_definition_hash=definition_hash,
-            agent_versions=DEFINITION.versions,
-            runtime_version=_version(),
-            model_metadata=model,
-            replay_status="REPLAYABLE" if model.temperature == 0 else "NON_REPLAYABLE",
-            execution_path=self.path,
-            convergence=convergence,
-            convergence_hash=convergence.window_hash,
-            convergence_reason=convergence.reason,
-            stop_reason=stop,
-            termination_reason=termination,
-            entries=(*entries, last.but(stop_reason=stop, **ending)),
-        )
-
-    def _model(self) -> ModelMetadata:
-        if not (chat := self.config.chat):
-            name = self.config.rerank.name if self.config.reader == "local" else "lexical"
-            return ModelMetadata(provider="local", model_name=name, temperature=0, max_tokens=0)
-        answered = [each.receipt["model"] for each in self.exchanges if each.tool == CHAT and each.receipt]
-        name = ", ".join(dict.fromkeys(filter(None, answered))) or chat.model
-        return ModelMetadata(
-            provider=chat.provider, model_name=name, temperature=chat.temperature, max_tokens=chat.max_tokens
-        )
+        for effect in effects
+        if effect.call in turn.calls
+    ]
+    given = {"task_goal": goal, "iteration": turn.iteration}
+    prompts = [call.shown["prompt"] for call in calls if call.tool == CHAT]
+    return TraceEntry(
+        agent_id=turn.role,
+        node=f"{turn.role}:{turn.iteration}",
+        phase=turn.phase,
+        status="failed" if turn.error else "aborted" if turn.is_interrupted else "success",
+        start_time=turn.start_time,
+        end_time=turn.end_time,
+        input=given,
+        output=turn.output,
+        calls=calls,
+        scores=turn.scores,
+        decision_artifact={"verdict": turn.verdict} if turn.verdict else None,
+        error=_error(turn.error),
+        failure_artifact=turn.error and _artifact(turn.error),
+        prompt_hash=prompts[-1] if prompts else fingerprint(given),
+    )
 
 
-def _problem(error: CanonError) -> TraceError:
-    return TraceError(code=error.code, message=error.message)
+def _model(effects: list[Effect], asked: ModelMetadata) -> ModelMetadata:
+    """A server may answer with another model than the one that was asked for."""
+    answered = [effect.receipt["model"] for effect in effects if effect.tool == CHAT and effect.receipt]
+    return asked.but(model_name=", ".join(dict.fromkeys(filter(None, answered))) or asked.model_name)
 
 
-def _artifact(error: CanonError) -> FailureArtifact:
-    transient = isinstance(error, UnavailableError)
-    modes = {"chat_timeout": "TIMEOUT", "chat_malformed": "VALIDATION_ERROR"}
-    mode = modes.get(error.code, "TRANSIENT" if transient else "FATAL")
+def _error(failure: Failure | None) -> TraceError | None:
+    return TraceError(code=failure.code, message=failure.message) if failure else None
+
+
+def _artifact(failure: Failure) -> FailureArtifact:
+    transient = failure.failure_class is FailureClass.ENVIRONMENTAL
+    mode = _MODES.get(failure.code, "TRANSIENT" if transient else "FATAL")
     return FailureArtifact(failure_class="execution_error", mode=mode, recoverable=transient)
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 @cache

@@ -1,90 +1,43 @@
-"""Runs a problem's plan: understand, gather, derive, verify, finalize."""
+"""`canon.reason.reason`: one step outside a run, under the constraints that a problem may set."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from canon.checks.conclusion import conclude, final_claims
-from canon.compat.reason.corroboration import corroborated, places
+from canon.checks.conclusion import conclude
+from canon.compat.reason.trace_builder import Reasoning, reasoning
 from canon.core.calls import Recorder
-from canon.readers.context import TracingDesk
-from canon.readers.interface import Reader, Reading
-from canon.record.claims import ClaimStatus, Conclusion, Status
-from canon.record.v1.plan import Plan, make_plan
+from canon.core.records import Json
+from canon.index.contract import Hit
+from canon.index.library import Library
+from canon.readers.interface import Proposal, Reader, ReaderContext, Reading
+from canon.record.documents import Excerpt
+from canon.record.history import CallKey, Effect
+from canon.record.plan import Subject
 from canon.record.v1.problem import Constraints, ProblemSpec
-from canon.record.v1.trace import (
-    Account,
-    ClaimEmitted,
-    Derived,
-    Finalized,
-    Gathered,
-    Insufficient,
-    StepFinished,
-    StepStarted,
-    Trace,
-    Understood,
-    Verified,
-    reasoning_hash,
-)
-
-if TYPE_CHECKING:
-    from canon.index.library import Library
-
-_UNCERTAINTY = {
-    Status.INSUFFICIENT: "The documents do not settle this.",
-    Status.CONFLICTING: "The sources disagree.",
-    Status.REJECTED: "Verification refused the claim.",
-}
+from canon.runtime.gate import LoneGate
 
 
-@dataclass(frozen=True)
-class Reasoning:
-    spec: ProblemSpec
-    plan: Plan
-    trace: Trace
-    conclusion: Conclusion
-
-    def to_bytes(self) -> bytes:
-        """The spec, the plan and the trace, as the JSON that `review` takes."""
-        return Account(spec=self.spec, plan=self.plan, trace=self.trace).model_dump_json().encode()
-
-
-def reason(spec: ProblemSpec, reader: Reader, library: "Library | None", calls: Recorder) -> Reasoning:
+def reason(spec: ProblemSpec, reader: Reader, library: Library | None, calls: Recorder) -> Reasoning:
     """Answer or check what the spec describes. An error from the reader or from a call passes up to the caller."""
-    plan, rules, question = make_plan(spec), spec.rules, spec.description
-    reader = constrained(reader, rules)
-    context = TracingDesk(library, calls, reader.retrieval, rules.scope, rules.query)
-    steps = iter(plan.nodes)
+    return reason_from(spec, reader, library, calls, {})
 
-    def start() -> None:
-        context.step_id = next(steps).id
-        context.emit(StepStarted)
 
-    start()
-    context.emit(StepFinished, output=Understood(normalized_question=" ".join(question.split()), task_type=rules.job))
-
-    start()
-    reading = corroborated(question, reader.read(question, context), reader, context, rules.min_supports_per_claim)
-    context.emit(StepFinished, output=_gathered(context, spec))
-
-    start()
-    shortfall = _shortfall(reading, reader, rules, context)
-    if shortfall and reading.proposals:
-        reading = _abstaining(reading)
-    conclusion = _capped(conclude(question, reading, context), rules)
-    claims = conclusion.claims
-    for claim in claims:
-        context.emit(ClaimEmitted, claim=claim)
-    context.emit(StepFinished, output=shortfall or Derived(claim_ids=tuple(claim.id for claim in claims)))
-
-    start()
-    context.emit(StepFinished, output=_verified(conclusion))
-
-    start()
-    context.emit(StepFinished, output=_finalized(conclusion))
-
-    metadata = {"reasoning_sha256": reasoning_hash(claims)}
-    trace = Trace(spec_id=spec.id, plan_id=plan.id, events=context.events, metadata=metadata)
-    return Reasoning(spec, plan, trace, conclusion)
+def reason_from(
+    spec: ProblemSpec, reader: Reader, library: Library | None, calls: Recorder, known: Mapping[CallKey, Effect]
+) -> Reasoning:
+    """The known calls are served, and not made again."""
+    rules, question, gate = spec.rules, spec.description, LoneGate(calls, known)
+    reader, required = constrained(reader, rules), rules.min_supports_per_claim
+    context = _ConstrainedContext(library, gate, reader.retrieval, rules.scope, first_query=rules.query)
+    reading = _corroborated(question, reader, context, required)
+    notes: dict[str, Json] = {}
+    supports = min(map(_supports, reading.proposals), default=required)
+    if supports < required and not any(map(context.review, reading.proposals)):  # A fault is no want of evidence.
+        reading, notes = reading.withheld(), {"abstained": "too_few_supports", "supports": supports}
+    output = context.submit(reading, reader.min_confidence, notes=notes)
+    record = gate.record(rules.job, Subject("", question, rules.scope), output)
+    record.output = conclude(record, gate.blobs).output
+    return reasoning(spec, record, gate.blobs, reader.retrieval.to_json())
 
 
 def constrained(reader: Reader, rules: Constraints) -> Reader:
@@ -93,57 +46,45 @@ def constrained(reader: Reader, rules: Constraints) -> Reader:
     return reader.but(retrieval=reader.retrieval.but(**given)) if given else reader
 
 
-def _gathered(context: TracingDesk, spec: ProblemSpec) -> Gathered:
-    """A query of the reader's own making may quote a document, so the trace names it by digest."""
-    plain = (spec.description, spec.rules.query)
-    queries = (query if query in plain else f"sha256:{context.blobs.put(query.encode())}" for query in context.queries)
-    return Gathered(
-        evidence_ids=tuple(context.evidence),
-        retrieval_queries=tuple(queries),
-        retrieval_provenance=context.contract.to_json(),
-    )
+@dataclass
+class _ConstrainedContext(ReaderContext):
+    first_query: str | None = None
+    """Replaces the first search."""
+    set_aside: tuple[Excerpt, ...] = ()
+    """Searches leave out the passages that overlap these."""
+    _replaced: str | None = None
+
+    def is_set_aside(self, excerpt: Excerpt) -> bool:
+        start, end = excerpt.span
+        others = (other.span for other in self.set_aside if other.document.source == excerpt.document.source)
+        return any(first < end and start < last for first, last in others)
+
+    def _find(self, query: str) -> list[Hit]:
+        if self.first_query and self._replaced in (None, query):
+            self._replaced, query = query, self.first_query
+        return [hit for hit in super()._find(query) if not self.is_set_aside(hit.passage)]
 
 
-def _shortfall(reading: Reading, reader: Reader, rules: Constraints, context: TracingDesk) -> Insufficient | None:
-    """Why the evidence is not enough, if it is not. A faulty claim is never excused as a want of evidence."""
-    required = rules.min_supports_per_claim
-    if not reading.proposals:
-        return Insufficient(reason="no_answer", retrieved=len(context.evidence), required=required)
-    confidence = min(p.confidence for p in reading.proposals) if reading.confidence is None else reading.confidence
-    if (supports := min(len(places(proposal)) for proposal in reading.proposals)) < required:
-        shortfall = Insufficient(reason="too_few_supports", retrieved=supports, required=required)
-    elif confidence < (reader.min_confidence or 0):
-        shortfall = Insufficient(reason="low_confidence", retrieved=len(context.evidence), required=required)
-    else:
-        return None
-    return None if conclude("", reading, context).status is Status.REJECTED else shortfall
+def _corroborated(question: str, reader: Reader, context: _ConstrainedContext, required: int) -> Reading:
+    """Read again without the passages already quoted, for as long as that gives the same verdict from new ones."""
+    reading = reader.read(question, context)
+    while len(reading.proposals) == 1 and _supports(main := reading.proposals[0]) < required:
+        context.set_aside = main.quotes
+        again = reader.read(question, context)
+        faulty = tuple(filter(context.review, again.proposals))
+        reading = replace(reading, withdrawn=reading.withdrawn + again.withdrawn + faulty)
+        if faulty or _verdict(again) != _verdict(reading):
+            break
+        quotes = (quote for proposal in again.proposals for quote in proposal.quotes)
+        if not (fresh := tuple(quote for quote in quotes if not context.is_set_aside(quote))):
+            break
+        reading = replace(reading, proposals=(replace(main, quotes=main.quotes + fresh),))
+    return reading
 
 
-def _abstaining(reading: Reading) -> Reading:
-    quotes = tuple(quote for proposal in reading.proposals for quote in proposal.quotes)
-    return replace(reading, status=Status.INSUFFICIENT, answer=None, confidence=None, proposals=(), nearest=quotes)
+def _supports(proposal: Proposal) -> int:
+    return len(proposal.claim().all_quotes)
 
 
-def _capped(conclusion: Conclusion, rules: Constraints) -> Conclusion:
-    if rules.max_citations is None:
-        return conclusion
-    most = max(rules.max_citations, rules.min_supports_per_claim, len(final_claims(conclusion.claims)))
-    return conclusion.but(citations=conclusion.citations[:most])
-
-
-def _verified(conclusion: Conclusion) -> Verified:
-    claims = conclusion.claims
-    return Verified(
-        validated_claim_ids=tuple(claim.id for claim in claims if claim.status is ClaimStatus.VALIDATED),
-        rejected_claim_ids=tuple(claim.id for claim in claims if claim.status is ClaimStatus.REJECTED),
-        missing_support_claim_ids=tuple(claim.id for claim in claims if not claim.supports),
-    )
-
-
-def _finalized(conclusion: Conclusion) -> Finalized:
-    return Finalized(
-        status=conclusion.status,
-        final_claim_ids=tuple(claim.id for claim in final_claims(conclusion.claims)),
-        final_answer=conclusion.answer,
-        uncertainty=_UNCERTAINTY.get(conclusion.status),
-    )
+def _verdict(reading: Reading) -> object:
+    return reading.status, (reading.answer or "").casefold().rstrip(".").split()

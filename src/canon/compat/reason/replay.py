@@ -1,26 +1,37 @@
-"""Derive a run's trace again from its recorded tool results, with no corpus, model or network."""
+"""Derive a run's trace again from its recorded claims and the documents that it kept, with no reader."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import NoReturn
 
-from canon.compat.reason.engine import reason
-from canon.compat.reason.recorded import Recorded
+from canon.audit.claims import final_claims
 from canon.compat.reason.run_directory import META, REPLAYED_TRACE, SPEC, RunDirectory, RunMeta
-from canon.compat.reason.run_files import filed_trace
+from canon.compat.reason.trace_builder import finalized, verified
 from canon.compat.reason.trace_file import dump_trace, parse_trace
+from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.config_files import read_config
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
-from canon.index.library import Library
-from canon.readers.registry import restore
+from canon.record.citations import kept_document
+from canon.record.claims import ClaimStatus, Status
+from canon.record.v1.case import CannotCheckError, Case
+from canon.record.v1.claims import Claim
+from canon.record.v1.grounding import derived_claim_grounding, support_spans
+from canon.record.v1.plan import make_plan
 from canon.record.v1.problem import ProblemSpec
-from canon.record.v1.trace import Trace
-
-_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-"""What a reader may raise on a recorded result that is not of the shape its tool gives."""
+from canon.record.v1.trace import (
+    ClaimEmitted,
+    Derived,
+    EvidenceRef,
+    EvidenceRegistered,
+    Finalized,
+    StepFinished,
+    Trace,
+    TraceEventBase,
+    Verified,
+    reasoning_hash,
+)
 
 
 @dataclass(frozen=True)
@@ -40,18 +51,62 @@ def replay_run(trace_path: Path) -> ReasonReplay:
     original = parse_trace(content, str(trace_path))
     run.demand_intact(content)
     spec, meta = run.load(ProblemSpec, SPEC), run.load(RunMeta, META)
-    reader, library = restore(meta.reader), Library(_no_corpus) if meta.dataset_hash else None
     try:
-        replayed = filed_trace(reason(spec, reader, library, Recorded.of(original, run.blobs())).trace)
-    except (CanonError, *_MALFORMED) as error:
+        replayed = _derived(original, spec, run.blobs(), meta.reader.get("min_confidence") or 0)
+    except (CanonError, CannotCheckError, ValueError, TypeError) as error:
         raise ContractError("not_replayable", f"{trace_path} cannot be derived from its own record: {error}") from error
     again = dump_trace(replayed)
     summary = {"identical": again == content, **_differences(original, replayed)}
     return ReasonReplay(sha256(content), sha256(again), summary, run.write(REPLAYED_TRACE, again))
 
 
-def _no_corpus() -> NoReturn:
-    raise CanonError("not_recorded", "A replay reads no corpus.")
+def _derived(trace: Trace, spec: ProblemSpec, blobs: Blobs, floor: float) -> Trace:
+    """The calls and the proposals are taken as recorded. Digests, ids, statuses and the result are made again."""
+
+    def read(evidence: EvidenceRef) -> bytes:
+        return kept_document(blobs, evidence.document).text[slice(*evidence.span)]
+
+    plan = make_plan(spec)
+    claims = _judged(Case(spec, plan, trace, read), floor)
+
+    def again(event: TraceEventBase) -> TraceEventBase:
+        match event:
+            case EvidenceRegistered(evidence=evidence):
+                evidence = evidence.but(sha256=sha256(read(evidence)))
+                return event.but(evidence=evidence.but(id=evidence.content_id()))
+            case ClaimEmitted(claim=claim):
+                return event.but(claim=claims[claim.id])
+            case StepFinished(output=Derived()):
+                return event.but(output=Derived(claim_ids=[claim.id for claim in claims.values()]))
+            case StepFinished(output=Verified()):
+                return event.but(output=verified([*claims.values()]))
+            case StepFinished(output=Finalized(status=said)):
+                return event.but(output=_result(said, [*claims.values()]))
+        return event
+
+    metadata = {"reasoning_sha256": reasoning_hash(claims.values())}
+    return Trace(spec_id=spec.id, plan_id=plan.id, events=list(map(again, trace.events)), metadata=metadata)
+
+
+def _judged(case: Case, floor: float) -> dict[str, Claim]:
+    """By its recorded id, each claim with the id and the status that it should have."""
+    faults = [*derived_claim_grounding(case), *support_spans(case)]
+    finals = final_claims([*case.claims.values()])
+    too_weak = finals if finals and max(claim.confidence for claim in finals) < floor else []
+    claims = {}
+    for name, claim in case.claims.items():
+        is_faulty = "findings" in (claim.structured or {}) or any(fault.startswith(name) for fault in faults)
+        status = ClaimStatus.REJECTED if is_faulty or claim in too_weak else ClaimStatus.VALIDATED
+        claims[name] = claim.but(id=claim.content_id(), status=status)
+    return claims
+
+
+def _result(said: Status, claims: list[Claim]) -> Finalized:
+    if not (finals := final_claims(claims)):
+        return finalized(Status.INSUFFICIENT, claims, None)
+    if any(claim.status is ClaimStatus.REJECTED for claim in finals):
+        return finalized(Status.REJECTED, claims, None)
+    return finalized(said, claims, (finals[0].structured or {}).get("answer"))
 
 
 def _differences(original: Trace, replayed: Trace) -> dict[str, Json]:

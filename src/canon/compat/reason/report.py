@@ -7,7 +7,7 @@ from pydantic import Field
 
 from canon.core.canonical import content_id
 from canon.core.records import Json, Record
-from canon.record.claims import Finding, Outcome
+from canon.record.v1.claims import Finding, Outcome
 from canon.record.v1.trace_checks import CHECKS
 
 _ARTIFACTS = "INV-ART-001"

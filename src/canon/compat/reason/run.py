@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from canon.compat.reason.engine import constrained, reason
+from canon.compat.reason.engine import constrained, reason_from
 from canon.compat.reason.identity import __version__
 from canon.compat.reason.limits import Metered, limits
-from canon.compat.reason.recorded import Recorded
 from canon.compat.reason.report import VerificationReport
 from canon.compat.reason.run_directory import TRACE, RunDirectory, RunMeta, invariant_checksum, run_id
 from canon.compat.reason.run_files import filed_trace, publish, run_files
@@ -20,14 +19,15 @@ from canon.core.progress import Progress, silent
 from canon.core.settings import settings
 from canon.index.library import Library, tool
 from canon.ingest.dataset import Dataset, scan
-from canon.ingest.versions import extractor_versions
 from canon.readers.interface import Reader
 from canon.readers.registry import dump
-from canon.record.citations import cite, kept_document
-from canon.record.claims import Citation, Conclusion
-from canon.record.documents import Excerpt
+from canon.record.citations import cite, kept_excerpt
+from canon.record.claims import Citation
+from canon.record.history import CallKey, Effect
+from canon.record.output import Failure
+from canon.record.v1.claims import Conclusion
 from canon.record.v1.problem import ProblemSpec
-from canon.record.v1.trace import RuntimeDescriptor, ToolDescriptor
+from canon.record.v1.trace import RuntimeDescriptor, ToolCalled, ToolDescriptor, ToolReturned
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,12 @@ def run_problem(
     reader = constrained(reader, spec.rules)
     runtime = _described(reader, dataset)
     run = RunDirectory(artifacts_dir / "runs" / run_id(spec.id, preset, seed, runtime))
-    recorded = _recorded(run)
-    if library and not recorded:
+    if recorded := run.root.is_dir():
+        run.demand_intact(run.read(TRACE) if (run.root / TRACE).exists() else b"")
+        meter.blobs.contents |= run.blobs().contents
+    elif library:
         reader.prepare(watched)
-    calls = recorded or meter
-    reasoning = reason(spec, reader, library, calls)
+    reasoning = reason_from(spec, reader, library, meter, _receipts(run) if recorded else {})
     meter.check()
 
     trace = dump_trace(filed_trace(reasoning.trace))
@@ -98,14 +99,14 @@ def run_problem(
         dataset_hash=dataset.hash if dataset else None,
     )
     if not recorded:
-        files = run_files(reasoning, meta, reader.retrieval, meter.blobs)
+        files = run_files(reasoning, meta, meter.blobs)
         meter.limits.enforce("run_disk_quota_bytes", sum(map(len, files.values())))
         if not publish(run.root, files):
             return run_problem(
                 spec, corpus, reader, artifacts_dir, preset=preset, seed=seed, leave_out=leave_out, progress=progress
             )
     found, report = reasoning.conclusion, run.verify(trace, TRACE)
-    nearest = tuple(cite(Excerpt(kept_document(calls.blobs, near.document), near.span)) for near in found.nearest)
+    nearest = tuple(cite(kept_excerpt(meter.blobs, near)) for near in found.nearest)
     return ReasonRun(run.root, meta, sha256(trace), found, nearest, report, dataset)
 
 
@@ -129,14 +130,21 @@ def _scanned(corpus: Path, own: Sequence[Path], meter: Metered, progress: Progre
 
 def _described(reader: Reader, dataset: Dataset | None) -> RuntimeDescriptor:
     """It covers the reader and the documents, so a change to either makes another run."""
-    config = fingerprint([__version__, dump(reader), [dataset.hash, extractor_versions()] if dataset else None])
+    config = fingerprint(
+        [__version__, reader.version, dump(reader), [dataset.hash, dataset.extractors] if dataset else None]
+    )
     tools = (tool(reader.retrieval), *reader.tools())
     described = [ToolDescriptor(name=used.name, version=used.version, config_fingerprint=config) for used in tools]
     return RuntimeDescriptor(kind="canon", mode="live", tools=described)
 
 
-def _recorded(run: RunDirectory) -> Recorded | None:
-    if not run.root.is_dir():
-        return None
-    run.demand_intact(run.read(TRACE) if (run.root / TRACE).exists() else b"")
-    return Recorded.of(parse_trace(run.read(TRACE), TRACE), run.blobs())
+def _receipts(run: RunDirectory) -> dict[CallKey, Effect]:
+    trace, receipts = parse_trace(run.read(TRACE), TRACE), {}
+    for called, returned in zip(trace.all(ToolCalled), trace.all(ToolReturned), strict=False):
+        call, result = called.call, returned.result
+        code, _, message = (result.error or "").partition(": ")
+        error = None if result.success else Failure(code=code, message=message)
+        receipts[call.id, 0] = Effect(
+            call=call.id, tool=call.tool_name, version="", shown=call.arguments, receipt=result.result, error=error
+        )
+    return receipts

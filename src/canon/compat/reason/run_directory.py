@@ -12,8 +12,8 @@ from canon.core.canonical import content_id, fingerprint, sha256
 from canon.core.config_files import Model, parse_json, validate
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json, Record
-from canon.record.claims import Digest
 from canon.record.v1.case import Case
+from canon.record.v1.claims import Digest
 from canon.record.v1.plan import Plan
 from canon.record.v1.problem import ProblemSpec
 from canon.record.v1.trace import EvidenceRef, RuntimeDescriptor, is_inner_path

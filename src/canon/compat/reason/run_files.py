@@ -3,7 +3,6 @@
 import tempfile
 from pathlib import Path
 
-from canon.compat.reason.engine import Reasoning
 from canon.compat.reason.report import make_report
 from canon.compat.reason.run_directory import (
     BLOBS,
@@ -17,11 +16,12 @@ from canon.compat.reason.run_directory import (
     RunDirectory,
     RunMeta,
 )
+from canon.compat.reason.trace_builder import Reasoning
 from canon.compat.reason.trace_file import dump_trace, jsonl
 from canon.core.blobs import MemoryBlobs
 from canon.core.canonical import encode, sha256
 from canon.core.errors import CanonError
-from canon.index.contract import Contract
+from canon.core.records import Json
 from canon.record.citations import kept_document
 from canon.record.v1.case import Case
 from canon.record.v1.trace import EvidenceRef, EvidenceRegistered, Trace, doc_id
@@ -39,7 +39,7 @@ def filed_trace(trace: Trace) -> Trace:
     return trace.but(events=tuple(events))
 
 
-def run_files(reasoning: Reasoning, meta: RunMeta, contract: Contract, blobs: MemoryBlobs) -> dict[str, bytes]:
+def run_files(reasoning: Reasoning, meta: RunMeta, blobs: MemoryBlobs) -> dict[str, bytes]:
     """Every file of the run, by its path."""
     trace = filed_trace(reasoning.trace)
     references = [event.evidence for event in trace.all(EvidenceRegistered)]
@@ -53,7 +53,7 @@ def run_files(reasoning: Reasoning, meta: RunMeta, contract: Contract, blobs: Me
         FINGERPRINT: f"{sha256(content)}\n".encode(),
         REPORT: encode(make_report(trace.id, run_checks(case))),
         META: encode(meta),
-        **(_provenance(references, meta.dataset_hash, contract, blobs) if meta.dataset_hash else {}),
+        **(_provenance(references, meta.dataset_hash, meta.reader["retrieval"], blobs) if meta.dataset_hash else {}),
         **{BLOBS + digest: blob for digest, blob in blobs.contents.items()},
     }
     return files | {MANIFEST: encode({name: sha256(content) for name, content in files.items()})}
@@ -75,7 +75,7 @@ def publish(root: Path, files: dict[str, bytes]) -> bool:
     return True
 
 
-def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Contract, blobs: MemoryBlobs) -> dict[str, bytes]:
+def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Json, blobs: MemoryBlobs) -> dict[str, bytes]:
     documents = [kept_document(blobs, name) for name in dict.fromkeys(reference.document for reference in evidence)]
     corpus = jsonl(
         {
@@ -91,8 +91,8 @@ def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Contract, b
     return {
         "provenance/corpus.jsonl": corpus,
         "provenance/chunks.jsonl": chunks,
-        "provenance/retrieval_provenance.json": encode(retrieval | contract.to_json()),
+        "provenance/retrieval_provenance.json": encode(retrieval | contract),
         "provenance/index/bm25_index.json": encode(
-            {"dataset_hash": dataset, "k1": contract.bm25_k1, "b": contract.bm25_b}
+            {"dataset_hash": dataset, "k1": contract["bm25_k1"], "b": contract["bm25_b"]}
         ),
     }

@@ -11,12 +11,11 @@ from canon.app.plan import environment, plan_flow
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
 from canon.record.entropy import NonDeterminismPolicy
-from canon.record.header import RunMode, RunStatus
+from canon.record.header import ExecutionBudget, RunMode, RunStatus
 from canon.record.manifest import DeterminismLevel, FlowManifest
 from canon.record.output import Artifact, ArtifactScope
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
-from canon.runtime.budget import ExecutionBudget
 from canon.runtime.event_buffer import Observer
 from canon.runtime.user_steps import StepSource
 
@@ -139,8 +138,9 @@ def execute_flow(
 
 
 def _execute(plan: ExecutionPlan, config: ExecutionConfig) -> "StoredRun":
+    from canon.app.recording import RunRequest
     from canon.app.resume import resume
-    from canon.app.run import RunRequest, run_flow
+    from canon.app.run import run_flow
     from canon.compat.runtime.observe import observe
 
     if config.execution_store is None:
@@ -171,25 +171,24 @@ def _execute(plan: ExecutionPlan, config: ExecutionConfig) -> "StoredRun":
 
 
 def _result(resolved: ResolvedFlow, run: "StoredRun", artifact_store: ArtifactStore | None) -> FlowRunResult:
-    from canon.app.run import raise_if_stopped_by_hand
+    from canon.app.recording import raise_if_stopped_by_hand
     from canon.compat.runtime import parts
     from canon.compat.runtime.views import ExecutionTrace
     from canon.store.results import results
 
     raise_if_stopped_by_hand(run)
     steps = list(run.steps())
-    artifacts = tuple(parts.artifacts(steps))
+    artifacts = list(parts.artifacts(run))
     if artifact_store:
-        for made in artifacts:
-            artifact_store.save(
-                made, None if made.scope is ArtifactScope.EPHEMERAL else run.blobs.get(made.content_hash)
-            )
+        for made, content in artifacts:
+            is_kept = made.scope is not ArtifactScope.EPHEMERAL
+            artifact_store.save(made, content or run.blobs.get(made.content_hash) if is_kept else None)
     return FlowRunResult(
         resolved_flow=resolved,
         trace=ExecutionTrace.of(run).loaded(),
-        artifacts=artifacts,
+        artifacts=tuple(made for made, _ in artifacts),
         evidence=tuple(parts.evidence(steps, run.summary.tenant_id)),
-        reasoning_bundles=tuple(parts.bundles(steps)),
+        reasoning_bundles=tuple(parts.bundles(run)),
         verification_results=tuple(parts.verification_results(run)),
         verification_arbitrations=tuple(parts.arbitrations(run)),
         run_id=run.run_id,

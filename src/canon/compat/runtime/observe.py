@@ -1,21 +1,21 @@
 """Verifying a run that someone else executed, under one's own policy and into one's own store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from canon.app.options import Options
-from canon.app.run import RunRequest, services_for, start
-from canon.audit.validate.run import references
+from canon.app.recording import RunRequest, start
 from canon.compat.runtime import parts
 from canon.compat.runtime.views import ExecutionTrace
 from canon.core.blobs import MissingBlobError
 from canon.core.errors import ContractError
-from canon.record.claims import Finding
+from canon.record.claims import Finding, Outcome
+from canon.record.contents import step_contents
 from canon.record.header import ReplayKind, RunMode
 from canon.record.history import History
-from canon.record.v1.rules import finding
+from canon.runtime.executor import Services
 from canon.store.run import RunSummary, StoredRun
 
 if TYPE_CHECKING:
@@ -27,17 +27,25 @@ def observe(observed: "ObservedRun | FlowRunResult", request: RunRequest, option
     if observed.trace is None or not observed.trace.finalized:
         raise ContractError("bad_config", "observed_run has to be a run that has ended.")
     theirs = _stored(observed.trace)
-    if theirs.header.plan.plan_hash != request.plan.plan_hash:
+    if not theirs.header.plan.is_same_work(request.plan):
         raise ContractError("plan_changed", "observed_run was made under another plan than this manifest's.")
     steps = list(theirs.steps())
     derived = {
-        "artifacts": parts.artifacts(steps),
+        "artifacts": (made for made, _ in parts.artifacts(theirs)),
         "evidence": parts.evidence(steps, theirs.summary.tenant_id),
-        "reasoning_bundles": parts.bundles(steps),
+        "reasoning_bundles": parts.bundles(theirs),
     }
-    untrue = ", ".join(key for key, items in derived.items() if list(items) != list(getattr(observed, key)))
-    findings = [finding("observed_run_matches_trace", untrue and f"the trace does not bear out its {untrue}")]
+    untrue = ", ".join(key for key, items in derived.items() if _differ(items, getattr(observed, key)))
+    outcome, detail = (Outcome.FAILED, f"the trace does not bear out its {untrue}") if untrue else (Outcome.PASSED, "")
+    findings = [Finding(check="observed_run_matches_trace", outcome=outcome, detail=detail)]
     return _verify_again(theirs, findings, request, options)
+
+
+def _differ(derived: Iterable[object], given: Iterable[object]) -> bool:
+    """What cannot be derived, for want of the content that the trace names, is not borne out either."""
+    with suppress(MissingBlobError):
+        return list(derived) != list(given)
+    return True
 
 
 def observe_latest(request: RunRequest, options: Options) -> StoredRun:
@@ -50,16 +58,17 @@ def observe_latest(request: RunRequest, options: Options) -> StoredRun:
 
 
 def _verify_again(theirs: StoredRun, findings: list[Finding], request: RunRequest, options: Options) -> StoredRun:
-    request = replace(request, replay_source=theirs.replay_source(ReplayKind.OBSERVED))
-    header = request.header(theirs.header.dataset, options).but(code=theirs.header.code)
+    request = replace(
+        request,
+        plan=request.plan.with_tasks(theirs.header.plan.tasks),
+        replay_source=theirs.replay_source(ReplayKind.OBSERVED),
+    )
+    header = request.header(theirs.header.dataset, options).but(code=theirs.header.code, format=theirs.header.format)
     store = options.store(request.plan.manifest.tenant_id)
     store.database.create()
     store.check_dataset(request.plan.manifest.dataset, header.dataset.hash)
-    with services_for((), None, {}, options) as services:
-        checks = replace(services.checks, flow=findings)
-        return start(
-            header, _contents(theirs), store, replace(services, checks=checks, replay_source=request.replay_source)
-        )
+    services = Services(replay_source=request.replay_source, input_findings=findings, observers=options.observers)
+    return start(header, _contents(theirs), store, services)
 
 
 def _stored(trace: ExecutionTrace) -> StoredRun:
@@ -69,8 +78,11 @@ def _stored(trace: ExecutionTrace) -> StoredRun:
 
 
 def _contents(run: StoredRun) -> Iterator[bytes]:
-    """What cannot be had is left out. The checks that need it are then skipped, which is no pass."""
-    digests = [run.header.dataset.inventory, *(d for record in run.steps() for d in references(record, run.blobs))]
+    """What cannot be had is left out. The checks that need it then fail."""
+    digests = [
+        run.header.dataset.inventory,
+        *(c.digest for record in run.steps() for c in step_contents(record, run.blobs)),
+    ]
     for digest in dict.fromkeys(digests):
         with suppress(MissingBlobError):
             yield run.blobs.get(digest)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
+from canon.audit.claims import spelled_out
 from canon.core.calls import RETRIEVE
-from canon.core.canonical import content_id
-from canon.record.claims import Outcome
+from canon.core.canonical import content_id, sha256
+from canon.record.claims import ClaimStatus, Outcome
 from canon.record.history import StepRecord
 from canon.record.manifest import Versioned
-from canon.record.output import Artifact, Engine, Judgement, Output
+from canon.record.output import NO_OUTPUT, Artifact, Engine, Judgement
+from canon.record.plan import Task
 from canon.record.policy import VerificationPolicy
-from canon.record.v1.rules import standing
+from canon.record.v1.problem import pose
 from canon.store.run import StoredRun
 
 
@@ -47,6 +49,7 @@ class VerificationResult(Versioned):
     reason: str
     rules_applied: tuple[str, ...]
     violations: tuple[str, ...]
+    not_checked: tuple[str, ...] = ()
 
 
 class VerificationArbitration(Versioned):
@@ -55,14 +58,33 @@ class VerificationArbitration(Versioned):
     engine_statuses: dict[str, str]
 
 
-def artifacts(records: Iterable[StepRecord]) -> Iterator[Artifact]:
-    return (artifact for record in records if record.output for artifact in record.output.all_artifacts)
+def artifacts(run: StoredRun) -> Iterator[tuple[Artifact, bytes | None]]:
+    """A submission is shown as the trace that is made from it, with that content. Other content is in the blobs."""
+    tasks = {task.agent: task for task in run.header.plan.tasks}
+    for record in run.steps():
+        for artifact in record.artifacts(run.summary.tenant_id):
+            if record.output and artifact.content_hash == record.output.submission:
+                kind, content = _trace(record, record.update.task if record.update else tasks[record.step.agent], run)
+                yield artifact.but(artifact_type=kind, content_hash=sha256(content)), content
+            else:
+                yield artifact, None
+
+
+def _trace(record: StepRecord, task: Task, run: StoredRun) -> tuple[str, bytes]:
+    from canon.compat.agent.trace_builder import pipeline_run
+    from canon.compat.reason.trace_builder import reasoning
+
+    subject = record.step.subject
+    if task.uses == "pipeline":
+        return "agent_trace", pipeline_run(record, run.blobs, task.settings).to_bytes()
+    spec = pose(subject.text or "", task.uses, subject.scope)
+    return "reason_trace", reasoning(spec, record, run.blobs, task.settings.get("retrieval", {})).to_bytes()
 
 
 def evidence(records: Iterable[StepRecord], tenant_id: str) -> Iterator[RetrievedEvidence]:
     for record in records:
         mode = next((effect.shown.get("mode") for effect in record.effects if effect.tool == RETRIEVE), None)
-        for rank, place in enumerate((record.output or Output()).conclusion.evidence, 1):
+        for rank, place in enumerate((record.output or NO_OUTPUT).evidence, 1):
             yield RetrievedEvidence(
                 evidence_id=place.id,
                 tenant_id=tenant_id,
@@ -73,11 +95,10 @@ def evidence(records: Iterable[StepRecord], tenant_id: str) -> Iterator[Retrieve
             )
 
 
-def bundles(records: Iterable[StepRecord]) -> Iterator[ReasoningBundle]:
+def bundles(run: StoredRun) -> Iterator[ReasoningBundle]:
     """One for each step whose output was accepted, with the claims that stand."""
-    for record in records:
+    for record in run.steps():
         if record.output and not record.error:
-            conclusion = record.output.conclusion
             claims = tuple(
                 ReasoningClaim(
                     claim_id=claim.id,
@@ -85,13 +106,14 @@ def bundles(records: Iterable[StepRecord]) -> Iterator[ReasoningBundle]:
                     confidence=claim.confidence,
                     supported_by=tuple(support.ref_id for support in claim.supports),
                 )
-                for claim in standing(conclusion)
+                for claim in spelled_out(record, run.blobs)
+                if claim.status is not ClaimStatus.REJECTED
             )
             yield ReasoningBundle(
                 bundle_id=content_id("bundle", [record.step.index, [claim.claim_id for claim in claims]]),
                 claims=claims,
                 steps=(record.step.index,),
-                evidence_ids=tuple(place.id for place in conclusion.evidence),
+                evidence_ids=tuple(place.id for place in record.output.evidence),
                 producer_agent_id=record.step.agent,
             )
 
@@ -106,14 +128,17 @@ def verification_results(run: StoredRun) -> Iterator[VerificationResult]:
     policy = run.header.policy
     for step_index, judgement in judgements(run):
         for report in judgement.reports:
-            violations = tuple(found.check for found in report.findings if found.outcome is not Outcome.PASSED)
+            violations = tuple(found.check for found in report.findings if found.outcome is Outcome.FAILED)
             yield VerificationResult(
                 step_index=step_index,
                 engine_id=report.engine,
                 phase=judgement.phase,
                 status=judgement.votes[report.engine],
                 reason=_reason(report.engine, set(violations), policy),
-                rules_applied=tuple(found.check for found in report.findings),
+                rules_applied=tuple(
+                    found.check for found in report.findings if found.outcome is not Outcome.NOT_CHECKED
+                ),
+                not_checked=tuple(found.check for found in report.findings if found.outcome is Outcome.NOT_CHECKED),
                 violations=violations,
             )
 

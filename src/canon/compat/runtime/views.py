@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
+from canon.app.replay import Replay
 from canon.compat.runtime.parts import artifacts, bundles, evidence, verification_results
+from canon.compat.runtime.resolved_plan import RESOLVER_ID
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE, Magnitude
 from canon.core.records import Json
@@ -18,7 +20,7 @@ from canon.record.manifest import (
     ReplayEnvelope,
     ReplayMode,
 )
-from canon.record.plan import RESOLVER_ID
+from canon.store.results import run_json
 from canon.store.run import StoredRun
 
 _DECAY = dict(zip(DeterminismLevel, (0.0, 0.2, 0.5, 1.0), strict=True))
@@ -75,7 +77,7 @@ class ExecutionTrace:
             events=run.events(),
             tool_invocations=_invocations(run),
             entropy_usage=_entropy_usage(run),
-            claim_ids=(claim.claim_id for bundle in bundles(run.steps()) for claim in bundle.claims),
+            claim_ids=(name for r in run.steps() if r.output and not r.error for name in r.output.conclusion.standing),
             contradiction_count=standing.contradiction_count,
             arbitration_decision=standing.decision or "none",
             finalized=standing.status.is_final,
@@ -125,9 +127,16 @@ def live_json(run: StoredRun) -> dict[str, Json]:
         "non_determinism_summary": {"uses": len(used), "sources": sorted({use["source"] for use in used})},
         "entropy_used": used,
         "replay_confidence": round(1 - decay, 2),
-        "artifact": artifacts(run.steps()),
+        "artifact": (artifact for artifact, _ in artifacts(run)),
         "retrieval_requests": requests,
         "retrieval_evidence": evidence(run.steps(), manifest.tenant_id),
-        "reasoning_claims": (claim for bundle in bundles(run.steps()) for claim in bundle.claims),
+        "reasoning_claims": (claim for bundle in bundles(run) for claim in bundle.claims),
         "verification": verification_results(run),
     }
+
+
+def replay_json(replay: Replay) -> dict[str, Json]:
+    """Here `warnings` are the differences that are allowed; the dataset's are under `dataset_warnings`."""
+    document = run_json(replay.run)
+    origin = {"replay_of": replay.original.run_id, "dataset_warnings": document["warnings"]}
+    return document | origin | replay.comparison.to_json() | {"trace": trace_json(replay.run)}

@@ -31,6 +31,7 @@ def run(
     from canon.compat.agent import replay as agent_replay
     from canon.compat.agent import run as agent_run
     from canon.compat.agent.config import load_config
+    from canon.compat.agent.result_files import brief_text, final_result
 
     earlier = agent_replay.read_record(replay) if replay else None
     goal = earlier.trace.task_goal if earlier and goal is None else goal
@@ -56,9 +57,9 @@ def run(
     if as_json:
         extras = {"out": out, "skipped": done.dataset.skipped, **(_comparison(differences) if earlier else {})}
         failure = {"error": {"code": problem.code, "message": problem.message}} if problem else {}
-        terminal.print_json(agent_run.final_result(done.run) | extras | failure)
+        terminal.print_json(final_result(done.run) | extras | failure)
     else:
-        terminal.say(agent_run.brief_text(done.run))
+        terminal.say(brief_text(done.run))
         if differences is not None:
             _show(differences)
     if problem:

@@ -50,8 +50,8 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         as_json: AsJson = False,
     ) -> None:
         from canon.app.ask import AskRequest, inquire
-        from canon.app.plan import load_policy
-        from canon.app.run import StartedRunError
+        from canon.app.declarations import load_policy
+        from canon.app.recording import StartedRunError
         from canon.interfaces import spreadsheet
         from canon.readers.interface import ReadingKind
         from canon.store.results import results

@@ -42,10 +42,11 @@ def run(
     """Reason about one problem, and write its run directory."""
     from canon.compat.reason.run import load_problem, run_problem
     from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
+    from canon.readers.interface import ReadingKind
     from canon.readers.registry import choose
 
     problem, corpus = load_problem(spec)
-    chosen = choose(reader, problem.rules.job, base_url=base_url, min_confidence=min_confidence)
+    chosen = choose(reader, ReadingKind(problem.rules.job), base_url=base_url, min_confidence=min_confidence)
     with terminal.progress_bar() as progress:
         done = run_problem(problem, corpus, chosen, artifacts_dir, preset=preset, seed=seed, progress=progress)
     warn_of_documents(done.dataset)
@@ -93,7 +94,7 @@ def replay(
     fail_on_diff: Annotated[bool, typer.Option(help="Exit with 2 if the traces differ.")] = True,
     as_json: terminal.AsJson = False,
 ) -> None:
-    """Derive a trace again from its recorded tool results, with no corpus or model."""
+    """Derive a trace again from its recorded claims, with no corpus or reader."""
     from canon.compat.reason.replay import replay_run
 
     done = replay_run(trace)

@@ -22,8 +22,10 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Show what a manifest would do. Opens no store, data or model."""
+    from canon.app.declarations import load_manifest, load_policy
     from canon.app.options import Options
-    from canon.app.plan import load_manifest, load_policy, plan_flow, review_record
+    from canon.app.plan import plan_flow
+    from canon.compat.runtime.resolved_plan import review_record
     from canon.interfaces.cli.show_plan import show_plan
 
     planned, rules = plan_flow(load_manifest(manifest)), load_policy(policy) if policy else None
@@ -43,8 +45,10 @@ def dry_run(
     as_json: AsJson = False,
 ) -> None:
     """Check the data and record a pass through the plan, performing no step."""
-    from canon.app.plan import load_manifest, plan_flow
-    from canon.app.run import RunRequest, run_flow
+    from canon.app.declarations import load_manifest
+    from canon.app.plan import plan_flow
+    from canon.app.recording import RunRequest
+    from canon.app.run import run_flow
     from canon.compat.runtime.views import trace_json
     from canon.record.header import RunMode
 
@@ -66,8 +70,10 @@ def _run_command(mode: str, summary: str) -> Callable[..., None]:
         tenant_id: Tenant = None,
         as_json: AsJson = False,
     ) -> None:
-        from canon.app.plan import load_manifest, load_policy, plan_flow
-        from canon.app.run import RunRequest, run_flow
+        from canon.app.declarations import load_manifest, load_policy
+        from canon.app.plan import plan_flow
+        from canon.app.recording import RunRequest
+        from canon.app.run import run_flow
         from canon.compat.runtime.views import live_json
         from canon.record.header import RunMode
 
@@ -148,7 +154,8 @@ def replay(
 ) -> None:
     """Repeat a run, and say whether the differences are acceptable."""
     from canon.app import replay as replaying
-    from canon.app.plan import load_manifest, load_policy
+    from canon.app.declarations import load_manifest, load_policy
+    from canon.compat.runtime.views import replay_json
     from canon.interfaces.cli.show_comparison import show_comparison
     from canon.interfaces.cli.show_run import show_notices
 
@@ -156,7 +163,7 @@ def replay(
     with working(db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
         done = replaying.replay(run_id, options, manifest=declared, policy=rules, recorded=recorded, against=against)
     if as_json:
-        terminal.print_json(done.to_json())
+        terminal.print_json(replay_json(done))
     else:
         terminal.say(
             f"run_id={done.run.run_id}",

@@ -12,7 +12,7 @@ from canon.interfaces.cli import terminal
 
 if TYPE_CHECKING:
     from canon.app.options import Options
-    from canon.runtime.budget import ExecutionBudget
+    from canon.record.header import ExecutionBudget
     from canon.store.run import StoredRun
 
 Workers = Annotated[int, typer.Option("--workers", min=1, help="Share the steps among this many processes.")]
@@ -57,7 +57,7 @@ def working(
 
 
 def _budget(limits: list[str]) -> "ExecutionBudget":
-    from canon.runtime.budget import ExecutionBudget
+    from canon.record.header import ExecutionBudget
 
     try:
         pairs = (limit.split("=") for given in limits for limit in given.split(","))

@@ -14,9 +14,10 @@ from canon.interfaces.cli.show_plan import show_declarations, show_rows
 from canon.interfaces.cli.show_result import citation_view, indented, result_view
 from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notices
 from canon.interfaces.cli.terminal import plain, say
-from canon.record.claims import Claim, Finding, Outcome, wording
+from canon.record.claims import Finding, Outcome
 from canon.record.header import RunMode
 from canon.record.history import StepVerdict
+from canon.record.v1.claims import Claim, wording
 from canon.store.results import Result
 from canon.store.run import RunSummary, StoredRun
 
@@ -60,9 +61,10 @@ def show_inspection(run: StoredRun, *, with_events: bool) -> None:
 
 def _review_lines(review: StepVerdict) -> Iterator[RenderableType]:
     if judgement := review.judgement:
-        count = sum(len(report.findings) for report in judgement.reports)
-        yield Text(f"{judgement.decision}: {count - len(judgement.objections)} of {count} checks passed", "dim")
-        yield from map(_finding_line, judgement.objections)
+        others = [found for found in judgement.findings if found.outcome is not Outcome.PASSED]
+        count = len(judgement.findings)
+        yield Text(f"{judgement.decision}: {count - len(others)} of {count} checks passed", "dim")
+        yield from map(_finding_line, others)
     if (approval := review.approval) and review.decided_at:
         verb = "Approved" if approval.approved else "Rejected"
         when = f"in run {approval.carried_from}" if approval.carried_from else f"on {_local_time(review.decided_at)}"
@@ -70,9 +72,9 @@ def _review_lines(review: StepVerdict) -> Iterator[RenderableType]:
 
 
 def _finding_line(finding: Finding) -> Text:
-    style = "green" if finding.outcome is Outcome.PASSED else "red"
+    style = {Outcome.PASSED: "green", Outcome.NOT_CHECKED: "yellow", Outcome.FAILED: "red"}[finding.outcome]
     detail = f": {finding.detail}" if finding.detail else ""
-    return Text.assemble((f"{finding.outcome} ", style), plain(f"{finding.check}{detail}"))
+    return Text.assemble((f"{finding.outcome.replace('_', ' ')} ", style), plain(f"{finding.check}{detail}"))
 
 
 def show_failure(explained: FailureExplanation) -> None:
@@ -97,7 +99,7 @@ def show_claim(explained: ClaimExplanation) -> None:
         say(indented(_finding_line(Finding.model_validate(finding)), 4))
     if judgement := explained.judgement:
         say("", Text("Findings", "bold"))
-        say(*(indented(_finding_line(found)) for report in judgement.reports for found in report.findings))
+        say(*(indented(_finding_line(found)) for found in judgement.findings))
         votes = ", ".join(f"{engine} {vote}" for engine, vote in judgement.votes.items())
         say("", f"Decision: {judgement.decision} ({votes}), under policy {explained.policy_fingerprint}")
     say(f"From step {result.step_index} of run {explained.run_id}.")

@@ -7,9 +7,10 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from canon.checks.registry import MEANINGS
 from canon.core.canonical import encode
 from canon.interfaces.cli.terminal import plain
-from canon.record.claims import Citation, Status
+from canon.record.claims import Citation, Outcome, Status
 from canon.store.results import Result
 
 _VERDICTS = {
@@ -48,6 +49,10 @@ def outcome_view(result: Result) -> RenderableType:
     for number, citation in enumerate(result.citations):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
         lines.append(citation_view(citation, why, f"[{number + 1}] " * is_brief))
+    if unchecked := [name for name, outcome in result.checks.items() if outcome is Outcome.NOT_CHECKED]:
+        lines.append(
+            Text(f"Not checked: that {'; that '.join(MEANINGS.get(name, name) for name in unchecked)}.", "dim")
+        )
     if result.nearest:
         lines += [Text("Closest passages, which are no answer:", "dim")]
         lines += [indented(citation_view(near, style="dim", longest=_SHORT)) for near in result.nearest[:_NEAREST]]

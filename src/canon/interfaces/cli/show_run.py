@@ -29,7 +29,7 @@ def show_notices(run: StoredRun) -> None:
         warn(
             f"{len(dataset.skipped) - _LISTED:,} more files; --json and `canon dataset scan` list them all.", "Skipped"
         )
-    for warning in dataset.warnings[:_LISTED]:
+    for warning in (*run.standing.notices, *dataset.warnings[:_LISTED]):
         warn(warning)
     if run.standing.non_certifiable:
         cause = "ran in unsafe mode" if run.summary.mode is RunMode.UNSAFE else "went over its entropy budget"

@@ -7,8 +7,8 @@ from fastapi import Header, Response
 from pydantic import Field
 
 from canon.app.ask import AskRequest, inquire
+from canon.app.declarations import load_policy
 from canon.app.options import Options
-from canon.app.plan import load_policy
 from canon.core.records import Record
 from canon.index.contract import Mode
 from canon.interfaces.http import guard

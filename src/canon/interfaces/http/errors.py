@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from canon.app.run import StartedRunError
+from canon.app.recording import StartedRunError
 from canon.core.errors import AuthorityError, CanonError, ContractError, UnavailableError
 from canon.core.records import Json
 from canon.interfaces.json_stream import json_chunks

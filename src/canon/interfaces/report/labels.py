@@ -1,6 +1,7 @@
 """The record's terms, for a reader who is no programmer."""
 
 from canon.audit.diff.comparison import ReplayVerdict
+from canon.checks.registry import MEANINGS
 from canon.record.claims import Status
 from canon.record.events import EventType
 from canon.record.header import ReplayKind, RunMode, RunStatus
@@ -71,27 +72,21 @@ MILESTONES = {
     EventType.RUN_END: "The run ended.",
 }
 
-CHECKS = {
-    "Each quote is exactly what its document says at that place": (
-        "citation_bytes evidence_hashes support_spans claim_mentions_evidence_hash"
+_EDITION_1 = {
+    "each quote is exactly what its document says there": "evidence_hashes support_spans claim_mentions_evidence_hash",
+    "each quote is from a document that was retrieved": (
+        "bundle_evidence_ids_match_inputs claim_mentions_evidence_id claim_justifications"
     ),
-    "Each claim rests on a passage that was retrieved for it": (
-        "claim_requires_evidence bundle_evidence_ids_match_inputs claim_supports_known_evidence "
-        "claim_mentions_evidence_id claim_justifications"
+    "no claim was found at odds with its quotes in numbers or negation": (
+        "derived_claim_grounding finalize_present agent_brief"
     ),
-    "The wording of each claim agrees with its quotes": "derived_claim_grounding finalize_present agent_brief",
-    "The reasoning is recorded in full and in order": (
+    "the reasoning is recorded in full and in order": (
         "core_invariants tool_linkage reasoning_trace insufficient_reasoning required_steps unique_claim_ids "
-        "confidence_in_range trace_present agent_handoff agent_identity agent_lifecycle agent_verdict"
+        "trace_present agent_handoff agent_lifecycle"
     ),
-    "The record holds all that it refers to": "artifact_store_integrity claim_mentions_artifact_hash",
-    "No claim of the run contradicts, weakens or rests on itself": (
-        "direct_contradiction weakened_restatement circular_justification"
-    ),
-    "The policy's own conditions are met": "required_evidence verification_cost_budget rule_randomness_exceeds_policy",
-    "The set of documents is declared frozen": "dataset_frozen",
-    "Every file could be read": "no_skipped_files",
-    "Every question found evidence": "all_answered",
-    "No sources disagree": "no_conflicts",
+    "the record holds all that it refers to": "claim_mentions_artifact_hash",
+    "no claim weakens or rests on itself": "weakened_restatement circular_justification",
 }
-"""What a group of checks makes sure of, and their names. Any other check is shown by its name."""
+_MEANINGS = MEANINGS | {check: meaning for meaning, checks in _EDITION_1.items() for check in checks.split()}
+CHECKS = {check: meaning[0].upper() + meaning[1:] for check, meaning in _MEANINGS.items()}
+"""What each check makes sure of. Any other is shown by its name."""

@@ -13,8 +13,6 @@ from canon.record.history import StepRecord, StepVerdict
 from canon.store.results import Result, Run
 from canon.store.run import StoredRun
 
-_MEANINGS = {check: meaning for meaning, checks in labels.CHECKS.items() for check in checks.split()}
-
 
 def render(run: StoredRun, original: StoredRun | None = None) -> str:
     """With the run that it replays, the page also shows the answers before and after."""
@@ -80,8 +78,8 @@ class _Contents:
             self.approvals.append((result, review))
         if review.judgement:
             self.objections += [(result, found) for found in review.judgement.objections]
-            for found in (found for report in review.judgement.reports for found in report.findings):
-                self.checks[_MEANINGS.get(found.check, found.check)][found.outcome] += 1
+            for found in review.judgement.findings:
+                self.checks[labels.CHECKS.get(found.check, found.check)][found.outcome] += 1
 
 
 class _Matrix(NamedTuple):

@@ -60,16 +60,16 @@ def _on_a_character(text: bytes, at: int) -> int:
     return at
 
 
-class BriefLine(NamedTuple):
+class ShownLine(NamedTuple):
     depth: int
     text: str
     numbers: list[int]
     """Of its citations, counted from 1."""
 
 
-def brief_sections(brief: str) -> Iterator[tuple[str, list[BriefLine]]]:
+def brief_sections(brief: str) -> Iterator[tuple[str, list[ShownLine]]]:
     """Each section's title and lines, from the text that the pipeline wrote."""
     for section in brief.split("\n\n"):
         title, *lines = re.split(r"\n(?= *- )", section)
         found = (match.groups("") for match in map(_BRIEF_LINE.fullmatch, lines) if match)
-        yield title, [BriefLine(len(a) // 2, text, list(map(int, re.findall(r"\d+", b)))) for a, text, b in found]
+        yield title, [ShownLine(len(a) // 2, text, list(map(int, re.findall(r"\d+", b)))) for a, text, b in found]

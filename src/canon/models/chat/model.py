@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from canon.core.calls import Call, Entropy, EntropySource, Intent, Recorder, Tool
+from canon.core.calls import CHAT, Call, Entropy, EntropySource, Intent, Recorder, Tool
 from canon.core.canonical import encode, sha256
 from canon.core.errors import CanonError, UnavailableError
 from canon.core.records import Json, Record
@@ -17,7 +17,6 @@ from canon.models.chat.client import Response, client_library, send
 from canon.models.chat.http_errors import TRANSIENT, http_error, unsupported, with_cause
 from canon.models.chat.wire import Ending, Prompt, Provider, read_reply, request_body, request_settings
 
-CHAT = "chat"
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _PROBLEMS = {

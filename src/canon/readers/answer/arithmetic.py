@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
 from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
-from canon.core.calls import Call, Tool
+from canon.checks.arithmetic import subtract
+from canon.core.calls import CALCULATE, Call
 from canon.core.records import Json
 from canon.readers.answer.candidates import Candidate, framed, passages
 from canon.readers.answer.overlap import Wording
@@ -17,8 +17,6 @@ from canon.readers.interface import ReaderContext, Reading
 from canon.record.claims import Status
 from canon.record.documents import Passage
 from canon.text.quantities import Date, Quantity, Value, values
-
-CALCULATE = Tool(name="calculate", version="1")
 
 _TIME = r"how (?:long|much time|many (?P<unit>day|week|month|year)s)"
 _FORMS = [
@@ -60,8 +58,8 @@ def difference(question: Question, context: ReaderContext, threshold: float) -> 
         return None
 
     request = {"operation": "difference", "operands": [_operand(a.value), _operand(b.value)], "unit": parts.get("unit")}
-    call = Call(CALCULATE, request, request)
-    result = context.call(call, lambda: _subtract(request))
+    call = Call(CALCULATE, request, has_text=True)
+    result = context.call(call, lambda: subtract(request))
     if parts.get("way") and result["larger"] == ("first" if parts["way"] in _LESS else "second"):
         answer = f"{result['difference']} {'more' if parts['way'] in _LESS else 'less'}"
     else:
@@ -110,19 +108,3 @@ def _operand(value: Value) -> Json:
     if isinstance(value, Date):
         return {"date": str(value.value)}
     return {"amount": f"{value.value:f}", "unit": value.unit, "scale": f"{Quantity(Decimal(1), value.unit, 0, 0).size}"}
-
-
-def _subtract(request: Json) -> Json:
-    """In the smaller of the two units; for dates, in days."""
-    a, b = request["operands"]
-    if "date" in a:
-        gap, unit = Decimal((date.fromisoformat(a["date"]) - date.fromisoformat(b["date"])).days), "day"
-    else:
-        finer = min(a, b, key=lambda operand: Decimal(operand["scale"]))
-        x, y = (Decimal(side["amount"]) * Decimal(side["scale"]) / Decimal(finer["scale"]) for side in (a, b))
-        gap, unit = x - y, finer["unit"]
-    plural = "s" if abs(gap) != 1 and len(unit) > 2 and unit.islower() else ""
-    return {
-        "difference": f"{round(abs(gap), 6).normalize():,f} {unit}{plural}".strip(),
-        "larger": "first" if gap > 0 else "second" if gap else "neither",
-    }

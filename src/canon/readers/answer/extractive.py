@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from canon.core.calls import Tool
-from canon.readers.answer.arithmetic import CALCULATE, difference
+from canon.core.calls import CALCULATE, Tool
+from canon.readers.answer.arithmetic import difference
 from canon.readers.answer.candidates import Candidate, LogisticModel
 from canon.readers.answer.conflicts import may_conflict
 from canon.readers.answer.question import Question

@@ -17,10 +17,9 @@ from canon.readers.answer.conflicts import values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
 from canon.readers.answer.overlap import Wording, keys, subject
 from canon.readers.answer.question import Kind, Question
-from canon.readers.interface import ReaderContext
+from canon.readers.interface import Proposal, ReaderContext
 from canon.readers.model_calls import entailment, relevance, spans
 from canon.record.documents import Excerpt, Passage
-from canon.record.v1.agreement import disagreements
 from canon.text.negation import clauses
 from canon.text.quantities import NUMERAL
 
@@ -165,7 +164,7 @@ class LocalReader(ExtractiveReader):
         if not sides or candidate.via or set(_CONDITION.findall(text.casefold())) - set(question.plain.split()):
             return None
         (yes, _, denied), (no, _, _) = entailment(self.entail, [(text, side) for side in sides], context)
-        if yes >= self.entailment_threshold > no and not disagreements(sides[0], [text]):
+        if yes >= self.entailment_threshold > no and not context.review(Proposal(sides[0], (candidate.passage,), yes)):
             return "Yes"
         says_no = no >= self.entailment_threshold and any(clause.negated for clause in clauses(text))
         other_value = (

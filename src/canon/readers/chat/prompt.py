@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from canon.checks.support import failed
 from canon.core.canonical import encode
 from canon.core.records import Json
 from canon.models.chat.wire import Prompt, Turn
@@ -90,14 +89,14 @@ class ShownPassages:
                 detail = (
                     f"quote {number} cites passage {given.passage}, and only 1 to {len(self.passages)} were offered"
                 )
-                defects.append(failed("passage_offered", detail))
+                defects.append(Finding.failed("passage_offered", detail))
             elif found := find_quote(self.passages[given.passage - 1], given.quote):
                 sentences = sentences_around(found)
                 quotes.append(Excerpt(found.document, (sentences[0].span[0], sentences[-1].span[1])))
                 lead_ins += (Excerpt(found.document, span) for span in sentences[0].block.lead_in)
             else:
                 defects.append(
-                    failed("quote_found", f"quote {number} is not in passage {given.passage}, word for word")
+                    Finding.failed("quote_found", f"quote {number} is not in passage {given.passage}, word for word")
                 )
         return tuple(dict.fromkeys([*quotes, *lead_ins])), tuple(defects)
 

@@ -7,7 +7,6 @@ beside something that the quote never says.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from canon.checks.support import failed
 from canon.readers.chat.quote_matching import sentences_around
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt
@@ -53,7 +52,7 @@ def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float
 
     findings = []
     if held < min_held:
-        findings.append(failed("quote_wording", f"the quotes hold only {held:.0%} of the statement's words"))
+        findings.append(Finding.failed("quote_wording", f"the quotes hold only {held:.0%} of the statement's words"))
     elif own and (len(own) >= max_own * len(terms) or names.keys() & terms.keys() - known.keys()):
-        findings.append(failed("quote_wording", f"the quotes do not have the words: {', '.join(own[:8])}"))
+        findings.append(Finding.failed("quote_wording", f"the quotes do not have the words: {', '.join(own[:8])}"))
     return WordShare(held, tuple(findings))

@@ -1,1 +1,1 @@
-"""Format 1, frozen: its models, ids and checks as release 0.1.0 had them. Nothing here may change what it gives."""
+"""Format 1, as Canon 0.1.0 wrote it: its models, ids and checks. Stored records rest on these, so they never change."""

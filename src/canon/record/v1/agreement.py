@@ -6,8 +6,8 @@ Agreement is necessary for support, and not enough: this does not judge whether 
 import re
 from collections.abc import Iterator, Sequence
 
-from canon.text.negation import AUXILIARIES, clauses, opposed
-from canon.text.quantities import NUMERAL, Date, Match, Quantity, Value, compare, values
+from canon.record.v1.negation import AUXILIARIES, clauses, opposed
+from canon.record.v1.quantities import NUMERAL, Date, Match, Quantity, Value, compare, values
 
 NEGATION = "the statement and its quotes differ in negation"
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from canon.core.canonical import encode
-from canon.record.claims import Claim, Conclusion, SupportKind, SupportRef
+from canon.record.v1.claims import Claim, Conclusion, SupportKind, SupportRef
 from canon.record.v1.plan import Plan
 from canon.record.v1.problem import ProblemSpec
 from canon.record.v1.trace import (

@@ -1,8 +1,12 @@
 """The engine that looks at a flow's claims together."""
 
-from canon.record.claims import Claim, Finding, wording
+from collections.abc import Iterable
+
+from canon.record.claims import Status
+from canon.record.history import StepRecord
 from canon.record.plan import Step
-from canon.record.v1.rules import finding
+from canon.record.v1.claims import Claim, Finding, wording
+from canon.record.v1.rules import finding, standing
 
 
 class Contradictions:
@@ -28,3 +32,12 @@ class Contradictions:
     def findings(self) -> list[Finding]:
         checks = ("direct_contradiction", "weakened_restatement", "circular_justification")
         return [finding(check, self._problems.get(check)) for check in checks]
+
+
+def contradictions(records: Iterable[StepRecord]) -> list[Finding]:
+    watch = Contradictions()
+    for record in records:
+        if record.format_1 and not record.error and record.status is not Status.CONFLICTING:
+            for claim in standing(record.format_1.conclusion):
+                watch.add(record.step, claim)
+    return watch.findings()

@@ -5,23 +5,13 @@ Each yields what is wrong.
 
 from collections.abc import Iterator
 
-from canon.checks.support import restates, unsupported
 from canon.core.blobs import MissingBlobError
 from canon.core.canonical import sha256
 from canon.core.errors import CanonError
-from canon.readers.interface import Stance
-from canon.record.claims import (
-    Claim,
-    ClaimStatus,
-    ClaimType,
-    Conclusion,
-    Status,
-    SupportKind,
-    SupportRef,
-    markers,
-    wording,
-)
+from canon.record.claims import ClaimStatus, Stance, Status
 from canon.record.v1.case import CannotCheckError, Case
+from canon.record.v1.claims import Claim, ClaimType, Conclusion, SupportKind, SupportRef, markers, wording
+from canon.record.v1.support import restates, unsupported
 from canon.record.v1.trace import Finalized, corpus_uri
 
 _MEANINGS = {

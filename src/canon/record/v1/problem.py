@@ -1,19 +1,19 @@
 """What is to be reasoned about, named by its content."""
 
 from functools import cached_property
+from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from canon.core.canonical import content_id
 from canon.core.config_files import validate
 from canon.core.records import Json, Record
-from canon.readers.interface import ReadingKind
 
 
 class Constraints(Record):
     """The keys that a spec's `constraints` may hold. Where one is None, the reader's own value stands."""
 
-    job: ReadingKind = ReadingKind.ANSWER
+    job: Literal["answer", "check"] = "answer"
     scope: str | None = None
     """A source, or a glob of sources."""
     corpus_path: str | None = Field(default=None, min_length=1)
@@ -57,7 +57,7 @@ class ProblemSpec(Record):
         return validate(Constraints, self.constraints, "spec", "constraints")
 
 
-def pose(text: str, job: ReadingKind, scope: str | None = None) -> ProblemSpec:
+def pose(text: str, job: str, scope: str | None = None) -> ProblemSpec:
     """The problem of answering a question, or of checking a statement."""
     constraints = {"job": str(job)} | ({"scope": scope} if scope else {})
     return validate(ProblemSpec, {"description": text, "constraints": constraints}, "spec", "The question")

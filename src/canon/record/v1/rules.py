@@ -3,21 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from canon.core.blobs import Blobs
+from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.canonical import sha256
 from canon.core.errors import CanonError
-from canon.record.claims import Claim, ClaimStatus, Conclusion, Finding, Outcome, SupportKind, SupportRef
-from canon.record.output import ArtifactScope, Output
-
-OTHER_VIOLATIONS = (
-    "required_evidence",
-    "verification_cost_budget",
-    "rule_randomness_exceeds_policy",
-    "artifact_store_integrity",
-    "direct_contradiction",
-    "weakened_restatement",
-    "circular_justification",
-)
+from canon.record.citations import citation_fault
+from canon.record.claims import Citation, ClaimStatus
+from canon.record.output import ArtifactScope
+from canon.record.v1.claims import Claim, Conclusion, Finding, Outcome, Output, SupportKind, SupportRef
 
 
 def finding(check: str, problem: str | None) -> Finding:
@@ -124,3 +116,12 @@ def _damage(digest: str, blobs: Blobs) -> str | None:
         return None if sha256(blobs.get(digest)) == digest else f"the content kept as {digest} has another digest"
     except CanonError as error:
         return error.message
+
+
+def check_citation(citation: Citation, blobs: Blobs) -> Finding:
+    where = f"{citation.source} [{citation.span[0]}, {citation.span[1]})"
+    try:
+        fault = citation_fault(citation, blobs)
+    except MissingBlobError as error:
+        return Finding(check="citation_bytes", outcome=Outcome.SKIPPED, detail=f"{where}: {error}")
+    return finding("citation_bytes", fault and f"{where}: {fault}")

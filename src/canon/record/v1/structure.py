@@ -6,8 +6,9 @@ Each yields what is wrong.
 from collections import Counter
 from collections.abc import Iterator
 
-from canon.record.claims import ClaimStatus, SupportKind
+from canon.record.claims import ClaimStatus
 from canon.record.v1.case import Case
+from canon.record.v1.claims import SupportKind
 from canon.record.v1.plan import Plan, StepKind
 from canon.record.v1.trace import (
     ClaimEmitted,

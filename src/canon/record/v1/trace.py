@@ -11,9 +11,9 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AliasChoices, Field, field_validator
 
 from canon.core.canonical import content_id, fingerprint
-from canon.core.errors import CanonError
 from canon.core.records import Json, Record, Span
-from canon.record.claims import Claim, Digest, Status
+from canon.record.claims import Status
+from canon.record.v1.claims import Claim, Digest
 from canon.record.v1.plan import Plan
 from canon.record.v1.problem import ProblemSpec
 
@@ -47,13 +47,6 @@ class ToolResult(Record):
     result: Json = None
     error: str | None = None
     """The error's code, a colon and its message."""
-
-    def again(self) -> Json:
-        """What the call returned, or else the error that it raised."""
-        if self.success:
-            return self.result
-        code, _, message = (self.error or "").partition(": ")
-        raise CanonError(code, message)
 
 
 class EvidenceRef(Record):

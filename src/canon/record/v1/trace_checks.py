@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
 from canon.record.citations import kept_document
-from canon.record.claims import Conclusion, Finding, Outcome
 from canon.record.v1 import grounding, structure
 from canon.record.v1.case import CannotCheckError, Case
+from canon.record.v1.claims import Conclusion, Finding, Outcome
 from canon.record.v1.trace import Account, EvidenceRef
 
 Check = Callable[[Case], Iterator[str]]

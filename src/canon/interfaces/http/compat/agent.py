@@ -6,8 +6,9 @@ from fastapi import Response
 from pydantic import Field
 
 from canon.brief.config import resolve
-from canon.brief.pipeline import PipelineRun
-from canon.compat.agent.run import final_result, run_on_text
+from canon.compat.agent.result_files import final_result
+from canon.compat.agent.run import run_on_text
+from canon.compat.agent.trace_builder import PipelineRun
 from canon.core.records import Json, Record
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json

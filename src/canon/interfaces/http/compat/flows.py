@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, Header, Response
 
+from canon.app.declarations import load_manifest, load_policy
 from canon.app.options import Options
-from canon.app.plan import load_manifest, load_policy, plan_flow
+from canon.app.plan import plan_flow
+from canon.app.recording import RunRequest
 from canon.app.replay import replay
-from canon.app.run import RunRequest, run_flow
+from canon.app.run import run_flow
 from canon.audit.diff.comparison import Comparison
 from canon.compat.runtime.observe import observe_latest
-from canon.compat.runtime.parts import artifacts
 from canon.core.errors import ContractError
 from canon.core.records import Record
 from canon.interfaces.http import guard
@@ -136,7 +137,7 @@ def _outcome(stored: StoredRun, comparison: Comparison | None = None) -> Respons
         determinism_class=plan.manifest.determinism_level,
         environment_fingerprint=plan.environment_fingerprint,
         replay_acceptability=plan.manifest.replay_acceptability,
-        artifact_count=sum(1 for _ in artifacts(stored.steps())),
+        artifact_count=sum(record.spending["artifact"] for record in stored.steps()),
         plan_hash=run.plan_hash,
         trace_hash=run.trace_hash,
         error=run.error,

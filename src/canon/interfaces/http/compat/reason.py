@@ -21,6 +21,7 @@ from canon.ingest.skipped import Skipped
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
+from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.record.claims import Citation, Status
 from canon.record.v1.problem import ProblemSpec
@@ -72,7 +73,7 @@ async def reason_run(body: Posed, caller: Calling) -> Reasoned:
         spec = validate(ProblemSpec, body.spec | saved, "spec", "spec")
         corpus = caller.access.locate(spec.rules.corpus_path) if spec.rules.corpus_path else None
         name, base_url = caller.access.choose(body.reader)
-        reader = choose(name, spec.rules.job, base_url=base_url)
+        reader = choose(name, ReadingKind(spec.rules.job), base_url=base_url)
         done = run_problem(
             spec, corpus, reader, caller.home, preset=body.preset, seed=body.seed, leave_out=options.own_files
         )

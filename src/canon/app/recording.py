@@ -1,0 +1,110 @@
+"""Starting a run and carrying it to its end. Nothing here loads documents or a reader."""
+
+import platform
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+
+from canon.app import telemetry
+from canon.app.options import Options, strict_environment
+from canon.checks.registry import check_policy
+from canon.core.errors import CanonError, ContractError
+from canon.record.entropy import NonDeterminismPolicy
+from canon.record.header import DatasetRecord, Header, RunMode
+from canon.record.plan import ExecutionPlan
+from canon.record.policy import VerificationPolicy
+from canon.runtime.executor import CTRL_C, Services, execute
+from canon.runtime.replay_source import ReplaySource
+from canon.store.journal import Journal
+from canon.store.run import StoredRun
+from canon.store.store import Store
+
+
+class StartedRunError(CanonError):
+    """Something failed once the run had a record. The record says how far it got."""
+
+    def __init__(self, cause: CanonError, run: StoredRun | None, advice: str = "") -> None:
+        super().__init__(cause.code, f"{cause.message} {advice}".strip())
+        self.run = run
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """What is to be run, and under which rules."""
+
+    plan: ExecutionPlan
+    policy: VerificationPolicy | None
+    mode: RunMode = RunMode.LIVE
+    nondeterminism_policy: NonDeterminismPolicy | None = None
+    parent_flow_id: str | None = None
+    child_flow_ids: tuple[str, ...] = ()
+    preset: str | None = None
+    replay_source: ReplaySource | None = None
+
+    def header(self, dataset: DatasetRecord, options: Options) -> Header:
+        if strict_environment() and self.mode in (RunMode.DRY_RUN, RunMode.UNSAFE):
+            raise ContractError(
+                "strict_environment",
+                f"The {self.mode} mode is barred while BIJUX_CANON_RUNTIME_STRICT or AGENTIC_FLOWS_STRICT is 1.",
+            )
+        if self.policy is None and self.mode is not RunMode.DRY_RUN:
+            raise ContractError("policy_needed", f"The {self.mode} mode needs a verification policy.")
+        if self.policy:
+            check_policy(self.policy)
+        if self.nondeterminism_policy:
+            self.nondeterminism_policy.check(self.plan.manifest)
+        return Header(
+            format=2,
+            run_id=str(uuid.uuid4()),
+            mode=self.mode,
+            plan=self.plan,
+            plan_hash=self.plan.plan_hash,
+            policy=None if self.mode is RunMode.DRY_RUN else self.policy,
+            dataset=dataset,
+            nondeterminism_policy=self.nondeterminism_policy,
+            budget=options.budget,
+            strict=options.is_strict,
+            parent_flow_id=self.parent_flow_id,
+            child_flow_ids=self.child_flow_ids,
+            preset=self.preset,
+            origin=self.replay_source.origin if self.replay_source else None,
+            platform={**_platform(), **options.labels},
+        )
+
+
+@cache
+def _platform() -> dict[str, str]:
+    return {"canon": version("canon-flows"), "python": platform.python_version(), "os": platform.platform()}
+
+
+def start(header: Header, blobs: Iterable[bytes], store: Store, services: Services) -> StoredRun:
+    with store.begin(header, blobs) as journal, failing_with_run(journal, store):
+        carry_on(header, journal, store, services)
+    return store.open(header.run_id)
+
+
+def carry_on(header: Header, journal: Journal, store: Store, services: Services) -> None:
+    services = replace(services, observers=(*telemetry.observers(header), *services.observers))
+    if execute(header, journal, services).status.is_final:
+        store.finalize(journal, header)
+
+
+@contextmanager
+def failing_with_run(journal: Journal, store: Store) -> Iterator[None]:
+    try:
+        yield
+    except StartedRunError:
+        raise
+    except CanonError as error:
+        if error.code == "record_damaged":  # It can be neither shown nor resumed.
+            raise
+        raise StartedRunError(error, store.as_left(journal), f"Then: canon resume {journal.run_id}") from error
+
+
+def raise_if_stopped_by_hand(run: StoredRun) -> None:
+    """A program that calls Canon should stop on Ctrl-C like any other, once the run is safely paused."""
+    if run.standing.error == CTRL_C:
+        raise KeyboardInterrupt(f"Run {run.run_id} was interrupted, and can be resumed.")
