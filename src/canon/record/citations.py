@@ -29,6 +29,9 @@ def cite(excerpt: Excerpt, mark: Span | None = None) -> Citation:
         page=excerpt.page,
         original_sha256=outline.original_sha256,
         extractor=outline.extractor,
+        page_label=excerpt.page_label,
+        boxes=excerpt.boxes,
+        ocr=excerpt.ocr,
     )
 
 

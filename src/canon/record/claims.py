@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from operator import not_
 from typing import Literal, Self
 
 from pydantic import Field
 
 from canon.core.canonical import content_id
 from canon.core.records import Json, Record, Span
+from canon.record.documents import PageBox
 
 
 class Status(StrEnum):
@@ -63,6 +65,20 @@ class Citation(Place):
     page: int | None
     original_sha256: str
     extractor: str
+    # Format 1 has none of the next three, and its dumps are hashed, so each is written only where it is set.
+    page_label: str | None = Field(default=None, exclude_if=not_)
+    """The number that the page bears, such as `iv`."""
+    boxes: tuple[PageBox, ...] = Field(default=(), exclude_if=not_)
+    """Where the quote lies on its pages."""
+    ocr: bool = Field(default=False, exclude_if=not_)
+    """The quote was read from a picture, so it may differ from what the page shows."""
+
+    @property
+    def where(self) -> str:
+        """Its place in its source, for people: `line 9`, or `page 6 (numbered iv), read by OCR`."""
+        label = f" (numbered {self.page_label})" if self.page_label not in (None, str(self.page)) else ""
+        line = f"line {self.line}" + ("" if self.offsets == "file" else " of its text")
+        return (f"page {self.page}{label}" if self.page else line) + (", read by OCR" if self.ocr else "")
 
     @property
     def place(self) -> Place:

@@ -49,5 +49,4 @@ def brief_text(run: PipelineRun) -> str:
 
 
 def _sources(citations: Sequence[Citation]) -> str:
-    places = (f"{c.source}, page {c.page}" if c.page else f"{c.source}, line {c.line}" for c in citations)
-    return "\n".join(f"[{number}] {place}" for number, place in enumerate(places, 1))
+    return "\n".join(f"[{number}] {cited.source}, {cited.where}" for number, cited in enumerate(citations, 1))

@@ -90,9 +90,7 @@ def citation_view(
 
 
 def place(citation: Citation) -> str:
-    if citation.page:
-        return f"{citation.source}, page {citation.page}"
-    return f"{citation.source}, line {citation.line}" + ("" if citation.offsets == "file" else " of its text")
+    return f"{citation.source}, {citation.where}"
 
 
 def _on_one_line(text: str) -> str:
