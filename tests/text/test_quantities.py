@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.text.quantities import Match, compare, values
+from canon.text.quantities import Match, compare, value_of, values
 
 
 @pytest.mark.parametrize(
@@ -53,3 +53,24 @@ def test_a_date_that_can_be_read_two_ways_names_no_day():
 def test_values_compare_across_units(one, other, match):
     [a], [b] = values(one), values(other)
     assert compare(a, b) is compare(b, a) is match
+
+
+@pytest.mark.parametrize(
+    ("answer", "answer_type", "value"),
+    [
+        ("within thirty (30) days", "text", "P30D"),
+        ("72 hours", "duration", "PT72H"),
+        ("5 working days", "duration", "5 business days"),
+        ("3 March 2024", "text", "2024-03-03"),
+        ("1934", "date", "1934"),
+        ("03/04/2024", "date", None),
+        ("€1.5 million", "text", "1500000 EUR"),
+        ("Rent of $900 falls due after 30 days.", "amount", "900 USD"),
+        ("Rent of $900 falls due after 30 days.", "text", None),
+        ("30 or 60 days, or 2 years", "duration", None),
+        ("Section 4", "text", None),
+        ("30 days", "name", None),
+    ],
+)
+def test_an_answer_that_states_one_value_has_it_in_standard_form(answer, answer_type, value):
+    assert value_of(answer, answer_type) == value

@@ -19,7 +19,7 @@ from canon.core.records import Json
 from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import choose
 from canon.record.manifest import FlowManifest
-from canon.record.plan import Subject, check_step_count, parse_subjects
+from canon.record.plan import Subject, as_item, check_step_count, parse_subjects
 from canon.record.policy import VerificationPolicy
 from canon.store.run import StoredRun
 
@@ -68,7 +68,7 @@ class AskRequest:
     job: ReadingKind
     docs: Path
     typed: Sequence[Json] = ()
-    """Each a text, or an object with the text under `column` and optionally `id` and `scope`."""
+    """Each a text, or an object with the text under `column` and any other key of a questions file."""
     file: Path | None = None
     reader: str = "local"
     each: bool = False
@@ -116,7 +116,7 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowMani
     entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
     asked = _on_each_document(request.subjects, data) if request.each else request.subjects
     choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k")}
-    items = {f"{request.column}s": [_item(subject, request.column) for subject in asked]} if asked else {}
+    items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
     manifest = {
         "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
         "tenant_id": tenant_id,
@@ -158,10 +158,6 @@ def _on_each_document(asked: Sequence[Subject], data: BoundDataset) -> list[Subj
     matched = [scopes(subject) for subject in asked]
     check_step_count(sum(map(len, matched)))
     return [subject._replace(scope=scope) for subject, found in zip(asked, matched, strict=True) for scope in found]
-
-
-def _item(subject: Subject, column: str) -> dict[str, Json]:
-    return _given({"id": subject.id, column: subject.text, "scope": subject.scope})
 
 
 def _given(values: dict[str, Json]) -> dict[str, Json]:

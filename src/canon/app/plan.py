@@ -21,11 +21,26 @@ def environment() -> dict[str, str]:
 
 def plan_flow(manifest: FlowManifest) -> ExecutionPlan:
     plan = _make_plan(manifest)
+    planned = {task.agent: task for task in plan.tasks}
     tasks = {
-        agent: task.but(params=_without_secrets(task.params)) if task.uses in BUILT_IN else task
+        agent: task.but(params=_without_secrets(_without_examples(task.params, planned[agent])))
+        if task.uses in BUILT_IN
+        else task
         for agent, task in manifest.tasks.items()
     }
     return plan.but(manifest=manifest.but(tasks=tasks))
+
+
+def _without_examples(params: dict[str, Json], task: Task) -> dict[str, Json]:
+    """Examples are text of documents, so the manifest in the plan names them by digest."""
+    key = next((key for key in ("questions", "statements", "queries") if params.get(key)), None)
+    if key is None or not any(subject.examples for subject in task.subjects):
+        return params
+    items = [
+        item | {"examples": [example.to_json() for example in subject.examples]} if subject.examples else item
+        for item, subject in zip(params[key], task.subjects, strict=True)
+    ]
+    return params | {key: items}
 
 
 def _without_secrets(params: dict[str, Json]) -> dict[str, Json]:

@@ -45,6 +45,11 @@ def run_over(data: BoundDataset, request: RunRequest, store: Store, options: Opt
         store.database.create()
         store.check_dataset(request.plan.manifest.dataset, data.dataset.hash)
         blobs = [] if header.dataset.inventory in store.blobs else [inventory]
+        examples = [example.read_from(store.blobs) for example in request.plan.examples]
+        blobs += [example.text.encode() for example in examples if example.text]
+        if lost := sum(not example.text for example in examples):
+            warning = f"{lost} of the plan's examples are not in this store, so the run went without them."
+            header = header.but(dataset=header.dataset.but(warnings=(*header.dataset.warnings, warning)))
         return start(header, blobs, store, replace(services, replay_source=request.replay_source))
 
 

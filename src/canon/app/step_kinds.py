@@ -33,7 +33,7 @@ _RETRIEVE_VERSION = _PIPELINE_VERSION = 2
 """As `Reader.version`."""
 
 Items = Annotated[list[Json], Field(min_length=1)]
-"""Each a text, or an object with the text and optionally `id` and `scope`."""
+"""Each a text, or an object with the text and optionally `id`, `scope`, `answer_type` and `examples`."""
 
 
 class _Retrieving(Record):

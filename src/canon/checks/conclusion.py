@@ -199,6 +199,7 @@ def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[s
     marks = {claim.quotes[0]: claim.mark.span for claim in reversed(submission.claims) if claim.mark}
     wording = Wording(
         answer=_brief(submission) if submission.sections else submission.answer or None,
+        value=submission.value,
         citations=[cite(kept_excerpt(blobs, place), marks.get(place)) for place in submission.cited],
         statements=statements,
     )

@@ -1,7 +1,7 @@
 """Retrieval as a recorded call. Its receipt and the record's blobs are enough to give the same hits again."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING
@@ -99,11 +99,18 @@ def tool(contract: Contract) -> Tool:
     return Tool(name=RETRIEVE, version=f"{contract.mode} {_RANKING_REVISION}{model}")
 
 
-def retrieve(library: Library, calls: Recorder, query: str, contract: Contract, scope: str | None = None) -> list[Hit]:
+def retrieve(
+    library: Library,
+    calls: Recorder,
+    query: str,
+    contract: Contract,
+    scope: str | None = None,
+    examples: Sequence[str] = (),
+) -> list[Hit]:
     """The best passages in scope. An empty query gives a survey: opening passages, spread over the documents."""
 
     def act() -> Json:
-        hits = library.search(query, contract, scope)
+        hits = library.search(" ".join([query, *examples]) if query else "", contract, scope)
         numbers: dict[str, int] = {}
         for hit in hits:
             library.remember(hit.passage.document).keep(calls.blobs)
@@ -111,7 +118,8 @@ def retrieve(library: Library, calls: Recorder, query: str, contract: Contract, 
         rows = [[numbers[hit.passage.document.id], hit.passage.number, hit.score, hit.why] for hit in hits]
         return {"documents": list(numbers), "hits": rows}
 
-    request = {"query": query, "contract": contract.model_dump(mode="json", exclude={"embedder"}), "scope": scope}
+    terms = contract.model_dump(mode="json", exclude={"embedder"})
+    request = {"query": query, "contract": terms, "scope": scope, **({"examples": list(examples)} if examples else {})}
     shown = {"mode": contract.mode.value, "top_k": contract.top_k, "scope": scope}
     receipt = calls.call(Call(tool(contract), request, shown), act)
     documents = [library.recall(calls.blobs, document_id) for document_id in receipt["documents"]]

@@ -21,7 +21,8 @@ from canon.record.citations import is_text, locate
 from canon.record.claims import Calculation, Claim, Finding, Outcome, Stance, Status, Submission
 from canon.record.documents import Excerpt
 from canon.record.output import Output
-from canon.record.plan import Subject
+from canon.record.plan import AnswerType, Subject
+from canon.text.quantities import value_of
 
 __all__ = ["Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
 
@@ -96,6 +97,9 @@ class ReaderContext:
     calls: Recorder
     contract: Contract
     scope: str | None = None
+    answer_type: AnswerType = AnswerType.TEXT
+    examples: tuple[str, ...] = ()
+    """Passages like the one that is wanted. They guide every search."""
     queries: list[str] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
     tried: list[str] = field(default_factory=list)
@@ -133,9 +137,11 @@ class ReaderContext:
         if reading.proposals and confidence < (floor or 0) and not any(map(self.review, reading.proposals)):
             reading, notes["abstained"] = reading.withheld(), "low_confidence"
         claims, withdrawn = ([one.claim() for one in some] for some in (reading.proposals, reading.withdrawn))
+        answer = self._short_answer(reading.answer, claims)
         submission = Submission(
             status=reading.status,
-            answer=self._short_answer(reading.answer, claims),
+            answer=answer,
+            value=value_of(answer, self.answer_type) if answer and reading.status is Status.ANSWERED else None,
             confidence=reading.confidence,
             claims=claims,
             withdrawn=withdrawn,
@@ -156,7 +162,7 @@ class ReaderContext:
             return []
         if query not in self.queries:
             self.queries.append(query)
-        hits = retrieve(self.library, self, query, self.contract, self.scope)
+        hits = retrieve(self.library, self, query, self.contract, self.scope, self.examples)
         self._retrieved.update(hit.passage.document.id for hit in hits)
         return hits
 
@@ -200,5 +206,6 @@ class Reader(Record):
 
     def perform(self, subject: Subject, library: Library, calls: Recorder) -> Output:
         """One step of a run: read, and put the reading on record."""
-        context = ReaderContext(library, calls, self.retrieval, subject.scope)
+        examples = tuple(example.text for example in subject.examples if example.text)
+        context = ReaderContext(library, calls, self.retrieval, subject.scope, subject.answer_type, examples)
         return context.submit(self.read(subject.text or "", context), self.min_confidence)

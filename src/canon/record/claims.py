@@ -184,6 +184,8 @@ class Submission(Record):
 
     status: Status
     answer: str | None = None
+    value: str | None = None
+    """The answer as a date, a duration or an amount."""
     confidence: float | None = None
     claims: tuple[Claim, ...] = ()
     """The main one first; one for each side of a conflict; none if the evidence is insufficient."""
@@ -206,6 +208,7 @@ class Wording(Record):
     """The text of a result. It is kept as a blob, so that it can be erased while the chain holds."""
 
     answer: str | None = None
+    value: str | None = None
     citations: tuple[Citation, ...] = ()
     statements: dict[str, str] = {}
     """Of the claims that stand, by id."""

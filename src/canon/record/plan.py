@@ -1,13 +1,19 @@
 """The plan fixes the work, and every choice that can change a result, before anything runs."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from pydantic import Field, SerializerFunctionWrapHandler, field_serializer
+
+from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.calls import CALCULATE, RETRIEVE, Tool
-from canon.core.canonical import fingerprint
+from canon.core.canonical import fingerprint, sha256
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
 from canon.core.records import Json, Record
@@ -16,6 +22,37 @@ from canon.record.manifest import DatasetDescriptor, FlowManifest
 
 APPROVAL = "approval"
 BUILT_IN = ("answer", "check", "retrieve", "pipeline", APPROVAL)
+_MOST_EXAMPLES = 100
+
+
+class AnswerType(StrEnum):
+    TEXT = "text"
+    """The reader tells from the question."""
+    YES_NO = "yes_no"
+    LIST = "list"
+    NAME = "name"
+    DATE = "date"
+    DURATION = "duration"
+    AMOUNT = "amount"
+    CLAUSE = "clause"
+
+
+class Example(Record):
+    """A passage of another document that would answer a question. The plan holds its digest, and a blob its text."""
+
+    sha256: str
+    text: str = Field(default="", exclude=True)
+
+    @classmethod
+    def of(cls, text: str) -> "Example":
+        text = " ".join(text.split())
+        return cls(sha256=sha256(text.encode()), text=text)
+
+    def read_from(self, blobs: Blobs) -> "Example":
+        """With its text, unless that was erased."""
+        with suppress(MissingBlobError):
+            return self if self.text else self.but(text=blobs.get(self.sha256).decode())
+        return self
 
 
 class Subject(NamedTuple):
@@ -24,6 +61,12 @@ class Subject(NamedTuple):
     id: str | int
     text: str | None = None
     scope: str | None = None
+    answer_type: AnswerType = AnswerType.TEXT
+    examples: tuple[Example, ...] = ()
+
+    @property
+    def is_guided(self) -> bool:
+        return bool(self.examples) or self.answer_type is not AnswerType.TEXT
 
 
 class Task(Record):
@@ -40,6 +83,11 @@ class Task(Record):
     needs: tuple[str, ...] = ()
     version: int = 1
     """Of the reader, or other code, that the settings are for."""
+
+    @field_serializer("subjects", mode="wrap")
+    def _briefly(self, subjects: tuple[Subject, ...], dump: SerializerFunctionWrapHandler) -> Json:
+        """Plans of 0.1.0 have three fields for each, and their hashes rest on that."""
+        return [row if one.is_guided else row[:3] for one, row in zip(subjects, dump(subjects), strict=True)]
 
     @property
     def is_users(self) -> bool:
@@ -70,6 +118,10 @@ class Step:
     subject: Subject
     params: dict[str, Json] | None = None
     """What a step without a text was given."""
+
+    def with_examples(self, blobs: Blobs) -> "Step":
+        examples = tuple(example.read_from(blobs) for example in self.subject.examples)
+        return replace(self, subject=self.subject._replace(examples=examples)) if examples else self
 
 
 class ExecutionPlan(Record):
@@ -112,6 +164,11 @@ class ExecutionPlan(Record):
         return fingerprint(self.environment)
 
     @property
+    def examples(self) -> list[Example]:
+        """Each once."""
+        return list({e.sha256: e for task in self.tasks for one in task.subjects for e in one.examples}.values())
+
+    @property
     def step_count(self) -> int:
         return sum(len(task.subjects) for task in self.tasks)
 
@@ -136,13 +193,14 @@ def check_step_count(steps: int) -> None:
 def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> tuple[Subject, ...]:
     """One without an id is `q` and its place in the list."""
     limit = settings().max_question_chars
+    keys = (column, "id", "scope", "answer_type", "examples")
     found: dict[tuple[str, str | None], Subject] = {}
     for number, item in enumerate(items, 1):
         fields = item if isinstance(item, dict) else {column: item}
         subject = Subject(fields.get("id", f"q{number}"), fields.get(column), fields.get("scope") or scope)
         named = f"{column.capitalize()} {number}"
-        if strangers := sorted(fields.keys() - {column, "id", "scope"}):
-            raise _bad(column, f"{named}: {unknown('key', strangers[0], (column, 'id', 'scope'))}.")
+        if strangers := sorted(fields.keys() - set(keys)):
+            raise _bad(column, f"{named}: {unknown('key', strangers[0], keys)}.")
         if not isinstance(subject.text, str) or not subject.text.strip():
             raise _bad(column, f"{named} is blank. Give it some text, or leave it out.")
         if len(subject.text) > limit:
@@ -150,9 +208,45 @@ def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> 
             raise ContractError("too_large", message)
         if type(subject.id) not in (str, int) or not isinstance(subject.scope, str | None):
             raise _bad(column, f"{named}: id and scope have to be text.")
+        if not fields.keys().isdisjoint(keys[3:]):
+            subject = guided(subject, fields.get("answer_type"), fields.get("examples"), column, named)
         if found.setdefault((str(subject.id), subject.scope), subject) is not subject:
             raise _bad(column, f"{named} repeats the id {subject.id!r}. Give each its own.")
     return tuple(found.values())
+
+
+def guided(subject: Subject, answer_type: Json, examples: Json, column: str, named: str) -> Subject:
+    """With these as a user wrote them: "Yes/No" will do, and examples may be a list or one text with one a line."""
+    kind = "_".join(re.findall(r"[^\W_]+", str(answer_type or "").lower().replace(" or ", " "))) or AnswerType.TEXT
+    if kind not in tuple(AnswerType):
+        raise _bad(column, f"{named}: {unknown('answer_type', str(answer_type), map(str, AnswerType))}.")
+    given = examples.splitlines() if isinstance(examples, str) else examples or []
+    if not isinstance(given, list | tuple) or len(given) > _MOST_EXAMPLES:
+        raise _bad(column, f"{named}: examples has to be a list of at most {_MOST_EXAMPLES} passages.")
+    found = []
+    for example in given:
+        if isinstance(example, dict) and example.keys() == {"sha256"}:
+            found.append(Example(sha256=str(example["sha256"])))
+        elif not isinstance(example, str) or re.search("[\0\ud800-\udfff]", example):
+            raise _bad(column, f"{named}: each example has to be valid text.")
+        elif len(example) > (limit := settings().max_question_chars):
+            message = f"{named} has an example over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
+            raise ContractError("too_large", message)
+        elif example.strip():
+            found.append(Example.of(example))
+    return subject._replace(answer_type=AnswerType(kind), examples=tuple(dict.fromkeys(found)))
+
+
+def as_item(subject: Subject, column: str) -> dict[str, Json]:
+    """As a manifest declares it. An example whose text is not at hand is named by its digest."""
+    item = {
+        "id": subject.id,
+        column: subject.text,
+        "scope": subject.scope,
+        "answer_type": None if subject.answer_type is AnswerType.TEXT else subject.answer_type.value,
+        "examples": [example.text or example.to_json() for example in subject.examples] or None,
+    }
+    return {key: value for key, value in item.items() if value is not None}
 
 
 def _bad(column: str, message: str) -> ContractError:

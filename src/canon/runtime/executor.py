@@ -179,7 +179,7 @@ class _Execution:
     def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
         authority = Authority.of(self.header, task, policy.in_doubt)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
-        for step in steps:
+        for step in (planned.with_examples(self.journal) for planned in steps):
             job = StepJob(step, task, authority, Receipts(), inputs, update=self.services.updates.get(task.agent))
             if self.services.replay_source:
                 job = self.services.replay_source.apply(job)

@@ -32,6 +32,8 @@ class Result(Record):
     output: Json
     """What a step of the user's returned, or why each passage of a `retrieve` step ranked."""
     approval: Approval | None
+    value: str | None = None
+    """Of an answer that is a date or a duration, in ISO 8601; of an amount, a number with its unit."""
     checks: dict[str, Outcome] = {}
     """How each check on this result came out. One that was not checked is no pass: read the quotes."""
 
@@ -47,6 +49,7 @@ class Result(Record):
             scope=step.subject.scope,
             status=record.status,
             answer=wording.answer,
+            value=wording.value,
             confidence=output.conclusion.confidence,
             claim_id=claims[0].id if claims and record.status is not Status.INSUFFICIENT else None,
             citations=wording.citations,

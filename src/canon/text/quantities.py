@@ -51,6 +51,17 @@ _UNITS: dict[str, tuple[str, int | str, str]] = {
 _SPELLINGS = {name: unit for unit, (*_, others) in _UNITS.items() for name in (unit.lower(), *others.split())}
 _SPELLINGS |= {"per cent": "%", "working day": "business day", "calendar day": "day", "calendar month": "month"}
 _ROUGH_SECONDS = {"time": 1, "months": 2_629_800, "business days": 120_960}
+_PERIODS = {
+    "second": "PT{}S",
+    "minute": "PT{}M",
+    "hour": "PT{}H",
+    "day": "P{}D",
+    "week": "P{}W",
+    "month": "P{}M",
+    "year": "P{}Y",
+    "business day": "{} business days",  # ISO 8601 has no form for these.
+}
+_WORDS_BESIDE_A_VALUE = 3
 _NOT_COUNTED = "a an and are as at but by for from in is of on or per than that the to was were when which with"
 
 _SCALE = "|".join(_SCALES)
@@ -160,6 +171,32 @@ def values(text: str) -> list[Value]:
                 found.append(date)
                 text = text[: date.start] + "\0" * (date.end - date.start) + text[date.end :]
     return sorted([*found, *_quantities(text)], key=lambda value: value.start)
+
+
+def value_of(answer: str, answer_type: str = "text") -> str | None:
+    """A date or a duration in ISO 8601, or a number with its unit. None unless the answer states just one.
+
+    With no type given, the answer has to be little more than that value.
+    """
+    typed = [(value, *_typed(value, answer_type)) for value in values(answer)]
+    found = {text: value for value, kind, text in typed if answer_type in (kind, "text")}
+    if len(found) != 1:
+        return None
+    [(text, value)] = found.items()
+    if answer_type != "text":
+        return text
+    before, after = (len(re.findall(r"\w+", rest)) for rest in (answer[: value.start], answer[value.end :]))
+    is_measured = isinstance(value, Date) or value.measure
+    return text if before + after <= (_WORDS_BESIDE_A_VALUE if is_measured else 1 - before) else None
+
+
+def _typed(value: Value, wanted: str) -> tuple[str, str | None]:
+    """03/04/2024 may be either of two days, so it has no value."""
+    if isinstance(value, Date):
+        return "date", None if value.ambiguous or not value.year else str(value)
+    if value.unit in _PERIODS:
+        return "duration", _PERIODS[value.unit].format(f"{value.value.normalize():f}")
+    return "date" if wanted == "date" and _as_dates(value) else "amount", str(value)
 
 
 def compare(a: Value, b: Value) -> Match:
