@@ -6,6 +6,7 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.exports import lazy
 
 if TYPE_CHECKING:
+    from canon.core.custom import Answer, CustomReader, CustomRetriever, Query, Quote
     from canon.interfaces.python import ask, check
     from canon.record.claims import Citation, Status
     from canon.record.header import RunStatus
@@ -13,9 +14,14 @@ if TYPE_CHECKING:
     from canon.store.results import Result, Run
 
 __all__ = [
+    "Answer",
     "CanonError",
     "Citation",
     "ContractError",
+    "CustomReader",
+    "CustomRetriever",
+    "Query",
+    "Quote",
     "Result",
     "Run",
     "RunStatus",
@@ -34,4 +40,5 @@ __getattr__ = lazy(
     Status="record.claims",
     RunStatus="record.header",
     StepContext="runtime.user_steps",
+    **dict.fromkeys(("Answer", "CustomReader", "CustomRetriever", "Query", "Quote"), "core.custom"),
 )

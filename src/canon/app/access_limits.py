@@ -81,8 +81,8 @@ class AccessLimits:
 
     def admit_task(self, task: Task) -> None:
         """For any plan, also one that the command line has stored."""
-        if task.is_users:
-            raise _not_offered(f"tasks.{task.agent}: {unknown('step on this server', task.uses, BUILT_IN)}")
+        for name in task.functions:
+            raise _not_offered(f"tasks.{task.agent}: {unknown('step on this server', name, BUILT_IN)}")
         for tool in task.tools:
             if tool.external and tool not in choose(self.reader, ReadingKind.ANSWER, base_url=self.base_url).tools():
                 raise _not_offered(f"tasks.{task.agent} calls a chat model that this server does not offer")

@@ -76,6 +76,7 @@ class AskRequest:
     min_confidence: float | None = None
     mode: str | None = None
     top_k: int | None = None
+    retriever: str | None = None
     dataset_id: str | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -92,6 +93,7 @@ class AskRequest:
             min_confidence=self.min_confidence,
             mode=self.mode,
             top_k=self.top_k,
+            retriever=self.retriever,
         )
 
     @cached_property
@@ -115,7 +117,7 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowMani
     reader = request.chosen_reader()
     entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
     asked = _on_each_document(request.subjects, data) if request.each else request.subjects
-    choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k")}
+    choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k", "retriever")}
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
     manifest = {
         "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
@@ -135,7 +137,7 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowMani
         "allow_deprecated_datasets": False,
         "agents": ["reviewer"],
         "dependencies": [],
-        "retrieval_contracts": [reader.retrieval.mode],
+        "retrieval_contracts": [reader.retrieval.name],
         "verification_gates": ["dataset_frozen"],
         "tasks": {"reviewer": {"uses": request.job if asked else "pipeline", "with": items | _given(choices)}},
     }

@@ -39,10 +39,12 @@ class BoundDataset:
 
     def check(self, declared: DatasetDescriptor) -> None:
         if not self.matches(declared):
+            is_digest = re.fullmatch("(sha256:)?[0-9a-f]{32,}", declared.dataset_hash.lower())
+            advice = "Restore the data, or declare a new version" if is_digest else "Put that hash in the manifest"
             raise ContractError(
                 "dataset_changed",
                 f"{self.location} is not the dataset that was declared: dataset_hash is {declared.dataset_hash}, and "
-                f"the data's is {self.hash_as(declared.dataset_hash)}. Restore the data, or declare a new version.",
+                f"the data's is {self.hash_as(declared.dataset_hash)}. {advice}.",
             )
 
     @property

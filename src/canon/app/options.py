@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def strict_environment() -> bool:
-    return os.environ.get("BIJUX_CANON_RUNTIME_STRICT", os.environ.get("AGENTIC_FLOWS_STRICT")) == "1"
+    return (os.environ.get("BIJUX_CANON_RUNTIME_STRICT") or os.environ.get("AGENTIC_FLOWS_STRICT")) == "1"
 
 
 @dataclass(frozen=True)

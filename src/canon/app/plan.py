@@ -7,7 +7,7 @@ from canon.checks.registry import GATE_NAMES
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
 from canon.core.records import Json
-from canon.index.contract import Mode
+from canon.index.contract import CONTRACTS
 from canon.ingest.versions import extractor_versions
 from canon.record.entropy import Allowance
 from canon.record.manifest import FlowManifest, FlowState
@@ -79,7 +79,7 @@ def _make_plan(manifest: FlowManifest) -> ExecutionPlan:
     if manifest.flow_state not in (FlowState.VALIDATED, FlowState.FROZEN):
         raise _refusal(f"flow_state is {manifest.flow_state}; only a validated or frozen flow can be planned")
     for key, names, known in (
-        ("retrieval_contracts", manifest.retrieval_contracts, tuple(map(str, Mode))),
+        ("retrieval_contracts", manifest.retrieval_contracts, CONTRACTS),
         ("verification_gates", manifest.verification_gates, GATE_NAMES),
     ):
         if strangers := [name for name in names if name not in known]:

@@ -18,7 +18,7 @@ from canon.ingest.dataset import Dataset
 from canon.record.header import RunMode
 from canon.record.plan import BUILT_IN, Task, Update
 from canon.runtime.executor import Services
-from canon.runtime.user_steps import UserStep, code_digest, find_steps
+from canon.runtime.user_steps import StepSource, UserStep, code_digest, find_steps
 from canon.store.run import StoredRun
 from canon.store.store import Store
 
@@ -57,10 +57,14 @@ def user_functions(tasks: Sequence[Task], options: Options) -> dict[str, UserSte
     if options.access:
         for task in tasks:
             options.access.admit_task(task)
-    needed = {task.uses for task in tasks if task.is_users}
-    found = find_steps(options.steps, needed) if needed else {}
+    built_in = BUILT_IN if any(task.is_users for task in tasks) else ()
+    return find_functions({name for task in tasks for name in task.functions}, options.steps, built_in)
+
+
+def find_functions(needed: set[str], steps: StepSource | None, built_in: Sequence[str] = ()) -> dict[str, UserStep]:
+    found = find_steps(steps, needed) if needed else {}
     if missing := sorted(needed - found.keys()):
-        problem = unknown("step", missing[0], (*BUILT_IN, *found))
+        problem = unknown("step or function", missing[0], (*built_in, *found)).removesuffix("; use one of: ")
         raise ContractError("unknown_step", f"{problem}. Give the file that defines your own with --steps.")
     return {name: found[name] for name in sorted(needed)}
 
@@ -74,7 +78,7 @@ def services_for(
     updates: Mapping[str, Update],
 ) -> Iterator[Services]:
     """With no dataset, only a user's steps and approvals can be performed."""
-    performer = Performer(Library(lambda: dataset or _no_documents(), options.progress), functions)
+    performer = Performer(Library(lambda: dataset or _no_documents(), options.progress, functions))
     for task in tasks:
         update = updates.get(task.agent)
         performer.prepare(update.task.but(subjects=task.subjects) if update else task, options.progress)

@@ -1,6 +1,6 @@
 """The built-in kinds of step: what each takes under `with`, the task that it is planned as, and its work."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,8 +14,9 @@ from canon.core.config_files import validate
 from canon.core.errors import ContractError
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
-from canon.index.contract import Contract, Mode
-from canon.index.library import Library, retrieve, tool
+from canon.index.contract import CONTRACTS, CUSTOM_CONTRACT, Contract, Mode
+from canon.index.custom import Function
+from canon.index.library import Library, retrieve, tools
 from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import choose, dump, restore
 from canon.record.citations import kept_document, kept_outline, locate
@@ -24,7 +25,7 @@ from canon.record.output import NO_OUTPUT, Output
 from canon.record.plan import APPROVAL, BUILT_IN, Subject, Task, parse_subjects
 from canon.runtime.gate import Gate
 from canon.runtime.step_runner import StepJob
-from canon.runtime.user_steps import UserStep, run_user_step
+from canon.runtime.user_steps import run_user_step
 
 if TYPE_CHECKING:
     from canon.brief.config import PipelineConfig
@@ -40,6 +41,7 @@ class _Retrieving(Record):
     scope: str | None = None
     mode: Mode | None = None
     top_k: int | None = Field(default=None, ge=1, le=1000)
+    retriever: str | Function | None = None
 
 
 class _Retrieve(_Retrieving):
@@ -95,7 +97,7 @@ def _plan_reading(task: Task, manifest: FlowManifest, where: str) -> Task:
     return task.but(
         settings=dump(reader),
         subjects=parse_subjects(task.settings[f"{column}s"], column, given.scope),
-        tools=(tool(reader.retrieval), *reader.tools()),
+        tools=(*tools(reader.retrieval), *reader.tools()),
         version=reader.version,
     )
 
@@ -106,7 +108,7 @@ def _plan_retrieval(task: Task, manifest: FlowManifest, where: str) -> Task:
         raise ContractError("bad_manifest", f"{where}: give either query or queries.")
     contract = _contract(Contract(), given, manifest, where)
     asked = parse_subjects(given.queries or [given.query], "query", given.scope)
-    return task.but(settings=contract.to_json(), subjects=asked, tools=(tool(contract),), version=_RETRIEVE_VERSION)
+    return task.but(settings=contract.to_json(), subjects=asked, tools=tools(contract), version=_RETRIEVE_VERSION)
 
 
 def _plan_brief(task: Task, manifest: FlowManifest, where: str) -> Task:
@@ -119,14 +121,27 @@ def _plan_brief(task: Task, manifest: FlowManifest, where: str) -> Task:
     return task.but(
         settings=config.to_json(),
         subjects=parse_subjects([{"id": task.agent, "goal": goal}], "goal", given.scope),
-        tools=tuple(dict.fromkeys((tool(config.retrieval), *config.tools()))),
+        tools=tuple(dict.fromkeys((*tools(config.retrieval), *config.tools()))),
         version=_PIPELINE_VERSION,
     )
 
 
 def _contract(default: Contract, given: _Retrieving, manifest: FlowManifest, where: str) -> Contract:
     """A manifest that declares retrieval contracts admits no others."""
-    admitted = manifest.retrieval_contracts or tuple(Mode)
+    admitted = manifest.retrieval_contracts or CONTRACTS
+    retriever = Function(name=given.retriever) if isinstance(given.retriever, str) else given.retriever
+    if retriever := retriever or default.retriever:
+        if CUSTOM_CONTRACT not in admitted:
+            raise ContractError(
+                "bad_manifest", f"{where} has a retriever; add {CUSTOM_CONTRACT} to retrieval_contracts."
+            )
+        if given.mode:
+            raise ContractError("bad_manifest", f"{where} has both a mode and a retriever; remove one.")
+        return default.but(mode=Mode.LEXICAL, top_k=given.top_k or default.top_k, retriever=retriever)
+    if not (admitted := tuple(name for name in admitted if name != CUSTOM_CONTRACT)):
+        raise ContractError(
+            "bad_manifest", f"{where} has no retriever; give one, or add a mode to retrieval_contracts."
+        )
     mode = given.mode or (default.mode if default.mode in admitted else Mode(admitted[0]))
     if mode not in admitted:
         raise ContractError(
@@ -179,9 +194,8 @@ def _loaded(uses: str, settings: bytes) -> Any:
 class Performer:
     """Performs any step over one dataset. The driver has one, and so has each worker."""
 
-    def __init__(self, library: Library, functions: Mapping[str, UserStep]) -> None:
+    def __init__(self, library: Library) -> None:
         self._library = library
-        self._functions = functions
         self._retained: set[str] = set()
 
     def prepare(self, task: Task, progress: Progress) -> None:
@@ -198,7 +212,7 @@ class Performer:
         uses = job.step.uses
         if uses in KINDS:
             return KINDS[uses].perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
-        return NO_OUTPUT if uses == APPROVAL else run_user_step(self._functions[uses], job, gate)
+        return NO_OUTPUT if uses == APPROVAL else run_user_step(self._library.functions[uses], job, gate)
 
     def retain(self, output: Output, blobs: Blobs) -> None:
         """The original of each cited document, hashed again as it is read."""

@@ -4,7 +4,7 @@ Whatever could come out differently next time happens inside `act`, and nothing 
 can be taken up again after a crash without repeating a call.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -59,7 +59,14 @@ class Tool(Record):
 RETRIEVE = "retrieve"
 """The name of the one tool whose replies depend on the dataset, and not on the request alone."""
 CHAT = "chat"
+CUSTOM = "custom:"
+"""Stands before the name of a reader or a retriever of the user's."""
 CALCULATE = Tool(name="calculate", version="1")
+
+
+def custom_names(tools: Iterable[Tool]) -> tuple[str, ...]:
+    """Of the user's functions among these tools."""
+    return tuple(tool.name.removeprefix(CUSTOM) for tool in tools if tool.name.startswith(CUSTOM))
 
 
 @dataclass(frozen=True)

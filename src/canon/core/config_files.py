@@ -63,7 +63,7 @@ def validate(model: type[Model], data: Json, what: str, where: str) -> Model:
         raise ContractError(f"bad_{what}", f"{where}: {error}") from error
     except ValidationError as error:
         problems = "; ".join(_describe(problem, model) for problem in error.errors()[:5])
-        raise ContractError(f"bad_{what}", f"{where}: {problems}.") from error
+        raise ContractError(f"bad_{what}", f"{where}: {problems}.".replace("?.", "?")) from error
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
@@ -79,7 +79,7 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
         schema = model.model_json_schema()
         keys = [key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())]
         written = str(problem["loc"][-1])
-        close = difflib.get_close_matches(written.lower(), [key for key in keys if key != written], n=1)
+        close = difflib.get_close_matches(written.lower(), [key for key in keys if key != written], n=1, cutoff=0.7)
         return f"{key} is not a known key; " + (f"did you mean {close[0]}?" if close else "remove it")
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] != "value_error" and not isinstance(problem["input"], dict | list):

@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from canon.core.records import Record
+from canon.index.custom import Function
 from canon.models.local.catalog import EMBED, Model
 from canon.record.documents import Passage
 
@@ -15,6 +16,11 @@ class Mode(StrEnum):
     LEXICAL = "lexical"
     DENSE = "dense"
     HYBRID = "hybrid"
+
+
+CUSTOM_CONTRACT = "custom"
+CONTRACTS = (*map(str, Mode), CUSTOM_CONTRACT)
+"""What a manifest may name under `retrieval_contracts`."""
 
 
 class Contract(Record):
@@ -31,12 +37,19 @@ class Contract(Record):
     """Of a hybrid score."""
     embedder: Model | None = None
     """For `dense` and `hybrid`, where the default model is filled in."""
+    retriever: Function | None = Field(default=None, exclude_if=lambda retriever: retriever is None)
+    """A function of the user's, which chooses the passages in place of the mode."""
 
     @model_validator(mode="after")
     def _pinned(self) -> Self:
         if self.mode is not Mode.LEXICAL and self.embedder is None:
             self.__dict__["embedder"] = EMBED
         return self
+
+    @property
+    def name(self) -> str:
+        """As in a manifest's `retrieval_contracts`."""
+        return CUSTOM_CONTRACT if self.retriever else self.mode.value
 
     @property
     def model(self) -> Model:

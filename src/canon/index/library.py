@@ -1,10 +1,10 @@
 """Retrieval as a recorded call. Its receipt and the record's blobs are enough to give the same hits again."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE, Call, Recorder, Tool
@@ -12,6 +12,7 @@ from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
 from canon.index.contract import Contract, Hit, Mode
+from canon.index.custom import chosen_passages
 from canon.record.documents import BlockKind, Document
 
 if TYPE_CHECKING:
@@ -28,7 +29,14 @@ _SURVEY_MIN_BYTES = 40
 class Library:
     """A dataset and its indexes, each opened when first needed. Threads may share one."""
 
-    def __init__(self, open_dataset: Callable[[], "Dataset"], progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        open_dataset: Callable[[], "Dataset"],
+        progress: Progress = silent,
+        functions: Mapping[str, Callable[..., Any]] | None = None,
+    ) -> None:
+        self.functions = functions or {}
+        """The user's steps, readers and retrievers, by name."""
         self._open_dataset = lru_cache(maxsize=1)(open_dataset)
         self._progress = progress
         self._lock = threading.RLock()
@@ -99,6 +107,10 @@ def tool(contract: Contract) -> Tool:
     return Tool(name=RETRIEVE, version=f"{contract.mode} {_RANKING_REVISION}{model}")
 
 
+def tools(contract: Contract) -> tuple[Tool, ...]:
+    return (tool(contract), contract.retriever.tool()) if contract.retriever else (tool(contract),)
+
+
 def retrieve(
     library: Library,
     calls: Recorder,
@@ -108,9 +120,14 @@ def retrieve(
     examples: Sequence[str] = (),
 ) -> list[Hit]:
     """The best passages in scope. An empty query gives a survey: opening passages, spread over the documents."""
+    chosen = None
+    if contract.retriever and query.strip():  # A rank is too faint a score for a reader to take confidence from.
+        passages = chosen_passages(contract.retriever, library, calls, query, contract.top_k, scope)
+        chosen = [Hit(passage, 1 / rank, {"rank": 1 / rank}) for rank, passage in enumerate(passages, 1)]
 
     def act() -> Json:
-        hits = library.search(" ".join([query, *examples]) if query else "", contract, scope)
+        sought = " ".join([query, *examples]) if query else ""
+        hits = library.search(sought, contract, scope) if chosen is None else chosen
         numbers: dict[str, int] = {}
         for hit in hits:
             library.remember(hit.passage.document).keep(calls.blobs)
@@ -120,7 +137,7 @@ def retrieve(
 
     terms = contract.model_dump(mode="json", exclude={"embedder"})
     request = {"query": query, "contract": terms, "scope": scope, **({"examples": list(examples)} if examples else {})}
-    shown = {"mode": contract.mode.value, "top_k": contract.top_k, "scope": scope}
+    shown = {"mode": contract.name, "top_k": contract.top_k, "scope": scope}
     receipt = calls.call(Call(tool(contract), request, shown), act)
     documents = [library.recall(calls.blobs, document_id) for document_id in receipt["documents"]]
     hits = [Hit(documents[at].passages[number], score, why) for at, number, score, why in receipt["hits"]]
@@ -137,5 +154,5 @@ def enforce_contract(contract: Contract, hits: list[Hit]) -> list[Hit]:
     }
     for breach, found in breaches.items():
         if found:
-            raise CanonError("retrieval_contract", f"Retrieval broke its {contract.mode} contract: it gave {breach}.")
+            raise CanonError("retrieval_contract", f"Retrieval broke its {contract.name} contract: it gave {breach}.")
     return hits

@@ -9,6 +9,8 @@ from canon.app.ask import AskRequest, inquire
 from canon.app.declarations import load_policy
 from canon.app.options import Options
 from canon.app.recording import raise_if_stopped_by_hand
+from canon.core.calls import CUSTOM
+from canon.core.custom import CustomReader, CustomRetriever
 from canon.readers.interface import ReadingKind
 from canon.store.results import Run
 
@@ -20,7 +22,7 @@ Items = Item | Iterable[Item] | os.PathLike[str]
 class Choices(TypedDict, total=False):
     """Each is the command-line option of the same name."""
 
-    reader: str
+    reader: str | CustomReader
     each: bool
     policy: AnyPath
     min_confidence: float
@@ -34,6 +36,7 @@ class Choices(TypedDict, total=False):
     tenant_id: str
     workers: int
     cluster: str
+    retriever: str | CustomRetriever
 
 
 def ask(docs: AnyPath, questions: Items, *more: Item, **choices: Unpack[Choices]) -> Run:
@@ -59,7 +62,14 @@ def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ..
         given[key] = (given[key],) if isinstance(given[key], str) else tuple(given[key])
     policy = load_policy(given.pop("policy")) if "policy" in given else None
     db_path = Path(given.pop("db_path")) if "db_path" in given else None
-    options = Options(db_path, **{key: given.pop(key) for key in ("tenant_id", "workers", "cluster") if key in given})
+    how = {key: given.pop(key) for key in ("tenant_id", "workers", "cluster") if key in given}
+    functions: dict[str, Any] = {}
+    for key, prefix in (("reader", CUSTOM), ("retriever", "")):
+        if callable(function := given.get(key)):
+            name = getattr(function, "__name__", "")
+            name = name if name.isidentifier() and name not in functions else key
+            functions[name], given[key] = function, prefix + name
+    options = Options(db_path, steps=functions, **how)
     file = Path(items) if isinstance(items, os.PathLike) else None
     first = () if isinstance(items, os.PathLike) else (items,) if isinstance(items, str | Mapping) else items
     run = inquire(AskRequest(job, Path(docs), [*first, *more], file, **given).without(), options, policy)

@@ -1,7 +1,7 @@
 """What a reader is given, what it gives back, and how that is put on record."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import ClassVar
@@ -122,6 +122,13 @@ class ReaderContext:
         hits = self._find(query)[:top_k]
         self.hits += hits
         return hits
+
+    def take(self, call: Call, excerpts: Sequence[Excerpt]) -> None:
+        """Put on record a retrieval that was made elsewhere, so that its excerpts may be quoted."""
+        documents = {excerpt.document.id: excerpt.document for excerpt in excerpts}
+        for document in documents.values():
+            document.keep(self.blobs)
+        self._retrieved.update(self.call(call, lambda: {"documents": list(documents)})["documents"])
 
     def review(self, proposal: Proposal) -> tuple[Finding, ...]:
         """The findings that would reject this proposal."""

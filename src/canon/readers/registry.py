@@ -8,15 +8,13 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.readers.interface import Reader, ReadingKind
 
-_MODEL = ":MODEL"
-
 
 @dataclass(frozen=True)
 class _Row:
     kind: str
     """What a plan calls it. Never rename one."""
     names: tuple[str, ...]
-    """One that ends in `:MODEL` gives the reader its `provider`, `model` and `job`."""
+    """One that ends in `:MODEL` gives the reader its `provider`, `model` and `job`; `:NAME`, its `name` and `job`."""
     jobs: tuple[ReadingKind, ...]
     module: str
     reader: str
@@ -32,6 +30,7 @@ _ROWS = (
     _Row("lexical", ("lexical",), (ReadingKind.ANSWER,), "answer.lexical", "LexicalReader"),
     _Row("lexical_check", ("lexical",), (ReadingKind.CHECK,), "check.lexical", "LexicalChecker"),
     _Row("chat", ("openai:MODEL", "anthropic:MODEL"), tuple(ReadingKind), "chat.reader", "ChatReader"),
+    _Row("custom", ("custom:NAME",), tuple(ReadingKind), "custom", "FunctionReader"),
 )
 
 NAMES = tuple(dict.fromkeys(name for row in _ROWS for name in row.names))
@@ -45,17 +44,24 @@ def choose(
     min_confidence: float | None = None,
     mode: str | None = None,
     top_k: int | None = None,
+    retriever: str | None = None,
     options: dict[str, Json] | None = None,
 ) -> Reader:
     """The named reader. `options` overrides its other fields; a nested one changes only the keys that it gives."""
     provider, _, model = name.strip().partition(":")
-    form = provider.lower() + (_MODEL if model else "")
+    is_custom = provider.lower() == "custom"
+    form = provider.lower() + ("" if not model else ":NAME" if is_custom else ":MODEL")
     row = next((row for row in _ROWS if form in row.names and job in row.jobs), None)
     if row is None:
         raise ContractError("unknown_reader", f"{unknown('reader', name, NAMES)}.")
     reader = row.load()
-    named = {"provider": provider.lower(), "model": model, "job": job} if model else {}
-    flags = _given(base_url=base_url, min_confidence=min_confidence, retrieval=_given(mode=mode, top_k=top_k) or None)
+    identity = {"name": model} if is_custom else {"provider": provider.lower(), "model": model}
+    named = identity | {"job": job} if model else {}
+    if mode and retriever:
+        raise ContractError("bad_usage", "Give --mode or --retriever, not both: a retriever takes the mode's place.")
+    custom = {"mode": "lexical", "retriever": {"name": retriever}} if retriever else {}
+    retrieval = _given(mode=mode, top_k=top_k) | custom
+    flags = _given(base_url=base_url, min_confidence=min_confidence, retrieval=retrieval or None)
     given = _merged(options or {}, flags)
     known = [field for field in reader.model_fields if field not in named]
     if wrong := [key for key in given if key not in known]:

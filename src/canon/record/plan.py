@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pydantic import Field, SerializerFunctionWrapHandler, field_serializer
 
 from canon.core.blobs import Blobs, MissingBlobError
-from canon.core.calls import CALCULATE, RETRIEVE, Tool
+from canon.core.calls import CALCULATE, RETRIEVE, Tool, custom_names
 from canon.core.canonical import fingerprint, sha256
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
@@ -92,6 +92,11 @@ class Task(Record):
     @property
     def is_users(self) -> bool:
         return self.uses not in BUILT_IN
+
+    @property
+    def functions(self) -> tuple[str, ...]:
+        """The names of the user's functions that it needs: its own step, or its reader and its retriever."""
+        return (self.uses,) if self.is_users else custom_names(self.tools)
 
     @property
     def runs_local_models(self) -> bool:

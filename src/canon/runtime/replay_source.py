@@ -32,7 +32,7 @@ class ReplaySource:
         earlier = self._advance_to(job.step.index)
         if earlier and self._form in (ReplayKind.RECORDED, ReplayKind.OBSERVED):
             return replace(job, stored=earlier, update=earlier.update)
-        if earlier and self._form is ReplayKind.AGAINST and not job.task.is_users:
+        if earlier and self._form is ReplayKind.AGAINST and not job.task.functions:
             replies = {key: made for key, made in earlier.receipts.items() if made.tool != RETRIEVE and not made.error}
             return replace(job, receipts=Receipts(replies))
         return job

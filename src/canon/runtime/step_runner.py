@@ -126,9 +126,10 @@ class Scheduler:
         """Under a budget, external calls go one at a time, so that none is under way when the budget runs out."""
         if self._dispatch and not task.reaches_outside:
             return self._dispatch(jobs)
-        if task.reaches_outside and not task.is_users and not self._is_limited:
+        may_overlap = not self._is_limited and not task.functions  # A user's code need not be safe in threads.
+        if may_overlap and task.reaches_outside:
             return self._in_threads(jobs, meter, settings().concurrent_calls)
-        if self._cores > 1 and not self._is_limited and task.runs_local_models:
+        if may_overlap and self._cores > 1 and task.runs_local_models:
             return self._in_threads(jobs, meter, self._cores)  # One small input cannot keep all cores busy.
         return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
 

@@ -45,7 +45,7 @@ def receive(dataset_hash: str, dataset: Dataset | bytes, threads: int) -> None:
     """Keep a dataset, or a packed one. `threads` is this worker's part of the cores, unless that is set."""
     os.environ.setdefault("CANON_MODEL_THREADS", str(threads))
     library = Library(lambda: Dataset.unpack(dataset) if isinstance(dataset, bytes) else dataset)
-    _performers[dataset_hash] = Performer(library, {})
+    _performers[dataset_hash] = Performer(library)
     for oldest in list(_performers)[:-_KEPT_DATASETS]:
         del _performers[oldest]
 

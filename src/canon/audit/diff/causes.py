@@ -69,8 +69,9 @@ class Causes:
             yield f"Canon's reader changed from version {before.version} to version {after.version}."
         else:
             yield from (f"The setting {change}." for change in _differences(was, now)[:_NAMED])
-        if len({run.header.code.get(old.step.uses) for run in self._runs}) > 1:
-            yield f"The file that defines the step {old.step.uses} changed."
+        for name in before.functions:
+            if name in after.functions and len({run.header.code.get(name) for run in self._runs}) > 1:
+                yield f"The file that defines the {'step' if before.is_users else 'function'} {name} changed."
 
     def _indirect(self, old: StepRecord, new: StepRecord) -> Iterator[str]:
         environments = _differences(*shared_extractors(*self._runs))

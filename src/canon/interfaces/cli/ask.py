@@ -11,11 +11,12 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import command_line
 from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import Budget, Cluster, Strict, Workers, finish, working
+from canon.interfaces.cli.run_options import Budget, Cluster, Steps, Strict, Workers, finish, working
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
 
 Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
 DatasetId = Annotated[str | None, typer.Option("--dataset-id", help="The dataset's name. By default that of DOCS.")]
+Retriever = Annotated[str | None, typer.Option("--retriever", help="A function of --steps that finds the passages.")]
 MinConfidence = Annotated[
     float | None, typer.Option("--min-confidence", min=0, max=1, help="Abstain below this confidence.")
 ]
@@ -38,6 +39,8 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         mode: Annotated[str | None, typer.Option(help="Retrieval: lexical, dense or hybrid.")] = None,
         top_k: Annotated[int | None, typer.Option(min=1, help="How many passages to retrieve.")] = None,
         base_url: BaseUrl = None,
+        retriever: Retriever = None,
+        steps: Steps = None,
         include: Include = None,
         exclude: Exclude = None,
         dataset_id: DatasetId = None,
@@ -71,12 +74,15 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             min_confidence=min_confidence,
             mode=mode,
             top_k=top_k,
+            retriever=retriever,
             dataset_id=dataset_id,
             include=tuple(include or ()),
             exclude=tuple(exclude or ()),
         )
-        with working(db_path, tenant_id, budget, strict=strict, workers=workers, cluster=cluster) as options:
-            run = inquire(request.without(out, policy), options, load_policy(policy) if policy else None)
+        with working(
+            db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
+        ) as options:
+            run = inquire(request.without(out, policy, steps), options, load_policy(policy) if policy else None)
         if out:
             try:
                 spreadsheet.write_results(out, results(run))

@@ -19,7 +19,9 @@ Workers = Annotated[int, typer.Option("--workers", min=1, help="Share the steps 
 Cluster = Annotated[
     str | None, typer.Option("--cluster", help="Share the steps with the Dask scheduler at this address.")
 ]
-Steps = Annotated[Path | None, typer.Option("--steps", help="A Python file whose public functions are your own steps.")]
+Steps = Annotated[
+    Path | None, typer.Option("--steps", help="A Python file with your own steps, readers and retrievers.")
+]
 Strict = Annotated[
     bool, typer.Option("--strict-determinism", help="Hash every file again, and tolerate no entropy over budget.")
 ]

@@ -56,4 +56,5 @@ def _describe(task: Task) -> str:
         calls = "" if task.calls is None else f", which may call {', '.join(task.calls) or 'nothing'}"
         return f"your own step {task.uses} (needs --steps){calls}"
     tools = ", ".join(dict.fromkeys(tool.name for tool in task.tools))
+    tools += " (needs --steps)" if task.functions else ""
     return f"{task.uses}, calling {tools}" if tools else task.uses

@@ -14,7 +14,7 @@ from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage
 
 
-class Quote(BaseModel):
+class ModelQuote(BaseModel):
     passage: int
     quote: str
 
@@ -22,7 +22,7 @@ class Quote(BaseModel):
 class ModelClaim(BaseModel):
     """One claim as the model gave it. Each job's schema asks for some of these fields; any others are ignored."""
 
-    quotes: list[Quote]
+    quotes: list[ModelQuote]
     statement: str = ""
     answer: str = ""
     verdict: Literal["supports", "contradicts"] | None = None
