@@ -27,7 +27,9 @@ def examples(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="the examples are written for a POSIX shell")
-@pytest.mark.parametrize("page", ["README.md", "docs/flows.md", "docs/replay.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/flows.md", "docs/replay.md", "docs/python.md", "docs/bijux-canon.md"]
+)
 def test_the_commands_do_what_the_page_shows(page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     steps = re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]
@@ -46,7 +48,7 @@ def test_the_commands_do_what_the_page_shows(page):
             assert any(re.fullmatch(pattern, seen) for seen in printed), f"{line!r} is not in:\n{done.stdout}"
 
 
-@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=["ask", "execute_flow"])
+@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=["ask", "own_reader", "execute_flow"])
 def test_the_python_examples_hold(code):
     assert "assert " in code
     exec(code, {})

@@ -38,7 +38,13 @@ def test_plan_mode_leaves_no_trace_and_its_resolved_flow_runs():
     )
     run = execute_flow(resolved_flow=planned.resolved_flow, config=config)
     assert (run.status, run.trace.plan_hash) == ("completed", planned.resolved_flow.plan.plan_hash)
-    for arguments in ({}, {"manifest": planned.resolved_flow.manifest, "resolved_flow": planned.resolved_flow}):
+    bare = execute_flow(resolved_flow=planned.resolved_flow.plan, config=config)
+    assert (bare.resolved_flow, bare.trace.trace_hash) == (planned.resolved_flow, run.trace.trace_hash)
+    for arguments in (
+        {},
+        {"manifest": "flow.json"},
+        {"manifest": planned.resolved_flow.manifest, "resolved_flow": planned.resolved_flow},
+    ):
         with pytest.raises(ContractError, match="exactly one"):
             execute_flow(**arguments, config=config)
 

@@ -1,5 +1,6 @@
 """The orchestrator: it alone moves the lifecycle, and decides when to stop."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -8,12 +9,13 @@ from canon.brief.convergence import Convergence, ConvergenceReason, ConvergenceT
 from canon.brief.draft import Draft
 from canon.brief.lifecycle import DEFINITION, ROUND, Phase, Role, advance
 from canon.brief.render import lay_out
-from canon.brief.roles import ROLES, RoleReport
+from canon.brief.roles import ROLES, Act, RoleReport
 from canon.brief.transcript import StopReason, Transcript, Turn
 from canon.core.calls import Recorder
 from canon.core.errors import AuthorityError, CanonError
 from canon.index.library import Library
-from canon.readers.interface import ReaderContext
+from canon.readers.interface import ReaderContext, Reading
+from canon.record.claims import BriefSection
 from canon.record.output import Failure, Output
 from canon.record.plan import Subject
 
@@ -25,6 +27,8 @@ class Orchestrator:
     draft: Draft
     config: PipelineConfig
     context: ReaderContext
+    roles: Mapping[Role, Act] = field(default_factory=ROLES.copy)
+    layout: Callable[[Draft], tuple[Reading, list[BriefSection], list[str]]] = lay_out
     _path: tuple[Phase, ...] = (Phase.INIT,)
     _turns: list[Turn] = field(default_factory=list)
     _rounds: tuple[Round, ...] = ()
@@ -48,7 +52,7 @@ class Orchestrator:
         self._path = advance(self._path, Phase.FINALIZE)
         self._note(Role.ORCHESTRATOR, _now(), RoleReport({}, {"confidence": self.draft.confidence}, verdict))
         self._path = advance(self._path, Phase.DONE)
-        reading, sections, open_points = lay_out(self.draft)
+        reading, sections, open_points = self.layout(self.draft)
         return self.context.submit(
             reading,
             sections=sections,
@@ -77,7 +81,7 @@ class Orchestrator:
     def _take_turn(self, role: Role) -> RoleReport:
         start = _now()
         try:
-            report = ROLES[role](self.draft, self.config, self.context)
+            report = self.roles[role](self.draft, self.config, self.context)
         except (CanonError, KeyboardInterrupt) as error:
             self._note(role, start, RoleReport({}), error)
             raise

@@ -122,7 +122,8 @@ def verify(draft: Draft, config: PipelineConfig, context: ReaderContext) -> Role
     )
 
 
-ROLES: dict[Role, Callable[[Draft, PipelineConfig, ReaderContext], RoleReport]] = {
+Act = Callable[[Draft, PipelineConfig, ReaderContext], RoleReport]
+ROLES: dict[Role, Act] = {
     Role.PLANNER: plan,
     Role.READER: read,
     Role.SUMMARIZER: summarize,

@@ -51,10 +51,10 @@ class Scored:
 
 def accuracy(results: Sequence[Scored]) -> dict[str, float | None]:
     return {
-        "correct": _mean(result.right for result in results),
-        "precision": _mean(result.right for result in results if result.decided),
-        "recall": _mean(result.right for result in results if result.decidable),
-        "false_answers": _mean(result.decided for result in results if not result.decidable),
+        "correct": mean(result.right for result in results),
+        "precision": mean(result.right for result in results if result.decided),
+        "recall": mean(result.right for result in results if result.decidable),
+        "false_answers": mean(result.decided for result in results if not result.decidable),
     }
 
 
@@ -63,13 +63,13 @@ def summarise(results: Sequence[Scored], gold_ranks: Sequence[int | None]) -> di
     conclusions = [result.conclusion for result in results]
     ranks = [rank for result, rank in zip(results, gold_ranks, strict=True) if result.decidable]
     return accuracy(results) | {
-        "answer_f1": _mean(_best_f1(result) for result in results if result.case.answers),
-        "quote_bytes": _mean(found.cited[0].span[1] - found.cited[0].span[0] for found in conclusions if found.cited),
-        "recall_at_k": _mean(rank is not None for rank in ranks),
-        "mrr": _mean(1 / rank if rank else 0 for rank in ranks),
-        "alignment_rate": _mean(result.conclusion.status == result.case.expect for result in results),
-        "faithfulness": _mean(c.status is ClaimStatus.VALIDATED for found in conclusions for c in found.claims),
-        "insufficiency_rate": _mean(not result.decided for result in results),
+        "answer_f1": mean(_best_f1(result) for result in results if result.case.answers),
+        "quote_bytes": mean(found.cited[0].span[1] - found.cited[0].span[0] for found in conclusions if found.cited),
+        "recall_at_k": mean(rank is not None for rank in ranks),
+        "mrr": mean(1 / rank if rank else 0 for rank in ranks),
+        "alignment_rate": mean(result.conclusion.status == result.case.expect for result in results),
+        "faithfulness": mean(c.status is ClaimStatus.VALIDATED for found in conclusions for c in found.claims),
+        "insufficiency_rate": mean(not result.decided for result in results),
         "failure_taxonomy": dict(sorted(Counter(result.fault for result in results if result.fault).items())),
     }
 
@@ -80,8 +80,8 @@ def calibration(results: Sequence[Scored]) -> list[dict[str, Json]]:
     for floor in _FLOORS:
         floored = [Scored(r.case, abstention) if _is_below(r.conclusion, floor) else r for r in results]
         decided = [result.conclusion.confidence for result in floored if result.decided]
-        mean = _mean(confidence for confidence in decided if confidence is not None)
-        rows.append({"min_confidence": floor, "decided": len(decided), "mean_confidence": mean, **accuracy(floored)})
+        average = mean(confidence for confidence in decided if confidence is not None)
+        rows.append({"min_confidence": floor, "decided": len(decided), "mean_confidence": average, **accuracy(floored)})
     return rows
 
 
@@ -99,6 +99,6 @@ def _bag(text: str) -> Counter[str]:
     return Counter(word for word in re.findall(r"\w+", text.lower()) if word not in _ARTICLES)
 
 
-def _mean(values: Iterable[float]) -> float | None:
+def mean(values: Iterable[float]) -> float | None:
     listed = list(values)
     return round(fmean(listed), 3) if listed else None

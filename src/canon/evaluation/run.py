@@ -1,7 +1,7 @@
 """Score a reader against a suite's gold answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from canon.checks.conclusion import conclude
@@ -13,7 +13,7 @@ from canon.core.output_files import replacing
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
 from canon.evaluation.measures import Scored, calibration, summarise
-from canon.evaluation.suite import GoldCase, Suite, load_suite
+from canon.evaluation.suite import GoldCase, load_suite
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
 from canon.readers.interface import Reader, ReadingKind
@@ -22,16 +22,17 @@ from canon.record.claims import Citation, Outcome, Status
 from canon.record.history import CallKey, Effect
 from canon.record.output import Conclusion
 from canon.runtime.gate import LoneGate
+from canon.runtime.user_steps import UserStep
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    suite: Suite
     summary: dict[str, Json]
     path: Path
     """Of the summary's file."""
     failures: list[dict[str, Json]]
     """The cases that failed verification or raised an error. A wrong answer that verifies is not one of them."""
+    dataset: Dataset | None = None
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,14 @@ def evaluate(
     preset: str = "default",
     seed: int = 0,
     progress: Progress = silent,
+    functions: Mapping[str, UserStep] | None = None,
 ) -> Evaluation:
     """Each case is read twice: as configured, then with no floor on confidence, from the same calls, to calibrate."""
     suite = load_suite(name, progress)
     readers = {job: reader_for(job) for job in dict.fromkeys(case.job for case in suite.cases)}
     for reader in readers.values():
         reader.prepare(progress)
-    library = Library(lambda: suite.dataset, progress)
+    library = Library(lambda: suite.dataset, progress, functions)
     results, unfloored, rows = [], [], []
     for done, case in enumerate(suite.cases, 1):
         reader, live = readers[case.job], Unrecorded(MemoryBlobs())
@@ -81,10 +83,14 @@ def evaluate(
         "preset": preset,
         "seed": seed,
     }
-    out = artifacts_dir / "eval" / suite.name
+    return replace(write_evaluation(summary, rows, artifacts_dir), dataset=suite.dataset)
+
+
+def write_evaluation(summary: dict[str, Json], rows: list[dict[str, Json]], artifacts_dir: Path) -> Evaluation:
+    out = artifacts_dir / "eval" / summary["suite"]
     _write(out / "cases.jsonl", b"".join(encode(row) + b"\n" for row in rows))
     failures = [{"id": row["id"], "problems": row["problems"]} for row in rows if row["problems"]]
-    return Evaluation(suite, summary, _write(out / "summary.json", encode(summary)), failures)
+    return Evaluation(summary, _write(out / "summary.json", encode(summary)), failures)
 
 
 def _try(case: GoldCase, reader: Reader, library: Library, gate: LoneGate) -> _Trial:

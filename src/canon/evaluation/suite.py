@@ -80,7 +80,9 @@ def load_suite(name: str, progress: Progress) -> Suite:
     folder = Path(name) if Path(name, "cases.jsonl").exists() else packaged.get(name)
     if folder is None:
         raise ContractError(
-            "bad_suite", f"{name!r} is no folder with cases.jsonl and docs/, nor one of: {', '.join(packaged)}."
+            "bad_suite",
+            f"{name!r} is no folder with problems.jsonl, or with cases.jsonl and docs/. "
+            f"The packaged suites are: {', '.join(packaged)}.",
         )
     path = folder / "cases.jsonl"
     lines = enumerate(read_config(path, "suite").splitlines(), 1)

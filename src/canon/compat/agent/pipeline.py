@@ -1,6 +1,8 @@
 """`canon.agent.run`: one brief outside a run."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from canon.brief.config import PipelineConfig
 from canon.brief.pipeline import Orchestrator
@@ -15,18 +17,23 @@ from canon.runtime.gate import LoneGate
 
 def run(goal: str, config: PipelineConfig, library: Library, calls: Recorder, scope: str | None = None) -> PipelineRun:
     """Write a brief towards the goal. An error from a call passes up to the caller."""
-    done = attempt(Subject("", goal, scope), config, library, calls)
+    subject = Subject("", goal, scope)
+    done = attempt(subject, partial(Orchestrator.of, config, subject, library), calls)
     if done.error:
         raise done.error
     return done
 
 
 def attempt(
-    subject: Subject, config: PipelineConfig, library: Library, calls: Recorder, dataset_hash: str | None = None
+    subject: Subject,
+    orchestrator_for: Callable[[Recorder], Orchestrator],
+    calls: Recorder,
+    dataset_hash: str | None = None,
 ) -> PipelineRun:
     """As `run`, but an error or Ctrl-C gives an aborted run with its trace so far."""
     gate = LoneGate(calls)
-    orchestrator = Orchestrator.of(config, subject, library, gate)
+    orchestrator = orchestrator_for(gate)
+    config = orchestrator.config
     try:
         record = gate.record("pipeline", subject, orchestrator.write())
     except (CanonError, KeyboardInterrupt) as error:

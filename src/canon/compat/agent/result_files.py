@@ -32,6 +32,7 @@ def final_result(run: PipelineRun) -> dict[str, Json]:
         "citations": [citation.to_json() for citation in conclusion.citations],
         "claims": [claim.to_json() for claim in conclusion.claims],
         "nearest": [evidence.to_json() for evidence in conclusion.nearest],
+        **({"reason_runs": given} if (given := trace.entries[0].output.get("reason_runs")) else {}),
     } | ({"error": error} if error else {})
 
 

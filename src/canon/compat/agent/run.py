@@ -4,14 +4,17 @@ import logging
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import orjson
 
 from canon.brief.config import Logging, PipelineConfig
 from canon.brief.lifecycle import DEFINITION
+from canon.brief.pipeline import Orchestrator
 from canon.brief.topics import topics
 from canon.compat.agent.pipeline import attempt
+from canon.compat.agent.reason_runs import ReasonInput, find_reason_runs, orchestrator_over
 from canon.compat.agent.result_files import BRIEF, RESULT, TRACE, brief_text, final_result
 from canon.compat.agent.trace import RunTrace
 from canon.compat.agent.trace_builder import PipelineRun
@@ -34,7 +37,8 @@ from canon.record.v1.claims import Finding, Outcome
 class AgentRun:
     run: PipelineRun
     findings: tuple[Finding, ...]
-    dataset: Dataset
+    dataset: Dataset | None
+    """None for a brief from reason runs."""
     blobs: MemoryBlobs
 
     @property
@@ -48,12 +52,15 @@ class AgentRun:
 
 def run_agent(docs: Path, config: PipelineConfig, out: Path | None = None, progress: Progress = silent) -> AgentRun:
     """A run that aborts is returned, and written to `out`, like any other: see `problem`."""
-    dataset = _admitted(docs, config, out, progress)
+    given, subject, blobs = _admitted(docs, config, out, progress), Subject("", config.task_goal), MemoryBlobs()
     if out:
         _make_room(out, docs)
     config.prepare(progress)
-    library, blobs = Library(lambda: dataset, progress), MemoryBlobs()
-    run = attempt(Subject("", config.task_goal), config, library, Unrecorded(blobs), dataset_hash=dataset.hash)
+    if isinstance(given, Dataset):
+        dataset, orchestrator_for = given, partial(Orchestrator.of, config, subject, Library(lambda: given, progress))
+    else:
+        dataset, orchestrator_for = None, partial(orchestrator_over, given, config)
+    run = attempt(subject, orchestrator_for, Unrecorded(blobs), dataset_hash=_hash(given))
     if out:
         _publish(RunDirectory(out), run, blobs)
     _log(run.trace, config.logging)
@@ -68,16 +75,22 @@ def run_on_text(text: str, config: PipelineConfig) -> AgentRun:
 
 def preview(docs: Path, config: PipelineConfig, out: Path | None = None, progress: Progress = silent) -> Json:
     """What a run would do. It loads no model, sends nothing and writes no output."""
-    dataset = _admitted(docs, config, out, progress)
+    given = _admitted(docs, config, out, progress)
+    if isinstance(given, Dataset):
+        found = {
+            "topics": [topic.title for topic in topics(config.task_goal) if topic.title],
+            "documents": len(given.sources),
+            "skipped": [item.to_json() for item in given.skipped],
+        }
+    else:
+        found = {"reason_runs": [run.identity["run_id"] for run in given]}
     if config.chat:
         config.chat.check_access()
     return {
         "dry_run": True,
         "task_goal": config.task_goal,
-        "topics": [topic.title for topic in topics(config.task_goal) if topic.title],
-        "dataset_hash": dataset.hash,
-        "documents": len(dataset.sources),
-        "skipped": [item.to_json() for item in dataset.skipped],
+        "dataset_hash": _hash(given),
+        **found,
         "tools": [f"{tool.name} {tool.version}" for tool in config.tools()],
         "config": config.to_json(),
         "config_hash": fingerprint(config),
@@ -85,13 +98,23 @@ def preview(docs: Path, config: PipelineConfig, out: Path | None = None, progres
     }
 
 
-def _admitted(docs: Path, config: PipelineConfig, out: Path | None, progress: Progress) -> Dataset:
+def _hash(given: Dataset | list[ReasonInput]) -> str:
+    return given.hash if isinstance(given, Dataset) else f"sha256:{fingerprint([run.identity for run in given])}"
+
+
+def _admitted(docs: Path, config: PipelineConfig, out: Path | None, progress: Progress) -> Dataset | list[ReasonInput]:
     if not config.task_goal.strip():
         raise ContractError("bad_goal", "The goal is empty. Say what the brief should be about.")
     if len(config.task_goal) > (limit := settings().max_question_chars):
         raise ContractError(
             "too_large", f"The goal is over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
         )
+    if runs := find_reason_runs(docs):
+        if config.tools():
+            raise ContractError("bad_config", f"{docs} holds reason runs, which are not read again. Give no reader.")
+        return runs
+    if config.retrieval.retriever:
+        raise ContractError("bad_config", "agent run loads no code. Use a retriever in a manifest's pipeline task.")
     own = [Path(folder) for folder in (out, config.logging.log_dir) if folder]
     return scan(docs, leave_out=own, progress=progress)
 

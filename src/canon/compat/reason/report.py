@@ -1,7 +1,8 @@
 """The checks' findings in the shape of a run directory's `verify.json`."""
 
 from collections.abc import Sequence
-from typing import Literal
+from enum import StrEnum
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -11,6 +12,17 @@ from canon.record.v1.claims import Finding, Outcome
 from canon.record.v1.trace_checks import CHECKS
 
 _ARTIFACTS = "INV-ART-001"
+
+
+class VerificationMode(StrEnum):
+    """What becomes of a warning: something that could not be checked. What is found wrong is an error in every mode."""
+
+    STRICT = "strict"
+    """It is an error."""
+    AUDIT = "audit"
+    """It is listed, and fails nothing."""
+    PERMISSIVE = "permissive"
+    """It is left out."""
 
 
 class VerificationCheck(Record):
@@ -33,16 +45,33 @@ class VerificationReport(Record):
     checks: tuple[VerificationCheck, ...] = ()
     failures: tuple[VerificationFailure, ...] = ()
     summary_metrics: dict[str, int] = Field(default_factory=dict)
+    mode: VerificationMode = Field(default=VerificationMode.STRICT, exclude_if=lambda mode: mode == "strict")
+
+    @property
+    def has_errors(self) -> bool:
+        return any(failure.severity == "error" for failure in self.failures)
 
     def content_id(self) -> str:
-        return content_id("report", [self.trace_id, self.checks, self.failures])
+        mode = [] if self.mode is VerificationMode.STRICT else [self.mode]
+        return content_id("report", [self.trace_id, self.checks, self.failures, *mode])
 
     def model_post_init(self, context: object) -> None:
         self.__dict__["id"] = self.id or self.content_id()
 
 
-def make_report(trace_id: str, findings: Sequence[Finding], file_faults: Sequence[str] = ()) -> VerificationReport:
-    """`file_faults` are the ways in which a run directory departs from its manifest."""
+class FileFault(NamedTuple):
+    """A way in which a run directory departs from its manifest."""
+
+    message: str
+    is_warning: bool = False
+
+
+def make_report(
+    trace_id: str,
+    findings: Sequence[Finding],
+    file_faults: Sequence[FileFault] = (),
+    mode: VerificationMode = VerificationMode.STRICT,
+) -> VerificationReport:
     checks = [
         VerificationCheck(
             name=finding.check,
@@ -52,28 +81,42 @@ def make_report(trace_id: str, findings: Sequence[Finding], file_faults: Sequenc
         )
         for finding in findings
     ]
-    failures = [VerificationFailure(message=f"manifest: {fault}", invariant_id=_ARTIFACTS) for fault in file_faults]
-    failures += [
-        VerificationFailure(message=f"{check.name}: {check.details}", invariant_id=invariant)
+    found = [(f"manifest: {fault.message}", _ARTIFACTS, fault.is_warning) for fault in file_faults]
+    found += [
+        (f"{check.name}: {check.details}", invariant, _is_skipped(check))
         for check, invariant in zip(checks, CHECKS.values(), strict=True)
         if not check.passed
     ]
+    failures = [
+        VerificationFailure(
+            severity="warning" if is_warning and mode is VerificationMode.AUDIT else "error",
+            message=message,
+            invariant_id=invariant,
+        )
+        for message, invariant, is_warning in found
+        if not (is_warning and mode is VerificationMode.PERMISSIVE)
+    ]
     return VerificationReport(
-        trace_id=trace_id, checks=checks, failures=failures, summary_metrics=_counts(checks, failures)
+        trace_id=trace_id, checks=checks, failures=failures, summary_metrics=_counts(checks, failures), mode=mode
     )
 
 
 def validate_verification_report(report: VerificationReport) -> list[str]:
     """What is wrong with a report; nothing if it lists every check, hides no failure and adds up."""
+    listed = [check for check in report.checks if report.mode != VerificationMode.PERMISSIVE or not _is_skipped(check)]
     breaches = {
         "the report does not match its id": report.id != report.content_id(),
         "the report does not list the ten checks in order": [check.name for check in report.checks]
         != [check.__name__ for check in CHECKS],
         "a check did not pass, and no failure says so": len(report.failures)
-        < sum(not check.passed for check in report.checks),
+        < sum(not check.passed for check in listed),
         "the summary does not add up": report.summary_metrics != _counts(report.checks, report.failures),
     }
     return [breach for breach, found in breaches.items() if found]
+
+
+def _is_skipped(check: VerificationCheck) -> bool:
+    return check.metrics.get("outcome") == Outcome.SKIPPED
 
 
 def _counts(checks: Sequence[VerificationCheck], failures: Sequence[VerificationFailure]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Reason about one problem, and leave a run directory that verifies and replays on its own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from canon.core.config_files import load
 from canon.core.errors import ContractError
 from canon.core.progress import Progress, silent
 from canon.core.settings import settings
-from canon.index.library import Library, tool
+from canon.index.library import Library, tools
 from canon.ingest.dataset import Dataset, scan
 from canon.readers.interface import Reader
 from canon.readers.registry import dump
@@ -28,6 +28,7 @@ from canon.record.output import Failure
 from canon.record.v1.claims import Conclusion
 from canon.record.v1.problem import ProblemSpec
 from canon.record.v1.trace import RuntimeDescriptor, ToolCalled, ToolDescriptor, ToolReturned
+from canon.runtime.user_steps import UserStep, code_digest
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,15 @@ class ReasonRun:
 
 
 def load_problem(path: Path) -> tuple[ProblemSpec, Path | None]:
-    """A spec file, and the corpus that it names: tried from the spec's folder, then from the working directory."""
     spec = load(ProblemSpec, path, "spec")
+    return spec, locate_corpus(spec, path.parent)
+
+
+def locate_corpus(spec: ProblemSpec, folder: Path) -> Path | None:
+    """It is tried from the spec's folder, then from the working directory."""
     if (named := spec.rules.corpus_path) is None:
-        return spec, None
-    return spec, path.parent / named if os.path.exists(path.parent / named) else Path(named)  # noqa: PTH110
+        return None
+    return folder / named if os.path.exists(folder / named) else Path(named)  # noqa: PTH110
 
 
 def run_problem(
@@ -59,6 +64,7 @@ def run_problem(
     seed: int = 0,
     leave_out: Sequence[Path] = (),
     progress: Progress = silent,
+    functions: Mapping[str, UserStep] | None = None,
 ) -> ReasonRun:
     """`corpus` is where the spec's `corpus_path` leads. A run that is already there is served from its record."""
     _admit(spec, corpus)
@@ -70,9 +76,9 @@ def run_problem(
 
     own = [*leave_out, artifacts_dir / "runs", artifacts_dir / "eval"]
     dataset = _scanned(corpus, own, meter, watched) if corpus else None
-    library = Library(lambda: dataset, watched) if dataset else None
+    library = Library(lambda: dataset, watched, functions) if dataset else None
     reader = constrained(reader, spec.rules)
-    runtime = _described(reader, dataset)
+    runtime = _described(reader, dataset, functions or {})
     run = RunDirectory(artifacts_dir / "runs" / run_id(spec.id, preset, seed, runtime))
     if recorded := run.root.is_dir():
         run.demand_intact(run.read(TRACE) if (run.root / TRACE).exists() else b"")
@@ -103,7 +109,15 @@ def run_problem(
         meter.limits.enforce("run_disk_quota_bytes", sum(map(len, files.values())))
         if not publish(run.root, files):
             return run_problem(
-                spec, corpus, reader, artifacts_dir, preset=preset, seed=seed, leave_out=leave_out, progress=progress
+                spec,
+                corpus,
+                reader,
+                artifacts_dir,
+                preset=preset,
+                seed=seed,
+                leave_out=leave_out,
+                progress=progress,
+                functions=functions,
             )
     found, report = reasoning.conclusion, run.verify(trace, TRACE)
     nearest = tuple(cite(kept_excerpt(meter.blobs, near)) for near in found.nearest)
@@ -128,13 +142,14 @@ def _scanned(corpus: Path, own: Sequence[Path], meter: Metered, progress: Progre
     return scan(corpus, leave_out=own, progress=progress)
 
 
-def _described(reader: Reader, dataset: Dataset | None) -> RuntimeDescriptor:
-    """It covers the reader and the documents, so a change to either makes another run."""
-    config = fingerprint(
-        [__version__, reader.version, dump(reader), [dataset.hash, dataset.extractors] if dataset else None]
-    )
-    tools = (tool(reader.retrieval), *reader.tools())
-    described = [ToolDescriptor(name=used.name, version=used.version, config_fingerprint=config) for used in tools]
+def _described(reader: Reader, dataset: Dataset | None, functions: Mapping[str, UserStep]) -> RuntimeDescriptor:
+    """It covers the reader, the user's code and the documents, so a change to any makes another run."""
+    data = [dataset.hash, dataset.extractors] if dataset else None
+    config = fingerprint([__version__, reader.version, dump(reader), data, *map(code_digest, functions.values())])
+    described = [
+        ToolDescriptor(name=used.name, version=used.version, config_fingerprint=config)
+        for used in (*tools(reader.retrieval), *reader.tools())
+    ]
     return RuntimeDescriptor(kind="canon", mode="live", tools=described)
 
 

@@ -1,11 +1,13 @@
 """A run directory: all that is needed to verify and to replay one piece of reasoning, under a manifest of digests."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import RootModel
 
-from canon.compat.reason.report import VerificationReport, make_report
+from canon.compat.reason.report import FileFault, VerificationMode, VerificationReport, make_report
 from canon.compat.reason.trace_file import parse_trace
 from canon.core.blobs import MemoryBlobs
 from canon.core.canonical import content_id, fingerprint, sha256
@@ -102,38 +104,49 @@ class RunDirectory:
             raise ContractError("bad_run", "it names no file")
         return self.read(reference.content_path)
 
-    def faults(self, trace: bytes) -> list[str]:
+    def faults(self, trace: bytes) -> list[FileFault]:
         """How the files, and this trace, depart from what the run's manifest and metadata record."""
         try:
-            manifest = self.manifest()
+            faults = list(self._unlike_manifest(self.manifest(), trace))
         except CanonError as error:
-            return [error.message]
-        kept = sorted([*self.root.glob("evidence/*.txt"), *self.root.glob("provenance/**/[!.]*")])
-        needed = [SPEC, PLAN, TRACE, REPORT, FINGERPRINT, META]
-        needed += [path.relative_to(self.root).as_posix() for path in kept if not path.is_dir()]
-        faults = [f"{name} is not listed" for name in needed if name not in manifest]
-        for name, digest in manifest.items():
-            try:
-                if sha256(self.read(name)) != digest:
-                    faults.append(f"{name} has changed")
-            except CanonError as error:
-                faults.append(error.message)
-        return faults or self._mismatches(trace, manifest)
+            faults = [FileFault(error.message, is_warning=self._lacks(MANIFEST))]
+        if all(fault.is_warning for fault in faults) and not any(map(self._lacks, (META, FINGERPRINT))):
+            faults += map(FileFault, self._mismatches(trace))
+        return faults
 
     def demand_intact(self, trace: bytes) -> None:
         if faults := self.faults(trace):
             raise ContractError(
                 "run_altered",
-                f"{self.root} does not match its manifest: {faults[0].rstrip('.')}. `canon reason verify` lists every "
-                "difference. Restore the directory, or move it away and run again.",
+                f"{self.root} does not match its manifest: {faults[0].message.rstrip('.')}. `canon reason verify` "
+                "lists every difference. Restore the directory, or move it away and run again.",
             )
 
-    def verify(self, trace: bytes, where: str, plan: Plan | None = None) -> VerificationReport:
+    def verify(
+        self, trace: bytes, where: str, plan: Plan | None = None, mode: VerificationMode = VerificationMode.STRICT
+    ) -> VerificationReport:
         parsed = parse_trace(trace, where)
         case = Case(self.load(ProblemSpec, SPEC), plan or self.load(Plan, PLAN), parsed, self.evidence)
-        return make_report(parsed.id, run_checks(case), self.faults(trace))
+        return make_report(parsed.id, run_checks(case), self.faults(trace), mode)
 
-    def _mismatches(self, trace: bytes, manifest: dict[str, str]) -> list[str]:
+    def _unlike_manifest(self, manifest: dict[str, str], trace: bytes) -> Iterator[FileFault]:
+        kept = sorted([*self.root.glob("evidence/*.txt"), *self.root.glob("provenance/**/[!.]*")])
+        needed = [SPEC, PLAN, TRACE, REPORT, FINGERPRINT, META]
+        needed += [path.relative_to(self.root).as_posix() for path in kept if not path.is_dir()]
+        yield from (FileFault(f"{name} is not listed", is_warning=True) for name in needed if name not in manifest)
+        for name, digest in manifest.items():
+            try:
+                if sha256(self.read(name)) != digest:
+                    yield FileFault(f"{name} has changed")
+                elif name == TRACE and sha256(trace) != digest:
+                    yield FileFault("the trace is not the one that this run wrote")
+            except CanonError as error:
+                yield FileFault(error.message, is_warning=self._lacks(name))
+
+    def _lacks(self, name: str) -> bool:
+        return is_inner_path(name) and not os.path.lexists(self.root / name)
+
+    def _mismatches(self, trace: bytes) -> list[str]:
         try:
             meta, spec, plan = self.load(RunMeta, META), self.load(ProblemSpec, SPEC), self.load(Plan, PLAN)
         except CanonError as error:
@@ -142,7 +155,6 @@ class RunDirectory:
         recorded = meta.run_id, meta.spec_id, meta.plan_id, meta.invariant_checksum
         actual = run_id(spec.id, meta.preset, meta.seed, runtime), spec.id, plan.id
         breaches = {
-            "the trace is not the one that this run wrote": digest != manifest[TRACE],
             f"{FINGERPRINT} is not the trace's digest": self.read(FINGERPRINT).strip() != digest.encode(),
             f"{META} is not this run's": recorded != (*actual, invariant_checksum(plan.id, trace, runtime)),
         }

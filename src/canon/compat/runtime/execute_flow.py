@@ -112,16 +112,20 @@ class FlowRunResult:
 def execute_flow(
     manifest: FlowManifest | None = None,
     *,
-    resolved_flow: ResolvedFlow | None = None,
+    resolved_flow: ResolvedFlow | ExecutionPlan | None = None,
     config: ExecutionConfig | None = None,
 ) -> FlowRunResult:
-    """Takes exactly one of a manifest and a resolved flow. With no config the run is live and strict."""
-    if manifest and not resolved_flow:
+    """Takes exactly one of a manifest and a resolved flow or its plan. With no config the run is live and strict."""
+    if isinstance(resolved_flow, ExecutionPlan):
+        resolved_flow = ResolvedFlow(resolved_flow.manifest, resolved_flow)
+    if isinstance(manifest, FlowManifest) and resolved_flow is None:
         plan = plan_flow(manifest)
-    elif resolved_flow and not manifest:
+    elif isinstance(resolved_flow, ResolvedFlow) and manifest is None:
         plan = resolved_flow.plan
     else:
-        raise _misconfigured("Give execute_flow exactly one of manifest and resolved_flow.")
+        raise _misconfigured(
+            "Give execute_flow exactly one of manifest, from load_manifest, and resolved_flow, from an earlier result."
+        )
     config = config or ExecutionConfig(RunMode.LIVE, DeterminismLevel.STRICT)
     if config.determinism_level != (declared := plan.manifest.determinism_level):
         raise _misconfigured(f"determinism_level is {config.determinism_level}, and the manifest's is {declared}.")

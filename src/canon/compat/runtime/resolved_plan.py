@@ -2,6 +2,7 @@
 
 from canon.core.canonical import fingerprint
 from canon.core.records import Json
+from canon.index.contract import CUSTOM_CONTRACT
 from canon.record.plan import ExecutionPlan, Step, Task
 from canon.record.policy import VerificationPolicy
 
@@ -47,7 +48,8 @@ def _step(step: Step, task: Task, declared: dict[str, Json]) -> dict[str, Json]:
         "declared_dependencies": task.needs,
         "expected_artifacts": _ARTIFACTS.get(step.uses, ["output"]),
         "agent_invocation": {"agent_id": step.agent, "uses": step.uses},
-        "retrieval_request": request and request | {"vector_contract_id": contract.get("mode")},
+        "retrieval_request": request
+        and request | {"vector_contract_id": CUSTOM_CONTRACT if "retriever" in contract else contract.get("mode")},
         "declared_entropy_budget": declared["entropy_budget"],
         **{key: declared[key] for key in ("determinism_level", "allowed_variance_class", "nondeterminism_intent")},
     }

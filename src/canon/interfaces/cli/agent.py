@@ -15,7 +15,7 @@ _MISMATCH = ContractError.exit_code
 
 @app.command()
 def run(
-    docs: terminal.Docs,
+    docs: Annotated[Path, typer.Argument(help="Documents, or what `reason run` wrote: one run, or a folder of runs.")],
     goal: Annotated[str | None, typer.Option(help="What the brief is about. By default, all the documents.")] = None,
     reader: Annotated[
         str | None, typer.Option(help="lexical (default), local, openai:MODEL or anthropic:MODEL.")
@@ -47,15 +47,15 @@ def run(
 
     with terminal.progress_bar() as progress:
         done = agent_run.run_agent(docs, resolved, out, progress)
-    for warning in (
-        *done.dataset.warnings,
-        *(f"Skipped {s.source}: {s.reason}. {s.detail}" for s in done.dataset.skipped),
-    ):
+    warnings, skipped = (done.dataset.warnings, done.dataset.skipped) if done.dataset else ((), ())
+    for warning in (*warnings, *(f"Skipped {s.source}: {s.reason}. {s.detail}" for s in skipped)):
         terminal.warn(warning.strip())
+    if goal and not (done.dataset or earlier):
+        terminal.warn("A brief from reason runs holds all their results. The goal is recorded, and selects nothing.")
     differences = agent_replay.compare(earlier, done.run) if earlier else None
     problem = done.problem
     if as_json:
-        extras = {"out": out, "skipped": done.dataset.skipped, **(_comparison(differences) if earlier else {})}
+        extras = {"out": out, "skipped": skipped, **(_comparison(differences) if earlier else {})}
         failure = {"error": {"code": problem.code, "message": problem.message}} if problem else {}
         terminal.print_json(final_result(done.run) | extras | failure)
     else:

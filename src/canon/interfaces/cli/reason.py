@@ -1,16 +1,19 @@
 """`canon reason`: the engine by itself, with a directory for its record."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from canon.core.errors import CanonError, ContractError
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.ask import MinConfidence
+from canon.interfaces.cli.ask import MinConfidence, Retriever
+from canon.interfaces.cli.run_options import Steps
 
 if TYPE_CHECKING:
     from canon.compat.reason.report import VerificationReport
+    from canon.readers.interface import Reader
+    from canon.runtime.user_steps import UserStep
 
 app = typer.Typer(help="reason run, verify, replay, eval: reason about one problem, or measure a reader.")
 
@@ -33,6 +36,8 @@ def run(
     reader: terminal.ReaderName = "local",
     base_url: terminal.BaseUrl = None,
     min_confidence: MinConfidence = None,
+    retriever: Retriever = None,
+    steps: Steps = None,
     preset: Preset = "default",
     seed: Seed = 0,
     artifacts_dir: Artifacts = _ARTIFACTS,
@@ -46,9 +51,14 @@ def run(
     from canon.readers.registry import choose
 
     problem, corpus = load_problem(spec)
-    chosen = choose(reader, ReadingKind(problem.rules.job), base_url=base_url, min_confidence=min_confidence)
+    chosen = choose(
+        reader, ReadingKind(problem.rules.job), base_url=base_url, min_confidence=min_confidence, retriever=retriever
+    )
+    functions = _functions(chosen, steps)
     with terminal.progress_bar() as progress:
-        done = run_problem(problem, corpus, chosen, artifacts_dir, preset=preset, seed=seed, progress=progress)
+        done = run_problem(
+            problem, corpus, chosen, artifacts_dir, preset=preset, seed=seed, progress=progress, functions=functions
+        )
     warn_of_documents(done.dataset)
     if as_json:
         result = done.conclusion.model_dump(mode="json", include={"status", "answer", "confidence", "citations"})
@@ -71,20 +81,25 @@ def run(
 def verify(
     trace: TracePath,
     plan: Annotated[Path | None, typer.Option(help="By default, the run directory's plan.json.")] = None,
+    mode: Annotated[
+        Literal["strict", "audit", "permissive"],
+        typer.Option(help="What could not be checked is an error, a warning, or left out."),
+    ] = "strict",
     fail_on_verify: FailOnVerify = None,
     as_json: terminal.AsJson = False,
 ) -> None:
     """Run the ten checks on a run directory, and hold its files against its manifest."""
+    from canon.compat.reason.report import VerificationMode
     from canon.compat.reason.verify import verify_run
     from canon.interfaces.cli.show_reasoning import show_report
 
-    report = verify_run(trace, plan)
-    status = "failed" if report.failures else "ok"
+    report = verify_run(trace, plan, VerificationMode(mode))
+    status = "failed" if report.has_errors else "ok"
     if as_json:
-        terminal.print_json({"status": status, "failures": report.failures, "checks": report.checks})
+        terminal.print_json({"status": status, "mode": mode, "failures": report.failures, "checks": report.checks})
     else:
         show_report(report)
-        terminal.say(status)
+        terminal.say(status if mode == "strict" else f"{status} ({mode} mode)")
     _exit(report, True if as_json and fail_on_verify is None else fail_on_verify)
 
 
@@ -111,10 +126,14 @@ def replay(
 
 @app.command("eval")
 def evaluate(
-    suite: Annotated[str, typer.Option(help="'small', or a folder with docs/ and cases.jsonl.")] = "small",
+    suite: Annotated[
+        str, typer.Option(help="'small', or a folder with docs/ and cases.jsonl, or with problems.jsonl.")
+    ] = "small",
     reader: terminal.ReaderName = "local",
     base_url: terminal.BaseUrl = None,
     min_confidence: MinConfidence = None,
+    retriever: Retriever = None,
+    steps: Steps = None,
     preset: Annotated[str, typer.Option(help="A label for the summary.")] = "default",
     seed: Annotated[int, typer.Option(help="A label for the summary.")] = 0,
     artifacts_dir: Artifacts = _ARTIFACTS,
@@ -123,17 +142,27 @@ def evaluate(
     """Score a reader against gold answers, and show what each --min-confidence would give."""
     from functools import partial
 
+    from canon.compat.reason.problem_suite import evaluate_problems, find_problems
+    from canon.compat.reason.run import run_problem
     from canon.evaluation import run as reason_eval
     from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
+    from canon.readers.interface import ReadingKind
     from canon.readers.registry import choose
 
-    reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence)
+    reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence, retriever=retriever)
+    functions = _functions(reader_for(ReadingKind.ANSWER), steps)
     with terminal.progress_bar() as progress:
-        done = reason_eval.evaluate(suite, reader_for, artifacts_dir, preset=preset, seed=seed, progress=progress)
-    warn_of_documents(done.suite.dataset)
-    total, failed = len(done.suite.cases), len(done.failures)
+        if problems := find_problems(suite):
+            run = partial(run_problem, artifacts_dir=artifacts_dir, preset=preset, seed=seed, functions=functions)
+            done = evaluate_problems(problems, reader_for, run, artifacts_dir, progress, preset=preset, seed=seed)
+        else:
+            done = reason_eval.evaluate(
+                suite, reader_for, artifacts_dir, preset=preset, seed=seed, progress=progress, functions=functions
+            )
+            warn_of_documents(done.dataset)
+    total, failed = done.summary["cases"], len(done.failures)
     if as_json:
-        counts = {"suite": done.suite.name, "total": total, "passed": total - failed, "failed": failed}
+        counts = {"suite": done.summary["suite"], "total": total, "passed": total - failed, "failed": failed}
         terminal.print_json(counts | {"failures": done.failures, "summary": done.summary, "summary_path": done.path})
     else:
         show_evaluation(done)
@@ -141,6 +170,14 @@ def evaluate(
         raise typer.Exit(ContractError.exit_code)
 
 
+def _functions(reader: "Reader", steps: Path | None) -> dict[str, "UserStep"]:
+    from canon.app.run import find_functions
+    from canon.core.calls import custom_names
+    from canon.index.library import tools
+
+    return find_functions(set(custom_names((*tools(reader.retrieval), *reader.tools()))), steps)
+
+
 def _exit(report: "VerificationReport", fail_on_verify: bool | None) -> None:
-    if report.failures:
+    if report.has_errors:
         raise typer.Exit(_EXIT_ON_FAILURE[fail_on_verify])

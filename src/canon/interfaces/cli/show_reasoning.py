@@ -47,7 +47,9 @@ def show_reason_run(done: "ReasonRun") -> None:
 def show_report(report: VerificationReport) -> None:
     for check in report.checks:
         say(plain(f"{check.metrics['outcome']:8}", "green" if check.passed else "red") + plain(check.name))
-    say(*(plain(f"{failure.invariant_id} {failure.message}", "red") for failure in report.failures))
+    for failure in report.failures:
+        label, colour = ("", "red") if failure.severity == "error" else (f"{failure.severity}: ", "yellow")
+        say(plain(f"{label}{failure.invariant_id} {failure.message}", colour))
 
 
 def show_evaluation(done: "Evaluation") -> None:
@@ -55,11 +57,18 @@ def show_evaluation(done: "Evaluation") -> None:
     for name, value in summary.items():
         if isinstance(value, int | float | None) and name != "seed":
             measures.add_row(name, _figure(value))
-    table = Table(*summary["calibration"][0], box=None, collapse_padding=True, pad_edge=False)
-    for row in summary["calibration"]:
-        table.add_row(*map(_figure, row.values()))
     wrong = ", ".join(f"{count} {fault}" for fault, count in summary["failure_taxonomy"].items())
-    say(measures, f"Wrong: {wrong or 'none'}.", "", "What each --min-confidence would give:", table, "")
+    is_unscored = summary["correct"] is None and not wrong
+    say(
+        measures,
+        "No problem says what to expect, so none is scored." if is_unscored else f"Wrong: {wrong or 'none'}.",
+        "",
+    )
+    if floors := summary.get("calibration"):
+        table = Table(*floors[0], box=None, collapse_padding=True, pad_edge=False)
+        for row in floors:
+            table.add_row(*map(_figure, row.values()))
+        say("What each --min-confidence would give:", table, "")
     say(*(plain(f"{case['id']}: {'; '.join(case['problems'])}", "red") for case in done.failures[:_LISTED]))
     say(f"Cases that failed or did not verify: {len(done.failures)}. Each case's result is in:", str(done.path.parent))
 

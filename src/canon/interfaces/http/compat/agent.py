@@ -43,7 +43,7 @@ async def agent_run(body: Goal, caller: Calling) -> Response:
     briefed = Briefed(
         success=problem is None,
         context_id=body.context_id,
-        result=_result(done.run, done.dataset.warnings),
+        result=_result(done.run, done.dataset.warnings if done.dataset else ()),
         error=error,
         trace_metadata=done.run.trace.model_dump(mode="json", exclude={"entries"}),
     )

@@ -10,7 +10,7 @@ from fastapi import Query, Response
 from canon.app.options import Options
 from canon.compat.reason.items import Item, Items
 from canon.compat.reason.replay import ReasonReplay, replay_run
-from canon.compat.reason.report import VerificationReport
+from canon.compat.reason.report import VerificationMode, VerificationReport
 from canon.compat.reason.run import run_problem
 from canon.compat.reason.run_directory import META, TRACE, RunDirectory, RunMeta
 from canon.compat.reason.verify import verify_run
@@ -108,8 +108,10 @@ def reason_trace(run_id: str, caller: Calling) -> Response:
 
 
 @router.post("/runs/{run_id}/verify")
-async def reason_verify(run_id: str, caller: Calling) -> VerificationReport:
-    return await caller.do(lambda _: verify_run(_directory(run_id, caller).root / TRACE))
+async def reason_verify(
+    run_id: str, caller: Calling, mode: VerificationMode = VerificationMode.STRICT
+) -> VerificationReport:
+    return await caller.do(lambda _: verify_run(_directory(run_id, caller).root / TRACE, mode=mode))
 
 
 @router.post("/runs/{run_id}/replay")
