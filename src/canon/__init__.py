@@ -6,6 +6,7 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.exports import lazy
 
 if TYPE_CHECKING:
+    from canon.app.question_lists import question_list
     from canon.core.custom import Answer, CustomReader, CustomRetriever, Query, Quote
     from canon.interfaces.python import ask, check
     from canon.record.claims import Citation, Status
@@ -29,11 +30,13 @@ __all__ = [
     "StepContext",
     "ask",
     "check",
+    "question_list",
 ]
 __getattr__ = lazy(
     __name__,
     ask="interfaces.python",
     check="interfaces.python",
+    question_list="app.question_lists",
     Run="store.results",
     Result="store.results",
     Citation="record.claims",

@@ -80,6 +80,7 @@ class AskRequest:
     dataset_id: str | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    each_folder: bool = False
 
     @property
     def column(self) -> Column:
@@ -116,9 +117,12 @@ class AskRequest:
 def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowManifest:
     reader = request.chosen_reader()
     entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
-    asked = _on_each_document(request.subjects, data) if request.each else request.subjects
+    if request.each and request.each_folder:
+        raise ContractError("bad_usage", "Give --each or --each-folder, not both.")
+    asked = _on_each(request, data) if request.each or request.each_folder else request.subjects
     choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k", "retriever")}
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
+    choices["options"] = {"amendments": True} if request.each_folder and asked else None
     manifest = {
         "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
         "tenant_id": tenant_id,
@@ -148,15 +152,23 @@ def dataset_name(docs: Path) -> str:
     return Path(os.path.normpath(docs.absolute())).name or "root"
 
 
-def _on_each_document(asked: Sequence[Subject], data: BoundDataset) -> list[Subject]:
+def folder_of(source: str) -> str:
+    """A source's scope under `--each-folder`: its top folder, with the slash. A file in no folder stands alone."""
+    folder, slash, _ = source.partition(".jsonl#")[0].partition("/")
+    return folder + slash if slash else source
+
+
+def _on_each(request: AskRequest, data: BoundDataset) -> list[Subject]:
     """A scope that matches nothing stays as it is, so that its question fails in the open."""
 
     def scopes(subject: Subject) -> Sequence[str | None]:
         try:
-            return data.dataset.matching(subject.scope)
+            sources = data.dataset.matching(subject.scope)
         except CanonError:
             return [subject.scope]
+        return list(dict.fromkeys(map(folder_of, sources))) if request.each_folder else sources
 
+    asked = request.subjects
     matched = [scopes(subject) for subject in asked]
     check_step_count(sum(map(len, matched)))
     return [subject._replace(scope=scope) for subject, found in zip(asked, matched, strict=True) for scope in found]

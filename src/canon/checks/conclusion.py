@@ -197,10 +197,14 @@ def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[s
     if not submission.claims:
         return conclusion.but(confidence=submission.confidence)
     marks = {claim.quotes[0]: claim.mark.span for claim in reversed(submission.claims) if claim.mark}
+    superseded = {quote for claim in submission.claims if claim.superseded for quote in claim.quotes}
     wording = Wording(
         answer=_brief(submission) if submission.sections else submission.answer or None,
         value=submission.value,
-        citations=[cite(kept_excerpt(blobs, place), marks.get(place)) for place in submission.cited],
+        citations=[
+            cite(kept_excerpt(blobs, place), marks.get(place)).but(superseded=place in superseded)
+            for place in submission.cited
+        ],
         statements=statements,
     )
     confidence = submission.confidence

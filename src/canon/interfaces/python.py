@@ -24,6 +24,7 @@ class Choices(TypedDict, total=False):
 
     reader: str | CustomReader
     each: bool
+    each_folder: bool
     policy: AnyPath
     min_confidence: float
     mode: str

@@ -1,9 +1,10 @@
 """What a reader is given, what it gives back, and how that is put on record."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from typing import ClassVar
 
 from pydantic import Field
@@ -51,6 +52,8 @@ class Proposal:
     """A call already made through the context, whose result the statement reports."""
     defects: tuple[Finding, ...] = ()
     """What the reader already knows to be wrong, such as a quote that it could not find. They reject the claim."""
+    superseded: bool = False
+    """A later amendment replaced the passage. It is cited to show what changed."""
 
     @property
     def all_quotes(self) -> tuple[Excerpt, ...]:
@@ -68,6 +71,7 @@ class Proposal:
             builds_on=[earlier.claim() for earlier in self.builds_on],
             calculation=call and Calculation(call=call.id, request=call.request),
             defects=self.defects,
+            superseded=self.superseded,
         )
 
 
@@ -100,6 +104,8 @@ class ReaderContext:
     answer_type: AnswerType = AnswerType.TEXT
     examples: tuple[str, ...] = ()
     """Passages like the one that is wanted. They guide every search."""
+    left_out: Collection[str] = ()
+    """Sources in scope whose passages no search returns."""
     queries: list[str] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
     tried: list[str] = field(default_factory=list)
@@ -171,7 +177,7 @@ class ReaderContext:
             self.queries.append(query)
         hits = retrieve(self.library, self, query, self.contract, self.scope, self.examples)
         self._retrieved.update(hit.passage.document.id for hit in hits)
-        return hits
+        return [hit for hit in hits if hit.passage.document.source not in self.left_out]
 
     def _is_known(self, quote: Excerpt) -> bool:
         return is_text(quote) and quote.document.id in self._retrieved
@@ -199,6 +205,8 @@ class Reader(Record):
     retrieval: Contract = Contract()
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     """Replaces the reader's own thresholds for abstaining."""
+    amendments: bool = False
+    """Take the documents in scope for one contract and its amendments."""
 
     def tools(self) -> tuple[Tool, ...]:
         """Every tool that `read` may call, retrieval apart."""
@@ -215,4 +223,9 @@ class Reader(Record):
         """One step of a run: read, and put the reading on record."""
         examples = tuple(example.text for example in subject.examples if example.text)
         context = ReaderContext(library, calls, self.retrieval, subject.scope, subject.answer_type, examples)
-        return context.submit(self.read(subject.text or "", context), self.min_confidence)
+        read = self.read
+        if self.amendments:
+            from canon.readers.amendments import read_amended
+
+            read = partial(read_amended, self.read)
+        return context.submit(read(subject.text or "", context), self.min_confidence)

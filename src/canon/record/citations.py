@@ -52,7 +52,7 @@ def citation_fault(citation: Citation, blobs: Blobs) -> str | None:
     try:
         if not is_text(excerpt := kept_excerpt(blobs, citation)):
             return "the span is no range of whole characters of the document"
-        actual = cite(excerpt, citation.mark)
+        actual = cite(excerpt, citation.mark).but(superseded=citation.superseded)
     except (ValidationError, UnicodeDecodeError):
         return "the kept document is damaged"
     differing = [name for name, value in actual if value != getattr(citation, name)]

@@ -65,13 +65,15 @@ class Citation(Place):
     page: int | None
     original_sha256: str
     extractor: str
-    # Format 1 has none of the next three, and its dumps are hashed, so each is written only where it is set.
+    # Format 1 has none of the next four, and its dumps are hashed, so each is written only where it is set.
     page_label: str | None = Field(default=None, exclude_if=not_)
     """The number that the page bears, such as `iv`."""
     boxes: tuple[PageBox, ...] = Field(default=(), exclude_if=not_)
     """Where the quote lies on its pages."""
     ocr: bool = Field(default=False, exclude_if=not_)
     """The quote was read from a picture, so it may differ from what the page shows."""
+    superseded: bool = Field(default=False, exclude_if=not_)
+    """A later amendment, which is cited before it, replaced this passage."""
 
     @property
     def where(self) -> str:
@@ -136,6 +138,7 @@ class Claim(Record):
     calculation: Calculation | None = None
     defects: tuple[Finding, ...] = ()
     """What the reader already knows to be wrong, such as a quote that it could not find."""
+    superseded: bool = False
 
     def id_under(self, question: str) -> str:
         """The id names its parts one by one, so a new field changes none. No score is part of it."""

@@ -15,6 +15,9 @@ from canon.interfaces.cli.run_options import Budget, Cluster, Steps, Strict, Wor
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
 
 Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
+EachFolder = Annotated[
+    bool, typer.Option("--each-folder", help="Put each one to every subfolder: a contract with its amendments.")
+]
 DatasetId = Annotated[str | None, typer.Option("--dataset-id", help="The dataset's name. By default that of DOCS.")]
 Retriever = Annotated[str | None, typer.Option("--retriever", help="A function of --steps that finds the passages.")]
 MinConfidence = Annotated[
@@ -24,14 +27,16 @@ MinConfidence = Annotated[
 
 def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
     """`ask` and `check` differ in their job, and in what they call their input."""
+    lists = ", or a ready list: nda, supplier-contract or privacy-notice" * (job == "answer")
 
     def command(
         docs: Docs,
         typed: Annotated[list[str] | None, typer.Argument(metavar=column, help=f"One or more {column}s.")] = None,
         file: Annotated[
-            Path | None, typer.Option(f"--{column}s", help=f"A text, CSV, XLSX or JSONL file of {column}s.")
+            Path | None, typer.Option(f"--{column}s", help=f"A text, CSV, XLSX or JSONL file of {column}s{lists}.")
         ] = None,
         each: Each = False,
+        each_folder: EachFolder = False,
         reader: ReaderName = "local",
         out: Annotated[Path | None, typer.Option(help="Write the results to this CSV or XLSX file too.")] = None,
         policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
@@ -54,11 +59,13 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
     ) -> None:
         from canon.app.ask import AskRequest, inquire
         from canon.app.declarations import load_policy
+        from canon.app.question_lists import file_or_list
         from canon.app.recording import StartedRunError
         from canon.interfaces import spreadsheet
         from canon.readers.interface import ReadingKind
         from canon.store.results import results
 
+        file = file_or_list(file) if file and job == "answer" else file
         if out:
             check_target(out, spreadsheet.WRITERS, filter(None, (docs, file)))
         for text in filter(os.path.isfile, typed or ()):
@@ -70,6 +77,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             file=file,
             reader=reader,
             each=each,
+            each_folder=each_folder,
             base_url=base_url,
             min_confidence=min_confidence,
             mode=mode,
@@ -108,6 +116,7 @@ def init(
     out: Annotated[Path, typer.Option(help="The folder for flow.json and policy.json.")] = Path(),
     reader: Annotated[str | None, typer.Option(help="As for ask. By default local, or lexical for a summary.")] = None,
     each: Each = False,
+    each_folder: EachFolder = False,
     base_url: BaseUrl = None,
     include: Include = None,
     exclude: Exclude = None,
@@ -120,6 +129,7 @@ def init(
     """Write a working manifest and policy for these documents."""
     from canon.app.ask import AskRequest
     from canon.app.init import init_flow
+    from canon.app.question_lists import file_or_list
     from canon.readers.interface import ReadingKind
 
     if questions and statements:
@@ -127,9 +137,10 @@ def init(
     request = AskRequest(
         job=ReadingKind.CHECK if statements else ReadingKind.ANSWER,
         docs=docs,
-        file=questions or statements,
+        file=file_or_list(questions) if questions else statements,
         reader=reader or ("local" if questions or statements else "lexical"),
         each=each,
+        each_folder=each_folder,
         base_url=base_url,
         dataset_id=dataset_id,
         include=tuple(include or ()),

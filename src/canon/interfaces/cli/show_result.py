@@ -85,6 +85,7 @@ def citation_view(
         cuts = (0, citation.mark[0] - start, citation.mark[1] - start, None)
         before, answer, after = (_on_one_line(quote[a:b].decode(errors="replace")) for a, b in pairwise(cuts))
         text = Text.assemble(plain(before), plain(f"»{answer}«", "bold green"), plain(after))
+    label += "Replaced by an amendment: " * citation.superseded
     where = plain(f"{place(citation)}  {note}".rstrip(), "dim")
     return Group(Text.assemble(label, "“", text, "”", style=style), indented(where))
 

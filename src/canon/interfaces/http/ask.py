@@ -9,6 +9,7 @@ from pydantic import Field
 from canon.app.ask import AskRequest, inquire
 from canon.app.declarations import load_policy
 from canon.app.options import Options
+from canon.app.question_lists import question_list
 from canon.core.records import Record
 from canon.index.contract import Mode
 from canon.interfaces.http import guard
@@ -32,6 +33,7 @@ class _Choices(guard.Body):
     """A folder or a file under the data root."""
     reader: str | None = None
     each: bool = False
+    each_folder: bool = False
     policy: str | None = None
     """A file under the data root."""
     min_confidence: float | None = Field(default=None, ge=0, le=1)
@@ -43,8 +45,8 @@ class _Choices(guard.Body):
 
 
 class Ask(_Choices):
-    questions: Subjects
-    """Each a text, or an object with `question` and optionally `id` and `scope`."""
+    questions: Subjects | str
+    """Each a text, or an object with `question` and optionally `id` and `scope`. Or the name of a ready list."""
 
 
 class Check(_Choices):
@@ -72,7 +74,7 @@ async def check(body: Check, caller: Calling, prefer: Prefer = "") -> Response:
     return await _respond(ReadingKind.CHECK, body.statements, body, caller, prefer)
 
 
-async def _respond(job: ReadingKind, subjects: Subjects, body: _Choices, caller: Caller, prefer: str) -> Response:
+async def _respond(job: ReadingKind, subjects: Subjects | str, body: _Choices, caller: Caller, prefer: str) -> Response:
     work = partial(_inquire, job, subjects, body, caller)
     if "respond-async" not in prefer.lower():
         return await caller.do(lambda options: outcome(work(options)))
@@ -81,10 +83,11 @@ async def _respond(job: ReadingKind, subjects: Subjects, body: _Choices, caller:
     return as_json(Accepted(run_id=run_id), 202, headers)
 
 
-def _inquire(job: ReadingKind, subjects: Subjects, body: _Choices, caller: Caller, options: Options) -> StoredRun:
+def _inquire(job: ReadingKind, subjects: Subjects | str, body: _Choices, caller: Caller, options: Options) -> StoredRun:
     access = caller.access
     reader, base_url = access.choose(body.reader)
     rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})
-    request = AskRequest(job, access.locate(body.docs), subjects, reader=reader, base_url=base_url, **rest)
+    typed, file = ((), question_list(subjects)) if isinstance(subjects, str) else (subjects, None)
+    request = AskRequest(job, access.locate(body.docs), typed, file, reader=reader, base_url=base_url, **rest)
     policy = access.locate(body.policy) if body.policy else None
     return inquire(request.without(policy), options, load_policy(policy) if policy else None)
