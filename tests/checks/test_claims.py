@@ -44,7 +44,9 @@ def moved(place):
 def miscalculated(claim, examiner):
     call = Call(CALCULATE, {"operands": [{"date": "2024-03-03"}, {"date": "2024-03-01"}]})
     made = Calculation(call=call.id, request=call.request)
-    return claim.but(calculation=made), replace(examiner, results={call.id: {"difference": "3 days", "larger": "first"}})
+    return claim.but(calculation=made), replace(
+        examiner, results={call.id: {"difference": "3 days", "larger": "first"}}
+    )
 
 
 FORGERIES = {

@@ -70,7 +70,11 @@ def assert_stands(later_canon, runs, validation):
         named = printed["run_id"], "--tenant-id", tenant
         bundle = f"{printed['run_id']}.zip"
         commands += [("inspect", "run", *named), ("replay", "--recorded", "--run-id", *named)]
-        commands += [("report", *named, "--out", "report.html"), ("export", *named, "--out", bundle), ("verify", bundle)]
+        commands += [
+            ("report", *named, "--out", "report.html"),
+            ("export", *named, "--out", bundle),
+            ("verify", bundle),
+        ]
     validated, *said = later_canon(*commands)
     assert_still(validation, validated)
     for number, (_, printed) in enumerate(runs):

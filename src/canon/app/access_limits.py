@@ -1,4 +1,4 @@
-"""What a caller from afar may reach: the files in one folder, Canon's own steps, and the readers on offer."""
+"""What a client of the service may reach: the files in one folder, Canon's own steps, and the readers on offer."""
 
 import os
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from canon.record.plan import BUILT_IN, Task
 
 _ON_THIS_MACHINE = ("local", "lexical")
 _SUBJECTS = {"questions", "statements", "query", "queries", "goal", "message"}
-_HARMLESS = _SUBJECTS | {"reader", "scope", "mode", "top_k", "min_confidence", "max_sentences", "strategy", "pipeline"}
+_OPEN_KEYS = _SUBJECTS | {"reader", "scope", "mode", "top_k", "min_confidence", "max_sentences", "strategy", "pipeline"}
 """The keys of a task under which no model, path or address can stand. A new key is refused until it is listed."""
 
 
@@ -76,7 +76,7 @@ class AccessLimits:
             _, base_url = self.choose(task.params.get("reader", "lexical"))
             if task.params.get("base_url") != base_url:
                 raise _not_offered(f"tasks.{agent}.with.base_url is not the address that this server has for it")
-            if others := sorted(task.params.keys() - _HARMLESS - {"base_url"}):
+            if others := sorted(task.params.keys() - _OPEN_KEYS - {"base_url"}):
                 raise _not_offered(f"tasks.{agent}.with.{others[0]} is not taken by this server")
 
     def admit_task(self, task: Task) -> None:

@@ -69,14 +69,14 @@ def dispatching(dataset: Dataset, count: int, cluster: str | None) -> Iterator[D
             """Shares start at one step, and grow to what the last one shows that a worker does in a moment."""
             waiting, size = iter(jobs), 1
             batches = (Share(dataset.hash, batch) for batch in iter(lambda: tuple(islice(waiting, size)), ()))
-            for done in in_order(lambda share: threads.submit(_insist, workers, share), batches, ahead):
+            for done in in_order(lambda share: threads.submit(_do_with_retries, workers, share), batches, ahead):
                 size = min(1 + int(_SHARE_SECONDS * len(done.attempts) / (done.seconds or 1)), _LARGEST_SHARE)
                 yield from done.attempts
 
         yield dispatch
 
 
-def _insist(workers: Workers, share: Share) -> Done:
+def _do_with_retries(workers: Workers, share: Share) -> Done:
     for _ in range(_TRIES):
         if done := workers.do(share):
             return done
