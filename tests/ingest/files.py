@@ -14,6 +14,7 @@ _TO_UNICODE = (
     "1 beginbfrange <20> <7E> <0020> endbfrange endcmap end end"
 )
 _WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:v="urn:schemas-microsoft-com:vml"'
+LINKS = 'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"'
 IMAGE = "q 200 0 0 200 72 500 cm BI /W 2 /H 2 /BPC 8 /CS /G ID abcd EI Q"
 
 
@@ -51,21 +52,29 @@ def _stream(content):
     return f"<< /Length {len(content)} >>\nstream\n{content}\nendstream"
 
 
-def run(text):
-    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
+def run(text, properties=""):
+    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
-def paragraph(text, style=""):
-    properties = f'<w:pPr><w:pStyle w:val="{style}"/></w:pPr>' if style else ""
-    return f"<w:p>{properties}{text if text.startswith('<') else run(text)}</w:p>"
+def paragraph(text, style="", properties=""):
+    properties = f'<w:pStyle w:val="{style}"/>' * bool(style) + properties
+    return f"<w:p><w:pPr>{properties}</w:pPr>{text if text.startswith('<') else run(text)}</w:p>"
 
 
-def docx(body, **notes):
-    """`notes` gives the text of a `footnote` or an `endnote`, whose id is 1."""
-    parts = {"word/document.xml": f"<w:document {_WORD}><w:body>{body}</w:body></w:document>"}
-    for kind, text in notes.items():
-        parts[f"word/{kind}s.xml"] = f'<w:{kind}s {_WORD}><w:{kind} w:id="1">{paragraph(text)}</w:{kind}></w:{kind}s>'
-    return archive(parts)
+def docx(body, parts=(), **notes):
+    """`parts` gives the inner XML of others, such as `styles`. `notes` gives a `footnote` or an `endnote` of id 1."""
+    parts = {"document": f"<w:body>{body}</w:body>", **dict(parts)}
+    parts |= {f"{kind}s": f'<w:{kind} w:id="1">{paragraph(text)}</w:{kind}>' for kind, text in notes.items()}
+    files = {f"word/{name}.xml": f"<w:{name} {_WORD} {LINKS}>{xml}</w:{name}>" for name, xml in parts.items()}
+    return archive({**files, "word/_rels/document.xml.rels": relationships({name: f"{name}.xml" for name in parts})})
+
+
+def relationships(targets):
+    """By id, which less its digits is the kind too."""
+    links = (
+        f'<Relationship Id="{key}" Type="x/{key.rstrip("0123456789")}" Target="{to}"/>' for key, to in targets.items()
+    )
+    return f"<Relationships>{''.join(links)}</Relationships>"
 
 
 def archive(parts):
@@ -76,8 +85,8 @@ def archive(parts):
     return buffer.getvalue()
 
 
-def xlsx(hidden=(), **sheets):
-    """Each sheet is its rows, or values by cell name."""
+def xlsx(hidden=(), then=None, **sheets):
+    """Each sheet is its rows, or values by cell name. `then` gets the last sheet and a maker of formats."""
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"default_date_format": "dd/mm/yyyy"}) as workbook:
         for name, rows in sheets.items():
@@ -90,4 +99,6 @@ def xlsx(hidden=(), **sheets):
             else:
                 for number, row in enumerate(rows):
                     sheet.write_row(number, 0, row)
+        if then:
+            then(sheet, lambda **properties: workbook.add_format(properties))
     return buffer.getvalue()

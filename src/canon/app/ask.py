@@ -10,7 +10,7 @@ from pathlib import Path
 from canon.app.datasets import BoundDataset, read_data
 from canon.app.options import Options
 from canon.app.plan import plan_flow
-from canon.app.question_files import Column, read_questions
+from canon.app.question_files import Column, QuestionFile, read_questions
 from canon.app.recording import RunRequest
 from canon.app.run import run_flow
 from canon.core.config_files import validate
@@ -81,6 +81,8 @@ class AskRequest:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     each_folder: bool = False
+    column_name: str | None = None
+    """The header of the file's column of questions, where Canon cannot tell it."""
 
     @property
     def column(self) -> Column:
@@ -98,12 +100,18 @@ class AskRequest:
         )
 
     @cached_property
+    def question_file(self) -> QuestionFile:
+        if self.column_name and not self.file:
+            raise ContractError("bad_usage", f"--column names a column of a file; give one with --{self.column}s.")
+        return read_questions(self.file, self.column, self.column_name) if self.file else QuestionFile((), ())
+
+    @cached_property
     def subjects(self) -> tuple[Subject, ...]:
         """The typed ones, then the file's. Beside a file, whose own are `q1` and so on, typed ones are `arg1`."""
         typed = parse_subjects(list(self.typed), self.column)
         if self.file is None:
             return typed
-        rows = (Subject(row.id, row.text, row.scope) for row in read_questions(self.file, self.column))
+        rows = (question.subject for question in self.question_file.questions)
         return (*(subject._replace(id=f"arg{number}") for number, subject in enumerate(typed, 1)), *rows)
 
     def without(self, *own_files: Path | None) -> "AskRequest":

@@ -1,91 +1,239 @@
-"""Files of questions or statements: text with one a line, CSV, TSV, XLSX or JSONL."""
+"""Files of questions or statements: text with one a line, CSV, TSV, Excel or JSONL."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from canon.app.questionnaires import Header, UnclearError, field_name, find_header, question_rows
 from canon.core.config_files import read_config
 from canon.core.errors import ContractError
-from canon.core.records import Json, Record
+from canon.core.records import Json
 from canon.core.settings import settings
+from canon.ingest.cells import EMPTY, Cell, Row
+from canon.ingest.notes import counted
 from canon.ingest.skipped import SkipError, parsing
+from canon.record.plan import AnswerType, Example, Subject, check_step_count, guided
 
 Column = Literal["question", "statement"]
-_Rows = Iterator[tuple[str, dict[str, Json]]]
-"""Where each row is, and its values by column."""
 
-_HEADER_ROWS = 50
+_KNOWN_TYPES = {kind.value: kind.value for kind in AnswerType} | dict.fromkeys(
+    ("yes no", "yes or no", "y n", "yes no na", "yes no n a"), AnswerType.YES_NO.value
+)
+_ABOUT_THE_FILE = re.compile(r"instruction|read ?me|guidance|glossary|legend|^cover", re.IGNORECASE)
+_BARE_ID = re.compile(r"\S*\d\S*")
 _ONE_COLUMN = "\x1f"
 """A delimiter that no one types."""
 _LARGEST_ID = 2**53
 
 
-class Question(Record):
+class Origin(NamedTuple):
+    """The cell that a question stands in. Rows and columns count from 1, as a spreadsheet program shows them."""
+
+    sheet: str | None
+    """None in a CSV file."""
+    row: int
+    column: int
+    header_row: int
+
+
+class Question(NamedTuple):
     id: str | int
     text: str
     scope: str | None = None
+    answer_type: AnswerType = AnswerType.TEXT
+    examples: tuple[Example, ...] = ()
+    origin: Origin | None = None
+    """None unless the file is a table."""
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.id, self.text, self.scope, self.answer_type, self.examples)
 
 
-class _BadFileError(Exception):
-    pass
+class QuestionFile(NamedTuple):
+    questions: tuple[Question, ...]
+    warnings: tuple[str, ...]
+    """What was guessed or left out."""
 
 
-def read_questions(path: Path, column: Column = "question") -> tuple[Question, ...]:
-    """The file's questions in order. One without an id is `q` and its number among them."""
-    content = read_config(path, f"{column}s")
-    questions: list[Question] = []
-    places: dict[str, str] = {}
+class _Entry(NamedTuple):
+    place: str
+    values: dict[str, Json]
+    origin: Origin | None = None
+
+
+def read_questions(path: Path, column: Column = "question", named: str | None = None) -> QuestionFile:
+    """The questions in order. One without an id is `q` and its number among them. `named` is their column's header."""
+    source, limit = _Source(column, named), settings().max_question_chars
     try:
-        for place, row in _rows(content, path.suffix.lower(), column):
-            question = _question(row, column, place, f"q{len(questions) + 1}")
-            if (first := places.setdefault(str(question.id), place)) != place:
-                raise _BadFileError(f"{place} repeats the id {question.id!r} of {first}; give each row its own")
-            questions.append(question)
+        entries = list(source.entries(read_config(path, f"{column}s"), path.suffix.lower()))
+        questions = [_question(entry, column, f"q{number}", limit) for number, entry in enumerate(entries, 1)]
         if not questions:
-            raise _BadFileError(f"it holds no {column}")
-    except (_BadFileError, SkipError) as error:
+            raise UnclearError(f"it holds no {column}")
+        return QuestionFile(_with_own_ids(questions, entries), tuple(f"{path}: {note}." for note in source.notes))
+    except (UnclearError, SkipError) as error:
         raise ContractError(f"bad_{column}s", f"{path}: {error}.") from error
-    return tuple(questions)
 
 
-def _question(row: dict[str, Json], column: Column, place: str, default_id: str) -> Question:
-    text, name, scope = (row.get(key) for key in (column, "id", "scope"))
+def _question(entry: _Entry, column: Column, default_id: str, limit: int) -> Question:
+    place = entry.place
+    text, name, scope, answer_type, examples = map(entry.values.get, (column, "id", "scope", "answer_type", "examples"))
     if not isinstance(text, str) or not (text := " ".join(text.split())):
-        raise _BadFileError(f"{place} has no text under {column!r}; fill it in or remove the row")
-    if len(text) > (limit := settings().max_question_chars):
+        raise UnclearError(f"{place} has no text under {column!r}; fill it in or remove the row")
+    if len(text) > limit:
         message = f"The {column} in {place} is over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
         raise ContractError("too_large", message)
     if not isinstance(name, str | None) and not (type(name) is int and abs(name) < _LARGEST_ID):
-        raise _BadFileError(f"the id in {place} is {json.dumps(name)[:40]}; make it a string")
+        raise UnclearError(f"the id in {place} is {json.dumps(name)[:40]}; make it a string")
     if not isinstance(scope, str | None):
-        raise _BadFileError(f"the scope in {place} is {json.dumps(scope)[:40]}; make it a source or a glob")
+        raise UnclearError(f"the scope in {place} is {json.dumps(scope)[:40]}; make it a source or a glob")
     if re.search("[\0\ud800-\udfff]", f"{text}{name}{scope}"):
-        raise _BadFileError(f"{place} holds a character that is not valid text")
+        raise UnclearError(f"{place} holds a character that is not valid text")
     name = name.strip() if isinstance(name, str) else name
-    return Question(id=default_id if name in (None, "") else name, text=text, scope=(scope or "").strip() or None)
+    name, scope = default_id if name in (None, "") else name, (scope or "").strip() or None
+    subject = guided(Subject(name, text, scope), answer_type, examples, column, place[0].upper() + place[1:])
+    return Question(name, text, scope, subject.answer_type, subject.examples, entry.origin)
 
 
-def _rows(content: bytes, suffix: str, column: Column) -> _Rows:
-    from canon.ingest.delimited import delimited
-    from canon.ingest.formats.text import BOM, LINE_END, decoded
+def _with_own_ids(questions: list[Question], entries: list[_Entry]) -> tuple[Question, ...]:
+    """Where sheets each count from 1, an id gets its sheet's name in front."""
+    in_sheets = {(str(question.id), question.origin and question.origin.sheet) for question in questions}
+    if len({name for name, _ in in_sheets}) < len(in_sheets):
+        questions = [one._replace(id=f"{one.origin and one.origin.sheet}/{one.id}") for one in questions]
+    places: dict[str, str] = {}
+    for question, entry in zip(questions, entries, strict=True):
+        if (first := places.setdefault(str(question.id), entry.place)) != entry.place:
+            raise UnclearError(f"{entry.place} repeats the id {question.id!r} of {first}; give each row its own")
+    return tuple(questions)
 
-    if suffix in (".xlsx", ".xlsm") or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook_rows(content, column)
-    if content.startswith(b"%PDF"):
-        raise _BadFileError(f"it is a PDF; save the {column}s as text, CSV, XLSX or JSONL")
-    text = decoded(content).text.removeprefix(BOM)
-    lines = [(f"line {at}", line) for at, line in enumerate(LINE_END.split(text), 1) if line.strip()]
-    if suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\[?\s*\{\s*"', text):
-        return _json_rows(text, lines, column)
-    delimiter = _beside(f"{column}s?", text)
-    if suffix not in (".csv", ".tsv") and not (delimiter and delimiter in ("\t", _beside("id|scope", text))):
-        return ((place, {column: line}) for at, (place, line) in enumerate(lines) if at or _name(line) != column)
-    rows = _under_header(delimited(text, delimiter or _ONE_COLUMN), column)
-    if rows is None:
-        raise _no_column(column)
-    return rows
+
+class _Table(NamedTuple):
+    sheet: str | None
+    rows: list[Row]
+    row_indexes: Sequence[int]
+    column_indexes: Sequence[int]
+
+
+@dataclass
+class _Source:
+    column: Column
+    named: str | None
+    notes: list[str] = field(default_factory=list)
+
+    def entries(self, content: bytes, suffix: str) -> Iterator[_Entry]:
+        from canon.ingest.formats.text import BOM, LINE_END, decoded
+
+        if suffix in (".xlsx", ".xlsm") or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return self._workbook(content)
+        if content.startswith((b"%PDF", b"{\\rtf")):
+            raise UnclearError(f"it is a PDF or RTF file; save the {self.column}s as text, CSV, XLSX or JSONL")
+        text = decoded(content).text.removeprefix(BOM)
+        is_json = suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\[?\s*\{\s*"', text)
+        delimiter = _beside(re.escape(self.named) if self.named else f"{self.column}s?", text)
+        is_table = (
+            suffix in (".csv", ".tsv") or self.named or (delimiter and delimiter in ("\t", _beside("id|scope", text)))
+        )
+        if is_table and not is_json:
+            return self._delimited(text, delimiter)
+        lines = LINE_END.split(text)
+        if is_json and text.lstrip().startswith("["):
+            check_step_count(len(items := _parsed(text, "it")))
+            return (self._record(f"item {at}", item) for at, item in enumerate(items, 1))
+        numbers = [at for at, line in enumerate(lines, 1) if line.strip()]
+        del numbers[: bool(numbers) and field_name(lines[numbers[0] - 1]) == self.column]
+        check_step_count(len(numbers))
+        found = ((f"line {at}", lines[at - 1]) for at in numbers)
+        return (self._record(place, _parsed(line, place) if is_json else line) for place, line in found)
+
+    def _record(self, place: str, record: Json) -> _Entry:
+        if isinstance(record, str):
+            return _Entry(place, {self.column: record})
+        if not isinstance(record, dict):
+            raise UnclearError(f"{place} is not a JSON object with a {self.column!r}")
+        values = {field_name(key): value for key, value in record.items()}
+        return _Entry(place, values | {self.column: values.get(field_name(self.named or self.column))})
+
+    def _delimited(self, text: str, delimiter: str | None) -> Iterator[_Entry]:
+        from canon.ingest.delimited import delimited
+        from canon.ingest.tables import check_cells
+
+        is_alone = not delimiter and re.search(
+            rf'(?im)^ *"?(?:{re.escape(self.named or self.column)})s?"? *\r?$', text[:20_000]
+        )
+        texts = delimited(text, _ONE_COLUMN if is_alone else delimiter)
+        check_step_count(sum(map(any, texts)) - 1)
+        check_cells((width := max(map(len, texts), default=0)) * len(texts))
+        rows = [[*map(Cell, row), *[EMPTY] * (width - len(row))] for row in texts]
+        if not (header := find_header(rows, self.column, self.named)):
+            raise self._no_column(rows)
+        for number, row in enumerate(texts[header.row :], header.row + 1):
+            if any(row[len(texts[header.row]) :]):
+                raise UnclearError(
+                    f"row {number} has more cells than the header; quote a cell that holds the separator"
+                )
+        return self._under(header, _Table(None, rows, range(len(rows)), range(width)))
+
+    def _workbook(self, content: bytes) -> Iterator[_Entry]:
+        from canon.ingest.formats import xls, xlsx
+        from canon.ingest.package import OLE, Package
+
+        with parsing("xlsx"):
+            is_old = content.startswith(OLE) and "Workbook".encode("utf-16-le") in content
+            if not is_old:
+                check_step_count(xlsx.least_rows(Package(content)) - 1)
+            sheets = list((xls if is_old else xlsx).sheets(content))
+            tables = [_Table(sheet.name, *sheet.grid(keep_lines=True)) for sheet in sheets]
+        headers = [find_header(table.rows, self.column, self.named) for table in tables]
+        if not any(headers):
+            raise self._no_column([row for table in tables for row in table.rows])
+        is_main = [
+            bool(header and not _ABOUT_THE_FILE.search(sheet.name))
+            for sheet, header in zip(sheets, headers, strict=True)
+        ]
+        for sheet, table, header, holds in zip(sheets, tables, headers, is_main, strict=True):
+            if header and (holds or not any(is_main)):
+                self.notes += sheet.notes()
+                yield from self._under(header, table)
+            elif sheet.is_hidden:
+                self.notes += sheet.notes()
+            elif sheet.cells:
+                self.notes.append(f"no {self.column}s were taken from sheet {sheet.name!r}")
+
+    def _under(self, header: Header, table: _Table) -> Iterator[_Entry]:
+        where = f" of sheet {table.sheet!r}" if table.sheet else ""
+        top, names = table.row_indexes[header.row] + 1, table.rows[header.row]
+        if header.is_guessed:
+            name = " ".join(names[header.text].text.split())
+            self.notes.append(f"the {self.column}s were taken from the column {name!r}{where}; --column names another")
+        passed = []
+        is_foreign = "answer_type" in header.columns and "_" not in names[header.columns["answer_type"]].text
+        for at, is_question in question_rows(table.rows, header):
+            row, number = table.rows[at], table.row_indexes[at] + 1
+            values: dict[str, Json] = {name: row[column].text for name, column in header.columns.items()}
+            if is_foreign:  # A questionnaire's own column, which may say "Attachment" or "Multiple choice".
+                values["answer_type"] = _KNOWN_TYPES.get(field_name(str(values["answer_type"])))
+            is_gap = not row[header.text].text and (
+                values.get("scope") or _BARE_ID.fullmatch(" ".join(c.text for c in row).strip())
+            )
+            if is_question or (is_gap and not table.sheet):
+                origin = Origin(table.sheet, number, table.column_indexes[header.text] + 1, top)
+                yield _Entry(f"row {number}{where}", values | {self.column: row[header.text].text}, origin)
+            else:
+                passed.append(number)
+        if passed:
+            self.notes.append(f"nothing was asked for {counted('row', passed)}{where}, taken as titles or as empty")
+
+    def _no_column(self, rows: list[Row]) -> UnclearError:
+        widest = max(islice(rows, 50), key=lambda row: sum(bool(cell.text) for cell in row), default=[])
+        found = ", ".join(repr(cell.text[:40]) for cell in widest[:12] if cell.text)
+        return UnclearError(
+            f"no column is named {self.named or self.column!r}{f', among {found}' if found else ''}; "
+            f"put that word above the {self.column}s, or name their column with --column"
+        )
 
 
 def _beside(names: str, text: str) -> str | None:
@@ -95,62 +243,8 @@ def _beside(names: str, text: str) -> str | None:
     return (found[1] or found[2]) if found else None
 
 
-def _workbook_rows(content: bytes, column: Column) -> _Rows:
-    from canon.ingest.formats.xlsx import sheets
-
-    with parsing("xlsx"):
-        found = {
-            sheet.name: _under_header([[cell.text for cell in row] for row in sheet.grid().rows], column)
-            for sheet in sheets(content)
-        }
-    usable = {name: rows for name, rows in found.items() if rows is not None}
-    if len(usable) > 1:
-        raise _BadFileError(f"the sheets {', '.join(map(repr, usable))} each have a {column!r} column; keep one")
-    if not usable:
-        raise _no_column(column)
-    return usable.popitem()[1]
-
-
-def _json_rows(text: str, lines: list[tuple[str, str]], column: Column) -> _Rows:
-    if text.lstrip().startswith("["):
-        records = [(f"item {at}", record) for at, record in enumerate(_parsed(text, "it"), 1)]
-    else:
-        records = [(place, _parsed(line, place)) for place, line in lines]
-    for place, record in records:
-        if not isinstance(record, dict | str):
-            raise _BadFileError(f"{place} is not a JSON object with a {column!r}")
-        yield place, {column: record} if isinstance(record, str) else {_name(key): record[key] for key in record}
-
-
 def _parsed(text: str, place: str) -> Json:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise _BadFileError(f"{place} is not valid JSON ({error}); write one object a line") from error
-
-
-def _under_header(rows: list[list[str]], column: Column) -> _Rows | None:
-    """The rows below the one that names the column. A title above it may be the bare name too."""
-    headers = [at for at, row in enumerate(rows[:_HEADER_ROWS]) if column in map(_name, row)]
-    if not headers:
-        return None
-    top = max(headers, key=lambda at: (len({column, "id", "scope"} & set(map(_name, rows[at]))), -at))
-    names = list(map(_name, rows[top]))
-    if repeated := [name for name in (column, "id", "scope") if names.count(name) > 1]:
-        raise _BadFileError(f"two columns are named {repeated[0]!r}; keep one")
-    found = []
-    for number, row in enumerate(rows[top + 1 :], top + 2):
-        if any(row[len(names) :]):
-            raise _BadFileError(f"row {number} has more cells than the header; quote a cell that holds the separator")
-        if any(row) and list(map(_name, row)) != names:
-            found.append((f"row {number}", dict(zip(names, row, strict=False))))
-    return iter(found)
-
-
-def _name(header: str) -> str:
-    name = header.strip().strip('"').lower()
-    return name.removesuffix("s") if name in ("questions", "statements") else name
-
-
-def _no_column(column: Column) -> _BadFileError:
-    return _BadFileError(f"no column is named {column!r}; put that word above the {column}s")
+        raise UnclearError(f"{place} is not valid JSON ({error}); write one object a line") from error

@@ -51,6 +51,8 @@ class Sheet:
     from_1904: bool = False
     cells: dict[int, dict[int, Cell]] = field(default_factory=dict)
     """By row, then column."""
+    lines: dict[Place, str] = field(default_factory=dict)
+    """The text of cells that have line breaks, with those."""
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     merged: list[tuple[Place, Place]] = field(default_factory=list)
@@ -75,16 +77,21 @@ class Sheet:
             text = Mark.HIDDEN
         if not text.isascii():
             self.marks += [(mark, place) for mark in MARKS.findall(text)]
-        if text := unmarked(text):
-            self.cells.setdefault(place[0], {})[place[1]] = Cell(text, style.bold)
+        if words := unmarked(text):
+            self.cells.setdefault(place[0], {})[place[1]] = Cell(words, style.bold)
+            if "\n" in text:
+                self.lines[place] = "\n".join(map(unmarked, text.strip().splitlines()))
 
-    def grid(self) -> Grid:
+    def grid(self, keep_lines: bool = False) -> Grid:
         """Each run of empty rows or columns is kept as at most two, so a value in a far corner costs nothing."""
         rows = _kept(self.cells, self.hidden_rows)
         used = {at for cells in self.cells.values() for at in cells}
         columns = _kept(used, self.hidden_columns)
         check_cells(area := len(rows) * len(columns))
         grid = [[cells.get(at, EMPTY) for at in columns] for cells in (self.cells.get(row, {}) for row in rows)]
+        for (row, column), text in self.lines.items() if keep_lines else ():
+            if self.is_shown((row, column)):
+                grid[bisect_left(rows, row)][bisect_left(columns, column)] = self.cells[row][column]._replace(text=text)
         for (top, left), (bottom, right) in self.merged:
             cell = self.cells.get(top, {}).get(left, EMPTY)
             down = range(bisect_left(rows, top), bisect_right(rows, bottom))

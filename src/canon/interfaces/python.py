@@ -1,6 +1,7 @@
 """`canon.ask` and `canon.check`."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -23,6 +24,7 @@ class Choices(TypedDict, total=False):
     """Each is the command-line option of the same name."""
 
     reader: str | CustomReader
+    column: str
     each: bool
     each_folder: bool
     policy: AnyPath
@@ -73,6 +75,10 @@ def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ..
     options = Options(db_path, steps=functions, **how)
     file = Path(items) if isinstance(items, os.PathLike) else None
     first = () if isinstance(items, os.PathLike) else (items,) if isinstance(items, str | Mapping) else items
-    run = inquire(AskRequest(job, Path(docs), [*first, *more], file, **given).without(), options, policy)
+    given["column_name"] = given.pop("column", None)
+    request = AskRequest(job, Path(docs), [*first, *more], file, **given).without()
+    for warning in request.question_file.warnings:
+        warnings.warn(warning, stacklevel=3)
+    run = inquire(request, options, policy)
     raise_if_stopped_by_hand(run)
     return Run.of(run)

@@ -47,6 +47,12 @@ def sheets(content: bytes) -> Iterator[Sheet]:
         yield sheet
 
 
+def least_rows(package: Package) -> int:
+    """How many rows end in a value, which is known without parsing."""
+    parts = (package.read(name) for name in package.archive.namelist() if "worksheets/sheet" in name)
+    return sum(part.count(b"</v></c></row>") + part.count(b"</is></c></row>") for part in parts)
+
+
 def _styles(root: Element) -> list[Style]:
     codes = BUILT_IN | {
         int(found.get("numFmtId", 0)): found.get("formatCode", "") for found in root.iterfind("numFmts/*")

@@ -18,6 +18,7 @@ Each = Annotated[bool, typer.Option("--each", help="Put each one to every docume
 EachFolder = Annotated[
     bool, typer.Option("--each-folder", help="Put each one to every subfolder: a contract with its amendments.")
 ]
+ColumnName = Annotated[str | None, typer.Option("--column", help="The header of the file's column to read.")]
 DatasetId = Annotated[str | None, typer.Option("--dataset-id", help="The dataset's name. By default that of DOCS.")]
 Retriever = Annotated[str | None, typer.Option("--retriever", help="A function of --steps that finds the passages.")]
 MinConfidence = Annotated[
@@ -35,6 +36,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         file: Annotated[
             Path | None, typer.Option(f"--{column}s", help=f"A text, CSV, XLSX or JSONL file of {column}s{lists}.")
         ] = None,
+        column_name: ColumnName = None,
         each: Each = False,
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
@@ -86,11 +88,14 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             dataset_id=dataset_id,
             include=tuple(include or ()),
             exclude=tuple(exclude or ()),
-        )
+            column_name=column_name,
+        ).without(out, policy, steps)
+        for warning in request.question_file.warnings:
+            terminal.warn(warning)
         with working(
             db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
         ) as options:
-            run = inquire(request.without(out, policy, steps), options, load_policy(policy) if policy else None)
+            run = inquire(request, options, load_policy(policy) if policy else None)
         if out:
             try:
                 spreadsheet.write_results(out, results(run))
@@ -113,6 +118,7 @@ def init(
     statements: Annotated[
         Path | None, typer.Option(help="A file of statements to check, in place of questions.")
     ] = None,
+    column_name: ColumnName = None,
     out: Annotated[Path, typer.Option(help="The folder for flow.json and policy.json.")] = Path(),
     reader: Annotated[str | None, typer.Option(help="As for ask. By default local, or lexical for a summary.")] = None,
     each: Each = False,
@@ -145,7 +151,10 @@ def init(
         dataset_id=dataset_id,
         include=tuple(include or ()),
         exclude=tuple(exclude or ()),
+        column_name=column_name,
     )
+    for warning in request.question_file.warnings:
+        terminal.warn(warning)
     with working(db_path, tenant_id) as options:
         flow, policy = init_flow(request, out, options, force=force)
     if as_json:
