@@ -15,6 +15,7 @@ def context(document, opening):
         ["Der Vertrag beginnt am 6. Oktober 1973 mit der Übergabe.", "Die Miete ist gem. Anlage monatlich fällig."],
         ["See https://example.org/a?Key=1 for 🔑 details.", "**Read it twice.**", "Then sign it.[3]", "Keep it."],
         ["押金为九百元。", "租金是多少？"],
+        ["Rent is due in May.", "30 days later, max. 5 letters go out under art. 6 of it.", "2 are free."],
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(texts, sentences):
@@ -65,3 +66,25 @@ def test_markdown_gives_title_headings_lists_and_table_headers(read):
     assert context(document, "birds") == ("House rules > Pets", "You may keep:")
     assert context(document, "| Cat | 20. Yes |") == ("House rules > Pets > Fees", "| Pet | Fee |")
     assert not any("owner" in passage.text or "draft" in passage.text for passage in document.passages)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_a_lead_in_ends_with_its_list(read, name):
+    clauses = [
+        *("2.2 To use the service, Customer shall:", "2.2.1 pay the fees; and", "2.2.2 keep its keys"),
+        *("2.3 At all times, Vendor shall:", "2.3.3 patch the servers.", "2.4.1 Notices are in writing."),
+        *("Staff may:", "(a) park here", "3.2 Fees are in euros.", "The end."),
+    ]
+    document = read(name, "\n\n".join(clauses))
+    assert context(document, "2.2.2")[1] == "2.2 To use the service, Customer shall:"
+    assert context(document, "2.3.3")[1] == "2.3 At all times, Vendor shall:"
+    assert [context(document, opening)[1] for opening in ("2.3 At", "2.4.1", "3.2")] == ["", "", ""]
+
+
+def test_a_short_item_stays_whole(texts):
+    assert texts("a.md", "We use:\n\n- Northpay. Payment processing.\n")[1:] == ["Northpay. Payment processing."]
+
+
+def test_a_titled_section_ends_the_recitals_and_a_page_number_no_sentence(read):
+    document = read("a.txt", "R E C I T A L S\n\nWe met.\n\nSection 3. Term. It lasts for\n\n- 2 -\n\ntwo years.\n")
+    assert context(document, "It lasts for\n\n- 2 -\n\ntwo years.") == ("Section 3. Term.", "")

@@ -63,7 +63,8 @@ def _is_new_header(row: Row, before: list[Row], after: list[Row], after_gap: boo
     if is_bold(row) and not is_bold(after[0]) and (after_gap or not is_bold(body[-1])):
         return all(kind(cell.text) == TEXT for cell in filled(row)) or names_values(row, after)
     if names_values(row, body) and names_values(row, after):
-        return len(after) == 1 or after_gap or _share_of_fields([row]) > 0
+        has_title_only = [at for at, other in enumerate(before[:SAMPLE_ROWS]) if len(filled(other)) == 1] == [0]
+        return len(after) == 1 or after_gap or has_title_only or _share_of_fields([row]) > 0
     is_wider = after_gap and any(
         cell.text and not any(other[at].text for other in (head, *body)) for at, cell in enumerate(row)
     )

@@ -44,7 +44,7 @@ def over_limit() -> str:
 
 def check_size(unpacked: int) -> None:
     if unpacked > settings().max_document_bytes:
-        raise SkipError(SkipReason.TOO_LARGE, f"once unpacked, {over_limit()}")
+        raise SkipError(SkipReason.TOO_LARGE, f"once unpacked or laid out in memory, {over_limit()}")
 
 
 def check_depth(depth: int, limit: int = 256) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from canon.core.settings import settings
-from canon.ingest.cells import EMPTY, TEXT, Cell, Join, Row, filled, kind
+from canon.ingest.cells import EMPTY, TEXT, Cell, Join, Row, filled, is_field_name, kind
 from canon.ingest.layout import Part
 from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_size
 from canon.ingest.table_headers import (
@@ -119,6 +119,7 @@ def _rows(header: list[Row], body: list[Row]) -> Iterator[tuple[int, str]]:
     lone = {at for at, row in enumerate(body) if len(row) > 1 and row[0].text and len(filled(row)) == 1}
     has_sections = 0 in lone and len(lone) > 1 and len(names) > 2
     section: list[str] = []
+    unused = [column for column, name in enumerate(names) if name and not is_field_name(name)]
     for at, row in enumerate(body):
         if at in lone and (has_sections or row[0].bold or row[1].join is Join.LEFT):
             is_title = len(row[0].text) <= _MAX_KEY_CHARS and at + 1 < len(body) and at + 1 not in lone
@@ -128,6 +129,8 @@ def _rows(header: list[Row], body: list[Row]) -> Iterator[tuple[int, str]]:
         elif [cell.text for cell in row] not in repeated:
             for piece in _pieces([*section, *_named(row, names)], len(section) + _key_width(row)):
                 yield at, piece
+            unused = [column for column in unused if not row[column].text]
+    yield from ((len(body) - 1, names[column]) for column in unused)  # Such as a note beside the header.
 
 
 def _named(row: Row, names: list[str]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import codecs
 import mimetypes
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
@@ -17,6 +18,8 @@ from canon.record.documents import BlockKind
 _FIELDS = ("From", "To", "Cc", "Date", "Subject")
 _MAX_DEPTH = 20
 """Of messages attached to messages."""
+_BOUNDARY = re.compile(rb'boundary="?([^\s";]+)', re.IGNORECASE)
+_DASHED_LINE = re.compile(rb"\n--(\S+)")
 _BYTES_A_PART = 20_000
 _LOGO_BYTES = 50_000
 
@@ -28,7 +31,8 @@ def read(content: bytes) -> Layout:
 def _parsed(content: bytes) -> EmailMessage:
     if content.startswith(OLE):
         return outlook.as_email(content)
-    check_size(content.lower().count(b"\ncontent-type:") * _BYTES_A_PART)
+    boundaries = set(_BOUNDARY.findall(content))
+    check_size(sum(line[1] in boundaries for line in _DASHED_LINE.finditer(content)) * _BYTES_A_PART)
     message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
     if not any(name in message for name in (*_FIELDS, "Content-Type")):
         raise ValueError("it has no mail headers")
