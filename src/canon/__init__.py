@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from canon import review
 from canon.core.errors import CanonError, ContractError
 from canon.core.exports import lazy
 
@@ -11,8 +12,9 @@ if TYPE_CHECKING:
     from canon.interfaces.python import ask, check
     from canon.record.claims import Citation, Status
     from canon.record.header import RunStatus
+    from canon.review.results import Run
     from canon.runtime.user_steps import StepContext
-    from canon.store.results import Result, Run
+    from canon.store.results import Result
 
 __all__ = [
     "Answer",
@@ -31,13 +33,14 @@ __all__ = [
     "ask",
     "check",
     "question_list",
+    "review",
 ]
 __getattr__ = lazy(
     __name__,
     ask="interfaces.python",
     check="interfaces.python",
     question_list="app.question_lists",
-    Run="store.results",
+    Run="review.results",
     Result="store.results",
     Citation="record.claims",
     Status="record.claims",

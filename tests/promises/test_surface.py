@@ -19,6 +19,7 @@ from canon.store.database import MIGRATIONS
 ROOT = Path(__file__).parents[2]
 IMPORTS = {
     "canon": None,
+    "canon.review": None,
     "canon.reason": None,
     "canon.agent": ["API_VERSION", "run"],
     "canon.index": ["enforce_contract", "retrieve"],
@@ -75,7 +76,7 @@ def others():
         yield f"route {path}: {' '.join(map(str.upper, methods))}"
     with duckdb.connect() as db:
         db.execute(";".join(MIGRATIONS))
-        for view in ("runs", "results", "citations", "findings", "events"):
+        for view in ("runs", "results", "citations", "findings", "events", "reviews", "signatures"):
             yield f"view {view}: {' '.join(db.table(view).columns)}"
 
 

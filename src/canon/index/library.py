@@ -139,9 +139,12 @@ def retrieve(
     request = {"query": query, "contract": terms, "scope": scope, **({"examples": list(examples)} if examples else {})}
     shown = {"mode": contract.name, "top_k": contract.top_k, "scope": scope}
     receipt = calls.call(Call(tool(contract), request, shown), act)
-    documents = [library.recall(calls.blobs, document_id) for document_id in receipt["documents"]]
-    hits = [Hit(documents[at].passages[number], score, why) for at, number, score, why in receipt["hits"]]
-    return enforce_contract(contract, hits)
+    return enforce_contract(contract, recorded_hits(receipt, lambda name: library.recall(calls.blobs, name)))
+
+
+def recorded_hits(receipt: Json, recall: Callable[[str], Document]) -> list[Hit]:
+    documents = list(map(recall, receipt["documents"]))
+    return [Hit(documents[at].passages[number], score, why) for at, number, score, why in receipt["hits"]]
 
 
 def enforce_contract(contract: Contract, hits: list[Hit]) -> list[Hit]:

@@ -2,9 +2,7 @@
 
 import difflib
 import fnmatch
-import unicodedata
 import zlib
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -23,8 +21,9 @@ from canon.ingest.inventory import Entry, deserialise, inventory, serialise
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import Skipped, SkipReason
 from canon.ingest.versions import extractor_versions
-from canon.ingest.walk import File, examine, glob_matcher, walk
+from canon.ingest.walk import File, examine, walk
 from canon.record.documents import Document
+from canon.record.scopes import as_path, in_scope
 
 __all__ = ["Dataset", "Skipped", "scan"]
 
@@ -75,21 +74,10 @@ class Dataset:
         return self._original(self._entry(document.source), document.outline.original_sha256)
 
     def matching(self, scope: str | None) -> tuple[str, ...]:
-        """The sources that a scope names: one source, else a JSONL file or a folder, else a glob."""
-        if scope is None:
-            return self.sources
-        if scope in self.entries:
-            return (scope,)
-        path = scope.replace("\\", "/").removeprefix("./")
-        for spelling in (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)):
-            if spelling in self.entries:
-                return (spelling,)
-        found = self._starting(path + "#") or self._starting(path.rstrip("/") + "/")
-        if not found:
-            matches = glob_matcher((path,))
-            found = tuple(source for source, entry in self.entries.items() if matches(source) or matches(entry.file))
-        if not found:
-            raise ContractError("bad_scope", f"The scope {scope!r} matches no document{self._hint(path)}")
+        if not (found := in_scope(scope, self.sources)):
+            raise ContractError(
+                "bad_scope", f"The scope {scope!r} matches no document{self._hint(as_path(scope or ''))}"
+            )
         return found
 
     def part(self, sources: Iterable[str]) -> "Dataset":
@@ -144,10 +132,6 @@ class Dataset:
         if source not in self.entries:
             raise ContractError("unknown_source", f"The dataset has no document {source!r}{self._hint(source)}")
         return self.entries[source]
-
-    def _starting(self, prefix: str) -> tuple[str, ...]:
-        after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
-        return self.sources[bisect_left(self.sources, prefix) : bisect_left(self.sources, after)]
 
     def _hint(self, wanted: str) -> str:
         if skipped := [item for item in self.skipped if fnmatch.fnmatchcase(item.source, wanted)]:

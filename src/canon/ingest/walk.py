@@ -2,15 +2,15 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from canon.core.errors import ContractError
 from canon.core.operating_system import is_junction
 from canon.core.settings import settings
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import NO_EVIDENCE, Skipped, SkipReason
+from canon.record.scopes import glob_matcher
 
 _HIDDEN_PREFIXES = (".", "~$")
 _RUN_DIRECTORIES = ({"manifest.json", "trace", "result"}, {"manifest.json", "trace.jsonl", "run_meta.json"})
@@ -74,18 +74,6 @@ def examine(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
         return Skipped(source=name, reason=SkipReason.UNSUPPORTED, detail="it is not a regular file")
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
     return File(name, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns), stamp)
-
-
-def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
-    if not globs:
-        return lambda name: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(glob.lower().removeprefix("./") for glob in globs)
-    except ValueError as error:
-        raise ContractError("bad_glob", f"{error}. Write it like '*.pdf' or 'leases/**'.") from error
-    return lambda name: spec.match_file(name.lower())
 
 
 def _barred(target: Path, root: Path, unwanted: set[str]) -> str | None:

@@ -10,8 +10,10 @@ from canon.core.records import Json
 
 
 def json_chunks(value: Json) -> Iterator[bytes]:
-    """An iterator is written as an array, one item a line, and is read only as it is written."""
-    if isinstance(value, Iterator):
+    """An iterator is written as an array, one item a line, and is read only as it is written. So is a function."""
+    if callable(value):
+        yield from json_chunks(value())
+    elif isinstance(value, Iterator):
         yield b"["
         for number, item in enumerate(value):
             yield (b",\n" if number else b"\n") + _dumps(item)

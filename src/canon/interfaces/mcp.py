@@ -11,7 +11,7 @@ from canon.audit.explanation import ClaimExplanation, explain_claim
 from canon.core.errors import CanonError, ContractError
 from canon.readers.interface import ReadingKind
 from canon.record.header import RunStatus
-from canon.store.results import Run
+from canon.review.results import Run
 
 try:
     from mcp.server import MCPServer

@@ -13,7 +13,7 @@ from canon.app.recording import raise_if_stopped_by_hand
 from canon.core.calls import CUSTOM
 from canon.core.custom import CustomReader, CustomRetriever
 from canon.readers.interface import ReadingKind
-from canon.store.results import Run
+from canon.review.results import Run
 
 AnyPath = str | os.PathLike[str]
 Item = str | Mapping[str, str | int | None]

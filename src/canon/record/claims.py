@@ -25,6 +25,8 @@ class Status(StrEnum):
     REJECTED = "rejected"
     FAILED = "failed"
     WAITING = "waiting"
+    ERASED = "erased"
+    """Only ever shown: a document that it was drawn from has been erased."""
 
 
 class ClaimStatus(StrEnum):

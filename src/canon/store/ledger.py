@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from pydantic import ValidationError
 
 from canon.core.canonical import compact, fingerprint, sha256
 from canon.core.records import Record
+from canon.record.events import DamagedRecordError
 from canon.store import tables
 from canon.store.database import Connection
+
+Payload = TypeVar("Payload", bound=Record)
 
 FIRST_SCHEMA = 2
 """An older store has only runs."""
@@ -22,17 +27,32 @@ class LedgerEntry(NamedTuple):
     content: bytes
     """Canonical JSON. Like an event, it names document text by digest only."""
 
+    @property
+    def id(self) -> str:
+        return self.ledger_head[:16]
+
+    def read(self, kind: type[Payload]) -> Payload:
+        try:
+            return kind.model_validate_json(self.content)
+        except ValidationError as error:
+            message = f"The {self.kind} of {self.recorded_at} in the ledger cannot be read. Run: canon validate db"
+            raise DamagedRecordError("record_damaged", message) from error
+
     def link(self, previous: str) -> str:
         """The head that follows from the one before this entry."""
         return fingerprint([previous, self.tenant_id, self.kind, self.recorded_at, sha256(self.content)])
 
 
-def read_entries(db: Connection, tenant_id: str | None = None, kind: str | None = None) -> list[LedgerEntry]:
+def read_entries(
+    db: Connection, tenant_id: str | None = None, kind: str | None = None, dataset_id: str | None = None
+) -> list[LedgerEntry]:
     """Oldest first. None stands for any."""
     rows = db.execute(
         "SELECT serial, ledger_head, tenant_id, kind, recorded_at, encode(payload) FROM entry_log "
-        "WHERE tenant_id = coalesce(?, tenant_id) AND kind = coalesce(?, kind) ORDER BY serial",
-        [tenant_id, kind],
+        "WHERE tenant_id = coalesce($1, tenant_id) AND kind = coalesce($2, kind) "
+        "AND ($3 IS NULL OR (CASE WHEN json_valid(payload) THEN payload ->> 'dataset_id' ELSE $3 END) = $3) "
+        "ORDER BY serial",
+        [tenant_id, kind, dataset_id],
     ).fetchall()
     return list(map(LedgerEntry._make, rows))
 
@@ -43,14 +63,19 @@ class LedgerWriter:
     def __init__(self, db: Connection, tenant_id: str) -> None:
         self._db, self._tenant_id = db, tenant_id
 
-    def entries(self, kind: str | None = None) -> list[LedgerEntry]:
-        return read_entries(self._db, self._tenant_id, kind)
+    def entries(self, kind: str | None = None, dataset_id: str | None = None) -> list[LedgerEntry]:
+        return read_entries(self._db, self._tenant_id, kind, dataset_id)
 
     def append(self, kind: str, payload: Record, blobs: Iterable[bytes] = ()) -> LedgerEntry:
-        serial, head = tables.ledger_end(self._db, self._tenant_id)
-        now = datetime.now(UTC).isoformat(timespec="microseconds")
-        entry = LedgerEntry(serial, "", self._tenant_id, kind, now, compact(payload))
-        entry = entry._replace(ledger_head=entry.link(head))
-        self._db.execute("INSERT INTO entry_log VALUES (?, ?, ?, ?, ?, decode(?))", list(entry))
+        return self.append_all(kind, [payload], blobs)[0]
+
+    def append_all(self, kind: str, payloads: Iterable[Record], blobs: Iterable[bytes] = ()) -> list[LedgerEntry]:
+        first, head = tables.ledger_end(self._db, self._tenant_id)
+        now, entries = datetime.now(UTC).isoformat(timespec="microseconds"), []
+        for serial, payload in enumerate(payloads, first):
+            entry = LedgerEntry(serial, "", self._tenant_id, kind, now, compact(payload))
+            entries.append(entry._replace(ledger_head=(head := entry.link(head))))
+        rows = (f"{entry.serial}\t{entry.ledger_head}\t{entry.content.decode()}" for entry in entries)
+        tables.add_entries(self._db, self._tenant_id, kind, now, rows)
         tables.add_blobs(self._db, {sha256(content): content for content in blobs}.items())
-        return entry
+        return entries

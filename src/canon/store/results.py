@@ -1,4 +1,4 @@
-"""A run's results, as people and programs get them."""
+"""One result, as people and programs get it."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,9 @@ from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
 from canon.record.citations import cite, kept_excerpt
 from canon.record.claims import Citation, Outcome, Place, Status, Wording
-from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
 from canon.record.output import NO_OUTPUT, Approval, Failure
-from canon.store.run import StoredRun
+from canon.record.review import Review
 
 
 class Result(Record):
@@ -36,9 +35,24 @@ class Result(Record):
     """Of an answer that is a date or a duration, in ISO 8601; of an amount, a number with its unit."""
     checks: dict[str, Outcome] = {}
     """How each check on this result came out. One that was not checked is no pass: read the quotes."""
+    review: Review | None = None
+    """A person's word on it. None for a step that answers no question."""
+
+    @property
+    def leading(self) -> "Result":
+        """With a person's status, answer and citations in place of Canon's, where their decision stands."""
+        word = self.review
+        if not word or not word.stands or (word.status, word.answer, word.citations) == self._found:
+            return self
+        own = {"status": word.status, "answer": word.answer, "citations": word.citations}
+        return self.but(**own, confidence=None, claim_id=None, nearest=(), error=None, output=None, checks={})
+
+    @property
+    def _found(self) -> object:
+        return self.status, self.answer, self.citations
 
     @classmethod
-    def of(cls, record: StepRecord, blobs: Blobs) -> "Result":
+    def of(cls, record: StepRecord, blobs: Blobs, review: Review | None = None) -> "Result":
         step, made = record.step, record.output or NO_OUTPUT
         output, claims = NO_OUTPUT if record.error else made, made.conclusion.claims
         wording, value = (Wording(), None) if record.error else (record.wording(blobs), record.value(blobs))
@@ -61,6 +75,7 @@ class Result(Record):
             output={"ranking": list(output.ranking)} if output.ranking else value,
             approval=record.review.approval,
             checks={found.check: found.outcome for found in sorted(findings, key=lambda found: found.outcome.rank)},
+            review=review,
         )
 
 
@@ -72,62 +87,3 @@ def _quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
         except MissingBlobError as error:
             if error.code != "evidence_missing":
                 raise
-
-
-def results(run: StoredRun) -> Iterator[Result]:
-    """One for each step that got as far as a result, in plan order. A dry run has none."""
-    return (Result.of(record, run.blobs) for record in run.steps() if run.summary.mode is not RunMode.DRY_RUN)
-
-
-class Run(Record):
-    """How a run stands, with its results."""
-
-    run_id: str
-    status: RunStatus
-    plan_hash: str
-    trace_hash: str
-    certifiable: bool
-    """False for an unsafe run, and for one that went over its entropy budget and was marked for it."""
-    skipped: tuple[SkippedFile, ...]
-    warnings: tuple[str, ...]
-    error: Failure | None
-    """The first thing that went wrong."""
-    pending: Pending | None
-    results: tuple[Result, ...] = ()
-    """One for each question, statement, query or goal, in the input's order."""
-    tasks: tuple[Result, ...] = ()
-    """One for each approval and each step of the user's."""
-
-    @classmethod
-    def outline(cls, run: StoredRun) -> "Run":
-        """All but the results, which a caller may prefer to stream."""
-        header, standing = run.header, run.standing
-        return cls(
-            run_id=run.run_id,
-            status=run.summary.status if run.summary.status is RunStatus.RUNNING else standing.status,
-            plan_hash=header.plan_hash,
-            trace_hash=standing.trace_hash,
-            certifiable=not standing.non_certifiable,
-            skipped=header.dataset.skipped,
-            warnings=(*standing.notices, *header.dataset.warnings),
-            error=standing.error,
-            pending=standing.pending,
-        )
-
-    @classmethod
-    def of(cls, run: StoredRun) -> "Run":
-        found = list(results(run))
-        asked, others = (tuple(r for r in found if (r.question is None) is is_task) for is_task in (False, True))
-        return cls.outline(run).but(results=asked, tasks=others)
-
-
-def run_json(run: StoredRun) -> dict[str, Json]:
-    """`Run` as JSON, but the lists of results are iterators, read from the store as they are written out."""
-    head = Run.outline(run).to_json()
-    has_tasks = any(task.subjects[0].text is None for task in run.header.plan.tasks)
-    if head["error"] is None:
-        del head["error"]
-    return head | {
-        "results": (result.to_json() for result in results(run) if result.question is not None),
-        "tasks": (result.to_json() for result in results(run) if result.question is None) if has_tasks else [],
-    }

@@ -1,20 +1,24 @@
 """A stored run: its one-line summary, and its events wherever they lie."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from canon.core.blobs import Blobs
 from canon.core.canonical import fingerprint
 from canon.core.records import Record
+from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import Event, verified
 from canon.record.header import Header, ReplayKind, RunMode, RunState, RunStatus
 from canon.record.history import History, StepRecord, state_at
 from canon.record.manifest import DatasetState
 from canon.record.trace_hash import tally_of
 from canon.runtime.replay_source import ReplaySource
+
+if TYPE_CHECKING:
+    from canon.store.ledger import LedgerEntry
 
 
 class RunSummary(Record):
@@ -73,6 +77,14 @@ class StoredRun:
     read_events: Callable[[], Iterator[Event]]
     """Unchecked, and from the start each time."""
     blobs: Blobs
+    read_entries: Callable[[str | None], list["LedgerEntry"]] = lambda kind: []
+    """The ledger's entries on the run's dataset as they are now, of one kind or of all."""
+    new_evidence: Mapping[int, Sequence[str]] | None = None
+    """By step, the sources whose new text makes a decision stale. A bundle says so, as it withholds that text."""
+
+    @cached_property
+    def erased(self) -> Erased:
+        return Erased.of(self.run_id, (entry.read(Erasure) for entry in self.read_entries(ERASURE)))
 
     @property
     def run_id(self) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -193,7 +194,7 @@ class Store:
                 if not page(start):
                     raise DamagedRecordError.at(entry.summary.run_id, "its last events are missing")
 
-        return StoredRun(entry.summary, events, self.blobs)
+        return StoredRun(entry.summary, events, self.blobs, partial(self._entries_on, entry.summary))
 
     def journaled(self, journal: JournalFile, *, is_ours: bool = False) -> StoredRun:
         """If the run is entered while it is being read, reading goes on in the database."""
@@ -215,7 +216,8 @@ class Store:
                 return {digest: journal.blob_at(offsets()[digest])}
             return self._blobs_from(digest)
 
-        return StoredRun(summary, events, _ReadOnlyBlobs(find, lambda digest: digest in find(digest)))
+        run = StoredRun(summary, events, _ReadOnlyBlobs(find, lambda digest: digest in find(digest)))
+        return run if is_ours else replace(run, read_entries=partial(self._entries_on, summary))
 
     def journal_files(self) -> list[JournalFile]:
         return [JournalFile(path) for path in sorted(self.journals.glob("*.jsonl"))]
@@ -248,6 +250,12 @@ class Store:
             yield journal
         finally:
             journal.release()
+
+    def _entries_on(self, run: RunSummary, kind: str | None) -> list[LedgerEntry]:
+        with self.database.reading() as db:
+            return (
+                read_entries(db, run.tenant_id, kind, run.dataset_id) if self.database.version >= FIRST_SCHEMA else []
+            )
 
     def _blobs_from(self, digest: str) -> dict[str, bytes]:
         with self.database.reading() as db:

@@ -132,6 +132,15 @@ def enter(db: Connection, run: RunSummary, events: Iterable[Event], blobs: Itera
     add_blobs(db, blobs)
 
 
+def add_entries(db: Connection, tenant_id: str, kind: str, at: str, entries: Iterable[str]) -> None:
+    """Each is its serial, head and payload, separated by tabs."""
+    for rows in _batches(entries):
+        db.execute(
+            f"INSERT INTO entry_log SELECT field[1]::BIGINT, field[2], $tenant, $kind, $at, field[3] FROM {_ROWS}",
+            {"tenant": tenant_id, "kind": kind, "at": at, "rows": rows},
+        )
+
+
 def add_blobs(db: Connection, blobs: Iterable[tuple[str, bytes]]) -> None:
     for rows in _batches(f"{digest}\t{b64encode(content).decode()}" for digest, content in blobs):
         db.execute(

@@ -5,17 +5,14 @@ from functools import cache, cached_property, lru_cache
 
 from canon.audit.diff.causes import inventory
 from canon.audit.impact.document_diff import Edit
+from canon.audit.impact.evidence import bears_on, ranking
 from canon.core.errors import ContractError
 from canon.index.contract import Contract
 from canon.index.library import Library
-from canon.readers.chat.wording import content_terms
 from canon.record.citations import kept_document
 from canon.record.claims import Citation
 from canon.record.documents import Excerpt, Passage
 from canon.store.run import StoredRun
-
-_LEADING, _NEAR_BEST = 3, 0.5
-"""A passage ranks if it is among the first three, or scores half as much as the first."""
 
 
 class Revision:
@@ -41,12 +38,10 @@ class Revision:
         return None
 
     def new_evidence(self, question: str, contract: Contract, scope: str | None) -> list[Passage]:
-        """New text that ranks, best first. In a small folder everything ranks, so it has to share a word too."""
+        """New text that ranks, best first."""
         hits = self._library.search(question, contract, scope) if self._touched(scope) else []
-        ranking = (hit for at, hit in enumerate(hits) if at < _LEADING or hit.score >= _NEAR_BEST * hits[0].score)
-        return [
-            hit.passage for hit in ranking if self._is_new(hit.passage, scope) and self._bears(hit.passage, question)
-        ]
+        new = (passage for passage in ranking(hits) if self._is_new(passage, scope))
+        return [p for p in new if bears_on(p, question, is_in_new_document=p.document.source not in self._was)]
 
     def _is_touched(self, scope: str | None) -> bool:
         try:
@@ -62,13 +57,6 @@ class Revision:
         if source in self._retrieved:
             return self.edit(source).is_new(passage)
         return scope is not None or self._now[source].sha256 not in self._contents
-
-    def _bears(self, passage: Passage, question: str) -> bool:
-        """The heading counts only in a new document: an old one would lend its words to any sentence put under it."""
-        heading = "" if passage.document.source in self._was else passage.heading
-        language, text = passage.document.outline.language, f"{heading} {passage.lead_in} {passage.text}"
-        sought = content_terms(question, language)
-        return not sought or not sought.keys().isdisjoint(content_terms(text, language))
 
     def _edit(self, source: str) -> Edit:
         return Edit(kept_document(self._run.blobs, self._retrieved[source]), self._library.dataset.document(source))

@@ -178,7 +178,7 @@ def _result(resolved: ResolvedFlow, run: "StoredRun", artifact_store: ArtifactSt
     from canon.app.recording import raise_if_stopped_by_hand
     from canon.compat.runtime import parts
     from canon.compat.runtime.views import ExecutionTrace
-    from canon.store.results import results
+    from canon.review.results import results
 
     raise_if_stopped_by_hand(run)
     steps = list(run.steps())

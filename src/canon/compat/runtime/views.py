@@ -20,7 +20,7 @@ from canon.record.manifest import (
     ReplayEnvelope,
     ReplayMode,
 )
-from canon.store.results import run_json
+from canon.review.results import run_json
 from canon.store.run import StoredRun
 
 _DECAY = dict(zip(DeterminismLevel, (0.0, 0.2, 0.5, 1.0), strict=True))

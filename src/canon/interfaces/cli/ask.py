@@ -65,7 +65,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.app.recording import StartedRunError
         from canon.interfaces import spreadsheet
         from canon.readers.interface import ReadingKind
-        from canon.store.results import results
+        from canon.review.results import results
 
         file = file_or_list(file) if file and job == "answer" else file
         if out:

@@ -46,7 +46,7 @@ def inspect_run(
     """Show a run: what was declared, answered and decided."""
     from canon.compat.runtime.views import trace_json
     from canon.interfaces.cli.show_record import show_inspection
-    from canon.store.results import run_json
+    from canon.review.results import run_json
 
     run = open_store(db_path, tenant_id).open(run_id)
     if as_json:

@@ -10,7 +10,20 @@ from typing import Annotated, Any
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import agent, ask, bundle, dataset, impact, inspect, models, reason, run, serve, terminal
+from canon.interfaces.cli import (
+    agent,
+    ask,
+    bundle,
+    dataset,
+    impact,
+    inspect,
+    models,
+    reason,
+    review,
+    run,
+    serve,
+    terminal,
+)
 
 
 def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
@@ -22,6 +35,7 @@ def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
 
 _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Answer": {"ask": ask.ask, "check": ask.check},
+    "Review": {"review": review.app},
     "Govern": {
         "init": ask.init,
         "plan": run.plan,
@@ -115,7 +129,7 @@ def _report(error: CanonError, arguments: Sequence[str]) -> int:
     if "--json" in arguments:
         document = {"error": {"code": error.code, "message": terminal.plain(error.message).plain}}
         if started:
-            from canon.store.results import run_json
+            from canon.review.results import run_json
 
             document = run_json(started) | document
         terminal.print_json(document)

@@ -78,7 +78,7 @@ def finish(
 ) -> NoReturn:
     """Print the run, with `more` keys if as JSON, and exit as its status demands."""
     from canon.interfaces.cli.show_run import show_notices, show_run
-    from canon.store.results import run_json
+    from canon.review.results import run_json
 
     if as_json:
         terminal.print_json(run_json(run) | (more(run) if more else {}))

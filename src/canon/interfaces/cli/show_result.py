@@ -1,6 +1,7 @@
 """One result as a person reads it: the answer, its quote with the answer marked, and where the quote is."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from rich.console import Group, RenderableType
@@ -11,6 +12,7 @@ from canon.checks.registry import MEANINGS
 from canon.core.canonical import encode
 from canon.interfaces.cli.terminal import plain
 from canon.record.claims import Citation, Outcome, Status
+from canon.record.review import ChangeKind, Review, ReviewState
 from canon.store.results import Result
 
 _VERDICTS = {
@@ -22,6 +24,19 @@ _VERDICTS = {
     Status.FAILED: ("Failed.", "bold red"),
     Status.WAITING: ("Waiting for approval.", "bold yellow"),
     Status.DONE: ("Done.", "bold"),
+    Status.ERASED: ("Erased.", "dim"),
+}
+STATE_STYLES = {
+    ReviewState.OPEN: "",
+    ReviewState.ACCEPTED: "green",
+    ReviewState.CORRECTED: "magenta",
+    ReviewState.STALE: "bold yellow",
+}
+_CHANGES = {
+    ChangeKind.ADDED: "was added",
+    ChangeKind.REMOVED: "was removed",
+    ChangeKind.EDITED: "was edited",
+    ChangeKind.NEW_EVIDENCE: "has new text on this",
 }
 _NEAREST = 2
 _SHORT = 200
@@ -37,7 +52,36 @@ def heading(result: Result) -> Text:
 
 
 def result_view(result: Result) -> RenderableType:
-    return Group(heading(result), indented(outcome_view(result)))
+    """A person's word comes first."""
+    review, lines = result.review or Review(), [outcome_view(result.leading)]
+    if review.state is ReviewState.STALE:
+        lines = [*_stale(review), Text("Canon now finds:", "dim"), *lines]
+    elif review.decision:
+        is_own_word = review.state is ReviewState.CORRECTED and not review.citations
+        said = by_whom(review) + ", on their own word" * is_own_word + (f": {review.note}" if review.note else ".")
+        lines.insert(0, plain(said, STATE_STYLES[review.state]))
+        if review.stands and (review.status, review.answer) != (result.status, result.answer):
+            lines.append(plain(f"Canon found: {in_brief(result.status, result.answer)}", "dim"))
+    return Group(heading(result), indented(Group(*lines)))
+
+
+def by_whom(review: Review) -> str:
+    verb = "reopened" if review.state is ReviewState.OPEN else review.was or review.state
+    return f"{verb.capitalize()} by {review.by} on {(review.at or '')[:10]}"
+
+
+def in_brief(status: Status | None, answer: str | None) -> str:
+    verdict = _VERDICTS[status][0] if status and status in _VERDICTS else ""
+    return _shortened(f"{verdict} {_on_one_line(answer or '')}".strip(), _SHORT // 2)
+
+
+def _stale(review: Review) -> Iterator[RenderableType]:
+    yield plain(f"Stale. {by_whom(review)}: {in_brief(review.status, review.answer)}", "bold yellow")
+    yield from (indented(citation_view(cited, style="dim")) for cited in review.citations)
+    for change in review.changes:
+        yield plain(f"Since then {change.source} {_CHANGES[change.kind]}.", "yellow")
+        yield from (indented(plain(f"- {text}", "red")) for text in change.removed)
+        yield from (indented(plain(f"+ {text}", "green")) for text in change.added)
 
 
 def outcome_view(result: Result) -> RenderableType:

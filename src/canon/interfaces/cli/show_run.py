@@ -3,10 +3,11 @@
 from rich.text import Text
 
 from canon.interfaces.cli.show_result import result_view
+from canon.interfaces.cli.show_review import show_summary
 from canon.interfaces.cli.terminal import plain, say, warn
 from canon.record.claims import Status
 from canon.record.header import RunMode, RunStatus
-from canon.store.results import Run, results
+from canon.review.results import Reviewed, Run
 from canon.store.run import StoredRun
 
 STATUS_STYLES = {RunStatus.COMPLETED: "green", RunStatus.FAILED: "red", RunStatus.REJECTED: "red"}
@@ -14,10 +15,13 @@ _LISTED = 20
 
 
 def show_run(run: StoredRun) -> None:
-    for result in results(run):
+    reviewed = Reviewed(run)
+    for result in reviewed:
         say(result_view(result), "")
     show_notices(run)
     show_ending(run)
+    if reviewed.decisions.shown or reviewed.decisions.signatures:
+        show_summary(reviewed.summary(), run.run_id)
 
 
 def show_notices(run: StoredRun) -> None:

@@ -38,8 +38,11 @@ _QUIET_SECONDS = 0.5
 
 def plain(text: object, style: str = "") -> Text:
     """Text that stays text: no markup, and control characters spelled out."""
-    spelled = _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
-    return Text(spelled, style)
+    return Text(printable(text), style)
+
+
+def printable(text: object) -> str:
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
 def console(*, stderr: bool = False) -> Console:

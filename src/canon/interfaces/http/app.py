@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 
 from canon.core.errors import CanonError
 from canon.core.settings import settings
-from canon.interfaces.http import ask, page, runs
+from canon.interfaces.http import ask, page, review, runs
 from canon.interfaces.http.compat import agent, flows, reason
 from canon.interfaces.http.errors import as_json, refuse
 from canon.interfaces.http.server import Server, named_store
@@ -37,7 +37,7 @@ def create_app(server: Server | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.server = cache(lambda: _opened(server or _from_the_environment()))
-    for router in (_status, ask.router, runs.router, flows.router, reason.router, agent.router):
+    for router in (_status, ask.router, runs.router, review.router, flows.router, reason.router, agent.router):
         app.include_router(router)
     app.include_router(page.parts, include_in_schema=False)
     app.get("/", include_in_schema=False)(page.front_page)

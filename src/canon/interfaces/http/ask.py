@@ -19,7 +19,7 @@ from canon.interfaces.http.runs import outcome
 from canon.interfaces.http.server import Caller
 from canon.readers.interface import ReadingKind
 from canon.record.header import RunStatus
-from canon.store.results import Run
+from canon.review.results import Run
 from canon.store.run import StoredRun
 
 router = guard.router("ask", "/api/v1")

@@ -9,7 +9,7 @@ from canon.audit.diff.comparison import compare
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.report import templates
-from canon.store.results import Run, results
+from canon.review.results import Run, results
 
 parts = guard.router("page", "/page")
 

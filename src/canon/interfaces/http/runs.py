@@ -23,7 +23,7 @@ from canon.interfaces.http.server import Caller
 from canon.interfaces.report import render
 from canon.record.events import EventType
 from canon.record.header import RunStatus
-from canon.store.results import Run, run_json
+from canon.review.results import Run, run_json
 from canon.store.run import RunSummary, StoredRun
 
 router = guard.router("runs", "/api/v1/runs")

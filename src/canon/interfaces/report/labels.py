@@ -15,6 +15,7 @@ STATUSES = {
     Status.CONFLICTING: "Sources disagree",
     Status.INSUFFICIENT: "No evidence found",
     Status.DONE: "Done",
+    Status.ERASED: "Erased",
     Status.REJECTED: "Rejected",
     Status.FAILED: "Failed",
     Status.WAITING: "Awaiting approval",

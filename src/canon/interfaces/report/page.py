@@ -10,7 +10,8 @@ from canon.interfaces.report.templating import templates
 from canon.record.claims import Finding, Outcome, Status
 from canon.record.header import RunMode
 from canon.record.history import StepRecord, StepVerdict
-from canon.store.results import Result, Run
+from canon.review.results import Run
+from canon.store.results import Result
 from canon.store.run import StoredRun
 
 

@@ -2,20 +2,30 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
 
-from canon.record.documents import Excerpt, Passage
+from canon.record.documents import Document, Excerpt, Passage
 
 _PLAIN = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----", "\u00ad\u200b\ufeff*`")
 
 
 def find_quote(passage: Excerpt, quote: str) -> Excerpt | None:
     """White space, letter case, Unicode form, emphasis marks and the style of quotes and dashes may differ."""
-    found = _find(passage.text, quote)
+    found = next(_find(_folded(passage.text), quote), None)
     return passage.part(*found) if found else None
 
 
+def find_all(document: Document, quote: str) -> Iterator[Excerpt]:
+    """As `find_quote`. Mapping places is slow, so it is done only in a document that has every word of the quote."""
+    whole = Excerpt(document, (0, len(document.text)))
+    plain = unicodedata.normalize("NFKD", whole.text.casefold()).translate(_PLAIN)
+    if all(word in plain for word in _folded(quote)[0].split()):
+        yield from (whole.part(*found) for found in _find(_folded_document(document), quote))
+
+
 def holds(text: str, quote: str) -> bool:
-    return _find(text, quote) is not None
+    return any(_find(_folded(text), quote))
 
 
 def sentences_around(excerpt: Excerpt) -> tuple[Passage, ...]:
@@ -25,16 +35,20 @@ def sentences_around(excerpt: Excerpt) -> tuple[Passage, ...]:
     return passages[first : bisect_left(passages, excerpt.span[1], key=lambda passage: passage.span[0])]
 
 
-def _find(original: str, quote: str) -> tuple[int, int] | None:
-    text, places = _folded(original)
+def _find(folded: tuple[str, list[int]], quote: str) -> Iterator[tuple[int, int]]:
+    text, places = folded
     wanted = _folded(quote)[0].strip()
     start = text.find(wanted) if any(map(str.isalnum, wanted)) else -1
     while start >= 0:
         end = start + len(wanted)
         if not (_is_inside_word(text, start) or _is_inside_word(text, end)):
-            return places[start], places[end - 1] + 1
+            yield places[start], places[end - 1] + 1
         start = text.find(wanted, start + 1)
-    return None
+
+
+@lru_cache(maxsize=2)
+def _folded_document(document: Document) -> tuple[str, list[int]]:
+    return _folded(document.text.decode())
 
 
 def _folded(text: str) -> tuple[str, list[int]]:

@@ -39,3 +39,28 @@ FROM (
     FROM worded_steps
     WHERE (ending -> 'error') IS NULL
 );
+
+-- One row for each decision. Its answer, quotes and note lie in a blob, and are null once erased.
+CREATE VIEW reviews AS
+SELECT payload ->> 'run_id' AS run_id, tenant_id, (payload ->> 'step_index')::BIGINT AS step_index,
+    payload ->> 'dataset_id' AS dataset_id, payload ->> 'id' AS id,
+    payload ->> 'question' AS question, payload ->> 'scope' AS scope,
+    payload ->> 'state' AS state, payload ->> 'status' AS status, remarks ->> 'answer' AS answer,
+    coalesce(remarks ->> '$.citations[*].quote', []) AS quotes,
+    coalesce(payload ->> '$.cited[*].source', []) AS sources,
+    payload ->> 'by' AS "by", recorded_at::TIMESTAMP AS "at", remarks ->> 'note' AS note,
+    ledger_head[:16] AS decision, payload ->> 'replaces' AS replaces,
+    serial = max(serial) OVER (
+        PARTITION BY tenant_id, payload ->> ['dataset_id', 'uses', 'question', 'scope']
+    ) AS is_latest
+FROM (
+    SELECT entry_log.*, decode(content) AS remarks
+    FROM entry_log LEFT JOIN blobs ON digest = (payload ->> 'remarks')
+    WHERE kind = 'decision'
+);
+
+CREATE VIEW signatures AS
+SELECT payload ->> 'run_id' AS run_id, tenant_id, payload ->> 'by' AS "by", recorded_at::TIMESTAMP AS "at",
+    (payload ->> '$.states.open')::BIGINT AS open, (payload ->> '$.states.stale')::BIGINT AS stale
+FROM entry_log
+WHERE kind = 'signature';

@@ -21,7 +21,8 @@ from canon.interfaces.http.guard import Calling
 from canon.record.header import RunMode
 from canon.record.manifest import Acceptability, DeterminismLevel, FlowManifest
 from canon.record.output import Failure
-from canon.store.results import Result, Run
+from canon.review.results import Run
+from canon.store.results import Result
 from canon.store.run import StoredRun
 
 router = guard.router("flows", "/api/v1/flows")

@@ -1,0 +1,157 @@
+"""Recording what people decide on a run's results, and that they sign it."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from canon.app.options import Options
+from canon.audit.decisions import Decisions, Topic, topic_of
+from canon.core.canonical import compact, sha256
+from canon.core.errors import ContractError
+from canon.record.header import RunMode
+from canon.record.history import StepRecord
+from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, Signature
+from canon.review.carry_over import seen_by
+from canon.review.choices import Choice, StepFinder, conflict, decision_for, remarks_of, signer
+from canon.review.quotes import QuoteFinder
+from canon.review.results import Reviewed
+from canon.store.results import Result
+from canon.store.run import StoredRun
+from canon.store.store import Store
+
+if TYPE_CHECKING:
+    from canon.ingest.dataset import Dataset
+
+_LISTED = 20
+
+
+class _Refusals:
+    """Collects what is wrong with each choice, so that a sheet of them is refused once."""
+
+    def __init__(self) -> None:
+        self._found: list[tuple[str, str]] = []
+
+    def add(self, choice: Choice, error: ContractError) -> None:
+        name = choice.label or f"{choice.id}" + (f" in {choice.scope}" if choice.scope and not choice.label else "")
+        is_named = not choice.label and error.code.endswith("_result")
+        self._found.append((error.code, error.message if is_named else f"{name}: {error.message}"))
+
+    def raise_any(self) -> None:
+        if self._found:
+            lines = [message for _, message in self._found[:_LISTED]]
+            lines += [f"And {len(self._found) - _LISTED:,} more."] * (len(self._found) > _LISTED)
+            raise ContractError(self._found[0][0], "\n".join(lines) + " Nothing was recorded.")
+
+
+def decide(
+    run: StoredRun, choices: Sequence[Choice], by: str, options: Options, held: Iterable[StepRecord] | None = None
+) -> list[Result]:
+    """Record all of the choices or none, and give their results as they now stand.
+
+    A caller who holds the records of those steps gives them as `held`, and the run is not read again.
+    """
+    by, store, refusals = signer(by), _store_of(run, options), _Refusals()
+    steps, chosen = StepFinder(run.header.plan), []
+    for choice in choices:
+        try:
+            chosen.append((steps.find(choice.id, choice.scope).index, choice))
+        except ContractError as error:
+            refusals.add(choice, error)
+    reviewed = Reviewed(run)
+    records, kept = _records(run.steps() if held is None else held, {index for index, _ in chosen})
+    finder = QuoteFinder(reviewed.decisions.now, kept, run.blobs, cache(lambda: _on_disk(run, options)))
+    made: dict[Topic, tuple[Decision, Remarks]] = {}
+    for index, choice in chosen:
+        try:
+            if (record := records.get(index)) is None:
+                raise ContractError("unknown_result", "The run stopped before it got to this result.")
+            new = decision_for(choice, by, record, reviewed.result(record), reviewed.decisions, finder)
+            if _gist(*made.setdefault(topic_of(record.step), new)) != _gist(*new):
+                raise ContractError("bad_decision", "The same question and scope are decided twice, in two ways.")
+        except ContractError as error:
+            refusals.add(choice, error)
+    refusals.raise_any()
+    blobs = [*finder.new.contents.values(), *(compact(remarks) for _, remarks in made.values())]
+    overtaken = _append(store, reviewed.decisions, [decision for decision, _ in made.values()], blobs)
+    reviewed = Reviewed(run)
+    results = [reviewed.result(records[index]) for index, _ in chosen]
+    for (index, choice), result in zip(chosen, results, strict=True):
+        if index in overtaken:
+            refusals.add(choice, conflict(result.review or Review()))
+    refusals.raise_any()
+    return results
+
+
+def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str | None = None) -> ReviewSummary:
+    """`digest` is that of the summary which the person saw."""
+    by, store, reviewed = signer(by), _store_of(run, options), Reviewed(run)
+    deque(reviewed, maxlen=0)
+    summary, remarks = reviewed.summary(), compact(remarks_of(note))
+    signature = Signature(
+        dataset_id=run.summary.dataset_id,
+        run_id=run.run_id,
+        digest=summary.digest,
+        states=summary.states,
+        by=by,
+        remarks=sha256(remarks),
+    )
+    _ = reviewed.decisions.now  # The store cannot be read while it is held.
+    with store.appending() as ledger:
+        now = reviewed.decisions.refreshed(ledger.entries(dataset_id=run.summary.dataset_id))
+        if now is None or now.digest != summary.digest or digest not in (None, summary.digest):
+            raise ContractError(
+                "decision_conflict", "The review has changed since you saw it. Look at it again; nothing was signed."
+            )
+        ledger.append(SIGNATURE, signature, [remarks])
+    return Reviewed(run).summary().but(states=summary.states)
+
+
+def _append(store: Store, seen: Decisions, decisions: list[Decision], blobs: list[bytes]) -> set[int]:
+    """Append them, unless someone has decided on any of their steps meanwhile: then give those steps."""
+    with store.appending() as ledger:
+        if (now := seen.refreshed(ledger.entries(dataset_id=seen.run.summary.dataset_id))) is None:
+            raise ContractError("decision_conflict", "Documents were erased meanwhile. Nothing was recorded.")
+        steps = {decision.step_index for decision in decisions}
+        overtaken = {index for index in steps if now.shown.get(index) != seen.shown.get(index)}
+        if not overtaken:
+            ledger.append_all(DECISION, decisions, blobs)
+    return overtaken
+
+
+def _store_of(run: StoredRun, options: Options) -> Store:
+    """The store, with the run in its ledger."""
+    if not run.summary.status.is_final:
+        raise ContractError("run_unfinished", f"Run {run.run_id} is {run.summary.status}. Finish it first.")
+    if run.summary.mode is RunMode.DRY_RUN:
+        raise ContractError("bad_decision", f"Run {run.run_id} is a dry run, and has no results to review.")
+    store = options.store(run.summary.tenant_id)
+    if any(journal.run_id == run.run_id for journal in store.journal_files()):
+        with store.take_up(run.run_id) as journal:
+            if journal:  # It ended, and was killed before it was entered.
+                store.finalize(journal, run.header)
+    return store
+
+
+def _records(steps: Iterable[StepRecord], wanted: set[int]) -> tuple[dict[int, StepRecord], dict[str, str]]:
+    """Those steps, and by source the documents that any step retrieved."""
+    records, kept = {}, {}
+    for record in steps:
+        kept.update(seen_by(record))
+        if record.step.index in wanted:
+            records[record.step.index] = record
+    return records, kept
+
+
+def _on_disk(run: StoredRun, options: Options) -> "Dataset | None":
+    from canon.app.datasets import read_declared
+
+    with suppress(ContractError):
+        return read_declared(run.header.plan.manifest, options, Path(run.header.dataset.location)).dataset
+    return None
+
+
+def _gist(decision: Decision, remarks: Remarks) -> object:
+    return decision.state, decision.status, decision.cited, remarks.answer

@@ -1,0 +1,158 @@
+"""`review`: accepting, correcting and signing results."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from canon.core.errors import ContractError
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
+
+app = typer.Typer(help="review accept, correct, sign, show: put results right, and sign them.")
+
+By = Annotated[str, typer.Option("--by", metavar="NAME", help="Who decides.")]
+Note = Annotated[str, typer.Option("--note", help="Why, or anything else to keep with it.")]
+ResultId = Annotated[str, typer.Argument(metavar="ID", help="The result's id, such as q1.")]
+Scope = Annotated[str | None, typer.Option("--scope", help="Its document or folder, where the id has several results.")]
+Replaces = Annotated[
+    str | None, typer.Option("--replaces", metavar="DECISION", help="Another person's decision, which you have seen.")
+]
+
+
+def _verb(verb: str, summary: str) -> Callable[..., None]:
+    def command(
+        run_id: RunId,
+        result_id: ResultId,
+        by: By,
+        scope: Scope = None,
+        note: Note = "",
+        replaces: Replaces = None,
+        db_path: DbPath = None,
+        tenant_id: Tenant = None,
+        as_json: AsJson = False,
+    ) -> None:
+        choice = {"verb": verb, "id": result_id, "scope": scope, "note": note, "replaces": replaces}
+        _decide(run_id, choice, by, db_path, tenant_id, as_json)
+
+    return app.command(verb, help=summary)(command)
+
+
+@app.command()
+def show(
+    run_id: RunId,
+    result_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="One result, with all its decisions.")] = None,
+    scope: Annotated[str | None, typer.Option("--scope", help="Only the results of this document or folder.")] = None,
+    state: Annotated[
+        list[str] | None, typer.Option("--state", help="Only those that are open, accepted, corrected or stale.")
+    ] = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who has decided what, what is left to do, and who has signed."""
+    from canon.app.options import Options
+    from canon.interfaces.cli import show_review
+    from canon.record.review import ReviewState
+    from canon.review.choices import StepFinder
+    from canon.review.results import Reviewed, history
+
+    if strangers := set(state or ()) - set(ReviewState):
+        raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
+    run = Options(db_path, tenant_id).store().open(run_id)
+    steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
+    wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
+    found = (
+        result
+        for result in reviewed
+        if result.review and (not steps or result.step_index in wanted) and (not state or result.review.state in state)
+    )
+    earlier = history(run, steps[0]) if steps and len(steps) == 1 else None
+    if as_json:
+        head = {"run_id": run.run_id, "status": run.summary.status, "results": found, "review": reviewed.summary}
+        terminal.print_json(head | ({} if earlier is None else {"decisions": earlier}))
+        return
+    show_review.show_results(found) if earlier is None else show_review.show_one(list(found), earlier)
+    show_review.show_summary(reviewed.summary(), run.run_id)
+
+
+_verb("accept", "Agree with what Canon found.")
+
+
+@app.command()
+def correct(
+    run_id: RunId,
+    result_id: ResultId,
+    by: By,
+    scope: Scope = None,
+    answer: Annotated[str | None, typer.Option(help="The right answer.")] = None,
+    status: Annotated[
+        str | None, typer.Option(help="insufficient or conflicting; of a statement, also supported or contradicted.")
+    ] = None,
+    quote: Annotated[list[str] | None, typer.Option(help="Words of a document that show it.")] = None,
+    source: Annotated[list[str] | None, typer.Option(help="The document of all quotes, or one for each.")] = None,
+    note: Note = "",
+    replaces: Replaces = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give another answer or status, with quotes that show it."""
+    texts, sources = quote or [], source or []
+    if len(sources) not in (0, len(texts), min(len(texts), 1)):
+        raise ContractError("bad_usage", "--source names a quote's document. Give one for all quotes, or one for each.")
+    quotes = [{"text": text, "source": sources[n % len(sources)] if sources else None} for n, text in enumerate(texts)]
+    choice = {"verb": "correct", "id": result_id, "scope": scope, "note": note, "replaces": replaces}
+    word = {"answer": answer, "status": status and status.strip().lower(), "quotes": quotes}
+    _decide(run_id, choice | word, by, db_path, tenant_id, as_json)
+
+
+_verb("confirm", "Say that a stale decision still holds.")
+_verb("reopen", "Withdraw a decision. It stays in the record.")
+
+
+@app.command()
+def sign(
+    run_id: RunId,
+    by: Annotated[str, typer.Option("--by", metavar="NAME", help="Who signs.")],
+    note: Note = "",
+    digest: Annotated[str | None, typer.Option(help="Refuse unless the review still has this digest.")] = None,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign a finished run as it now stands."""
+    from canon.app import review
+    from canon.interfaces.cli.show_review import show_summary
+
+    with working(db_path, tenant_id) as options:
+        run = options.store().open(run_id)
+        summary = review.sign(run, by, options, note, digest)
+    if as_json:
+        terminal.print_json({"run_id": run.run_id, **summary.to_json()})
+    else:
+        show_summary(summary, run.run_id)
+
+
+def _decide(
+    run_id: str, given: dict[str, Any], by: str, db_path: Path | None, tenant_id: str | None, as_json: bool
+) -> None:
+    from canon.app import review
+    from canon.core.config_files import validate
+    from canon.interfaces.cli.show_result import result_view
+    from canon.review.choices import Choice
+    from canon.review.results import Reviewed
+
+    choice = validate(Choice, given, "decision", "The decision")
+    with working(db_path, tenant_id) as options:
+        run = options.store().open(run_id)
+        signed = [found.by for found in Reviewed(run).summary().signatures if found.is_current]
+        (result,) = review.decide(run, [choice], by, options)
+    if as_json:
+        terminal.print_json({"run_id": run.run_id, **result.to_json()})
+    else:
+        terminal.say(result_view(result))
+    for name in dict.fromkeys(signed):
+        terminal.warn(f"{name} signed this run before, and that signature is now out of date.")

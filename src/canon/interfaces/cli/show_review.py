@@ -1,0 +1,60 @@
+"""A review as a person reads it: one line for each result, then what is left to do and who has signed."""
+
+import sys
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, in_brief, indented, result_view
+from canon.interfaces.cli.terminal import console, plain, printable, say
+from canon.record.claims import Status
+from canon.record.review import Review, ReviewState, ReviewSummary
+from canon.store.results import Result
+
+
+def show_results(results: Iterable[Result]) -> None:
+    """Rich takes a millisecond for a line, so the lines are written as they are, with only the state in colour."""
+    out, asked = console(), None
+    states = {}
+    for state, style in (*STATE_STYLES.items(), (Status.ERASED, "dim")):
+        with out.capture() as captured:
+            out.print(Text(f"{state:9}", style), end="", soft_wrap=True)
+        states[state] = captured.get()
+    for result in results:
+        if (result.id, result.question) != asked:
+            say(*[""] * bool(asked), plain(f"{result.id}  {result.question}", "bold cyan"))
+            asked = result.id, result.question
+        review, leading = result.review or Review(), result.leading
+        words = in_brief(leading.status, leading.answer)
+        if review.state is ReviewState.STALE:
+            changed = ", ".join(change.source for change in review.changes[:3])
+            words += (
+                f"  ({review.by} had {review.was}: {in_brief(review.status, review.answer)}; since changed: {changed})"
+            )
+        elif review.stands:
+            words += f"  ({review.by})"
+        label = states[Status.ERASED if result.status is Status.ERASED else review.state]
+        sys.stdout.write(f"  {label}  {printable(f'{result.scope}: {words}' if result.scope else words)}\n")
+    say(*[""] * bool(asked))
+
+
+def show_one(results: list[Result], decisions: list[Review]) -> None:
+    for result in results:
+        say(result_view(result), "")
+    for made in decisions:
+        word = f": {in_brief(made.status, made.answer)}" if made.status else ""
+        say(plain(f"{made.decision}  {by_whom(made)}{word}"), *[indented(plain(made.note, "dim"))] * bool(made.note))
+    say(*[""] * bool(decisions))
+
+
+def show_summary(summary: ReviewSummary, run_id: str) -> None:
+    counts, short = summary.states, run_id[:8]
+    order = (ReviewState.ACCEPTED, ReviewState.CORRECTED, ReviewState.STALE, ReviewState.OPEN)
+    say(f"Review of run {short}: {', '.join(f'{counts[state]:,} {state}' for state in order)}.")
+    for signed in summary.signatures:
+        left = [f"{n:,} {state}" for state in order[2:] if (n := signed.states.get(state))]
+        line = f"Signed by {signed.by} on {signed.at[:10]}" + (f", with {' and '.join(left)}" if left else "")
+        line += f": {signed.note}" if signed.note else "."
+        say(plain(line, "green") if signed.is_current else Text("Out of date: ", "yellow") + plain(line, "dim"))
+    if counts[ReviewState.STALE]:
+        say(f"Next: canon review show {short} --state stale")

@@ -1,0 +1,118 @@
+"""Deciding on a run's results, and signing it."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import Field
+
+from canon.app import review
+from canon.core.records import Record
+from canon.interfaces.http import guard
+from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.server import Caller
+from canon.record.claims import Status
+from canon.record.review import Review, ReviewSummary
+from canon.review.choices import Choice, StepFinder, Verb
+from canon.review.quotes import Quote
+from canon.review.results import Run, history
+from canon.store.results import Result
+
+router = guard.router("review", "/api/v1/runs/{run_id}/review")
+
+
+class ByPerson(guard.Body):
+    by: str = ""
+    """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
+
+    def name(self, caller: Caller) -> str:
+        return caller.token.owner if caller.token else self.by
+
+
+class OnResult(ByPerson):
+    id: str | int
+    scope: str | None = None
+    note: str = ""
+    replaces: str | None = None
+    """The `review.decision` that the person saw, or empty for none. Any other gives 409."""
+
+
+class Correction(OnResult):
+    answer: str | None = None
+    status: Status | None = None
+    quotes: tuple[str | Quote, ...] = ()
+
+
+class ManyDecisions(ByPerson):
+    decisions: tuple[Choice, ...] = Field(min_length=1)
+
+
+class Signing(ByPerson):
+    note: str = ""
+    digest: str | None = None
+    """`review.digest`, as the person saw it. Any other gives 409."""
+
+
+class DecidedResults(Record):
+    results: list[Result]
+
+
+class DecisionHistory(Record):
+    decisions: list[Review]
+
+
+@router.get("")
+@router.get("/show", include_in_schema=False)
+def show_review(run_id: str, caller: Calling) -> Run:
+    """The results with their reviews, and the signatures."""
+    return Run.of(caller.open(run_id))
+
+
+@router.get("/history")
+def review_history(
+    run_id: str, caller: Calling, result_id: Annotated[str, Query(alias="id")], scope: str | None = None
+) -> DecisionHistory:
+    """Every decision on one result, oldest first."""
+    run = caller.open(run_id)
+    return DecisionHistory(decisions=history(run, StepFinder(run.header.plan).find(result_id, scope)))
+
+
+@router.post("/accept")
+def accept_result(run_id: str, caller: Calling, body: OnResult) -> Result:
+    """Agree with what Canon found."""
+    return _decide(run_id, caller, Verb.ACCEPT, body)
+
+
+@router.post("/correct")
+def correct_result(run_id: str, caller: Calling, body: Correction) -> Result:
+    """Give another answer or status."""
+    return _decide(run_id, caller, Verb.CORRECT, body)
+
+
+@router.post("/confirm")
+def confirm_result(run_id: str, caller: Calling, body: OnResult) -> Result:
+    """Say that a stale decision still holds."""
+    return _decide(run_id, caller, Verb.CONFIRM, body)
+
+
+@router.post("/reopen")
+def reopen_result(run_id: str, caller: Calling, body: OnResult) -> Result:
+    """Withdraw a decision. It stays in the record."""
+    return _decide(run_id, caller, Verb.REOPEN, body)
+
+
+@router.post("/decisions")
+def decide_results(run_id: str, caller: Calling, body: ManyDecisions) -> DecidedResults:
+    """Record many decisions, or none of them."""
+    return DecidedResults(results=review.decide(caller.open(run_id), body.decisions, body.name(caller), caller.options))
+
+
+@router.post("/sign")
+def sign_run(run_id: str, caller: Calling, body: Signing | None = None) -> ReviewSummary:
+    """Sign the run as it now stands."""
+    body = body or Signing()
+    return review.sign(caller.open(run_id), body.name(caller), caller.options, body.note, body.digest)
+
+
+def _decide(run_id: str, caller: Caller, verb: Verb, body: OnResult) -> Result:
+    choice = Choice(verb=verb, **body.model_dump(exclude={"by"}))
+    return review.decide(caller.open(run_id), [choice], body.name(caller), caller.options)[0]

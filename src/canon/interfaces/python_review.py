@@ -1,0 +1,90 @@
+"""`canon.review`: each function is the command of the same name. A refusal raises `ContractError`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from canon.app import review
+from canon.app.options import Options
+from canon.core.config_files import validate
+from canon.record.review import ReviewSummary
+from canon.review.choices import Choice
+from canon.review.results import Run
+from canon.store.results import Result
+from canon.store.run import StoredRun
+
+
+class Where(TypedDict, total=False):
+    db_path: str | os.PathLike[str]
+    tenant_id: str
+
+
+class About(Where, total=False):
+    scope: str | None
+    note: str
+    replaces: str | None
+    """The `review.decision` that the person saw, or "" for none. It is needed to decide over another's decision."""
+
+
+def show(run: Run | str, **where: Unpack[Where]) -> Run:
+    """The run as it now stands. A run is given as itself, as its id or the start of that, or as "latest"."""
+    return Run.of(_open(run, **where)[0])
+
+
+def accept(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) -> Result:
+    """Agree with what Canon found."""
+    return _decide_one(run, by, about, verb="accept", id=id)
+
+
+def correct(
+    run: Run | str,
+    id: str | int,
+    *,
+    by: str,
+    answer: str | None = None,
+    status: str | None = None,
+    quotes: Iterable[str | Mapping[str, Any]] = (),
+    **about: Unpack[About],
+) -> Result:
+    """Give another answer or status. A quote is its text, or a mapping with `text` and `source`."""
+    given = [quotes] if isinstance(quotes, str | Mapping) else list(quotes)
+    return _decide_one(run, by, about, verb="correct", id=id, answer=answer, status=status, quotes=given)
+
+
+def confirm(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) -> Result:
+    """Say that a stale decision still holds."""
+    return _decide_one(run, by, about, verb="confirm", id=id)
+
+
+def reopen(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) -> Result:
+    """Withdraw a decision. It stays in the record."""
+    return _decide_one(run, by, about, verb="reopen", id=id)
+
+
+def decide(run: Run | str, decisions: Iterable[Mapping[str, Any]], *, by: str, **where: Unpack[Where]) -> list[Result]:
+    """Record many decisions, or none of them. Each is a mapping with `verb`, `id` and that verb's arguments."""
+    choices = [validate(Choice, dict(given), "decision", "A decision") for given in decisions]
+    stored, options = _open(run, **where)
+    return review.decide(stored, choices, by, options)
+
+
+def sign(
+    run: Run | str, *, by: str, note: str = "", digest: str | None = None, **where: Unpack[Where]
+) -> ReviewSummary:
+    """With the `review.digest` of a run as it was shown, it refuses if anything has been decided since."""
+    stored, options = _open(run, **where)
+    return review.sign(stored, by, options, note, digest)
+
+
+def _decide_one(run: Run | str, by: str, about: About, **choice: object) -> Result:
+    given: dict[str, Any] = dict(about)
+    where = {key: given.pop(key) for key in Where.__optional_keys__ & given.keys()}
+    return decide(run, [choice | given], by=by, **where)[0]
+
+
+def _open(
+    run: Run | str, db_path: str | os.PathLike[str] | None = None, tenant_id: str | None = None
+) -> tuple[StoredRun, Options]:
+    options = Options(Path(db_path) if db_path else None, tenant_id)
+    return options.store().open(run if isinstance(run, str) else run.run_id), options

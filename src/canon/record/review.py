@@ -1,0 +1,128 @@
+"""What people add to the record: decisions on results, and signatures on runs. Neither changes what Canon found."""
+
+from enum import StrEnum
+
+from canon.core.records import Record
+from canon.record.claims import Citation, Place, Status
+
+DECISION, SIGNATURE = "decision", "signature"
+"""Kinds of ledger entry."""
+
+
+class ReviewState(StrEnum):
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    CORRECTED = "corrected"
+    STALE = "stale"
+
+
+class Remarks(Record):
+    """The part of a decision that may repeat a document. It is a blob, so that it can be erased."""
+
+    answer: str | None = None
+    citations: tuple[Citation, ...] = ()
+    note: str = ""
+    salt: str
+    """Random, so that the digest of a short answer gives nothing away, and no two decisions share a blob."""
+
+
+class Decision(Record):
+    """A ledger entry. It belongs to a dataset, a question and its scope, and so carries to other runs."""
+
+    dataset_id: str
+    uses: str
+    id: str | int
+    question: str
+    scope: str | None = None
+    state: ReviewState
+    """`open` withdraws the decision before it. Never `stale`."""
+    status: Status | None = None
+    cited: tuple[Place, ...] = ()
+    remarks: str
+    """The digest of the `Remarks`."""
+    by: str
+    replaces: str | None = None
+    """The decision that the result showed until then."""
+    run_id: str
+    run_started: str
+    step_index: int
+    inventory: str
+    """The digest of that run's list of documents."""
+    basis: str
+    """The fingerprint of the part of that list which is in scope."""
+    seen: dict[str, str] = {}
+    """By source, the kept documents that the step retrieved or the person quoted."""
+
+
+class Signature(Record):
+    """A ledger entry: a person signs a run as it then stands."""
+
+    dataset_id: str
+    run_id: str
+    digest: str
+    """Of the run and of the decision that each of its results showed."""
+    states: dict[ReviewState, int]
+    by: str
+    remarks: str
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    EDITED = "edited"
+    NEW_EVIDENCE = "new_evidence"
+
+
+class Change(Record):
+    """What has happened to one document since a decision."""
+
+    source: str
+    kind: ChangeKind
+    removed: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    """The first few passages that went and that came, where the record holds the text."""
+
+
+class Review(Record):
+    """A person's word on a result."""
+
+    state: ReviewState = ReviewState.OPEN
+    status: Status | None = None
+    answer: str | None = None
+    """As it was accepted or given. What Canon finds in a later run may differ."""
+    citations: tuple[Citation, ...] = ()
+    """A correction without any is that person's own word."""
+    by: str | None = None
+    at: str | None = None
+    note: str = ""
+    decision: str | None = None
+    """Its id. None if nobody has ever decided."""
+    run_id: str | None = None
+    """The run in which it was decided."""
+    was: ReviewState | None = None
+    """What a stale decision was."""
+    changes: tuple[Change, ...] = ()
+    """Why it is stale."""
+
+    @property
+    def stands(self) -> bool:
+        return self.state in (ReviewState.ACCEPTED, ReviewState.CORRECTED)
+
+
+class SignOff(Record):
+    """A signature as it is shown."""
+
+    by: str
+    at: str
+    note: str
+    states: dict[ReviewState, int]
+    """How many results were in each state when it was made."""
+    is_current: bool
+    """False once a later decision or an erasure has changed what the run shows."""
+
+
+class ReviewSummary(Record):
+    states: dict[ReviewState, int]
+    signatures: tuple[SignOff, ...]
+    digest: str
+    """What a signature made now would cover."""

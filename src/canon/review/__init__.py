@@ -1,0 +1,17 @@
+"""The decisions of people on results, and when they carry over to later runs. The names here are the public ones."""
+
+from typing import TYPE_CHECKING
+
+from canon.core.exports import lazy
+
+if TYPE_CHECKING:
+    from canon.interfaces.python_review import accept, confirm, correct, decide, reopen, show, sign
+    from canon.record.review import Review, ReviewState
+
+__all__ = ["Review", "ReviewState", "accept", "confirm", "correct", "decide", "reopen", "show", "sign"]
+__getattr__ = lazy(
+    __name__,
+    **dict.fromkeys(("accept", "confirm", "correct", "decide", "reopen", "show", "sign"), "interfaces.python_review"),
+    Review="record.review",
+    ReviewState="record.review",
+)

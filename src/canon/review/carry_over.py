@@ -1,0 +1,106 @@
+"""Whether a decision still stands in a run. It is judged from the record alone, so the answer never changes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+from canon.audit.decisions import Decided, Decisions
+from canon.core.blobs import MissingBlobError
+from canon.record.citations import kept_document
+from canon.record.documents import Document
+from canon.record.history import StepRecord
+from canon.record.output import NO_OUTPUT
+from canon.record.review import Change, ChangeKind, Decision, Remarks, Review, ReviewState
+
+_PASSAGES = 5
+_UNDECIDED = Review()
+
+
+def as_made(found: Decided, remarks: Remarks) -> Review:
+    decision = found.decision
+    return Review(
+        state=decision.state,
+        status=decision.status,
+        answer=remarks.answer,
+        citations=remarks.citations,
+        by=decision.by,
+        at=found.entry.recorded_at,
+        note=remarks.note,
+        decision=found.id,
+        run_id=decision.run_id,
+    )
+
+
+class CarryOver:
+    def __init__(self, decisions: Decisions) -> None:
+        self._decisions, self._run = decisions, decisions.run
+        self._document = lru_cache(maxsize=64)(lambda document_id: kept_document(self._run.blobs, document_id))
+        self._only_in = lru_cache(maxsize=1024)(self._passages_only_in)
+
+    def review(self, record: StepRecord) -> Review:
+        if (found := self._decisions.shown.get(record.step.index)) is None:
+            return _UNDECIDED
+        review = as_made(found, Remarks.model_validate_json(self._run.blobs.get(found.decision.remarks)))
+        if review.stands and (changes := tuple(self._changes(found.decision, record))):
+            return review.but(state=ReviewState.STALE, was=review.state, changes=changes)
+        return review
+
+    def _changes(self, decision: Decision, record: StepRecord) -> Iterator[Change]:
+        changed = dict(self._decisions.changes(decision))
+        for source, kind in changed.items():
+            old, new = decision.seen.get(source), seen_by(record).get(source)
+            change = Change(source=source, kind=kind)
+            if old and new:
+                with suppress(MissingBlobError):  # A bundle withholds what is not cited.
+                    change = change.but(removed=self._only_in(old, new), added=self._only_in(new, old))
+            yield change
+        if decision.scope is None and decision.inventory != self._run.header.dataset.inventory:
+            yield from (change for change in self._new_evidence(decision, record) if change.source not in changed)
+
+    def _new_evidence(self, decision: Decision, record: StepRecord) -> Iterator[Change]:
+        """New text that the run cites, or that ranked in its searches. Where that cannot be told, any new text."""
+        from canon.audit.impact.evidence import bears_on, ranking
+        from canon.index.library import recorded_hits
+
+        if (known := self._run.new_evidence) is not None:
+            yield from (Change(source=name, kind=ChangeKind.NEW_EVIDENCE) for name in known.get(record.step.index, ()))
+            return
+        then, now = self._decisions.inventory(decision.inventory).digests, self._decisions.now.digests
+        contents = set(then.values())
+        edited = {source for source, digest in now.items() if digest not in contents}
+        searches = [effect.receipt for effect in record.effects if effect.documents]
+        cited = (record.output or NO_OUTPUT).conclusion.cited
+        found: dict[str, dict[str, None]] = {}
+        try:
+            ranked = [passage for made in searches for passage in ranking(recorded_hits(made, self._document))]
+            for passage in ranked:
+                source, text = passage.document.source, _flat(passage.text)
+                if source not in edited or (source in decision.seen and text in self._wordings(decision.seen[source])):
+                    continue
+                is_cited = any(p.source == source and p.span[0] <= passage.span[0] < p.span[1] for p in cited)
+                if is_cited or bears_on(passage, decision.question, is_in_new_document=source not in then):
+                    found.setdefault(source, {})[text] = None
+        except MissingBlobError:
+            searches = []
+        for source in {place.source for place in cited} - decision.seen.keys() if searches else edited:
+            if source in edited:
+                found.setdefault(source, {})
+        for source in sorted(found):
+            yield Change(source=source, kind=ChangeKind.NEW_EVIDENCE, added=tuple(found[source])[:_PASSAGES])
+
+    def _passages_only_in(self, document_id: str, other_id: str) -> tuple[str, ...]:
+        others = self._wordings(other_id)
+        return tuple(islice((text for text in self._wordings(document_id) if text not in others), _PASSAGES))
+
+    def _wordings(self, document_id: str) -> dict[str, None]:
+        document: Document = self._document(document_id)
+        return dict.fromkeys(_flat(passage.text) for passage in document.passages)
+
+
+def seen_by(record: StepRecord) -> dict[str, str]:
+    return {place.source: place.document for place in (record.output or NO_OUTPUT).evidence}
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,215 @@
+"""What a person asks to have recorded on a result, and the decision that it becomes."""
+
+import difflib
+import secrets
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import StrEnum
+
+from canon.audit.decisions import Decisions, topic_of
+from canon.core.canonical import compact, sha256
+from canon.core.errors import ContractError
+from canon.core.records import Record
+from canon.record.claims import Citation, Status
+from canon.record.history import StepRecord
+from canon.record.plan import ExecutionPlan, Step
+from canon.record.review import Decision, Remarks, Review, ReviewState
+from canon.record.scopes import as_path
+from canon.review.carry_over import seen_by
+from canon.review.quotes import Quote, QuoteFinder
+from canon.store.results import Result
+
+_UNSETTLED = (Status.INSUFFICIENT, Status.CONFLICTING)
+_OF_A_STATEMENT = (Status.SUPPORTED, Status.CONTRADICTED, *_UNSETTLED)
+_OF_A_QUESTION = (Status.ANSWERED, *_UNSETTLED)
+_LONGEST_TEXT, _LONGEST_NAME = 32_000, 200
+
+
+class Verb(StrEnum):
+    ACCEPT = "accept"
+    """What Canon found in this run."""
+    CORRECT = "correct"
+    REOPEN = "reopen"
+    CONFIRM = "confirm"
+    """A stale decision, on the documents as they are in this run."""
+
+
+class Choice(Record):
+    verb: Verb
+    id: str | int
+    scope: str | None = None
+    answer: str | None = None
+    status: Status | None = None
+    quotes: tuple[str | Quote, ...] = ()
+    note: str = ""
+    replaces: str | None = None
+    """The `review.decision` that the person saw, or empty for none. Without it, another's decision is not replaced."""
+    label: str = ""
+    """What a message calls it, such as `Row 7`."""
+
+
+class StepFinder:
+    """Finds a result by its id and scope, as people type them."""
+
+    def __init__(self, plan: ExecutionPlan) -> None:
+        self._by_id: defaultdict[str, list[Step]] = defaultdict(list)
+        self._exact: defaultdict[tuple[str, str | None], list[Step]] = defaultdict(list)
+        self._steps = [step for step in plan.steps if step.subject.text]
+        for step in self._steps:
+            for name in (str(step.subject.id), f"{step.agent}:{step.subject.id}"):
+                self._by_id[name].append(step)
+                self._exact[name, step.subject.scope].append(step)
+
+    def all(self, given: str | int | None, scope: str | None) -> list[Step]:
+        """None stands for any."""
+        steps = self._steps if given is None else self._by_id.get(str(given), [])
+        if not steps:
+            known = dict.fromkeys(str(step.subject.id) for step in self._steps)
+            raise ContractError("unknown_result", f"The run has no result {given!r}. It has: {_some(known)}.")
+        if scope is None:
+            return steps
+        found = self._exact.get((str(given), scope)) or [s for s in steps if _loose(s.subject.scope) == _loose(scope)]
+        if not found:
+            scopes = _scopes(steps)
+            close = difflib.get_close_matches(scope[:200], scopes[:2000], n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"Its scopes are: {_some(scopes)}."
+            raise ContractError("unknown_result", f"{given or 'The run'} has no result in the scope {scope!r}. {hint}")
+        return found
+
+    def find(self, given: str | int, scope: str | None) -> Step:
+        found = self._exact.get((str(given), scope)) or self.all(given, scope)
+        if len(found) > 1 and len(scopes := _scopes(found)) > 1:
+            message = f"{given} has {len(found):,} results. Name one with --scope: {_some(scopes)}."
+            raise ContractError("ambiguous_result", message)
+        if len(found) > 1:
+            names = _some(f"{step.agent}:{given}" for step in found)
+            raise ContractError("ambiguous_result", f"Several agents have a result {given}. Name one of: {names}.")
+        return found[0]
+
+
+def signer(by: str) -> str:
+    name = " ".join(by.split())
+    if not name or len(name) > _LONGEST_NAME or not name.isprintable():
+        raise ContractError("bad_decision", f"Give the person's name with --by, in {_LONGEST_NAME} characters at most.")
+    return name
+
+
+def remarks_of(note: str, answer: str | None = None, citations: tuple[Citation, ...] = ()) -> Remarks:
+    if len(note) > _LONGEST_TEXT:
+        raise ContractError("too_large", f"The note is over the limit of {_LONGEST_TEXT:,} characters.")
+    return Remarks(answer=answer, citations=citations, note=note.strip(), salt=secrets.token_hex(16))
+
+
+def decision_for(
+    choice: Choice, by: str, record: StepRecord, result: Result, decisions: Decisions, finder: QuoteFinder
+) -> tuple[Decision, Remarks]:
+    run, review = decisions.run, result.review or Review()
+    if result.status is Status.ERASED:
+        raise _bad("Its document was erased, so there is nothing to decide.")
+    if choice.verb is not Verb.CORRECT and (choice.answer is not None or choice.status or choice.quotes):
+        raise _bad(f"Only a correction takes an answer, a status or a quote, and this is to {choice.verb}.")
+    _check_seen(choice, by, review)
+    word = _WORDS[choice.verb](choice, result, review, finder)
+    remarks, (uses, question, scope) = (
+        remarks_of(choice.note or word.note, word.answer, word.citations),
+        topic_of(record.step),
+    )
+    decision = Decision(
+        dataset_id=run.summary.dataset_id,
+        uses=uses,
+        id=result.id,
+        question=question,
+        scope=scope,
+        state=word.state,
+        status=word.status,
+        cited=tuple(citation.place for citation in word.citations),
+        remarks=sha256(compact(remarks)),
+        by=by,
+        replaces=review.decision,
+        run_id=run.run_id,
+        run_started=run.summary.started_at,
+        step_index=record.step.index,
+        inventory=run.header.dataset.inventory,
+        basis=decisions.now.basis(scope),
+        seen=seen_by(record) | {citation.source: citation.document for citation in word.citations},
+    )
+    return decision, remarks
+
+
+def conflict(review: Review) -> ContractError:
+    if review.decision is None:
+        return ContractError("decision_conflict", "Nobody has decided on it, so there is no decision to replace.")
+    state = review.was or review.state
+    word = f" ({review.answer or review.status})"[:200] if review.status else ""
+    return ContractError(
+        "decision_conflict",
+        f"{review.by} {'reopened' if state is ReviewState.OPEN else state} it at {(review.at or '')[:19]} UTC{word}. "
+        f"To decide over that, give --replaces {review.decision}.",
+    )
+
+
+def _check_seen(choice: Choice, by: str, review: Review) -> None:
+    if choice.replaces is None:
+        is_unseen = review.stands and review.by != by and choice.verb is not Verb.REOPEN
+    else:
+        is_unseen = choice.replaces != (review.decision or "")
+    if is_unseen:
+        raise conflict(review)
+
+
+def _accepted(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+    if result.error:
+        raise _bad(f"It is {result.status}, so Canon found nothing to accept. Correct it, or ask again.")
+    return Review(state=ReviewState.ACCEPTED, status=result.status, answer=result.answer, citations=result.citations)
+
+
+def _corrected(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+    answer, is_statement = (choice.answer or "").strip() or None, result.uses == "check"
+    admitted = _OF_A_STATEMENT if is_statement else _OF_A_QUESTION
+    status = choice.status or (Status.ANSWERED if answer and not is_statement else None)
+    if status not in admitted or (status is Status.ANSWERED and not answer):
+        others = ", ".join(admitted if is_statement else _UNSETTLED)
+        raise _bad(f"A correction needs {'' if is_statement else '--answer, or '}--status with one of: {others}.")
+    if status is Status.INSUFFICIENT and (answer or choice.quotes):
+        raise _bad("Where the documents do not say, there is no answer and no quote. Put remarks in --note.")
+    if len(answer or "") > _LONGEST_TEXT:
+        raise ContractError("too_large", f"The answer is over the limit of {_LONGEST_TEXT:,} characters.")
+    quotes = (Quote(text=quote) if isinstance(quote, str) else quote for quote in choice.quotes)
+    citations = dict.fromkeys(finder.cite(quote, result.scope, answer) for quote in quotes)
+    return Review(state=ReviewState.CORRECTED, status=status, answer=answer, citations=tuple(citations))
+
+
+def _reopened(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+    if review.state is ReviewState.OPEN:
+        raise _bad("It is open already.")
+    return Review()
+
+
+def _confirmed(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+    """It counts as accepted only if Canon still finds the same."""
+    if review.state is not ReviewState.STALE:
+        raise _bad(f"It is {review.state}. Only a stale decision can be confirmed.")
+    citations = tuple(finder.cite_again(cited, review.answer) for cited in review.citations)
+    agrees = review.was is ReviewState.ACCEPTED and (review.status, review.answer) == (result.status, result.answer)
+    return review.but(state=ReviewState.ACCEPTED if agrees else ReviewState.CORRECTED, citations=citations)
+
+
+_WORDS = {Verb.ACCEPT: _accepted, Verb.CORRECT: _corrected, Verb.REOPEN: _reopened, Verb.CONFIRM: _confirmed}
+
+
+def _bad(message: str) -> ContractError:
+    return ContractError("bad_decision", message)
+
+
+def _loose(scope: str | None) -> str:
+    return unicodedata.normalize("NFC", as_path((scope or "").strip()).rstrip("/")).casefold()
+
+
+def _scopes(steps: list[Step]) -> list[str]:
+    return list(dict.fromkeys(step.subject.scope for step in steps if step.subject.scope))
+
+
+def _some(given: Iterable[str]) -> str:
+    names = list(given)
+    return ", ".join(names[:8] or ["none"]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")

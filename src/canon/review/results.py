@@ -1,0 +1,135 @@
+"""A run's results with the word of people on them, as people and programs get them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from canon.audit.decisions import Decisions
+from canon.core.blobs import Blobs, MissingBlobError
+from canon.core.records import Json, Record
+from canon.record.claims import Status
+from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
+from canon.record.history import StepRecord
+from canon.record.output import Failure
+from canon.record.plan import Step
+from canon.record.review import Remarks, Review, ReviewState, ReviewSummary, SignOff
+from canon.review.carry_over import CarryOver, as_made
+from canon.store.results import Result
+from canon.store.run import StoredRun
+
+
+class Reviewed:
+    """One pass over a run, with the ledger as it was at one moment."""
+
+    def __init__(self, run: StoredRun) -> None:
+        self.run, self.decisions = run, Decisions(run)
+        self._carry_over = CarryOver(self.decisions)
+        self._states: Counter[ReviewState] = Counter()
+
+    def result(self, record: StepRecord) -> Result:
+        review = self._carry_over.review(record) if record.step.subject.text else None
+        return Result.of(record, self.run.blobs, review)
+
+    def __iter__(self) -> Iterator[Result]:
+        self._states.clear()
+        for record in self.run.steps() if self.run.summary.mode is not RunMode.DRY_RUN else ():
+            result = self.result(record)
+            if result.review and result.status is not Status.ERASED:
+                self._states[result.review.state] += 1
+            yield result
+
+    def history(self, step: Step | Result) -> list[Review]:
+        made = self.decisions.on(step if isinstance(step, Step) else self.run.header.plan.steps[step.step_index])
+        return [as_made(found, _remarks(self.run.blobs, found.decision.remarks)) for found in made]
+
+    def summary(self) -> ReviewSummary:
+        """Of the results that have been read."""
+        digest = self.decisions.digest
+        signatures = [
+            SignOff(
+                by=signature.by,
+                at=entry.recorded_at,
+                note=_remarks(self.run.blobs, signature.remarks).note,
+                states=signature.states,
+                is_current=signature.digest == digest,
+            )
+            for entry, signature in self.decisions.signatures
+        ]
+        states = {state: self._states[state] for state in ReviewState}
+        return ReviewSummary(states=states, signatures=tuple(signatures), digest=digest)
+
+
+def results(run: StoredRun) -> Iterator[Result]:
+    """One for each step that got as far as a result, in plan order. A dry run has none."""
+    return iter(Reviewed(run))
+
+
+def history(run: StoredRun, step: Step | Result) -> list[Review]:
+    """Every decision on a result, oldest first, each as it was made. For many, use `Reviewed.history`."""
+    return Reviewed(run).history(step)
+
+
+def _remarks(blobs: Blobs, digest: str) -> Remarks:
+    """Nothing, where they have been erased or a bundle withholds them."""
+    with suppress(MissingBlobError):
+        return Remarks.model_validate_json(blobs.get(digest))
+    return Remarks(salt="")
+
+
+class Run(Record):
+    """How a run stands, with its results."""
+
+    run_id: str
+    status: RunStatus
+    plan_hash: str
+    trace_hash: str
+    certifiable: bool
+    """False for an unsafe run, and for one that went over its entropy budget and was marked for it."""
+    skipped: tuple[SkippedFile, ...]
+    warnings: tuple[str, ...]
+    error: Failure | None
+    """The first thing that went wrong."""
+    pending: Pending | None
+    results: tuple[Result, ...] = ()
+    """One for each question, statement, query or goal, in the input's order."""
+    tasks: tuple[Result, ...] = ()
+    """One for each approval and each step of the user's."""
+    review: ReviewSummary | None = None
+    """How far people have got with the results, and who has signed."""
+
+    @classmethod
+    def outline(cls, run: StoredRun) -> "Run":
+        """All but the results, which a caller may prefer to stream."""
+        header, standing = run.header, run.standing
+        return cls(
+            run_id=run.run_id,
+            status=run.summary.status if run.summary.status is RunStatus.RUNNING else standing.status,
+            plan_hash=header.plan_hash,
+            trace_hash=standing.trace_hash,
+            certifiable=not standing.non_certifiable,
+            skipped=header.dataset.skipped,
+            warnings=(*standing.notices, *header.dataset.warnings),
+            error=standing.error,
+            pending=standing.pending,
+        )
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "Run":
+        reviewed = Reviewed(run)
+        found = list(reviewed)
+        asked, others = (tuple(r for r in found if (r.question is None) is is_task) for is_task in (False, True))
+        return cls.outline(run).but(results=asked, tasks=others, review=reviewed.summary())
+
+
+def run_json(run: StoredRun) -> dict[str, Json]:
+    """`Run` as JSON, but the results are read from the store as they are written out, and summed up after that."""
+    head, reviewed = Run.outline(run).to_json(), Reviewed(run)
+    del head["review"]
+    has_tasks = any(task.subjects[0].text is None for task in run.header.plan.tasks)
+    if head["error"] is None:
+        del head["error"]
+    return head | {
+        "results": (result.to_json() for result in reviewed if result.question is not None),
+        "tasks": (result.to_json() for result in results(run) if result.question is None) if has_tasks else [],
+        "review": reviewed.summary,
+    }
