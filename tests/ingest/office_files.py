@@ -57,7 +57,7 @@ def odt(body, header="", **styles):
 
 
 def doc(*runs, header="", encrypted=False):
-    """Word 97. Each run is a text, or a text and the number of a character property that is on."""
+    """Word 97. Each run is a text, or a text and the number of a character property that is on (or white)."""
     runs = [(run, 0) if isinstance(run, str) else run for run in runs]
     body = "".join(text for text, _ in runs)
     main = bytearray(1536) + (body + header).encode("cp1252")
@@ -68,7 +68,7 @@ def doc(*runs, header="", encrypted=False):
     start = 1536
     for number, (text, sprm) in enumerate(runs):
         struct.pack_into("<II", main, 1024 + 4 * number, start, start := start + len(text))
-        struct.pack_into("<BHB", main, 1024 + 500 - 4 * number, 3, sprm, 1)
+        struct.pack_into("<BHB", main, 1024 + 500 - 4 * number, 3, sprm, 8 if sprm == 0x2A42 else 1)
         main[1024 + 4 * len(runs) + 4 + number] = (250 - 2 * number) * bool(sprm)
     main[1535] = len(runs)
     tables = {

@@ -68,6 +68,11 @@ def test_merged_cells_and_a_header_of_two_rows(rows):
     )
 
 
+def test_a_group_s_name_reaches_over_the_empty_cells_of_a_csv_header(rows):
+    text = "Place,,2024,,2025,\nSite,Town,Sales,Cost,Staff,Vans\nMill,York,1,2,3,4\n"
+    assert rows("a.csv", text)[0].endswith("2024 Sales: 1 | 2024 Cost: 2 | 2025 Staff: 3 | 2025 Vans: 4")
+
+
 def test_dates_can_be_the_header(rows):
     table = [["Site", datetime.date(2025, 1, 31), datetime.date(2025, 2, 28)], ["Leeds", 4, 6], ["York", 5, 7]]
     assert rows("a.xlsx", xlsx(A=table))[-1] == "Site: York | 31/01/2025: 5 | 28/02/2025: 7"

@@ -164,3 +164,16 @@ def test_a_comment_does_not_run_into_the_text(texts, name, content):
 def test_an_rtf_check_box_shows_its_state(texts):
     box = rb"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres%d\ffdefres0}}}{\fldrslt}}"
     assert texts("a.rtf", rb"{\rtf1 " + box % 25 + b" Post " + box % 1 + rb" Courier\par}") == ["☐ Post ☒ Courier"]
+
+
+def test_white_text_in_a_doc_file_gives_a_warning(read):
+    [note] = read("a.doc", doc("Rent is 900.", (" Or 5.\r", 0x2A42))).outline.notes
+    assert "white text" in note
+
+
+@pytest.mark.parametrize(
+    ("top", "expected"),
+    [(("Landlord", "Hart Estates"), "Deposit: 2,000 EUR"), (("Item", "Gold"), "Item: Deposit | Gold: 2,000 EUR")],
+)
+def test_a_name_above_amounts_is_a_header_only_beside_a_general_word(texts, top, expected):
+    assert texts("a.docx", docx(table(top, ("Rent", "900 EUR"), ("Deposit", "2,000 EUR"))))[-1] == expected

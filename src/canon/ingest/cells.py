@@ -41,6 +41,10 @@ _FIELD_NAMES = (
     "service site status subject supplier target tenant term time title total type unit value vendor version year"
 )
 _FIELDS = frozenset(_FIELD_NAMES.split())
+_GENERAL = re.compile(
+    r"(?:action|category|description|detail|function|grade|item|level|position|role|service|term|type)s?\W*$",
+    re.IGNORECASE,
+)
 
 
 def kind(text: str) -> str:
@@ -61,6 +65,11 @@ def is_field_name(text: str) -> bool:
     """Whether it is what English forms and tables commonly call a field, such as `Start date`."""
     words = re.findall(r"[a-z]+", text.partition("(")[0].lower())
     return 0 < len(words) < 5 and (words[-1] in _FIELDS or words[-1].removesuffix("s") in _FIELDS)
+
+
+def is_particular(text: str) -> bool:
+    """Whether it names a field, such as `Landlord`, that cannot head a column of other fields as `Item` can."""
+    return is_field_name(text) and not _GENERAL.search(text)
 
 
 def filled(row: Row) -> list[Cell]:

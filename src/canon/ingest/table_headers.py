@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from canon.ingest.cells import DATE, NUMBER, TEXT, Join, Row, filled, is_field_name, kind
+from canon.ingest.cells import DATE, NUMBER, TEXT, Join, Row, filled, is_field_name, is_particular, kind
 
 SAMPLE_ROWS = 30
 """So many rows show what the columns hold."""
@@ -70,7 +70,14 @@ def goes_on(top: Row, row: Row, below: list[Row]) -> bool:
     hangs = not row[0].text or row[0].join is Join.ABOVE
     if len(set(names)) < len(names) and (splits_group or (has_gaps and hangs)):
         return True
-    groups = splits_group or hangs or (has_gaps and (len(set(names)) < len(names) or not top[0].text))
+    starts = [at for at, cell in enumerate(top) if cell.text]
+    is_spaced = all(b - a > 1 for a, b in pairwise([*starts, len(top)])) and not any(":" in c.text for c in top)
+    groups = (
+        splits_group
+        or hangs
+        or (is_spaced and len(starts) > 1)
+        or (has_gaps and (len(set(names)) < len(names) or not top[0].text))
+    )
     return groups and names_values(row, below)
 
 
@@ -104,7 +111,8 @@ def is_form(rows: list[Row]) -> bool:
     if len({cell.text for cell in labels}) < len(labels) and len(rows[0]) == 2:
         return False
     columns = [range(len(rows[0]))[1::2], range(len(rows[0]))[::2]]
-    if all(_share_of_fields(at, rows) > 0.5 for at in columns[1]) and not _shows_header(rows):
+    is_first_pair = is_particular(rows[0][0].text) and not _is_period(rows[0][1].text) and len(rows[0]) == 2
+    if all(_share_of_fields(at, rows) > 0.5 for at in columns[1]) and (is_first_pair or not _shows_header(rows)):
         return True
     kinds = [_kinds(at, rows[1:]) for at in columns[0]]
     mixed = [len(found) > 1 and max(found.values()) <= 0.6 * found.total() for found in kinds]

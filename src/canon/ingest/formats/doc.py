@@ -24,6 +24,7 @@ _STYLES, _COMMENT_MARKS, _COMMENT_TEXTS, _FORMAT_PAGES, _PIECES, _AUTHORS = 1, 4
 # Character properties (sprms).
 _STRIKE, _ITALIC, _POSITION = 0x0837, 0x0836, 0x2A48
 _WITHDRAWING = (_STRIKE, 0x2A53, 0x083C, 0x0800)  # Also struck twice, hidden, and deleted.
+_WHITE = b"\x42\x2a\x08"  # The colour, with its operand.
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
 _WORD_97 = 0xC1
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
@@ -51,12 +52,15 @@ def read(content: bytes) -> Layout:
     layout = converted(content, "doc", after, word.comments(comments), _lines(margins + margin_boxes))
     if "FORMCHECKBOX" in text or "FORMDROPDOWN" in text:
         layout.notes.append("the choices in its check boxes and drop-down lists were not read; save it as DOCX")
+    if word.has_white_text:
+        layout.notes.append("its white text was read, even where the page does not show it; save it as DOCX")
     return layout
 
 
 class _Word:
     def __init__(self, main: bytearray, tables: bytearray) -> None:
         self.main, self.tables = main, tables
+        self.has_white_text = False
 
     def table(self, number: int) -> memoryview:
         start, size = struct.unpack_from("<II", self.main, 0x9A + 8 * number)
@@ -82,6 +86,7 @@ class _Word:
             page = memoryview(self.main)[512 * number : 512 * number + 512]
             bounds = struct.unpack_from(f"<{page[511] + 1}I", page)
             places = [2 * half for half in page[4 * len(bounds) : 5 * len(bounds) - 1]]
+            self.has_white_text |= any(_WHITE in bytes(page[at : at + 1 + page[at]]) for at in places if at)
             found = {at for at in set(places) if at and _restyle(page[at + 1 : at + 1 + page[at]])}
             yield from (run for at, run in zip(places, pairwise(bounds), strict=True) if at in found)
 

@@ -1,0 +1,69 @@
+"""What ten times the paragraphs, slides or rows cost in each format, by `canon dataset scan` with an empty cache.
+
+    python -m benchmarks.formats [SUFFIX]...
+
+Each time is the CPU time of the best of three runs, less that of the smallest file, which is the start of the program.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.timing import CANON, timed
+from tests.ingest.files import docx, paragraph, xlsx
+from tests.ingest.office_files import eml, odt, pptx, shape, xls
+
+
+def clauses(count: int) -> list[str]:
+    return [f"The tenant of flat {at} pays {at % 900} euros a month. Notice is {at % 90} days." for at in range(count)]
+
+
+def rows(count: int) -> list[list[str | int]]:
+    return [["Flat", "Rent", "Notice"], *([f"Flat {at}", at % 900, at % 90] for at in range(count))]
+
+
+def old_workbook(count: int) -> bytes:
+    def fill(workbook):
+        sheet = workbook.add_sheet("Flats")
+        for y, row in enumerate(rows(count)):
+            for x, value in enumerate(row):
+                sheet.write(y, x, value)
+
+    return xls(fill)
+
+
+MAKERS: dict[str, Callable[[int], bytes]] = {
+    "txt": lambda count: "\n\n".join(clauses(count)).encode(),
+    "md": lambda count: "".join(f"- {text}\n" for text in clauses(count)).encode(),
+    "html": lambda count: "".join(f"<p>{text}</p>" for text in clauses(count)).encode(),
+    "docx": lambda count: docx("".join(map(paragraph, clauses(count)))),
+    "odt": lambda count: odt("".join(f"<t:p>{text}</t:p>" for text in clauses(count))),
+    "rtf": lambda count: ("{\\rtf1 " + "\\par ".join(clauses(count)) + "}").encode(),
+    "pptx": lambda count: pptx(*[shape(*clauses(10))] * (count // 10)),
+    "eml": lambda count: eml("\n\n".join(clauses(count))),
+    "csv": lambda count: "\n".join(",".join(map(str, row)) for row in rows(count)).encode(),
+    "xlsx": lambda count: xlsx(Flats=rows(count)),
+    "xls": old_workbook,
+}
+COUNTS = (10, 6_000, 60_000)
+
+
+def cost(suffix: str, count: int) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, f"flats.{suffix}")
+        file.write_bytes(MAKERS[suffix](count))
+        runs = [timed(CANON, "dataset", "scan", file, CANON_CACHE_DIR=Path(scratch, str(at))) for at in range(3)]
+    return min((run.cpu_seconds, run.megabytes) for run in runs)
+
+
+def main(suffixes: list[str]) -> None:
+    print(f"| Format | {COUNTS[1]:,} | {COUNTS[2]:,} | Ratio | Memory |\n|---|---|---|---|---|")
+    for suffix in suffixes or MAKERS:
+        (start, _), (small, _), (large, megabytes) = (cost(suffix, count) for count in COUNTS)
+        small, large = small - start, large - start
+        print(f"| {suffix} | {small:.2f} s | {large:.1f} s | {large / small:.1f} | {megabytes:.0f} MB |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
