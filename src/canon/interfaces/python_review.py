@@ -7,7 +7,8 @@ from typing import Any, TypedDict, Unpack
 
 from canon.app import review
 from canon.app.options import Options
-from canon.core.config_files import validate
+from canon.core.config_files import read_config, validate
+from canon.interfaces import spreadsheet
 from canon.record.review import ReviewSummary
 from canon.review.choices import Choice
 from canon.review.results import Run
@@ -67,6 +68,19 @@ def decide(run: Run | str, decisions: Iterable[Mapping[str, Any]], *, by: str, *
     choices = [validate(Choice, dict(given), "decision", "A decision") for given in decisions]
     stored, options = _open(run, **where)
     return review.decide(stored, choices, by, options)
+
+
+def write_sheet(run: Run | str, path: str | os.PathLike[str], **where: Unpack[Where]) -> None:
+    """Write the run as an .xlsx or a .csv file, as `canon report` does."""
+    spreadsheet.write_results(Path(path), _open(run, **where)[0])
+
+
+def import_sheet(
+    run: Run | str, path: str | os.PathLike[str], *, by: str, **where: Unpack[Where]
+) -> "spreadsheet.Imported":
+    """`canon review import`: record what was accepted and corrected in such a file, or nothing."""
+    stored, options = _open(run, **where)
+    return spreadsheet.import_sheet(stored, read_config(Path(path), "sheet"), by, options)
 
 
 def sign(

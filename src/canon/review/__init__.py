@@ -5,13 +5,36 @@ from typing import TYPE_CHECKING
 from canon.core.exports import lazy
 
 if TYPE_CHECKING:
-    from canon.interfaces.python_review import accept, confirm, correct, decide, reopen, show, sign
+    from canon.interfaces.python_review import (
+        accept,
+        confirm,
+        correct,
+        decide,
+        import_sheet,
+        reopen,
+        show,
+        sign,
+        write_sheet,
+    )
     from canon.record.review import Review, ReviewState
 
-__all__ = ["Review", "ReviewState", "accept", "confirm", "correct", "decide", "reopen", "show", "sign"]
+__all__ = [
+    "Review",
+    "ReviewState",
+    "accept",
+    "confirm",
+    "correct",
+    "decide",
+    "import_sheet",
+    "reopen",
+    "show",
+    "sign",
+    "write_sheet",
+]
 __getattr__ = lazy(
     __name__,
     **dict.fromkeys(("accept", "confirm", "correct", "decide", "reopen", "show", "sign"), "interfaces.python_review"),
+    **dict.fromkeys(("import_sheet", "write_sheet"), "interfaces.python_review"),
     Review="record.review",
     ReviewState="record.review",
 )

@@ -80,7 +80,7 @@ def _fill(
         is_hidden = element.get("hidden") in TRUE or float(element.get("ht") or element.get("width") or 1) == 0
         if (name := tag(element)) == "mergeCell":
             first, _, last = element.get("ref", "").partition(":")
-            sheet.merged.append((_place(first), _place(last or first)))
+            sheet.merged.append((place_of(first), place_of(last or first)))
         elif name == "col" and is_hidden:
             sheet.hidden_columns.update(
                 range(int(element.get("min", 1)) - 1, min(int(element.get("max", 1)), _LAST_COLUMN))
@@ -145,7 +145,7 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
         if kind == "threadedComment":
             for found in package.tree(name).iter("threadedComment"):
                 author = people.get(found.get("personId"), "")
-                sheet.comments.append((_place(found.get("ref", "A1")), author, found.findtext("text", "")))
+                sheet.comments.append((place_of(found.get("ref", "A1")), author, found.findtext("text", "")))
         elif kind == "comments":
             root = package.tree(name)
             authors = dict(enumerate(author.text or "" for author in root.iter("author")))
@@ -155,7 +155,7 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
                     text = "".join(
                         piece.text for body in found.findall("text") for piece in _pieces(body) if not piece.struck
                     )
-                    sheet.comments.append((_place(found.get("ref", "A1")), author, text))
+                    sheet.comments.append((place_of(found.get("ref", "A1")), author, text))
         elif kind == "drawing":
             _add_drawings(sheet, package.tree(name))
         elif kind == "vmlDrawing":
@@ -192,7 +192,7 @@ def _add_check_boxes(sheet: Sheet, drawing: str) -> None:
             sheet.put(place, [Piece(f"{before} {'☒' if fields.get('x:checked') == '1' else '☐'} {label}")], Style())
 
 
-def _place(reference: str) -> Place:
+def place_of(reference: str) -> Place:
     letters = reference.rstrip("0123456789")
     return int(reference[len(letters) :]) - 1, _column(letters)
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from canon.core.errors import CanonError, ContractError
+from canon.core.errors import ContractError
 from canon.core.operating_system import command_line
 from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import Budget, Cluster, Steps, Strict, Workers, finish, working
+from canon.interfaces.cli.run_options import Budget, Cluster, Out, Steps, Strict, Workers, finish, working
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
 
 Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
@@ -40,7 +40,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         each: Each = False,
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
-        out: Annotated[Path | None, typer.Option(help="Write the results to this CSV or XLSX file too.")] = None,
+        out: Out = None,
         policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
         min_confidence: MinConfidence = None,
         mode: Annotated[str | None, typer.Option(help="Retrieval: lexical, dense or hybrid.")] = None,
@@ -62,14 +62,11 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.app.ask import AskRequest, inquire
         from canon.app.declarations import load_policy
         from canon.app.question_lists import file_or_list
-        from canon.app.recording import StartedRunError
-        from canon.interfaces import spreadsheet
         from canon.readers.interface import ReadingKind
-        from canon.review.results import results
 
         file = file_or_list(file) if file and job == "answer" else file
         if out:
-            check_target(out, spreadsheet.WRITERS, filter(None, (docs, file)))
+            check_target(out, [out.suffix.lower()], filter(None, (docs, file)))
         for text in filter(os.path.isfile, typed or ()):
             terminal.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
         request = AskRequest(
@@ -96,13 +93,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
         ) as options:
             run = inquire(request, options, load_policy(policy) if policy else None)
-        if out:
-            try:
-                spreadsheet.write_results(out, results(run))
-            except CanonError as error:
-                raise StartedRunError(error, run) from error
-            terminal.warn(str(out), "Wrote", "green")
-        finish(run, as_json)
+        finish(run, as_json, out)
 
     command.__doc__ = summary
     return command

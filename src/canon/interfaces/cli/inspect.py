@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canon.interfaces.cli import terminal
+from canon.interfaces.cli.run_options import Out, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def runs(
 def inspect_run(
     run_id: RunId,
     events: Annotated[bool, typer.Option("--events", help="List every event too.")] = False,
+    out: Out = None,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -49,6 +51,7 @@ def inspect_run(
     from canon.review.results import run_json
 
     run = open_store(db_path, tenant_id).open(run_id)
+    write_out(run, out)
     if as_json:
         terminal.print_json(run_json(run) | trace_json(run))
     else:
@@ -96,21 +99,32 @@ def explain_claim(
 
 def report(
     run_id: RunId,
-    out: Annotated[Path, typer.Option(help="The .html file to write.")],
+    out: Annotated[Path, typer.Option(help="The .html, .xlsx or .csv file to write.")],
+    questionnaire: Annotated[
+        Path | None, typer.Option(help="The XLSX file of the questions. --out is then a copy with the answers.")
+    ] = None,
+    column: Annotated[str | None, typer.Option(help="The header of the questionnaire's questions.")] = None,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a run as one web page that anyone can open, search and print."""
+    """Write a run as one web page, as a workbook, or into the questionnaire that it answers."""
     from canon.core.output_files import check_target, replacing
+    from canon.interfaces import spreadsheet
     from canon.interfaces.report import render
 
-    check_target(out, (".html", ".htm"))
+    if not questionnaire:
+        check_target(out, (".html", ".htm", ".xlsx", ".csv"))
     store = open_store(db_path, tenant_id)
     run = store.open(run_id)
-    page = render(run, store.original_of(run))
-    with replacing(out) as draft:
-        draft.write_bytes(page.encode())
+    if questionnaire:
+        for warning in spreadsheet.fill_questionnaire(run, questionnaire, out, column):
+            terminal.warn(warning)
+    elif out.suffix.lower() in (".xlsx", ".csv"):
+        spreadsheet.write_results(out, run)
+    else:
+        with replacing(out) as draft:
+            draft.write_bytes(render(run, store.original_of(run)).encode())
     if as_json:
         terminal.print_json({"run_id": run.run_id, "out": out})
     else:

@@ -8,10 +8,10 @@ import typer
 
 from canon.core.errors import ContractError
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.run_options import Out, working, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
-app = typer.Typer(help="review accept, correct, sign, show: put results right, and sign them.")
+app = typer.Typer(help="review accept, correct, import, sign, show: put results right, and sign them.")
 
 By = Annotated[str, typer.Option("--by", metavar="NAME", help="Who decides.")]
 Note = Annotated[str, typer.Option("--note", help="Why, or anything else to keep with it.")]
@@ -48,6 +48,7 @@ def show(
     state: Annotated[
         list[str] | None, typer.Option("--state", help="Only those that are open, accepted, corrected or stale.")
     ] = None,
+    out: Out = None,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -63,6 +64,7 @@ def show(
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
     run = Options(db_path, tenant_id).store().open(run_id)
     steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
+    write_out(run, out)
     wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
     found = (
         result
@@ -111,6 +113,31 @@ def correct(
 
 _verb("confirm", "Say that a stale decision still holds.")
 _verb("reopen", "Withdraw a decision. It stays in the record.")
+
+
+@app.command("import")
+def import_file(
+    run_id: RunId,
+    file: Annotated[Path, typer.Argument(help="An XLSX or CSV file of this run that a person has worked in.")],
+    by: By,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record what was accepted and corrected in a workbook: all of it, or nothing."""
+    from canon.core.config_files import read_config
+    from canon.interfaces.cli.show_review import show_imported
+    from canon.interfaces.spreadsheet import import_sheet
+
+    with working(db_path, tenant_id) as options:
+        run = options.store().open(run_id)
+        imported = import_sheet(run, read_config(file, "sheet"), by, options)
+    if as_json:
+        terminal.print_json({"run_id": run.run_id, **imported.to_json()})
+    else:
+        show_imported(imported)
+    for warning in imported.warnings:
+        terminal.warn(warning)
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import Budget, Cluster, Steps, Strict, Workers, finish, working
+from canon.interfaces.cli.run_options import Budget, Cluster, Out, Steps, Strict, Workers, finish, working, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 Manifest = Annotated[Path, typer.Argument(help="A flow manifest, as `canon init` writes it.")]
@@ -61,6 +61,7 @@ def _run_command(mode: str, summary: str) -> Callable[..., None]:
     def command(
         manifest: Manifest,
         policy: Annotated[Path, typer.Option(help="The verification policy.")],
+        out: Out = None,
         steps: Steps = None,
         budget: Budget = None,
         strict: Strict = False,
@@ -82,7 +83,7 @@ def _run_command(mode: str, summary: str) -> Callable[..., None]:
             db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
         ) as options:
             run = run_flow(request, options)
-        finish(run, as_json, more=live_json, id_first=True)
+        finish(run, as_json, out, more=live_json, id_first=True)
 
     command.__doc__ = summary
     return command
@@ -94,6 +95,7 @@ unsafe_run = _run_command("unsafe", "Run on past failed verification. The run ca
 
 def resume(
     run_id: RunId,
+    out: Out = None,
     steps: Steps = None,
     strict: Strict = False,
     workers: Workers = 1,
@@ -107,7 +109,7 @@ def resume(
 
     with working(db_path, tenant_id, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
         resumed = resuming.resume(run_id, options)
-    finish(resumed, as_json)
+    finish(resumed, as_json, out)
 
 
 def _decision_command(summary: str, *, approved: bool) -> Callable[..., None]:
@@ -116,6 +118,7 @@ def _decision_command(summary: str, *, approved: bool) -> Callable[..., None]:
         by: Annotated[str, typer.Option(help="Who decides.")],
         note: Annotated[str, typer.Option(help="Why.")] = "",
         digest: Annotated[str | None, typer.Option(help="Decide only if the run waits on this digest.")] = None,
+        out: Out = None,
         steps: Steps = None,
         db_path: DbPath = None,
         tenant_id: Tenant = None,
@@ -125,7 +128,7 @@ def _decision_command(summary: str, *, approved: bool) -> Callable[..., None]:
 
         with working(db_path, tenant_id, steps=steps) as options:
             decided = decide(run_id, options, approved=approved, by=by, note=note, digest=digest)
-        finish(decided, as_json)
+        finish(decided, as_json, out)
 
     command.__doc__ = summary
     return command
@@ -143,6 +146,7 @@ def replay(
         bool, typer.Option("--recorded", help="Use the store alone: no documents, models or network.")
     ] = False,
     against: Annotated[Path | None, typer.Option(help="Ask the same of these other or newer documents.")] = None,
+    out: Out = None,
     steps: Steps = None,
     budget: Budget = None,
     strict: Strict = False,
@@ -162,6 +166,7 @@ def replay(
     declared, rules = load_manifest(manifest) if manifest else None, load_policy(policy) if policy else None
     with working(db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
         done = replaying.replay(run_id, options, manifest=declared, policy=rules, recorded=recorded, against=against)
+    write_out(done.run, out)
     if as_json:
         terminal.print_json(replay_json(done))
     else:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from canon.core.errors import ContractError
+from canon.core.errors import CanonError, ContractError
+from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
 
 if TYPE_CHECKING:
@@ -15,6 +16,16 @@ if TYPE_CHECKING:
     from canon.record.header import ExecutionBudget
     from canon.store.run import StoredRun
 
+
+def _writable(out: Path | None) -> Path | None:
+    if out:
+        check_target(out, (".csv", ".xlsx"))
+    return out
+
+
+Out = Annotated[
+    Path | None, typer.Option("--out", callback=_writable, help="Write the results to this XLSX or CSV file too.")
+]
 Workers = Annotated[int, typer.Option("--workers", min=1, help="Share the steps among this many processes.")]
 Cluster = Annotated[
     str | None, typer.Option("--cluster", help="Share the steps with the Dask scheduler at this address.")
@@ -69,9 +80,23 @@ def _budget(limits: list[str]) -> "ExecutionBudget":
         raise ContractError("bad_usage", message) from error
 
 
+def write_out(run: "StoredRun", out: Path | None) -> None:
+    """If the file cannot be written, the run is shown with the error."""
+    if out:
+        from canon.app.recording import StartedRunError
+        from canon.interfaces.spreadsheet import write_results
+
+        try:
+            write_results(out, run)
+        except CanonError as error:
+            raise StartedRunError(error, run) from error
+        terminal.warn(str(out), "Wrote", "green")
+
+
 def finish(
     run: "StoredRun",
     as_json: bool,
+    out: Path | None = None,
     *,
     more: Callable[["StoredRun"], dict[str, Any]] | None = None,
     id_first: bool = False,
@@ -80,6 +105,7 @@ def finish(
     from canon.interfaces.cli.show_run import show_notices, show_run
     from canon.review.results import run_json
 
+    write_out(run, out)
     if as_json:
         terminal.print_json(run_json(run) | (more(run) if more else {}))
         show_notices(run)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -10,6 +11,9 @@ from canon.interfaces.cli.terminal import console, plain, printable, say
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewState, ReviewSummary
 from canon.store.results import Result
+
+if TYPE_CHECKING:
+    from canon.interfaces.spreadsheet import Imported
 
 
 def show_results(results: Iterable[Result]) -> None:
@@ -45,6 +49,15 @@ def show_one(results: list[Result], decisions: list[Review]) -> None:
         word = f": {in_brief(made.status, made.answer)}" if made.status else ""
         say(plain(f"{made.decision}  {by_whom(made)}{word}"), *[indented(plain(made.note, "dim"))] * bool(made.note))
     say(*[""] * bool(decisions))
+
+
+def show_imported(imported: "Imported") -> None:
+    """Each correction is listed, so that a slip of the hand in a sheet is seen."""
+    show_results(found for found in imported.results if found.review and found.review.state is ReviewState.CORRECTED)
+    kinds = ("accepted", "corrected", "confirmed", "reopened")
+    counts = [f"{count:,} {kind}" for kind in kinds if (count := getattr(imported, kind))]
+    said = f"Recorded: {', '.join(counts)}." if counts else "The file holds no new decision."
+    say(said + f" {imported.unchanged:,} had been recorded before." * bool(imported.unchanged))
 
 
 def show_summary(summary: ReviewSummary, run_id: str) -> None:

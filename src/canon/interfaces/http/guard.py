@@ -56,7 +56,7 @@ class _Guarded(APIRoute):
             server: Server = request.app.state.server()
             request.state.token = _token(request, server) if server.tokens else _from_this_machine(request)
             server.rate.count(request.state.token)
-            if body := await request.body():
+            if self.body_field and (body := await request.body()):
                 await run_in_threadpool(_check_body, body, request.headers.get("content-type", ""))
             return await handle(request)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import Field
 
 from canon.app import review
@@ -10,6 +10,7 @@ from canon.core.records import Record
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
+from canon.interfaces.spreadsheet import Imported, import_sheet
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewSummary
 from canon.review.choices import Choice, StepFinder, Verb
@@ -104,6 +105,16 @@ def reopen_result(run_id: str, caller: Calling, body: OnResult) -> Result:
 def decide_results(run_id: str, caller: Calling, body: ManyDecisions) -> DecidedResults:
     """Record many decisions, or none of them."""
     return DecidedResults(results=review.decide(caller.open(run_id), body.decisions, body.name(caller), caller.options))
+
+
+_FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+@router.post("/import", openapi_extra={"requestBody": _FILE})
+async def import_file(run_id: str, request: Request, caller: Calling, by: str = "") -> Imported:
+    """Record what was accepted and corrected in a workbook or a CSV file, which is the body: all of it, or nothing."""
+    content, name = await request.body(), ByPerson(by=by).name(caller)
+    return await caller.do(lambda options: import_sheet(caller.open(run_id), content, name, options))
 
 
 @router.post("/sign")

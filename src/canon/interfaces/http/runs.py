@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -21,12 +21,14 @@ from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
 from canon.interfaces.report import render
+from canon.interfaces.spreadsheet import csv_bytes, workbook_bytes
 from canon.record.events import EventType
 from canon.record.header import RunStatus
 from canon.review.results import Run, run_json
 from canon.store.run import RunSummary, StoredRun
 
 router = guard.router("runs", "/api/v1/runs")
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class Runs(Record):
@@ -106,12 +108,29 @@ async def report(run_id: str, caller: Calling) -> Response:
     return Response(await caller.do(work), media_type="text/html")
 
 
+@router.get("/{run_id}/report.xlsx", response_class=Response, responses={200: {"content": {_XLSX: {}}}})
+async def report_workbook(run_id: str, caller: Calling) -> Response:
+    """The run as a workbook, which `review/import` takes back."""
+    return await caller.do(lambda _: _download(caller.open(run_id), workbook_bytes, "xlsx", _XLSX))
+
+
+@router.get("/{run_id}/report.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+async def report_csv(run_id: str, caller: Calling) -> Response:
+    """One row for each result."""
+    return await caller.do(lambda _: _download(caller.open(run_id), csv_bytes, "csv", "text/csv"))
+
+
 @router.get("/{run_id}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
 async def export_run(run_id: str, caller: Calling) -> Response:
     """The run as a bundle, which is signed if the server has a key."""
     packed, proof = await caller.do(lambda _: bundles.bundle(caller.open(run_id), render, caller.server.signing_key))
     headers = {"Content-Disposition": f'attachment; filename="{proof.run_id}.zip"'}
     return Response(packed, headers=headers, media_type="application/zip")
+
+
+def _download(run: StoredRun, write: Callable[[StoredRun], bytes], suffix: str, media_type: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{run.run_id}.{suffix}"'}
+    return Response(write(run), headers=headers, media_type=media_type)
 
 
 async def _decide(run_id: str, caller: Caller, body: Decision, *, approved: bool) -> Response:

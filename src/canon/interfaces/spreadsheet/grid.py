@@ -1,0 +1,116 @@
+"""The grid: documents by questions, and what each of its cells shows."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from canon.interfaces.spreadsheet.rows import NOT_ASKED, NOT_READ, Row, fitted, listed
+from canon.record.claims import Citation, Status
+from canon.text.quantities import Date, values
+
+DOCUMENT, ACCEPT_ROW, REVIEWERS = "Document", "Accept row", "Reviewed by"
+LABELS = {
+    Status.SUPPORTED: "Supported",
+    Status.CONTRADICTED: "Contradicted",
+    Status.CONFLICTING: "Sources disagree",
+    Status.INSUFFICIENT: "Not stated",
+}
+_ALL = "All documents"
+_MOST_COLUMNS = 16_000
+_SPARSE_CELLS = 400
+_FILLER = re.compile(r"(?:[\s.,]|\b(?:a|as|for|of|on|period|the)\b)*", re.IGNORECASE)
+_DAY_ZERO = datetime.date(1899, 12, 30)
+_SIDE_CHARS = 60
+
+
+class Typed(NamedTuple):
+    number: float
+    code: str
+    """The number format, which shows the unit."""
+
+
+class Grid(NamedTuple):
+    headers: list[str]
+    rows: dict[str, dict[str, Row]]
+    """By document in natural order, then by header."""
+    typed: set[str]
+    """The columns whose values all have one unit. Numbers in mixed units would sort and add up wrongly."""
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Grid | None":
+        """There is none where no question has a scope, or where nearly all cells would be empty."""
+        asked = [row for row in rows if row.uses in ("answer", "check")]
+        questions = dict.fromkeys((row.text("id"), _flat(row.text("question"))) for row in asked)
+        counts = Counter([*(text for _, text in questions), DOCUMENT, ACCEPT_ROW, REVIEWERS, "key"])
+        headers = {(name, text): text if counts[text] == 1 else f"{text} ({name})" for name, text in questions}
+        found: dict[str, dict[str, Row]] = {}
+        codes: dict[str, set[str]] = {header: set() for header in headers.values()}
+        for row in asked:
+            header = headers[row.text("id"), _flat(row.text("question"))]
+            found.setdefault(row.text("scope") or _ALL, {}).setdefault(header, row)
+            if value := typed(row):
+                codes[header].add(value.code)
+        is_sparse = len(found) * len(headers) > max(_SPARSE_CELLS, 10 * len(asked))
+        if not found.keys() - {_ALL} or is_sparse or len(headers) > _MOST_COLUMNS:
+            return None
+        in_order = {name: found[name] for name in sorted(found, key=_naturally)}
+        return cls(list(codes), in_order, {header for header, used in codes.items() if len(used) == 1})
+
+
+def cell_text(row: Row) -> str:
+    status, answer = row.text("status"), row.text("answer")
+    if row.result is None:
+        return {NOT_ASKED: "Not asked", NOT_READ: "Not read"}[status]
+    if status == Status.CONFLICTING:
+        sides = dict.fromkeys(_side(cited) for cited in row.result.leading.citations if not cited.superseded)
+        return fitted(f"{LABELS[Status.CONFLICTING]}: {answer or ' / '.join(sides)}".removesuffix(": "))
+    return _flat(answer) if status == Status.ANSWERED else LABELS.get(Status(status), status.capitalize())
+
+
+def _side(cited: Citation) -> str:
+    start, end = (at - cited.span[0] for at in cited.mark or cited.span)
+    text = _flat(cited.quote.encode()[start:end].decode())
+    return text if len(text) <= _SIDE_CHARS else f"{text[:_SIDE_CHARS]}…"
+
+
+def typed(row: Row) -> Typed | None:
+    """The answer as a date or a number, if it says nothing more. "Up to 5 years" stays text."""
+    answer = row.text("answer")
+    found = values(answer) if row.text("value") and row.text("status") == Status.ANSWERED else []
+    if len(found) != 1 or not _FILLER.fullmatch(f"{answer[: found[0].start]} {answer[found[0].end :]}"):
+        return None
+    [value] = found
+    if isinstance(value, Date):
+        return Typed((value.value - _DAY_ZERO).days, "yyyy-mm-dd") if value.value and value.value.year > 1900 else None
+    if not value.measure or abs(value.value) >= 10**11:
+        return None
+    if value.measure == value.unit:  # Money.
+        return Typed(float(value.value), f'#,##0.00####" {value.unit}"')
+    if value.measure in ("time", "months", "business days"):
+        return Typed(float(value.value), f'[=1]General" {value.unit}";General" {value.unit}s"')
+    return Typed(float(value.value), f'General" {value.unit}"')
+
+
+def cell_note(row: Row) -> str:
+    """Whose word the cell is, and its quotes."""
+    parts = [row.text("attention"), row.text("error")]
+    if by := row.text("reviewed_by"):
+        parts.append(f"{row.text('review').capitalize()} by {by}, {row.text('reviewed_at')}. {row.text('note')}")
+    if found := row.text("canon_answer") or row.text("canon_status"):
+        parts.append(f"Canon found: {found}")
+    if shown := row.result and row.result.leading:
+        parts.append(listed(shown.citations, "\n\n"))
+        parts += [f"Closest, and no answer: {listed(shown.nearest[:1])}"] * bool(shown.nearest)
+        parts += ["No quote was given."] * (bool(by and shown.answer) and not shown.citations)
+    return fitted("\n\n".join(part.strip() for part in parts if part))
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _naturally(name: str) -> tuple[list[str], str]:
+    """`lease-2` comes before `lease-10`."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())], name

@@ -1,0 +1,209 @@
+"""The list of results: one row for each question and document, whether or not it has a result."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from canon.interfaces.doubt import doubt
+from canon.record.claims import Citation, Status
+from canon.record.plan import Step, Subject
+from canon.record.review import Review, ReviewState
+from canon.review.results import Reviewed
+from canon.store.results import Result
+from canon.store.run import StoredRun
+from canon.text.quantities import value_of
+
+Cell = str | int | float | None
+
+WIDTHS = {
+    "id": 12,
+    "question": 40,
+    "scope": 24,
+    "status": 13,
+    "answer": 35,
+    "confidence": 13,
+    "source": 24,
+    "page": 8,
+    "line": 8,
+    "quote": 70,
+    "other_citations": 50,
+    "nearest": 50,
+    "error": 30,
+    "span_start": 11,
+    "span_end": 11,
+    "sha256": 66,
+    "claim_id": 76,
+    "value": 14,
+    "review": 12,
+    "note": 30,
+    "reviewed_by": 18,
+    "reviewed_at": 21,
+    "attention": 45,
+    "canon_status": 15,
+    "canon_answer": 35,
+    "key": 30,
+}
+"""The columns in order. Programs rely on their places, so a new one goes at the end."""
+
+EDITABLE = ("status", "answer", "source", "quote", "review", "note")
+NOT_ASKED, NOT_READ = "not asked", "not read"
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x0c\x0e-\x1f\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+"""What a cell cannot hold, and what would show its text in another order."""
+_LONGEST_CELL = 32_767
+_KEY = re.compile(r"canon-([0-9a-f-]{13})-(\d{1,12})(?:-(\d{1,12}))?", re.IGNORECASE)
+
+
+class Key(NamedTuple):
+    """What ties a row to the record, so that an import can tell what the person saw and what they changed."""
+
+    run: str
+    """The start of the run's id."""
+    entries: int
+    """How many entries the ledger had on the dataset."""
+    step: int | None = None
+
+    @classmethod
+    def of(cls, reviewed: Reviewed) -> "Key":
+        return cls(reviewed.run.run_id[:13], len(reviewed.decisions.entries))
+
+    @classmethod
+    def parse(cls, text: str) -> "Key | None":
+        found = _KEY.fullmatch(text)
+        return cls(found[1].lower(), int(found[2]), int(found[3]) if found[3] else None) if found else None
+
+    def __str__(self) -> str:
+        return "-".join(str(part) for part in ("canon", *self) if part is not None)
+
+
+class Shade(Enum):
+    """A cell's name in the legend, its colour, and that of its text."""
+
+    PLAIN = ("Not reviewed", None, "#1F2328")
+    DOUBT = ("Read this first", "#FFF2CC", "#1F2328")
+    SILENT = ("Not stated", "#F2F2F2", "#595959")
+    ACCEPTED = ("Accepted", "#DDEFD9", "#1F2328")
+    CORRECTED = ("Corrected", "#DAE8FC", "#1F2328")
+    STALE = ("Changed since review", "#FBD5B0", "#1F2328")
+    MISSING = ("No result", "#F8D7DA", "#842029")
+
+
+_REVIEWED = {
+    ReviewState.ACCEPTED: Shade.ACCEPTED,
+    ReviewState.CORRECTED: Shade.CORRECTED,
+    ReviewState.STALE: Shade.STALE,
+}
+
+
+class Row(NamedTuple):
+    cells: dict[str, Cell]
+    shade: Shade
+    uses: str
+    result: Result | None = None
+
+    def text(self, column: str) -> str:
+        return "" if (cell := self.cells.get(column)) is None else str(cell)
+
+
+def rows(reviewed: Reviewed) -> Iterator[Row]:
+    """The plan's steps in order, then the files that were skipped."""
+    run, key = reviewed.run, Key.of(reviewed)
+    results = iter(reviewed)
+    result = next(results, None)
+    for step in run.header.plan.steps:
+        if result and result.step_index == step.index:
+            yield _of_result(result, step, key._replace(step=step.index))
+            result = next(results, None)
+        else:
+            yield _without_result(step.subject, step.uses, NOT_ASKED, "The run did not get this far.", key)
+    for step in _put_to_each(run):
+        for file in run.header.dataset.skipped:
+            subject = step.subject._replace(scope=file.source)
+            yield _without_result(subject, step.uses, NOT_READ, f"{file.reason}: {file.detail}", key)
+
+
+def _put_to_each(run: StoredRun) -> list[Step]:
+    """One step for each question that a skipped file would have been asked too."""
+    plan, dataset = run.header.plan, run.header.dataset
+    by_folder = {task.agent for task in plan.tasks if task.settings.get("amendments")}
+    scoped = [step for step in plan.steps if step.subject.scope] if dataset.skipped else []
+    counts = Counter((step.agent, step.subject.id) for step in scoped)
+    firsts = {(step.agent, step.subject.id): step for step in scoped}
+    return [step for name, step in firsts.items() if counts[name] >= dataset.documents or step.agent in by_folder]
+
+
+def _without_result(subject: Subject, uses: str, status: str, why: str, key: Key) -> Row:
+    cells: dict[str, Cell] = {"id": subject.id, "question": subject.text, "scope": subject.scope}
+    return Row(_all_fitted(cells | {"status": status, "error": why, "key": str(key)}), Shade.MISSING, uses)
+
+
+def _of_result(result: Result, step: Step, key: Key) -> Row:
+    shown, review = result.leading, result.review or Review()
+    is_canons = shown.answer == result.answer
+    cells: dict[str, Cell] = {
+        "id": result.id,
+        "question": result.question,
+        "scope": result.scope,
+        "status": shown.status.value,
+        "answer": shown.answer,
+        "confidence": None if shown.confidence is None else round(shown.confidence, 3),
+        "other_citations": listed(shown.citations[1:]),
+        "nearest": listed(shown.nearest),
+        "error": shown.error.message if shown.error else None,
+        "claim_id": shown.claim_id,
+        "value": result.value if is_canons else value_of(shown.answer or "", step.subject.answer_type),
+        "review": review.state.value if result.review else None,
+        "attention": _attention(result, review),
+        "key": str(key),
+    }
+    for best in shown.citations[:1]:
+        cells |= {"source": best.source, "page": best.page, "line": best.line, "quote": best.quote}
+        cells |= {"span_start": best.span[0], "span_end": best.span[1], "sha256": best.sha256}
+    if review.stands:
+        cells |= {"note": review.note, "reviewed_by": review.by, "reviewed_at": moment(review.at)}
+    if shown is not result:
+        cells |= {"canon_status": result.status.value, "canon_answer": result.answer}
+    return Row(_all_fitted(cells), _REVIEWED.get(review.state) or _shade(result), step.uses, result)
+
+
+def _shade(result: Result) -> Shade:
+    if result.error or result.status is Status.ERASED:
+        return Shade.MISSING
+    if result.status is Status.INSUFFICIENT:
+        return Shade.SILENT
+    return Shade.DOUBT if doubt(result) else Shade.PLAIN
+
+
+def _attention(result: Result, review: Review) -> str | None:
+    if review.state is not ReviewState.STALE:
+        return None if review.stands else doubt(result)
+    lines = [f"{review.by} had {review.was} this as “{review.answer or review.status}” ({moment(review.at)})."]
+    lines += [f"Note: {review.note}"] * bool(review.note)
+    for change in review.changes:
+        lines.append(f"Since then: {change.source}, {change.kind.replace('_', ' ')}.")
+        lines += [*(f"Was: {text}" for text in change.removed), *(f"Now: {text}" for text in change.added)]
+    return "\n".join(lines)
+
+
+def listed(citations: Iterable[Citation], between: str = "\n") -> str:
+    return between.join(
+        f"{cited.source}, {cited.where}{' (replaced)' * cited.superseded}: {' '.join(cited.quote.split())}"
+        for cited in citations
+    )
+
+
+def moment(timestamp: str | None) -> str:
+    return f"{timestamp[:16].replace('T', ' ')} UTC" if timestamp else ""
+
+
+def _all_fitted(cells: dict[str, Cell]) -> dict[str, Cell]:
+    return {name: fitted(cell) if isinstance(cell, str) else cell for name, cell in cells.items()}
+
+
+def fitted(text: str) -> str:
+    """Within what a cell can hold. Excel counts its limit in UTF-16 units."""
+    text = _CONTROLS.sub("\ufffd", text)
+    if len(text) < _LONGEST_CELL // 2 or len(units := text.encode("utf-16-le")) < 2 * _LONGEST_CELL:
+        return text
+    return units[: 2 * (_LONGEST_CELL - 2)].decode("utf-16-le", "ignore") + "…"

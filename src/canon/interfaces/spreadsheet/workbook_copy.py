@@ -1,0 +1,152 @@
+"""Writing text into a copy of someone's workbook.
+
+It edits the XML in place, because a library that loads and saves a workbook drops what it does not know, such as
+shapes, check boxes and newer kinds of validation.
+"""
+
+import io
+import re
+import zipfile
+from bisect import bisect_left
+from collections.abc import Iterator
+from copy import deepcopy
+
+from lxml import etree
+
+from canon.ingest.formats.xlsx import place_of
+from canon.ingest.package import Element, Package, link_id, tag
+from canon.ingest.sheets import Place, cell_name
+
+
+class WorkbookCopy:
+    def __init__(self, content: bytes) -> None:
+        self._package = package = Package(content)
+        main = package.main("xl/workbook.xml")
+        self._changed = {main: package.xml(main)}
+        links, sheets = package.links(main), self._changed[main].iterfind("{*}sheets/{*}sheet")
+        self._parts = {sheet.get("name"): links[link_id(sheet)].part for sheet in sheets}
+        for calculation in self._changed[main].iterfind("{*}calcPr"):
+            calculation.set("fullCalcOnLoad", "1")  # A score may depend on the answers.
+        styles = package.linked(main, "styles")
+        self._styles = self._part(styles).find("{*}cellXfs") if styles else None
+        self._wrapping: dict[int, int] = {}
+
+    def sheet(self, name: str) -> "SheetCopy":
+        return SheetCopy(self._part(self._parts[name]), self)
+
+    def wrapping(self, style: int) -> int:
+        """A style like this one, in which text wraps."""
+        if self._styles is None or style >= len(self._styles):
+            return 0
+        if style not in self._wrapping:
+            self._styles.append(new := deepcopy(self._styles[style]))
+            if (alignment := new.find("{*}alignment")) is None:
+                new.insert(0, alignment := _new(new, "alignment", vertical="top"))
+            alignment.set("wrapText", "1")
+            new.set("applyAlignment", "1")
+            self._styles.set("count", str(len(self._styles)))
+            self._wrapping[style] = len(self._styles) - 1
+        return self._wrapping[style]
+
+    def to_bytes(self) -> bytes:
+        changed = {name.lower(): root for name, root in self._changed.items()}
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in self._package.archive.namelist():
+                root = changed.get(name.replace("\\", "/").lower())
+                kept = self._package.archive.read(name)
+                archive.writestr(
+                    name, kept if root is None else etree.tostring(root, encoding="UTF-8", standalone=True)
+                )
+        return content.getvalue()
+
+    def _part(self, name: str) -> Element:
+        if name not in self._changed:
+            self._changed[name] = self._package.xml(name)
+        return self._changed[name]
+
+
+class SheetCopy:
+    def __init__(self, root: Element, book: WorkbookCopy) -> None:
+        self._root, self._book = root, book
+        self._rows: dict[int, Element] = {}
+        self._cells: dict[Place, Element] = {}
+        row = -1
+        for element in root.iterfind("{*}sheetData/{*}row"):
+            row, column = int(element.get("r") or row + 2) - 1, -1
+            self._rows[row] = element
+            for cell in element.iterchildren("{*}c"):
+                column = place_of(cell.get("r", ""))[1] if cell.get("r") else column + 1
+                cell.set("r", cell_name((row, column)))
+                self._cells[row, column] = cell
+        for dimension in root.findall("{*}dimension"):
+            root.remove(dimension)
+        self._merged = [area for found in root.iter("{*}mergeCell") for area in _areas(found.get("ref", ""))]
+        self._lists = [
+            (area, "".join(rule.xpath("*[local-name()='formula1']//text()")))
+            for rule in root.iter("{*}dataValidation")
+            if rule.get("type") == "list"
+            for area in _areas(rule.get("sqref") or rule.findtext("{*}sqref", ""))
+        ]
+
+    def first_free_column(self) -> int:
+        used = [column for (_, column), cell in self._cells.items() if len(cell)]
+        used += [last[1] for _, last in self._merged if last[1] < 1000]
+        hidden = [(int(c.get("min", 1)), int(c.get("max", 1))) for c in self._root.iterfind("{*}cols/{*}col[@hidden]")]
+        return max([*used, *(last - 1 for _, last in hidden if last < 1000)], default=-1) + 1
+
+    def is_computed_or_covered(self, place: Place) -> bool:
+        cell = self._cells.get(place)
+        is_covered = any(_holds(area, place) and area[0] != place for area in self._merged)
+        return is_covered or (cell is not None and cell.find("{*}f") is not None)
+
+    def choices(self, place: Place) -> list[str] | None:
+        """What the cell's drop-down list offers. One that lies in other cells is taken to offer Yes and No."""
+        for area, formula in self._lists:
+            if _holds(area, place):
+                return list(map(str.strip, formula.strip('"').split(","))) if formula[:1] == '"' else ["Yes", "No"]
+        return None
+
+    def write(self, place: Place, text: str, like: Place) -> None:
+        """`like` is a cell of the same row, whose style one that has none takes."""
+        row = self._rows[place[0]]
+        if (cell := self._cells.get(place)) is None:
+            columns = [place_of(other.get("r", ""))[1] for other in row.iterchildren("{*}c")]
+            row.insert(bisect_left(columns, place[1]), cell := _new(row, "c", r=cell_name(place)))
+        cell[:] = [string := _new(cell, "is")]
+        string.append(words := _new(cell, "t"))
+        words.text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
+        cell.set("t", "inlineStr")
+        cell.set("s", str(self._book.wrapping(int(cell.get("s") or self._cells[like].get("s") or 0))))
+        for name in ("spans", *(() if row.get("customHeight") in ("1", "true") else ("ht",))):
+            row.attrib.pop(name, "")
+
+    def set_width(self, column: int, width: int) -> None:
+        """Ranges of columns may not overlap, so one that takes in this column is cut around it."""
+        if (columns := self._root.find("{*}cols")) is None:
+            data = next(child for child in self._root if tag(child) == "sheetData")
+            data.addprevious(columns := _new(data, "cols"))
+        number = column + 1
+        ranges = [_new(columns, "col", min=str(number), max=str(number), width=str(width), customWidth="1")]
+        for old in columns:
+            first, last = int(old.get("min", 1)), int(old.get("max", 1))
+            for start, end in ((first, min(last, number - 1)), (max(first, number + 1), last)):
+                if start <= end:
+                    ranges.append(part := deepcopy(old))
+                    part.attrib.update({"min": str(start), "max": str(end)})
+        columns[:] = sorted(ranges, key=lambda part: int(part.get("min", 1)))
+
+
+def _new(beside: Element, name: str, **attributes: str) -> Element:
+    """In the same namespace, which differs between Strict and Transitional files."""
+    return beside.makeelement(etree.QName(etree.QName(beside).namespace, name).text, attributes)
+
+
+def _areas(references: str) -> Iterator[tuple[Place, Place]]:
+    for reference in references.split():
+        first, _, last = reference.partition(":")
+        yield place_of(first), place_of(last or first)
+
+
+def _holds(area: tuple[Place, Place], place: Place) -> bool:
+    (top, left), (bottom, right) = area
+    return top <= place[0] <= bottom and left <= place[1] <= right
