@@ -46,6 +46,8 @@ def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
     for piece in SentenceBreaker(plain, "en"):
         at += len(piece)
         cut = at
+        if at < end and text[at] in "☐☑☒" and piece.rstrip().endswith("?"):  # The boxes answer the question.
+            continue
         if at < end and piece[-1].isascii() and not piece[-1].isspace():
             if not (closing := _CLOSING_MARKUP.match(text, at, end)):
                 continue

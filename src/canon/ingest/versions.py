@@ -26,13 +26,13 @@ SUFFIXES = {
 # For each stage, the revision of Canon's own code and the libraries under it. Raise a revision whenever the stage
 # gives another result for the same bytes: caches are keyed by it.
 _STAGES = {
-    "passages": (12, "icu4py", "py3langid", "pystemmer"),
+    "passages": (13, "icu4py", "py3langid", "pystemmer"),
     "text": (1, "chardet"),
     "markdown": (2, "chardet", "markdown-it-py"),
     "jsonl": (1,),
     "html": (4, "chardet", "selectolax"),
-    "pdf": (4, "pypdfium2", "rapidocr"),
-    "image": (2, "pillow", "rapidocr"),
+    "pdf": (5, "pypdfium2", "rapidocr"),
+    "image": (3, "pillow", "rapidocr"),
     "docx": (2, "lxml"),
     "csv": (3, "chardet"),
     "xlsx": (3, "lxml"),

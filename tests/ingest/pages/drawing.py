@@ -13,6 +13,15 @@ def stroke(x, y, to_x, to_y):
     return f"{x} {y} m {to_x} {to_y} l S\n"
 
 
+CHOICE = (
+    line("Is the DOOR insured?")
+    + f"185 699 9 9 re S {line('Yes', 198)} 223 699 9 9 re S {line('No', 236)}"
+    + stroke(223, 699, 232, 708)
+    + stroke(223, 708, 232, 699)
+)
+"""Two check boxes, drawn as shapes, of which the second is crossed."""
+
+
 def table(rows, xs=(72, 200, 380, 540), y=700, ruled=False, pad=8):
     """`xs` are the edges of the columns. A cell wraps where it has a line break."""
     drawn, top = "", y

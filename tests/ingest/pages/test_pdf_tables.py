@@ -92,3 +92,22 @@ def test_a_list_with_wide_bullets_is_no_table(shown):
         lines("o", y=y) + line(text, 100, y) for y, text in [(700, "GIF"), (686, "PNG")]
     )
     assert shown(page)[0] == ["Formats:", "◦ GIF", "◦ PNG"]
+
+
+def test_a_list_in_columns_has_no_header_and_ends_before_the_next_clause(shown):
+    rows = [[f"Annex {at}", "-", name] for at, name in enumerate(["Prices", "Support", "Security"], 1)]
+    page = table(rows, (140, 220, 280, 540), pad=1) + line("(e)", y=646) + line("Notices", 144, 646)
+    assert shown(page)[0] == ["Annex 1 | - | Prices", "Annex 2 | - | Support", "Annex 3 | - | Security", "(e) Notices"]
+
+
+def test_a_figure_beside_the_last_line_of_its_label_has_all_of_the_label(shown):
+    rows = [["Share of the profit of", ""], ["joint ventures", "310"], ["Interest", "20"]]
+    assert shown(table(rows, (72, 300, 400), pad=1))[0] == [
+        "Share of the profit of joint ventures | 310",
+        "Interest | 20",
+    ]
+
+
+def test_the_names_of_columns_that_nobody_filled_in_are_kept(shown):
+    rows = [["Series", "Number of shares tendered", "Price"], ["A", "", ""], ["B", "", "7"]]
+    assert "Number of shares tendered" in " ".join(shown(table(rows, ruled=True))[0])

@@ -9,7 +9,7 @@ from canon.core.errors import ContractError
 from canon.ingest.dataset import scan
 from canon.ingest.pages.pictures import page_png
 from tests.ingest.files import line, lines, pdf
-from tests.ingest.pages.drawing import stroke, table
+from tests.ingest.pages.drawing import CHOICE, stroke, table
 
 RENT = "The rent is 900 EUR."
 
@@ -157,3 +157,35 @@ def test_a_pdf_that_unpacks_past_the_limit_is_skipped(folder):
     stream = b"<< /Filter /FlateDecode /Length %d >>\nstream\n%b\nendstream" % (len(packed), packed)
     content = pdf("").replace(b"<< /Length 0 >>\nstream\n\nendstream", stream)
     assert [item.reason for item in scan(folder({"a.pdf": content, "b.txt": RENT})).skipped] == ["too_large"]
+
+
+def test_check_boxes_that_are_drawn_say_which_is_ticked(shown):
+    assert shown(CHOICE)[0] == ["Is the DOOR insured? ☐ Yes ☒ No"]
+    bullets = f"60 699 8 8 re f {line(RENT)} 60 659 8 8 re f {line('It is due.', y=660)}"
+    assert shown(bullets)[0] == [RENT, "It is due."]
+
+
+def test_check_boxes_in_a_symbol_font_are_read(read):
+    font = "/Resources << /Font << /F1 3 0 R /F2 << /Type /Font /Subtype /TrueType /BaseFont /ABCDEF+Wingdings-Regular "
+    font += "/Encoding /WinAnsiEncoding /FirstChar 111 /LastChar 120 /Widths [" + "800 " * 10 + "] >> >> >>"
+    boxes = (line("x", 72) + line("o", 110)).replace("/F1", "/F2")
+    passages = read("a.pdf", pdf(boxes + line("Yes", 84) + line("No", 122), each_page=font)).passages
+    assert [one.text for one in passages] == ["☒ Yes ☐ No"]
+
+
+def test_no_letter_shows_at_the_edge_of_a_black_bar(shown):
+    page = f"72 597 90 12 re f {line('S', 72, 600)} {line('ecret name', 79.3, 600)} {line(RENT)}"
+    assert shown(page) == ([RENT], "hidden text was left out at page 1")
+
+
+@pytest.mark.parametrize("number", ["{}", "- {} -", "{}.", "Page {} of 9"])
+def test_page_numbers_far_from_the_foot_do_not_cut_a_sentence(read, number):
+    texts = ["The rent is paid to the agent of the", "Landlord, who holds it in trust for the", "Owner of the land."]
+    pages = [line(text) + line(number.format(at), 300, 660) for at, text in enumerate(texts, 4)]
+    passages = read("a.pdf", pdf(*pages)).passages
+    assert (" ".join(one.text for one in passages), passages[0].page_label) == (" ".join(texts), "4")
+
+
+def test_centred_section_numbers_are_no_page_numbers(shown):
+    found, _ = shown(*(line(f"{at}.", 300, 500) + line(RENT, y=480) for at in (1, 2, 3)))
+    assert " ".join(found) == f"1. {RENT} 2. {RENT} 3. {RENT}"

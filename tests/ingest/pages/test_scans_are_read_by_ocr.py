@@ -5,7 +5,7 @@ from PIL import Image
 
 from canon.ingest.dataset import scan
 from tests.ingest.files import line, lines, pdf
-from tests.ingest.pages.drawing import photo, saved, scan_of, stroke, table
+from tests.ingest.pages.drawing import CHOICE, photo, saved, scan_of, stroke, table
 
 LIMIT, END = "The guarantee is limited to 25,000 EUR.", "It ends on 30 June 2028."
 PAGE = line(LIMIT) + line(END, y=660)
@@ -78,3 +78,12 @@ def test_a_picture_that_cannot_be_read_has_its_reason(folder):
     }
     found = {item.source: item.reason for item in scan(folder(files)).skipped}
     assert found == {"blank.png": "no_text", "cut.png": "damaged", "vast.png": "too_large"}
+
+
+def test_a_scanned_redline_does_not_join_the_old_figure_to_the_new(texts):
+    page = line("Pay in 3060 days.") + stroke(105, 703.3, 117.5, 703.3) + line("Rooms 44, 49 and 84 are let.", y=660)
+    assert texts("a.png", saved(photo(f"0.6 w {page}"), "png")) == ["Pay in 60 days.", "Rooms 44, 49 and 84 are let."]
+
+
+def test_scanned_check_boxes_say_which_is_ticked(texts):
+    assert texts("a.png", saved(photo(CHOICE), "png")) == ["Is the DOOR insured? ☐ Yes ☒ No"]

@@ -16,8 +16,9 @@ from canon.ingest.pages.flow import laid_out
 from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.pdf_annotations import Annotations, annotations, string
 from canon.ingest.pages.pdf_drawing import Drawing, drawing
-from canon.ingest.pages.pdf_words import pixels, set_painted, text_layer
+from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, pixels, set_painted, text_layer
 from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, fitting, grey, open_pdf
+from canon.ingest.pages.tick_boxes import BLANK, beside_words, sign
 from canon.ingest.skipped import SkipError, SkipReason, check_size
 
 _READ_SHARE = 0.04
@@ -68,6 +69,10 @@ def _page(source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, strokes: list[
         return page, page.box, True
     if layer.has_struck:
         page.notices.add(Notice.STRUCK)
+    if RIGHT_TO_LEFT.search("".join(word.text for word in layer.shown)):
+        page.notices.add(Notice.RIGHT_TO_LEFT)
+    if squares := beside_words(drawn.squares, page.words):
+        _add_tick_boxes(page, source, squares)
     pictures = list(_clipped(drawn.pictures, page.box))
     share = sum(picture.area for picture in pictures) / page.box.area
     if share > 0.5 and _transcribes(layer.hidden, source, drawn):
@@ -85,6 +90,17 @@ def _page(source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, strokes: list[
     if share > _NOTED_SHARE:
         page.notices.add(Notice.PICTURE)
     return page, None, False
+
+
+def _add_tick_boxes(page: Page, source: pypdfium2.PdfPage, squares: list[Box]) -> None:
+    """A square counts only if there are several of its size and one is blank. Others are icons."""
+    picture = grey(source, scale := fitting(source.get_size(), 2, OCR_PIXELS))
+    patches = (pixels(picture, scale, (box.left - 0.5, box.top - 0.5, box.right, box.bottom + 0.5)) for box in squares)
+    signs = {square: shown for square, shown in zip(squares, map(sign, patches), strict=True) if shown}
+    for square, shown in signs.items():
+        alike = [other for box, other in signs.items() if abs(box.width - square.width) < 1.5]
+        if len(alike) > 1 and BLANK in alike:
+            page.insert(Word(*square.edges, shown, square.edges))
 
 
 def _clipped(boxes: list[Box], page: Box) -> Iterator[Box]:
@@ -131,5 +147,12 @@ def _add_scan(page: Page, draw: Callable[[], tuple[np.ndarray, Box]], recognised
         for word in words:
             page.insert(word)
     elif words:
-        at = next((at for at, word in enumerate(page.words) if word.place[1] >= words[0].place[1]), len(page.words))
+        above = [
+            (round(bottom), at + 1)
+            for at, (left, _, right, bottom) in enumerate(word.place for word in page.words)
+            if bottom <= words[0].place[3] and left < box.right and box.left < right
+        ]
+        at = max(above, default=(0, 0))[1]
+        while 0 < at < len(page.words) and page.words[at].is_level_with(page.words[at - 1]):
+            at += 1
         page.words[at:at] = words

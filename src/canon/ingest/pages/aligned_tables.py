@@ -10,6 +10,7 @@ import numpy as np
 from canon.ingest.pages.lines import Line, Run, lines_from_top, parted
 from canon.ingest.pages.page import Box
 from canon.ingest.pages.rows import Column, Frame, Row, Table, is_figure, rows_of
+from canon.ingest.structure_detection import STOPS
 
 _LIST_LABEL = re.compile(r"\W|\d+(?:\.\d+)*\.?|\(?\w{1,4}[.)]")
 _OPENING = re.compile(r"/[sS]/|(?:If to|To|[A-Z][A-Za-z]+(?: [a-z]+)?:)(?= |$)|[A-Z]\w+:")
@@ -75,20 +76,21 @@ def _ends_table(last: Line, line: Line, extra: float) -> bool:
     """
     gaps = _gaps(last)
     if not _gaps(line):
-        return line.left < gaps[0][0] and line.right > gaps[0][1]
+        is_next_item = len(line.runs) == 2 and line.runs[0].right < last.left
+        return is_next_item or (line.left < gaps[0][0] and line.right > gaps[0][1])
     bridges = any(run.left < left and right < run.right for run in line.runs for left, right in gaps)
     has_figure = [any(is_figure(run.text) for run in one.runs) for one in (last, line)]
     return extra > _PAUSE and (bridges or (not has_figure[1] and (has_figure[0] or extra > 2 * _PAUSE)))
 
 
 def _heads_columns(line: Line, below: Line, left: float) -> bool:
-    """Whether a line above the table is the top of a header cell, and no title."""
-    return (
-        below.top - line.bottom < 0.6 * line.height
-        and line.height < 1.15 * below.height
-        and line.left > left + 0.35 * (below.right - left)
-        and line.right < below.right + 2 * line.height
-    )
+    """Whether a line above the table is the top of a cell, and no title."""
+    if below.top - line.bottom > _PAUSE * line.height or line.height > 1.15 * below.height:
+        return False
+    if below.runs[1:] and below.text[0].islower() and is_figure(below.runs[-1].text):
+        return line.right < below.runs[1].left and not line.text.endswith(STOPS)
+    is_within = line.right < below.right + 2 * line.height or abs(line.x - below.runs[-1].x) < line.height
+    return is_within and line.left > left + 0.35 * (below.right - left)
 
 
 def _columns(band: list[Line]) -> list[Column]:

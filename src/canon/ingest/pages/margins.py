@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from canon.ingest.pages.lines import Line, Sheet
@@ -16,6 +18,7 @@ _ALONE = re.compile(rf"[-–—\s]*(?:{_PAGE_WORD}\s*)?({_NUMBER})(?:\s*{_OF}\s*
 _IN_LINE = re.compile(
     rf"\b{_PAGE_WORD}\s*(\d{{1,4}})\b|(?:^|[|•·–—] |- )(\d{{1,4}})(?= ?{_OF} ?\d+$|$| [|•·–—-])", re.I
 )
+_STRAY = re.compile(rf"[-–—\s]*({_PAGE_WORD}\s*)?((?-i:[A-Z])-)?(\d{{1,4}})(?:\s*{_OF}\s*\d+)?[-–—.\s]*", re.I)
 _LABELLED = re.compile(r"([^:]+): ")
 
 
@@ -50,7 +53,30 @@ def cut_margins(sheets: list[Sheet], page_count: int) -> dict[int, Margin]:
         alternates = page - 2 in on and (page - 4 in on or page + 2 in on)
         if not (is_number or page - 1 in on or alternates):
             margins[page].lines.append(line)
+    for line, (sheet, label) in dict(_stray_numbers(sheets)).items():
+        sheet.lines.remove(line)
+        if not margins[sheet.page].label and all(other.top < line.bottom for other in sheet.lines):
+            margins[sheet.page] = margins[sheet.page]._replace(label=label)
     return margins
+
+
+def _stray_numbers(sheets: list[Sheet]) -> Iterator[tuple[Line, tuple[Sheet, str]]]:
+    """A filing that is printed again keeps its old page numbers, wherever they now fall. They count up, far apart."""
+    series: dict[str, list[tuple[Sheet, Line, str]]] = defaultdict(list)
+    for sheet in filter(lambda sheet: sheet.is_main, sheets):
+        for line in sheet.lines:
+            if not (found := _STRAY.fullmatch(line.runs[0].text) or _STRAY.fullmatch(line.runs[-1].text)):
+                continue
+            rest = line.text.replace(found[0], "", 1).strip()
+            is_alone = not rest and line.x > 0.3 * sheet.box.width + sheet.box.left
+            near = (other for other in sheet.lines if -0.5 < (other.top - line.top) / max(line.height, 1) < 2.5)
+            if (is_alone or (found[1] and found[0] == line.runs[0].text)) and list(near) == [line]:
+                series[f"{found[2]} {rest}"].append((sheet, line, (found[2] or "") + found[3]))
+    for members in series.values():
+        for (first, upper, number), (second, lower, following) in pairwise(members):
+            pages = second.page - first.page + (lower.y - upper.y) / first.box.height
+            if _value(following) == _value(number) + 1 and 0.2 < pages < 3:
+                yield from ((upper, (first, number)), (lower, (second, following)))
 
 
 class _Mark(NamedTuple):
@@ -99,6 +125,8 @@ def _is_in_margin(line: Line, sheet: Sheet) -> bool:
         if sum(abs(step) < 0.5 for step, _ in steps) == 1:
             return edge < _MARGIN or steps[0][0] > -0.5
         edge = edge if steps[0][0] <= -0.5 else 0
+    if line.left > sheet.box.x and sum(step < 0.5 for step, _ in steps) == 1:  # Alone, and set to the right.
+        return edge <= _MARGIN
     reach = 0.0
     for step, depth in steps:  # Lines that follow one another closely, out of the margin, are the body.
         if 0.5 < step < reach + 1.5:

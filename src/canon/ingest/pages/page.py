@@ -92,6 +92,7 @@ class Notice(StrEnum):
     OCR = "OCR, which can mistake letters and figures, was used to read {}"
     STORED_OCR = "the file's own OCR text, which can differ from the picture, was used to read {}"
     ILLEGIBLE = "writing that OCR could not make out was left out at {}"
+    RIGHT_TO_LEFT = "right-to-left text may be out of order at {}"
     STRUCK = "struck-out text was left out at {}"
     HIDDEN = "hidden text was left out at {}"
     PICTURE = "a small picture was left out at {}"

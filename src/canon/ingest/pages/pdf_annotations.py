@@ -12,11 +12,12 @@ import pypdfium2.raw as pdfium
 
 from canon.ingest.pages.page import Box, Comment, Notice, Page, Word
 from canon.ingest.pages.pdf_drawing import to_shown
+from canon.ingest.pages.tick_boxes import BLANK, TICKED
 
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _SILENT = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
 _STROKES = (pdfium.FPDF_ANNOT_LINE, pdfium.FPDF_ANNOT_INK)
-_TICKED = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
+_CHECKABLE = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOSEN = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
 _LINE_HEIGHT = 12
 
@@ -34,7 +35,9 @@ class Annotations:
     def add_to(self, page: Page, turn: int) -> None:
         """`turn` is that of the page itself."""
         boxes = [box for box, _ in (*self.fields, *self.typed)]
-        page.words = [w for w in page.words if not (w.is_ocr and any(box.holds(Box(*w.place)) for box in boxes))]
+        pictured = (word for word in page.words if word.is_ocr or word.text in (TICKED, BLANK))
+        replaced = {word for word in pictured if any(box.holds(Box(*word.place)) for box in boxes)}
+        page.words = [word for word in page.words if word not in replaced]
         heights = sorted(word.height for word in page.words) or [_LINE_HEIGHT]
         as_word = partial(_word, height=heights[len(heights) // 2], turn=page.words[0].turn if page.words else turn)
         values = [as_word(box, text) for box, text in self.fields if text]
@@ -110,8 +113,8 @@ def _stretches(annotation: Any, matrix: pypdfium2.PdfMatrix) -> Iterator[Box]:
 
 def _value(form: Any, widget: Any) -> str:
     kind = pdfium.FPDFAnnot_GetFormFieldType(form, widget)
-    if kind in _TICKED:
-        return "☒" if pdfium.FPDFAnnot_IsChecked(form, widget) else "☐"
+    if kind in _CHECKABLE:
+        return TICKED if pdfium.FPDFAnnot_IsChecked(form, widget) else BLANK
     if kind in _CHOSEN:
         options = range(pdfium.FPDFAnnot_GetOptionCount(form, widget))
         if chosen := [at for at in options if pdfium.FPDFAnnot_IsOptionSelected(form, widget, at)]:

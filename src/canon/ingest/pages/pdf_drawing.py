@@ -10,8 +10,10 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from canon.ingest.pages.page import Box
+from canon.ingest.pages.tick_boxes import is_square
 from canon.ingest.skipped import check_size
 
+_TYPE_SIZE = 12
 _MAX_SEGMENTS = 100_000
 """On one page. Beyond it lies a map or a drawing, whose lines are no rules."""
 
@@ -24,6 +26,8 @@ class Drawing:
     """Pictures and filled shapes, which may hide what was painted before."""
     pictures: list[Box] = field(default_factory=list)
     rules: list[Box] = field(default_factory=list)
+    squares: list[Box] = field(default_factory=list)
+    """Shapes of the size of a check box."""
     outlines: list[Box] = field(default_factory=list)
     """Filled shapes with many corners, as of letters that were turned into curves."""
 
@@ -59,6 +63,7 @@ def drawing(page: pypdfium2.PdfPage) -> Drawing:
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:
             pdfium.FPDFPath_GetDrawMode(handle, filled := ctypes.c_int(), stroked := ctypes.c_int())
             count, box = pdfium.FPDFPath_CountSegments(handle), _bounds(handle, matrix)
+            found.squares += [box] * is_square(box, _TYPE_SIZE)
             if filled.value and not box.is_rule:
                 found.covers.append((order, box))
                 found.outlines += [box] * (count // 12)

@@ -14,6 +14,8 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from canon.ingest import symbols
+from canon.ingest.notes import Mark
 from canon.ingest.pages.page import SLANTED, Box, Place, Word
 from canon.ingest.pages.pdf_drawing import Drawing, address, to_shown
 from canon.ingest.pages.pictures import fitting, grey
@@ -23,8 +25,10 @@ _BROKEN = "\ufffe"
 """PDFium's mark for a hyphen at the end of a line."""
 _WORD = re.compile(rf"[^\s{_BROKEN}]+{_BROKEN}?")
 _LIGATURES = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u00ad\ufdd0-\ufdef]")
 _BOLD = re.compile(rb"(?i)bold|black|cmbx")
+_SYMBOL_FONT = re.compile(rb"(?i)(wingdings|webdings|symbol)[ -]?(\d)?")
 _UNPAINTED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 _CONTRAST = 8
 """Of 255. Less than this cannot be seen."""
@@ -102,6 +106,8 @@ class _Glyphs:
             first = pdfium.FPDFText_GetCharIndexFromTextIndex(self._text, unit)
             letters = list(enumerate(found[0], first + size - len(found[0])))
             letters[0] = first, found[0][0]
+            if not found[0].isascii() and self._is_backwards(found[0], letters):
+                letters.reverse()
             follows_space = bool(text[end : found.start()].strip("\r\n"))
             source = self._source(letters[0])
             is_whole = source == self._source(letters[-1])
@@ -125,6 +131,11 @@ class _Glyphs:
             if (word := self._word(list(letters), piece.word.follows_space and not at)).text:
                 yield word, struck
 
+    def _is_backwards(self, word: str, letters: list[_Letter]) -> bool:
+        """PDFium puts only some right-to-left words into the order in which they are read."""
+        is_plain = not self._rotation and RIGHT_TO_LEFT.search(word) and word.isalpha()
+        return bool(is_plain) and self._place(letters[0])[0] < self._place(letters[-1])[0]
+
     def _source(self, letter: _Letter) -> int:
         return address(pdfium.FPDFText_GetTextObject(self._text, letter[0]))
 
@@ -135,23 +146,31 @@ class _Glyphs:
 
     def _word(self, letters: list[_Letter], follows_space: bool) -> Word:
         text = "".join(letter for _, letter in letters)
+        first, last = self._place(letters[0]), self._place(letters[-1])
+        pdfium.FPDFText_GetFontInfo(self._text, letters[0][0], self._font, len(self._font), None)
+        if font := _SYMBOL_FONT.search(self._font.value):
+            text = "".join(_symbol(letter, b" ".join(filter(None, font.groups())).decode()) for letter in text)
         if not (text.isascii() and text.isprintable()):
             text = _CONTROLS.sub("", re.sub(f"[\u00ad{_BROKEN}]$", "-", text))
             text = "".join(_LIGATURES.sub(lambda glyph: unicodedata.normalize("NFKC", glyph[0]), text).split())
-        first, last = self._place(letters[0]), self._place(letters[-1])
         place = min(first[0], last[0]), min(first[1], last[1]), max(first[2], last[2]), max(first[3], last[3])
         pdfium.FPDFText_GetMatrix(self._text, letters[0][0], matrix := pdfium.FS_MATRIX())
         angle = math.radians(self._rotation) - math.atan2(matrix.b, matrix.a)
         quarters = angle / (math.pi / 2)
         if abs(quarters - round(quarters)) < 0.1:
             turn = round(quarters) % 4
-            pdfium.FPDFText_GetFontInfo(self._text, letters[0][0], self._font, len(self._font), None)
             is_bold = bool(_BOLD.search(self._font.value))
             return Word(*(Box(*place).turned(turn).edges if turn else place), text, place, turn, follows_space, is_bold)
         start, end = (complex(box.x, box.y) * cmath.rect(1, -angle) for box in (Box(*first), Box(*last)))
         half = Box(*first).height / 2
         edges = start.real - half, start.imag - half, end.real + half, start.imag + half
         return Word(*edges, text, place, SLANTED, follows_space)
+
+
+def _symbol(letter: str, font: str) -> str:
+    """PDFium knows the Symbol font, unless the file maps it to private characters as Word does."""
+    is_known = font.lower() == "symbol" and unicodedata.category(letter) != "Co"
+    return letter if is_known else symbols.shown(letter, font).replace(Mark.SYMBOL, letter)
 
 
 def _seen(page: pypdfium2.PdfPage, pieces: list[_Piece], drawing: Drawing) -> tuple[list[bool], list[Box]]:
@@ -180,9 +199,9 @@ def _seen(page: pypdfium2.PdfPage, pieces: list[_Piece], drawing: Drawing) -> tu
         word = piece.word
         left, top, right, bottom = word.place
         margin = 0.15 * word.height * (word.turn == 0 and word.text.isalnum())  # Keeps the next line's ink out.
-        patch = pixels(
-            change if piece.source in doubted else picture, scale, (left, top + margin, right, bottom - margin)
-        )
+        inset = (right - left > 4) * 1.1 / scale  # Keeps out the edge of a black bar that fits the word.
+        place = left + inset, top + margin, right - 2 * inset, bottom - margin
+        patch = pixels(change if piece.source in doubted else picture, scale, place)
         if not patch.size or word.height < _LEAST_HEIGHT:
             return False
         return bool(patch.max() - (0 if piece.source in doubted else patch.min()) >= _CONTRAST)

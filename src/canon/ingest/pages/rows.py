@@ -87,7 +87,7 @@ def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int,
     if found.columns:
         labels = sum(row[0].text.endswith(":") for row in cells)
         is_form = cells[0][0].text.endswith(":") and labels > len(cells) / 2 and EMPTY in cells[0]
-        parts = table(cells, False if is_form else None)
+        parts = table(cells, False if is_form or _starts_like_the_rest(cells) else None)
     else:
         parts = (Part(BlockKind.ROW, " | ".join(cell.text for cell in row), row=at) for at, row in enumerate(cells))
     for part in parts:
@@ -95,6 +95,16 @@ def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int,
             word for cell in found.rows[part.row] for run in cell if run not in found.cut_off for word in run.words
         ]
         yield part, found.later_pages.get(part.row, found.page), words
+
+
+def _starts_like_the_rest(cells: list[list[Cell]]) -> bool:
+    """A column that goes on with `Schedule 2` and `Schedule 3` is not named `Schedule 1`."""
+    return len(cells) > 2 and any(
+        len({re.sub(r"\d+", "0", cell.text) for cell in column}) == 1
+        and any(map(str.isalpha, column[0].text))
+        and not column[1].join
+        for column in zip(*cells[:3], strict=True)
+    )
 
 
 def _text(cell: list[Run]) -> str:
@@ -115,7 +125,10 @@ def rows_of(groups: list[list[Row]], is_ruled: bool) -> list[Row]:
     is_ruled = is_ruled and (is_spaced or max(map(len, groups)) < 3)
     rows: list[Row] = []
     for first, *lines in groups:
-        rows.append([list(cell) for cell in first])
+        if rows and not any(rows[-1][1:]) and not is_ruled and continues(rows[-1], first):  # A label that wraps.
+            lines.insert(0, first)
+        else:
+            rows.append([list(cell) for cell in first])
         for line in lines:
             if _starts_row(rows[-1], line, is_ruled, is_spaced or (len(rows) == 1 and len(groups) > 1)):
                 rows.append([[] for _ in line])

@@ -7,13 +7,20 @@ import cv2
 import numpy as np
 
 from canon.ingest.pages.page import Box, Notice, Page, Word
-from canon.ingest.pages.strikes import Strokes, without
+from canon.ingest.pages.scan_letters import Middles, add_box, strike
+from canon.ingest.pages.scan_marks import Marks
 from canon.models.local.ocr import Spelling, find_lines, sides, spell
 
 _LEGIBLE = 0.85
 """The least confidence in a line. Print scores above 0.95; handwriting and unknown scripts mostly below this."""
 _TYPE_HEIGHT = 0.85
 """Of the box that is found around a line."""
+_WIDEST_LETTER = 1.15
+"""Of the type's height."""
+_LAG = 0.12
+"""Of the type's height. The model names a letter once it has passed its middle."""
+_SQUARE_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
+"""Some of its characters look like check boxes."""
 
 
 def scanned(picture: np.ndarray, box: Box) -> Page:
@@ -23,9 +30,9 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
         return page
     turns = _turns(picture, lines)
     lines = np.array([np.roll(corners, -turn, axis=0) for corners, turn in zip(lines, turns, strict=True)])
-    spellings = [spell(picture, corners) for corners in lines]
+    spellings = [_ticked(spell(picture, corners)) for corners in lines]
     doubtful = sum(len(spelling.text) for spelling in spellings if spelling.confidence < _LEGIBLE)
-    if doubtful > 3:
+    if doubtful:
         page.notices.add(Notice.ILLEGIBLE)
     if doubtful > sum(len(spelling.text) for spelling in spellings) / 2:
         return page
@@ -35,23 +42,32 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
     widths, heights = sides(lines).T
     usual = float(np.median(np.repeat(heights, (widths // heights + 1).astype(int))))
     found = []
+    letters: Middles = {}
     for corners, turn, spelling, height in zip(lines, turns, spellings, heights, strict=True):
         if spelling.confidence >= _LEGIBLE:
             # A box's height depends on the letters in it, so only a great difference is one of type size.
             size = _TYPE_HEIGHT * scale * (usual if 0.6 < height / usual < 1.4 else float(height))
             shown, straight = (cv2.transform(one[None], to_page)[0] for one in (corners, _moved(corners, straighten)))
-            found.append(list(_words(spelling, shown, straight, turn, size)))
-    level = cv2.warpAffine(picture, straighten, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    page.rules = [Box(*cv2.transform(rule[None], to_page).ravel().tolist()) for rule in _rules(level, usual)]
-    words = _from_top(found)
-    strokes = Strokes(page.rules, words)
-    struck = {word for word in words if any(_overlap(stroke, word) > 0.8 for stroke in strokes.through(word))}
-    page.words = without(words, struck)
-    if struck:
-        page.notices.add(Notice.STRUCK)
+            own = dict(_words(spelling, shown, straight, turn, size))
+            found.append(list(own))
+            letters |= own
+    marks = Marks(cv2.warpAffine(picture, straighten, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE), usual)
+    page.rules = [_box_moved(rule, to_page) for rule in marks.rules()]
+    page.words = _from_top(found)
+    strike(page, letters, [_box_moved(dash, to_page) for dash in marks.dashes()])
+    if len(_SQUARE_SCRIPT.findall("".join(word.text for word in page.words))) <= 0.2 * len(page.words):
+        for square, sign in marks.tick_boxes():
+            place = _box_moved(_box_moved(square, cv2.invertAffineTransform(straighten)), to_page)
+            add_box(page, letters, _box_moved(square, to_page), place, sign, max(turns, key=turns.count))
     if page.words:
         page.notices.add(Notice.OCR)
     return page
+
+
+def _ticked(spelling: Spelling) -> Spelling:
+    """The model has hardly seen a tick, and takes it for one of these, with doubt."""
+    is_tick = spelling.text in ("√", "✓") or (spelling.text in ("V", "v") and spelling.confidence < _LEGIBLE)
+    return Spelling("✓", [0.5], 1) if is_tick else spelling
 
 
 def _turns(picture: np.ndarray, lines: np.ndarray) -> list[int]:
@@ -80,17 +96,38 @@ def _moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.asarray(cv2.transform(points[None], matrix)[0])
 
 
-def _words(spelling: Spelling, shown: np.ndarray, straight: np.ndarray, turn: int, size: float) -> Iterator[Word]:
-    """`shown` and `straight` are the corners of the line on the page, before and after its skew is undone."""
+def _box_moved(box: Box, matrix: np.ndarray) -> Box:
+    return Box(*_moved(np.reshape(box.edges, (2, 2)).astype(float), matrix).ravel().tolist())
+
+
+def _words(
+    spelling: Spelling, shown: np.ndarray, straight: np.ndarray, turn: int, size: float
+) -> Iterator[tuple[Word, list[float]]]:
+    """Each word, and the middles of its letters.
+
+    `shown` and `straight` are the corners of the line on the page, before and after its skew is undone.
+    """
     line = Box(*straight.min(axis=0).tolist(), *straight.max(axis=0).tolist()).turned(turn)
     half_letter = 0.25 * size / line.width
+    spelling = _spaced(spelling, _WIDEST_LETTER * size / line.width)
     for word in re.finditer(r"\S+", spelling.text):
         start = max(0, spelling.positions[word.start()] - half_letter)
         end = min(1, spelling.positions[word.end() - 1] + half_letter)
         corners = np.array([a + at * (b - a) for a, b in (shown[:2], shown[:1:-1]) for at in (start, end)])
         (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
         edges = line.left + start * line.width, line.y - size / 2, line.left + end * line.width, line.y + size / 2
-        yield Word(*edges, word[0], (left, top, right, bottom), turn, is_ocr=True)
+        middles = [line.left + at * line.width - _LAG * size for at in spelling.positions[word.start() : word.end()]]
+        yield Word(*edges, word[0], (left, top, right, bottom), turn, is_ocr=True), middles
+
+
+def _spaced(spelling: Spelling, widest: float) -> Spelling:
+    """The model may give no space where it passes over something that is no letter."""
+    letters: list[tuple[str, float]] = []
+    for letter, at in zip(spelling.text, spelling.positions, strict=True):
+        if letters and at - letters[-1][1] > widest:
+            letters.append((" ", at))
+        letters.append((letter, at))
+    return spelling._replace(text="".join(letter for letter, _ in letters), positions=[at for _, at in letters])
 
 
 def _from_top(lines: list[list[Word]]) -> list[Word]:
@@ -102,19 +139,3 @@ def _from_top(lines: list[list[Word]]) -> list[Word]:
         else:
             rows.append([line])
     return [word for row in rows for line in sorted(row, key=lambda line: line[0].left) for word in line]
-
-
-def _rules(picture: np.ndarray, line_height: float) -> Iterator[np.ndarray]:
-    """The two ends of each thin, straight stroke that is longer than any in a letter."""
-    ink = cv2.adaptiveThreshold(picture, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 31, 40)
-    length = round(1.1 * line_height) | 1
-    for is_level, shape in ((True, (1, length)), (False, (length, 1))):
-        strokes = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
-        _, _, boxes, centres = cv2.connectedComponentsWithStats(strokes)
-        for (left, top, width, height, area), (x, y) in zip(boxes[1:], centres[1:], strict=True):
-            if area / max(width, height) < 0.25 * line_height:
-                yield np.array([(left, y), (left + width, y)] if is_level else [(x, top), (x, top + height)], float)
-
-
-def _overlap(rule: Box, word: Box) -> float:
-    return (min(rule.right, word.right) - max(rule.left, word.left)) / word.width
