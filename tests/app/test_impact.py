@@ -35,9 +35,10 @@ def test_a_quote_that_only_moved_needs_no_review(states):
 
 def test_a_changed_quote_is_shown_beside_its_successor(canon, states):
     edit("900", "950")
-    assert states(exits=1) == ["intact", "changed", "intact", "intact"]
+    assert states(exits=1) == ["new_evidence", "changed", "intact", "intact"]  # Both quotes are of one paragraph.
     shown = canon("impact", "docs").out.splitlines()
     assert any("900 EUR" in line and "950 EUR" in line for line in shown)
+    assert any("Taken out: “900”." in line for line in shown)
 
 
 def test_a_quote_whose_sentence_has_grown_is_changed(states):

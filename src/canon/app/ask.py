@@ -14,12 +14,13 @@ from canon.app.question_files import Column, QuestionFile, read_questions
 from canon.app.recording import RunRequest
 from canon.app.run import run_flow
 from canon.core.config_files import validate
-from canon.core.errors import CanonError, ContractError
+from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import choose
+from canon.record.each import Each, Unit
 from canon.record.manifest import FlowManifest
-from canon.record.plan import Subject, as_item, check_step_count, parse_subjects
+from canon.record.plan import Subject, as_item, parse_subjects
 from canon.record.policy import VerificationPolicy
 from canon.store.run import StoredRun
 
@@ -127,10 +128,13 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowMani
     entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
     if request.each and request.each_folder:
         raise ContractError("bad_usage", "Give --each or --each-folder, not both.")
-    asked = _on_each(request, data) if request.each or request.each_folder else request.subjects
+    unit = Unit.FOLDER if request.each_folder else Unit.DOCUMENT if request.each else None
+    each = Each.of(unit, request.subjects) if unit and request.subjects else None
+    asked = each.expand(request.subjects, data.dataset.sources) if each else request.subjects
     choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k", "retriever")}
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
     choices["options"] = {"amendments": True} if request.each_folder and asked else None
+    choices["each"] = each.declared if each else None
     manifest = {
         "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
         "tenant_id": tenant_id,
@@ -158,28 +162,6 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowMani
 
 def dataset_name(docs: Path) -> str:
     return Path(os.path.normpath(docs.absolute())).name or "root"
-
-
-def folder_of(source: str) -> str:
-    """A source's scope under `--each-folder`: its top folder, with the slash. A file in no folder stands alone."""
-    folder, slash, _ = source.partition(".jsonl#")[0].partition("/")
-    return folder + slash if slash else source
-
-
-def _on_each(request: AskRequest, data: BoundDataset) -> list[Subject]:
-    """A scope that matches nothing stays as it is, so that its question fails in the open."""
-
-    def scopes(subject: Subject) -> Sequence[str | None]:
-        try:
-            sources = data.dataset.matching(subject.scope)
-        except CanonError:
-            return [subject.scope]
-        return list(dict.fromkeys(map(folder_of, sources))) if request.each_folder else sources
-
-    asked = request.subjects
-    matched = [scopes(subject) for subject in asked]
-    check_step_count(sum(map(len, matched)))
-    return [subject._replace(scope=scope) for subject, found in zip(asked, matched, strict=True) for scope in found]
 
 
 def _given(values: dict[str, Json]) -> dict[str, Json]:

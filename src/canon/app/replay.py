@@ -5,8 +5,10 @@ from pathlib import Path
 
 from canon.app.options import Options
 from canon.app.recording import RunRequest, StartedRunError, start
+from canon.audit.diff.causes import inventory
 from canon.audit.diff.comparison import Comparison, compare
 from canon.core.errors import CanonError, ContractError
+from canon.record.each import followed
 from canon.record.header import ExecutionBudget, ReplayKind, RunMode, RunStatus
 from canon.record.manifest import FlowManifest
 from canon.record.plan import ExecutionPlan
@@ -58,7 +60,7 @@ def replay(
     else:
         location = against or (None if manifest else Path(was.dataset.location))
         budget = was.budget if options.budget == ExecutionBudget() else options.budget
-        run = _over_documents(location, request, store, replace(options, budget=budget))
+        run = _over_documents(original, location, request, store, replace(options, budget=budget))
     if run.standing.status is RunStatus.INTERRUPTED and (error := run.standing.error):
         raise StartedRunError(CanonError(error.code, "The replay was interrupted, so it has no verdict."), run)
     return Replay(original, run, compare(original, run))
@@ -83,7 +85,9 @@ def _from_the_record(original: StoredRun, request: RunRequest, store: Store, opt
     return start(header, (), store, services)
 
 
-def _over_documents(location: Path | None, request: RunRequest, store: Store, options: Options) -> StoredRun:
+def _over_documents(
+    original: StoredRun, location: Path | None, request: RunRequest, store: Store, options: Options
+) -> StoredRun:
     """Documents that are not the declared ones become a version of their own, so the new record is true to them."""
     from canon.app.datasets import read_declared
     from canon.app.plan import environment
@@ -104,4 +108,7 @@ def _over_documents(location: Path | None, request: RunRequest, store: Store, op
         declared = declared.but(dataset_hash=data.dataset.hash, dataset_version=data.version)
     if location:
         declared = declared.but(storage_uri=str(data.location))
-    return run_over(data, replace(request, plan=request.plan.over(declared, environment())), store, options)
+    plan = request.plan
+    if request.replay_source and request.replay_source.origin.form is ReplayKind.AGAINST:
+        plan = followed(original.header.but(plan=plan), inventory(original), data.dataset.sources)
+    return run_over(data, replace(request, plan=plan.over(declared, environment())), store, options)

@@ -20,6 +20,7 @@ from canon.index.library import Library, retrieve, tools
 from canon.readers.interface import Reader, ReadingKind
 from canon.readers.registry import choose, dump, restore
 from canon.record.citations import kept_document, kept_outline, locate
+from canon.record.each import Each
 from canon.record.manifest import FlowManifest, TaskDeclaration
 from canon.record.output import NO_OUTPUT, Output
 from canon.record.plan import APPROVAL, BUILT_IN, Subject, Task, parse_subjects
@@ -54,6 +55,7 @@ class _Reading(_Retrieving):
     base_url: str | None = None
     min_confidence: float | None = None
     options: dict[str, Json] = {}
+    each: Each | None = None
 
 
 class _Answer(_Reading):

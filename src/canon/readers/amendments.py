@@ -12,6 +12,7 @@ from dataclasses import replace
 from canon.readers.interface import Proposal, ReaderContext, Reading
 from canon.record.claims import Status
 from canon.record.documents import Document, Excerpt, Passage
+from canon.text.clause_numbers import opening_number, overlap, references
 from canon.text.quantities import Date, Match, Quantity, Value, compare, values
 from canon.text.words import terms
 
@@ -33,11 +34,6 @@ _CHANGES = re.compile(
 _UNCHANGED = re.compile(
     r"\b(?:except as|save as|other than as|all other|full force|unchanged|unaffected|as amended|whereas|wish to)\b",
     re.IGNORECASE,
-)
-_NUMBER = r"\d{1,2}(?:\.\d{1,2})*"
-_OPENING_NUMBER = re.compile(rf"[\s#*]*(?:(?:section|clause|article|§)\s*)?({_NUMBER})[.):\s]", re.IGNORECASE)
-_REFERENCE = re.compile(
-    rf"(?:\b(?:section|clause|article|paragraph)s?|§)\s*((?:{_NUMBER}(?:\(\w\))?(?:,? and |, )?)+)", re.IGNORECASE
 )
 _OPENING_BYTES = 1500
 _TITLE_WORDS = 14
@@ -125,11 +121,11 @@ def _changes(passage: Excerpt) -> bool:
 
 def _points_at(change: Passage, reading: Reading) -> bool:
     """Whether it names the clause of a quote, or else repeats the answer."""
-    named = [number for found in _REFERENCE.findall(change.text) for number in re.findall(_NUMBER, found)]
+    named = references(change.text)
     quotes = [quote for proposal in reading.proposals for quote in proposal.quotes[:1]]
     clauses = [clause for quote in quotes if quote.document is not change.document and (clause := _clause(quote))]
     if named and clauses:
-        return any(f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.") for a in named for b in clauses)
+        return any(overlap(a, b) for a in named for b in clauses)
     main = reading.proposals[0]
     answer = (main.mark or main.quotes[0]).text
     if figures := _figures(answer):
@@ -143,8 +139,8 @@ def _clause(quote: Excerpt) -> str | None:
     """The number of the quote's paragraph, or of the nearest one before it."""
     starts = [block.sentences[0][0] for block in quote.document.outline.blocks if block.sentences[0] < quote.span[::-1]]
     for start in reversed(starts[-_CLAUSE_BLOCKS:]):
-        if found := _OPENING_NUMBER.match(quote.document.text[start : start + 40].decode(errors="ignore")):
-            return found[1]
+        if found := opening_number(quote.document.text[start : start + 40].decode(errors="ignore")):
+            return found
     return None
 
 

@@ -42,11 +42,11 @@ class CarryOver:
         if (found := self._decisions.shown.get(record.step.index)) is None:
             return _UNDECIDED
         review = as_made(found, Remarks.model_validate_json(self._run.blobs.get(found.decision.remarks)))
-        if review.stands and (changes := tuple(self._changes(found.decision, record))):
+        if review.stands and (changes := tuple(self._changes(found.decision, review, record))):
             return review.but(state=ReviewState.STALE, was=review.state, changes=changes)
         return review
 
-    def _changes(self, decision: Decision, record: StepRecord) -> Iterator[Change]:
+    def _changes(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
         changed = dict(self._decisions.changes(decision))
         for source, kind in changed.items():
             old, new = decision.seen.get(source), seen_by(record).get(source)
@@ -56,11 +56,12 @@ class CarryOver:
                     change = change.but(removed=self._only_in(old, new), added=self._only_in(new, old))
             yield change
         if decision.scope is None and decision.inventory != self._run.header.dataset.inventory:
-            yield from (change for change in self._new_evidence(decision, record) if change.source not in changed)
+            found = self._new_evidence(decision, review, record)
+            yield from (change for change in found if change.source not in changed)
 
-    def _new_evidence(self, decision: Decision, record: StepRecord) -> Iterator[Change]:
-        """New text that the run cites, or that ranked in its searches. Where that cannot be told, any new text."""
-        from canon.audit.impact.evidence import bears_on, ranking
+    def _new_evidence(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
+        """New text that the run cites, or that its searches found and `impact` would flag. Where that cannot be told, any new text."""
+        from canon.audit.impact.evidence import Asked, Signs, ranking
         from canon.index.library import recorded_hits
 
         if (known := self._run.new_evidence) is not None:
@@ -73,13 +74,17 @@ class CarryOver:
         cited = (record.output or NO_OUTPUT).conclusion.cited
         found: dict[str, dict[str, None]] = {}
         try:
-            ranked = [passage for made in searches for passage in ranking(recorded_hits(made, self._document))]
-            for passage in ranked:
+            searched = [recorded_hits(made, self._document) for made in searches]
+            ranked = {passage for hits in searched for passage in ranking(hits)}
+            asked = Asked(decision.question, None, review.answer, review.citations)
+            signs = Signs(asked, [self._document(place.document) for place in decision.cited], ())
+            for passage in (hit.passage for hits in searched for hit in hits):
                 source, text = passage.document.source, _flat(passage.text)
                 if source not in edited or (source in decision.seen and text in self._wordings(decision.seen[source])):
                     continue
                 is_cited = any(p.source == source and p.span[0] <= passage.span[0] < p.span[1] for p in cited)
-                if is_cited or bears_on(passage, decision.question, is_in_new_document=source not in then):
+                flags = {"ranks": passage in ranked, "is_in_new_document": source not in then}
+                if is_cited or signs.reason(passage, is_close=False, **flags):
                     found.setdefault(source, {})[text] = None
         except MissingBlobError:
             searches = []

@@ -1,11 +1,13 @@
 """What a replay or an observation takes over from the earlier run."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from canon.core.calls import RETRIEVE
 from canon.record.header import Origin, Pending, ReplayKind, RunState
 from canon.record.history import History, StepRecord, StepVerdict
 from canon.record.output import Approval
+from canon.record.plan import Step
 from canon.runtime.gate import Receipts
 from canon.runtime.step_runner import StepJob
 
@@ -29,7 +31,8 @@ class ReplaySource:
         )
 
     def apply(self, job: StepJob) -> StepJob:
-        earlier = self._advance_to(job.step.index)
+        index = self._indexes.get(_asked(job.step)) if self._form is ReplayKind.AGAINST else job.step.index
+        earlier = None if index is None else self._advance_to(index)
         if earlier and self._form in (ReplayKind.RECORDED, ReplayKind.OBSERVED):
             return replace(job, stored=earlier, update=earlier.update)
         if earlier and self._form is ReplayKind.AGAINST and not job.task.functions:
@@ -47,6 +50,11 @@ class ReplaySource:
             self._note(review)
         return self._approvals.get(pending.digest)
 
+    @cached_property
+    def _indexes(self) -> dict[object, int]:
+        """Other documents may add or remove steps, so a step is known by what it was asked."""
+        return {_asked(step): step.index for step in self._history.header.plan.steps}
+
     def _advance_to(self, index: int) -> StepRecord | None:
         while self._current is None or self._current.step.index < index:
             if (record := next(self._steps, None)) is None:
@@ -58,3 +66,7 @@ class ReplaySource:
     def _note(self, review: StepVerdict) -> None:
         if approval := review.approval:
             self._approvals[approval.digest] = approval.but(carried_from=approval.carried_from or self._history.run_id)
+
+
+def _asked(step: Step) -> object:
+    return step.agent, step.subject.id, step.subject.text, step.subject.scope

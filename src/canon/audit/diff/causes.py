@@ -8,6 +8,7 @@ from canon.core.records import Json
 from canon.record.history import Effect, StepRecord
 from canon.record.output import NO_OUTPUT
 from canon.record.plan import Task
+from canon.record.scopes import in_scope
 from canon.store.run import StoredRun
 
 _NAMED = 5
@@ -31,6 +32,9 @@ class Causes:
 
     def of(self, old: StepRecord | None, new: StepRecord | None) -> list[str]:
         if old is None or new is None:
+            scopes = [record.step.subject.scope for record in (old, new) if record]
+            if sources := in_scope(scopes[0] or "", tuple(self._changed_sources)):
+                return [f"{source} {self._changed_sources[source]}." for source in sources[:_NAMED]]
             return [f"Only the {'second' if old is None else 'first'} run has a result for this step."]
         direct = [*self._documents(old, new), *self._rules(old, new), *self._settings(old, new), *_replies(old, new)]
         return direct or list(self._indirect(old, new))

@@ -7,22 +7,31 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import zip_longest
 
-from canon.audit.diff.causes import Causes, shared_extractors
+from canon.audit.diff.causes import shared_extractors
+from canon.audit.diff.changes import Change, ChangeKind, Changes
+from canon.audit.impact.revision import DocumentChanges
 from canon.core.canonical import encode, fingerprint
 from canon.core.records import Json, Record
 from canon.record.header import ReplayKind
 from canon.record.history import StepRecord
 from canon.record.manifest import Acceptability, ReplayMode
 from canon.record.output import NO_OUTPUT
+from canon.record.plan import ExecutionPlan
 from canon.record.trace_hash import projection
-from canon.store.results import Result
 from canon.store.run import StoredRun
 
-_CONTENT = {"events", "evidence", "artifacts", "entropy"}
+_CONTENT = {"events", "evidence", "artifacts", "entropy", "new_evidence"}
 _TOLERATED = {
     Acceptability.EXACT_MATCH: set(),
     Acceptability.INVARIANT_PRESERVING: _CONTENT,
     Acceptability.STATISTICALLY_BOUNDED: _CONTENT | {"statuses"},
+}
+_COUNTED = {
+    ChangeKind.NEW_EVIDENCE: "The same, with new text to read",
+    ChangeKind.ADDED: "New results",
+    ChangeKind.REMOVED: "Results no longer there",
+    ChangeKind.MOVED: "The same, with a quote that only moved",
+    ChangeKind.RETRIEVAL: "The same, with other passages looked at",
 }
 
 
@@ -38,20 +47,6 @@ class Difference(Record):
     observed: Json
 
 
-class Change(Record):
-    """A step that came out differently. One side is None where only the other run has the step."""
-
-    before: Result | None
-    after: Result | None
-    what: tuple[str, ...]
-    causes: tuple[str, ...]
-
-    @property
-    def is_visible(self) -> bool:
-        """False where only the passages that were looked at differ."""
-        return not {"answer", "citations", "status", "artifacts", "error", "decision"}.isdisjoint(self.what)
-
-
 class Comparison(Record):
     verdict: ReplayVerdict
     diff: dict[str, Difference]
@@ -59,14 +54,33 @@ class Comparison(Record):
     warnings: dict[str, Difference]
     """What it allows."""
     changes: tuple[Change, ...]
+    compared: int = 0
+    """How many results both runs have."""
+    documents: DocumentChanges = DocumentChanges()
+
+    def of_kind(self, kind: ChangeKind) -> list[Change]:
+        return [change for change in self.changes if change.kind is kind]
+
+    @property
+    def headline(self) -> str:
+        counts = ((len(self.of_kind(kind)), text) for kind, text in _COUNTED.items())
+        changed = f"{len(self.of_kind(ChangeKind.CHANGED)):,} of {self.compared:,} changed."
+        return " ".join([changed, *(f"{text}: {count:,}." for count, text in counts if count)])
 
 
 def compare(first: StoredRun, second: StoredRun) -> Comparison:
     manifest, origin = first.header.plan.manifest, second.header.origin
     is_one_format = first.header.format == second.header.format
-    before, after, causes = _Side(first, is_one_format), _Side(second, is_one_format), Causes(first, second)
-    changes = [change for pair in _pairs(first, second) if (change := _change(*pair, before, after, causes))]
+    is_against = bool(origin and origin.form is ReplayKind.AGAINST and origin.run_id == first.run_id)
+    before, after, finder = _Side(first, is_one_format), _Side(second, is_one_format), Changes(first, second)
+    changes, compared = [], 0
+    for old, new in _pairs(first, second):
+        compared += bool(old and new)
+        if change := finder.between(old, new, before.add(old), after.add(new)):
+            changes.append(change)
     expected, observed = _declared(first, first) | before.facts(), _declared(second, first) | after.facts()
+    if is_against:
+        observed["plan_hash"] = _over_the_same_sources(second, first).hash_over(manifest.dataset)
     for facts, extractors in zip((expected, observed), shared_extractors(first, second), strict=True):
         facts["environment_fingerprint"] = fingerprint(extractors)
     found = {
@@ -74,6 +88,8 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
         for key, value in expected.items()
         if value != observed[key]
     }
+    if unsettled := sum(change.kind is ChangeKind.NEW_EVIDENCE for change in changes):
+        found["new_evidence"] = Difference(expected=0, observed=unsettled)
     if manifest.replay_acceptability is Acceptability.STATISTICALLY_BOUNDED:
         found |= _outside_envelope(first, second, before.claims, after.claims)
     allowed = {
@@ -81,7 +97,7 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
         ReplayMode.BOUNDED: _TOLERATED[manifest.replay_acceptability],
         ReplayMode.OBSERVATIONAL: set(found),
     }[manifest.replay_mode]
-    if origin and origin.form is ReplayKind.AGAINST and origin.run_id == first.run_id:
+    if is_against:
         allowed = allowed | {"dataset"}
     diff = {key: difference for key, difference in found.items() if key not in allowed}
     warnings = {key: difference for key, difference in found.items() if key in allowed}
@@ -96,7 +112,25 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
         verdict = ReplayVerdict.NON_CERTIFIABLE
         if origin:
             diff["non_certifiable"] = Difference(expected=False, observed=True)
-    return Comparison(verdict=verdict, diff=diff, warnings=warnings, changes=tuple(changes))
+    return Comparison(
+        verdict=verdict,
+        diff=diff,
+        warnings=warnings,
+        changes=tuple(changes),
+        compared=compared,
+        documents=finder.documents,
+    )
+
+
+def _over_the_same_sources(second: StoredRun, first: StoredRun) -> ExecutionPlan:
+    """An `--each` run that followed its documents has other steps, and is still the same plan."""
+    plan, earlier = second.header.plan, {task.agent: task.subjects for task in first.header.plan.tasks}
+    tasks = []
+    for task in plan.tasks:
+        declared, subjects = plan.manifest.tasks.get(task.agent), earlier.get(task.agent, ())
+        was, now = ({one._replace(scope=None) for one in side} for side in (subjects, task.subjects))
+        tasks.append(task.but(subjects=subjects) if declared and "each" in declared.params and now <= was else task)
+    return plan.with_tasks(tuple(tasks))
 
 
 def _declared(run: StoredRun, first: StoredRun) -> dict[str, Json]:
@@ -185,17 +219,3 @@ def _pairs(first: StoredRun, second: StoredRun) -> Iterator[tuple[StepRecord | N
                     waiting[side].setdefault(key, []).append(record)
     yield from ((record, None) for records in waiting[0].values() for record in records)
     yield from ((None, record) for records in waiting[1].values() for record in records)
-
-
-def _change(
-    old: StepRecord | None, new: StepRecord | None, before: _Side, after: _Side, causes: Causes
-) -> Change | None:
-    was, now = before.add(old), after.add(new)
-    if was == now:
-        return None
-    return Change(
-        before=Result.of(old, before.run.blobs) if old else None,
-        after=Result.of(new, after.run.blobs) if new else None,
-        what=tuple(key for key in was | now if was.get(key) != now.get(key)),
-        causes=tuple(causes.of(old, new)),
-    )

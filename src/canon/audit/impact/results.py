@@ -1,47 +1,31 @@
 """What a change of documents does to the stored results. No model runs: this compares text, and ranks by words."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from enum import StrEnum
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from canon.audit.impact.dataset_diff import Revision
+from canon.audit.impact.evidence import Asked, ranking
+from canon.audit.impact.revision import ImpactState, QuoteChange, Revision, Snapshot, state_of
 from canon.core.records import Record
 from canon.index.contract import Contract, Mode
 from canon.index.library import Library
-from canon.record.citations import cite
-from canon.record.claims import Citation, Status
+from canon.record.claims import Status
 from canon.record.documents import Excerpt
+from canon.record.each import each_of
 from canon.record.header import ReplayKind, RunMode
-from canon.record.output import NO_OUTPUT
-from canon.record.plan import Step, Task
+from canon.record.plan import Subject
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
-_SHOWN = 3
+_BY_WORDS = Contract(mode=Mode.LEXICAL, top_k=50)
+_LONGEST_QUERY = 600
+_UNJUDGED = (Status.FAILED, Status.REJECTED, Status.WAITING)
 
 Libraries = Callable[[tuple[str, ...], tuple[str, ...]], Library]
 """The documents as they are now, under a run's `include` and `exclude`."""
-
-
-class ImpactState(StrEnum):
-    """Where several fit, the first wins."""
-
-    SOURCE_GONE = "source_gone"
-    CHANGED = "changed"
-    NEW_EVIDENCE = "new_evidence"
-    MOVED = "moved"
-    INTACT = "intact"
-
-    @property
-    def needs_review(self) -> bool:
-        return self not in (ImpactState.MOVED, ImpactState.INTACT)
-
-
-class QuoteChange(Record):
-    state: ImpactState
-    old: Citation | None
-    """None for new evidence."""
-    new: Citation | None
-    """What stands in the old quote's stead, if anything does."""
+Question = tuple[str, str | None, tuple[str, ...]]
+"""The kind of step, its text, and the run's `include`."""
 
 
 class Affected(Record):
@@ -65,77 +49,113 @@ def counts(run: StoredRun) -> bool:
     )
 
 
-def affected(runs: Iterable[StoredRun], library_for: Libraries) -> Iterator[Affected]:
-    """The newest result of each question. Runs come newest first; a failed or rejected result hides no older one."""
-    answered: set[object] = set()
-    for run in runs:
-        header = run.header
-        tasks = {task.agent: task for task in header.plan.tasks}
-        include, exclude = header.plan.manifest.dataset.include, header.plan.manifest.dataset.exclude
-        asked = {_key(step, include) for step in header.plan.steps if step.subject.text} - answered
-        newest = [
-            record
-            for record in (run.history().steps() if asked else ())
-            if record.output and not record.error and _key(record.step, include) in asked
-        ]
-        if not newest:
-            continue
-        steps = [record.step for record in newest]
-        answered.update(_key(step, include) for step in steps)
-        retrieved = {
-            place.source: place.document for record in newest for place in (record.output or NO_OUTPUT).evidence
+@dataclass
+class Survey:
+    """The newest result of each question. Runs are added newest first; a failed result hides no older one."""
+
+    library_for: Libraries
+    results: Callable[[StoredRun], Iterable[Result]]
+    claims: list[Affected] = field(default_factory=list)
+    documents: dict[str, set[str]] = field(default_factory=lambda: {"added": set(), "edited": set(), "removed": set()})
+    unasked: dict[str, str] = field(default_factory=dict)
+    """Each document or folder that an `--each` run has not seen, with that run's id."""
+    relied_on: Counter[str] = field(default_factory=Counter)
+    """How many results that need no review cite each edited document, or have it in their scope."""
+    _planned: set[tuple[Question, str | None]] = field(default_factory=set)
+    _answered: set[tuple[Question, str | None]] = field(default_factory=set)
+    _followed: dict[Question, tuple[str, ...]] = field(default_factory=dict)
+    """For a question put to each document, the sources that its newest run had."""
+
+    @property
+    def unanswered(self) -> int:
+        """How many questions have no result that stands, in any run."""
+        return len(self._planned - self._answered)
+
+    def add(self, run: StoredRun) -> None:
+        plan, is_newest = run.header.plan, not self._planned
+        reading = _Reading(run, self.library_for)
+        steps = {step.index: reading.key(step.uses, step.subject) for step in plan.steps if step.subject.text}
+        wanted = {
+            at: key for at, key in steps.items() if key not in self._answered and not self._has_left(key, reading)
         }
-        revision = Revision(run, retrieved, library_for(include, exclude))
-        contracts = {agent: _by_words(tasks[agent]) for agent in {step.agent for step in steps}}
-        for record in newest:
-            yield _judged(run.run_id, Result.of(record, run.blobs), revision, contracts[record.step.agent])
+        if not wanted:
+            return
+        self._planned.update(wanted.values())
+        self._follow(reading)
+        for result in self.results(run):
+            if result.step_index in wanted and result.status not in _UNJUDGED:
+                self._answered.add(wanted[result.step_index])
+                if result.status is not Status.ERASED:
+                    self._judge(result, reading)
+        scopes = {None} if is_newest else {scope for _, scope in wanted.values()}
+        changed = {source for scope in scopes for source in reading.revision.changed_in(scope)}
+        for kind, sources in reading.revision.documents:
+            self.documents[kind] |= changed.intersection(sources)
+
+    def _has_left(self, key: tuple[Question, str | None], reading: "_Reading") -> bool:
+        """Whether a later `--each` run has already found the document gone, and it still is."""
+        question, scope = key
+        if scope is None or question not in self._followed:
+            return False
+        return not any(
+            reading.revision.sources_in(scope, sources) for sources in (self._followed[question], reading.now)
+        )
+
+    def _follow(self, reading: "_Reading") -> None:
+        header, then = reading.run.header, tuple(sorted(reading.before.digests))
+        for task in header.plan.tasks:
+            each = each_of(header, task, reading.before.digests)
+            for subject in each.follow(task, then, reading.now) if each else ():
+                question, scope = key = reading.key(task.uses, subject)
+                self._followed.setdefault(question, then)
+                if scope and key not in self._planned:
+                    self.unasked.setdefault(scope, reading.run.run_id)
+
+    def _judge(self, result: Result, reading: "_Reading") -> None:
+        revision, asked = reading.revision, Asked.of(result)
+        differences = revision.differences(asked, reading.ranked(asked), reading.alike(asked))
+        state = state_of(differences)
+        if not state.needs_review:
+            scopes = {cited.source for cited in result.citations} | ({result.scope} if result.scope else set())
+            self.relied_on.update({source for scope in scopes for source in revision.changed_in(scope)})
+        shown = {name: getattr(result, name) for name in ("id", "question", "scope", "status", "answer", "claim_id")}
+        self.claims.append(Affected(run_id=reading.run.run_id, **shown, state=state, differences=differences))
 
 
-def _key(step: Step, include: tuple[str, ...]) -> object:
-    return step.uses, step.subject.text, step.subject.scope, include
+@dataclass
+class _Reading:
+    """One run, beside the documents as they are now."""
 
+    run: StoredRun
+    library_for: Libraries
 
-def _by_words(task: Task) -> Contract:
-    """The task's own retrieval, less any model."""
-    declared = task.settings if task.uses == "retrieve" else task.settings["retrieval"]
-    return Contract.model_validate(declared).but(mode=Mode.LEXICAL)
+    def key(self, uses: str, subject: Subject) -> tuple[Question, str | None]:
+        return (uses, subject.text, self.run.header.plan.manifest.dataset.include), subject.scope
 
+    def ranked(self, asked: Asked) -> Iterator[Excerpt]:
+        if not self.revision.is_gone(asked.scope):
+            yield from ranking(self._library.search(asked.question, _BY_WORDS, asked.scope))
 
-def _judged(run_id: str, result: Result, revision: Revision, contract: Contract) -> Affected:
-    question, scope = result.question or "", result.scope
-    differences = [found for cited in result.citations if (found := _difference(cited, revision))]
-    shown = {(found.new.source, found.new.span) for found in differences if found.new}
-    fresh = [p for p in revision.new_evidence(question, contract, scope) if (p.document.source, p.span) not in shown]
-    differences += (
-        QuoteChange(state=ImpactState.NEW_EVIDENCE, old=None, new=cite(passage)) for passage in fresh[:_SHOWN]
-    )
-    if scope and not differences and revision.is_gone(scope):
-        differences.append(QuoteChange(state=ImpactState.SOURCE_GONE, old=None, new=None))
-    states = {found.state for found in differences}
-    return Affected(
-        run_id=run_id,
-        id=result.id,
-        question=question,
-        scope=scope,
-        status=result.status,
-        answer=result.answer,
-        claim_id=result.claim_id,
-        state=next((state for state in ImpactState if state in states), ImpactState.INTACT),
-        differences=tuple(differences),
-    )
+    def alike(self, asked: Asked) -> Iterator[Excerpt]:
+        """What is most like the first quote, since the documents' words for a thing need not be the asker's."""
+        for cited in asked.citations[:1] if asked.scope is None else ():
+            yield from (hit.passage for hit in self._library.search(cited.quote[:_LONGEST_QUERY], _BY_WORDS))
 
+    @property
+    def now(self) -> tuple[str, ...]:
+        return self._library.dataset.sources
 
-def _difference(cited: Citation, revision: Revision) -> QuoteChange | None:
-    if revision.is_unchanged(cited.source):
-        return None
-    if revision.is_gone(cited.source):
-        return QuoteChange(state=ImpactState.SOURCE_GONE, old=cited, new=_cite(revision.renamed(cited)))
-    edit = revision.edit(cited.source)
-    if (found := edit.find(cited.span)) is None:
-        return QuoteChange(state=ImpactState.CHANGED, old=cited, new=_cite(edit.successor(cited.span)))
-    is_in_place = (found.span, found.text, found.page) == (cited.span, cited.quote, cited.page)
-    return None if is_in_place else QuoteChange(state=ImpactState.MOVED, old=cited, new=cite(found))
+    @cached_property
+    def before(self) -> Snapshot:
+        return Snapshot.of(self.run)
 
+    @cached_property
+    def revision(self) -> Revision:
+        dataset = self._library.dataset
+        digests = {source: entry.sha256 for source, entry in dataset.entries.items()}
+        return Revision(self.before, Snapshot(digests, dataset.document))
 
-def _cite(excerpt: Excerpt | None) -> Citation | None:
-    return cite(excerpt) if excerpt else None
+    @cached_property
+    def _library(self) -> Library:
+        declared = self.run.header.plan.manifest.dataset
+        return self.library_for(declared.include, declared.exclude)

@@ -1,10 +1,14 @@
 """Two runs side by side: the answers before and after, and why."""
 
+from collections import Counter
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from canon.audit.diff.comparison import Change, Comparison, ReplayVerdict
+from canon.audit.diff.changes import Change, ChangeKind
+from canon.audit.diff.comparison import Comparison, ReplayVerdict
+from canon.interfaces.cli.show_changes import differences_view, documents_view, words_view
 from canon.interfaces.cli.show_result import heading, indented, outcome_view
 from canon.interfaces.cli.terminal import plain, say
 from canon.store.results import Result
@@ -21,16 +25,20 @@ _MEANINGS = {
     "statuses": "how the steps ended",
     "failed_steps": "which steps failed",
     "entropy": "the entropy used",
+    "new_evidence": "new text that bears on a result",
     "non_certifiable": "the replay can never be certified",
 }
 
 
 def show_comparison(comparison: Comparison) -> None:
-    visible = [change for change in comparison.changes if change.is_visible]
-    for change in visible:
-        say(_change_view(change), "")
-    if quiet := len(comparison.changes) - len(visible):
-        say(f"Results with the same answer and citations, but other passages retrieved: {quiet:,}.", "")
+    for kind in (ChangeKind.CHANGED, ChangeKind.NEW_EVIDENCE, ChangeKind.ADDED):
+        for change in comparison.of_kind(kind):
+            say(_change_view(change), "")
+    removed = [change.before for change in comparison.of_kind(ChangeKind.REMOVED) if change.before]
+    for scope, count in Counter(result.scope or result.question or result.agent for result in removed).items():
+        say(plain(f"No longer asked: {scope} (results before: {count:,})."))
+    if comparison.changes or comparison.documents:
+        say(*documents_view(comparison.documents), plain(comparison.headline, "bold"), "")
     for label, style, differences in (
         ("Allowed", "yellow", comparison.warnings),
         ("Not allowed", "red", comparison.diff),
@@ -47,10 +55,17 @@ def show_comparison(comparison: Comparison) -> None:
 
 def _change_view(change: Change) -> RenderableType:
     table = Table.grid(padding=(0, 2))
-    table.add_row("Before", _side(change.before))
-    table.add_row("After", _side(change.after))
-    table.add_row("Why", plain(" ".join(change.causes) or "The record shows no cause."))
-    return Group(*map(heading, filter(None, [change.before or change.after])), indented(table))
+    if change.kind is ChangeKind.NEW_EVIDENCE:
+        table.add_row("Same", _side(change.after))
+    else:
+        if change.before:
+            table.add_row("Before", _side(change.before))
+        table.add_row("After", _side(change.after))
+        for words in change.words:
+            table.add_row("Words", words_view(words))
+        table.add_row("Why", plain(" ".join(change.causes) or "The record shows no cause."))
+    more = [indented(differences_view(change.to_read))] if change.to_read else []
+    return Group(*map(heading, filter(None, [change.before or change.after])), indented(table), *more)
 
 
 def _side(result: Result | None) -> RenderableType:

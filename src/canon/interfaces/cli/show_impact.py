@@ -1,16 +1,16 @@
 """The results that a change of documents touches, with the old and the new text side by side."""
 
-from collections import Counter
 from pathlib import Path
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from canon.app.impact import Impact
-from canon.audit.impact.results import Affected, ImpactState, QuoteChange
+from canon.audit.impact.results import Affected
+from canon.audit.impact.revision import ImpactState
 from canon.core.operating_system import command_line
-from canon.interfaces.cli.show_result import citation_view, indented
+from canon.interfaces.cli.show_changes import differences_view, documents_view, listed
+from canon.interfaces.cli.show_result import indented
 from canon.interfaces.cli.terminal import plain, say, warn
 
 _MOST = 50
@@ -20,10 +20,6 @@ _STYLES = {
     ImpactState.CHANGED: "bold red",
     ImpactState.NEW_EVIDENCE: "bold yellow",
 }
-_ABSENT = {
-    ImpactState.SOURCE_GONE: "The document is gone, or cannot be read.",
-    ImpactState.CHANGED: "It no longer stands so.",
-}
 
 
 def show_impact(impact: Impact, docs: Path) -> None:
@@ -32,9 +28,18 @@ def show_impact(impact: Impact, docs: Path) -> None:
         say(_claim_view(claim), "")
     if len(touched) > _MOST:
         say(f"And {len(touched) - _MOST:,} more; --json lists all.", "")
+    say(*documents_view(impact.documents))
+    for label, names in (("Not yet asked", impact.unasked), ("New or changed, and cannot be read", impact.unread)):
+        if names:
+            say(plain(f"{label}: {listed(names)}.", "bold yellow"))
+    if relied_on := [f"{source} ({count:,})" for source, count in impact.relied_on.items()]:
+        say(plain(f"Results that were not flagged rest on these changed documents: {listed(relied_on)}."))
+        say("Canon went by their words alone, and may have missed a change of meaning.")
     states = ", ".join(f"{count:,} {state}" for state, count in impact.states.items() if count)
-    say(plain(f"To review: {len(touched):,} of {len(impact.claims):,} results ({states}).", "bold"))
-    for run_id, _ in Counter(claim.run_id for claim in touched).most_common(_NAMED):
+    unseen = len({*impact.unasked, *impact.unread})
+    more = f" Documents not yet asked: {unseen:,}." if unseen else ""
+    say(plain(f"To review: {len(touched):,} of {len(impact.claims):,} results ({states}).{more}", "bold"))
+    for run_id in impact.outdated_runs[:_NAMED]:
         say(f"To ask again: canon replay --run-id {run_id[:8]} --against {command_line(docs)}")
     if skipped := impact.skipped:
         named = ", ".join(f"{file.source} ({file.reason})" for file in skipped[:_NAMED])
@@ -45,20 +50,5 @@ def _claim_view(claim: Affected) -> RenderableType:
     title = Text.assemble((f"{claim.state}  ", _STYLES[claim.state]), plain(claim.question, "bold cyan"))
     scope = plain(f"  in {claim.scope}" if claim.scope else "", "dim")
     answer = f": {' '.join(claim.answer.split())[:100]}" if claim.answer else ""
-    table = Table("Then", "Now", box=None, pad_edge=False, padding=(0, 2), header_style="dim", expand=True)
-    for column in table.columns:
-        column.ratio, column.overflow = 1, "fold"
-    for difference in claim.differences:
-        if difference.state.needs_review:
-            table.add_row(*_sides(difference))
-    return Group(
-        title + scope, indented(plain(f"Was {claim.status} in run {claim.run_id[:8]}{answer}")), indented(table)
-    )
-
-
-def _sides(difference: QuoteChange) -> tuple[RenderableType, RenderableType]:
-    old, new = difference.old, difference.new
-    return (
-        citation_view(old) if old else Text("(new text)" if new else "(no quote)", "dim"),
-        citation_view(new) if new else Text(_ABSENT[difference.state], "dim"),
-    )
+    was = plain(f"Was {claim.status} in run {claim.run_id[:8]}{answer}")
+    return Group(title + scope, indented(was), indented(differences_view(claim.differences)))

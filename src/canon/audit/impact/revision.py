@@ -1,0 +1,243 @@
+"""The documents at two times, and what the change does to a result. No model or index is needed."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache, cached_property, lru_cache
+from typing import Self
+
+from pydantic import computed_field
+
+from canon.audit.diff.causes import inventory
+from canon.audit.impact.clauses import Clauses
+from canon.audit.impact.document_diff import Edit, holding, most_alike
+from canon.audit.impact.evidence import Asked, Reason, Signs
+from canon.core.blobs import MissingBlobError
+from canon.core.records import Record
+from canon.record.citations import cite, kept_document
+from canon.record.claims import Citation, Place
+from canon.record.documents import Document, Excerpt, Passage
+from canon.record.scopes import in_scope
+from canon.store.run import StoredRun
+from canon.text.changed_words import ChangedWords, changed_words
+
+_SHOWN = 3
+_Evidence = tuple[Reason, Passage | None, Passage | None]
+"""With the old text and the new, either of which may be missing."""
+
+
+class ImpactState(StrEnum):
+    """Where several fit, the first wins."""
+
+    SOURCE_GONE = "source_gone"
+    CHANGED = "changed"
+    NEW_EVIDENCE = "new_evidence"
+    MOVED = "moved"
+    INTACT = "intact"
+
+    @property
+    def needs_review(self) -> bool:
+        return self not in (ImpactState.MOVED, ImpactState.INTACT)
+
+
+class QuoteChange(Record):
+    state: ImpactState
+    old: Citation | None
+    """The quote or, of new evidence, the text that it replaces."""
+    new: Citation | None
+    """What stands in its stead, if anything does."""
+    reason: Reason | None = None
+    """Of new evidence."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def words(self) -> ChangedWords | None:
+        old, new = self.old, self.new
+        return changed_words(old.quote, new.quote) if old and new and self.state.needs_review else None
+
+
+class DocumentChanges(Record):
+    added: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    """With those that can no longer be read."""
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.edited or self.removed)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    digests: Mapping[str, str]
+    """Of each source."""
+    document: Callable[[str], Document | None]
+    """None if its text is not at hand."""
+
+    @classmethod
+    def of(cls, run: StoredRun) -> Self:
+        """A run keeps the text of the documents that it retrieved from."""
+
+        @cache
+        def kept() -> dict[str, str]:
+            outputs = (record.output for record in run.steps() if record.output)
+            return {place.source: place.document for output in outputs for place in output.evidence}
+
+        def document(source: str) -> Document | None:
+            with suppress(KeyError, MissingBlobError):
+                return kept_document(run.blobs, kept()[source])
+            return None
+
+        return cls(inventory(run), document)
+
+
+class Revision:
+    def __init__(self, before: Snapshot, after: Snapshot) -> None:
+        self._was, self._now = was, now = before.digests, after.digests
+        self._old, self._new = lru_cache(maxsize=512)(before.document), lru_cache(maxsize=512)(after.document)
+        self._edit, self._fresh = lru_cache(maxsize=512)(self._compare), lru_cache(maxsize=512)(self._new_text)
+        self._clauses = lru_cache(maxsize=512)(Clauses)
+        self._then, self._sources = tuple(sorted(was)), tuple(sorted(now))
+        changed = sorted(source for source in was.keys() | now.keys() if was.get(source) != now.get(source))
+        self.changed_in = cache(self._changed_in)
+        self.documents = DocumentChanges(
+            added=tuple(source for source in changed if source not in was),
+            edited=tuple(source for source in changed if source in was and source in now),
+            removed=tuple(source for source in changed if source not in now),
+        )
+
+    def is_touched(self, scope: str | None) -> bool:
+        """If not, no result in this scope has a difference."""
+        return bool(self.changed_in(scope))
+
+    def is_gone(self, scope: str | None) -> bool:
+        return self.is_touched(scope) and not self.sources_in(scope, self._sources)
+
+    def sources_in(self, scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
+        """A scope that named one source never turns into a glob."""
+        if scope is not None and (scope in self._was or scope in self._now):
+            return (scope,) if sources[(at := bisect_left(sources, scope)) : at + 1] == (scope,) else ()
+        return in_scope(scope, sources)
+
+    def differences(
+        self, asked: Asked, ranked: Iterable[Excerpt], others: Iterable[Excerpt] = ()
+    ) -> tuple[QuoteChange, ...]:
+        """`ranked` is what ranks for the question in the later documents, and `others` any more text to look at."""
+        if not self.is_touched(asked.scope):
+            return ()
+        if not asked.citations and self.is_gone(asked.scope):
+            return (QuoteChange(state=ImpactState.SOURCE_GONE, old=None, new=None),)
+        quotes = [found for cited in asked.citations if (found := self._quote(cited))]
+        shown = [side for found in quotes if found.state.needs_review for side in (found.old, found.new) if side]
+        evidence: dict[tuple[Passage | None, Passage | None], Reason] = {}
+        for reason, old, new in (*self._beside(asked), *self._elsewhere(asked, ranked, others)):
+            if not any(_overlaps(new or old, cited) for cited in shown):
+                evidence.setdefault((old, new), reason)
+        surest = sorted(evidence.items(), key=lambda item: list(Reason).index(item[1]))[:_SHOWN]
+        return (*quotes, *(_change(ImpactState.NEW_EVIDENCE, old, new, reason) for (old, new), reason in surest))
+
+    def excerpts(self, places: Iterable[Place]) -> Iterator[Excerpt]:
+        """Those of a later run's places that lie in a changed document."""
+        for place in places:
+            if self.is_touched(place.source) and (document := self._new(place.source)):
+                yield Excerpt(document, place.span)
+
+    def _quote(self, cited: Citation) -> QuoteChange | None:
+        if self._was.get(cited.source) == self._now.get(cited.source):
+            return None
+        if cited.source not in self._now:
+            return _change(ImpactState.SOURCE_GONE, cited, self._renamed(cited))
+        edit = self._edit(cited.source)
+        if edit is None or (found := edit.find(cited.span)) is None:
+            return _change(ImpactState.CHANGED, cited, edit.successor(cited.span) if edit else None)
+        is_in_place = (found.span, found.text, found.page) == (cited.span, cited.quote, cited.page)
+        return None if is_in_place else _change(ImpactState.MOVED, cited, found)
+
+    def _elsewhere(self, asked: Asked, ranked: Iterable[Excerpt], others: Iterable[Excerpt]) -> Iterator[_Evidence]:
+        scopes = [asked.scope] if asked.scope else [cited.source for cited in asked.citations]
+        close = dict.fromkeys(source for scope in scopes for source in self.changed_in(scope))
+        ranking = dict.fromkeys(passage for excerpt in ranked for passage in self._fresh_in(excerpt, asked.scope))
+        further = [passage for excerpt in others for passage in self._fresh_in(excerpt, asked.scope)]
+        if not (close or ranking or further):
+            return
+        olds = [(old, cited.span[0]) for cited in asked.citations if (old := self._old(cited.source))]
+        clauses = [number for old, start in olds if (number := self._clauses(old).number(start))]
+        signs = Signs(asked, [old for old, _ in olds], clauses)
+        for passage in ranking | dict.fromkeys([*(one for source in close for one in self._fresh(source)), *further]):
+            source = passage.document.source
+            flags = {"is_close": source in close, "ranks": passage in ranking}
+            if reason := signs.reason(passage, **flags, is_in_new_document=source not in self._was):
+                edit = self._edit(source)
+                yield reason, most_alike(passage.text, edit.removed) if edit else None, passage
+        for source in close if clauses else ():
+            edit, old = self._edit(source), None if source in self._now else self._old(source)
+            for passage in edit.removed if edit else old.passages if old else ():
+                if signs.names_its_clause(passage) and not (edit and most_alike(passage.text, edit.added)):
+                    yield Reason.REFERENCE, passage, None
+
+    def _beside(self, asked: Asked) -> Iterator[_Evidence]:
+        for cited in asked.citations:
+            if (edit := self._edit(cited.source)) and (found := edit.find(cited.span)):
+                gone, come = edit.beside(cited.span, found.span, with_rows=len(asked.citations) > 2)
+                pairs = [(most_alike(passage.text, gone), passage) for passage in come]
+                yield from ((Reason.CLAUSE, old, new) for old, new in pairs)
+                yield from ((Reason.CLAUSE, old, None) for old in gone if all(old != was for was, _ in pairs))
+
+    def _compare(self, source: str) -> Edit | None:
+        if source not in self._was or self._now.get(source) in (None, self._was[source]):
+            return None
+        old, new = self._old(source), self._new(source)
+        return Edit(old, new) if old and new else None
+
+    def _new_text(self, source: str) -> dict[Passage, None]:
+        """Of an edited document whose old text is not at hand, all counts as new."""
+        if edit := self._edit(source):
+            return dict.fromkeys(edit.added)
+        new = self._new(source) if self._now.get(source) not in (None, self._was.get(source)) else None
+        return dict.fromkeys(new.passages if new else ())
+
+    def _fresh_in(self, excerpt: Excerpt, scope: str | None) -> list[Passage]:
+        """A copy of an old document is nothing new to a question that could read the original."""
+        source = excerpt.document.source
+        if scope is None and source not in self._was and self._now[source] in self._contents:
+            return []
+        first = next(iter(fresh := self._fresh(source)), None)
+        return [passage for passage in holding(first.document, excerpt.span) if passage in fresh] if first else []
+
+    def _renamed(self, cited: Citation) -> Excerpt | None:
+        """The quote in a new source that has the very bytes of the one that is gone."""
+        source = self._arrivals.get(cited.original_sha256)
+        document = self._new(source) if source else None
+        is_there = document and document.text[slice(*cited.span)] == cited.quote.encode()
+        return Excerpt(document, cited.span) if document and is_there else None
+
+    def _changed_in(self, scope: str | None) -> list[str]:
+        sources = {*self.sources_in(scope, self._then), *self.sources_in(scope, self._sources)}
+        return sorted(source for source in sources if self._was.get(source) != self._now.get(source))
+
+    @cached_property
+    def _contents(self) -> set[str]:
+        return set(self._was.values())
+
+    @cached_property
+    def _arrivals(self) -> dict[str, str]:
+        return {self._now[source]: source for source in reversed(self.documents.added)}
+
+
+def state_of(differences: Iterable[QuoteChange]) -> ImpactState:
+    states = {found.state for found in differences}
+    return next((state for state in ImpactState if state in states), ImpactState.INTACT)
+
+
+def _overlaps(passage: Passage | None, cited: Citation) -> bool:
+    if passage is None or passage.document.id != cited.document:
+        return False
+    return passage.span[0] < cited.span[1] and cited.span[0] < passage.span[1]
+
+
+def _change(
+    state: ImpactState, old: Citation | Excerpt | None, new: Excerpt | None, reason: Reason | None = None
+) -> QuoteChange:
+    was = cite(old) if isinstance(old, Excerpt) else old
+    return QuoteChange(state=state, old=was, new=cite(new) if new else None, reason=reason)

@@ -1,0 +1,84 @@
+"""The rule behind `--each` and `--each-folder`. A manifest keeps it, so that it can be applied to later documents."""
+
+from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
+from typing import Self
+
+from canon.core.records import Json, Record
+from canon.record.header import Header
+from canon.record.plan import ExecutionPlan, Subject, Task, as_item, check_step_count
+from canon.record.scopes import in_scope
+
+_COLUMNS = {"answer": "question", "check": "statement"}
+
+
+class Unit(StrEnum):
+    DOCUMENT = "document"
+    FOLDER = "folder"
+
+
+class Each(Record):
+    by: Unit
+    within: tuple[tuple[str | int, str, str], ...] = ()
+    """The id, text and own scope of each question that had one."""
+
+    @classmethod
+    def of(cls, by: Unit, asked: Iterable[Subject]) -> Self:
+        return cls(by=by, within=tuple((one.id, one.text or "", one.scope) for one in asked if one.scope))
+
+    @property
+    def declared(self) -> Json:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def expand(self, asked: Sequence[Subject], sources: tuple[str, ...]) -> list[Subject]:
+        """A scope that matches nothing stays as it is, so that its question fails in the open."""
+        matched = [self._units(in_scope(subject.scope, sources)) or [subject.scope] for subject in asked]
+        check_step_count(sum(map(len, matched)))
+        return [one._replace(scope=scope) for one, scopes in zip(asked, matched, strict=True) for scope in scopes]
+
+    def follow(self, task: Task, then: Collection[str], now: tuple[str, ...]) -> list[Subject]:
+        """The task's questions, put to the documents that are there now. `then` holds the sources that it had."""
+        own: dict[object, list[str | None]] = {}
+        for name, text, scope in self.within:
+            own.setdefault((name, text), []).append(scope)
+        questions = {(subject.id, subject.text): subject for subject in task.subjects}
+        asked = [one._replace(scope=scope) for key, one in questions.items() for scope in own.get(key) or [None]]
+        never_matched = {subject.scope for subject in task.subjects}.difference(self._units(then))
+        return self.expand([one for one in asked if in_scope(one.scope, now) or one.scope in never_matched], now)
+
+    def _units(self, sources: Iterable[str]) -> list[str | None]:
+        return list(dict.fromkeys(map(folder_of, sources) if self.by is Unit.FOLDER else sources))
+
+
+def folder_of(source: str) -> str:
+    """A source's scope under `--each-folder`: its top folder, with the slash. A file in no folder stands alone."""
+    folder, slash, _ = source.partition(".jsonl#")[0].partition("/")
+    return folder + slash if slash else source
+
+
+def each_of(header: Header, task: Task, sources: Collection[str]) -> Each | None:
+    """0.1.0 did not keep the rule, so a task that puts all its questions to all the sources is taken to have it."""
+    declared = header.plan.manifest.tasks.get(task.agent)
+    if declared is None or task.uses not in _COLUMNS:
+        return None
+    if rule := declared.params.get("each"):
+        return Each.model_validate(rule)
+    questions = {(subject.id, subject.text) for subject in task.subjects}
+    is_grid = len(task.subjects) == len(questions) * len(sources) and all(one.scope in sources for one in task.subjects)
+    return Each(by=Unit.DOCUMENT) if is_grid and (header.format == 1 or len(sources) > 1) else None
+
+
+def followed(header: Header, then: Collection[str], now: tuple[str, ...]) -> ExecutionPlan:
+    """The run's plan, with what it put to each of the sources `then` put to each of those `now`."""
+    plan, tasks = header.plan, []
+    declared = dict(plan.manifest.tasks)
+    for task in plan.tasks:
+        each = each_of(header, task, then)
+        if each and (subjects := each.follow(task, then, now)) and set(subjects) != set(task.subjects):
+            column = _COLUMNS[task.uses]
+            items = {f"{column}s": [as_item(one, column) for one in subjects], "each": each.declared}
+            declared[task.agent] = declared[task.agent].but(params=declared[task.agent].params | items)
+            tasks.append(task.but(subjects=tuple(subjects)))
+        else:
+            tasks.append(task)
+    return ExecutionPlan(manifest=plan.manifest.but(tasks=declared), tasks=tuple(tasks), environment=plan.environment)
