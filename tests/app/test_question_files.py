@@ -73,6 +73,7 @@ def test_only_a_json_integer_stays_an_integer(questions):
         ("q.jsonl", '{"question": "Why?"}\n{oops', "line 2 is not valid JSON"),
         ("q.jsonl", '{"question": "Why?", "id": true}', "the id in line 1 is true"),
         ("q.jsonl", '{"question": "Why \\ud801?"}', "not valid text"),
+        ("q.docx", b"PK\x03\x04", "save the questions as text"),
         ("q.xlsx", b"PK\x03\x04 cut", "cannot be read as XLSX"),
         ("q.csv", "Main question,Other question\nWhy?,Who?\n", "could each hold the questions; name one with --column"),
         ("q.csv", "Topic,Text\nKeys,List them.\n", "among 'Topic', 'Text'; .* --column"),
@@ -124,6 +125,19 @@ def test_a_questionnaire_is_read_as_it_arrives(folder):
 
 def test_a_column_of_question_marks_needs_no_known_name(questions):
     assert questions("q.csv", "Audit;\nTopic;Text\nKeys;Who has them?\n") == [("q1", "Who has them?", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Questions\n\nTopic,Text\nKeys,Who has keys?\nLogs,Are logs kept?\n",
+        "Question,Question text\n1,Who has keys?\n2,Are logs kept?\n",
+        "#,Control description,Response\nA,Access,\nA.1,Who has keys?,\nB,Logs,\nB.1,Are logs kept?,\n",
+    ],
+    ids=["title", "numbers", "description"],
+)
+def test_the_word_question_does_not_always_stand_above_the_questions(questions, text):
+    assert [text for _, text, _ in questions("q.csv", text)] == ["Who has keys?", "Are logs kept?"]
 
 
 def test_the_flag_names_the_column(canon, folder):

@@ -73,6 +73,11 @@ def test_a_group_s_name_reaches_over_the_empty_cells_of_a_csv_header(rows):
     assert rows("a.csv", text)[0].endswith("2024 Sales: 1 | 2024 Cost: 2 | 2025 Staff: 3 | 2025 Vans: 4")
 
 
+def test_a_row_of_units_joins_the_header_and_a_first_row_of_words_does_not(rows):
+    assert rows("a.csv", ",2024,2023\n,£000,£000\nSales,900,800\n") == ["Sales | 2024 £000: 900 | 2023 £000: 800"]
+    assert rows("a.csv", ",Basic,Pro\nAudit,No,Yes\nSeats,5,50\n")[-1] == "Seats | Basic: 5 | Pro: 50"
+
+
 def test_dates_can_be_the_header(rows):
     table = [["Site", datetime.date(2025, 1, 31), datetime.date(2025, 2, 28)], ["Leeds", 4, 6], ["York", 5, 7]]
     assert rows("a.xlsx", xlsx(A=table))[-1] == "Site: York | 31/01/2025: 5 | 28/02/2025: 7"

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from canon.app.questionnaires import Header, UnclearError, field_name, find_header, question_rows
+from canon.app.questionnaires import BARE_ID, Header, UnclearError, field_name, find_header, question_rows
 from canon.core.config_files import read_config
 from canon.core.errors import ContractError
 from canon.core.records import Json
@@ -24,7 +24,6 @@ _KNOWN_TYPES = {kind.value: kind.value for kind in AnswerType} | dict.fromkeys(
     ("yes no", "yes or no", "y n", "yes no na", "yes no n a"), AnswerType.YES_NO.value
 )
 _ABOUT_THE_FILE = re.compile(r"instruction|read ?me|guidance|glossary|legend|^cover", re.IGNORECASE)
-_BARE_ID = re.compile(r"\S*\d\S*")
 _ONE_COLUMN = "\x1f"
 """A delimiter that no one types."""
 _LARGEST_ID = 2**53
@@ -127,10 +126,10 @@ class _Source:
     def entries(self, content: bytes, suffix: str) -> Iterator[_Entry]:
         from canon.ingest.formats.text import BOM, LINE_END, decoded
 
+        if content.startswith((b"%PDF", b"{\\rtf")) or suffix in (".docx", ".doc", ".odt", ".ods", ".pptx"):
+            raise UnclearError(f"its format is not read here; save the {self.column}s as text, CSV, XLSX or JSONL")
         if suffix in (".xlsx", ".xlsm") or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return self._workbook(content)
-        if content.startswith((b"%PDF", b"{\\rtf")):
-            raise UnclearError(f"it is a PDF or RTF file; save the {self.column}s as text, CSV, XLSX or JSONL")
         text = decoded(content).text.removeprefix(BOM)
         is_json = suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\[?\s*\{\s*"', text)
         delimiter = _beside(re.escape(self.named) if self.named else f"{self.column}s?", text)
@@ -217,7 +216,7 @@ class _Source:
             if is_foreign:  # A questionnaire's own column, which may say "Attachment" or "Multiple choice".
                 values["answer_type"] = _KNOWN_TYPES.get(field_name(str(values["answer_type"])))
             is_gap = not row[header.text].text and (
-                values.get("scope") or _BARE_ID.fullmatch(" ".join(c.text for c in row).strip())
+                values.get("scope") or BARE_ID.fullmatch(" ".join(c.text for c in row).strip())
             )
             if is_question or (is_gap and not table.sheet):
                 origin = Origin(table.sheet, number, table.column_indexes[header.text] + 1, top)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from canon.ingest.cells import Join, Row
+from canon.ingest.cells import Join, Row, filled
 
 _HEADER_ROWS = 50
 _SAMPLE_ROWS = 50
@@ -15,11 +15,13 @@ _TEXT_WORDS = {
 _WEAKER_WORDS = (
     r"questions?|statements?|requirements?|quer(?:y|ies)|[ei]nquiry|requests?|criteri(?:a|on)|anforderung(?:en)?"
 )
+_WEAKEST_WORDS = r"(?:(?:control|item) )?description|control(?: text| specification)?"
 _OTHER_FIELD = re.compile(
     r"\b(?:id|no|nr|number|ref|reference|type|category|group|owner|status|weight|answers?|responses?)\b|#"
 )
 _ID = re.compile(r"(?:(?:question|statement|q|control|item|req|requirement) ?)?(?:id|no|nr|number|ref|reference|#)")
 _OPTIONAL = ("id", "scope", "answer_type", "examples")
+BARE_ID = re.compile(r"\S*\d\S*")
 _DIVISION = re.compile(r"(?:section|part|chapter|domain) [\dA-Z]{1,4}\b", re.IGNORECASE)
 _ASKING = re.compile(
     r"(?:wh\w+|how|do|does|is|are|can|will|has|have|please|describe|list|provide|explain|state|confirm)\b",
@@ -51,9 +53,10 @@ def find_header(rows: list[Row], kind: str, named: str | None) -> Header | None:
     names = [["" if cell.join is Join.LEFT else field_name(cell.text) for cell in row] for row in rows[:_HEADER_ROWS]]
     wanted = field_name(named or kind)
     places = [(at, column) for at, row in enumerate(names) for column, name in enumerate(row) if name == wanted]
-    is_guessed = not places and not named
-    if is_guessed:
-        places = _likely(rows, names, kind)
+    is_guessed = False
+    if not named and all(_is_doubtful(rows, *place) for place in places):
+        others = _likely(rows, [[name * (name != wanted) for name in row] for row in names], kind)
+        places, is_guessed = others or places, bool(others)
     if not places:
         return None
     # A title above the header may bear the name too.
@@ -79,30 +82,39 @@ def find_header(rows: list[Row], kind: str, named: str | None) -> Header | None:
     return Header(top, text, columns, is_guessed)
 
 
+def _is_doubtful(rows: list[Row], at: int, column: int) -> bool:
+    """The very word may be the title of a wider table, or stand above the questions' numbers."""
+    below = [row for row in rows[at + 1 : at + _SAMPLE_ROWS] if any(cell.text for cell in row)]
+    is_title = len(filled(rows[at])) == 1 and any(len(filled(row)) > 1 for row in below[:3])
+    is_numbers = all(BARE_ID.fullmatch(row[column].text) for row in below if row[column].text)
+    return (is_title or is_numbers) and not _asks(rows, at, column)
+
+
 def _likely(rows: list[Row], names: list[list[str]], kind: str) -> list[tuple[int, int]]:
-    """Headers such as `Audit question`, else such as `Requirement`, else any above a column of question marks."""
+    """Headers such as `Audit question`, else such as `Requirement`, else any above question marks, or `Description`."""
     cells = [
         (at, column, name)
         for at, row in enumerate(names[:-1])
         for column, name in enumerate(row)
         if 0 < len(name.split()) <= 6 and not rows[at][column].text.endswith(_ENDINGS) and not _OTHER_FIELD.search(name)
     ]
-    is_wide = any(sum(map(bool, row)) > 1 for row in names)
-    cells = [cell for cell in cells if not is_wide or sum(map(bool, names[cell[0]])) > 1]
+    widths = [len(filled(row)) for row in rows[: len(names)]]
+    cells = [cell for cell in cells if widths[cell[0]] > 1 or max(widths) == 1]
     other = "statement" if kind == "question" else "question"
     for words in (_TEXT_WORDS[kind], _WEAKER_WORDS):
         if found := [
             (at, column) for at, column, name in cells if re.search(rf"\b(?:{words})\b", name) and name != other
         ]:
             return found
-    return [(at, column) for at, column, _ in cells if _is_first_above_questions(rows, at, column)]
+    cells = [cell for cell in cells if not cell[0] or widths[cell[0] - 1] < widths[cell[0]]]
+    asking = [(at, column) for at, column, _ in cells if _is_first_above_questions(rows, at, column)]
+    described = [(at, column) for at, column, name in cells if re.fullmatch(_WEAKEST_WORDS, name)]
+    return [place for place in asking if not described or place[0] <= described[0][0]] or described
 
 
 def _is_first_above_questions(rows: list[Row], at: int, column: int) -> bool:
     """Nothing above it asks, and it fills its row as no title does."""
-    is_full = sum(bool(cell.text) for cell in rows[at]) >= max(
-        sum(bool(c.text) for c in row) for row in rows[at : at + 5]
-    )
+    is_full = len(filled(rows[at])) >= max(len(filled(row)) for row in rows[at : at + 5])
     return is_full and _asks(rows, at, column) and not any(row[column].text.endswith("?") for row in rows[:at])
 
 

@@ -31,14 +31,18 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _QUANTITY = re.compile(r"(?P<code>[A-Z]{3} ?)?(?P<sign>[^\w]*)\d[\d\W]*?(?P<unit>[%€$£]|[^\W\d]+(?: [^\W\d]+)?)?\W*")
+_IN_THOUSANDS = re.compile(r"\(?(?:[A-Z]{3}|[$£€]|['’])[ '’]*000s?\)?")
+"""A unit such as `£000`."""
 _NO_VALUE = frozenset(("", "-", "–", "—", "?", "n/a", "n.a.", "na", "none", "null", "nil", "tbd", "tbc", "unknown"))
 _FIELD_NAMES = (
-    "action address agent amount answer author balance buyer category city client code comment company contact cost "
-    "count country currency customer date deadline definition department deposit description detail duration email "
-    "employee employer fee frequency function grade id item landlord level licensee licensor limit location manager "
-    "meaning name no note number owner party period phone position price priority product project provider purpose "
-    "quantity question rate reference region rent requirement response responsibility result role salary seller "
-    "service site status subject supplier target tenant term time title total type unit value vendor version year"
+    "action address agent amount answer author balance borrower buyer cap category city client code comment company "
+    "contact contractor cost count country cover currency customer date deadline definition department deposit "
+    "description detail duration email employee employer end excess expiry fee frequency function grade guarantor id "
+    "insurer interest item jurisdiction landlord law lender level licensee licensor limit location manager meaning "
+    "name no note notice number owner party payment period phone position premium price priority product project "
+    "provider purpose quantity question rate reference region renewal rent requirement response responsibility result "
+    "role royalty salary seller service site start status subject supplier target tenant term territory time title "
+    "total type unit value vendor version year"
 )
 _FIELDS = frozenset(_FIELD_NAMES.split())
 _GENERAL = re.compile(
@@ -49,7 +53,7 @@ _GENERAL = re.compile(
 
 def kind(text: str) -> str:
     """`DATE`, `NUMBER`, a number's unit, or `TEXT`. Empty for a cell that holds no value."""
-    if len(text) > 40:
+    if len(text) > 40 or _IN_THOUSANDS.fullmatch(text):
         return TEXT
     if text.lower() in _NO_VALUE:
         return ""

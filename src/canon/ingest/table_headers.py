@@ -66,7 +66,8 @@ def goes_on(top: Row, row: Row, below: list[Row]) -> bool:
     if is_bold(top) and is_bold(row) and not all(map(is_bold, below[:2])):
         return not any(kind(cell.text) == NUMBER and not _is_period(cell.text) for cell in row)
     names = [cell.text for cell in filled(row)]
-    has_gaps = any(cell.text and not over.text for over, cell in zip(top, row, strict=True))
+    gaps = [at for at, (over, cell) in enumerate(zip(top, row, strict=True)) if cell.text and not over.text]
+    has_gaps = is_field_name(row[0].text) if gaps == [0] else bool(gaps)  # An empty corner alone shows little.
     hangs = not row[0].text or row[0].join is Join.ABOVE
     if len(set(names)) < len(names) and (splits_group or (has_gaps and hangs)):
         return True
@@ -111,7 +112,7 @@ def is_form(rows: list[Row]) -> bool:
     if len({cell.text for cell in labels}) < len(labels) and len(rows[0]) == 2:
         return False
     columns = [range(len(rows[0]))[1::2], range(len(rows[0]))[::2]]
-    is_first_pair = is_particular(rows[0][0].text) and not _is_period(rows[0][1].text) and len(rows[0]) == 2
+    is_first_pair = is_particular(rows[0][0].text) and not _is_period(rows[0][1].text)
     if all(_share_of_fields(at, rows) > 0.5 for at in columns[1]) and (is_first_pair or not _shows_header(rows)):
         return True
     kinds = [_kinds(at, rows[1:]) for at in columns[0]]
