@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import canon as api
+from tests.ingest.files import xlsx
 from tests.interfaces.spreadsheet.sheets import FEE, LEASES, NOTICE, START, Book, read_csv, write_csv
 
 
@@ -69,7 +70,7 @@ def test_a_decision_that_the_file_shows_can_be_kept_changed_or_reopened(ask, tak
         api.review.correct("latest", "q1", scope=scope, answer="1 day", by="Bo")
     api.review.write_sheet("latest", "r.xlsx")
     book = Book().edit("lease-1.txt", NOTICE, review="accepted").edit("lease-2.txt", NOTICE, answer="2 days")
-    take(book.edit("lease-10.txt", NOTICE, review="open").save())
+    assert take(book.edit("lease-10.txt", NOTICE, review="open").save()).json["warnings"] == []
     assert [word[:2] for word in decided().values()] == [("corrected", "1 day"), ("corrected", "2 days")]
 
 
@@ -136,6 +137,8 @@ def test_what_excel_does_to_a_csv_file_is_no_correction(ask, take):
     rows = [row | {"answer": respelled.get(row["answer"], row["answer"])} for row in reversed(rows)]
     write_csv("r.csv", rows, "cp1252", delimiter=";")
     assert take("r.csv").json["results"] == []
+    Path("r.xlsx").write_bytes(xlsx(r=[list(rows[0]), *(list(row.values()) for row in rows)]))
+    assert take("r.xlsx").json["results"] == []
     write_csv("r.csv", [row | {"answer": row["answer"].replace("03-Mar", "04-Mar")} for row in rows])
     assert [result["review"]["answer"] for result in take("r.csv").json["results"]] == ["04-Mar-24"]
 

@@ -31,6 +31,7 @@ class Line(NamedTuple):
     cells: dict[str, str]
     """By header."""
     columns: dict[str, int]
+    is_grid: bool
 
     def place(self, header: str | None = None) -> str:
         where = f"Cell {column_name(self.columns[header])}{self.number}" if header else f"Row {self.number}"
@@ -45,13 +46,14 @@ def lines(content: bytes) -> Iterator[Line]:
             if name in ("Results", "Grid"):
                 raise UnmatchedError(f"The sheet {name} is hidden, or has lost the column 'key'. Undo that.")
             continue
-        columns = {_name(text): column for column, text in table[top].items() if text}
+        is_grid = name is not None and DOCUMENT in table[top].values() and "scope" not in table[top].values()
+        columns = {text if is_grid and _name(text) != "key" else _name(text): column for column, text in table[top].items() if text}
         if len(columns) < sum(map(bool, table[top].values())):
             raise UnmatchedError(f"Two columns{f' of {name}' if name else ''} have the same header. Rename yours.")
         for at in sorted(table):
             cells = {header: table[at].get(column, "") for header, column in columns.items()}
             if at > top and any(cells.values()) and _name(cells["key"]) != "key":
-                yield Line(name, at + 1, cells, columns)
+                yield Line(name, at + 1, cells, columns, is_grid)
 
 
 def _tables(content: bytes) -> list[tuple[str | None, dict[int, dict[int, str]]]]:
@@ -102,14 +104,13 @@ class Comparison:
         return {_plain(name): cells for name, cells in self._grid.rows.items()}
 
     def add(self, line: Line, key: Key) -> None:
-        is_grid = line.sheet is not None and DOCUMENT in line.cells and "question" not in line.cells
-        known = [DOCUMENT, *self._grid.headers, ACCEPT_ROW, REVIEWERS, "key"] if is_grid else WIDTHS
+        known = [DOCUMENT, *self._grid.headers, ACCEPT_ROW, REVIEWERS, "key"] if line.is_grid else WIDTHS
         for header in sorted(line.cells.keys() - known):
-            if is_grid and not line.cells.keys() >= set(self._grid.headers):
+            if line.is_grid and not line.cells.keys() >= set(self._grid.headers):
                 raise UnmatchedError(f"The header {header!r} of {line.sheet} is no question of the run. Put it back.")
             if line.cells[header]:
                 self.warnings[f"The column {header!r} is not Canon's, so it was not imported."] = None
-        if is_grid:
+        if line.is_grid:
             self._add_grid_line(line)
         else:
             self._add_list_line(line, key)
@@ -142,6 +143,10 @@ class Comparison:
             row = cells.get(header)
             value = typed(row) if row and header in self._grid.typed else None
             if _differs(line, header, displayed(*value, False) if value else cell_text(row) if row else ""):
+                if row and "…" in line.cells[header] and "…" in cell_text(row):
+                    raise UnmatchedError(
+                        f"{line.place(header)} shows only the start of its answer. Edit it in Results."
+                    )
                 self._note(row, line.place(header), "answer", line.cells[header])
             if row and row.result and accept not in ("", "no"):
                 self.edits.setdefault(row.result.step_index, Edit(row, line.place(header))).is_row_accepted = True
@@ -158,7 +163,8 @@ def _differs(line: Line, header: str, written: str) -> bool:
     old, new = _plain(written), _plain(line.cells.get(header, written))
     if header in ("status", "review"):
         return old != new.casefold()
-    return old != new and not (line.sheet is None and (_is_respelled(old, new) or _has_lost_letters(old, new)))
+    was_csv = not line.is_grid and line.sheet != "Results"
+    return old != new and not (was_csv and (_is_respelled(old, new) or _has_lost_letters(old, new)))
 
 
 def _plain(text: str) -> str:

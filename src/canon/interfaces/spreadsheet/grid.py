@@ -22,7 +22,7 @@ _MOST_COLUMNS = 16_000
 _SPARSE_CELLS = 400
 _FILLER = re.compile(r"(?:[\s.,]|\b(?:a|as|for|of|on|period|the)\b)*", re.IGNORECASE)
 _DAY_ZERO = datetime.date(1899, 12, 30)
-_SIDE_CHARS = 60
+_SIDE_CHARS, _CELL_CHARS = 50, 120
 
 
 class Typed(NamedTuple):
@@ -60,6 +60,10 @@ class Grid(NamedTuple):
 
 
 def cell_text(row: Row) -> str:
+    return _shortened(outcome(row), _CELL_CHARS)
+
+
+def outcome(row: Row) -> str:
     status, answer = row.text("status"), row.text("answer")
     if row.result is None:
         return {NOT_ASKED: "Not asked", NOT_READ: "Not read"}[status]
@@ -71,8 +75,11 @@ def cell_text(row: Row) -> str:
 
 def _side(cited: Citation) -> str:
     start, end = (at - cited.span[0] for at in cited.mark or cited.span)
-    text = _flat(cited.quote.encode()[start:end].decode())
-    return text if len(text) <= _SIDE_CHARS else f"{text[:_SIDE_CHARS]}…"
+    return _shortened(_flat(cited.quote.encode()[start:end].decode()), _SIDE_CHARS)
+
+
+def _shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest].rsplit(' ', 1)[0]}…"
 
 
 def typed(row: Row) -> Typed | None:
@@ -101,7 +108,8 @@ def cell_note(row: Row) -> str:
     if found := row.text("canon_answer") or row.text("canon_status"):
         parts.append(f"Canon found: {found}")
     if shown := row.result and row.result.leading:
-        parts.append(listed(shown.citations, "\n\n"))
+        quotes, answer = listed(shown.citations, "\n\n"), _flat(row.text("answer"))
+        parts += [answer if len(answer) > _CELL_CHARS and answer not in quotes else "", quotes]
         parts += [f"Closest, and no answer: {listed(shown.nearest[:1])}"] * bool(shown.nearest)
         parts += ["No quote was given."] * (bool(by and shown.answer) and not shown.citations)
     return fitted("\n\n".join(part.strip() for part in parts if part))

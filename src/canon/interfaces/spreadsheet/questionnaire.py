@@ -11,7 +11,7 @@ from canon.core.output_files import check_target, replacing
 from canon.ingest.formats import xlsx
 from canon.ingest.sheets import Sheet
 from canon.ingest.skipped import SkipError, parsing
-from canon.interfaces.spreadsheet.grid import cell_text
+from canon.interfaces.spreadsheet.grid import outcome
 from canon.interfaces.spreadsheet.rows import Row, fitted, listed, rows
 from canon.interfaces.spreadsheet.workbook_copy import SheetCopy, WorkbookCopy
 from canon.record.claims import Status
@@ -111,7 +111,7 @@ def _fill(sheet: Sheet, copy: SheetCopy, found: dict[Origin, Row | None]) -> lis
 
 def _texts(row: Row, choices: list[str] | None, taken: set[str]) -> dict[str, str]:
     """By column. What does not fit its own cell goes under Review, so that nothing is lost."""
-    text, status, by = cell_text(row), row.text("status"), row.text("reviewed_by")
+    text, status, by = outcome(row), row.text("status"), row.text("reviewed_by")
     answer = text if status in (Status.ANSWERED, Status.SUPPORTED, Status.CONTRADICTED) else ""
     evidence = listed(row.result.leading.citations) if row.result else ""
     review = [f"{row.text('review').capitalize()} by {by}." if by else "Not reviewed.", row.text("attention")]

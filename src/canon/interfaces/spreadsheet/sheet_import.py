@@ -73,7 +73,7 @@ def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int
     except UnmatchedError as error:
         raise _refusal(str(error)) from error
     except SkipError as error:
-        raise _refusal(f"The file cannot be read as XLSX or CSV: {error}.") from error
+        raise _refusal(f"The file cannot be read: {error}. Save it as XLSX or CSV.") from error
     comparison = Comparison(_as_written(reviewed, now, {key._replace(step=None) for _, key in keyed if key}))
     problems: dict[str, None] = {}
     for line, key in keyed:

@@ -17,7 +17,7 @@ from canon.store.run import StoredRun
 _MOST_ROWS = 1_048_575
 _HIDDEN = ("span_start", "span_end", "sha256", "claim_id", "key")
 _CHOICES = {"status": ["answered", *map(str, LABELS)], "review": ["accepted", "confirmed", "open"]}
-_GRID_WIDTH, _SUMMARY_WIDTH = 26, 24
+_GRID_WIDTH, _SUMMARY_WIDTH = 28, 24
 _LINE_POINTS = 15
 _A4 = 9
 
@@ -78,10 +78,9 @@ class _Writer:
         sheet.set_column(accept, accept + 1, 16)
         sheet.set_column(accept + 2, accept + 2, 30, None, {"hidden": True})
         self._title(sheet, "Point at a cell for its quote. Type over it to correct it.")
-        for column, shade in enumerate(Shade):
+        sheet.write_string(1, 0, "Colours:", self._style(font_size=9, align="right"))
+        for column, shade in enumerate(Shade, 1):
             sheet.write_string(1, column, shade.value[0], self._shaded(shade, text_wrap=False, font_size=9))
-        sheet.set_row(top - 1, 6)
-        sheet.write_blank(top - 1, 0, None, self._style())
         sheet.set_row(top, _LINE_POINTS * min(5, max(_lines(header, _GRID_WIDTH - 3) for header in headers)) + 4)
         for column, header in enumerate(headers):
             _put(sheet, top, column, fitted(header), self._own_header if column == accept else self._header)
@@ -90,7 +89,7 @@ class _Writer:
         for number, (document, cells) in enumerate(grid.rows.items(), top + 1):
             texts = {header: cell_text(row) for header, row in cells.items()}
             lines = max(_lines(text, _GRID_WIDTH) for text in (document, *texts.values()))
-            sheet.set_row(number, _LINE_POINTS * min(lines, 6) + 4)
+            sheet.set_row(number, _LINE_POINTS * min(lines, 8) + 4)
             _put(sheet, number, 0, document, self._shaded(Shade.PLAIN, bold=True))
             for column, header in enumerate(grid.headers, 1):
                 if row := cells.get(header):
@@ -179,4 +178,4 @@ def _offer(sheet: Worksheet, cells: tuple[int, int, int, int], choices: list[str
 
 def _lines(text: str, width: int) -> int:
     """Roughly, once it is wrapped."""
-    return sum(math.ceil(1.1 * len(line) / width) or 1 for line in text.split("\n"))
+    return sum(math.ceil(len(line) / width) or 1 for line in text.split("\n"))
