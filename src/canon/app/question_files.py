@@ -24,6 +24,8 @@ _KNOWN_TYPES = {kind.value: kind.value for kind in AnswerType} | dict.fromkeys(
     ("yes no", "yes or no", "y n", "yes no na", "yes no n a"), AnswerType.YES_NO.value
 )
 _ABOUT_THE_FILE = re.compile(r"instruction|read ?me|guidance|glossary|legend|^cover", re.IGNORECASE)
+_HEADER_LINE = re.compile(r"\s*[\w #]{1,40}(?:[,;\t|][\w#][\w #]{0,40})+\r?\n")
+"""Names between separators, as no sentence has them. A word alone above such a line is a title."""
 _ONE_COLUMN = "\x1f"
 """A delimiter that no one types."""
 _LARGEST_ID = 2**53
@@ -160,9 +162,8 @@ class _Source:
         from canon.ingest.delimited import delimited
         from canon.ingest.tables import check_cells
 
-        is_alone = not delimiter and re.search(
-            rf'(?im)^ *"?(?:{re.escape(self.named or self.column)})s?"? *\r?$', text[:20_000]
-        )
+        alone = re.search(rf'(?im)^ *"?(?:{re.escape(self.named or self.column)})s?"? *\r?$', text[:20_000])
+        is_alone = not delimiter and alone and not _HEADER_LINE.match(text, alone.end())
         texts = delimited(text, _ONE_COLUMN if is_alone else delimiter)
         check_step_count(sum(map(any, texts)) - 1)
         check_cells((width := max(map(len, texts), default=0)) * len(texts))

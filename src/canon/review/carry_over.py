@@ -60,7 +60,7 @@ class CarryOver:
             yield from (change for change in found if change.source not in changed)
 
     def _new_evidence(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
-        """New text that the run cites, or that its searches found and `impact` would flag. Where that cannot be told, any new text."""
+        """New text that the run cites, or found and `impact` would flag. Where that cannot be told, any new text."""
         from canon.audit.impact.evidence import Asked, Signs, ranking
         from canon.index.library import recorded_hits
 

@@ -47,7 +47,11 @@ def lines(content: bytes) -> Iterator[Line]:
                 raise UnmatchedError(f"The sheet {name} is hidden, or has lost the column 'key'. Undo that.")
             continue
         is_grid = name is not None and DOCUMENT in table[top].values() and "scope" not in table[top].values()
-        columns = {text if is_grid and _name(text) != "key" else _name(text): column for column, text in table[top].items() if text}
+        columns = {
+            text if is_grid and _name(text) != "key" else _name(text): column
+            for column, text in table[top].items()
+            if text
+        }
         if len(columns) < sum(map(bool, table[top].values())):
             raise UnmatchedError(f"Two columns{f' of {name}' if name else ''} have the same header. Rename yours.")
         for at in sorted(table):
