@@ -87,6 +87,8 @@ def _first_row(rows: list[Row]) -> int:
         first -= 1
     top, *below = rows[first : first + SAMPLE_ROWS]
     if len(below) > 1 and widths[first] < widths[first + 1] and not goes_on(top, below[0], below[1:]):
+        if all(cell.text for cell in top[1:]) and not is_field_name(below[0][0].text):
+            return first  # Only the corner above the rows' names is empty.
         return first + (could_name(below[0], below[1:]) and not could_name(below[1], below[2:]))
     return first
 
