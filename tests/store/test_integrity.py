@@ -72,6 +72,8 @@ def test_a_kept_ledger_head_shows_that_the_newest_run_was_dropped(canon, run_ids
     head = canon("validate", "db", "--json").json["ledgers"]["local"]["head"]
     canon("validate", "db", "--head", head, exits=0)
     sql("DELETE FROM event_log WHERE serial = 3; DELETE FROM run_log WHERE serial = 3")
+    assert "lost its last entries" in canon("validate", "db", exits=1).out
+    Path(f"{STORE}.register").unlink()
     canon("validate", "db", exits=0)
     canon("validate", "db", "--head", head, exits=1)
 

@@ -1,7 +1,7 @@
 """How a run is carried out. Nothing here is part of its plan."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +34,8 @@ class Options:
     cluster: str | None = None
     observers: Sequence["Observer"] = ()
     progress: Progress = silent
+    is_crowded: Callable[[], bool] = lambda: False
+    """Whether other runs are under way in this process, so that those which end may be entered together."""
     access: "AccessLimits | None" = None
     labels: Mapping[str, str] = field(default_factory=dict)
     """Recorded beside the platform."""
@@ -46,7 +48,8 @@ class Options:
     def own_files(self) -> list[Path]:
         """The store and what lies beside it. They are never part of the data."""
         store = self.store_path.resolve()
-        return [store.with_name(store.name + suffix) for suffix in ("", ".lock", ".wal", ".journals", ".tenants")]
+        suffixes = ("", ".lock", ".wal", ".journals", ".register", ".register-journal", ".tenants")
+        return [store.with_name(store.name + suffix) for suffix in suffixes]
 
     @property
     def is_strict(self) -> bool:

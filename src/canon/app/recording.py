@@ -2,8 +2,8 @@
 
 import platform
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -80,16 +80,26 @@ def _platform() -> dict[str, str]:
     return {"canon": version("canon-flows"), "python": platform.python_version(), "os": platform.platform()}
 
 
-def start(header: Header, blobs: Iterable[bytes], store: Store, services: Services) -> StoredRun:
+def start(
+    header: Header,
+    blobs: Iterable[bytes],
+    store: Store,
+    services: Services,
+    is_crowded: Callable[[], bool] | None = None,
+) -> StoredRun:
     with store.begin(header, blobs) as journal, failing_with_run(journal, store):
-        carry_on(header, journal, store, services)
-    return store.open(header.run_id)
+        return carry_on(header, journal, store, services, is_crowded)
 
 
-def carry_on(header: Header, journal: Journal, store: Store, services: Services) -> None:
+def carry_on(
+    header: Header, journal: Journal, store: Store, services: Services, is_crowded: Callable[[], bool] | None = None
+) -> StoredRun:
     services = replace(services, observers=(*telemetry.observers(header), *services.observers))
-    if execute(header, journal, services).status.is_final:
-        store.finalize(journal, header)
+    standing = execute(header, journal, services)
+    run = store.as_left(journal, header)
+    if standing.status.is_final:
+        store.finalize(journal, header, may_wait=bool(is_crowded and is_crowded()))
+    return run
 
 
 @contextmanager
@@ -101,7 +111,10 @@ def failing_with_run(journal: Journal, store: Store) -> Iterator[None]:
     except CanonError as error:
         if error.code == "record_damaged":  # It can be neither shown nor resumed.
             raise
-        raise StartedRunError(error, store.as_left(journal), f"Then: canon resume {journal.run_id}") from error
+        run = None
+        with suppress(CanonError, OSError):  # It is shown from its journal alone: the database may be what failed.
+            run = replace(store.as_left(journal), read_entries=lambda kind: [])
+        raise StartedRunError(error, run, f"Then: canon resume {journal.run_id}") from error
 
 
 def raise_if_stopped_by_hand(run: StoredRun) -> None:

@@ -78,9 +78,8 @@ def _from_the_record(original: StoredRun, request: RunRequest, store: Store, opt
     if not was.plan.is_same_work(request.plan):
         raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
     header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code, format=was.format)
-    with store.take_up(original.run_id) as journal:
-        if journal:  # It ended, and was killed before it was entered.
-            store.finalize(journal, was)
+    with store.take_up(original.run_id):  # If it was killed before it was entered, that enters it, with its blobs.
+        pass
     services = Services(replay_source=request.replay_source, observers=options.observers, progress=options.progress)
     return start(header, (), store, services)
 

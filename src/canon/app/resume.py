@@ -8,11 +8,10 @@ from canon.app.options import Options
 from canon.app.plan import updates_for
 from canon.app.recording import RunRequest, carry_on, failing_with_run
 from canon.app.run import services_for, user_functions
-from canon.audit.validate.store import journal_problems
 from canon.core.crash_points import commit_point
-from canon.core.errors import CanonError, ContractError
+from canon.core.errors import ContractError
 from canon.record.events import EventType, draft
-from canon.record.header import Header, ReplayKind, RunMode, RunStatus
+from canon.record.header import Header, Pending, ReplayKind, RunMode
 from canon.record.history import History, state_at
 from canon.record.output import Approval
 from canon.record.plan import APPROVAL, Task
@@ -30,46 +29,61 @@ def resume(reference: str, options: Options, expected: RunRequest | None = None)
     if expected:
         _check_is_same(expected, run.header)
     with store.take_up(run.run_id) as journal:
-        if journal:
-            standing = state_at(journal.ends()[1])
-            if standing and standing.status.is_final:
-                store.finalize(journal, run.header)
-            elif not standing or standing.status is not RunStatus.WAITING:
-                _refuse_if_damaged(journal, store)
-                _continue(run.header, journal, store, options)
+        if journal and not _pending(journal):
+            return _continue(run.header, journal, store, options)
     return store.open(run.run_id)
 
 
 def decide(
     reference: str, options: Options, *, approved: bool, by: str, note: str = "", digest: str | None = None
 ) -> StoredRun:
-    """Record a person's decision and go on. Repeating the last decision does nothing; reversing it is refused."""
+    """Record a person's decision and go on. Repeating a decision does nothing; reversing one is refused.
+
+    Without `digest`, an approval by someone who has already approved in this run is taken for a repeat.
+    """
     if not by.strip():
         raise ContractError("bad_approval", "A decision needs the name of the person who makes it: give --by NAME.")
     store = options.store()
     run = store.open(reference)
+    seen = run.standing.pending
+    decision = Approval(approved=approved, by=by.strip(), note=note, digest=digest or (seen.digest if seen else ""))
     with store.take_up(run.run_id) as journal:
-        standing = state_at(journal.ends()[1]) if journal else None
-        if journal and standing and (pending := standing.pending):
-            if digest not in (None, pending.digest):
-                raise ContractError(
-                    "stale_approval", f"Run {run.run_id} now waits on {pending.digest}, not on {digest}."
-                )
-            _refuse_if_damaged(journal, store)
-            approval = Approval(approved=approved, by=by.strip(), note=note, digest=pending.digest)
-            journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, approval)])
-            commit_point("decision_recorded")
-            with failing_with_run(journal, store):
-                _continue(run.header, journal, store, options)
-        else:
-            _check_repeats_last_decision(store.open(run.run_id), approved)
-    return store.open(run.run_id)
+        pending = _pending(journal) if journal else None
+        if not journal or not pending:
+            run = store.open(run.run_id) if journal is None else store.as_left(journal)
+            _check_repeats_last_decision(run, approved)
+            return run
+        run = store.as_left(journal, run.header)
+        if any(_repeats(decision, earlier, names_digest=bool(digest)) for earlier in _decisions(run)):
+            return run
+        if decision.digest != pending.digest:
+            message = f"Run {run.run_id} now waits on {pending.digest}, not on {decision.digest or 'what it did'}."
+            raise ContractError("stale_approval", message)
+        journal.append([draft(EventType.HUMAN_INTERVENTION, pending.step_index, decision)])
+        commit_point("decision_recorded")
+        with failing_with_run(journal, store):
+            return _continue(run.header, journal, store, options)
 
 
-def _refuse_if_damaged(journal: Journal, store: Store) -> None:
-    """Nobody signs a damaged record, and nothing is built on one."""
-    for problem in journal_problems(journal, store):
-        raise CanonError("record_damaged", f"Run {journal.run_id} cannot go on: {problem.removesuffix('.')}.")
+def has_approved(run: StoredRun, by: str) -> bool:
+    """Whether this person needs the digest to pass the gate at which the run waits."""
+    again = Approval(approved=True, by=by, digest="")
+    return any(_repeats(again, earlier, names_digest=False) for earlier in _decisions(run))
+
+
+def _pending(journal: Journal) -> Pending | None:
+    standing = state_at(journal.ends()[1])
+    return standing.pending if standing else None
+
+
+def _decisions(run: StoredRun) -> list[Approval]:
+    made = (event for event in run.events() if event.event_type is EventType.HUMAN_INTERVENTION)
+    return [Approval.model_validate_json(event.content) for event in made]
+
+
+def _repeats(new: Approval, earlier: Approval, *, names_digest: bool) -> bool:
+    is_same_person = new.by.casefold().split() == earlier.by.casefold().split() and not earlier.carried_from
+    return is_same_person and new.approved == earlier.approved and (not names_digest or new.digest == earlier.digest)
 
 
 def _check_is_same(expected: RunRequest, header: Header) -> None:
@@ -80,16 +94,15 @@ def _check_is_same(expected: RunRequest, header: Header) -> None:
 
 
 def _check_repeats_last_decision(run: StoredRun, approved: bool) -> None:
-    decisions = [event for event in run.events() if event.event_type is EventType.HUMAN_INTERVENTION]
-    if not decisions:
+    if not (decisions := _decisions(run)):
         raise ContractError("not_waiting", f"Run {run.run_id} is not waiting for a decision.")
-    last = Approval.model_validate_json(decisions[-1].content)
+    last = decisions[-1]
     if last.approved != approved:
         verb = "approved" if last.approved else "rejected"
         raise ContractError("already_decided", f"{last.by} has already {verb} run {run.run_id}, and that stands.")
 
 
-def _continue(header: Header, journal: Journal, store: Store, options: Options) -> None:
+def _continue(header: Header, journal: Journal, store: Store, options: Options) -> StoredRun:
     """Only what the remaining steps need is looked at. The documents and the user's code have to be as they were."""
     origin, tasks = header.origin, _work_left(header, journal)
     options = replace(options, strict=options.strict or header.strict)
@@ -106,7 +119,7 @@ def _continue(header: Header, journal: Journal, store: Store, options: Options) 
         updates = updates_for(tasks, header.plan.manifest, (notice,) if newer else ())
     replay_source = store.open(origin.run_id).replay_source(origin.form) if origin else None
     with services_for(tasks, dataset, functions, options, updates) as services, failing_with_run(journal, store):
-        carry_on(header, journal, store, replace(services, replay_source=replay_source))
+        return carry_on(header, journal, store, replace(services, replay_source=replay_source))
 
 
 def _work_left(header: Header, journal: Journal) -> list[Task]:

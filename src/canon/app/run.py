@@ -42,15 +42,15 @@ def run_over(data: BoundDataset, request: RunRequest, store: Store, options: Opt
     header = header.but(code={name: code_digest(function) for name, function in functions.items()})
     updates = updates_for(tasks, request.plan.manifest) if request.replay_source else {}
     with services_for(tasks, data.dataset, functions, options, updates) as services:
-        store.database.create()
+        store.create()
         store.check_dataset(request.plan.manifest.dataset, data.dataset.hash)
-        blobs = [] if header.dataset.inventory in store.blobs else [inventory]
+        blobs = [inventory]
         examples = [example.read_from(store.blobs) for example in request.plan.examples]
         blobs += [example.text.encode() for example in examples if example.text]
         if lost := sum(not example.text for example in examples):
             warning = f"{lost} of the plan's examples are not in this store, so the run went without them."
             header = header.but(dataset=header.dataset.but(warnings=(*header.dataset.warnings, warning)))
-        return start(header, blobs, store, replace(services, replay_source=request.replay_source))
+        return start(header, blobs, store, replace(services, replay_source=request.replay_source), options.is_crowded)
 
 
 def user_functions(tasks: Sequence[Task], options: Options) -> dict[str, UserStep]:

@@ -1,6 +1,7 @@
 """Limits and locations, each set by a `CANON_*` environment variable. None of them decides what a document says."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -41,11 +42,20 @@ class Settings(Record):
     max_queued_runs: NonNegativeInt = 64
 
 
+_VARIABLES = {name: f"CANON_{name.upper()}" for name in Settings.model_fields}
+
+
 def settings() -> Settings:
     """The settings as the environment has them now."""
-    given = {name: value for name in Settings.model_fields if (value := os.environ.get(f"CANON_{name.upper()}"))}
+    given = tuple((name, value) for name, variable in _VARIABLES.items() if (value := os.environ.get(variable)))
+    return _settings(given, os.environ.get("HOME"), os.environ.get("XDG_CACHE_HOME"))
+
+
+@lru_cache(maxsize=8)
+def _settings(given: tuple[tuple[str, str], ...], *homes: str | None) -> Settings:
+    """The default folders follow from `homes`, and are slow to work out."""
     try:
-        return Settings.model_validate(given)
+        return Settings.model_validate(dict(given))
     except ValidationError as error:
         problem = error.errors()[0]
         raise ContractError("bad_setting", f"CANON_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from error

@@ -289,3 +289,15 @@ class History:
             self.spent["step"] += 1
             return record
         return None
+
+
+class WholeHistory(History):
+    """Read to its end at once, and kept, so that its steps can be gone through any number of times."""
+
+    def __init__(self, events: Iterable[Event], run_id: str) -> None:
+        self.events = list(events)
+        super().__init__(self.events, run_id)
+        self._records = list(super().steps())
+
+    def steps(self) -> Iterator[StepRecord]:
+        return iter(self._records)

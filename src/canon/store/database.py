@@ -7,20 +7,24 @@ import glob
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, TypeVar
 
 import duckdb
 from filelock import FileLock, Timeout
 
+from canon.core import operating_system
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, UnavailableError
 from canon.core.settings import settings
 
 Connection = duckdb.DuckDBPyConnection
+Answer = TypeVar("Answer")
 
 MIGRATIONS = tuple(
     script.read_text(encoding="utf-8")
@@ -33,7 +37,29 @@ MIGRATIONS = tuple(
 _WRITING = "ROW_GROUP_SIZE 8192"
 _CREATING = f"{_WRITING}, BLOCK_SIZE 16384, STORAGE_VERSION 'v1.4.0'"
 _POLL_SECONDS = 0.01
+_FRESH_SECONDS = 0.5
 _one_thread = threading.Lock()
+
+
+class _HeldElsewhereError(Exception):
+    pass
+
+
+@dataclass
+class _Seen:
+    """What this process has learnt of a file. It holds for a moment, and only while the file is unchanged."""
+
+    stamp: object = None
+    at: float = 0
+    version: int = 0
+    answers: dict[Hashable, Any] = field(default_factory=dict)
+    busy: dict[bool, tuple[float, float]] = field(default_factory=dict)
+    """For reading and for writing: since when the file has been held elsewhere, and when that was last seen."""
+
+
+@cache
+def _seen(path: Path) -> _Seen:
+    return _Seen()
 
 
 @cache
@@ -46,28 +72,33 @@ def _engine() -> Connection:
 class Database:
     def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.path = path.resolve()
-        self.version = 0
-        """Of the schema, as it was when the file was last held."""
         self._migrations = migrations
+        self._seen = _seen(self.path)
+
+    @property
+    def version(self) -> int:
+        """Of the schema, as it was when the file was last held."""
+        return self._seen.version
 
     def create(self) -> None:
         """Make the store unless it is there. It appears under its name whole, or not at all."""
-        if self._exists():
+        if self.exists():
             return
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise CanonError("store_failed", f"Cannot create the store {self.path}: {error.strerror}.") from error
-        unnamed = self._beside("new")
-        with self._locked(to_write=True):
-            if self._exists():
+        unnamed = self.beside("new")
+        with self.locked():
+            if self.exists():
                 return
-            for leftover in (unnamed, self._beside("new.wal")):
+            for leftover in (unnamed, self.beside("new.wal")):
                 leftover.unlink(missing_ok=True)
             with self._attached(unnamed, _CREATING) as db:
                 self._migrate(db, 0)
             commit_point("store_created")
             unnamed.replace(self.path)
+            operating_system.sync_folder(self.path.parent)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -80,22 +111,56 @@ class Database:
         with self._held(to_write=True) as db, _transaction(db):
             yield db
 
+    def remembered(self, query: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """`query(db, *arguments)`. Attaching takes milliseconds, so a busy process asks again only after a change."""
+        answers, key = self._seen.answers, (query, arguments)
+        if key not in answers or not self._is_fresh():
+            with self.reading() as db:
+                answers = self._seen.answers
+                answers[key] = query(db, *arguments)
+        answer: Answer = answers[key]
+        return answer
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """No Canon reads or writes the file meanwhile."""
+        with self._in_turn(lambda held: None, to_write=True):
+            yield
+
     @contextmanager
     def _held(self, *, to_write: bool) -> Iterator[Connection]:
-        """Only writing migrates, so that a store in an archive can be read as it is."""
-        if not self._exists():
+        if not self.exists():
             raise CanonError("no_store", f"There is no store at {self.path}. Check --db-path or CANON_DB_PATH.")
-        with self._locked(to_write=to_write):
-            with self._attached(self.path, "READ_ONLY") as db:
-                self.version = self._version(db)
-                if not to_write:
-                    yield db
-                    return
-            if self.version < len(self._migrations):
-                self._upgrade(self.version)
-                self.version = len(self._migrations)
-            with self._attached(self.path, _WRITING) as db:
-                yield db
+        with self._in_turn(self._open_to_write if to_write else self._open_to_read, to_write=to_write) as db:
+            yield db
+
+    def _open_to_read(self, held: ExitStack) -> Connection:
+        db = held.enter_context(self._attached(self.path, "READ_ONLY"))
+        if not self._is_fresh():
+            self._seen.version = self._version(db)
+            self._forget()
+        return db
+
+    def _open_to_write(self, held: ExitStack) -> Connection:
+        """Only writing migrates, so that a store in an archive can be read as it is."""
+        if not self._is_fresh():
+            with ExitStack() as first:
+                self._open_to_read(first)
+        held.callback(self._forget)
+        if self.version < len(self._migrations):
+            self._upgrade(self.version)
+            self._seen.version = len(self._migrations)
+        return held.enter_context(self._attached(self.path, _WRITING))
+
+    def _forget(self) -> None:
+        self._seen.answers = {}
+        self._seen.stamp, self._seen.at = self._stamp(), time.monotonic()
+
+    def _is_fresh(self) -> bool:
+        return time.monotonic() - self._seen.at < _FRESH_SECONDS and self._seen.stamp == self._stamp()
+
+    def _stamp(self) -> object:
+        return _stamp_of(self.path), _stamp_of(self.beside("wal")), len(self._migrations)
 
     def _version(self, db: Connection) -> int:
         try:
@@ -113,7 +178,7 @@ class Database:
     def _upgrade(self, version: int) -> None:
         with self._attached(self.path, _WRITING) as db:
             db.execute("CHECKPOINT")
-        shutil.copyfile(self.path, copy := self._beside(f"v{version}"))
+        shutil.copyfile(self.path, copy := self.beside(f"v{version}"))
         try:
             with self._attached(self.path, _WRITING) as db:
                 self._migrate(db, version)
@@ -130,25 +195,50 @@ class Database:
         commit_point("migration_checkpointed")
 
     @contextmanager
-    def _locked(self, *, to_write: bool) -> Iterator[None]:
-        try:
-            with _one_thread, ExitStack() as held:
+    def _in_turn(self, open_file: Callable[[ExitStack], Answer], *, to_write: bool) -> Iterator[Answer]:
+        """All threads count their wait from when the first found the file held, so none waits behind the others."""
+        while True:
+            with ExitStack() as held:
                 try:
-                    lock = FileLock(self._beside("lock"))
-                    held.enter_context(lock.acquire(settings().store_wait_seconds, _POLL_SECONDS))
-                except Timeout as error:
-                    raise self._busy() from error
-                except OSError:
-                    if to_write:  # A store in a folder that cannot be written to can still be read.
-                        raise
-                yield
+                    self._lock(held, to_write=to_write)
+                    opened = open_file(held)
+                except (Timeout, _HeldElsewhereError):
+                    self._note_busy(to_write=to_write)
+                except OSError as error:
+                    raise self.failed(error) from error
+                else:
+                    self._seen.busy.pop(to_write, None)
+                    try:
+                        yield opened
+                    except OSError as error:
+                        raise self.failed(error) from error
+                    return
+            time.sleep(_POLL_SECONDS)
+
+    def _lock(self, held: ExitStack, *, to_write: bool) -> None:
+        held.enter_context(_one_thread)
+        try:
+            held.enter_context(FileLock(self.beside("lock")).acquire(timeout=0))
         except OSError as error:
-            raise CanonError("store_failed", f"Cannot use the store {self.path}: {error.strerror}.") from error
+            if to_write or isinstance(error, Timeout):  # A store in a read-only folder can still be read.
+                raise
+
+    def _note_busy(self, *, to_write: bool) -> None:
+        now, wait = time.monotonic(), settings().store_wait_seconds
+        since, last = self._seen.busy.get(to_write, (now, now))
+        since = since if now - last < _FRESH_SECONDS else now
+        self._seen.busy[to_write] = since, now
+        if now - since > wait:
+            raise UnavailableError(
+                "store_busy",
+                f"The store is busy: another program has held {self.path} for {wait:g} seconds. "
+                "Close it, or wait longer with CANON_STORE_WAIT_SECONDS.",
+            )
 
     @contextmanager
     def _attached(self, path: Path, options: str) -> Iterator[Connection]:
         try:
-            db = self._attach(path, options)
+            db = _attach(path, options)
             try:
                 yield db
             finally:
@@ -158,31 +248,32 @@ class Database:
             hint = f" The store as it was before its last migration is {copies[-1]}." if copies else ""
             raise CanonError("store_failed", f"Cannot use the store {self.path}: {error}{hint}") from error
 
-    def _attach(self, path: Path, options: str) -> Connection:
-        deadline = time.monotonic() + settings().store_wait_seconds
-        literal = str(path).replace("'", "''")
-        while True:
-            try:
-                return _engine().execute(f"ATTACH '{literal}' AS store (TYPE duckdb, {options}); USE store")
-            except duckdb.Error as error:
-                if not any(sign in str(error) for sign in ("Could not set lock", "already open", "handle conflict")):
-                    raise
-                if time.monotonic() > deadline:
-                    raise self._busy() from error
-                time.sleep(5 * _POLL_SECONDS)
-
-    def _exists(self) -> bool:
+    def exists(self) -> bool:
         return self.path.exists() and (self.path.is_dir() or self.path.stat().st_size > 0)
 
-    def _beside(self, suffix: str) -> Path:
+    def beside(self, suffix: str) -> Path:
         return self.path.with_name(f"{self.path.name}.{suffix}")
 
-    def _busy(self) -> UnavailableError:
-        return UnavailableError(
-            "store_busy",
-            f"The store is busy: another program has held {self.path} for {settings().store_wait_seconds:g} seconds. "
-            "Close it, or wait longer with CANON_STORE_WAIT_SECONDS.",
-        )
+    def failed(self, error: OSError) -> CanonError:
+        return CanonError("store_failed", f"Cannot use the store {self.path}: {error.strerror}.")
+
+
+def _stamp_of(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _attach(path: Path, options: str) -> Connection:
+    literal = str(path).replace("'", "''")
+    try:
+        return _engine().execute(f"ATTACH '{literal}' AS store (TYPE duckdb, {options}); USE store")
+    except duckdb.Error as error:
+        if any(sign in str(error) for sign in ("Could not set lock", "already open", "handle conflict")):
+            raise _HeldElsewhereError from error
+        raise
 
 
 @contextmanager

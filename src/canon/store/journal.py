@@ -6,7 +6,7 @@ is dropped. Damage anywhere else is reported.
 
 import threading
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -18,12 +18,20 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError, UnavailableError
-from canon.record.events import DamagedRecordError, Event, PendingEvent
-from canon.store.cache import RecentBlobs
+from canon.record.events import DamagedRecordError, Event, EventType, PendingEvent
+from canon.store.blobs import RecentBlobs
 
 _BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'
 _DIGEST = slice(len(_BLOB_START), len(_BLOB_START) + 64)
 _CONTENT = slice(_DIGEST.stop + len(_BLOB_MIDDLE), -len(_BLOB_END))
+_EVENTS_AT_HAND = 50_000
+_MILESTONES = (
+    EventType.RUN_WAITING,
+    EventType.EXECUTION_INTERRUPTED,
+    EventType.HUMAN_INTERVENTION,
+    EventType.TOOL_CALL_START,
+)
+"""A journal that was put back to before one of these could ask a person again, or make a call twice unawares."""
 
 
 class JournalFile:
@@ -32,6 +40,7 @@ class JournalFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.run_id = path.stem
+        self._offsets: dict[str, int] = {}
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Each whole line, with the offset at which it starts."""
@@ -61,10 +70,19 @@ class JournalFile:
     def blobs(self) -> Iterator[tuple[str, bytes]]:
         return (self._blob(*line) for line in self.lines() if line[1].startswith(_BLOB_START))
 
-    def blob_at(self, offset: int) -> bytes:
+    def blob(self, digest: str) -> bytes:
+        """`KeyError` if it was not there when the first one was asked for."""
+        self._offsets = self._offsets or self.blob_offsets()
+        return self._blob_at(self._offsets[digest])
+
+    def _blob_at(self, offset: int) -> bytes:
         with self.path.open("rb") as file:
             file.seek(offset)
             return self._blob(offset, file.readline())[1]
+
+    def holds(self, index: int, chain_hash: str) -> bool:
+        """Whether it has come as far as this event."""
+        return any((event.event_index, event.chain_hash) == (index, chain_hash) for event in self.events())
 
     def is_held(self) -> bool:
         """Whether some process is running it."""
@@ -109,9 +127,11 @@ class Journal(JournalFile):
         super().__init__(path)
         self._earlier = earlier
         self._recent = RecentBlobs()
-        self._offsets: dict[str, int] = {}
         self._tip: tuple[int, Event | None] = (0, None)
         """Where the next line goes, and the event before it. Bytes past that place are of a write that failed."""
+        self._events: list[Event] | None = None
+        """All of them, if this process wrote them all and they are not too many."""
+        self.on_milestone: Callable[[Event], None] = lambda event: None
         self._is_torn = True
         self._writing = threading.Lock()
         self._holder = self._lock()
@@ -122,7 +142,7 @@ class Journal(JournalFile):
 
     def begin(self, first: PendingEvent, blobs: Iterable[bytes]) -> Self:
         """The file appears under its name only once it holds its first event."""
-        unnamed = self.path.with_suffix(".new")
+        unnamed, self._events = self.path.with_suffix(".new"), []
         with unnamed.open("wb", buffering=0) as self._file:
             for content in blobs:
                 self.put(content)
@@ -151,7 +171,25 @@ class Journal(JournalFile):
                 last = Event.after(last, draft)
                 events.append(last)
             self._write(b"".join(event.to_line() for event in events), last, sync=True)
+            if self._events is not None and self.event_count <= _EVENTS_AT_HAND:
+                self._events += events
+            else:
+                self._events = None
+            if events and events[-1].event_type in _MILESTONES:
+                self.on_milestone(events[-1])
         return events
+
+    def events(self) -> Iterator[Event]:
+        return iter(self._events[:]) if self._events else super().events()
+
+    def ends(self) -> tuple[Event, Event]:
+        return (self._events[0], self._events[-1]) if self._events else super().ends()
+
+    def blob(self, digest: str) -> bytes:
+        return self._recent.get(digest, lambda: self._blob_at(self._offsets[digest]))
+
+    def blobs(self) -> Iterator[tuple[str, bytes]]:
+        return ((digest, self.blob(digest)) for digest in self._offsets) if self._events else super().blobs()
 
     def put(self, content: bytes) -> str:
         digest = sha256(content)
@@ -164,9 +202,7 @@ class Journal(JournalFile):
         return digest
 
     def get(self, digest: str) -> bytes:
-        if digest not in self._offsets:
-            return self._earlier.get(digest)
-        return self._recent.get(digest, lambda: self.blob_at(self._offsets[digest]))
+        return self.blob(digest) if digest in self._offsets else self._earlier.get(digest)
 
     def __contains__(self, digest: str) -> bool:
         return digest in self._offsets
@@ -182,7 +218,8 @@ class Journal(JournalFile):
 
     def remove(self) -> None:
         """One that cannot be removed is as one that a crash left after the commit, and `resume` clears it."""
-        self._file.close()
+        if hasattr(self, "_file"):
+            self._file.close()
         operating_system.remove_if_free(self.path)
 
     def _write(self, lines: bytes, last: Event | None, *, sync: bool = False) -> None:

@@ -14,9 +14,6 @@ from canon.store.database import Connection
 
 Payload = TypeVar("Payload", bound=Record)
 
-FIRST_SCHEMA = 2
-"""An older store has only runs."""
-
 
 class LedgerEntry(NamedTuple):
     serial: int
@@ -47,6 +44,8 @@ def read_entries(
     db: Connection, tenant_id: str | None = None, kind: str | None = None, dataset_id: str | None = None
 ) -> list[LedgerEntry]:
     """Oldest first. None stands for any."""
+    if not tables.has_entries(db):
+        return []
     rows = db.execute(
         "SELECT serial, ledger_head, tenant_id, kind, recorded_at, encode(payload) FROM entry_log "
         "WHERE tenant_id = coalesce($1, tenant_id) AND kind = coalesce($2, kind) "

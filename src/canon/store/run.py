@@ -12,13 +12,17 @@ from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import Event, verified
 from canon.record.header import Header, ReplayKind, RunMode, RunState, RunStatus
-from canon.record.history import History, StepRecord, state_at
+from canon.record.history import History, StepRecord, WholeHistory, state_at
 from canon.record.manifest import DatasetState
 from canon.record.trace_hash import tally_of
 from canon.runtime.replay_source import ReplaySource
 
 if TYPE_CHECKING:
     from canon.store.ledger import LedgerEntry
+
+
+_STEPS_AT_HAND = 5_000
+"""A longer run is read anew for each pass, so that it fits in memory."""
 
 
 class RunSummary(Record):
@@ -73,6 +77,8 @@ def ledger_link(previous: str, run: RunSummary) -> str:
 
 @dataclass(frozen=True)
 class StoredRun:
+    """The summary is for listing it. All else is given only once `verification` has passed."""
+
     summary: RunSummary
     read_events: Callable[[], Iterator[Event]]
     """Unchecked, and from the start each time."""
@@ -81,6 +87,10 @@ class StoredRun:
     """The ledger's entries on the run's dataset as they are now, of one kind or of all."""
     new_evidence: Mapping[int, Sequence[str]] | None = None
     """By step, the sources whose new text makes a decision stale. A bundle says so, as it withholds that text."""
+    known_header: Header | None = None
+    """Spares reading it again, where the summary has just been made from it."""
+    verification: Callable[["StoredRun"], None] = lambda run: None
+    """Raises if the record is damaged. A run that no store gave is its maker's to verify."""
 
     @cached_property
     def erased(self) -> Erased:
@@ -90,12 +100,20 @@ class StoredRun:
     def run_id(self) -> str:
         return self.summary.run_id
 
+    def verified(self) -> Self:
+        _ = self._has_passed
+        return self
+
     def events(self) -> Iterator[Event]:
         """Raises at the first event that breaks the chain."""
-        return verified(self.read_events(), self.run_id)
+        return iter(whole.events) if (whole := self.verified()._whole) else verified(self.read_events(), self.run_id)
 
     def history(self) -> History:
-        return History(self.read_events(), self.run_id)
+        return self.verified().unverified_history()
+
+    def unverified_history(self) -> History:
+        """Only its chain is checked."""
+        return self._whole or History(self.read_events(), self.run_id)
 
     def steps(self) -> Iterator[StepRecord]:
         return self.history().steps_so_far()
@@ -105,10 +123,23 @@ class StoredRun:
 
     @cached_property
     def header(self) -> Header:
-        return self.history().header
+        return self.verified().unverified_header
+
+    @cached_property
+    def unverified_header(self) -> Header:
+        return self.known_header or History(self.read_events(), self.run_id).header
 
     @cached_property
     def standing(self) -> RunState:
         """As the last event says or, of a run that was killed or still goes on, as its events add up."""
         (last,) = deque(self.events(), maxlen=1)
         return state_at(last) or tally_of(self.history(), self.header).standing(self.summary.status)
+
+    @cached_property
+    def _has_passed(self) -> bool:
+        self.verification(self)
+        return True
+
+    @cached_property
+    def _whole(self) -> WholeHistory | None:
+        return WholeHistory(self.read_events(), self.run_id) if self.summary.steps <= _STEPS_AT_HAND else None

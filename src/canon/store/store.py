@@ -1,98 +1,64 @@
 """The store as one tenant sees it: finished runs in DuckDB, and unfinished ones in their journals beside it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
 
-from canon.core.blobs import Blobs, MissingBlobError
-from canon.core.canonical import sha256
+from canon.core.blobs import Blobs
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
 from canon.record.header import Header, ReplayKind, RunStatus
-from canon.record.history import read_header
 from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
-from canon.store.cache import RecentBlobs
-from canon.store.database import Database
+from canon.store.backlog import backlog_of
+from canon.store.blobs import ReadOnlyBlobs
+from canon.store.database import Connection, Database
 from canon.store.journal import Journal, JournalFile
-from canon.store.ledger import FIRST_SCHEMA, LedgerEntry, LedgerWriter, read_entries
-from canon.store.run import RunSummary, StoredRun
+from canon.store.journals import Glance, Journals, Lead
+from canon.store.ledger import LedgerEntry, LedgerWriter, read_entries
+from canon.store.register import Mark, Register
+from canon.store.run import RunSummary, StoredRun, ledger_link
+from canon.store.verification import verify
 
 _PAGE = 4096
-
-
-class _ReadOnlyBlobs:
-    def __init__(self, find: Callable[[str], dict[str, bytes]], has: Callable[[str], bool]) -> None:
-        """`find` gives the blob if it is there, and may give others with it."""
-        self._find, self._has = find, has
-        self._recent = RecentBlobs()
-
-    def get(self, digest: str) -> bytes:
-        return self._recent.get(digest, lambda: self._checked(digest))
-
-    def put(self, content: bytes) -> str:
-        raise CanonError("record_closed", "Nothing can be added to a stored run.")
-
-    def __contains__(self, digest: str) -> bool:
-        return self._has(digest)
-
-    def _checked(self, digest: str) -> bytes:
-        found = self._find(digest)
-        if (content := found.pop(digest, None)) is None:
-            raise MissingBlobError.of(digest)
-        for other, extra in found.items():
-            if sha256(extra) == other:
-                self._recent.add(other, extra)
-        if sha256(content) != digest:
-            raise MissingBlobError(
-                "record_damaged", f"The content kept as {digest} was altered. Run: canon validate db"
-            )
-        return content
-
-
-class Census(NamedTuple):
-    """All that a store holds, for all tenants, as it was at one moment."""
-
-    ledger: list[tables.LedgerRun | LedgerEntry]
-    """In the order in which it was written."""
-    event_counts: dict[int, int]
-    """By serial."""
-    blobs: list[tuple[str, bool]]
-    """Each digest, and whether its content still has it."""
 
 
 class Store:
     def __init__(self, path: Path, tenant_id: str) -> None:
         self.database = Database(path)
         self.tenant_id = tenant_id
-        self.journals = self.database.path.with_name(f"{self.database.path.name}.journals")
-        self.blobs: Blobs = _ReadOnlyBlobs(self._blobs_from, self._has_blob)
+        self.register = Register(self.database.beside("register"))
+        self.journals = Journals(self.database.beside("journals"), self.register)
+        self.blobs: Blobs = ReadOnlyBlobs(self._blobs_from, lambda digest: not self._missing([digest]))
+
+    def create(self) -> None:
+        """Make the store unless it is there, or was."""
+        self._refuse_if_lost()
+        self.database.create()
+        if not self.register.path.exists():
+            with self.database.reading():  # Nothing is made beside a file that is not a store.
+                if not self.register.path.exists():
+                    self.register.create(self.journals.marks())
 
     def runs(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[RunSummary]:
         """Newest first. `equal` names fields of the summary and the values that they have to have."""
         return [run.summary for run in self.find(limit, id_prefix=id_prefix, **equal)]
 
     def find(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[StoredRun]:
-        """As `runs`. Journals are listed first, so a run that finishes meanwhile is seen in one place or both."""
-        found = {
-            run.run_id: run
-            for run in self._unfinished(id_prefix)
-            if all(getattr(run.summary, key) == value for key, value in equal.items())
-        }
-        with self.database.reading() as db:
-            entries = tables.entries(db, limit, id_prefix=id_prefix, tenant_id=self.tenant_id, **equal)
-        found |= {entry.summary.run_id: self.entered(entry) for entry in entries}
-        return sorted(found.values(), key=lambda run: run.summary.started_at, reverse=True)[:limit]
+        """As `runs`. Unless it is asked for by id, a damaged journal is left out: see `unreadable_journals`."""
+        return self._find(limit, id_prefix, equal, is_strict=bool(id_prefix))
 
     def open(self, reference: str) -> StoredRun:
-        """The run with this id, this start of an id, or `latest`."""
+        """The run with this id, this start of an id, or `latest`, once it has been verified."""
         prefix = reference.strip().lower()
-        found = self.find(1) if prefix == "latest" else self.find(2, id_prefix=prefix) if prefix else []
+        if prefix == "latest":
+            found = self._find(1, "", {}, is_strict=True)
+        else:
+            found = self.find(2, id_prefix=prefix) if prefix else []
         if len(found) > 1:
             raise ContractError("ambiguous_run", f"More than one run id starts with {reference!r}. Give more of it.")
         if not found:
@@ -101,7 +67,7 @@ class Store:
                 f"Tenant {self.tenant_id!r} has no run {reference!r} in {self.database.path}. "
                 "Check --tenant-id and --db-path; `canon runs` lists the runs.",
             )
-        return found[0]
+        return found[0].verified()
 
     def original_of(self, run: StoredRun) -> StoredRun | None:
         """The run that this one replays. An observed one may lie in someone else's store, and does not count."""
@@ -112,26 +78,24 @@ class Store:
             else None
         )
 
-    def as_left(self, journal: Journal) -> StoredRun | None:
-        """The run that this process has had to give up, if its journal can be read. The database is not touched."""
-        with suppress(CanonError, OSError):
-            return self.journaled(journal, is_ours=True)
-        return None
+    def as_left(self, journal: Journal, header: Header | None = None) -> StoredRun:
+        """The run that this process has worked on. It wrote what it had not verified, so nothing is derived again."""
+        return self._in_journal(journal, Glance.at(journal, header=header))
 
     def mentioning(self, text: str) -> Iterator[StoredRun]:
         """The runs in which a step's output may hold this text: unfinished ones, then the rest, newest first."""
-        yield from self._unfinished("")
-        with self.database.reading() as db:
+        for _, run in self._unfinished(self.journals.leads()):
+            if isinstance(run, StoredRun) and any(text.encode() in event.content for event in run.read_events()):
+                yield run
+        with self.reading() as db:
             run_ids = tables.runs_mentioning(db, self.tenant_id, text)
         yield from map(self.open, run_ids)
 
     def check_dataset(self, dataset: DatasetDescriptor, content_hash: str) -> None:
         """One version of a dataset has one content, and its state only moves forward."""
         key = (dataset.dataset_id, dataset.dataset_version)
-        unfinished = [run.summary for run in self._unfinished("")]
-        uses = [(r.dataset_hash, str(r.dataset_state)) for r in unfinished if (r.dataset_id, r.dataset_version) == key]
-        with self.database.reading() as db:
-            uses += tables.dataset_uses(db, self.tenant_id, *key)
+        uses = self.register.dataset_uses(self.tenant_id, *key)
+        uses += self.database.remembered(tables.dataset_uses, self.tenant_id, *key)
         named, states = f"Version {key[1]} of the dataset {key[0]}", list(DatasetState)
         for earlier_hash, earlier_state in uses:
             if earlier_hash != content_hash:
@@ -143,41 +107,54 @@ class Store:
 
     @contextmanager
     def begin(self, header: Header, blobs: Iterable[bytes]) -> Iterator[Journal]:
-        with self._holding(header.run_id) as journal:
-            yield journal.begin(draft(EventType.RUN_START, None, header), blobs)
+        with self.journals.holding(header.run_id, self.blobs) as journal:
+            journal.begin(draft(EventType.RUN_START, None, header), blobs)
+            self.journals.follow(journal, Glance.at(journal, header=header))
+            yield journal
 
     @contextmanager
     def take_up(self, run_id: str) -> Iterator[Journal | None]:
-        """The run's journal, or None if the run has been entered and its journal removed."""
-        with self._holding(run_id) as journal:
-            yield journal.take_up() if journal.path.exists() else None
+        """The run's journal, verified afresh, or None if the run has ended. It is then in the database."""
+        self.create()
+        with self.journals.holding(run_id, self.blobs) as journal:
+            self._enter_ended([journal])
+            if not journal.path.exists() or self.database.remembered(tables.entered_heads, run_id):
+                yield None
+                return
+            glance = Glance.at(journal, self.register.marks(run_id).get(run_id))
+            held = {digest for digest, _ in journal.blobs()}
+            verify(self._in_journal(JournalFile(journal.path), glance), lambda needed: self._missing({*needed} - held))
+            self.journals.follow(journal.take_up(), glance)
+            yield journal
 
-    def finalize(self, journal: Journal, header: Header) -> None:
-        """Enter an ended run in one idempotent transaction, and remove its journal only after the commit."""
-        summary = RunSummary.of(header, *journal.ends())
-        with self.database.writing() as db:
-            tables.enter(db, summary, verified(journal.events(), journal.run_id), journal.blobs())
-            commit_point("run_loaded")
-        commit_point("run_committed")
-        journal.remove()
+    def finalize(self, journal: Journal, header: Header, *, may_wait: bool = False) -> None:
+        """Enter an ended run, or with `may_wait` leave it for a moment, to be entered together with others."""
+        if may_wait:
+            backlog_of(self.database.path).add(journal.run_id, self._enter_by_id)
+        else:
+            self.catch_up()
+            self._enter([(journal, Glance.at(journal, header=header))])
+
+    def catch_up(self) -> None:
+        """Enter the runs that this process has left waiting."""
+        backlog_of(self.database.path).clear(self._enter_by_id)
 
     def entries(self, kind: str | None = None) -> list[LedgerEntry]:
         """The tenant's ledger entries other than runs, oldest first."""
-        with self.database.reading() as db:
-            return read_entries(db, self.tenant_id, kind) if self.database.version >= FIRST_SCHEMA else []
+        return self._entries(self.tenant_id, None, kind)
 
     @contextmanager
     def appending(self) -> Iterator[LedgerWriter]:
         """All that is appended is kept, or none of it. The store is held meanwhile, so use only the writer."""
+        self.catch_up()
         with self.database.writing() as db:
             yield LedgerWriter(db, self.tenant_id)
+            _, head = tables.ledger_end(db, self.tenant_id)
+        self.register.note(heads=[(self.tenant_id, head)])
 
-    def census(self) -> Census:
-        with self.database.reading() as db:
-            others = read_entries(db) if self.database.version >= FIRST_SCHEMA else []
-            ledger: list[tables.LedgerRun | LedgerEntry] = [*tables.entries(db), *others]
-            ledger.sort(key=lambda entry: entry.serial)
-            return Census(ledger, tables.event_counts(db), tables.blob_digests(db))
+    def backups(self) -> list[Path]:
+        """The DuckDB file of each backup that was made of this store, and of each store that a restore set aside."""
+        return self.register.backups()
 
     def entered(self, entry: tables.LedgerRun) -> StoredRun:
         @lru_cache(maxsize=1)
@@ -194,73 +171,154 @@ class Store:
                 if not page(start):
                     raise DamagedRecordError.at(entry.summary.run_id, "its last events are missing")
 
-        return StoredRun(entry.summary, events, self.blobs, partial(self._entries_on, entry.summary))
+        def verification(run: StoredRun) -> None:
+            with self.database.reading() as db:
+                before = tables.head_before(db, entry)
+            verify(run, self._missing, self.database.path)
+            if entry.ledger_head != ledger_link(before, entry.summary):
+                raise DamagedRecordError.at(run.run_id, "it is not the run that the ledger took in at its place")
 
-    def journaled(self, journal: JournalFile, *, is_ours: bool = False) -> StoredRun:
+        entries = partial(self._entries, entry.summary.tenant_id, entry.summary.dataset_id)
+        return StoredRun(entry.summary, events, self.blobs, entries, verification=verification)
+
+    def journaled(self, journal: JournalFile, mark: Mark | None = None) -> StoredRun:
+        is_held = journal.is_held()
+        run = self._in_journal(journal, Glance.at(journal, mark))
+        if is_held and not run.summary.status.is_final:
+            run = replace(run, summary=run.summary.but(status=RunStatus.RUNNING, trace_hash=None))
+
+        def missing(needed: Iterable[str]) -> set[str]:
+            with suppress(FileNotFoundError):
+                needed = set(needed) - journal.blob_offsets().keys()
+            return self._missing(needed)
+
+        return replace(run, verification=lambda run: verify(run, missing, journal.path))
+
+    def journal_files(self) -> list[JournalFile]:
+        return list(map(self.journals.file, self.journals.run_ids()))
+
+    def unreadable_journals(self) -> Iterator[str]:
+        """What is wrong with each run that listings have to leave out."""
+        for lead, run in self._unfinished(self.journals.leads()):
+            if isinstance(run, CanonError) and not self.database.remembered(tables.entered_heads, lead.run_id):
+                yield run.message
+
+    def _find(self, limit: int | None, id_prefix: str, equal: dict[str, str], *, is_strict: bool) -> list[StoredRun]:
+        """Journals are read first, so a run that finishes meanwhile is seen in one place or both."""
+
+        def is_wanted(run: StoredRun | CanonError) -> bool:
+            if isinstance(run, CanonError):
+                return is_strict
+            return all(getattr(run.summary, key) == value for key, value in equal.items())
+
+        unfinished = self._unfinished(self.journals.leads(id_prefix))
+        journaled = list(islice(((lead, run) for lead, run in unfinished if is_wanted(run)), limit))
+        with self.reading() as db:
+            entries = tables.entries(db, limit, id_prefix=id_prefix, tenant_id=self.tenant_id, **equal)
+            entered = tables.entered_heads(db, *(lead.run_id for lead, _ in journaled)) if journaled else {}
+            wrong = set() if is_strict else tables.misdescribed(db, entries)
+        if entry := next((entry for entry in entries if entry.serial in wrong), None):
+            raise DamagedRecordError.at(entry.summary.run_id, "its row in run_log differs from its events")
+        found = [(lead.started_at, run) for lead, run in journaled if lead.run_id not in entered]
+        found += [(entry.summary.started_at, self.entered(entry)) for entry in entries]
+        return [_unless_damaged(run) for _, run in sorted(found, key=lambda pair: pair[0], reverse=True)[:limit]]
+
+    def _unfinished(self, leads: Iterable[Lead]) -> Iterator[tuple[Lead, StoredRun | CanonError]]:
+        """What the journals of this tenant's runs give. A run that is in the database needs none."""
+        for lead in leads:
+            if lead.tenant_id in (self.tenant_id, None):
+                try:
+                    yield lead, self.journaled(self.journals.file(lead.run_id), lead.mark)
+                except FileNotFoundError:
+                    yield lead, lost(lead.run_id)
+                except CanonError as error:
+                    yield lead, error
+
+    def _in_journal(self, journal: JournalFile, glance: Glance) -> StoredRun:
         """If the run is entered while it is being read, reading goes on in the database."""
-        is_held = not is_ours and journal.is_held()
-        first, last = journal.ends()
-        summary = RunSummary.of(read_header(first, journal.run_id), first, last)
-        if is_held and not summary.status.is_final:
-            summary = summary.but(status=RunStatus.RUNNING, trace_hash=None)
-        offsets = cache(journal.blob_offsets)
+        summary, length = glance.summary, glance.last.event_index + 1
 
         def events() -> Iterator[Event]:
             try:
-                yield from islice(journal.events(), last.event_index + 1)
+                yield from islice(journal.events(), length)
             except FileNotFoundError:
-                yield from islice(self.open(journal.run_id).read_events(), last.event_index + 1)
+                yield from islice(self.open(journal.run_id).read_events(), length)
 
         def find(digest: str) -> dict[str, bytes]:
             with suppress(FileNotFoundError, KeyError):
-                return {digest: journal.blob_at(offsets()[digest])}
+                return {digest: journal.blob(digest)}
             return self._blobs_from(digest)
 
-        run = StoredRun(summary, events, _ReadOnlyBlobs(find, lambda digest: digest in find(digest)))
-        return run if is_ours else replace(run, read_entries=partial(self._entries_on, summary))
+        blobs = ReadOnlyBlobs(find, lambda digest: digest in find(digest))
+        entries = partial(self._entries, summary.tenant_id, summary.dataset_id)
+        return StoredRun(summary, events, blobs, entries, known_header=glance.header)
 
-    def journal_files(self) -> list[JournalFile]:
-        return [JournalFile(path) for path in sorted(self.journals.glob("*.jsonl"))]
+    def _enter_by_id(self, run_ids: list[str]) -> None:
+        with ExitStack() as held:
+            journals = []
+            for run_id in run_ids:
+                with suppress(ContractError):  # Whoever holds it enters it.
+                    journals.append(held.enter_context(self.journals.holding(run_id, self.blobs)))
+            self._enter_ended(journals)
 
-    def unreadable_journals(self) -> Iterator[str]:
-        """What is wrong with each journal that listings have to leave out."""
-        for journal in self.journal_files():
-            try:
-                with suppress(FileNotFoundError):
-                    self.journaled(journal)
-            except CanonError as error:
-                yield error.message
+    def _enter_ended(self, journals: Iterable[Journal]) -> None:
+        glances = [(journal, Glance.at(journal)) for journal in journals if journal.path.exists()]
+        if ended := [(journal, glance) for journal, glance in glances if glance.summary.status.is_final]:
+            self._enter(ended)
 
-    def _unfinished(self, id_prefix: str) -> Iterator[StoredRun]:
-        """A damaged journal fails whoever asks for its run, and `validate db`; it does not stop all other work."""
-        for journal in self.journal_files():
-            if journal.run_id.startswith(id_prefix):
-                with suppress(FileNotFoundError, *(() if id_prefix else (CanonError,))):
-                    if (run := self.journaled(journal)).summary.tenant_id == self.tenant_id:
-                        yield run
+    def _enter(self, ended: Sequence[tuple[Journal, Glance]]) -> None:
+        """One idempotent transaction. A journal is removed after the commit, and only if the database has just that."""
+        with self.database.writing() as db:
+            entered = tables.entered_heads(db, *(journal.run_id for journal, _ in ended))
+            new = [
+                tables.EndedRun(glance.summary, verified(journal.events(), journal.run_id), journal.blobs())
+                for journal, glance in ended
+                if journal.run_id not in entered
+            ]
+            heads = tables.enter(db, new)
+            commit_point("run_loaded")
+        commit_point("run_committed")
+        entered |= {run.summary.run_id: run.summary.chain_head for run in new}
+        same = [(journal, glance) for journal, glance in ended if entered[journal.run_id] == glance.last.chain_hash]
+        self.register.note([Mark.of(glance.summary, glance.last, is_entered=True) for _, glance in same], heads.items())
+        for journal, _ in same:
+            journal.remove()
+
+    def _refuse_if_lost(self) -> None:
+        """An empty file may be a place made for a store, but not beside what only a store leaves."""
+        traces = [path for path in (self.register.path, self.journals.folder) if path.exists()]
+        if traces and not self.database.exists():
+            raise CanonError(
+                "record_damaged",
+                f"There was a store at {self.database.path}, and the file is now empty or gone. Put it back with "
+                f"`canon restore`. To begin a new store there, first remove {' and '.join(map(str, traces))}.",
+            )
 
     @contextmanager
-    def _holding(self, run_id: str) -> Iterator[Journal]:
-        try:
-            self.journals.mkdir(exist_ok=True)
-            journal = Journal(self.journals / f"{run_id}.jsonl", self.blobs)
-        except OSError as error:
-            raise CanonError("store_failed", f"Cannot write in {self.journals}: {error.strerror}.") from error
-        try:
-            yield journal
-        finally:
-            journal.release()
-
-    def _entries_on(self, run: RunSummary, kind: str | None) -> list[LedgerEntry]:
+    def reading(self) -> Iterator[Connection]:
+        self._refuse_if_lost()
         with self.database.reading() as db:
-            return (
-                read_entries(db, run.tenant_id, kind, run.dataset_id) if self.database.version >= FIRST_SCHEMA else []
-            )
+            yield db
+
+    def _entries(self, tenant_id: str, dataset_id: str | None, kind: str | None) -> list[LedgerEntry]:
+        return list(self.database.remembered(read_entries, tenant_id, kind, dataset_id))
 
     def _blobs_from(self, digest: str) -> dict[str, bytes]:
         with self.database.reading() as db:
             return tables.blobs_from(db, digest)
 
-    def _has_blob(self, digest: str) -> bool:
+    def _missing(self, digests: Iterable[str]) -> set[str]:
+        if not (digests := set(digests)):
+            return set()
         with self.database.reading() as db:
-            return tables.has_blob(db, digest)
+            return tables.missing_blobs(db, digests)
+
+
+def lost(run_id: str) -> CanonError:
+    return DamagedRecordError.at(run_id, "it began in this store, which has neither its journal nor its events")
+
+
+def _unless_damaged(run: StoredRun | CanonError) -> StoredRun:
+    if isinstance(run, CanonError):
+        raise run
+    return run

@@ -1,11 +1,12 @@
 """Every query on the store's tables."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from canon.core.canonical import encode
 from canon.core.records import Json
 from canon.record.events import GENESIS, DamagedRecordError, Event
 from canon.store.database import Connection
@@ -18,6 +19,26 @@ _AHEAD, _SMALL_BYTES = 127, 64 * 1024
 # Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
 # Canonical JSON escapes both separators.
 _ROWS = "(SELECT string_split(unnest(string_split($rows, chr(10))), chr(9)) AS field)"
+
+
+_OPENING = {
+    "run_id": "$.run_id",
+    "tenant_id": "$.plan.manifest.tenant_id",
+    "flow_id": "$.plan.manifest.flow_id",
+    "mode": "$.mode",
+    "dataset_id": "$.plan.manifest.dataset.dataset_id",
+    "dataset_version": "$.plan.manifest.dataset.dataset_version",
+    "dataset_hash": "$.dataset.hash",
+    "replay_of": "$.origin.run_id",
+    "plan_hash": "$.plan_hash",
+}
+"""Where a run's first event has what its row repeats."""
+
+
+class EndedRun(NamedTuple):
+    summary: RunSummary
+    events: Iterable[Event]
+    blobs: Iterable[tuple[str, bytes]]
 
 
 class LedgerRun(NamedTuple):
@@ -37,6 +58,27 @@ def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **
         {"prefix": id_prefix, **equal},
     ).fetchall()
     return [LedgerRun(serial, head, _summary(values)) for serial, head, *values in rows]
+
+
+def misdescribed(db: Connection, runs: Sequence[LedgerRun]) -> set[int]:
+    """The serials of those whose row departs from their first or last event. It reads no more than a listing may."""
+    serials = {run.serial for run in runs}
+    rows = db.execute(
+        "SELECT serial FROM event_log JOIN run_log USING (serial) "
+        "WHERE serial BETWEEN $1 AND $2 AND event_type IN ('RUN_START', 'RUN_END') AND try(CASE event_type "
+        f"WHEN 'RUN_START' THEN timestamp_utc = started_at AND (payload ->> {list(_OPENING.values())}) "
+        f"IS NOT DISTINCT FROM [{', '.join(_OPENING)}] "
+        "ELSE [timestamp_utc, chain_hash, payload ->> 'status', payload ->> 'trace_hash'] "
+        "= [updated_at, chain_head, status, trace_hash] END) GROUP BY serial HAVING count(*) = 2",
+        [min(serials, default=0), max(serials, default=0)],
+    ).fetchall()
+    return serials - {serial for (serial,) in rows}
+
+
+def entered_heads(db: Connection, *run_ids: str) -> dict[str, str]:
+    """The chain head of each of these runs that has been entered."""
+    query = "SELECT run_id, chain_head FROM run_log WHERE run_id IN (SELECT unnest(string_split(?, chr(10))))"
+    return dict(db.execute(query, ["\n".join(run_ids)]).fetchall())
 
 
 def _summary(values: list[Json]) -> RunSummary:
@@ -79,8 +121,10 @@ def runs_mentioning(db: Connection, tenant_id: str, text: str) -> list[str]:
     return [run_id for (run_id,) in rows]
 
 
-def has_blob(db: Connection, digest: str) -> bool:
-    return _row_of(db, digest) is not None
+def missing_blobs(db: Connection, digests: Iterable[str]) -> set[str]:
+    wanted = set(digests)
+    query = "SELECT digest FROM blobs WHERE digest IN (SELECT unnest(string_split(?, chr(10))))"
+    return wanted - {digest for (digest,) in db.execute(query, ["\n".join(wanted)]).fetchall()}
 
 
 def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
@@ -96,6 +140,22 @@ def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
 def _row_of(db: Connection, digest: str) -> int | None:
     rows = db.execute("SELECT rowid FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()
     return rows[0][0] if rows else None
+
+
+def has_entries(db: Connection) -> bool:
+    """A store of the first version has only runs."""
+    return bool(db.execute("SELECT 1 FROM canon_schema WHERE version > 1").fetchall())
+
+
+def head_before(db: Connection, run: LedgerRun) -> str:
+    """The head of the tenant's ledger when this run was entered."""
+    others = "UNION ALL SELECT serial, ledger_head, tenant_id FROM entry_log" if has_entries(db) else ""
+    ((head,),) = db.execute(
+        f"SELECT arg_max(ledger_head, serial) FROM (SELECT serial, ledger_head, tenant_id FROM run_log {others}) "
+        "WHERE tenant_id = ? AND serial < ?",
+        [run.summary.tenant_id, run.serial],
+    ).fetchall()
+    return head or GENESIS
 
 
 def blob_digests(db: Connection) -> list[tuple[str, bool]]:
@@ -114,22 +174,26 @@ def ledger_end(db: Connection, tenant_id: str) -> tuple[int, str]:
     return serial, head or GENESIS
 
 
-def enter(db: Connection, run: RunSummary, events: Iterable[Event], blobs: Iterable[tuple[str, bytes]]) -> None:
-    """Add a finished run to the tables and to its tenant's ledger, unless it is there already."""
-    if db.execute("SELECT 1 FROM run_log WHERE run_id = ?", [run.run_id]).fetchall():
-        return
-    serial, head = ledger_end(db, run.tenant_id)
-    db.execute(
-        f"INSERT INTO run_log (serial, ledger_head, {', '.join(_SUMMARY)}) VALUES (?, ?{', ?' * len(_SUMMARY)})",
-        [serial, ledger_link(head, run), *run.to_json().values()],
-    )
-    for rows in _batches(map(_event_row, events)):
+def enter(db: Connection, runs: Sequence[EndedRun]) -> dict[str, str]:
+    """Add runs to the tables and to their tenants' ledgers. It gives the new head of each of those ledgers."""
+    ends = {tenant_id: ledger_end(db, tenant_id) for tenant_id in {run.summary.tenant_id for run in runs}}
+    heads = {tenant_id: head for tenant_id, (_, head) in ends.items()}
+    numbered, listed = list(enumerate(runs, max((serial for serial, _ in ends.values()), default=0))), []
+    for serial, (summary, _, _) in numbered:
+        head = heads[summary.tenant_id] = ledger_link(heads[summary.tenant_id], summary)
+        listed.append(b"\t".join(map(encode, (serial, head, *summary.to_json().values()))).decode())
+    fields = ", ".join(f"field[{number}] ->> '$'" for number in range(1, len(_SUMMARY) + 3))
+    for rows in _batches(listed):
+        columns = f"serial, ledger_head, {', '.join(_SUMMARY)}"
+        db.execute(f"INSERT INTO run_log ({columns}) SELECT {fields} FROM {_ROWS}", {"rows": rows})
+    for rows in _batches(_event_row(serial, event) for serial, run in numbered for event in run.events):
         db.execute(
-            "INSERT INTO event_log SELECT $serial, field[1]::BIGINT, try_cast(field[2] AS BIGINT), "
-            f"field[3], field[4], field[5], field[6] FROM {_ROWS}",
-            {"serial": serial, "rows": rows},
+            "INSERT INTO event_log SELECT field[1]::BIGINT, field[2]::BIGINT, try_cast(field[3] AS BIGINT), "
+            f"field[4], field[5], field[6], field[7] FROM {_ROWS}",
+            {"rows": rows},
         )
-    add_blobs(db, blobs)
+    add_blobs(db, (blob for run in runs for blob in run.blobs))
+    return heads
 
 
 def add_entries(db: Connection, tenant_id: str, kind: str, at: str, entries: Iterable[str]) -> None:
@@ -142,7 +206,7 @@ def add_entries(db: Connection, tenant_id: str, kind: str, at: str, entries: Ite
 
 
 def add_blobs(db: Connection, blobs: Iterable[tuple[str, bytes]]) -> None:
-    for rows in _batches(f"{digest}\t{b64encode(content).decode()}" for digest, content in blobs):
+    for rows in _batches(_blob_rows(blobs)):
         db.execute(
             f"WITH new AS MATERIALIZED {_ROWS} INSERT INTO blobs SELECT field[1], from_base64(field[2]) FROM new "
             "WHERE field[1] NOT IN (SELECT digest FROM blobs WHERE digest IN (SELECT field[1] FROM new))",
@@ -150,8 +214,16 @@ def add_blobs(db: Connection, blobs: Iterable[tuple[str, bytes]]) -> None:
         )
 
 
-def _event_row(event: Event) -> str:
-    place = f"{event.event_index}\t{event.step_index}\t{event.event_type}\t{event.timestamp_utc}"
+def _blob_rows(blobs: Iterable[tuple[str, bytes]]) -> Iterator[str]:
+    seen = set()
+    for digest, content in blobs:
+        if digest not in seen:
+            seen.add(digest)
+            yield f"{digest}\t{b64encode(content).decode()}"
+
+
+def _event_row(serial: int, event: Event) -> str:
+    place = f"{serial}\t{event.event_index}\t{event.step_index}\t{event.event_type}\t{event.timestamp_utc}"
     return f"{place}\t{event.content.decode()}\t{event.chain_hash}"
 
 

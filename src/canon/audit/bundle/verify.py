@@ -24,7 +24,6 @@ from canon.audit.bundle.contents import (
 )
 from canon.audit.bundle.signature import Envelope, key_id
 from canon.audit.diff.causes import inventory
-from canon.audit.validate.run import problems_in
 from canon.core.canonical import decode, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Record
@@ -35,6 +34,7 @@ from canon.record.header import RunMode, RunStatus
 from canon.record.history import read_header
 from canon.store.results import Result
 from canon.store.run import RunSummary, StoredRun
+from canon.store.verification import problems_in
 
 _NONSENSE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 """What JSON of the wrong shape raises. Anyone can write a bundle whose hashes all agree."""

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from functools import cache, partial
 
-from canon.audit.validate.run import problems_in
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Record
 from canon.record.events import GENESIS
+from canon.store import tables
 from canon.store.journal import JournalFile
-from canon.store.ledger import LedgerEntry
-from canon.store.run import ledger_link
-from canon.store.store import Store
+from canon.store.ledger import LedgerEntry, read_entries
+from canon.store.register import Mark
+from canon.store.run import RunSummary, ledger_link
+from canon.store.store import Store, lost
+from canon.store.verification import problems_in
+from canon.store.views import changed_views
 
 
 class Problem(Record):
@@ -39,12 +42,17 @@ class Validation(Record):
 
 def validate_store(store: Store, known_head: str | None = None, progress: Progress = silent) -> Validation:
     """Covers all tenants. `known_head` is a ledger head from an earlier day, which has to be still in a ledger."""
-    journals, census = store.journal_files(), store.census()
-    counts, altered = census.event_counts, {digest for digest, is_intact in census.blobs if not is_intact}
-    presence = partial(_presence, kept={digest for digest, _ in census.blobs}, altered=altered)
+    marks, heads, journals = store.register.marks(), store.register.heads(), store.journal_files()
+    with store.reading() as db:
+        entries: list[tables.LedgerRun | LedgerEntry] = [*tables.entries(db), *read_entries(db)]
+        counts, blobs = tables.event_counts(db), tables.blob_digests(db)
+        changed = changed_views(db, store.database.version)
+    entries.sort(key=lambda entry: entry.serial)
+    altered = {digest for digest, is_intact in blobs if not is_intact}
+    presence = partial(_presence, kept={digest for digest, _ in blobs}, altered=altered)
     ledgers: dict[str, Ledger] = {}
     problems = []
-    for number, entry in enumerate(census.ledger, 1):
+    for number, entry in enumerate(entries, 1):
         tenant_id = entry.tenant_id if isinstance(entry, LedgerEntry) else entry.summary.tenant_id
         ledger = ledgers.get(tenant_id, Ledger(runs=0, head=GENESIS))
         if isinstance(entry, LedgerEntry):
@@ -62,12 +70,17 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
             found.append(f"the ledger breaks at entry {place}: {what} was changed, or one before it removed")
         problems += [Problem(run_id=run_id, message=message) for message in found]
         ledgers[tenant_id] = ledger.but(head=entry.ledger_head)
-        progress("Validating", number, len(census.ledger))
-    for journal in journals:
-        problems += [Problem(run_id=journal.run_id, message=message) for message in journal_problems(journal, store)]
+        progress("Validating", number, len(entries))
+    entered = {entry.summary.run_id: entry.summary for entry in entries if isinstance(entry, tables.LedgerRun)}
+    for run_id in sorted({journal.run_id for journal in journals} | marks.keys()):
+        found = list(_journal_problems(store.journals.file(run_id), marks.get(run_id), entered.get(run_id), store))
+        problems += [Problem(run_id=run_id, message=message) for message in found]
     loose = [f"the events of entry {serial} belong to no run, so a run was removed" for serial in counts]
     loose += [f"the content kept as {digest} was altered" for digest in sorted(altered)]
-    if known_head and known_head not in {entry.ledger_head for entry in census.ledger}:
+    loose += [f"the view {name} was changed or dropped" for name in changed]
+    passed = {GENESIS, *(entry.ledger_head for entry in entries)}
+    loose += [f"the ledger of {name!r} has lost its last entries" for name in heads if heads[name] not in passed]
+    if known_head and known_head not in passed - {GENESIS}:
         loose.append(f"no ledger passes through {known_head}, so runs were removed or rewritten since it was taken")
     problems += [Problem(run_id=None, message=message) for message in loose]
     runs = sum(ledger.runs for ledger in ledgers.values())
@@ -78,11 +91,21 @@ def _presence(digest: str, *, kept: set[str], altered: set[str]) -> str | None:
     return "was altered" if digest in altered else None if digest in kept else "is missing"
 
 
-def journal_problems(journal: JournalFile, store: Store) -> Iterator[str]:
+def _journal_problems(
+    journal: JournalFile, mark: Mark | None, entered: RunSummary | None, store: Store
+) -> Iterator[str]:
     try:
-        run = store.journaled(journal)
+        if entered:
+            if mark and mark.is_entered and mark.head != entered.chain_head:
+                yield "it is not the run that was entered"
+            if journal.ends()[1].chain_hash != entered.chain_head:
+                yield f"it has ended, and {journal.path} differs from its record. Move that file away"
+            return
+        run = store.journaled(journal, mark)
         kept = {digest for digest, _ in journal.blobs()}
     except FileNotFoundError:
+        if not entered and not store.database.remembered(tables.entered_heads, journal.run_id):
+            yield lost(journal.run_id).message
         return
     except CanonError as error:
         yield error.message

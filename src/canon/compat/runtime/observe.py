@@ -65,7 +65,7 @@ def _verify_again(theirs: StoredRun, findings: list[Finding], request: RunReques
     )
     header = request.header(theirs.header.dataset, options).but(code=theirs.header.code, format=theirs.header.format)
     store = options.store(request.plan.manifest.tenant_id)
-    store.database.create()
+    store.create()
     store.check_dataset(request.plan.manifest.dataset, header.dataset.hash)
     services = Services(replay_source=request.replay_source, input_findings=findings, observers=options.observers)
     return start(header, _contents(theirs), store, services)

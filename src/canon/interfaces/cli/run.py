@@ -124,10 +124,12 @@ def _decision_command(summary: str, *, approved: bool) -> Callable[..., None]:
         tenant_id: Tenant = None,
         as_json: AsJson = False,
     ) -> None:
-        from canon.app.resume import decide
+        from canon.app.resume import decide, has_approved
 
         with working(db_path, tenant_id, steps=steps) as options:
             decided = decide(run_id, options, approved=approved, by=by, note=note, digest=digest)
+        if (pending := decided.standing.pending) and has_approved(decided, by):
+            terminal.warn(f"{by} has approved in this run. To pass this gate too, add: --digest {pending.digest}")
         finish(decided, as_json, out)
 
     command.__doc__ = summary

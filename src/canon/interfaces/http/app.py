@@ -70,7 +70,7 @@ def _from_the_environment() -> Server:
 
 
 def _opened(server: Server) -> Server:
-    server.options.store().database.create()
+    server.options.store().create()
     server.queue.recover(server.options)
     return server
 
@@ -84,6 +84,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
     if app.state.server.cache_info().currsize:
         app.state.server().queue.close()
+        app.state.server().options.store().catch_up()
 
 
 @_status.get("/api/v1/health")

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from canon.app.options import Options
 from canon.app.resume import resume
@@ -31,6 +31,7 @@ class RunQueue:
         self._working, self._preparing = threading.Semaphore(at_once), threading.Semaphore(at_once)
         self._threads = ThreadPoolExecutor(at_once + queued)
         self._is_stopping = False
+        self._at_work: set[Future[Any]] = set()
 
     def submit(self, work: Callable[[Options], Done], options: Options) -> Future[Done]:
         """For a caller who waits for the outcome."""
@@ -48,7 +49,7 @@ class RunQueue:
         for journal in store.journal_files():
             with suppress(FileNotFoundError, CanonError):  # `runs` and `validate db` report a damaged journal.
                 run = store.journaled(journal)
-                is_ours = _ACCEPTED_BY.items() <= run.header.platform.items()
+                is_ours = _ACCEPTED_BY.items() <= run.unverified_header.platform.items()
                 if is_ours and run.summary.status not in (RunStatus.RUNNING, RunStatus.WAITING):
                     theirs, taken[run.run_id] = replace(options, tenant_id=run.summary.tenant_id), _promised()
                     work = partial(resume, run.run_id)
@@ -69,6 +70,8 @@ class RunQueue:
         if not self._places.acquire(blocking=False):
             raise UnavailableError("queue_full", "The server's queue is full (CANON_MAX_QUEUED_RUNS). Try again.", 1)
         outcome = self._threads.submit(work)
+        self._at_work.add(outcome)
+        outcome.add_done_callback(self._at_work.discard)
         outcome.add_done_callback(lambda _: self._places.release())
         return outcome
 
@@ -98,7 +101,8 @@ class RunQueue:
 
     def _watched(self, options: Options, *hooks: _Hook) -> Options:
         observers = (*hooks, _Hook(lambda _: self._check_is_open()))
-        return replace(options, observers=observers, labels={**options.labels, **_ACCEPTED_BY})
+        labels = {**options.labels, **_ACCEPTED_BY}
+        return replace(options, observers=observers, labels=labels, is_crowded=lambda: len(self._at_work) > 1)
 
     def _check_is_open(self) -> None:
         if self._is_stopping:

@@ -1,0 +1,61 @@
+"""Blobs as a store serves them: checked against their digests, and the ones used last kept at hand."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+
+from canon.core.blobs import MissingBlobError
+from canon.core.canonical import sha256
+from canon.core.errors import CanonError
+
+_BYTES = 16 * 1024 * 1024
+_AT_LEAST = 4
+"""So that one large document, its outline and its original can be held together."""
+
+
+class RecentBlobs:
+    def __init__(self) -> None:
+        self._contents: OrderedDict[str, bytes] = OrderedDict()
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def get(self, digest: str, load: Callable[[], bytes]) -> bytes:
+        content = self._contents.get(digest)
+        return self.add(digest, load() if content is None else content)
+
+    def add(self, digest: str, content: bytes) -> bytes:
+        with self._lock:
+            self._size += len(content) - len(self._contents.pop(digest, b""))
+            self._contents[digest] = content
+            while self._size > _BYTES and len(self._contents) > _AT_LEAST:
+                self._size -= len(self._contents.popitem(last=False)[1])
+        return content
+
+
+class ReadOnlyBlobs:
+    def __init__(self, find: Callable[[str], dict[str, bytes]], has: Callable[[str], bool]) -> None:
+        """`find` gives the blob if it is there, and may give others with it."""
+        self._find, self._has = find, has
+        self._recent = RecentBlobs()
+
+    def get(self, digest: str) -> bytes:
+        return self._recent.get(digest, lambda: self._checked(digest))
+
+    def put(self, content: bytes) -> str:
+        raise CanonError("record_closed", "Nothing can be added to a stored run.")
+
+    def __contains__(self, digest: str) -> bool:
+        return self._has(digest)
+
+    def _checked(self, digest: str) -> bytes:
+        found = self._find(digest)
+        if (content := found.pop(digest, None)) is None:
+            raise MissingBlobError.of(digest)
+        for other, extra in found.items():
+            if sha256(extra) == other:
+                self._recent.add(other, extra)
+        if sha256(content) != digest:
+            raise MissingBlobError(
+                "record_damaged", f"The content kept as {digest} was altered. Run: canon validate db"
+            )
+        return content

@@ -1,0 +1,125 @@
+"""What the store has to hold: each run from its start, how far its journal has come, and the ledger's last head.
+
+It lies apart from the journals and the DuckDB file, so that either can be held against it. It is SQLite because any
+number of processes can write to that in a millisecond. It holds no text, and nothing that a run's record needs.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from canon.core.errors import CanonError
+from canon.core.records import Json
+from canon.core.settings import settings
+from canon.record.events import Event
+from canon.store.run import RunSummary
+
+_SCHEMA = """
+CREATE TABLE runs (
+    run_id PRIMARY KEY, tenant_id, started_at, last_index, head, is_entered,
+    dataset_id, dataset_version, dataset_hash, dataset_state
+);
+CREATE INDEX unfinished ON runs (tenant_id, dataset_id, dataset_version, dataset_hash, dataset_state)
+WHERE NOT is_entered;
+CREATE TABLE heads (tenant_id PRIMARY KEY, head);
+CREATE TABLE backups (path PRIMARY KEY);
+"""
+_one_thread = threading.Lock()
+"""SQLite makes a second writer sleep and try again, which is slower than a queue."""
+
+
+class Mark(NamedTuple):
+    """A run, and an event that its record is known to have reached."""
+
+    run_id: str
+    tenant_id: str
+    started_at: str
+    last_index: int
+    head: str
+    is_entered: bool
+    dataset_id: str
+    dataset_version: str
+    dataset_hash: str
+    dataset_state: str
+
+    @classmethod
+    def of(cls, run: RunSummary, last: Event, *, is_entered: bool = False) -> Self:
+        dataset = run.dataset_id, run.dataset_version, run.dataset_hash, run.dataset_state.value
+        return cls(run.run_id, run.tenant_id, run.started_at, last.event_index, last.chain_hash, is_entered, *dataset)
+
+
+class Register:
+    """A store that has none, such as a copy of the DuckDB file alone, is taken as it is."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def create(self, marks: Iterable[Mark]) -> None:
+        """It appears under its name whole. The caller holds the store's lock."""
+        draft = Register(self.path.with_name(f"{self.path.name}.new"))
+        draft.path.write_bytes(b"")
+        with draft._connected() as db:
+            db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+        draft.note(marks)
+        draft.path.replace(self.path)
+
+    def note(self, marks: Iterable[Mark] = (), heads: Iterable[tuple[str, str]] = ()) -> None:
+        """`heads` gives tenants and the heads of their ledgers."""
+        if self.path.exists():
+            with self._connected() as db:
+                db.executemany(
+                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+                    "SET last_index = excluded.last_index, head = excluded.head, is_entered = excluded.is_entered",
+                    marks,
+                )
+                db.executemany("REPLACE INTO heads VALUES (?, ?)", heads)
+
+    def marks(self, id_prefix: str = "") -> dict[str, Mark]:
+        return self._marks("run_id >= ? AND run_id < ?", id_prefix, f"{id_prefix}\U0010ffff")
+
+    def open_marks(self) -> dict[str, Mark]:
+        """Of the runs that have not been entered, and of the one that started last."""
+        return self._marks("NOT is_entered") | self._marks("rowid = (SELECT max(rowid) FROM runs)")
+
+    def dataset_uses(self, tenant_id: str, dataset_id: str, version: str) -> list[tuple[str, str]]:
+        """Each hash and state under which a run that has not been entered uses that version."""
+        return self._rows(
+            "SELECT DISTINCT dataset_hash, dataset_state FROM runs "
+            "WHERE NOT is_entered AND tenant_id = ? AND dataset_id = ? AND dataset_version = ?",
+            tenant_id,
+            dataset_id,
+            version,
+        )
+
+    def heads(self) -> dict[str, str]:
+        return dict(self._rows("SELECT tenant_id, head FROM heads"))
+
+    def backups(self) -> list[Path]:
+        return [Path(path) for (path,) in self._rows("SELECT path FROM backups ORDER BY rowid")]
+
+    def note_backup(self, path: Path) -> None:
+        self._rows("REPLACE INTO backups VALUES (?)", str(path))
+
+    def _marks(self, condition: str, *values: str) -> dict[str, Mark]:
+        return {row[0]: Mark(*row) for row in self._rows(f"SELECT * FROM runs WHERE {condition}", *values)}
+
+    def _rows(self, query: str, *values: str) -> list[Json]:
+        if not self.path.exists():
+            return []
+        with self._connected() as db:
+            return db.execute(query, values).fetchall()
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which is on disk when it ends."""
+        try:
+            with _one_thread, closing(sqlite3.connect(self.path, settings().store_wait_seconds)) as db:
+                db.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA fullfsync = ON")
+                with db:
+                    yield db
+        except sqlite3.Error as error:
+            advice = "If it is damaged, remove it, and Canon makes it anew."
+            raise CanonError("store_failed", f"Cannot use {self.path}: {error}. {advice}") from error
