@@ -11,12 +11,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.timing import CANON, timed
-from tests.ingest.files import docx, paragraph, xlsx
+from tests.ingest.files import docx, lines, paragraph, pdf, xlsx
 from tests.ingest.office_files import eml, odt, pptx, shape, xls
 
 
 def clauses(count: int) -> list[str]:
     return [f"The tenant of flat {at} pays {at % 900} euros a month. Notice is {at % 90} days." for at in range(count)]
+
+
+def pages(texts: list[str]) -> list[list[str]]:
+    return [texts[at : at + 40] for at in range(0, len(texts), 40)]
 
 
 def rows(count: int) -> list[list[str | int]]:
@@ -37,6 +41,7 @@ MAKERS: dict[str, Callable[[int], bytes]] = {
     "txt": lambda count: "\n\n".join(clauses(count)).encode(),
     "md": lambda count: "".join(f"- {text}\n" for text in clauses(count)).encode(),
     "html": lambda count: "".join(f"<p>{text}</p>" for text in clauses(count)).encode(),
+    "pdf": lambda count: pdf(*(lines(*page) for page in pages(clauses(count)))),
     "docx": lambda count: docx("".join(map(paragraph, clauses(count)))),
     "odt": lambda count: odt("".join(f"<t:p>{text}</t:p>" for text in clauses(count))),
     "rtf": lambda count: ("{\\rtf1 " + "\\par ".join(clauses(count)) + "}").encode(),

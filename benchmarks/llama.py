@@ -1,4 +1,4 @@
-"""Puts questions to a small real chat model, which often invents its quotes, and counts what Canon lets through.
+"""Puts questions to a small real chat model, and counts what Canon lets through.
 
     micromamba create -p /tmp/llama -c conda-forge 'llama.cpp=*=cpu*' && pip install gguf safetensors
     python benchmarks/llama.py SUITE --server /tmp/llama/bin/llama-server
@@ -28,7 +28,7 @@ from huggingface_hub import snapshot_download
 from canon.core.settings import settings
 from canon.store.store import Store
 
-MODEL, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+MODEL, REVISION = "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674"
 
 
 def write_gguf(target):
