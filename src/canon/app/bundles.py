@@ -14,6 +14,7 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import sync
 from canon.core.output_files import check_target, replacing
+from canon.review.results import as_it_stands
 from canon.store.run import StoredRun
 
 Renderer = Callable[[StoredRun], str]
@@ -25,10 +26,10 @@ def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = Non
         raise ContractError(
             "run_unfinished", f"Run {run.run_id} is {run.summary.status}. Finish it first, or send its `canon report`."
         )
-    members = record_members(run)
-    members[REPORT] = render(withholding(run, members)).encode()
-    packed = pack({ATTESTATION: Envelope.around(attested(run, members), key).to_bytes(), **members})
     try:
+        members = record_members(as_it_stands(run))
+        members[REPORT] = render(withholding(run, members)).encode()
+        packed = pack({ATTESTATION: Envelope.around(attested(run, members), key).to_bytes(), **members})
         return packed, verify_bundle(packed, key.public_key() if key else None)
     except InvalidBundleError as error:
         message = f"The record of run {run.run_id} does not verify, so it was not exported. Run: canon validate db"

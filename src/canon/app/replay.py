@@ -75,11 +75,11 @@ def _planned(manifest: FlowManifest) -> ExecutionPlan:
 def _from_the_record(original: StoredRun, request: RunRequest, store: Store, options: Options) -> StoredRun:
     """Every result is derived again from what its reader proposed. No reader, index or extractor is even loaded."""
     was = original.header
+    original.check_is_whole("be replayed from the record")
     if not was.plan.is_same_work(request.plan):
         raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
     header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code, format=was.format)
-    with store.take_up(original.run_id):  # If it was killed before it was entered, that enters it, with its blobs.
-        pass
+    store.enter_if_ended(original)
     services = Services(replay_source=request.replay_source, observers=options.observers, progress=options.progress)
     return start(header, (), store, services)
 

@@ -29,6 +29,8 @@ def resume(reference: str, options: Options, expected: RunRequest | None = None)
     if expected:
         _check_is_same(expected, run.header)
     with store.take_up(run.run_id) as journal:
+        if journal:
+            store.as_left(journal, run.header).check_is_whole("go on")
         if journal and not _pending(journal):
             return _continue(run.header, journal, store, options)
     return store.open(run.run_id)
@@ -54,6 +56,7 @@ def decide(
             _check_repeats_last_decision(run, approved)
             return run
         run = store.as_left(journal, run.header)
+        run.check_is_whole("go on")
         if any(_repeats(decision, earlier, names_digest=bool(digest)) for earlier in _decisions(run)):
             return run
         if decision.digest != pending.digest:

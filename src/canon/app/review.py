@@ -11,6 +11,7 @@ from canon.app.options import Options
 from canon.audit.decisions import Decisions, Topic, topic_of
 from canon.core.canonical import compact, sha256
 from canon.core.errors import ContractError
+from canon.record.erasure import ERASURE
 from canon.record.header import RunMode
 from canon.record.history import StepRecord
 from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, Signature
@@ -101,7 +102,7 @@ def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str 
     _ = reviewed.decisions.now  # The store cannot be read while it is held.
     with store.appending() as ledger:
         now = reviewed.decisions.refreshed(ledger.entries(dataset_id=run.summary.dataset_id))
-        if now is None or now.digest != summary.digest or digest not in (None, summary.digest):
+        if now.digest != summary.digest or digest not in (None, summary.digest):
             raise ContractError(
                 "decision_conflict", "The review has changed since you saw it. Look at it again; nothing was signed."
             )
@@ -111,8 +112,10 @@ def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str 
 
 def _append(store: Store, seen: Decisions, decisions: list[Decision], blobs: list[bytes]) -> set[int]:
     """Append them, unless someone has decided on any of their steps meanwhile: then give those steps."""
+    erasures = seen.run.read_entries(ERASURE)
     with store.appending() as ledger:
-        if (now := seen.refreshed(ledger.entries(dataset_id=seen.run.summary.dataset_id))) is None:
+        now = seen.refreshed(ledger.entries(dataset_id=seen.run.summary.dataset_id))
+        if len(now.erasures) != len(erasures):
             raise ContractError("decision_conflict", "Documents were erased meanwhile. Nothing was recorded.")
         steps = {decision.step_index for decision in decisions}
         overtaken = {index for index in steps if now.shown.get(index) != seen.shown.get(index)}
@@ -128,10 +131,7 @@ def _store_of(run: StoredRun, options: Options) -> Store:
     if run.summary.mode is RunMode.DRY_RUN:
         raise ContractError("bad_decision", f"Run {run.run_id} is a dry run, and has no results to review.")
     store = options.store(run.summary.tenant_id)
-    if any(journal.run_id == run.run_id for journal in store.journal_files()):
-        with store.take_up(run.run_id) as journal:
-            if journal:  # It ended, and was killed before it was entered.
-                store.finalize(journal, run.header)
+    store.enter_if_ended(run)
     return store
 
 

@@ -7,6 +7,7 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import encode, sha256
 from canon.core.records import Json
 from canon.record.claims import Status
+from canon.record.contents import step_contents
 from canon.record.history import StepRecord
 from canon.record.v1.claims import Claim, SupportKind, SupportRef, markers
 from canon.record.v1.redaction import unsealed
@@ -14,6 +15,9 @@ from canon.record.v1.redaction import unsealed
 
 def spelled_out(record: StepRecord, blobs: Blobs, *, as_format_1: bool = False) -> list[Claim]:
     """The final claims come first. With `as_format_1` each has the id that format 1 would have given it."""
+    kept = (content.digest for content in step_contents(record, blobs)) if record.erased.blobs else ()
+    if record.is_erased or not record.erased.blobs.isdisjoint(kept):
+        return []
     if record.format_1:
         return list(unsealed(record.format_1.conclusion, blobs).claims)
     if record.output is None or (submission := record.submission(blobs)) is None:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from canon.core.canonical import decode, fingerprint
-from canon.record.erasure import ERASURE, Erased, Erasure
+from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.plan import Step
 from canon.record.review import DECISION, SIGNATURE, ChangeKind, Decision, Signature
@@ -48,33 +48,33 @@ class Decisions:
         self.run = run
         self.entries = run.read_entries(None) if entries is None else entries
         self.inventory = cache(lambda digest: Inventory(run.blobs.get(digest)))
+        self.all: list[Decided] = []
         self.signatures: list[tuple[LedgerEntry, Signature]] = []
         self.erasures: list[tuple[LedgerEntry, Erasure]] = []
         self._by_topic: defaultdict[Topic, list[Decided]] = defaultdict(list)
         for entry in self.entries:
             if entry.kind == DECISION:
                 made = entry.read(Decision)
-                self._by_topic[made.uses, made.question, made.scope].append(Decided(entry, made))
+                self.all.append(found := Decided(entry, made))
+                self._by_topic[made.uses, made.question, made.scope].append(found)
             elif entry.kind == SIGNATURE and (signature := entry.read(Signature)).run_id == run.run_id:
                 self.signatures.append((entry, signature))
             elif entry.kind == ERASURE:
                 self.erasures.append((entry, entry.read(Erasure)))
         self.erased = {name for _, erasure in self.erasures for name in erasure.decisions}
-        self._erased_steps = Erased.of(run.run_id, (erasure for _, erasure in self.erasures)).steps
+        """The ids of the decisions that have lost their text."""
 
     @cached_property
     def now(self) -> Inventory:
         return self.inventory(self.run.header.dataset.inventory)
 
-    def refreshed(self, entries: list[LedgerEntry]) -> "Decisions | None":
-        """With these entries, and no further reading of the store. None if there has been an erasure since."""
+    def refreshed(self, entries: list[LedgerEntry]) -> "Decisions":
+        """With other entries, and no further reading of the store."""
         if len(entries) == len(self.entries):
             return self
-        if any(entry.kind == ERASURE for entry in entries[len(self.entries) :]):
-            return None
-        later = Decisions(self.run, entries)
-        later.inventory = self.inventory
-        return later
+        other = Decisions(self.run, entries)
+        other.inventory = self.inventory
+        return other
 
     def on(self, step: Step) -> list[Decided]:
         """Oldest first. One made in a later run counts only if that had the same documents in scope."""
@@ -86,19 +86,14 @@ class Decisions:
     def shown(self) -> dict[int, Decided]:
         """By step: the last decision on these very documents or, failing that, on the latest ones before them."""
         has_any = self._by_topic and self.run.summary.mode is not RunMode.DRY_RUN
-        shown = {}
-        for step in self.run.header.plan.steps if has_any else ():
-            if step.index not in self._erased_steps and (made := self.on(step)):
-                last = max(made, key=self._precedence)
-                if last.id not in self.erased:
-                    shown[step.index] = last
-        return shown
+        made = ((step.index, self.on(step)) for step in (self.run.header.plan.steps if has_any else ()))
+        return {index: max(found, key=self._precedence) for index, found in made if found}
 
     @property
     def digest(self) -> str:
         """What a signature covers."""
         shown = [[index, found.entry.ledger_head] for index, found in self.shown.items()]
-        return fingerprint([self.run.summary.chain_head, shown, sorted(self._erased_steps)])
+        return fingerprint([self.run.summary.chain_head, shown])
 
     def changes(self, decision: Decision) -> Iterator[tuple[str, ChangeKind]]:
         """Of the documents that it cites, and of those in its scope if it has one."""
@@ -115,6 +110,10 @@ class Decisions:
                     source,
                     ChangeKind.EDITED if before and after else ChangeKind.ADDED if after else ChangeKind.REMOVED,
                 )
+
+    def may_have_new_evidence(self, decision: Decision) -> bool:
+        """With a scope, any new text in it is among the `changes` already."""
+        return decision.scope is None and decision.inventory != self.run.header.dataset.inventory
 
     def _has_same_basis(self, found: Decided) -> bool:
         return found.decision.basis == self.now.basis(found.decision.scope)

@@ -111,7 +111,8 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
             )
         for claim_id, record in found.items():
             claims = {claim.id: claim for claim in spelled_out(record, run.blobs)}
-            claim = claims[claim_id]
+            if (claim := claims.get(claim_id)) is None:
+                raise ContractError("erased", "The step that made this claim read a document which has been erased.")
             return ClaimExplanation(
                 run_id=run.run_id,
                 claim=claim,

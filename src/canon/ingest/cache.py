@@ -39,6 +39,12 @@ def put(contents: Mapping[str, bytes]) -> None:
         commit_point("cache_filled")
 
 
+def clear() -> None:
+    """Indexes mix many documents, and freed pages keep their bytes, so an erasure takes the whole file."""
+    for path in settings().cache_dir.glob("cache.sqlite*"):
+        path.unlink(missing_ok=True)
+
+
 @contextmanager
 def _transaction(mode: str) -> Iterator[sqlite3.Connection]:
     folder = settings().cache_dir

@@ -29,6 +29,7 @@ class Erased(NamedTuple):
     steps: frozenset[int] = frozenset()
     blobs: frozenset[str] = frozenset()
     events: tuple[tuple[int, str], ...] = ()
+    """Those that were redacted, each with the digest of its payload as it now is."""
 
     @classmethod
     def of(cls, run_id: str, erasures: Iterable[Erasure]) -> Self:
@@ -39,3 +40,6 @@ class Erased(NamedTuple):
             frozenset(digest for erasure in own for digest in erasure.blobs),
             tuple(event for erasure in own for event in erasure.redacted.get(run_id, {}).items()),
         )
+
+
+NOTHING_ERASED = Erased()

@@ -133,13 +133,19 @@ def _link(previous: str, index: int, step: int | None, kind: str, at: str, conte
     )
 
 
-def verified(events: Iterable[Event], run_id: str) -> Iterator[Event]:
-    """The same events, up to the first that does not follow from those before it."""
+def verified(events: Iterable[Event], run_id: str, redacted: Iterable[tuple[int, str]] = ()) -> Iterator[Event]:
+    """The same events, up to the first that does not follow from those before it.
+
+    The hash of a redacted event is taken as given. The ledger vouches for its payload, and the next event for its hash.
+    """
+    vouched = dict(redacted)
     head = GENESIS
     for index, event in enumerate(events):
         if event.event_index != index:
             raise DamagedRecordError.at(run_id, f"event {index} is missing")
         head = _link(head, index, event.step_index, event.event_type, event.timestamp_utc, event.content)
+        if index in vouched and vouched[index] == event.payload_hash:
+            head = event.chain_hash
         if head != event.chain_hash:
             raise DamagedRecordError.at(run_id, f"event {index} ({event.event_type}) does not match its hash")
         yield event

@@ -15,6 +15,7 @@ from canon.core.canonical import decode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
 from canon.record.claims import Status, Submission, Wording
+from canon.record.erasure import NOTHING_ERASED, Erased
 from canon.record.events import DamagedRecordError, Event, EventType, verified
 from canon.record.header import Header, RunState
 from canon.record.manifest import Exhaustion
@@ -109,10 +110,18 @@ class StepRecord:
     update: Update | None = None
     format_1: "v1.Output | None" = None
     """The output as format 1 stored it. `output` is then a conversion, for display."""
+    erased: Erased = NOTHING_ERASED
+    """Of its run."""
+
+    @property
+    def is_erased(self) -> bool:
+        """Whether it has lost its result. A step that keeps its result may still have lost prompts and replies."""
+        return self.step.index in self.erased.steps
 
     @property
     def receipts(self) -> dict[CallKey, Effect]:
-        return {effect.key: effect for effect in self.effects if effect.is_receipt}
+        whole = (made for made in self.effects if self.erased.blobs.isdisjoint((made.reply, *made.kept)))
+        return {effect.key: effect for effect in whole if effect.is_receipt and not self.is_erased}
 
     @property
     def retrieved(self) -> set[str]:
@@ -124,6 +133,8 @@ class StepRecord:
         return Submission.model_validate_json(blobs.get(digest)) if digest else None
 
     def wording(self, blobs: Blobs) -> Wording:
+        if self.is_erased:
+            return Wording()
         if self.format_1:
             from canon.record.v1.conversion import wording
 
@@ -133,7 +144,7 @@ class StepRecord:
 
     def value(self, blobs: Blobs) -> Json:
         """What a user's step returned."""
-        artifacts = (self.output or NO_OUTPUT).artifacts
+        artifacts = () if self.is_erased else (self.output or NO_OUTPUT).artifacts
         if self.format_1:
             return self.format_1.value
         return decode(blobs.get(artifacts[-1].content_hash)) if artifacts else None
@@ -207,9 +218,9 @@ def state_at(event: Event) -> RunState | None:
 class History:
     """One pass over a run's events, checking the chain on the way and holding only the steps that are open."""
 
-    def __init__(self, events: Iterable[Event], run_id: str) -> None:
-        self.run_id = run_id
-        self._events = verified(events, run_id)
+    def __init__(self, events: Iterable[Event], run_id: str, erased: Erased = NOTHING_ERASED) -> None:
+        self.run_id, self._erased = run_id, erased
+        self._events = verified(events, run_id, erased.events)
         if (first := next(self._events, None)) is None:
             raise DamagedRecordError.at(run_id, "it has no events")
         self.first = self.last = first
@@ -264,7 +275,7 @@ class History:
         if kind is EventType.STEP_START:
             asked = _Opening.model_validate_json(event.content)
             step = Step(index, asked.agent, asked.uses, Subject(asked.id, asked.question, asked.scope), asked.params)
-            record = self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc))
+            record = self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc, erased=self._erased))
             record.output = record.format_1 = None
         elif kind is EventType.REASONING_START:
             self.open[index].update = Update.model_validate_json(event.content) if event.content != b"{}" else None
@@ -294,9 +305,9 @@ class History:
 class WholeHistory(History):
     """Read to its end at once, and kept, so that its steps can be gone through any number of times."""
 
-    def __init__(self, events: Iterable[Event], run_id: str) -> None:
+    def __init__(self, events: Iterable[Event], run_id: str, erased: Erased) -> None:
         self.events = list(events)
-        super().__init__(self.events, run_id)
+        super().__init__(self.events, run_id, erased)
         self._records = list(super().steps())
 
     def steps(self) -> Iterator[StepRecord]:

@@ -20,6 +20,7 @@ class Remarks(Record):
     """The part of a decision that may repeat a document. It is a blob, so that it can be erased."""
 
     answer: str | None = None
+    value: str | None = None
     citations: tuple[Citation, ...] = ()
     note: str = ""
     salt: str
@@ -71,6 +72,7 @@ class ChangeKind(StrEnum):
     REMOVED = "removed"
     EDITED = "edited"
     NEW_EVIDENCE = "new_evidence"
+    ERASED = "erased"
 
 
 class Change(Record):
@@ -90,6 +92,7 @@ class Review(Record):
     status: Status | None = None
     answer: str | None = None
     """As it was accepted or given. What Canon finds in a later run may differ."""
+    value: str | None = None
     citations: tuple[Citation, ...] = ()
     """A correction without any is that person's own word."""
     by: str | None = None
@@ -118,7 +121,7 @@ class SignOff(Record):
     states: dict[ReviewState, int]
     """How many results were in each state when it was made."""
     is_current: bool
-    """False once a later decision or an erasure has changed what the run shows."""
+    """False once a later decision has changed what the run shows."""
 
 
 class ReviewSummary(Record):

@@ -23,6 +23,7 @@ def as_made(found: Decided, remarks: Remarks) -> Review:
         state=decision.state,
         status=decision.status,
         answer=remarks.answer,
+        value=remarks.value,
         citations=remarks.citations,
         by=decision.by,
         at=found.entry.recorded_at,
@@ -39,12 +40,22 @@ class CarryOver:
         self._only_in = lru_cache(maxsize=1024)(self._passages_only_in)
 
     def review(self, record: StepRecord) -> Review:
-        if (found := self._decisions.shown.get(record.step.index)) is None:
+        if (found := self._decisions.shown.get(record.step.index)) is None or record.is_erased:
             return _UNDECIDED
+        if found.id in self._decisions.erased:
+            return self._erased(found)
         review = as_made(found, Remarks.model_validate_json(self._run.blobs.get(found.decision.remarks)))
         if review.stands and (changes := tuple(self._changes(found.decision, review, record))):
             return review.but(state=ReviewState.STALE, was=review.state, changes=changes)
         return review
+
+    def _erased(self, found: Decided) -> Review:
+        """The result is not simply open again, as someone may have found it wrong."""
+        review = as_made(found, Remarks(salt=""))
+        erasure = next(made for _, made in self._decisions.erasures if found.id in made.decisions)
+        sources = {place.source for place in found.decision.cited}.intersection(erasure.sources) or erasure.sources[:1]
+        changes = tuple(Change(source=source, kind=ChangeKind.ERASED) for source in sorted(sources))
+        return review.but(state=ReviewState.STALE, was=review.state, changes=changes) if review.stands else review
 
     def _changes(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
         changed = dict(self._decisions.changes(decision))
@@ -55,7 +66,7 @@ class CarryOver:
                 with suppress(MissingBlobError):  # A bundle withholds what is not cited.
                     change = change.but(removed=self._only_in(old, new), added=self._only_in(new, old))
             yield change
-        if decision.scope is None and decision.inventory != self._run.header.dataset.inventory:
+        if self._decisions.may_have_new_evidence(decision):
             found = self._new_evidence(decision, review, record)
             yield from (change for change in found if change.source not in changed)
 

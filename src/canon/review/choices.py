@@ -11,14 +11,15 @@ from canon.audit.decisions import Decisions, topic_of
 from canon.core.canonical import compact, sha256
 from canon.core.errors import ContractError
 from canon.core.records import Record
-from canon.record.claims import Citation, Status
+from canon.record.claims import Status
 from canon.record.history import StepRecord
 from canon.record.plan import ExecutionPlan, Step
-from canon.record.review import Decision, Remarks, Review, ReviewState
+from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewState
 from canon.record.scopes import as_path
 from canon.review.carry_over import seen_by
 from canon.review.quotes import Quote, QuoteFinder
 from canon.store.results import Result
+from canon.text.quantities import value_of
 
 _UNSETTLED = (Status.INSUFFICIENT, Status.CONFLICTING)
 _OF_A_STATEMENT = (Status.SUPPORTED, Status.CONTRADICTED, *_UNSETTLED)
@@ -95,10 +96,10 @@ def signer(by: str) -> str:
     return name
 
 
-def remarks_of(note: str, answer: str | None = None, citations: tuple[Citation, ...] = ()) -> Remarks:
+def remarks_of(note: str) -> Remarks:
     if len(note) > _LONGEST_TEXT:
         raise ContractError("too_large", f"The note is over the limit of {_LONGEST_TEXT:,} characters.")
-    return Remarks(answer=answer, citations=citations, note=note.strip(), salt=secrets.token_hex(16))
+    return Remarks(note=note.strip(), salt=secrets.token_hex(16))
 
 
 def decision_for(
@@ -111,10 +112,11 @@ def decision_for(
         raise _bad(f"Only a correction takes an answer, a status or a quote, and this is to {choice.verb}.")
     _check_seen(choice, by, review)
     word = _WORDS[choice.verb](choice, result, review, finder)
-    remarks, (uses, question, scope) = (
-        remarks_of(choice.note or word.note, word.answer, word.citations),
-        topic_of(record.step),
-    )
+    remarks = remarks_of(choice.note or word.note).but(answer=word.answer, value=word.value, citations=word.citations)
+    uses, question, scope = topic_of(record.step)
+    if word.answer and word.value is None and word.state is ReviewState.CORRECTED:
+        answer_type = run.header.plan.steps[record.step.index].subject.answer_type
+        remarks = remarks.but(value=value_of(word.answer, answer_type))
     decision = Decision(
         dataset_id=run.summary.dataset_id,
         uses=uses,
@@ -161,7 +163,13 @@ def _check_seen(choice: Choice, by: str, review: Review) -> None:
 def _accepted(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
     if result.error:
         raise _bad(f"It is {result.status}, so Canon found nothing to accept. Correct it, or ask again.")
-    return Review(state=ReviewState.ACCEPTED, status=result.status, answer=result.answer, citations=result.citations)
+    return Review(
+        state=ReviewState.ACCEPTED,
+        status=result.status,
+        answer=result.answer,
+        value=result.value,
+        citations=result.citations,
+    )
 
 
 def _corrected(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
@@ -190,6 +198,8 @@ def _confirmed(choice: Choice, result: Result, review: Review, finder: QuoteFind
     """It counts as accepted only if Canon still finds the same."""
     if review.state is not ReviewState.STALE:
         raise _bad(f"It is {review.state}. Only a stale decision can be confirmed.")
+    if review.changes[0].kind is ChangeKind.ERASED:
+        raise _bad("The earlier decision was erased with its document. Accept or correct the result.")
     citations = tuple(finder.cite_again(cited, review.answer) for cited in review.citations)
     agrees = review.was is ReviewState.ACCEPTED and (review.status, review.answer) == (result.status, result.answer)
     return review.but(state=ReviewState.ACCEPTED if agrees else ReviewState.CORRECTED, citations=citations)

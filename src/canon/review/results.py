@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from canon.audit.decisions import Decisions
 from canon.core.blobs import Blobs, MissingBlobError
@@ -12,7 +13,7 @@ from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
 from canon.record.output import Failure
 from canon.record.plan import Step
-from canon.record.review import Remarks, Review, ReviewState, ReviewSummary, SignOff
+from canon.record.review import ChangeKind, Remarks, Review, ReviewState, ReviewSummary, SignOff
 from canon.review.carry_over import CarryOver, as_made
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -67,6 +68,19 @@ def results(run: StoredRun) -> Iterator[Result]:
 def history(run: StoredRun, step: Step | Result) -> list[Review]:
     """Every decision on a result, oldest first, each as it was made. For many, use `Reviewed.history`."""
     return Reviewed(run).history(step)
+
+
+def as_it_stands(run: StoredRun) -> StoredRun:
+    """With its ledger fixed at this moment, and new evidence found once, for a bundle that withholds that text."""
+    reviewed = Reviewed(run)
+    decisions, found = reviewed.decisions, {}
+    if any(decisions.may_have_new_evidence(made.decision) for made in decisions.shown.values()):
+        for result in reviewed:
+            changes = result.review.changes if result.review else ()
+            found[result.step_index] = [change.source for change in changes if change.kind is ChangeKind.NEW_EVIDENCE]
+    return replace(
+        run, read_entries=lambda kind: [e for e in decisions.entries if kind in (None, e.kind)], new_evidence=found
+    )
 
 
 def _remarks(blobs: Blobs, digest: str) -> Remarks:

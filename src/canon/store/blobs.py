@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 
-from canon.core.blobs import MissingBlobError
+from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.canonical import sha256
 from canon.core.errors import CanonError
 
@@ -30,6 +30,21 @@ class RecentBlobs:
             while self._size > _BYTES and len(self._contents) > _AT_LEAST:
                 self._size -= len(self._contents.popitem(last=False)[1])
         return content
+
+
+class WithoutErased:
+    """What was erased from a run stays erased from it, even if other runs hold the same content."""
+
+    def __init__(self, blobs: Blobs, erased: Callable[[], frozenset[str]]) -> None:
+        self._blobs, self._erased, self.put = blobs, erased, blobs.put
+
+    def get(self, digest: str) -> bytes:
+        if digest in self._erased():
+            raise MissingBlobError("erased", "That was drawn from a document which has been erased.")
+        return self._blobs.get(digest)
+
+    def __contains__(self, digest: str) -> bool:
+        return digest not in self._erased() and digest in self._blobs
 
 
 class ReadOnlyBlobs:

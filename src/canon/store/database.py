@@ -127,6 +127,36 @@ class Database:
         with self._in_turn(lambda held: None, to_write=True):
             yield
 
+    @property
+    def rewritten(self) -> Path:
+        return self.beside("erasing")
+
+    @contextmanager
+    def rewriting(self) -> Iterator[Connection]:
+        """An empty store, with this one attached as `old`. If the block ends well, it takes this one's place."""
+        with self.writing():  # It migrates.
+            pass
+        with self.locked():
+            with self._attached(self.path, _WRITING) as db:
+                db.execute("CHECKPOINT")
+            for leftover in (self.rewritten, self.beside("erasing.wal")):
+                leftover.unlink(missing_ok=True)
+            with self._attached(self.rewritten, _CREATING) as db:
+                shutil.copymode(self.path, self.rewritten)
+                self._migrate(db, 0)
+                db.execute("ATTACH '{}' AS old (TYPE duckdb, READ_ONLY)".format(str(self.path).replace("'", "''")))
+                try:
+                    yield db
+                    db.execute("CHECKPOINT store")
+                finally:
+                    db.execute("DETACH old")
+            self.rewritten.replace(self.path)
+            operating_system.sync_folder(self.path.parent)
+
+    def copies(self) -> list[Path]:
+        """The store as it was before each migration."""
+        return sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}.v[0-9]*"))
+
     @contextmanager
     def _held(self, *, to_write: bool) -> Iterator[Connection]:
         if not self.exists():
@@ -244,7 +274,7 @@ class Database:
             finally:
                 _detach(db)
         except duckdb.Error as error:
-            copies = sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}.v[0-9]*"))
+            copies = self.copies()
             hint = f" The store as it was before its last migration is {copies[-1]}." if copies else ""
             raise CanonError("store_failed", f"Cannot use the store {self.path}: {error}{hint}") from error
 

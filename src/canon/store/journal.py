@@ -115,6 +115,10 @@ class JournalFile:
         return DamagedRecordError.at(self.run_id, f"the line at byte {offset} of {self.path} cannot be read")
 
 
+def blob_line(digest: str, content: bytes) -> bytes:
+    return _BLOB_START + digest.encode() + _BLOB_MIDDLE + b64encode(content) + _BLOB_END
+
+
 def _digest(line: bytes) -> str:
     return line[_DIGEST].decode(errors="replace")
 
@@ -196,7 +200,7 @@ class Journal(JournalFile):
         with self._writing:
             if digest not in self._offsets:
                 offset, last = self._tip
-                self._write(_BLOB_START + digest.encode() + _BLOB_MIDDLE + b64encode(content) + _BLOB_END, last)
+                self._write(blob_line(digest, content), last)
                 self._offsets[digest] = offset
         self._recent.add(digest, content)
         return digest

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
+from canon.core.operating_system import sync_folder
 from canon.record.events import DamagedRecordError, Event
 from canon.record.header import Header
 from canon.record.history import read_header
@@ -16,6 +17,7 @@ from canon.store.register import Mark, Register
 from canon.store.run import RunSummary
 
 _SUFFIX = ".jsonl"
+STAGED = ".erased"
 _UNKNOWN_TIME = "~"
 """It sorts after every time, since a run whose start cannot be read may be the newest."""
 
@@ -51,9 +53,10 @@ class Lead(NamedTuple):
 
 
 class Journals:
-    def __init__(self, folder: Path, register: Register) -> None:
+    def __init__(self, folder: Path, register: Register, rewritten: Path) -> None:
+        """`rewritten` is the file that an erasure writes, and that takes the store's name when it commits."""
         self.folder = folder
-        self._register = register
+        self._register, self._rewritten = register, rewritten
 
     def file(self, run_id: str) -> JournalFile:
         return JournalFile(self.folder / f"{run_id}{_SUFFIX}")
@@ -61,8 +64,19 @@ class Journals:
     def run_ids(self) -> list[str]:
         with suppress(FileNotFoundError):
             names = os.listdir(self.folder)  # noqa: PTH208 - a Path for each of thousands is slow
+            for name in names:
+                if name.endswith(STAGED):
+                    self.finish_erasure(name.removesuffix(STAGED))
             return sorted(name.removesuffix(_SUFFIX) for name in names if name.endswith(_SUFFIX))
         return []
+
+    def finish_erasure(self, run_id: str) -> None:
+        """Put a journal that an erasure has staged in place, if that erasure has committed."""
+        path = self.file(run_id).path
+        if path.with_suffix(STAGED).exists() and not self._rewritten.exists():
+            with suppress(FileNotFoundError):
+                path.with_suffix(STAGED).replace(path)
+                sync_folder(self.folder)
 
     def leads(self, id_prefix: str = "") -> list[Lead]:
         """Newest first. Only a journal that the register does not know is read for this."""

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from canon.core.canonical import compact, fingerprint, sha256
 from canon.core.records import Record
-from canon.record.events import DamagedRecordError
+from canon.record.events import GENESIS, DamagedRecordError
 from canon.store import tables
 from canon.store.database import Connection
 
@@ -23,6 +23,8 @@ class LedgerEntry(NamedTuple):
     recorded_at: str
     content: bytes
     """Canonical JSON. Like an event, it names document text by digest only."""
+    previous: str = GENESIS
+    """The head before it."""
 
     @property
     def id(self) -> str:
@@ -43,17 +45,22 @@ class LedgerEntry(NamedTuple):
 def read_entries(
     db: Connection, tenant_id: str | None = None, kind: str | None = None, dataset_id: str | None = None
 ) -> list[LedgerEntry]:
-    """Oldest first. None stands for any."""
+    """Oldest first. None stands for any. An erasure may reach into every dataset, so it is given for each."""
     if not tables.has_entries(db):
         return []
     rows = db.execute(
-        "SELECT serial, ledger_head, tenant_id, kind, recorded_at, encode(payload) FROM entry_log "
-        "WHERE tenant_id = coalesce($1, tenant_id) AND kind = coalesce($2, kind) "
-        "AND ($3 IS NULL OR (CASE WHEN json_valid(payload) THEN payload ->> 'dataset_id' ELSE $3 END) = $3) "
-        "ORDER BY serial",
+        "SELECT serial, ledger_head, tenant_id, kind, recorded_at, encode(payload), previous FROM entry_log "
+        "WHERE tenant_id = coalesce($1, tenant_id) AND kind = coalesce($2, kind) AND ($3 IS NULL OR kind = 'erasure' "
+        "OR (CASE WHEN json_valid(payload) THEN payload ->> 'dataset_id' ELSE $3 END) = $3) ORDER BY serial",
         [tenant_id, kind, dataset_id],
     ).fetchall()
     return list(map(LedgerEntry._make, rows))
+
+
+def whole_ledger(db: Connection) -> list[tables.LedgerRun | LedgerEntry]:
+    """Of all tenants, in the order in which it was written."""
+    entries: list[tables.LedgerRun | LedgerEntry] = [*tables.entries(db), *read_entries(db)]
+    return sorted(entries, key=lambda entry: entry.serial)
 
 
 class LedgerWriter:
@@ -72,9 +79,9 @@ class LedgerWriter:
         first, head = tables.ledger_end(self._db, self._tenant_id)
         now, entries = datetime.now(UTC).isoformat(timespec="microseconds"), []
         for serial, payload in enumerate(payloads, first):
-            entry = LedgerEntry(serial, "", self._tenant_id, kind, now, compact(payload))
+            entry = LedgerEntry(serial, "", self._tenant_id, kind, now, compact(payload), head)
             entries.append(entry._replace(ledger_head=(head := entry.link(head))))
-        rows = (f"{entry.serial}\t{entry.ledger_head}\t{entry.content.decode()}" for entry in entries)
+        rows = (f"{entry.serial}\t{entry.ledger_head}\t{entry.content.decode()}\t{entry.previous}" for entry in entries)
         tables.add_entries(self._db, self._tenant_id, kind, now, rows)
         tables.add_blobs(self._db, {sha256(content): content for content in blobs}.items())
         return entries

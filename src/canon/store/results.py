@@ -44,7 +44,7 @@ class Result(Record):
         word = self.review
         if not word or not word.stands or (word.status, word.answer, word.citations) == self._found:
             return self
-        own = {"status": word.status, "answer": word.answer, "citations": word.citations}
+        own = {"status": word.status, "answer": word.answer, "value": word.value, "citations": word.citations}
         return self.but(**own, confidence=None, claim_id=None, nearest=(), error=None, output=None, checks={})
 
     @property
@@ -53,15 +53,15 @@ class Result(Record):
 
     @classmethod
     def of(cls, record: StepRecord, blobs: Blobs, review: Review | None = None) -> "Result":
-        step, made = record.step, record.output or NO_OUTPUT
+        step, made = record.step, NO_OUTPUT if record.is_erased else record.output or NO_OUTPUT
         output, claims = NO_OUTPUT if record.error else made, made.conclusion.claims
         wording, value = (Wording(), None) if record.error else (record.wording(blobs), record.value(blobs))
-        findings = record.review.judgement.findings if record.review.judgement else []
+        findings = record.review.judgement.findings if record.review.judgement and not record.is_erased else []
         return cls(
             id=step.subject.id,
             question=step.subject.text,
             scope=step.subject.scope,
-            status=record.status,
+            status=Status.ERASED if record.is_erased else record.status,
             answer=wording.answer,
             value=wording.value,
             confidence=output.conclusion.confidence,
@@ -85,5 +85,5 @@ def _quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
         try:
             yield cite(kept_excerpt(blobs, place))
         except MissingBlobError as error:
-            if error.code != "evidence_missing":
+            if error.code not in ("evidence_missing", "erased"):
                 raise

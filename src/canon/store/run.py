@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from canon.core.blobs import Blobs
 from canon.core.canonical import fingerprint
+from canon.core.errors import ContractError
 from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import Event, verified
@@ -100,20 +101,27 @@ class StoredRun:
     def run_id(self) -> str:
         return self.summary.run_id
 
+    def check_is_whole(self, purpose: str) -> None:
+        if any(self.run_id in entry.read(Erasure).steps for entry in self.read_entries(ERASURE)):
+            raise ContractError(
+                "erased", f"Documents of run {self.run_id} were erased, so it cannot {purpose}. Ask again."
+            )
+
     def verified(self) -> Self:
         _ = self._has_passed
         return self
 
     def events(self) -> Iterator[Event]:
         """Raises at the first event that breaks the chain."""
-        return iter(whole.events) if (whole := self.verified()._whole) else verified(self.read_events(), self.run_id)
+        whole = self.verified()._whole
+        return iter(whole.events) if whole else verified(self.read_events(), self.run_id, self.erased.events)
 
     def history(self) -> History:
         return self.verified().unverified_history()
 
     def unverified_history(self) -> History:
         """Only its chain is checked."""
-        return self._whole or History(self.read_events(), self.run_id)
+        return self._whole or History(self.read_events(), self.run_id, self.erased)
 
     def steps(self) -> Iterator[StepRecord]:
         return self.history().steps_so_far()
@@ -142,4 +150,5 @@ class StoredRun:
 
     @cached_property
     def _whole(self) -> WholeHistory | None:
-        return WholeHistory(self.read_events(), self.run_id) if self.summary.steps <= _STEPS_AT_HAND else None
+        is_short = self.summary.steps <= _STEPS_AT_HAND
+        return WholeHistory(self.read_events(), self.run_id, self.erased) if is_short else None

@@ -1,21 +1,22 @@
 """The store as one tenant sees it: finished runs in DuckDB, and unfinished ones in their journals beside it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache
 from itertools import count, islice
 from pathlib import Path
 
 from canon.core.blobs import Blobs
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
+from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
 from canon.record.header import Header, ReplayKind, RunStatus
 from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
 from canon.store.backlog import backlog_of
-from canon.store.blobs import ReadOnlyBlobs
+from canon.store.blobs import ReadOnlyBlobs, WithoutErased
 from canon.store.database import Connection, Database
 from canon.store.journal import Journal, JournalFile
 from canon.store.journals import Glance, Journals, Lead
@@ -32,7 +33,7 @@ class Store:
         self.database = Database(path)
         self.tenant_id = tenant_id
         self.register = Register(self.database.beside("register"))
-        self.journals = Journals(self.database.beside("journals"), self.register)
+        self.journals = Journals(self.database.beside("journals"), self.register, self.database.rewritten)
         self.blobs: Blobs = ReadOnlyBlobs(self._blobs_from, lambda digest: not self._missing([digest]))
 
     def create(self) -> None:
@@ -139,6 +140,12 @@ class Store:
         """Enter the runs that this process has left waiting."""
         backlog_of(self.database.path).clear(self._enter_by_id)
 
+    def enter_if_ended(self, run: StoredRun) -> None:
+        """A run may have ended, and been killed before it was entered."""
+        if run.summary.status.is_final and self.journals.file(run.run_id).path.exists():
+            with self.take_up(run.run_id):
+                pass
+
     def entries(self, kind: str | None = None) -> list[LedgerEntry]:
         """The tenant's ledger entries other than runs, oldest first."""
         return self._entries(self.tenant_id, None, kind)
@@ -178,8 +185,7 @@ class Store:
             if entry.ledger_head != ledger_link(before, entry.summary):
                 raise DamagedRecordError.at(run.run_id, "it is not the run that the ledger took in at its place")
 
-        entries = partial(self._entries, entry.summary.tenant_id, entry.summary.dataset_id)
-        return StoredRun(entry.summary, events, self.blobs, entries, verification=verification)
+        return replace(self._stored(entry.summary, events, self.blobs), verification=verification)
 
     def journaled(self, journal: JournalFile, mark: Mark | None = None) -> StoredRun:
         is_held = journal.is_held()
@@ -250,8 +256,17 @@ class Store:
             return self._blobs_from(digest)
 
         blobs = ReadOnlyBlobs(find, lambda digest: digest in find(digest))
-        entries = partial(self._entries, summary.tenant_id, summary.dataset_id)
-        return StoredRun(summary, events, blobs, entries, known_header=glance.header)
+        return replace(self._stored(summary, events, blobs), known_header=glance.header)
+
+    def _stored(self, summary: RunSummary, events: Callable[[], Iterator[Event]], blobs: Blobs) -> StoredRun:
+        """It goes by the erasures that it first saw."""
+        erasures = cache(lambda: self._entries(summary.tenant_id, None, ERASURE))
+        erased = cache(lambda: Erased.of(summary.run_id, (entry.read(Erasure) for entry in erasures())).blobs)
+
+        def entries(kind: str | None) -> list[LedgerEntry]:
+            return erasures() if kind == ERASURE else self._entries(summary.tenant_id, summary.dataset_id, kind)
+
+        return StoredRun(summary, events, WithoutErased(blobs, erased), entries)
 
     def _enter_by_id(self, run_ids: list[str]) -> None:
         with ExitStack() as held:

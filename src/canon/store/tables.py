@@ -1,7 +1,7 @@
 """Every query on the store's tables."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -197,10 +197,11 @@ def enter(db: Connection, runs: Sequence[EndedRun]) -> dict[str, str]:
 
 
 def add_entries(db: Connection, tenant_id: str, kind: str, at: str, entries: Iterable[str]) -> None:
-    """Each is its serial, head and payload, separated by tabs."""
+    """Each is its serial, head, payload and previous head, separated by tabs."""
     for rows in _batches(entries):
         db.execute(
-            f"INSERT INTO entry_log SELECT field[1]::BIGINT, field[2], $tenant, $kind, $at, field[3] FROM {_ROWS}",
+            f"INSERT INTO entry_log SELECT field[1]::BIGINT, field[2], $tenant, $kind, $at, field[3], field[4] "
+            f"FROM {_ROWS}",
             {"tenant": tenant_id, "kind": kind, "at": at, "rows": rows},
         )
 
@@ -212,6 +213,22 @@ def add_blobs(db: Connection, blobs: Iterable[tuple[str, bytes]]) -> None:
             "WHERE field[1] NOT IN (SELECT digest FROM blobs WHERE digest IN (SELECT field[1] FROM new))",
             {"rows": rows},
         )
+
+
+def copy_from_old(db: Connection, blobs: Iterable[str], payloads: Mapping[str, Mapping[int, bytes]]) -> None:
+    """Fill an empty store from the one attached as `old`, with only these blobs, and these payloads in place."""
+    rows = (f"{run}\t{index}\t{new.decode()}" for run, events in payloads.items() for index, new in events.items())
+    db.execute(
+        "INSERT INTO event_log SELECT e.* REPLACE (coalesce(field[3], payload) AS payload) FROM old.event_log e "
+        f"LEFT JOIN (SELECT serial AS at_serial, field FROM {_ROWS} JOIN old.run_log ON run_id = field[1]) "
+        "ON e.serial = at_serial AND event_index = field[2]::BIGINT ORDER BY e.rowid",
+        {"rows": "\n".join(rows)},
+    )
+    db.execute(
+        f"INSERT INTO blobs SELECT * FROM old.blobs WHERE digest IN (SELECT field[1] FROM {_ROWS}) ORDER BY rowid",
+        {"rows": "\n".join(blobs)},
+    )
+    db.execute("INSERT INTO run_log FROM old.run_log; INSERT INTO entry_log FROM old.entry_log")
 
 
 def _blob_rows(blobs: Iterable[tuple[str, bytes]]) -> Iterator[str]:

@@ -74,7 +74,7 @@ def _problems(run: StoredRun, presence: Presence) -> Iterator[str]:
         yield from (f"the {phase} review: {problem}" for problem in _review_problems(review, header))
         if not (waits_on_flow and number == len(history.flow)):
             tally.add_review(review)
-    yield from _ending_problems(history, tally, header)
+    yield from _ending_problems(history, tally, header, is_redacted=bool(run.erased.events))
     summary = RunSummary.of(header, history.first, history.last)
     if summary.status.is_final or run.summary.status.is_final:
         yield from (
@@ -82,17 +82,19 @@ def _problems(run: StoredRun, presence: Presence) -> Iterator[str]:
         )
 
 
-def _ending_problems(history: History, tally: Tally, header: Header) -> Iterator[str]:
+def _ending_problems(history: History, tally: Tally, header: Header, *, is_redacted: bool) -> Iterator[str]:
     recorded = state_at(history.last)
     if recorded is None or recorded.status is RunStatus.INTERRUPTED:
         return
     derived = tally.standing(recorded.status, recorded.error, recorded.pending)
     yield from (
-        f"the run's {key} is not what its steps give" for key, value in derived if value != getattr(recorded, key)
+        f"the run's {key} is not what its steps give"
+        for key, value in derived
+        if value != getattr(recorded, key) and not (key == "trace_hash" and is_redacted)
     )
     if recorded.status is RunStatus.COMPLETED and (derived.error or tally.statuses.total() < header.plan.step_count):
         yield "the run is called completed, though a step failed or is missing"
-    if pending := recorded.pending:
+    if (pending := recorded.pending) and not is_redacted:
         index = pending.step_index
         matter = next(reversed(history.flow.values()), None) if index is None else history.open.get(index)
         if matter is None or pending.digest != tally.digest_with(matter):
@@ -107,9 +109,10 @@ def _step_problems(record: StepRecord, blobs: Blobs, header: Header, presence: P
         if decision is not Decision.PASS and not (decision is Decision.ESCALATE and approval and approval.approved):
             yield "its result stands, though verification did not accept it"
     needed = {content.digest: content.label for content in step_contents(record, blobs) if content.is_needed}
-    faults = [f"{label} {fault}" for digest, label in needed.items() if (fault := presence(digest))]
+    kept = {digest: label for digest, label in needed.items() if digest not in record.erased.blobs}
+    faults = [f"{label} {fault}" for digest, label in kept.items() if (fault := presence(digest))]
     yield from faults
-    if record.output and not faults and not record.error:
+    if record.output and not faults and not record.error and not record.is_erased:
         yield from _span_problems(record, record.output, blobs)
 
 
@@ -126,7 +129,7 @@ def _span_problems(record: StepRecord, output: Output, blobs: Blobs) -> Iterator
             if kept_excerpt(blobs, place).sha256 != place.sha256:
                 yield f"the evidence at {place.source} {list(place.span)} does not have its digest"
         except MissingBlobError as error:  # If `presence` has let it pass, it is withheld.
-            if error.code != "evidence_missing":
+            if error.code not in ("evidence_missing", "erased"):
                 raise
 
 

@@ -8,7 +8,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from canon.audit.bundle.review import LEDGER, REVIEWS, entries_of, entry_line, shown_reviews, with_review
 from canon.audit.bundle.signature import statement
+from canon.audit.decisions import Decisions
 from canon.core.blobs import MemoryBlobs
 from canon.core.canonical import encode
 from canon.core.records import Json
@@ -42,7 +44,7 @@ def record_members(run: StoredRun) -> dict[str, bytes]:
             if _original(citation) not in kept or f"content/{citation.document}" not in kept:
                 kept |= _cited(citation, run)
         kept |= {f"content/{digest}": digest for digest in _for_audit(record)}
-    return {
+    return _review_members(run) | {
         "manifest.json": _line(header["plan"]["manifest"]),
         "policy.json": _line(header["policy"]),
         "plan.json": _line(header["plan"]),
@@ -50,6 +52,30 @@ def record_members(run: StoredRun) -> dict[str, bytes]:
         EVENTS: b"".join(event.to_line() for event in run.read_events()),
         **{name: run.blobs.get(digest) for name, digest in kept.items()},
     }
+
+
+def _review_members(run: StoredRun) -> dict[str, bytes]:
+    """Of a decision that another has replaced, the entry is held and the text withheld."""
+    decisions = Decisions(run)
+    kept: dict[str, str] = {}
+    lines: list[dict[str, Json]] = []
+    for found, remarks, standing in shown_reviews(decisions):
+        made, citations = found.decision, []
+        if found.id not in decisions.erased:
+            kept |= {f"content/{digest}": digest for digest in (made.remarks, made.inventory)}
+        for cited in remarks.citations:
+            kept |= _cited(cited, run)
+            citations.append(cited.model_dump(mode="json", include=_CITATION) | {"file": _original(cited)})
+        word = {"status": made.status, "answer": remarks.answer, "citations": citations, "note": remarks.note}
+        lines.append(standing | word | {"decision": found.id, "by": made.by, "at": found.entry.recorded_at})
+    notes = (signature.remarks for _, signature in decisions.signatures if signature.remarks not in run.erased.blobs)
+    kept |= {f"content/{digest}": digest for digest in notes}
+    held = {name: digest for name, digest in kept.items() if not name.startswith("documents/") or digest in run.blobs}
+    for line in lines:
+        line["citations"] = [c | {"file": c["file"] if c["file"] in held else None} for c in line["citations"]]
+    entries = entries_of(decisions)
+    listed = {LEDGER: b"".join(map(entry_line, entries)), REVIEWS: b"".join(map(_line, lines))} if entries else {}
+    return listed | {name: run.blobs.get(digest) for name, digest in held.items()}
 
 
 def attested(run: StoredRun, members: Mapping[str, bytes], version: int = FORMAT) -> bytes:
@@ -68,11 +94,11 @@ def held_blobs(members: Mapping[str, bytes]) -> MemoryBlobs:
 
 def withholding(run: StoredRun, members: Mapping[str, bytes]) -> StoredRun:
     """The run with no content but the bundle's, so that whatever is made from it can show nothing else."""
-    return replace(run, blobs=held_blobs(members))
+    return with_review(replace(run, blobs=held_blobs(members)), members)
 
 
 def _claimed(record: StepRecord, result: Result, run: StoredRun) -> dict[str, Json]:
-    output = NO_OUTPUT if record.error else record.output or NO_OUTPUT
+    output = NO_OUTPUT if record.error or record.is_erased else record.output or NO_OUTPUT
     statements = {} if record.error else record.wording(run.blobs).statements
     return result.model_dump(mode="json", include=_RESULT) | {
         "claims": [{"id": name, "statement": statements[name]} for name in output.conclusion.standing],
@@ -96,7 +122,7 @@ def _original(citation: Citation) -> str:
 
 def _for_audit(record: StepRecord) -> Iterator[str]:
     """The artifacts that a step marked for export, and the text of its result."""
-    output = record.output or NO_OUTPUT
+    output = NO_OUTPUT if record.is_erased else record.output or NO_OUTPUT
     yield from (made.content_hash for made in output.artifacts if made.scope is ArtifactScope.AUDIT)
     if not record.error and not record.format_1:
         yield from filter(None, [output.conclusion.wording, *(made.content_hash for made in output.artifacts[-1:])])

@@ -22,7 +22,9 @@ from canon.audit.bundle.contents import (
     held_blobs,
     record_members,
 )
+from canon.audit.bundle.review import bundled_problems, review_proof, with_review
 from canon.audit.bundle.signature import Envelope, key_id
+from canon.audit.decisions import Decisions
 from canon.audit.diff.causes import inventory
 from canon.core.canonical import decode, sha256
 from canon.core.errors import CanonError
@@ -121,12 +123,12 @@ def _run_in(members: Mapping[str, bytes]) -> StoredRun:
     summary = RunSummary.of(read_header(events[0], "in the bundle"), events[0], events[-1])
     if not summary.status.is_final:
         raise InvalidBundleError.because("its events stop before the run's end")
-    return StoredRun(summary, lambda: iter(events), held_blobs(members))
+    return with_review(StoredRun(summary, lambda: iter(events), held_blobs(members)), members)
 
 
 def _check_record(run: StoredRun, members: Mapping[str, bytes], statement: bytes, version: int) -> None:
     derived = record_members(run)  # It fails for any content that may not be withheld, so no other has to be there.
-    for problem in problems_in(run, lambda digest: None):
+    for problem in (*problems_in(run, lambda digest: None), *bundled_problems(Decisions(run))):
         raise InvalidBundleError.because(_as_reason(problem))
     names = (derived.keys() | members.keys()) - {REPORT}
     refuse("{} does not follow from the events", (name for name in names if derived.get(name) != members.get(name)))
@@ -168,7 +170,8 @@ def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Pro
     )
     proved = _proved(proof, members, history.last.event_index + 1, citations, decisions + len(history.flow))
     extracted = sum(citation.offsets == "extracted" for citation in cited.values())
-    return proof.but(proved=tuple(proved), not_proved=tuple(_not_proved(proof, extracted, unchecked)))
+    shown, unshown = review_proof(Decisions(run))
+    return proof.but(proved=(*proved, *shown), not_proved=(*unshown, *_not_proved(proof, extracted, unchecked)))
 
 
 def _proved(proof: Proof, members: int, events: int, citations: int, decisions: int) -> Iterator[str]:

@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from functools import cache, partial
 
+from canon.audit.decisions import Decisions
+from canon.audit.validate.review import review_problems
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Record
+from canon.record.erasure import ERASURE, Erasure
 from canon.record.events import GENESIS
+from canon.record.review import DECISION, SIGNATURE, Decision, Signature
 from canon.store import tables
 from canon.store.journal import JournalFile
-from canon.store.ledger import LedgerEntry, read_entries
+from canon.store.ledger import LedgerEntry, whole_ledger
 from canon.store.register import Mark
-from canon.store.run import RunSummary, ledger_link
+from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.store import Store, lost
-from canon.store.verification import problems_in
+from canon.store.verification import Presence, problems_in
 from canon.store.views import changed_views
 
 
@@ -44,19 +48,19 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
     """Covers all tenants. `known_head` is a ledger head from an earlier day, which has to be still in a ledger."""
     marks, heads, journals = store.register.marks(), store.register.heads(), store.journal_files()
     with store.reading() as db:
-        entries: list[tables.LedgerRun | LedgerEntry] = [*tables.entries(db), *read_entries(db)]
+        entries = whole_ledger(db)
         counts, blobs = tables.event_counts(db), tables.blob_digests(db)
         changed = changed_views(db, store.database.version)
-    entries.sort(key=lambda entry: entry.serial)
     altered = {digest for digest, is_intact in blobs if not is_intact}
     presence = partial(_presence, kept={digest for digest, _ in blobs}, altered=altered)
     ledgers: dict[str, Ledger] = {}
-    problems = []
+    problems, reviewed = _entry_problems(entries, presence)
     for number, entry in enumerate(entries, 1):
         tenant_id = entry.tenant_id if isinstance(entry, LedgerEntry) else entry.summary.tenant_id
         ledger = ledgers.get(tenant_id, Ledger(runs=0, head=GENESIS))
         if isinstance(entry, LedgerEntry):
             run_id, found, head, what = None, [], entry.link(ledger.head), f"the {entry.kind} of {entry.recorded_at}"
+            head = head if entry.previous == ledger.head else ""
             ledger = ledger.but(entries=ledger.entries + 1)
         else:
             run = store.entered(entry)
@@ -64,6 +68,8 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
             stored = counts.pop(entry.serial, None)
             if not found and stored != sum(1 for _ in run.read_events()):
                 found.append("it has events after its last one")
+            if not found and run.run_id in reviewed:
+                found += _review_problems(run)
             head, ledger = ledger_link(ledger.head, entry.summary), ledger.but(runs=ledger.runs + 1)
         if entry.ledger_head != head:
             place = ledger.runs + ledger.entries
@@ -85,6 +91,35 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
     problems += [Problem(run_id=None, message=message) for message in loose]
     runs = sum(ledger.runs for ledger in ledgers.values())
     return Validation(runs=runs, unfinished=len(journals), ledgers=ledgers, problems=tuple(problems))
+
+
+def _entry_problems(ledger: list[tables.LedgerRun | LedgerEntry], presence: Presence) -> tuple[list[Problem], set[str]]:
+    """What can be told of people's entries without reading a run, and the runs that they name."""
+    entered, named, erased, remarks, found = set(), set(), set[str](), [], []
+    for entry in ledger:
+        if not isinstance(entry, LedgerEntry):
+            entered.add((entry.summary.tenant_id, entry.summary.run_id))
+            continue
+        what = f"the {entry.kind} of {entry.recorded_at}"
+        try:
+            if entry.kind == ERASURE:
+                erased.update(entry.read(Erasure).blobs)
+            elif entry.kind in (DECISION, SIGNATURE):
+                made = entry.read(Decision) if entry.kind == DECISION else entry.read(Signature)
+                found += [f"{what} names no run before it"] * ((entry.tenant_id, made.run_id) not in entered)
+                named.add(made.run_id)
+                remarks.append((what, made.remarks))
+        except CanonError:
+            found.append(f"{what} cannot be read")
+    found += [f"the text of {what} {fault}" for what, at in remarks if at not in erased and (fault := presence(at))]
+    return [Problem(run_id=None, message=message) for message in found], named
+
+
+def _review_problems(run: StoredRun) -> list[str]:
+    try:
+        return list(review_problems(Decisions(run)))
+    except CanonError as error:
+        return [error.message]
 
 
 def _presence(digest: str, *, kept: set[str], altered: set[str]) -> str | None:

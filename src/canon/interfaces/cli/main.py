@@ -15,6 +15,7 @@ from canon.interfaces.cli import (
     ask,
     bundle,
     dataset,
+    erase,
     impact,
     inspect,
     models,
@@ -35,7 +36,7 @@ def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
 
 _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Answer": {"ask": ask.ask, "check": ask.check},
-    "Review": {"review": review.app},
+    "Review": {"review": review.app, "erase": erase.erase},
     "Govern": {
         "init": ask.init,
         "plan": run.plan,

@@ -37,6 +37,7 @@ _CHANGES = {
     ChangeKind.REMOVED: "was removed",
     ChangeKind.EDITED: "was edited",
     ChangeKind.NEW_EVIDENCE: "has new text on this",
+    ChangeKind.ERASED: "was erased, and the decision's text with it",
 }
 _NEAREST = 2
 _SHORT = 200

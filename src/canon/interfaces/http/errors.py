@@ -20,7 +20,7 @@ _CODES = {
     404: "unknown_run unknown_item unknown_claim unknown_result",
     406: "headers_required determinism_level_invalid headers_disagree",
     409: "already_decided not_waiting stale_approval run_alive run_unfinished plan_changed dataset_changed "
-    "request_disagrees name_taken run_altered nothing_to_observe decision_conflict",
+    "request_disagrees name_taken run_altered nothing_to_observe decision_conflict erased",
     413: "too_large",
     415: "wrong_media_type",
     429: "rate_limited queue_full",

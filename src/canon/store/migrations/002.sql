@@ -5,7 +5,8 @@ CREATE TABLE entry_log (
     tenant_id VARCHAR NOT NULL,
     kind VARCHAR NOT NULL,
     recorded_at VARCHAR NOT NULL,
-    payload VARCHAR NOT NULL USING COMPRESSION zstd
+    payload VARCHAR NOT NULL USING COMPRESSION zstd,
+    previous VARCHAR NOT NULL
 );
 
 -- Format 1 has a result's answer and citations in its event. Format 2 has them in the blob that the event names.

@@ -1,0 +1,127 @@
+"""Erasing documents from the store and the cache, while the rest of the record goes on proving itself."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from canon.app.options import Options
+from canon.audit.decisions import Inventory
+from canon.audit.erasure import Sweep
+from canon.core.errors import ContractError
+from canon.core.records import Record
+from canon.ingest import cache
+from canon.record.erasure import ERASURE, Erasure
+from canon.record.header import RunStatus
+from canon.record.scopes import in_scope
+from canon.review.choices import signer
+from canon.store.erasure import erase_from
+from canon.store.ledger import LedgerEntry, whole_ledger
+from canon.store.run import StoredRun
+from canon.store.store import Store
+
+
+class ErasurePlan(Record):
+    """What goes, and what Canon cannot reach."""
+
+    dataset_id: str
+    sources: tuple[str, ...]
+    runs: int
+    results: int
+    decisions: int
+    unfinished: tuple[str, ...]
+    """The runs that can no longer be resumed."""
+    redacted: tuple[str, ...]
+    """The runs of format 1, whose chain can then be verified only around the events that held text."""
+    backups: tuple[str, ...]
+    out_of_reach: tuple[str, ...]
+    is_done: bool
+    """An earlier erasure has taken all of it."""
+
+
+def erase(
+    dataset_id: str,
+    names: Sequence[str],
+    by: str,
+    reason: str,
+    options: Options,
+    confirm: Callable[[ErasurePlan], None],
+) -> ErasurePlan:
+    """With no names, all of the dataset. `confirm` raises to leave everything as it is."""
+    by, store = signer(by), options.store()
+    if not reason.strip():
+        raise ContractError("bad_usage", "Say why with --reason. The ledger keeps it, so quote no document in it.")
+    own = store.find(dataset_id=dataset_id)
+    sweep = Sweep(store.tenant_id, dataset_id, _sources(own, names, dataset_id, store), is_whole=not names)
+    with ExitStack() as held:
+        for run in own:
+            if run.summary.status is RunStatus.RUNNING:
+                raise ContractError("run_alive", f"Run {run.run_id} is reading {dataset_id}. Let it end, or stop it.")
+            store.enter_if_ended(run)
+            if not run.summary.status.is_final:
+                held.enter_context(store.journals.holding(run.run_id, store.blobs))
+        with store.reading() as db:
+            ledger = whole_ledger(db)
+        runs = [store.entered(entry) for entry in ledger if not isinstance(entry, LedgerEntry)]
+        runs += [store.journaled(journal) for journal in store.journal_files()]
+        for run in runs:
+            if (run.summary.tenant_id, run.summary.dataset_id) == (store.tenant_id, dataset_id):
+                sweep.add_documents(run)
+        for done, run in enumerate(runs, 1):
+            sweep.add_run(run)
+            options.progress("Looking through the store", done, len(runs))
+        sweep.add_entries([entry for entry in ledger if isinstance(entry, LedgerEntry)], store.blobs)
+        journals = [journal for journal in store.journal_files() if journal.run_id in sweep.steps]
+        for run_id in {journal.run_id for journal in journals} - {run.run_id for run in own}:
+            held.enter_context(store.journals.holding(run_id, store.blobs))
+        erasure = sweep.erasure(by, reason.strip())
+        plan = _plan(erasure, sweep, own, [journal.run_id for journal in journals], store)
+        confirm(plan)
+        cache.clear()
+        if not plan.is_done:
+            erase_from(
+                store, erasure, sweep.kept | sweep.others, sweep.payloads, journals, ledger[-1].serial if ledger else 0
+            )
+    return plan
+
+
+def _sources(runs: list[StoredRun], names: Sequence[str], dataset_id: str, store: Store) -> frozenset[str]:
+    if not runs:
+        known = ", ".join(sorted({run.dataset_id for run in store.runs()})[:20]) or "none"
+        raise ContractError(
+            "unknown_dataset", f"Tenant {store.tenant_id!r} has no dataset {dataset_id!r}. It has: {known}."
+        )
+    lists = {run.header.dataset.inventory: run for run in runs}
+    sources = tuple(
+        sorted({name for digest, run in lists.items() for name in Inventory(run.blobs.get(digest)).digests})
+    )
+    for name in names:
+        if not name.strip() or not in_scope(name, sources):
+            close = difflib.get_close_matches(name[:200], sources[:2000], n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise ContractError("unknown_source", f"No run over {dataset_id} had {name!r}.{hint} Nothing was erased.")
+    return frozenset(source for name in names for source in in_scope(name, sources)) if names else frozenset(sources)
+
+
+def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list[str], store: Store) -> ErasurePlan:
+    earlier = [entry.read(Erasure) for entry in store.entries(ERASURE)]
+    same = [e for e in earlier if e.dataset_id == erasure.dataset_id and sweep.sources.issubset(e.sources)]
+    is_covered = erasure.steps.keys() <= {run_id for found in same for run_id in found.steps}
+    places = sorted({run.header.dataset.location for run in own if run.run_id in erasure.steps})
+    out_of_reach = (
+        *(f"Your own files, in {place}. A run that reads them stores them again." for place in places),
+        *(f"The same text in {place}, which has to be erased too." for place in sweep.elsewhere),
+        "Bundles, reports, sheets, run directories and copies of the store that were written elsewhere.",
+        "What was sent to a chat model's provider.",
+    )
+    return ErasurePlan(
+        dataset_id=erasure.dataset_id,
+        sources=erasure.sources,
+        runs=len(erasure.steps),
+        results=sum(map(len, erasure.steps.values())),
+        decisions=len(erasure.decisions),
+        unfinished=tuple(unfinished),
+        redacted=tuple(erasure.redacted),
+        backups=tuple(map(str, store.database.copies())),
+        out_of_reach=out_of_reach,
+        is_done=is_covered and not (erasure.blobs or erasure.decisions or store.database.copies()),
+    )

@@ -1,0 +1,167 @@
+"""What has to go when documents are erased, and what has to stay.
+
+Blobs are shared by content, so it works like a garbage collector: a blob stays if anything that survives names it.
+That also catches what a crash left behind, which no event names.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from canon.audit.decisions import Inventory
+from canon.core.blobs import Blobs, MissingBlobError
+from canon.core.canonical import sha256
+from canon.record.citations import kept_document, kept_outline
+from canon.record.contents import Content, run_contents
+from canon.record.erasure import ERASURE, Erasure
+from canon.record.history import StepRecord
+from canon.record.output import NO_OUTPUT
+from canon.record.review import DECISION, SIGNATURE, Decision, Signature
+from canon.record.v1.redaction import redacted
+from canon.store.ledger import LedgerEntry
+from canon.store.run import StoredRun
+
+_DIGEST = re.compile(rb"[0-9a-f]{64}")
+
+
+@dataclass
+class Sweep:
+    """Give it every run and entry of the store: the dataset's own runs, then the other runs, then the entries."""
+
+    tenant_id: str
+    dataset_id: str
+    sources: frozenset[str]
+    is_whole: bool
+    steps: dict[str, list[int]] = field(default_factory=dict)
+    decisions: list[str] = field(default_factory=list)
+    payloads: dict[str, dict[int, bytes]] = field(default_factory=dict)
+    """By run and event, what stands in place of a payload of format 1."""
+    doomed: set[str] = field(default_factory=set)
+    kept: set[str] = field(default_factory=set)
+    """Named by what survives of the runs that lose something."""
+    others: set[str] = field(default_factory=set)
+    """Named by anything else."""
+    elsewhere: dict[str, None] = field(default_factory=dict)
+    """The places that hold one of the documents too, and keep it."""
+    _texts: dict[str, str] = field(default_factory=dict)
+    """Of the documents, by digest, with white space collapsed."""
+    _erased_steps: set[tuple[str, int]] = field(default_factory=set)
+
+    def add_documents(self, run: StoredRun) -> None:
+        """First note the text that goes, since examples in any run may repeat it."""
+        for document in {name for record in _all_steps(run) for name in record.retrieved | _places(record).keys()}:
+            self._is_erased(document, run.blobs)
+
+    def add_run(self, run: StoredRun) -> None:
+        summary, inventory = run.summary, Inventory(run.blobs.get(run.header.dataset.inventory))
+        is_ours = summary.tenant_id == self.tenant_id
+        is_its = is_ours and summary.dataset_id == self.dataset_id and not self.sources.isdisjoint(inventory.digests)
+        examples = {
+            e.sha256 for e in run.header.plan.examples if is_ours and self._repeats(e.read_from(run.blobs).text)
+        }
+        named = {run.header.dataset.inventory, *(example.sha256 for example in run.header.plan.examples)}
+        doomed, steps = set(examples), []
+        for record, contents in run_contents(run.header.plan, _all_steps(run), run.blobs):
+            index = record.step.index
+            gone = {name for item in contents for name in item.documents if is_its and self._is_erased(name, run.blobs)}
+            if is_its and not record.is_erased and self._loses_result(record, contents, gone, inventory):
+                steps.append(index)
+            is_guided = any(example.sha256 in examples for example in run.header.plan.steps[index].subject.examples)
+            prompts = {digest for effect in record.effects for digest in effect.kept} if is_guided else set()
+            for item in contents:
+                is_doomed = not gone.isdisjoint(item.documents) or item.digest in prompts
+                (doomed if is_doomed else named).add(item.digest)
+                if not is_doomed and item.digest in self._texts and item.digest not in run.erased.blobs:
+                    self._note_copy(run, item)
+        named -= examples | run.erased.blobs
+        if not (is_its or examples):
+            mentioned = {found.decode() for event in run.read_events() for found in _DIGEST.findall(event.content)}
+            self.others |= named if run.erased.blobs else named | mentioned
+            return
+        self.steps[run.run_id] = steps
+        self.doomed |= doomed - run.erased.blobs
+        self.kept |= named
+        self._erased_steps.update((run.run_id, index) for index in steps)
+        if run.header.format == 1 and (payloads := redacted(run.read_events(), set(steps))):
+            self.payloads[run.run_id] = payloads
+
+    def add_entries(self, entries: list[LedgerEntry], blobs: Blobs) -> None:
+        earlier = {digest for entry in entries if entry.kind == ERASURE for digest in entry.read(Erasure).blobs}
+        for entry in entries:
+            if entry.kind not in (DECISION, SIGNATURE):
+                continue
+            made = entry.read(Decision) if entry.kind == DECISION else entry.read(Signature)
+            if made.remarks in earlier:
+                continue
+            is_its = (entry.tenant_id, made.dataset_id) == (self.tenant_id, self.dataset_id)
+            is_doomed = is_its and (self.is_whole or (isinstance(made, Decision) and self._rests_on_erased(made)))
+            (self.doomed if is_doomed else self.kept).add(made.remarks)
+            if isinstance(made, Decision):
+                self.decisions += [entry.id] * is_doomed
+                for source, document in made.seen.items():
+                    if is_its and source in self.sources:
+                        self.doomed.update(_parts(document, blobs))
+                    elif any(place.document == document for place in made.cited):
+                        (self.kept if is_its else self.others).update(_parts(document, blobs))
+
+    def erasure(self, by: str, reason: str) -> Erasure:
+        return Erasure(
+            dataset_id=self.dataset_id,
+            sources=tuple(sorted(self.sources)),
+            by=by,
+            reason=reason,
+            steps={run_id: tuple(steps) for run_id, steps in self.steps.items()},
+            decisions=tuple(self.decisions),
+            blobs=tuple(sorted(self.doomed - self.kept)),
+            redacted={run: {at: sha256(new) for at, new in events.items()} for run, events in self.payloads.items()},
+        )
+
+    def _is_erased(self, document: str, blobs: Blobs) -> bool:
+        try:
+            outline = kept_outline(blobs, document)
+        except MissingBlobError as error:
+            if error.code == "record_damaged":
+                raise
+            return False
+        if outline.source in self.sources and outline.text_sha256 not in self._texts:
+            self._texts[outline.text_sha256] = " ".join(kept_document(blobs, document).text.decode().split())
+        return outline.source in self.sources
+
+    def _loses_result(self, record: StepRecord, contents: list[Content], gone: set[str], inventory: Inventory) -> bool:
+        """If it cites one of the documents, was asked of them alone, or is a user's step that was handed them."""
+        if record.step.subject.text is None:
+            return bool(gone)
+        cited = {place.source for place in (record.output or NO_OUTPUT).conclusion.cited}
+        in_scope = inventory.in_scope(record.step.subject.scope)
+        return not self.sources.isdisjoint(cited) or (bool(in_scope) and self.sources.issuperset(in_scope))
+
+    def _rests_on_erased(self, decision: Decision) -> bool:
+        cited = (place.source for place in decision.cited)
+        return (decision.run_id, decision.step_index) in self._erased_steps or not self.sources.isdisjoint(cited)
+
+    def _repeats(self, example: str) -> bool:
+        return bool(example) and any(example in text for text in self._texts.values())
+
+    def _note_copy(self, run: StoredRun, item: Content) -> None:
+        summary, source = run.summary, kept_outline(run.blobs, min(item.documents)).source
+        is_ours = summary.tenant_id == self.tenant_id
+        self.elsewhere[f"{source} in the dataset {summary.dataset_id}" if is_ours else "another tenant's runs"] = None
+
+
+def _all_steps(run: StoredRun) -> Iterator[StepRecord]:
+    """Those that have ended, then those that an unfinished run has begun."""
+    history = run.history()
+    yield from history.steps()
+    yield from history.open.values()
+
+
+def _places(record: StepRecord) -> dict[str, str]:
+    return {place.document: place.source for place in (record.output or NO_OUTPUT).evidence}
+
+
+def _parts(document: str, blobs: Blobs) -> list[str]:
+    with suppress(MissingBlobError):
+        outline = kept_outline(blobs, document)
+        return [document, outline.text_sha256, outline.original_sha256]
+    return []
