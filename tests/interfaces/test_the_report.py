@@ -118,7 +118,7 @@ def test_a_failure_is_shown_as_one(canon, report):
     steps = write_steps("def rate(step):\n    raise ValueError('no such currency')\n")
     canon("run", *write_flow({"rate": {"uses": "rate"}, "terms": answer(NOTICE)}, dependencies=["terms:rate"]), *steps)
     notice = report().locator(".notice.failed")
-    for words in ("This run failed.", "no such currency", "Not finished: 1 of 2 steps."):
+    for words in ("This review failed.", "no such currency", "Not finished: 1 of 2 steps."):
         expect(notice).to_contain_text(words)
 
 

@@ -39,6 +39,8 @@ class Options:
     access: "AccessLimits | None" = None
     labels: Mapping[str, str] = field(default_factory=dict)
     """Recorded beside the platform."""
+    run_id: str | None = None
+    """For a caller who has to name the run before it starts."""
 
     @property
     def store_path(self) -> Path:

@@ -58,7 +58,7 @@ class RunRequest:
             self.nondeterminism_policy.check(self.plan.manifest)
         return Header(
             format=2,
-            run_id=str(uuid.uuid4()),
+            run_id=options.run_id or str(uuid.uuid4()),
             mode=self.mode,
             plan=self.plan,
             plan_hash=self.plan.plan_hash,

@@ -40,6 +40,8 @@ class Settings(Record):
     server_base_url: str | None = None
     concurrent_runs: PositiveInt = 4
     max_queued_runs: NonNegativeInt = 64
+    max_upload_bytes: NonNegativeInt = 256 * _MB
+    """Of one file. 0 turns uploads off."""
 
 
 _VARIABLES = {name: f"CANON_{name.upper()}" for name in Settings.model_fields}

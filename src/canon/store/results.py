@@ -67,7 +67,7 @@ class Result(Record):
             confidence=output.conclusion.confidence,
             claim_id=claims[0].id if claims and record.status is not Status.INSUFFICIENT else None,
             citations=wording.citations,
-            nearest=tuple(_quoted(output.nearest, blobs)),
+            nearest=tuple(quoted(output.nearest, blobs)),
             error=record.error,
             agent=step.agent,
             uses=step.uses,
@@ -79,7 +79,7 @@ class Result(Record):
         )
 
 
-def _quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
+def quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
     """A bundle withholds the text of documents that are not cited, so their passages are left out."""
     for place in places:
         try:

@@ -21,7 +21,7 @@ def test_one_tenants_token_reaches_nothing_of_anothers(canon, tenants):
     posed = {"item_id": 1, "spec": {"constraints": {"corpus_path": "docs"}}}
     reasoned = client.post("/v1/runs", json=posed, headers=north).json()["run_id"]
 
-    paths = client.get("/openapi.json").json()["paths"] | {"/page/runs/{run_id}": ["get"]}
+    paths = client.get("/openapi.json").json()["paths"]
     for path, method in ((p, method) for p in paths for method in paths[p] if "{" in p):
         for run_id in (waiting["run_id"], finished, reasoned, "latest"):
             url = path.format(run_id=run_id, other_id=run_id, item_id=1)

@@ -1,6 +1,7 @@
 """`serve` and `mcp`."""
 
 import socket
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -21,10 +22,13 @@ def serve(
     key: Annotated[Path | None, typer.Option(help="Sign bundles with this private key (NAME.key).")] = None,
     reader: Annotated[str | None, typer.Option(help="The default reader, and the only chat model on offer.")] = None,
     base_url: BaseUrl = None,
+    open_page: Annotated[bool, typer.Option("--open", help="Open the workspace in the browser.")] = False,
     db_path: DbPath = None,
     as_json: AsJson = False,
 ) -> None:
-    """Serve the HTTP API, and a page to ask, browse runs and approve."""
+    """Serve the workspace for the browser, and the HTTP API."""
+    import webbrowser
+
     from canon.core.settings import settings
     from canon.interfaces.http import listen
     from canon.interfaces.http.guard import is_loopback
@@ -38,8 +42,16 @@ def serve(
     with _listening(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         root = server.access.root
-        document, line = {"url": url, "data_root": root}, f"Serving {root} at {url}"
-        listen(server, listener, lambda: terminal.print_json(document) if as_json else terminal.say(line))
+
+        def ready() -> None:
+            terminal.print_json({"url": url, "data_root": root}) if as_json else terminal.say(
+                f"Serving {root} at {url}"
+            )
+            if open_page:  # Some browsers do not return until they are closed.
+                here = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+                threading.Thread(target=webbrowser.open, args=(here,), daemon=True).start()
+
+        listen(server, listener, ready)
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -15,10 +15,11 @@ from starlette.exceptions import HTTPException
 
 from canon.core.errors import CanonError
 from canon.core.settings import settings
-from canon.interfaces.http import ask, page, review, runs
+from canon.interfaces.http import ask, review, runs
 from canon.interfaces.http.compat import agent, flows, reason
 from canon.interfaces.http.errors import as_json, refuse
 from canon.interfaces.http.server import Server, named_store
+from canon.interfaces.http.workspace import documents, page, questions, run_actions, run_list, run_page, sources, starts
 
 _status = APIRouter(tags=["status"])
 
@@ -39,8 +40,9 @@ def create_app(server: Server | None = None) -> FastAPI:
     app.state.server = cache(lambda: _opened(server or _from_the_environment()))
     for router in (_status, ask.router, runs.router, review.router, flows.router, reason.router, agent.router):
         app.include_router(router)
-    app.include_router(page.parts, include_in_schema=False)
-    app.get("/", include_in_schema=False)(page.front_page)
+    parts = (page, documents, questions, run_list, run_page, run_actions, sources)
+    for router in (page.public, documents.uploads, *(part.router for part in parts)):
+        app.include_router(router, include_in_schema=False)
     for kind in (CanonError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, refuse)
     return app
@@ -72,6 +74,7 @@ def _from_the_environment() -> Server:
 def _opened(server: Server) -> Server:
     server.options.store().create()
     server.queue.recover(server.options)
+    starts.recover(server)
     return server
 
 
@@ -83,6 +86,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         logging.getLogger("canon").error("The server is not ready. %s", error)
     yield
     if app.state.server.cache_info().currsize:
+        app.state.server().readings.close()
         app.state.server().queue.close()
         app.state.server().options.store().catch_up()
 

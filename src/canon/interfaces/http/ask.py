@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import Header, Response
 from pydantic import Field
 
+from canon.app.access_limits import AccessLimits
 from canon.app.ask import AskRequest, inquire
 from canon.app.declarations import load_policy
 from canon.app.options import Options
@@ -25,7 +26,7 @@ from canon.store.run import StoredRun
 router = guard.router("ask", "/api/v1")
 
 Prefer = Annotated[str, Header(description="With `respond-async`, the answer is 202 as soon as the run is on disk.")]
-Subjects = Annotated[list[str | dict[str, str | int | None]], Field(min_length=1)]
+Subjects = Annotated[list[str | dict[str, str | int | list[str] | None]], Field(min_length=1)]
 
 
 class _Choices(guard.Body):
@@ -65,17 +66,17 @@ _ANSWERS: dict[str, Any] = {"response_model": Run, "responses": {202: {"model": 
 @router.post("/ask", **_ANSWERS)
 async def ask(body: Ask, caller: Calling, prefer: Prefer = "") -> Response:
     """Answer questions from documents. Look at `status`: a run that failed is a 200 too."""
-    return await _respond(ReadingKind.ANSWER, body.questions, body, caller, prefer)
+    return await _respond(body, caller, prefer)
 
 
 @router.post("/check", **_ANSWERS)
 async def check(body: Check, caller: Calling, prefer: Prefer = "") -> Response:
     """Check whether documents support or contradict statements."""
-    return await _respond(ReadingKind.CHECK, body.statements, body, caller, prefer)
+    return await _respond(body, caller, prefer)
 
 
-async def _respond(job: ReadingKind, subjects: Subjects | str, body: _Choices, caller: Caller, prefer: str) -> Response:
-    work = partial(_inquire, job, subjects, body, caller)
+async def _respond(body: Ask | Check, caller: Caller, prefer: str) -> Response:
+    work = partial(answered, body)
     if "respond-async" not in prefer.lower():
         return await caller.do(lambda options: outcome(work(options)))
     run_id = await caller.leave(work)
@@ -83,11 +84,17 @@ async def _respond(job: ReadingKind, subjects: Subjects | str, body: _Choices, c
     return as_json(Accepted(run_id=run_id), 202, headers)
 
 
-def _inquire(job: ReadingKind, subjects: Subjects | str, body: _Choices, caller: Caller, options: Options) -> StoredRun:
-    access = caller.access
+def answered(body: Ask | Check, options: Options) -> StoredRun:
+    assert options.access
+    policy = options.access.locate(body.policy) if body.policy else None
+    return inquire(request_of(body, options.access).without(policy), options, load_policy(policy) if policy else None)
+
+
+def request_of(body: Ask | Check, access: AccessLimits) -> AskRequest:
+    job, subjects = (
+        (ReadingKind.ANSWER, body.questions) if isinstance(body, Ask) else (ReadingKind.CHECK, body.statements)
+    )
     reader, base_url = access.choose(body.reader)
     rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})
     typed, file = ((), question_list(subjects)) if isinstance(subjects, str) else (subjects, None)
-    request = AskRequest(job, access.locate(body.docs), typed, file, reader=reader, base_url=base_url, **rest)
-    policy = access.locate(body.policy) if body.policy else None
-    return inquire(request.without(policy), options, load_policy(policy) if policy else None)
+    return AskRequest(job, access.locate(body.docs), typed, file, reader=reader, base_url=base_url, **rest)

@@ -12,12 +12,13 @@ from canon.app.recording import StartedRunError
 from canon.core.errors import AuthorityError, CanonError, ContractError, UnavailableError
 from canon.core.records import Json
 from canon.interfaces.json_stream import json_chunks
+from canon.interfaces.report.wording import plain
 
 _CODES = {
     400: "bad_body",
-    401: "unauthorized",
-    403: "forbidden wrong_tenant outside_data_root not_offered",
-    404: "unknown_run unknown_item unknown_claim unknown_result",
+    401: "unauthorized token_expired",
+    403: "forbidden forbidden_upload wrong_tenant outside_data_root not_offered",
+    404: "unknown_run unknown_folder unknown_page unknown_item unknown_claim unknown_result",
     406: "headers_required determinism_level_invalid headers_disagree",
     409: "already_decided not_waiting stale_approval run_alive run_unfinished plan_changed dataset_changed "
     "request_disagrees name_taken run_altered nothing_to_observe decision_conflict erased",
@@ -54,7 +55,10 @@ def as_json(document: Json, status: int = 200, headers: Mapping[str, str] | None
 def refuse(request: Request, raised: Exception) -> Response:
     error, status, headers = _understood(raised)
     message = error.message.encode(errors="backslashreplace").decode()
-    message = _REWORDED.get(error.code, message)
+    if request.app.state.server.cache_info().currsize:
+        message = request.app.state.server().without_paths(message)
+    is_for_a_person = "x-canon-workspace" in request.headers
+    message = plain(message, error.code) if is_for_a_person else _REWORDED.get(error.code, message)
     body: dict[str, Json] = {"error": {"code": error.code, "message": message}}
     if isinstance(error, StartedRunError) and error.run:
         body["run_id"] = error.run.run_id
@@ -83,7 +87,7 @@ def _understood(raised: Exception) -> tuple[CanonError, int, Mapping[str, str]]:
     error = _invalid(raised) if isinstance(raised, RequestValidationError) else raised
     if not isinstance(error, CanonError):
         return CanonError("internal_error", "The server failed. Its log says why."), 500, {}
-    headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {}
+    headers = {"WWW-Authenticate": "Bearer"} if _STATUSES.get(error.code) == 401 else {}
     if isinstance(error, UnavailableError) and error.retry_after:
         headers["Retry-After"] = str(math.ceil(error.retry_after))
     return error, _STATUSES.get(error.code) or next(s for kind, s in _BY_KIND if isinstance(error, kind)), headers

@@ -56,9 +56,11 @@ class _Guarded(APIRoute):
             server: Server = request.app.state.server()
             request.state.token = _token(request, server) if server.tokens else _from_this_machine(request)
             server.rate.count(request.state.token)
-            if self.body_field and (body := await request.body()):
+            if self.body_field and (body := await request.body()):  # Any other route takes a file, or no body.
                 await run_in_threadpool(_check_body, body, request.headers.get("content-type", ""))
-            return await handle(request)
+            response = await handle(request)
+            response.headers.setdefault("Cache-Control", "no-store")
+            return response
 
         return guarded
 
@@ -66,9 +68,11 @@ class _Guarded(APIRoute):
 def _token(request: Request, server: Server) -> Token:
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     secret = bearer.strip() if scheme.lower() == "bearer" else request.headers.get("x-api-token", "")
-    if token := server.tokens.get(digest(secret)):
-        return token
-    raise ContractError("unauthorized", "Send a token that this server knows, as `Authorization: Bearer TOKEN`.")
+    if (token := server.tokens.get(digest(secret))) is None:
+        raise ContractError("unauthorized", "Send a token that this server knows, as `Authorization: Bearer TOKEN`.")
+    if token.has_expired:
+        raise ContractError("token_expired", f"This token was good until {token.expires}. Ask for a new one.")
+    return token
 
 
 def _from_this_machine(request: Request) -> Token | None:
@@ -76,9 +80,16 @@ def _from_this_machine(request: Request) -> Token | None:
     address, port = request.scope.get("server") or ("", None)
     is_network = port is not None and any(sign in address for sign in ".:")
     is_foreign = is_network and not (is_loopback(address) and is_loopback(request.url.hostname))
-    if is_foreign or request.headers.get("origin") not in (None, f"{request.url.scheme}://{request.url.netloc}"):
+    if is_foreign or _is_from_another_site(request):
         raise ContractError("forbidden", "Without tokens, this server answers only its own machine. Set up tokens.")
     return None
+
+
+def _is_from_another_site(request: Request) -> bool:
+    """A picture or a frame that another site embeds has no Origin. A link that a person follows from there is fine."""
+    site, destination = (request.headers.get(f"sec-fetch-{name}") for name in ("site", "dest"))
+    is_embedded = site in ("cross-site", "same-site") and destination != "document"
+    return is_embedded or request.headers.get("origin") not in (None, f"{request.url.scheme}://{request.url.netloc}")
 
 
 def _check_body(body: bytes, content_type: str) -> None:

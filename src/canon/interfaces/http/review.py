@@ -25,9 +25,6 @@ class ByPerson(guard.Body):
     by: str = ""
     """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
 
-    def name(self, caller: Caller) -> str:
-        return caller.token.owner if caller.token else self.by
-
 
 class OnResult(ByPerson):
     id: str | int
@@ -104,7 +101,9 @@ def reopen_result(run_id: str, caller: Calling, body: OnResult) -> Result:
 @router.post("/decisions")
 def decide_results(run_id: str, caller: Calling, body: ManyDecisions) -> DecidedResults:
     """Record many decisions, or none of them."""
-    return DecidedResults(results=review.decide(caller.open(run_id), body.decisions, body.name(caller), caller.options))
+    return DecidedResults(
+        results=review.decide(caller.open(run_id), body.decisions, caller.name(body.by), caller.options)
+    )
 
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
@@ -113,7 +112,7 @@ _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"
 @router.post("/import", openapi_extra={"requestBody": _FILE})
 async def import_file(run_id: str, request: Request, caller: Calling, by: str = "") -> Imported:
     """Record what was accepted and corrected in a workbook or a CSV file, which is the body: all of it, or nothing."""
-    content, name = await request.body(), ByPerson(by=by).name(caller)
+    content, name = await request.body(), caller.name(by)
     return await caller.do(lambda options: import_sheet(caller.open(run_id), content, name, options))
 
 
@@ -121,9 +120,9 @@ async def import_file(run_id: str, request: Request, caller: Calling, by: str = 
 def sign_run(run_id: str, caller: Calling, body: Signing | None = None) -> ReviewSummary:
     """Sign the run as it now stands."""
     body = body or Signing()
-    return review.sign(caller.open(run_id), body.name(caller), caller.options, body.note, body.digest)
+    return review.sign(caller.open(run_id), caller.name(body.by), caller.options, body.note, body.digest)
 
 
 def _decide(run_id: str, caller: Caller, verb: Verb, body: OnResult) -> Result:
     choice = Choice(verb=verb, **body.model_dump(exclude={"by"}))
-    return review.decide(caller.open(run_id), [choice], body.name(caller), caller.options)[0]
+    return review.decide(caller.open(run_id), [choice], caller.name(body.by), caller.options)[0]

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -12,17 +13,32 @@ from typing import Any, TypeVar
 from canon.app.options import Options
 from canon.app.resume import resume
 from canon.core.errors import CanonError, UnavailableError
-from canon.record.events import Event
+from canon.record.events import Event, EventType
 from canon.record.header import RunStatus
 from canon.store.run import StoredRun
 
 Done = TypeVar("Done")
 _ACCEPTED_BY = {"accepted_by": "server"}
+STOPPED = "stopped_by_person"
+_PAUSES = (EventType.RUN_START, EventType.RUN_RESUMED, EventType.STEP_END, EventType.STEP_FAILED)
 
 
 @dataclass(frozen=True)
 class _Hook:
     on_event: Callable[[Event], None]
+
+
+@dataclass
+class Activity:
+    """What the server is doing for an accepted run."""
+
+    progress: tuple[str, int, int] | None = ("Reading documents", 0, 0)
+    """None while it works on the steps, which the record counts."""
+    stopped_by: str | None = None
+
+    def check(self) -> None:
+        if self.stopped_by is not None:
+            raise UnavailableError(STOPPED, f"It was stopped by {self.stopped_by or 'hand'}.")
 
 
 class RunQueue:
@@ -32,6 +48,8 @@ class RunQueue:
         self._threads = ThreadPoolExecutor(at_once + queued)
         self._is_stopping = False
         self._at_work: set[Future[Any]] = set()
+        self.activities: dict[str, Activity] = {}
+        """By run id."""
 
     def submit(self, work: Callable[[Options], Done], options: Options) -> Future[Done]:
         """For a caller who waits for the outcome."""
@@ -50,10 +68,10 @@ class RunQueue:
             with suppress(FileNotFoundError, CanonError):  # `runs` and `validate db` report a damaged journal.
                 run = store.journaled(journal)
                 is_ours = _ACCEPTED_BY.items() <= run.unverified_header.platform.items()
-                if is_ours and run.summary.status not in (RunStatus.RUNNING, RunStatus.WAITING):
-                    theirs, taken[run.run_id] = replace(options, tenant_id=run.summary.tenant_id), _promised()
-                    work = partial(resume, run.run_id)
-                    self._threads.submit(self._on_disk_first, work, theirs, taken[run.run_id], run.run_id)
+                if is_ours and _should_go_on(run):
+                    theirs = replace(options, tenant_id=run.summary.tenant_id, run_id=run.run_id)
+                    taken[run.run_id] = _promised()
+                    self._threads.submit(self._on_disk_first, partial(resume, run.run_id), theirs, taken[run.run_id])
         for run_id, begun in taken.items():
             if error := begun.exception():
                 _warn(run_id, error)
@@ -80,24 +98,43 @@ class RunQueue:
             self._check_is_open()
             return work(self._watched(options))
 
-    def _on_disk_first(
-        self, work: Callable[[Options], StoredRun], options: Options, begun: Future[str], resumed: str | None = None
-    ) -> None:
-        with ExitStack() as held:
+    def _on_disk_first(self, work: Callable[[Options], StoredRun], options: Options, begun: Future[str]) -> None:
+        activity, run_id = Activity(), options.run_id or str(uuid.uuid4())
 
-            def take_turn(event: Event) -> None:
-                if not begun.done():
-                    begun.set_result(resumed or event.payload["run_id"])
-                    held.close()
-                    held.enter_context(self._working)
+        def report(label: str, done: int, total: int) -> None:
+            activity.progress = None if label == "Working" else (label, done, total)
+            if not begun.done():
+                self._check_is_open()
+                activity.check()
 
-            held.enter_context(self._preparing)
-            try:
-                run = work(self._watched(options, _Hook(take_turn)))
-                if not begun.done():
-                    begun.set_result(run.run_id)
-            except Exception as error:
-                _warn(begun.result(), error) if begun.done() else begun.set_exception(error)
+        def follow(event: Event) -> None:
+            if not begun.done():
+                begun.set_result(run_id)
+                held.close()
+                activity.progress = None
+                self._wait_for(self._working, activity, held)
+            if event.event_type in _PAUSES:
+                activity.check()
+
+        self.activities.setdefault(run_id, activity)
+        try:
+            with ExitStack() as held:
+                self._wait_for(self._preparing, activity, held)
+                work(self._watched(replace(options, run_id=run_id, progress=report), _Hook(follow)))
+            if not begun.done():
+                begun.set_result(run_id)
+        except Exception as error:
+            _warn(run_id, error) if begun.done() else begun.set_exception(error)
+        finally:
+            if self.activities.get(run_id) is activity:
+                del self.activities[run_id]
+
+    def _wait_for(self, turn: threading.Semaphore, activity: Activity, held: ExitStack) -> None:
+        before, activity.progress = activity.progress, ("Waiting for other reviews to finish", 0, 0)
+        while not turn.acquire(timeout=0.2):
+            activity.check()
+        held.callback(turn.release)
+        activity.progress = before
 
     def _watched(self, options: Options, *hooks: _Hook) -> Options:
         observers = (*hooks, _Hook(lambda _: self._check_is_open()))
@@ -107,6 +144,13 @@ class RunQueue:
     def _check_is_open(self) -> None:
         if self._is_stopping:
             raise UnavailableError("server_stopping", "The server is stopping. It goes on when it is started again.")
+
+
+def _should_go_on(run: StoredRun) -> bool:
+    """One that a person stopped stays so."""
+    if run.summary.status in (RunStatus.RUNNING, RunStatus.WAITING):
+        return False
+    return not (run.standing.error and run.standing.error.code == STOPPED)
 
 
 def _promised() -> Future[str]:

@@ -134,7 +134,7 @@ def _download(run: StoredRun, write: Callable[[StoredRun], bytes], suffix: str, 
 
 
 async def _decide(run_id: str, caller: Caller, body: Decision, *, approved: bool) -> Response:
-    by, note, digest = caller.token.owner if caller.token else body.by, body.note, body.digest
+    by, note, digest = caller.name(body.by), body.note, body.digest
     return await caller.do(
         lambda options: outcome(resume.decide(run_id, options, approved=approved, by=by, note=note, digest=digest))
     )

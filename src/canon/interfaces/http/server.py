@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import uuid
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,9 +13,12 @@ from canon.app.keys import private_key
 from canon.app.options import Options
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
-from canon.core.settings import Settings
+from canon.core.records import Record
+from canon.core.settings import Settings, settings
+from canon.interfaces.http.readings import Readings
 from canon.interfaces.http.run_queue import Done, RunQueue
 from canon.interfaces.http.tokens import RateLimit, Token, load_tokens
+from canon.interfaces.http.workspace.followed import FollowedRun, FollowedRuns
 from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.store.run import StoredRun
@@ -44,6 +49,28 @@ class Server:
         self.signing_key = private_key(given.signing_key_path) if given.signing_key_path else None
         self.options = Options(store, access=self.access)
         self.queue = RunQueue(given.concurrent_runs, given.max_queued_runs)
+        self.readings, self.followed = Readings(given.concurrent_runs), FollowedRuns()
+
+    def without_paths(self, message: str) -> str:
+        """Where the data root and the store lie is the server's own business."""
+        for folder in (self.access.store.parent, self.access.root):
+            if folder.name:
+                message = message.replace(f"{folder}{os.sep}", "").replace(str(folder), folder.name)
+        return message
+
+
+def home_of(options: Options) -> Path:
+    """Holds what a tenant has on the server beside its runs."""
+    store = options.store_path
+    return store.with_name(f"{store.name}.tenants") / sha256(options.tenant().encode())[:32]
+
+
+def write_whole(path: Path, record: Record) -> None:
+    """For a file in a tenant's home, which others may be reading."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid.uuid4().hex}.part")
+    draft.write_text(record.model_dump_json(), encoding="utf-8")
+    draft.replace(path)
 
 
 @dataclass(frozen=True)
@@ -64,15 +91,28 @@ class Caller:
 
     @property
     def home(self) -> Path:
-        """Holds the tenant's items and reasoning runs."""
-        store = self.options.store_path
-        return store.with_name(f"{store.name}.tenants") / sha256(self.options.tenant().encode())[:32]
+        return home_of(self.options)
+
+    @property
+    def may_upload(self) -> bool:
+        """Not into a root that another tenant can read any part of."""
+        others = (token for token in self.server.tokens.values() if token.tenant_id != self.tenant_id)
+        roots, own = {(self.server.access.root / token.folder).resolve() for token in others}, self.access.root
+        is_shared = any(root.is_relative_to(own) or own.is_relative_to(root) for root in roots)
+        return settings().max_upload_bytes > 0 and not is_shared
 
     def open(self, run_id: str) -> StoredRun:
         return self.options.store().open(run_id)
 
+    def follow(self, run_id: str) -> AbstractContextManager[FollowedRun]:
+        return self.server.followed.holding(self.options.store(), run_id)
+
+    def name(self, given: str) -> str:
+        """The name to record. A token's owner counts, whatever is given."""
+        return self.token.owner if self.token else given
+
     async def do(self, work: Callable[[Options], Done]) -> Done:
         return await asyncio.wrap_future(self.server.queue.submit(work, self.options))
 
-    async def leave(self, work: Callable[[Options], StoredRun]) -> str:
-        return await asyncio.wrap_future(self.server.queue.accept(work, self.options))
+    async def leave(self, work: Callable[[Options], StoredRun], resumed: str | None = None) -> str:
+        return await asyncio.wrap_future(self.server.queue.accept(work, replace(self.options, run_id=resumed)))

@@ -3,6 +3,7 @@
 import os
 import time
 from collections import defaultdict, deque
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from pydantic import Field, SecretStr
@@ -23,6 +24,12 @@ class Token(Record):
     """The name that its approvals record."""
     folder: str = "."
     """The part of the data root that it may read."""
+    expires: date | None = None
+    """Its last day, in UTC."""
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires < datetime.now(UTC).date()
 
 
 class _File(Record):

@@ -2,7 +2,7 @@
 
 from canon.audit.diff.comparison import ReplayVerdict
 from canon.checks.registry import MEANINGS
-from canon.record.claims import Status
+from canon.record.claims import Finding, Status
 from canon.record.events import EventType
 from canon.record.header import ReplayKind, RunMode, RunStatus
 from canon.record.output import Decision
@@ -21,17 +21,43 @@ STATUSES = {
     Status.WAITING: "Awaiting approval",
 }
 
+RUNS = {
+    RunStatus.RUNNING: "In progress",
+    RunStatus.COMPLETED: "Finished",
+    RunStatus.FAILED: "Failed",
+    RunStatus.REJECTED: "Rejected",
+    RunStatus.WAITING: "Awaiting approval",
+    RunStatus.INTERRUPTED: "Paused",
+}
+
+REVIEWS = {"open": "Not reviewed", "accepted": "Accepted", "corrected": "Corrected", "stale": "Needs a new look"}
+
+_READERS = {
+    "local": "Careful: reads for meaning, without sending anything anywhere",
+    "local:small": "Lighter: quicker, and right less often",
+    "lexical": "Quickest: only matches words, and is right least often",
+}
+
 UNFINISHED = {
-    RunStatus.FAILED: "This run failed.",
-    RunStatus.REJECTED: "This run was rejected.",
-    RunStatus.WAITING: "This run waits for approval. Nothing in it is final.",
-    RunStatus.INTERRUPTED: "This run was interrupted. Nothing in it is final.",
-    RunStatus.RUNNING: "This run is still going on. Nothing in it is final.",
+    RunStatus.FAILED: "This review failed.",
+    RunStatus.REJECTED: "This review was rejected.",
+    RunStatus.WAITING: "This review waits for approval. Nothing in it is final.",
+    RunStatus.INTERRUPTED: "This review is paused. Nothing in it is final.",
+    RunStatus.RUNNING: "This review is still going on. Nothing in it is final.",
 }
 
 MODES = {
     RunMode.DRY_RUN: "This is a dry run: the plan was walked through, and no question was answered.",
-    RunMode.UNSAFE: "This run was made in unsafe mode, so it can never be certified.",
+    RunMode.UNSAFE: "This review was made in unsafe mode, so it can never be certified.",
+}
+
+UNCERTIFIABLE = "This review used more outside input than it declared, so it can never be certified."
+
+ORIGINS = {
+    ReplayKind.LIVE: "This repeats",
+    ReplayKind.RECORDED: "This derives again, from the record alone,",
+    ReplayKind.AGAINST: "This puts to newer or other documents the questions of",
+    ReplayKind.OBSERVED: "This checks again, under its own rules,",
 }
 
 FORMS = {
@@ -91,3 +117,11 @@ _EDITION_1 = {
 _MEANINGS = MEANINGS | {check: meaning for meaning, checks in _EDITION_1.items() for check in checks.split()}
 CHECKS = {check: meaning[0].upper() + meaning[1:] for check, meaning in _MEANINGS.items()}
 """What each check makes sure of. Any other is shown by its name."""
+
+
+def reader(name: str) -> str:
+    return _READERS.get(name) or f"{name.partition(':')[2]}, a chat model that is sent passages of the documents"
+
+
+def objection(found: Finding) -> str:
+    return f"The check “{CHECKS.get(found.check, found.check)}” failed: {found.detail.removesuffix('.')}."

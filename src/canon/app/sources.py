@@ -1,0 +1,63 @@
+"""A run's documents, to show to a person: from the record, or else from the folder while they are unchanged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from canon.app.datasets import read_declared
+from canon.app.options import Options
+from canon.audit.diff.causes import inventory
+from canon.core.errors import ContractError
+from canon.core.records import Record
+from canon.ingest.dataset import Dataset
+from canon.record.citations import kept_document
+from canon.record.documents import Document
+from canon.store.run import StoredRun
+
+
+@dataclass(frozen=True)
+class Sources:
+    run: StoredRun
+    kept: Mapping[str, str]
+    """The id of each document that the run retrieved from, by source. A caller names a source and never an id,
+    because tenants share the store's blobs."""
+    options: Options
+
+    def document(self, source: str) -> Document:
+        if source in self.kept:
+            return kept_document(self.run.blobs, self.kept[source])
+        return self._unchanged(source).document(source)
+
+    def original(self, source: str) -> bytes:
+        """The record has it only for a document that is cited."""
+        if source in self.kept and (digest := self.document(source).outline.original_sha256) in self.run.blobs:
+            return self.run.blobs.get(digest)
+        dataset = self._unchanged(source)
+        return dataset.original(dataset.document(source))
+
+    def _unchanged(self, source: str) -> Dataset:
+        if (digest := inventory(self.run).get(source)) is None:
+            raise ContractError("unknown_source", f"“{source}” is not among the documents of this run.")
+        dataset = documents_now(self.run, self.options)
+        if source not in dataset.entries or dataset.entries[source].sha256 != digest:
+            raise ContractError("source_changed", f"“{source}” has changed since, and the record has no copy of it.")
+        return dataset
+
+
+class FolderChanges(Record):
+    added: list[str]
+    edited: list[str]
+    removed: list[str]
+
+
+def documents_now(run: StoredRun, options: Options) -> Dataset:
+    return read_declared(run.header.plan.manifest, options, Path(run.header.dataset.location)).dataset
+
+
+def folder_changes(run: StoredRun, options: Options) -> FolderChanges:
+    was, now = inventory(run), documents_now(run, options).entries
+    return FolderChanges(
+        added=[source for source in now if source not in was],
+        edited=[source for source in now if was.get(source, now[source].sha256) != now[source].sha256],
+        removed=[source for source in was if source not in now],
+    )

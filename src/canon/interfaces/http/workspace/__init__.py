@@ -1,0 +1,1 @@
+"""The workspace in the browser. Its routes serve its own scripts, and are no part of the published API."""

@@ -1,0 +1,86 @@
+"""What a person does to a run. Whatever sets it going answers at once, and the page follows."""
+
+from functools import partial
+
+from starlette.concurrency import run_in_threadpool
+
+from canon.app import resume, review
+from canon.core.errors import ContractError
+from canon.interfaces.http import guard
+from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.runs import Decision
+from canon.interfaces.http.server import Caller
+from canon.interfaces.http.workspace import starts
+from canon.record.events import EventType
+from canon.record.output import Approval
+from canon.review.choices import Choice
+
+router = guard.router("workspace", "/workspace/runs/{run_id}")
+
+
+class Stop(guard.Body):
+    by: str = ""
+
+
+class Verdict(Decision):
+    approved: bool
+
+
+class OnResult(Choice, guard.Body):
+    by: str = ""
+
+
+@router.post("/stop", status_code=204)
+def stop(run_id: str, body: Stop, caller: Calling) -> None:
+    """The run pauses at the end of its step."""
+    run = starts.find(run_id, caller.options) or caller.open(run_id)
+    if activity := caller.server.queue.activities.get(run.run_id):
+        activity.stopped_by = caller.name(body.by)
+
+
+@router.post("/resume", status_code=204)
+async def go_on(run_id: str, caller: Calling) -> None:
+    if starts.find(run_id, caller.options):
+        starts.submit(starts.failed(run_id, caller.options), caller.server)
+    else:
+        run = await run_in_threadpool(caller.open, run_id)
+        await caller.leave(partial(resume.resume, run.run_id), run.run_id)
+
+
+@router.post("/discard", status_code=204)
+def discard(run_id: str, caller: Calling) -> None:
+    """Only one that never started, and so has no record."""
+    starts.discard(run_id, caller.options)
+
+
+@router.post("/decision", status_code=204)
+async def decide(run_id: str, body: Verdict, caller: Calling) -> None:
+    run_id = await run_in_threadpool(_undecided, run_id, body.digest, caller)
+    given = body.model_dump(exclude={"by"})
+    await caller.leave(partial(resume.decide, run_id, by=caller.name(body.by), **given), run_id)
+
+
+def _undecided(run_id: str, digest: str | None, caller: Caller) -> str:
+    """A second person is told so even if they agree, because their name will not be in the record."""
+    run = caller.open(run_id)
+    for event in run.events():
+        if event.event_type is EventType.HUMAN_INTERVENTION:
+            made = Approval.model_validate_json(event.content)
+            if made.digest == digest:
+                verb = "approved" if made.approved else "rejected"
+                raise ContractError("already_decided", f"{made.by} has already {verb} this, so yours was not recorded.")
+    return run.run_id
+
+
+@router.post("/update", status_code=202)
+def bring_up_to_date(run_id: str, caller: Calling) -> dict[str, str]:
+    run = caller.open(run_id).summary
+    return {"run_id": starts.begin(run.run_id, run.dataset_id, run.first_question, caller).run_id}
+
+
+@router.post("/results", status_code=204)
+def decide_result(run_id: str, body: OnResult, caller: Calling) -> None:
+    """As the review's own routes do, but without reading the run again."""
+    with caller.follow(run_id) as followed:
+        run, records = followed.run, list(followed.records.values())
+    review.decide(run, [body], caller.name(body.by), caller.options, records)

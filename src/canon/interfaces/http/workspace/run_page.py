@@ -1,0 +1,97 @@
+"""Following one run, and looking at one of its results."""
+
+import json
+from pathlib import Path
+
+from fastapi import Response
+
+from canon.app.options import Options
+from canon.app.sources import folder_changes
+from canon.audit.diff.causes import inventory
+from canon.core.errors import ContractError
+from canon.core.records import Json
+from canon.interfaces.http import guard
+from canon.interfaces.http.errors import as_json
+from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.workspace import starts
+from canon.interfaces.http.workspace.followed import cell_of
+from canon.interfaces.http.workspace.run_view import layout, run_view, start_view
+from canon.interfaces.report import labels
+from canon.interfaces.report.quotes import cut_at_mark
+from canon.interfaces.report.wording import cause, natural
+from canon.record.claims import Citation, Outcome, Place, Status
+from canon.record.header import ReplayKind
+from canon.record.output import NO_OUTPUT
+from canon.record.scopes import in_scope
+from canon.store.results import quoted
+
+router = guard.router("workspace", "/workspace/runs/{run_id}")
+
+_OTHER_PASSAGES, _OTHER_SOURCES = 5, 200
+
+
+@router.get("")
+def follow(run_id: str, caller: Calling, after: str = "") -> Response:
+    """`after` is the `revision` of the last answer. Only the cells that have changed since are sent."""
+    if start := starts.find(run_id, caller.options):
+        return as_json({"run": start_view(start, caller.server), "cells": []})
+    with caller.follow(run_id) as followed:
+        update = {"run": run_view(followed, caller), "cells": followed.cells_after(after)}
+        shape = None if followed.knows(after) else layout(followed.history.header.plan)
+        return as_json(update | {"revision": followed.revision, "layout": shape})
+
+
+@router.get("/results/{step}")
+def show_result(run_id: str, step: int, caller: Calling) -> Response:
+    with caller.follow(run_id) as followed:
+        if (record := followed.records.get(step)) is None:
+            raise ContractError("unknown_result", "There is no such result yet.")
+        result, run = followed.reviewed.result(record), followed.run
+    shown, is_erased = result.leading, result.status is Status.ERASED
+    evidence = () if is_erased else (record.output or NO_OUTPUT).evidence
+    unused = tuple(place for place in evidence if not any(_overlap(place, cited) for cited in shown.citations))
+    others = [*(result.nearest or quoted(unused[:_OTHER_PASSAGES], run.blobs))]
+    in_reach = in_scope(result.scope, tuple(sorted(inventory(run)))) if result.question and not is_erased else ()
+    sources = {*in_reach[:_OTHER_SOURCES], *(cited.source for cited in (*shown.citations, *others))}
+    output = (
+        None if result.question or result.output is None else json.dumps(result.output, indent=2, ensure_ascii=False)
+    )
+    return as_json(
+        result.model_dump(include={"id", "scope", "uses"})
+        | {
+            "question": result.question or result.agent,
+            "cell": cell_of(result),
+            "found": {"status": result.status, "answer": result.answer},
+            "review": result.review,
+            "cause": caller.server.without_paths(cause(shown.error)),
+            "text": shown.answer if result.uses == "pipeline" else output,
+            "citations": list(map(_passage, shown.citations)),
+            "passages": list(map(_passage, others)),
+            "unchecked": [labels.CHECKS.get(c, c) for c, how in shown.checks.items() if how is Outcome.NOT_CHECKED],
+            "sources": sorted(sources, key=natural),
+        }
+    )
+
+
+@router.get("/changes")
+def changes(run_id: str, caller: Calling) -> Response:
+    """How the folder differs from what the run read. One that is not open to the caller is not looked at."""
+
+    def read(options: Options) -> dict[str, Json]:
+        run = caller.open(run_id)
+        if not caller.access.holds(Path(run.header.dataset.location)):
+            return {"files": {}}
+        files = folder_changes(run, options)
+        later = options.store().runs(1, replay_of=run.run_id, replay_form=ReplayKind.AGAINST)
+        return {"files": files, "newer": later[0].run_id if later else None}
+
+    return caller.server.readings.poll(("changes", run_id), read, caller.options)
+
+
+def _overlap(place: Place, other: Place) -> bool:
+    return place.source == other.source and place.span[0] < other.span[1] and other.span[0] < place.span[1]
+
+
+def _passage(cited: Citation) -> dict[str, Json]:
+    named = {key: getattr(cited, key) for key in ("source", "span", "mark", "quote", "where", "superseded")}
+    return named | {"parts": cut_at_mark(cited)}

@@ -1,0 +1,104 @@
+"""What the page is told of a run as a whole."""
+
+from pathlib import Path
+
+from canon.core.errors import ContractError
+from canon.core.records import Json
+from canon.interfaces.http.server import Caller, Server
+from canon.interfaces.http.workspace.followed import FollowedRun
+from canon.interfaces.http.workspace.starts import Start
+from canon.interfaces.report import labels
+from canon.interfaces.report.approvals import Matter
+from canon.interfaces.report.grid import Grid
+from canon.interfaces.report.wording import cause, plain, why_skipped
+from canon.record.header import Pending, ReplayKind, RunStatus
+from canon.record.history import state_at
+from canon.record.output import Failure
+from canon.record.plan import APPROVAL, ExecutionPlan
+
+_PROGRESS = {"Indexing": "Preparing the search", "Embedding passages": "Preparing the search by meaning"}
+
+
+def start_view(start: Start, server: Server) -> dict[str, Json]:
+    view = start.model_dump(include={"run_id", "started_at", "dataset_id", "first_question"})
+    if start.error:
+        return view | {"status": RunStatus.FAILED, "cause": _cause(start.error, server)}
+    return view | {"status": RunStatus.RUNNING} | _activity(start.run_id, server)
+
+
+def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
+    summary, header = followed.run.summary, followed.history.header
+    standing = None if followed.is_running else state_at(followed.history.last)
+    cautions = [("failed", labels.MODES[summary.mode])] if summary.mode in labels.MODES else []
+    if standing and standing.non_certifiable and not cautions:
+        cautions.append(("failed", labels.UNCERTIFIABLE))
+    origin = header.origin if header.origin and header.origin.form is not ReplayKind.OBSERVED else None
+    approvals = [Matter.of(record.review, record) for record in followed.records.values() if record.review.approval]
+    approvals += [Matter.of(verdict) for verdict in followed.history.flow.values() if verdict.approval]
+    view = summary.model_dump(include={"run_id", "status", "started_at", "dataset_id", "steps"}) | {
+        "is_final": summary.status.is_final,
+        "documents": header.dataset.documents,
+        "headline": labels.UNFINISHED.get(summary.status),
+        "cause": _cause(standing.error if standing else None, caller.server),
+        "cautions": cautions,
+        "origin": origin and {"run_id": origin.run_id, "words": labels.ORIGINS[origin.form]},
+        "skipped": [(file.source, why_skipped(file)) for file in header.dataset.skipped],
+        "warnings": [plain(said) for said in (*(standing.notices if standing else ()), *header.dataset.warnings)],
+        "approvals": approvals,
+        "pending": _pending(followed, standing.pending) if standing and standing.pending else None,
+    }
+    if summary.status.is_final:
+        return view | {"review": followed.reviewed.summary().model_dump(include={"signatures", "digest"})}
+    if followed.is_running:
+        return view | _activity(summary.run_id, caller.server) | {"seconds_left": followed.seconds_left()}
+    return view | {"obstacle": _obstacle(followed, caller)}
+
+
+def layout(plan: ExecutionPlan) -> dict[str, Json]:
+    """A step that has no place in the grid gets a row of its own."""
+    grid = Grid.of(plan)
+    rows: list[Json] = [{"scope": scope, "steps": steps} for scope, steps in grid.rows] if grid else []
+    placed = {index for _, steps in grid.rows for index in steps} if grid else set()
+    for step in plan.steps:
+        if step.index not in placed and step.uses != APPROVAL:
+            steps = [step.index, *[None] * (len(grid.questions) - 1 if grid else 0)]
+            rows.append({"question": step.subject.text or step.agent, "scope": step.subject.scope, "steps": steps})
+    if grid:
+        return {"corner": "Document", "columns": grid.questions, "rows": rows}
+    is_check = all(task.uses in ("check", APPROVAL) for task in plan.tasks)
+    corner, column = ("Statement", "What the documents say") if is_check else ("Question", "Answer")
+    return {"corner": corner, "columns": [column], "rows": rows, "is_list": True}
+
+
+def _activity(run_id: str, server: Server) -> dict[str, Json]:
+    """There is none for a run that another process carries out."""
+    if (activity := server.queue.activities.get(run_id)) is None:
+        return {}
+    now = activity.progress
+    progress = now and (_PROGRESS.get(now[0], now[0]), *now[1:])
+    return {"progress": progress, "may_stop": True, "is_stopping": activity.stopped_by is not None}
+
+
+def _cause(failure: Failure | None, server: Server) -> str:
+    return cause(failure and failure.but(message=server.without_paths(failure.message)))
+
+
+def _pending(followed: FollowedRun, pending: Pending) -> dict[str, Json]:
+    record = None if pending.step_index is None else followed.records[pending.step_index]
+    verdict = record.review if record else list(followed.history.flow.values())[-1]
+    return {"words": Matter.of(verdict, record).words, "digest": pending.digest}
+
+
+def _obstacle(followed: FollowedRun, caller: Caller) -> str | None:
+    """Why this server cannot carry the run on, so that a person knows before they decide."""
+    header = followed.history.header
+    for task, steps in header.plan.steps_by_task():
+        if steps[-1].index not in followed.records and task.uses != APPROVAL:
+            try:
+                caller.access.admit_task(task)
+            except ContractError:
+                what = "your organisation's own program" if task.is_users else "work for another model"
+                return f"The step “{task.agent}” is {what}, which cannot be run from this page."
+            if not caller.access.holds(Path(header.dataset.location)):
+                return "Its documents lie in a folder that is not open to this page."
+    return None

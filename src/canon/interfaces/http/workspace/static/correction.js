@@ -1,0 +1,52 @@
+// A person's own answer, and the passages that they rest it on.
+import { button, field, fileName, fill, h } from "./dom.js";
+import { session } from "./session.js";
+
+const OUTCOMES = { answer: ["answered", "insufficient", "conflicting"], check: ["supported", "contradicted", "insufficient", "conflicting"] };
+
+export function correctionForm({ cell, uses, citations }, save, cancel) {
+  const outcomes = OUTCOMES[uses] ?? OUTCOMES.answer;
+  const status = h("select", { onchange: draw }, outcomes.map((value) => h("option", { value, selected: value === cell.status }, session.labels.results[value])));
+  const [answer, note, list] = [h("textarea", { rows: 2, dir: "auto" }), h("input", { dir: "auto" }), h("div")];
+  const answerField = field("Answer", answer);
+  let [quotes, isUntouched] = [citations, true];
+  answer.value = cell.answer ?? "";
+
+  function draw() {
+    answerField.hidden = !(answer.required = status.value === "answered");
+    list.hidden = status.value === "insufficient";
+    const remove = (quote) => () => ((quotes = quotes.filter((other) => other !== quote)), draw(), status.focus());
+    const item = (quote) => h("figure", h("blockquote", { dir: "auto" }, quote.quote), h("figcaption", fileName(quote.source), button("Remove", remove(quote), "link")));
+    fill(list, quotes.map(item), h("p.note", quotes.length ? "Select more text in the source to quote it too." : "Select text in the source to quote it. Without a quote, this stands as your own word."));
+  }
+
+  /** The first passage takes the place of Canon's, and what was selected of it becomes the answer. */
+  function quote(passage) {
+    if (passage) {
+      quotes = [...(isUntouched ? [] : quotes.filter((other) => `${other.source}${other.span}` !== `${passage.source}${passage.span}`)), passage];
+      if (isUntouched && answer.value === (cell.answer ?? "")) answer.value = (passage.selected || passage.quote).replace(/\s+/g, " ").trim();
+      if (status.value === "insufficient" || (isUntouched && status.value === "conflicting")) status.value = outcomes[0];
+      isUntouched = false;
+    }
+    draw();
+    (answerField.hidden ? status : answer).focus();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const given = list.hidden ? [] : quotes.map(({ quote, source, span }) => ({ text: quote, source, span }));
+    save({ status: status.value, answer: answerField.hidden ? null : answer.value, quotes: given, note: note.value });
+  }
+
+  function onkeydown(event) {
+    if (event.key === "Escape") cancel();
+    if (event.key !== "Enter" || event.target !== answer || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    element.requestSubmit();
+  }
+
+  const element = h("form.correction", { onsubmit, onkeydown, "aria-label": "Correction" },
+    h("div.pair", field("Outcome", status), field("Note (optional)", note)), answerField, list,
+    h("div.actions", h("button.primary", "Save the correction"), button("Cancel", cancel)));
+  return { element, quote };
+}

@@ -1,0 +1,82 @@
+// A review's name, how far it is reviewed, its signatures and its downloads.
+import { isDecided } from "./cell.js";
+import { attempt, badge, button, dialog, field, fill, h, say, trouble } from "./dom.js";
+import { download, send } from "./server.js";
+import { reviewer, session } from "./session.js";
+import { counted, figure, moment } from "./words.js";
+
+const DOWNLOADS = [
+  ["Workbook", "For Excel: the grid, with every quote", "report.xlsx", "xlsx"],
+  ["Report", "One page to read, print or send", "report", "html"],
+  ["Bundle", "The proof, which an outsider can verify", "export", "zip"],
+];
+
+export function runHeader(view) {
+  const [title, facts, signatures, place] = [h("div.title"), h("p.note"), h("ul.signatures"), trouble()];
+  const start = button("Start reviewing", () => view.move(1, { undecided: true }), "primary.start");
+  const sign = button("Sign off", () => attempt(place, signOff));
+  const closing = (work) => () => ((menu.open = false), attempt(place, work));
+  const offer = (label, explanation, work) => button([h("strong", label), h("span.note", explanation)], closing(work));
+  const downloads = DOWNLOADS.map(([label, explanation, route, suffix]) =>
+    offer(label, explanation, () => download(`api/v1/runs/${view.id}/${route}`, `${view.run.dataset_id} ${view.run.started_at.slice(0, 10)}.${suffix}`)));
+  const sheet = h("input", { type: "file", hidden: true, "aria-label": "Corrected workbook", onchange: () => attempt(place, takeBack) });
+  const upload = offer("Upload a corrected workbook", "Records the decisions made in Excel", () => sheet.click());
+  const again = offer("Use these questions again", "Starts a new review from this one", () => (location.hash = `/new?like=${view.id}`));
+  const menu = h("details.menu", { onkeydown: (event) => event.key === "Escape" && (menu.open = false) }, h("summary.button", "Download"), h("div", downloads, h("hr"), upload, again, sheet));
+  addEventListener("click", ({ target }) => menu.contains(target) || (menu.open = false), { signal: view.signal });
+
+  const tally = () => {
+    const cells = [...view.cells.values()].filter((cell) => cell.state);
+    const count = (state) => cells.filter((cell) => cell.state === state).length;
+    return { all: cells.length, decided: cells.filter(isDecided).length, ...Object.fromEntries(Object.keys(session.labels.reviews).map((state) => [state, count(state)])) };
+  };
+
+  async function signOff() {
+    const by = await reviewer();
+    await view.refresh();
+    const [{ digest }, counts, note] = [view.run.review, tally(), h("textarea", { rows: 2 })];
+    const rows = Object.entries(session.labels.reviews).map(([state, label]) => counts[state] > 0 && [h("dt", label), h("dd", figure(counts[state]))]);
+    const left = counts.all - counts.decided;
+    const body = [
+      h("p", "You sign the review of ", h("strong", h("bdi", view.run.dataset_id)), ` of ${moment(view.run.started_at)}, as it now stands.`),
+      h("dl.tally", rows),
+      left > 0 && h("p.caution", `Nobody has confirmed ${counted(left, "result")}, and your signature will say so.`),
+      field("Note (optional)", note),
+    ];
+    const submit = () => send(`api/v1/runs/${view.id}/review/sign`, { json: { by, digest, note: note.value } });
+    await dialog({ title: "Sign off", body, action: `Sign as ${by}`, submit });
+    await view.refresh();
+  }
+
+  async function takeBack() {
+    const [file] = sheet.files;
+    const body = await file.arrayBuffer();
+    sheet.value = "";
+    const { accepted, corrected, reopened } = await send(`api/v1/runs/${view.id}/review/import`, { query: { by: await reviewer() }, body });
+    await view.refresh();
+    const said = `${figure(accepted)} accepted, ${figure(corrected)} corrected and ${figure(reopened)} reopened.`;
+    await dialog({ title: "The workbook was recorded", body: h("p", said), action: "Close", mayLeave: false, submit: () => say(said) });
+  }
+
+  function update() {
+    const { run } = view;
+    const { all, decided } = tally();
+    fill(title, h("h1", h("bdi", run.dataset_id)), badge(run.status, session.labels.runs[run.status]));
+    const reviewed = run.is_final && all > 0 && `${figure(decided)} of ${figure(all)} reviewed`;
+    fill(facts, [run.documents && counted(run.documents, "document"), moment(run.started_at), reviewed].filter(Boolean).join(" · "));
+    fill(signatures, run.review?.signatures.map(signature));
+    [menu.hidden, sign.hidden, start.hidden] = [!run.steps, !run.is_final || !all, !run.is_final || decided === all];
+    downloads[2].hidden = upload.hidden = !run.is_final;
+    sign.classList.toggle("primary", all === decided);
+    fill(start, decided ? "Go on reviewing" : "Start reviewing");
+  }
+
+  return { element: h("header.run", h("div", title, facts), h("div.actions", start, sign, menu), place, signatures), update };
+}
+
+function signature({ by, at, note, states, is_current }) {
+  const left = states.open + states.stale;
+  return h(`li.${is_current ? "accepted" : "outdated"}`,
+    h("strong", "Signed by ", h("bdi", by)), ` on ${moment(at)}`, left > 0 && `, with ${counted(left, "result")} not confirmed`, ". ",
+    note && h("q", h("bdi", note)), !is_current && h("strong", " Out of date: a decision has changed since."));
+}
