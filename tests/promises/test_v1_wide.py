@@ -146,3 +146,12 @@ def test_a_reason_directory_verifies_and_replays(canon, no_models, reader):
 def test_an_agent_directory_replays(canon, no_models, reader):
     shutil.copytree(WIDE / "agent" / reader, "run")
     assert canon("agent", "replay", "run", "--json", exits=0).json["replay"] == "MATCH"
+
+
+def test_a_newer_extractor_alone_changes_no_document(canon, store, no_models):
+    """One stored run saw another deposit in shop.pdf. The other files are as all runs saw them."""
+    shutil.copytree(WIDE / "docs", "docs")
+    impact = canon("impact", "docs", "--json", exits=1).json
+    assert impact["documents"] == {"added": [], "edited": ["shop.pdf"], "removed": []}
+    touched = [claim["question"] for claim in impact["claims"] if claim["state"] != "intact"]
+    assert touched == ["What is the deposit for the shop?"]

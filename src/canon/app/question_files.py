@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from canon.app.questionnaires import BARE_ID, Header, UnclearError, field_name, find_header, question_rows
+from canon.app.questionnaires import BARE_ID, QuestionHeader, UnclearError, field_name, find_header, question_rows
 from canon.core.config_files import read_config
 from canon.core.errors import ContractError
 from canon.core.records import Json
@@ -31,7 +31,7 @@ _ONE_COLUMN = "\x1f"
 _LARGEST_ID = 2**53
 
 
-class Origin(NamedTuple):
+class QuestionCell(NamedTuple):
     """The cell that a question stands in. Rows and columns count from 1, as a spreadsheet program shows them."""
 
     sheet: str | None
@@ -41,13 +41,13 @@ class Origin(NamedTuple):
     header_row: int
 
 
-class Question(NamedTuple):
+class QuestionRow(NamedTuple):
     id: str | int
     text: str
     scope: str | None = None
     answer_type: AnswerType = AnswerType.TEXT
     examples: tuple[Example, ...] = ()
-    origin: Origin | None = None
+    origin: QuestionCell | None = None
     """None unless the file is a table."""
 
     @property
@@ -56,7 +56,7 @@ class Question(NamedTuple):
 
 
 class QuestionFile(NamedTuple):
-    questions: tuple[Question, ...]
+    questions: tuple[QuestionRow, ...]
     warnings: tuple[str, ...]
     """What was guessed or left out."""
 
@@ -64,7 +64,7 @@ class QuestionFile(NamedTuple):
 class _Entry(NamedTuple):
     place: str
     values: dict[str, Json]
-    origin: Origin | None = None
+    origin: QuestionCell | None = None
 
 
 def read_questions(path: Path, column: Column = "question", named: str | None = None) -> QuestionFile:
@@ -80,7 +80,7 @@ def read_questions(path: Path, column: Column = "question", named: str | None = 
         raise ContractError(f"bad_{column}s", f"{path}: {error}.") from error
 
 
-def _question(entry: _Entry, column: Column, default_id: str, limit: int) -> Question:
+def _question(entry: _Entry, column: Column, default_id: str, limit: int) -> QuestionRow:
     place = entry.place
     text, name, scope, answer_type, examples = map(entry.values.get, (column, "id", "scope", "answer_type", "examples"))
     if not isinstance(text, str) or not (text := " ".join(text.split())):
@@ -97,10 +97,10 @@ def _question(entry: _Entry, column: Column, default_id: str, limit: int) -> Que
     name = name.strip() if isinstance(name, str) else name
     name, scope = default_id if name in (None, "") else name, (scope or "").strip() or None
     subject = guided(Subject(name, text, scope), answer_type, examples, column, place[0].upper() + place[1:])
-    return Question(name, text, scope, subject.answer_type, subject.examples, entry.origin)
+    return QuestionRow(name, text, scope, subject.answer_type, subject.examples, entry.origin)
 
 
-def _with_own_ids(questions: list[Question], entries: list[_Entry]) -> tuple[Question, ...]:
+def _with_own_ids(questions: list[QuestionRow], entries: list[_Entry]) -> tuple[QuestionRow, ...]:
     """Where sheets each count from 1, an id gets its sheet's name in front."""
     in_sheets = {(str(question.id), question.origin and question.origin.sheet) for question in questions}
     if len({name for name, _ in in_sheets}) < len(in_sheets):
@@ -203,7 +203,7 @@ class _Source:
             elif sheet.cells:
                 self.notes.append(f"no {self.column}s were taken from sheet {sheet.name!r}")
 
-    def _under(self, header: Header, table: _Table) -> Iterator[_Entry]:
+    def _under(self, header: QuestionHeader, table: _Table) -> Iterator[_Entry]:
         where = f" of sheet {table.sheet!r}" if table.sheet else ""
         top, names = table.row_indexes[header.row] + 1, table.rows[header.row]
         if header.is_guessed:
@@ -220,7 +220,7 @@ class _Source:
                 values.get("scope") or BARE_ID.fullmatch(" ".join(c.text for c in row).strip())
             )
             if is_question or (is_gap and not table.sheet):
-                origin = Origin(table.sheet, number, table.column_indexes[header.text] + 1, top)
+                origin = QuestionCell(table.sheet, number, table.column_indexes[header.text] + 1, top)
                 yield _Entry(f"row {number}{where}", values | {self.column: row[header.text].text}, origin)
             else:
                 passed.append(number)

@@ -34,7 +34,7 @@ class UnclearError(Exception):
     """What is wrong with a file of questions, and what to do."""
 
 
-class Header(NamedTuple):
+class QuestionHeader(NamedTuple):
     row: int
     text: int
     """The column of the questions."""
@@ -48,7 +48,7 @@ def field_name(text: str) -> str:
     return {"questions": "question", "statements": "statement", "answer type": "answer_type"}.get(name, name)
 
 
-def find_header(rows: list[Row], kind: str, named: str | None) -> Header | None:
+def find_header(rows: list[Row], kind: str, named: str | None) -> QuestionHeader | None:
     """`named` is the user's word for the column, if they gave one."""
     names = [["" if cell.join is Join.LEFT else field_name(cell.text) for cell in row] for row in rows[:_HEADER_ROWS]]
     wanted = field_name(named or kind)
@@ -79,7 +79,7 @@ def find_header(rows: list[Row], kind: str, named: str | None) -> Header | None:
         ids = [row[numbers[-1]].text for row in rows[top + 1 :] if row[text].text and not row[text].join]
         if len(set(filter(None, ids))) == len(list(filter(None, ids))):
             columns["id"] = numbers[-1]
-    return Header(top, text, columns, is_guessed)
+    return QuestionHeader(top, text, columns, is_guessed)
 
 
 def _is_doubtful(rows: list[Row], at: int, column: int) -> bool:
@@ -123,7 +123,7 @@ def _asks(rows: list[Row], top: int, column: int) -> bool:
     return sum("?" in text or "？" in text for text in texts) > len(texts) / 2
 
 
-def question_rows(rows: list[Row], header: Header) -> Iterator[tuple[int, bool]]:
+def question_rows(rows: list[Row], header: QuestionHeader) -> Iterator[tuple[int, bool]]:
     """Each row below the header that holds something new, and whether that is a question and not a section's title."""
     title = field_name(rows[header.row][header.text].text)
     body = [
@@ -143,7 +143,7 @@ def question_rows(rows: list[Row], header: Header) -> Iterator[tuple[int, bool]]
         yield at, bool(row[header.text].text) and not _is_section(row, below, header, _traits(row, header) - usual)
 
 
-def _traits(row: Row, header: Header) -> set[str]:
+def _traits(row: Row, header: QuestionHeader) -> set[str]:
     cell = row[header.text]
     traits = {
         "bold": cell.bold,
@@ -154,7 +154,7 @@ def _traits(row: Row, header: Header) -> set[str]:
     return {name for name, holds in traits.items() if holds}
 
 
-def _is_section(row: Row, below: Row, header: Header, unusual: set[str]) -> bool:
+def _is_section(row: Row, below: Row, header: QuestionHeader, unusual: set[str]) -> bool:
     text = row[header.text].text
     if "?" in text or "？" in text:
         return False

@@ -43,7 +43,7 @@ def _verbatim(excerpt: Excerpt) -> Proposal:
 
 
 @dataclass
-class Part:
+class TopicDraft:
     """The work on one topic."""
 
     topic: Topic
@@ -88,7 +88,7 @@ class Part:
 @dataclass
 class Draft:
     goal: str
-    parts: list[Part] = field(default_factory=list)
+    parts: list[TopicDraft] = field(default_factory=list)
     disputes: list[list[Sentence]] = field(default_factory=list)
     withdrawn: list[Proposal] = field(default_factory=list)
     """Every sentence that failed verification."""

@@ -10,7 +10,7 @@ from canon.brief.draft import Draft
 from canon.brief.lifecycle import DEFINITION, ROUND, Phase, Role, advance
 from canon.brief.render import lay_out
 from canon.brief.roles import ROLES, Act, RoleReport
-from canon.brief.transcript import StopReason, Transcript, Turn
+from canon.brief.transcript import RoleTurn, StopReason, Transcript
 from canon.core.calls import Recorder
 from canon.core.errors import AuthorityError, CanonError
 from canon.index.library import Library
@@ -30,7 +30,7 @@ class Orchestrator:
     roles: Mapping[Role, Act] = field(default_factory=ROLES.copy)
     layout: Callable[[Draft], tuple[Reading, list[BriefSection], list[str]]] = lay_out
     _path: tuple[Phase, ...] = (Phase.INIT,)
-    _turns: list[Turn] = field(default_factory=list)
+    _turns: list[RoleTurn] = field(default_factory=list)
     _rounds: tuple[Round, ...] = ()
     _convergence: Convergence | None = None
     _stop: StopReason | None = None
@@ -90,7 +90,7 @@ class Orchestrator:
 
     def _note(self, role: Role, start: str, report: RoleReport, error: BaseException | None = None) -> None:
         noted = sum(len(turn.calls) for turn in self._turns)
-        turn = Turn(
+        turn = RoleTurn(
             role=role,
             phase=self._path[-1],
             iteration=self._path.count(Phase.PLAN),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from canon.brief.draft import Draft, Part, Sentence
+from canon.brief.draft import Draft, Sentence, TopicDraft
 from canon.brief.selection import place
 from canon.readers.interface import Proposal, Reading
 from canon.record.citations import locate
@@ -101,7 +101,7 @@ def _left_out(draft: Draft) -> Iterator[str]:
             yield _more(part, sorted({passage.document.source for passage in rest} - {source for source, _ in cited}))
 
 
-def _more(part: Part, uncited: list[str]) -> str:
+def _more(part: TopicDraft, uncited: list[str]) -> str:
     on = f" on “{part.topic.title}”" if part.topic.title else ""
     others = " and others" if len(uncited) > _NAMED else ""
     where = f" Not cited: {', '.join(uncited[:_NAMED])}{others}." if uncited else ""

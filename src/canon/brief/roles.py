@@ -8,7 +8,7 @@ from canon.brief import summarizer
 from canon.brief.config import PipelineConfig
 from canon.brief.convergence import Verdict
 from canon.brief.disputes import differ
-from canon.brief.draft import Draft, Part, Sentence, quoted
+from canon.brief.draft import Draft, Sentence, TopicDraft, quoted
 from canon.brief.lifecycle import Role
 from canon.brief.selection import WeighedPassage, place, ranked, weigh_document, weigh_hits
 from canon.brief.topics import topics
@@ -37,7 +37,7 @@ def plan(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleRe
     """A search for each topic of the goal; in a later round, wider ones for the gaps."""
     if not draft.parts:
         found = topics(draft.goal)
-        draft.parts = [Part(topic, max(config.max_sentences // len(found), 1), topic.queries) for topic in found]
+        draft.parts = [TopicDraft(topic, max(config.max_sentences // len(found), 1), topic.queries) for topic in found]
     for part in draft.parts:
         if part.searched and (queries := part.wider_queries(config)):
             part.planned, part.widened = queries, True
@@ -137,7 +137,7 @@ def _evidence(sentence: Sentence) -> list[str]:
     return [locate(quote).id for quote in sentence.proposal.quotes]
 
 
-def _reranked(part: Part, model: Model, context: ReaderContext) -> list[WeighedPassage]:
+def _reranked(part: TopicDraft, model: Model, context: ReaderContext) -> list[WeighedPassage]:
     candidates, query = part.candidates[:_RERANKED], part.topic.query
     texts = [" ".join(filter(None, (c.passage.heading, c.passage.lead_in, c.passage.text))) for c in candidates]
     logits = relevance(model, query, texts, context)

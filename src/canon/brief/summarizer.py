@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from canon.brief.config import PipelineConfig
-from canon.brief.draft import Draft, Part, Sentence, quoted
+from canon.brief.draft import Draft, Sentence, TopicDraft, quoted
 from canon.brief.selection import place, select
 from canon.models.chat.model import ChatModel
 from canon.readers.chat.prompt import TEXT, ModelReply, ShownPassages, reply_schema, sent_back
@@ -13,12 +13,12 @@ from canon.readers.interface import Proposal, ReaderContext
 _QUOTES = 3
 
 
-def extract(part: Part) -> None:
+def extract(part: TopicDraft) -> None:
     bearing = [candidate for candidate in part.candidates if candidate.bears]
     part.sentences = [quoted(candidate.passage) for candidate in select(bearing, part.quota)]
 
 
-def compose(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
+def compose(part: TopicDraft, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
     """The model also sees near misses, since it can tell better than a word count whether they bear on the topic."""
     best = select([candidate for candidate in part.candidates if candidate.bears], 2 * part.quota)
     near = [candidate for candidate in part.candidates if not candidate.bears][: max(part.quota - len(best), 0)]
@@ -30,7 +30,7 @@ def compose(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, c
     part.sentences, part.conversation, part.struck = _sentences(reply, offer, draft, config), (offer, prompt, reply), {}
 
 
-def repair(part: Part, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
+def repair(part: TopicDraft, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
     """Send the struck sentences back, once. Under the hybrid strategy, one that fails again gives way to its quote."""
     assert part.conversation
     offer, prompt, reply = part.conversation

@@ -29,7 +29,7 @@ class ModelMetadata(Record):
     max_tokens: int = Field(ge=0)
 
 
-class Turn(Record):
+class RoleTurn(Record):
     role: Role
     phase: Phase
     iteration: int
@@ -46,7 +46,7 @@ class Turn(Record):
 
 class Transcript(Record):
     path: tuple[Phase, ...]
-    turns: tuple[Turn, ...]
+    turns: tuple[RoleTurn, ...]
     convergence: Convergence
     stop: StopReason
     model: ModelMetadata

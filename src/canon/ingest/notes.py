@@ -15,7 +15,7 @@ _LISTED = 10
 _CLAUSE = re.compile(r"\d+(?:\.\d+)+(?=\.? )|\d+(?=\. )")
 
 
-class Mark(StrEnum):
+class NoteMark(StrEnum):
     """Each is a Unicode noncharacter, which no document holds."""
 
     HIDDEN = "\ufdd0"
@@ -27,15 +27,15 @@ class Mark(StrEnum):
     WITHDRAWN = "\ufdd6"
 
 
-MARKS = re.compile(f"[{''.join(Mark)}]")
+MARKS = re.compile(f"[{''.join(NoteMark)}]")
 _LEFT_OUT = {
-    Mark.HIDDEN: "hidden text",
-    Mark.STRUCK: "struck-out text",
-    Mark.DELETED: "text deleted by a tracked change",
-    Mark.WITHDRAWN: "hidden, deleted or struck-out text",
-    Mark.PROMPT: "the prompt of a field that nobody filled in",
-    Mark.PICTURE: "a picture or an embedded file",
-    Mark.SYMBOL: "an unknown symbol",
+    NoteMark.HIDDEN: "hidden text",
+    NoteMark.STRUCK: "struck-out text",
+    NoteMark.DELETED: "text deleted by a tracked change",
+    NoteMark.WITHDRAWN: "hidden, deleted or struck-out text",
+    NoteMark.PROMPT: "the prompt of a field that nobody filled in",
+    NoteMark.PICTURE: "a picture or an embedded file",
+    NoteMark.SYMBOL: "an unknown symbol",
 }
 
 
@@ -57,7 +57,9 @@ def left_out(marks: Iterable[tuple[str, object]], unit: str) -> list[str]:
     places: dict[str, dict[object, None]] = defaultdict(dict)
     for mark, place in marks:
         places[mark][place] = None
-    return [f"{_LEFT_OUT[mark]} was left out at {counted(unit, list(places[mark]))}" for mark in Mark if mark in places]
+    return [
+        f"{_LEFT_OUT[mark]} was left out at {counted(unit, list(places[mark]))}" for mark in NoteMark if mark in places
+    ]
 
 
 def unmarked(text: str) -> str:

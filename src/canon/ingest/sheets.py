@@ -9,7 +9,7 @@ from typing import NamedTuple
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.cells import EMPTY, Cell, Join, Row
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.notes import MARKS, Mark, counted, left_out, listed, unmarked
+from canon.ingest.notes import MARKS, NoteMark, counted, left_out, listed, unmarked
 from canon.ingest.number_formats import displayed, hides_text
 from canon.ingest.sheet_tables import sheet_tables
 from canon.ingest.symbols import shown
@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     struck: bool | None = None
 
 
-class Grid(NamedTuple):
+class VisibleCells(NamedTuple):
     """The rows and columns that show something, and their indexes in the sheet."""
 
     rows: list[Row]
@@ -67,14 +67,16 @@ class Sheet:
     def put(self, place: Place, value: float | list[Piece], style: Style) -> None:
         if isinstance(value, list):
             pieces = (
-                Mark.STRUCK if (style.struck if struck is None else struck) else text for text, struck in value if text
+                NoteMark.STRUCK if (style.struck if struck is None else struck) else text
+                for text, struck in value
+                if text
             )
-            text = Mark.HIDDEN if hides_text(style.code) else shown("".join(pieces), style.font)
+            text = NoteMark.HIDDEN if hides_text(style.code) else shown("".join(pieces), style.font)
         else:
-            text = Mark.STRUCK if style.struck else displayed(value, style.code, self.from_1904)
-            text = text or (Mark.HIDDEN if value else "")
+            text = NoteMark.STRUCK if style.struck else displayed(value, style.code, self.from_1904)
+            text = text or (NoteMark.HIDDEN if value else "")
         if style.is_invisible and text:
-            text = Mark.HIDDEN
+            text = NoteMark.HIDDEN
         if not text.isascii():
             self.marks += [(mark, place) for mark in MARKS.findall(text)]
         if words := unmarked(text):
@@ -82,7 +84,7 @@ class Sheet:
             if "\n" in text:
                 self.lines[place] = "\n".join(map(unmarked, text.strip().splitlines()))
 
-    def grid(self, keep_lines: bool = False) -> Grid:
+    def grid(self, keep_lines: bool = False) -> VisibleCells:
         """Each run of empty rows or columns is kept as at most two, so a value in a far corner costs nothing."""
         rows = _kept(self.cells, self.hidden_rows)
         used = {at for cells in self.cells.values() for at in cells}
@@ -102,7 +104,7 @@ class Sheet:
                 for x in across:
                     join = Join.LEFT if x > across[0] else Join.ABOVE if y > down[0] else None
                     grid[y][x] = cell._replace(join=join)
-        return Grid(grid, rows, columns)
+        return VisibleCells(grid, rows, columns)
 
     def is_shown(self, place: Place) -> bool:
         return place[0] not in self.hidden_rows and place[1] not in self.hidden_columns

@@ -1,6 +1,6 @@
 """The characters that symbol fonts show in place of letters, such as the check boxes and ticks of Wingdings."""
 
-from canon.ingest.notes import Mark
+from canon.ingest.notes import NoteMark
 
 _FONTS = {
     "symbol": str.maketrans(
@@ -22,7 +22,7 @@ def shown(text: str, font: str) -> str:
         return text
     codes = [ord(character) - 0xF000 * (ord(character) in _PRIVATE) for character in text]
     return "".join(
-        chr(table.get(code, code)) if code in table or _is_itself(code, font) else Mark.SYMBOL for code in codes
+        chr(table.get(code, code)) if code in table or _is_itself(code, font) else NoteMark.SYMBOL for code in codes
     )
 
 

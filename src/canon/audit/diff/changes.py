@@ -19,7 +19,7 @@ _ALIKE = 0.5
 """The share of a text that has to stay for the rest to be marked. Less than that is another text altogether."""
 
 
-class ChangeKind(StrEnum):
+class ResultChangeKind(StrEnum):
     CHANGED = "changed"
     NEW_EVIDENCE = "new_evidence"
     """The result is the same, but `impact` would flag it."""
@@ -30,10 +30,10 @@ class ChangeKind(StrEnum):
     """Only the passages that were looked at differ."""
 
 
-class Change(Record):
+class ResultChange(Record):
     """A step that came out differently. One side is None where only the other run has the step."""
 
-    kind: ChangeKind
+    kind: ResultChangeKind
     before: Result | None
     after: Result | None
     what: tuple[str, ...]
@@ -43,13 +43,13 @@ class Change(Record):
 
     @property
     def is_visible(self) -> bool:
-        return self.kind not in (ChangeKind.MOVED, ChangeKind.RETRIEVAL)
+        return self.kind not in (ResultChangeKind.MOVED, ResultChangeKind.RETRIEVAL)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def words(self) -> tuple[ChangedWords, ...]:
         """Of each quote that was reworded."""
-        if not (self.before and self.after and self.kind is ChangeKind.CHANGED):
+        if not (self.before and self.after and self.kind is ResultChangeKind.CHANGED):
             return ()
         was, now = _quotes(self.before), _quotes(self.after)
         pairs = zip((one for one in was if one not in now), (one for one in now if one not in was), strict=False)
@@ -60,7 +60,7 @@ class Change(Record):
         """The differences that the two results do not show already."""
         shown = {cited.place for cited in self.after.citations} if self.after else set()
         needed = (found for found in self.differences if found.state.needs_review)
-        if self.kind is ChangeKind.NEW_EVIDENCE:
+        if self.kind is ResultChangeKind.NEW_EVIDENCE:
             return list(needed)
         unseen = (found for found in needed if found.new is None or found.new.place not in shown)
         return [found for found in unseen if found.new or found.state is ImpactState.NEW_EVIDENCE]
@@ -76,7 +76,7 @@ class Changes:
 
     def between(
         self, old: StepRecord | None, new: StepRecord | None, was: dict[str, Json], now: dict[str, Json]
-    ) -> Change | None:
+    ) -> ResultChange | None:
         """`was` and `now` are the steps as `trace_hash` sees them."""
         subject = old.step.subject if old and new else None
         revision = self._revision if subject and subject.text else None
@@ -90,10 +90,12 @@ class Changes:
             ranked = revision.excerpts((new.output or NO_OUTPUT).evidence)
             differences = revision.differences(Asked.of(before), ranked)
         what = tuple(key for key in was | now if was.get(key) != now.get(key))
-        if (kind := _kind(before, after, what, state_of(differences))) is ChangeKind.RETRIEVAL and not what:
+        if (kind := _kind(before, after, what, state_of(differences))) is ResultChangeKind.RETRIEVAL and not what:
             return None
         causes = self._causes.of(old, new)
-        return Change(kind=kind, before=before, after=after, what=what, causes=tuple(causes), differences=differences)
+        return ResultChange(
+            kind=kind, before=before, after=after, what=what, causes=tuple(causes), differences=differences
+        )
 
     @cached_property
     def _revision(self) -> Revision | None:
@@ -101,15 +103,15 @@ class Changes:
         return Revision(*map(Snapshot.of, runs)) if len({run.header.dataset.inventory for run in runs}) > 1 else None
 
 
-def _kind(before: Result | None, after: Result | None, what: tuple[str, ...], state: ImpactState) -> ChangeKind:
+def _kind(before: Result | None, after: Result | None, what: tuple[str, ...], state: ImpactState) -> ResultChangeKind:
     if before is None or after is None:
-        return ChangeKind.ADDED if before is None else ChangeKind.REMOVED
+        return ResultChangeKind.ADDED if before is None else ResultChangeKind.REMOVED
     said = [(result.status, (result.answer or "").split(), sorted(_quotes(result))) for result in (before, after)]
     if said[0] != said[1] or not {"artifacts", "error", "decision"}.isdisjoint(what):
-        return ChangeKind.CHANGED
+        return ResultChangeKind.CHANGED
     if state.needs_review:
-        return ChangeKind.NEW_EVIDENCE
-    return ChangeKind.MOVED if "citations" in what else ChangeKind.RETRIEVAL
+        return ResultChangeKind.NEW_EVIDENCE
+    return ResultChangeKind.MOVED if "citations" in what else ResultChangeKind.RETRIEVAL
 
 
 def _quotes(result: Result) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import zip_longest
 
 from canon.audit.diff.causes import shared_extractors
-from canon.audit.diff.changes import Change, ChangeKind, Changes
+from canon.audit.diff.changes import Changes, ResultChange, ResultChangeKind
 from canon.audit.impact.revision import DocumentChanges
 from canon.core.canonical import encode, fingerprint
 from canon.core.records import Json, Record
@@ -27,11 +27,11 @@ _TOLERATED = {
     Acceptability.STATISTICALLY_BOUNDED: _CONTENT | {"statuses"},
 }
 _COUNTED = {
-    ChangeKind.NEW_EVIDENCE: "The same, with new text to read",
-    ChangeKind.ADDED: "New results",
-    ChangeKind.REMOVED: "Results no longer there",
-    ChangeKind.MOVED: "The same, with a quote that only moved",
-    ChangeKind.RETRIEVAL: "The same, with other passages looked at",
+    ResultChangeKind.NEW_EVIDENCE: "The same, with new text to read",
+    ResultChangeKind.ADDED: "New results",
+    ResultChangeKind.REMOVED: "Results no longer there",
+    ResultChangeKind.MOVED: "The same, with a quote that only moved",
+    ResultChangeKind.RETRIEVAL: "The same, with other passages looked at",
 }
 
 
@@ -53,18 +53,18 @@ class Comparison(Record):
     """What the first run's manifest does not allow."""
     warnings: dict[str, Difference]
     """What it allows."""
-    changes: tuple[Change, ...]
+    changes: tuple[ResultChange, ...]
     compared: int = 0
     """How many results both runs have."""
     documents: DocumentChanges = DocumentChanges()
 
-    def of_kind(self, kind: ChangeKind) -> list[Change]:
+    def of_kind(self, kind: ResultChangeKind) -> list[ResultChange]:
         return [change for change in self.changes if change.kind is kind]
 
     @property
     def headline(self) -> str:
         counts = ((len(self.of_kind(kind)), text) for kind, text in _COUNTED.items())
-        changed = f"{len(self.of_kind(ChangeKind.CHANGED)):,} of {self.compared:,} changed."
+        changed = f"{len(self.of_kind(ResultChangeKind.CHANGED)):,} of {self.compared:,} changed."
         return " ".join([changed, *(f"{text}: {count:,}." for count, text in counts if count)])
 
 
@@ -88,7 +88,7 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
         for key, value in expected.items()
         if value != observed[key]
     }
-    if unsettled := sum(change.kind is ChangeKind.NEW_EVIDENCE for change in changes):
+    if unsettled := sum(change.kind is ResultChangeKind.NEW_EVIDENCE for change in changes):
         found["new_evidence"] = Difference(expected=0, observed=unsettled)
     if manifest.replay_acceptability is Acceptability.STATISTICALLY_BOUNDED:
         found |= _outside_envelope(first, second, before.claims, after.claims)

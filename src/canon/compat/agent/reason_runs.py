@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from canon.brief.config import PipelineConfig
-from canon.brief.draft import Draft, Part, Sentence, quoted
+from canon.brief.draft import Draft, Sentence, TopicDraft, quoted
 from canon.brief.lifecycle import Role
 from canon.brief.pipeline import Orchestrator
 from canon.brief.roles import ROLES, RoleReport
@@ -100,7 +100,7 @@ class _Draft(Draft):
         return min([super().confidence, *(run.confidence for run in self.runs if run.quotes)])
 
     def plan(self, draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
-        self.parts = [Part(Topic(run.question), quota=len(run.quotes)) for run in self.runs]
+        self.parts = [TopicDraft(Topic(run.question), quota=len(run.quotes)) for run in self.runs]
         return RoleReport({"reason_runs": [run.identity for run in self.runs]})
 
     def read(self, draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from canon.audit.claims import final_claims
 from canon.brief.convergence import Verdict
 from canon.brief.lifecycle import DEFINITION, Phase
-from canon.brief.transcript import ModelMetadata, StopReason, Transcript, Turn
+from canon.brief.transcript import ModelMetadata, RoleTurn, StopReason, Transcript
 from canon.compat.agent.trace import (
     ENDINGS,
     Brief,
@@ -158,7 +158,7 @@ def _trace(
     )
 
 
-def _entry(turn: Turn, goal: str, effects: list[Effect], blobs: Blobs) -> TraceEntry:
+def _entry(turn: RoleTurn, goal: str, effects: list[Effect], blobs: Blobs) -> TraceEntry:
     calls = [
         Exchange(
             id=effect.call,

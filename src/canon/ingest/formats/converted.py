@@ -10,7 +10,7 @@ import anydoc
 
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.layout import Layout, Part
-from canon.ingest.notes import Mark, noted, unmarked
+from canon.ingest.notes import NoteMark, noted, unmarked
 from canon.ingest.numerals import numeral
 from canon.ingest.package import NEEDS_PASSWORD
 from canon.ingest.paragraphs import heading, lines, raised
@@ -44,7 +44,7 @@ def converted(
         parts = list(_parts(note.blocks, pictures))
         text = " ".join(part.text for part in parts)
         if MARGIN in text:
-            margins += [part.text.replace(MARGIN, "").replace(Mark.PICTURE, "") for part in parts]
+            margins += [part.text.replace(MARGIN, "").replace(NoteMark.PICTURE, "") for part in parts]
         elif COMMENT in text:
             author, _, words = text.replace(COMMENT, "").partition(AUTHOR_END)
             comments.append(comment(author, words))
@@ -90,10 +90,10 @@ def _text(inlines: list[anydoc.Inline], pictures: set[int]) -> str:
     for inline in inlines:
         text = _text(inline.content, pictures) if inline.content else inline.text or ""
         if inline.style and inline.style.strike and text.strip():
-            text = Mark.WITHDRAWN
+            text = NoteMark.WITHDRAWN
         elif inline.style and inline.style.italic:
             text = raised(text, pieces[-1])
         elif inline.source and inline.source.asset_id in pictures:
-            text = Mark.PICTURE
+            text = NoteMark.PICTURE
         pieces.append({"line_break": "\n", "checkbox": "☒ " if inline.checked else "☐ "}.get(inline.kind, text))
     return "".join(pieces)

@@ -14,7 +14,7 @@ from olefile import OleFileIO
 from canon.ingest.appendices import comment
 from canon.ingest.formats.converted import converted
 from canon.ingest.layout import Layout, Part
-from canon.ingest.notes import Mark
+from canon.ingest.notes import NoteMark
 from canon.ingest.package import NEEDS_PASSWORD
 from canon.ingest.skipped import SkipError, SkipReason
 from canon.record.documents import BlockKind
@@ -108,7 +108,7 @@ class _Word:
                 max(0, bisect_right(withdrawn, (start,)) - 1) : bisect_right(withdrawn, (end,))
             ]:
                 for at in range((max(left, start) - start) // width, (min(right, end) - start) // width):
-                    piece[at] = Mark.WITHDRAWN if piece[at] > " " else piece[at]
+                    piece[at] = NoteMark.WITHDRAWN if piece[at] > " " else piece[at]
             pieces.append("".join(piece))
         return "".join(pieces)
 

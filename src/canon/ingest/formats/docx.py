@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.docx_numbers import Numbering
-from canon.ingest.formats.docx_styles import Properties, Styles
+from canon.ingest.formats.docx_styles import Properties, WordStyles
 from canon.ingest.formats.drawings import LARGE_PICTURE, drawn
 from canon.ingest.formats.equations import equation
 from canon.ingest.layout import Layout, Part
-from canon.ingest.notes import Mark, noted, unmarked
+from canon.ingest.notes import NoteMark, noted, unmarked
 from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id
 from canon.ingest.paragraphs import heading, lines, raised
 from canon.ingest.rich_tables import RichCell, table_parts
@@ -47,7 +47,7 @@ class _Word:
         self.main = package.main("word/document.xml")
         self.root = package.tree(self.main)
         self.links = package.links(self.main)
-        self.styles = Styles(self._part("styles"))
+        self.styles = WordStyles(self._part("styles"))
         self.numbering = Numbering(self._part("numbering"))
         self.has_background = attribute(self.root.find("background"), "color").upper() not in ("", "FFFFFF")
         self.fields: list[bool] = []
@@ -66,9 +66,9 @@ class _Word:
             elif element.tag == "tbl":
                 yield from table_parts(self._cells(element))
             elif element.tag == "sdt":
-                yield Part(BlockKind.PARAGRAPH, Mark.PROMPT)
+                yield Part(BlockKind.PARAGRAPH, NoteMark.PROMPT)
             elif element.tag == "altChunk":
-                yield Part(BlockKind.PARAGRAPH, Mark.PICTURE)
+                yield Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
         yield Part(BlockKind.PARAGRAPH, "".join(carried))
 
     def footnotes(self) -> Iterator[Part]:
@@ -97,7 +97,7 @@ class _Word:
         for part in used:
             self.links = self.package.links(part)
             root = self.package.tree(part)
-            yield from (block.text.replace(Mark.PICTURE, "") for block in self.blocks(root))
+            yield from (block.text.replace(NoteMark.PICTURE, "") for block in self.blocks(root))
             yield from (watermark.get("string", "") for watermark in root.iter("textpath"))
 
     def _part(self, kind: str) -> Element:
@@ -138,9 +138,9 @@ class _Word:
                 case "oMath" | "oMathPara":
                     paragraph.pieces.append(equation(element))
                 case "del" | "moveFrom":
-                    paragraph.pieces.append(Mark.DELETED)
+                    paragraph.pieces.append(NoteMark.DELETED)
                 case "sdt" if _is_prompt(element):
-                    paragraph.pieces.append(Mark.PROMPT)
+                    paragraph.pieces.append(NoteMark.PROMPT)
                 case "commentRangeStart" if len(self.open_comments) < 100:
                     self.open_comments.add(attribute(element, "id"))
                 case "commentRangeEnd":
@@ -168,20 +168,20 @@ class _Word:
             for key in self.open_comments:
                 self.commented[key] = (self.commented[key] + text)[:200]
 
-    def _content(self, element: Element, font: str, paragraph: _Paragraph, mark: Mark | None) -> str:
+    def _content(self, element: Element, font: str, paragraph: _Paragraph, mark: NoteMark | None) -> str:
         match element.tag:
             case "t":
                 return shown((element.text or "").replace("\n", " "), font)
             case "sym":
                 character = shown(chr(int(attribute(element, "char"), 16)), attribute(element, "font"))
-                return Mark.SYMBOL if "\uf000" <= character <= "\uf0ff" else character
+                return NoteMark.SYMBOL if "\uf000" <= character <= "\uf0ff" else character
             case "ruby":
                 return "".join(text.text or "" for text in element.iterfind("rubyBase//t"))
             case "footnoteReference" | "endnoteReference" if not mark:
                 self.referred.append((str(element.tag).removesuffix("Reference"), attribute(element, "id")))
             case "drawing" | "pict" | "object":
-                if mark is Mark.HIDDEN or attribute(element.find("*/docPr"), "hidden") in TRUE:
-                    return Mark.HIDDEN
+                if mark is NoteMark.HIDDEN or attribute(element.find("*/docPr"), "hidden") in TRUE:
+                    return NoteMark.HIDDEN
                 return self._drawing(element, paragraph)
         return _CHARACTERS.get(str(element.tag), "")
 
@@ -208,7 +208,7 @@ class _Word:
         paragraph.attached += parts
         size = min(int(attribute(drawing.find("*/extent"), side) or 0) for side in ("cx", "cy"))
         is_picture = size > LARGE_PICTURE or drawing.tag == "object" or drawing.find(".//imagedata") is not None
-        return Mark.PICTURE if is_picture and not parts else ""
+        return NoteMark.PICTURE if is_picture and not parts else ""
 
     def _cells(self, table: Element) -> list[list[RichCell]]:
         rows: list[list[RichCell]] = []
@@ -217,7 +217,7 @@ class _Word:
             if row.tag != "tr":
                 continue
             if row.find("trPr/del") is not None:
-                rows.append([RichCell([Part(BlockKind.PARAGRAPH, Mark.DELETED)])])
+                rows.append([RichCell([Part(BlockKind.PARAGRAPH, NoteMark.DELETED)])])
                 above = {}
                 continue
             column = int(attribute(row.find("trPr/gridBefore")) or 0)
@@ -237,7 +237,7 @@ class _Word:
 
     def _cell(self, element: Element, is_header: bool) -> RichCell:
         self.has_plain_text = False
-        parts = list(self.blocks(element)) if element.tag == "tc" else [Part(BlockKind.PARAGRAPH, Mark.PROMPT)]
+        parts = list(self.blocks(element)) if element.tag == "tc" else [Part(BlockKind.PARAGRAPH, NoteMark.PROMPT)]
         columns = int(attribute(element.find("tcPr/gridSpan")) or 1)
         return RichCell(parts, columns, bold=is_header or not self.has_plain_text)
 
@@ -259,12 +259,12 @@ def _continues(merge: Element | None) -> bool:
     return merge is not None and attribute(merge) != "restart"
 
 
-def _mark(run: Properties, on_white: bool) -> Mark | None:
+def _mark(run: Properties, on_white: bool) -> NoteMark | None:
     is_white = on_white and attribute(run.get("color")).upper() == "FFFFFF" and not _is_filled(run)
     is_tiny = attribute(run.get("sz")) in ("1", "2", "3", "4")  # In half points.
     if is_on(run.get("vanish")) or is_white or is_tiny:
-        return Mark.HIDDEN
-    return Mark.STRUCK if is_on(run.get("strike")) or is_on(run.get("dstrike")) else None
+        return NoteMark.HIDDEN
+    return NoteMark.STRUCK if is_on(run.get("strike")) or is_on(run.get("dstrike")) else None
 
 
 def _is_filled(properties: Properties) -> bool:

@@ -6,7 +6,7 @@ Properties = dict[str, Element]
 """By tag. The parts of a paragraph's numbering, `numId` and `ilvl`, are inherited one by one and so stand alone."""
 
 
-class Styles:
+class WordStyles:
     def __init__(self, root: Element) -> None:
         self._styles = {attribute(style, "styleId"): style for style in root.findall("style")}
         usual = (key for key, style in self._styles.items() if attribute(style, "default") in ("1", "true"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from canon.ingest.formats.equations import equation
 from canon.ingest.layout import Part
-from canon.ingest.notes import Mark
+from canon.ingest.notes import NoteMark
 from canon.ingest.number_formats import displayed
 from canon.ingest.package import Element, Link, Package, attribute, link_id
 from canon.ingest.paragraphs import raised
@@ -19,7 +19,7 @@ def drawn_text(paragraph: Element) -> str:
     for run in paragraph:
         text, properties = {"br": "\n"}.get(str(run.tag)) or equation(run), run.find("rPr")
         if text.strip() and attribute(properties, "strike") in ("sngStrike", "dblStrike"):
-            text = Mark.STRUCK
+            text = NoteMark.STRUCK
         elif attribute(properties, "baseline")[:1] not in ("", "0", "-"):
             text = raised(text, pieces[-1])
         pieces.append(text)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from canon.ingest.formats.html_styles import Look, Styles
+from canon.ingest.formats.html_styles import Look, StyleRules
 from canon.ingest.formats.text import decoded
 from canon.ingest.layout import Layout, Part
-from canon.ingest.notes import Mark, noted
+from canon.ingest.notes import NoteMark, noted
 from canon.ingest.numerals import numeral
 from canon.ingest.paragraphs import heading, lines, raised
 from canon.ingest.rich_tables import RichCell, table_parts
@@ -100,7 +100,7 @@ class _End(NamedTuple):
 
 class _Page:
     def __init__(self, tree: LexborHTMLParser, body: LexborNode) -> None:
-        self.styles = Styles(tree)
+        self.styles = StyleRules(tree)
         most = len(body.text()) / 2
         self.unread = {node.mem_id for node in tree.css(_UNREAD)}
         self.unread |= {node.mem_id for node in tree.css(_FURNITURE) if _is_furniture(node, most)}
@@ -129,8 +129,8 @@ class _Page:
                 pending.append((look.instead if text.strip() else "") or text)
             elif node.is_element_node and node.mem_id not in self.unread:
                 look = self.styles.look(node, look)
-                if look.mark is Mark.HIDDEN:
-                    pending.append(Mark.HIDDEN if node.text().strip() else "")
+                if look.mark is NoteMark.HIDDEN:
+                    pending.append(NoteMark.HIDDEN if node.text().strip() else "")
                 elif node.tag == "table" and _holds_data(node):
                     yield from self._table(node, look)
                 else:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from canon.ingest.notes import Mark
+from canon.ingest.notes import NoteMark
 
 _PIECE = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->|([{}])", re.DOTALL)
 _DECLARATION = re.compile(
@@ -24,20 +24,20 @@ _MAX_RULES = 3000
 class Look(NamedTuple):
     """What an element passes on to its text. All but `mark` can be undone further in."""
 
-    mark: Mark | None = None
+    mark: NoteMark | None = None
     is_invisible: bool = False
     is_tiny: bool = False
     is_white: bool = False
     is_on_white: bool = True
 
     @property
-    def instead(self) -> Mark | None:
+    def instead(self) -> NoteMark | None:
         """The mark that stands for the text, if a person does not read it."""
         is_hidden = self.is_invisible or self.is_tiny or (self.is_white and self.is_on_white)
-        return Mark.HIDDEN if is_hidden else self.mark
+        return NoteMark.HIDDEN if is_hidden else self.mark
 
 
-class Styles:
+class StyleRules:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.page = Look(is_on_white=not tree.css_first("link[rel=stylesheet i]"))
         self._declared: dict[int, list[tuple[str, str, str]]] = defaultdict(list)
@@ -56,9 +56,9 @@ class Styles:
         ]
         css = {name: value.strip() for name, value, _ in sorted(declared, key=lambda found: found[2])}
         if "hidden" in attributes or _hides(css):
-            return around._replace(mark=Mark.HIDDEN)
+            return around._replace(mark=NoteMark.HIDDEN)
         if node.tag in ("s", "strike", "del") or "line-through" in css.get("text-decoration", ""):
-            around = around._replace(mark=around.mark or Mark.STRUCK)
+            around = around._replace(mark=around.mark or NoteMark.STRUCK)
         if visibility := css.get("visibility"):
             around = around._replace(is_invisible=visibility in ("hidden", "collapse"))
         if size := css.get("font-size"):

@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.layout import Layout, Region
-from canon.ingest.notes import Mark, left_out
+from canon.ingest.notes import NoteMark, left_out
 from canon.ingest.sentences import Range
 from canon.ingest.structure_detection import inferred
 from canon.record.documents import BlockKind
@@ -53,7 +53,7 @@ def read(content: bytes) -> Layout:
     return layout
 
 
-def _unseen(text: str, at: int, code: list[int]) -> Iterator[tuple[Mark, Range]]:
+def _unseen(text: str, at: int, code: list[int]) -> Iterator[tuple[NoteMark, Range]]:
     """`code` holds the start and the end of each block of code, in which markup is only text."""
     unclosed: set[str] = set()
     while found := _UNSEEN.search(text, at):
@@ -61,12 +61,12 @@ def _unseen(text: str, at: int, code: list[int]) -> Iterator[tuple[Mark, Range]]
         if (block := bisect_right(code, found.start())) % 2:
             at = code[block]
         elif found["struck"] or found["comment"]:
-            yield Mark.STRUCK if found["struck"] else Mark.HIDDEN, found.span()
+            yield NoteMark.STRUCK if found["struck"] else NoteMark.HIDDEN, found.span()
         elif tag in ("s", "del", "strike", "script", "style") or (tag and _HIDES.search(found["attributes"])):
             if tag not in unclosed and (end := _closed_at(text, at, tag)):
                 at = end
                 is_struck = tag in ("s", "del", "strike") or "line-through" in found["attributes"]
-                yield Mark.STRUCK if is_struck else Mark.HIDDEN, (found.start(), end)
+                yield NoteMark.STRUCK if is_struck else NoteMark.HIDDEN, (found.start(), end)
             else:
                 unclosed.add(tag)
 

@@ -7,7 +7,7 @@ from lxml import etree
 
 from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
 from canon.ingest.layout import Layout
-from canon.ingest.notes import Mark
+from canon.ingest.notes import NoteMark
 from canon.ingest.package import NEEDS_PASSWORD, Element, Package, attribute, tag
 from canon.ingest.skipped import SkipError, SkipReason
 
@@ -77,17 +77,17 @@ def _rewrite(element: Element) -> None:
             blocks = [child for child in element if tag(child) in ("p", "list")]
             _make_note(element, f"{COMMENT}{element.findtext('{*}creator', '')}{AUTHOR_END}", blocks)
         case "change":
-            _replace(element, "span", Mark.DELETED)
+            _replace(element, "span", NoteMark.DELETED)
         case "placeholder":
-            _replace(element, "span", Mark.PROMPT)
+            _replace(element, "span", NoteMark.PROMPT)
         case "page-number" | "page-count":
             _replace(element, "span", "")
         case "hidden-text" if attribute(element, "is-hidden") == "true":
-            _replace(element, "span", Mark.HIDDEN)
+            _replace(element, "span", NoteMark.HIDDEN)
         case "hidden-paragraph" if attribute(element, "is-hidden") == "true":
-            _replace(next(element.iterancestors("{*}p", "{*}h")), "p", Mark.HIDDEN)
+            _replace(next(element.iterancestors("{*}p", "{*}h")), "p", NoteMark.HIDDEN)
         case "section" if attribute(element, "display") == "none" or attribute(element, "is-hidden") == "true":
-            _replace(element, "p", Mark.HIDDEN)
+            _replace(element, "p", NoteMark.HIDDEN)
         case "fieldmark" if attribute(element, "type").endswith("CHECKBOX"):
             is_checked = any(attribute(given, "value") == "true" for given in element)
             _replace(element, "span", "☒ " if is_checked else "☐ ")

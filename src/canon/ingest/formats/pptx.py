@@ -7,7 +7,7 @@ from itertools import accumulate
 from canon.ingest.appendices import comment
 from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, drawn_text
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.notes import MARKS, Mark, counted, left_out, unmarked
+from canon.ingest.notes import MARKS, NoteMark, counted, left_out, unmarked
 from canon.ingest.numerals import numeral
 from canon.ingest.package import TRUE, Element, Package, attribute, link_id
 from canon.ingest.paragraphs import lines
@@ -90,7 +90,7 @@ class _Slide:
         elif parts := list(drawn(shape, self.package, self.links)):
             yield from parts
         elif shape.tag != "sp" and min(_box(shape)[2:]) > LARGE_PICTURE:
-            yield Part(BlockKind.PARAGRAPH, Mark.PICTURE)
+            yield Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
 
 
 def _in_order(elements: Iterator[Element]) -> list[Element]:
@@ -111,7 +111,7 @@ def _role(shape: Element) -> str:
 
 
 def _marked(shape: Element) -> list[Part]:
-    return [Part(BlockKind.PARAGRAPH, Mark.HIDDEN)] if any(text.text for text in shape.iter("t")) else []
+    return [Part(BlockKind.PARAGRAPH, NoteMark.HIDDEN)] if any(text.text for text in shape.iter("t")) else []
 
 
 def _paragraphs(shape: Element, has_bullets: bool = False) -> Iterator[Part]:

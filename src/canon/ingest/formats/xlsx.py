@@ -7,7 +7,7 @@ from functools import cache
 from canon.ingest.cells import EMPTY
 from canon.ingest.formats.drawings import drawn_text
 from canon.ingest.layout import Layout
-from canon.ingest.notes import MARKS, Mark, unmarked
+from canon.ingest.notes import MARKS, NoteMark, unmarked
 from canon.ingest.number_formats import BUILT_IN
 from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id, tag
 from canon.ingest.sheets import Piece, Place, Sheet, Style, workbook
@@ -168,7 +168,7 @@ def _add_drawings(sheet: Sheet, root: Element) -> None:
         if not sheet.is_shown(place) or attribute(anchor.find(".//cNvPr"), "hidden") in TRUE:
             continue
         if anchor.find(".//pic") is not None and int(anchor.findtext("to/row") or 0) - place[0] > 10:
-            sheet.marks.append((Mark.PICTURE, place))
+            sheet.marks.append((NoteMark.PICTURE, place))
         for paragraph in anchor.iter("p"):
             text = drawn_text(paragraph)
             sheet.marks += [(mark, place) for mark in MARKS.findall(text)]

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from canon.ingest.pages.lines import Line, Run, lines_from_top, parted
+from canon.ingest.pages.lines import Line, WordRun, lines_from_top, parted
 from canon.ingest.pages.page import Box
 from canon.ingest.pages.rows import Column, Frame, Row, Table, is_figure, rows_of
 from canon.ingest.structure_detection import STOPS
@@ -20,7 +20,7 @@ _CLAUSE_CHARS = 300
 """Text of this length beside a label is a paragraph with a hanging title."""
 
 
-def aligned(runs: list[Run], rules: list[Box], page: int) -> Iterator[Table | Frame]:
+def aligned(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table | Frame]:
     """`runs` are in the order in which the page draws them."""
     order = {run: at for at, run in enumerate(runs)}
     for band in _bands(lines_from_top(runs, page)):
@@ -119,7 +119,7 @@ def _between_parties(band: list[Line]) -> float | None:
     return None
 
 
-def _page_gutter(runs: list[Run], columns: list[Column]) -> float | None:
+def _page_gutter(runs: list[WordRun], columns: list[Column]) -> float | None:
     """Where the columns are those of the page and not of a table, the place between the first two."""
     texts = [[run for run in runs if left <= run.x <= right] for left, right in columns]
     is_prose = [sum(run.is_prose for run in text) > max(1, len(text) / 2) for text in texts]

@@ -10,7 +10,7 @@ from canon.ingest.appendices import appendices, comment
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.notes import counted
 from canon.ingest.pages.aligned_tables import aligned
-from canon.ingest.pages.lines import Line, Run, Sheet, lines_of, sheets
+from canon.ingest.pages.lines import Line, PageText, WordRun, lines_of, sheets
 from canon.ingest.pages.margins import cut_margins
 from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.paragraphs import is_title, paragraphs, spelled, vocabulary_of
@@ -67,7 +67,7 @@ def laid_out(pages: list[Page]) -> Layout:
     return layout
 
 
-def _body(found: list[Sheet], heads: list[Line], pages: list[Page]) -> Iterator[_Placed]:
+def _body(found: list[PageText], heads: list[Line], pages: list[Page]) -> Iterator[_Placed]:
     """Running text goes on over pages. What interrupts it there, such as a footnote, follows the paragraph it cuts."""
     lines = [line for sheet in found for line in sheet.lines]
     vocabulary = vocabulary_of(lines)
@@ -99,9 +99,9 @@ def _body(found: list[Sheet], heads: list[Line], pages: list[Page]) -> Iterator[
     return (part for _, part in sorted(placed, key=lambda item: item[0]))
 
 
-def _items(runs: list[Run], sheet: Sheet, is_framed: bool = False) -> list[Line | Table]:
+def _items(runs: list[WordRun], sheet: PageText, is_framed: bool = False) -> list[Line | Table]:
     """The lines and tables that the runs make, each where its first run stood."""
-    starts: dict[Run, list[Line | Table]] = {}
+    starts: dict[WordRun, list[Line | Table]] = {}
     order = {run: at for at, run in enumerate(runs)}
 
     run_of = {word: run for run in runs for word in run.words}

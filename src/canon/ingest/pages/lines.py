@@ -18,7 +18,7 @@ _PROSE_WORDS = 4
 
 
 @dataclass(slots=True, eq=False)
-class Run(Box):
+class WordRun(Box):
     """Words side by side, with no wide gap and no rule between them."""
 
     words: list[Word]
@@ -36,14 +36,14 @@ class Run(Box):
 
 @dataclass(slots=True, eq=False)
 class Line(Box):
-    runs: list[Run]
+    runs: list[WordRun]
     text: str
     page: int
     ends_box: bool = False
 
 
 @dataclass
-class Sheet:
+class PageText:
     """The lines of a page that run in one direction, with the page turned so that they are upright."""
 
     page: int
@@ -54,7 +54,7 @@ class Sheet:
     """Whether most of the page's text runs in this direction."""
 
 
-def sheets(page: Page, number: int) -> list[Sheet]:
+def sheets(page: Page, number: int) -> list[PageText]:
     by_turn: dict[int, list[Word]] = defaultdict(list)
     for word in page.words:
         by_turn[word.turn].append(word)
@@ -67,13 +67,13 @@ def sheets(page: Page, number: int) -> list[Sheet]:
         typed = {line for line in lines if all(_DASHES.fullmatch(word) for word in line.text.split())}
         rules += (Box(run.left, run.y, run.right, run.y) for line in typed for run in line.runs)
         lines = [line for line in lines if line not in typed]
-        found.append(Sheet(number, page.box.turned(turn), lines, rules, turn == main))
+        found.append(PageText(number, page.box.turned(turn), lines, rules, turn == main))
     return found
 
 
-def lines_of(runs: Iterable[Run], page: int) -> list[Line]:
+def lines_of(runs: Iterable[WordRun], page: int) -> list[Line]:
     """A line for each stretch of runs that are level with one another."""
-    groups: list[list[Run]] = []
+    groups: list[list[WordRun]] = []
     for run in runs:
         if groups and groups[-1][-1].is_level_with(run):
             groups[-1].append(run)
@@ -82,9 +82,9 @@ def lines_of(runs: Iterable[Run], page: int) -> list[Line]:
     return [_line(group, page) for group in groups]
 
 
-def lines_from_top(runs: Iterable[Run], page: int) -> list[Line]:
+def lines_from_top(runs: Iterable[WordRun], page: int) -> list[Line]:
     """The lines that the runs make by where they lie, whatever their order."""
-    groups: list[list[Run]] = []
+    groups: list[list[WordRun]] = []
     for run in sorted(runs, key=lambda run: run.y):
         if groups and run.y - groups[-1][0].y < 0.4 * min(run.height, groups[-1][0].height):
             groups[-1].append(run)
@@ -93,7 +93,7 @@ def lines_from_top(runs: Iterable[Run], page: int) -> list[Line]:
     return [_line(sorted(group, key=lambda run: run.left), page) for group in groups]
 
 
-def _line(runs: list[Run], page: int) -> Line:
+def _line(runs: list[WordRun], page: int) -> Line:
     return Line(*_extent(runs), runs, " ".join(run.text for run in runs), page)
 
 
@@ -103,7 +103,7 @@ def _extent(parts: Sequence[Box]) -> tuple[float, float, float, float]:
     return min(part.left for part in parts), widest.top, max(part.right for part in parts), widest.bottom
 
 
-def _runs(words: list[Word], rules: list[Box]) -> list[Run]:
+def _runs(words: list[Word], rules: list[Box]) -> list[WordRun]:
     uprights = [rule for rule in rules if rule.height > rule.width]
     groups = [[words[0]]]
     for last, word in pairwise(words):
@@ -124,12 +124,12 @@ def _runs(words: list[Word], rules: list[Box]) -> list[Run]:
     return list(map(_run, groups))
 
 
-def _run(words: list[Word]) -> Run:
+def _run(words: list[Word]) -> WordRun:
     words[0].follows_space = True
-    return Run(*_extent(words), words, "".join(" " * word.follows_space + word.text for word in words)[1:])
+    return WordRun(*_extent(words), words, "".join(" " * word.follows_space + word.text for word in words)[1:])
 
 
-def parted(run: Run, places: list[tuple[float, float]]) -> list[Run]:
+def parted(run: WordRun, places: list[tuple[float, float]]) -> list[WordRun]:
     """The run, cut wherever more than a space lies between two of its words, and at one of these places."""
     groups = [[run.words[0]]]
     for last, word in pairwise(run.words):
@@ -170,7 +170,7 @@ def _is_ruled_off(last: Word, word: Word, uprights: list[Box]) -> bool:
     return any(left < rule.right and rule.left < right and rule.top < y < rule.bottom for rule in uprights)
 
 
-def _in_column_order(runs: list[Run]) -> list[Run]:
+def _in_column_order(runs: list[WordRun]) -> list[WordRun]:
     """Most programs draw one column after another. Where running text is drawn across them, sort it."""
     prose = [run for run in runs if run.is_prose]
     hops = [(a, b) for a, b in pairwise(prose) if b.left > a.right and abs(b.top - a.top) < 2 * a.height]
@@ -178,7 +178,7 @@ def _in_column_order(runs: list[Run]) -> list[Run]:
         return runs
     lefts = sorted(b.left for _, b in hops)
     gutter = lefts[len(lefts) // 4] - hops[0][1].height / 2
-    ordered: list[Run] = []
+    ordered: list[WordRun] = []
     for _, group in groupby(runs, key=lambda run: run.left < gutter < run.right):
         band = list(group)
         right = [run for run in band if run.left >= gutter]

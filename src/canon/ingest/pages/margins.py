@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from canon.ingest.pages.lines import Line, Sheet
+from canon.ingest.pages.lines import Line, PageText
 
 _MARGIN = 0.085
 """Of the page's height."""
@@ -29,7 +29,7 @@ class Margin(NamedTuple):
     """The running heads that are new on this page."""
 
 
-def cut_margins(sheets: list[Sheet], page_count: int) -> dict[int, Margin]:
+def cut_margins(sheets: list[PageText], page_count: int) -> dict[int, Margin]:
     """Take page numbers and running heads off the sheets. A head is handed back each time that it changes."""
     marked = [(sheet, line, _mark(line)) for sheet in sheets for line in sheet.lines if _is_in_margin(line, sheet)]
     pages: dict[_Mark, set[int]] = defaultdict(set)
@@ -60,9 +60,9 @@ def cut_margins(sheets: list[Sheet], page_count: int) -> dict[int, Margin]:
     return margins
 
 
-def _stray_numbers(sheets: list[Sheet]) -> Iterator[tuple[Line, tuple[Sheet, str]]]:
+def _stray_numbers(sheets: list[PageText]) -> Iterator[tuple[Line, tuple[PageText, str]]]:
     """A filing that is printed again keeps its old page numbers, wherever they now fall. They count up, far apart."""
-    series: dict[str, list[tuple[Sheet, Line, str]]] = defaultdict(list)
+    series: dict[str, list[tuple[PageText, Line, str]]] = defaultdict(list)
     for sheet in filter(lambda sheet: sheet.is_main, sheets):
         for line in sheet.lines:
             if not (found := _STRAY.fullmatch(line.runs[0].text) or _STRAY.fullmatch(line.runs[-1].text)):
@@ -111,7 +111,7 @@ def _value(number: str) -> int:
     return sum(-digit if digit < after else digit for digit, after in zip(digits, [*digits[1:], 0], strict=False))
 
 
-def _is_in_margin(line: Line, sheet: Sheet) -> bool:
+def _is_in_margin(line: Line, sheet: PageText) -> bool:
     if not sheet.is_main:
         return len(sheet.lines) <= 4
     edge = _edge(line, sheet)
@@ -134,6 +134,6 @@ def _is_in_margin(line: Line, sheet: Sheet) -> bool:
     return edge <= _MARGIN
 
 
-def _edge(line: Line, sheet: Sheet) -> float:
+def _edge(line: Line, sheet: PageText) -> float:
     """How far the line is from the top or the bottom, as a share of the page's height."""
     return min(line.top - sheet.box.top, sheet.box.bottom - line.bottom) / max(sheet.box.height, 1)

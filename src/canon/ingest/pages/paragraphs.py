@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from canon.ingest.pages.lines import Line, Run
+from canon.ingest.pages.lines import Line, WordRun
 from canon.ingest.pages.page import Word
 from canon.ingest.structure_detection import STOPS, runs_on, starts_item
 
@@ -54,7 +54,7 @@ def _continues(last: Line, line: Line, pitch: float, margin: float) -> bool:
     return is_full and not (last.text.endswith(STOPS) and line.left - last.left > 0.5 * last.height)
 
 
-def spelled(runs: Sequence[Run], vocabulary: set[str]) -> Iterator[tuple[Word, str]]:
+def spelled(runs: Sequence[WordRun], vocabulary: set[str]) -> Iterator[tuple[Word, str]]:
     """Each word with its text, and the space that goes before it."""
     is_joined = True
     for run, following in zip(runs, [*runs[1:], None], strict=False):

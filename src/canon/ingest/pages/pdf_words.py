@@ -15,7 +15,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from canon.ingest import symbols
-from canon.ingest.notes import Mark
+from canon.ingest.notes import NoteMark
 from canon.ingest.pages.page import SLANTED, Box, Place, Word
 from canon.ingest.pages.pdf_drawing import Drawing, address, to_shown
 from canon.ingest.pages.pictures import fitting, grey
@@ -170,7 +170,7 @@ class _Glyphs:
 def _symbol(letter: str, font: str) -> str:
     """PDFium knows the Symbol font, unless the file maps it to private characters as Word does."""
     is_known = font.lower() == "symbol" and unicodedata.category(letter) != "Co"
-    return letter if is_known else symbols.shown(letter, font).replace(Mark.SYMBOL, letter)
+    return letter if is_known else symbols.shown(letter, font).replace(NoteMark.SYMBOL, letter)
 
 
 def _seen(page: pypdfium2.PdfPage, pieces: list[_Piece], drawing: Drawing) -> tuple[list[bool], list[Box]]:

@@ -7,16 +7,16 @@ from itertools import pairwise
 
 from canon.ingest.cells import EMPTY, Cell, Join
 from canon.ingest.layout import Part
-from canon.ingest.pages.lines import Line, Run
+from canon.ingest.pages.lines import Line, WordRun
 from canon.ingest.pages.page import Word
 from canon.ingest.pages.paragraphs import spelled
 from canon.ingest.tables import table
 from canon.record.documents import BlockKind
 
-Row = list[list[Run]]
+Row = list[list[WordRun]]
 """A cell for each column. A run that spans columns is in each of them."""
 Column = tuple[float, float]
-Frame = list[list[Run]]
+Frame = list[list[WordRun]]
 """Boxes that only divide a page. The runs of each are read like a page of their own."""
 
 _FIGURE = re.compile(r"(?:[A-Z]{3} ?)?[\W\d]*\d[\W\d]*(?:[A-Z]{3}|[kKmM]|bn)?")
@@ -31,11 +31,11 @@ class Table:
     rows: list[Row]
     later_pages: dict[int, int] = field(default_factory=dict)
     """Of the rows that are not on its first page."""
-    cut_off: set[Run] = field(default_factory=set)
+    cut_off: set[WordRun] = field(default_factory=set)
     """The ends of rows that began a page earlier."""
 
     @property
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[WordRun]:
         return (run for row in self.rows for cell in row for run in cell)
 
     def takes(self, other: "Table | Line") -> bool:
@@ -107,7 +107,7 @@ def _starts_like_the_rest(cells: list[list[Cell]]) -> bool:
     )
 
 
-def _text(cell: list[Run]) -> str:
+def _text(cell: list[WordRun]) -> str:
     return " ".join(run.text for run in cell)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from canon.ingest.pages.lines import Line, Run, lines_from_top
+from canon.ingest.pages.lines import Line, WordRun, lines_from_top
 from canon.ingest.pages.page import Box, Place
 from canon.ingest.pages.rows import Frame, Row, Table, is_figure, rows_of
 
@@ -19,7 +19,7 @@ _FRAME_LINES = 6
 _FRAME_CHARS = 1500
 
 
-def ruled(runs: list[Run], rules: list[Box], page: int) -> Iterator[Table | Frame]:
+def ruled(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table | Frame]:
     for across, down in _grids(rules):
         grid = Box.around([*across, *down])
         inside = [run for run in runs if grid.holds(run)]
@@ -76,7 +76,7 @@ def _snapped(values: Iterable[float]) -> dict[float, float]:
     return snapped
 
 
-def _cells(runs: list[Run], across: list[Box], down: list[Box], grid: Box, page: int) -> dict[Place, list[Line]]:
+def _cells(runs: list[WordRun], across: list[Box], down: list[Box], grid: Box, page: int) -> dict[Place, list[Line]]:
     """The lines in each box that the rules make, from the top left."""
     x, y = np.array([(run.x, run.y) for run in runs]).T[:, :, None]
 
@@ -89,7 +89,7 @@ def _cells(runs: list[Run], across: list[Box], down: list[Box], grid: Box, page:
     lefts, rights = nearest(x, np.array([(r.left, r.top, r.bottom) for r in down]), y, grid.left, grid.right)
     tops, bottoms = nearest(y, np.array([(r.top, r.left, r.right) for r in across]), x, grid.top, grid.bottom)
     xs, ys = _snapped([*lefts, *rights]), _snapped([*tops, *bottoms])
-    boxes: dict[Place, list[Run]] = defaultdict(list)
+    boxes: dict[Place, list[WordRun]] = defaultdict(list)
     for run, left, top, right, bottom in zip(runs, lefts, tops, rights, bottoms, strict=True):
         boxes[xs[left], ys[top], xs[right], ys[bottom]].append(run)
     return {box: lines_from_top(boxes[box], page) for box in sorted(boxes, key=lambda box: (box[1], box[0]))}
@@ -119,8 +119,8 @@ def _table(cells: dict[Place, list[Line]], page: int) -> Table | None:
     uses = Counter(x for boxes in divided for x in {x for left, _, right, _ in boxes for x in (left, right)})
     if divided[1:] and len(xs) - 1 > max(map(len, divided)) and sum(uses[x] == 1 for x in xs) > len(xs) / 3:
         return Table(page, [], [[[r for line in cells[box] for r in line.runs] for box in boxes] for boxes in by_row])
-    slots: list[list[Run]] = [[] for _ in tops]
-    columns: dict[Run, range] = {}
+    slots: list[list[WordRun]] = [[] for _ in tops]
+    columns: dict[WordRun, range] = {}
     for (left, top, right, bottom), lines in cells.items():
         spanned = range(bisect_left(xs, left), bisect_left(xs, right))
         for line in lines:

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from canon.audit.diff.changes import Change, ChangeKind
+from canon.audit.diff.changes import ResultChange, ResultChangeKind
 from canon.audit.diff.comparison import Comparison, ReplayVerdict
 from canon.interfaces.cli.show_changes import differences_view, documents_view, words_view
 from canon.interfaces.cli.show_result import heading, indented, outcome_view
@@ -31,10 +31,10 @@ _MEANINGS = {
 
 
 def show_comparison(comparison: Comparison) -> None:
-    for kind in (ChangeKind.CHANGED, ChangeKind.NEW_EVIDENCE, ChangeKind.ADDED):
+    for kind in (ResultChangeKind.CHANGED, ResultChangeKind.NEW_EVIDENCE, ResultChangeKind.ADDED):
         for change in comparison.of_kind(kind):
             say(_change_view(change), "")
-    removed = [change.before for change in comparison.of_kind(ChangeKind.REMOVED) if change.before]
+    removed = [change.before for change in comparison.of_kind(ResultChangeKind.REMOVED) if change.before]
     for scope, count in Counter(result.scope or result.question or result.agent for result in removed).items():
         say(plain(f"No longer asked: {scope} (results before: {count:,})."))
     if comparison.changes or comparison.documents:
@@ -53,9 +53,9 @@ def show_comparison(comparison: Comparison) -> None:
     say(Text.assemble("Verdict: ", (comparison.verdict, f"bold {style}"), f"{same}."))
 
 
-def _change_view(change: Change) -> RenderableType:
+def _change_view(change: ResultChange) -> RenderableType:
     table = Table.grid(padding=(0, 2))
-    if change.kind is ChangeKind.NEW_EVIDENCE:
+    if change.kind is ResultChangeKind.NEW_EVIDENCE:
         table.add_row("Same", _side(change.after))
     else:
         if change.before:

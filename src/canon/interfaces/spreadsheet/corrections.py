@@ -2,7 +2,7 @@
 
 import re
 
-from canon.interfaces.spreadsheet.edits import Edit, UnmatchedError
+from canon.interfaces.spreadsheet.edits import RowEdit, UnmatchedError
 from canon.interfaces.spreadsheet.grid import LABELS
 from canon.record.claims import Citation, Status
 from canon.record.review import Review, ReviewState
@@ -20,7 +20,7 @@ _VERBS = {
 }
 
 
-def choice_for(edit: Edit, warnings: list[str]) -> Choice | None:
+def choice_for(edit: RowEdit, warnings: list[str]) -> Choice | None:
     cells, result = edit.cells, edit.row.result
     if result is None or (review := result.review) is None or result.status is Status.ERASED:
         return None

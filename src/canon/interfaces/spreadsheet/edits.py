@@ -23,7 +23,7 @@ _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abb
 _HEADER_ROWS = 50
 
 
-class Line(NamedTuple):
+class SheetLine(NamedTuple):
     """A row of the returned file."""
 
     sheet: str | None
@@ -38,7 +38,7 @@ class Line(NamedTuple):
         return f"{where} of {self.sheet}" if self.sheet else where
 
 
-def lines(content: bytes) -> Iterator[Line]:
+def lines(content: bytes) -> Iterator[SheetLine]:
     """The rows under each header that has the column `key`. Hidden and filtered rows count."""
     for name, table in _tables(content):
         top = next((at for at in sorted(table)[:_HEADER_ROWS] if "key" in map(_name, table[at].values())), None)
@@ -57,7 +57,7 @@ def lines(content: bytes) -> Iterator[Line]:
         for at in sorted(table):
             cells = {header: table[at].get(column, "") for header, column in columns.items()}
             if at > top and any(cells.values()) and _name(cells["key"]) != "key":
-                yield Line(name, at + 1, cells, columns, is_grid)
+                yield SheetLine(name, at + 1, cells, columns, is_grid)
 
 
 def _tables(content: bytes) -> list[tuple[str | None, dict[int, dict[int, str]]]]:
@@ -81,7 +81,7 @@ class UnmatchedError(Exception):
 
 
 @dataclass
-class Edit:
+class RowEdit:
     """What a person typed about one result, in the list and in the grid."""
 
     row: Row
@@ -92,11 +92,11 @@ class Edit:
 
 
 @dataclass
-class Comparison:
+class EditFinder:
     """Gathers the edits of a sheet. `written` are the rows as Canon wrote them."""
 
     written: list[Row]
-    edits: dict[int, Edit] = field(default_factory=dict)
+    edits: dict[int, RowEdit] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
 
     @cached_property
@@ -107,7 +107,7 @@ class Comparison:
     def _documents(self) -> dict[str, dict[str, Row]]:
         return {_plain(name): cells for name, cells in self._grid.rows.items()}
 
-    def add(self, line: Line, key: Key) -> None:
+    def add(self, line: SheetLine, key: Key) -> None:
         known = [DOCUMENT, *self._grid.headers, ACCEPT_ROW, REVIEWERS, "key"] if line.is_grid else WIDTHS
         for header in sorted(line.cells.keys() - known):
             if line.is_grid and not line.cells.keys() >= set(self._grid.headers):
@@ -119,7 +119,7 @@ class Comparison:
         else:
             self._add_list_line(line, key)
 
-    def _add_list_line(self, line: Line, key: Key) -> None:
+    def _add_list_line(self, line: SheetLine, key: Key) -> None:
         if key.step is None:
             if any(line.cells.get(name) for name in ("answer", "quote", "review")):
                 raise UnmatchedError(f"{line.place()} was not asked or not read, so it has no result to decide on.")
@@ -136,7 +136,7 @@ class Comparison:
             if _differs(line, name, row.text(name)):
                 self._note(row, line.place(), name, line.cells[name])
 
-    def _add_grid_line(self, line: Line) -> None:
+    def _add_grid_line(self, line: SheetLine) -> None:
         cells = self._documents.get(_plain(line.cells[DOCUMENT]))
         if cells is None:
             raise UnmatchedError(f"{line.place(DOCUMENT)} names no document of the run. Put its name back.")
@@ -153,17 +153,17 @@ class Comparison:
                     )
                 self._note(row, line.place(header), "answer", line.cells[header])
             if row and row.result and accept not in ("", "no"):
-                self.edits.setdefault(row.result.step_index, Edit(row, line.place(header))).is_row_accepted = True
+                self.edits.setdefault(row.result.step_index, RowEdit(row, line.place(header))).is_row_accepted = True
 
     def _note(self, row: Row | None, place: str, column: str, text: str) -> None:
         if row is None or row.result is None or row.result.review is None:
             raise UnmatchedError(f"{place} was changed, and has no result to decide on.")
-        edit = self.edits.setdefault(row.result.step_index, Edit(row, place))
+        edit = self.edits.setdefault(row.result.step_index, RowEdit(row, place))
         if _plain(edit.cells.setdefault(column, text)) != _plain(text):
             raise UnmatchedError(f"{place} and {edit.place} change the same {column} in two ways. Keep one.")
 
 
-def _differs(line: Line, header: str, written: str) -> bool:
+def _differs(line: SheetLine, header: str, written: str) -> bool:
     old, new = _plain(written), _plain(line.cells.get(header, written))
     if header in ("status", "review"):
         return old != new.casefold()

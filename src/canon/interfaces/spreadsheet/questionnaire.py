@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from canon.app.question_files import Column, Origin, read_questions
+from canon.app.question_files import Column, QuestionCell, read_questions
 from canon.core.config_files import read_config
 from canon.core.errors import ContractError
 from canon.core.output_files import check_target, replacing
@@ -50,14 +50,14 @@ def fill_questionnaire(run: StoredRun, original: Path, out: Path, column: str | 
 
 def _match(
     run: StoredRun, original: Path, column: str | None
-) -> tuple[dict[str | None, dict[Origin, Row | None]], list[str]]:
+) -> tuple[dict[str | None, dict[QuestionCell, Row | None]], list[str]]:
     """Each question's result. It goes by the wording, as rows may have moved since the run."""
     results: defaultdict[str, list[Row]] = defaultdict(list)
     for row in rows(Reviewed(run)):
         if row.result and row.uses in ("answer", "check"):
             results[" ".join(row.text("question").split())].append(row)
     kind: Column = "statement" if any(own[0].uses == "check" for own in results.values()) else "question"
-    by_sheet: dict[str | None, dict[Origin, Row | None]] = defaultdict(dict)
+    by_sheet: dict[str | None, dict[QuestionCell, Row | None]] = defaultdict(dict)
     for question in read_questions(original, kind, column).questions:
         found = results[fitted(question.text)]
         found = [row for row in found if row.cells["scope"] == question.scope] or found
@@ -77,7 +77,7 @@ def _match(
     return by_sheet, [message.format(count) for message, count in counts.items() if count]
 
 
-def _fill(sheet: Sheet, copy: SheetCopy, found: dict[Origin, Row | None]) -> list[str]:
+def _fill(sheet: Sheet, copy: SheetCopy, found: dict[QuestionCell, Row | None]) -> list[str]:
     first = next(iter(found))
     top, asked = first.header_row - 1, first.column - 1
     headers = {

@@ -9,7 +9,7 @@ from canon.core.errors import ContractError
 from canon.core.records import Record
 from canon.ingest.skipped import SkipError
 from canon.interfaces.spreadsheet.corrections import choice_for, is_recorded
-from canon.interfaces.spreadsheet.edits import Comparison, Edit, UnmatchedError, lines
+from canon.interfaces.spreadsheet.edits import EditFinder, RowEdit, UnmatchedError, lines
 from canon.interfaces.spreadsheet.rows import Key, Row, rows
 from canon.record.review import DECISION
 from canon.review.choices import Verb, signer
@@ -66,7 +66,7 @@ def import_sheet(run: StoredRun, content: bytes, by: str, options: Options) -> I
     )
 
 
-def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int, Edit], list[str], list[str]]:
+def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int, RowEdit], list[str], list[str]]:
     """With the warnings, and what cannot be matched."""
     try:
         keyed = [(line, Key.parse(line.cells["key"])) for line in lines(content)]
@@ -74,7 +74,7 @@ def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int
         raise _refusal(str(error)) from error
     except SkipError as error:
         raise _refusal(f"The file cannot be read: {error}. Save it as XLSX or CSV.") from error
-    comparison = Comparison(_as_written(reviewed, now, {key._replace(step=None) for _, key in keyed if key}))
+    comparison = EditFinder(_as_written(reviewed, now, {key._replace(step=None) for _, key in keyed if key}))
     problems: dict[str, None] = {}
     for line, key in keyed:
         try:
