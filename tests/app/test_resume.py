@@ -174,7 +174,7 @@ def test_an_escalated_flow_waits_for_a_person(canon):
         == []
     )
     canon("approve", "latest", "--by", "Ada", exits=3)
-    canon("approve", "latest", "--by", "Ada", exits=0)
+    canon("approve", "latest", "--by", "Bob", exits=0)
     canon("replay", "--run-id", "latest", "--recorded", exits=0)
     canon("validate", "db", exits=0)
 

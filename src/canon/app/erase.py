@@ -3,11 +3,13 @@
 import difflib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 
 from canon.app.options import Options
 from canon.audit.decisions import Inventory
 from canon.audit.erasure import Sweep
-from canon.core.errors import ContractError
+from canon.core.errors import CanonError, ContractError
 from canon.core.records import Record
 from canon.ingest import cache
 from canon.record.erasure import ERASURE, Erasure
@@ -33,6 +35,9 @@ class ErasurePlan(Record):
     redacted: tuple[str, ...]
     """The runs of format 1, whose chain can then be verified only around the events that held text."""
     backups: tuple[str, ...]
+    """The copies that migrations left. They are deleted."""
+    copies: tuple[str, ...]
+    """The stores that `backup` and `restore` wrote. The same is erased from each."""
     out_of_reach: tuple[str, ...]
     is_done: bool
     """An earlier erasure has taken all of it."""
@@ -51,7 +56,32 @@ def erase(
     if not reason.strip():
         raise ContractError("bad_usage", "Say why with --reason. The ledger keeps it, so quote no document in it.")
     own = store.find(dataset_id=dataset_id)
-    sweep = Sweep(store.tenant_id, dataset_id, _sources(own, names, dataset_id, store), is_whole=not names)
+    _check_names(own, names, dataset_id, store)
+    plan, failures = _erase_in(own, names, by, reason, options, confirm), []
+    for copy in map(Path, plan.copies):
+        theirs = replace(options, db_path=copy)
+        try:
+            if runs := theirs.store().find(dataset_id=dataset_id):
+                _erase_in(runs, names, by, reason, theirs, lambda plan: None)
+        except CanonError as error:
+            failures.append(f"{copy.parent}: {error.message}")
+    if failures:
+        advice = "Delete each of these folders, or erase again once it can be written to."
+        raise CanonError("backup_not_erased", f"Erased, but not from every backup. {advice} {' '.join(failures)}")
+    return plan
+
+
+def _erase_in(
+    own: list[StoredRun],
+    names: Sequence[str],
+    by: str,
+    reason: str,
+    options: Options,
+    confirm: Callable[[ErasurePlan], None],
+) -> ErasurePlan:
+    store, dataset_id, known = options.store(), own[0].summary.dataset_id, _sources(own)
+    sources = frozenset(source for name in names for source in in_scope(name, known)) if names else frozenset(known)
+    sweep = Sweep(store.tenant_id, dataset_id, sources, is_whole=not names)
     with ExitStack() as held:
         for run in own:
             if run.summary.status is RunStatus.RUNNING:
@@ -77,29 +107,30 @@ def erase(
         plan = _plan(erasure, sweep, own, [journal.run_id for journal in journals], store)
         confirm(plan)
         cache.clear()
-        if not plan.is_done:
+        if sources and not plan.is_done:
             erase_from(
                 store, erasure, sweep.kept | sweep.others, sweep.payloads, journals, ledger[-1].serial if ledger else 0
             )
     return plan
 
 
-def _sources(runs: list[StoredRun], names: Sequence[str], dataset_id: str, store: Store) -> frozenset[str]:
+def _sources(runs: list[StoredRun]) -> tuple[str, ...]:
+    lists = {run.header.dataset.inventory: run for run in runs}
+    return tuple(sorted({name for digest, run in lists.items() for name in Inventory(run.blobs.get(digest)).digests}))
+
+
+def _check_names(runs: list[StoredRun], names: Sequence[str], dataset_id: str, store: Store) -> None:
     if not runs:
         known = ", ".join(sorted({run.dataset_id for run in store.runs()})[:20]) or "none"
         raise ContractError(
             "unknown_dataset", f"Tenant {store.tenant_id!r} has no dataset {dataset_id!r}. It has: {known}."
         )
-    lists = {run.header.dataset.inventory: run for run in runs}
-    sources = tuple(
-        sorted({name for digest, run in lists.items() for name in Inventory(run.blobs.get(digest)).digests})
-    )
+    sources = _sources(runs)
     for name in names:
         if not name.strip() or not in_scope(name, sources):
             close = difflib.get_close_matches(name[:200], sources[:2000], n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
             raise ContractError("unknown_source", f"No run over {dataset_id} had {name!r}.{hint} Nothing was erased.")
-    return frozenset(source for name in names for source in in_scope(name, sources)) if names else frozenset(sources)
 
 
 def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list[str], store: Store) -> ErasurePlan:
@@ -107,9 +138,11 @@ def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list
     same = [e for e in earlier if e.dataset_id == erasure.dataset_id and sweep.sources.issubset(e.sources)]
     is_covered = erasure.steps.keys() <= {run_id for found in same for run_id in found.steps}
     places = sorted({run.header.dataset.location for run in own if run.run_id in erasure.steps})
+    copies = store.backups()
     out_of_reach = (
         *(f"Your own files, in {place}. A run that reads them stores them again." for place in places),
         *(f"The same text in {place}, which has to be erased too." for place in sweep.elsewhere),
+        *(f"The backup {copy.parent}, which is gone or not whole." for copy in copies if not copy.exists()),
         "Bundles, reports, sheets, run directories and copies of the store that were written elsewhere.",
         "What was sent to a chat model's provider.",
     )
@@ -122,6 +155,7 @@ def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list
         unfinished=tuple(unfinished),
         redacted=tuple(erasure.redacted),
         backups=tuple(map(str, store.database.copies())),
+        copies=tuple(str(copy) for copy in copies if copy.exists()),
         out_of_reach=out_of_reach,
         is_done=is_covered and not (erasure.blobs or erasure.decisions or store.database.copies()),
     )

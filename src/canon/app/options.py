@@ -50,8 +50,8 @@ class Options:
     def own_files(self) -> list[Path]:
         """The store and what lies beside it. They are never part of the data."""
         store = self.store_path.resolve()
-        suffixes = ("", ".lock", ".wal", ".journals", ".register", ".register-journal", ".tenants")
-        return [store.with_name(store.name + suffix) for suffix in suffixes]
+        beside = ("lock", "wal", "journals", "register", "register-journal", "erasing.lock", "replaced", "tenants")
+        return [store, *(store.with_name(f"{store.name}.{suffix}") for suffix in beside)]
 
     @property
     def is_strict(self) -> bool:

@@ -81,6 +81,7 @@ class Journals:
     def leads(self, id_prefix: str = "") -> list[Lead]:
         """Newest first. Only a journal that the register does not know is read for this."""
         marks = self._register.marks(id_prefix) if id_prefix else self._register.open_marks()
+        marks = {run_id: mark for run_id, mark in marks.items() if not mark.is_dropped}
         leads = [Lead(mark.started_at, mark.run_id, mark.tenant_id, mark) for mark in marks.values()]
         leads += [self._lead(name) for name in self.run_ids() if name.startswith(id_prefix) and name not in marks]
         return sorted(leads, key=lambda lead: lead[:2], reverse=True)

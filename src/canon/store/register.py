@@ -20,10 +20,10 @@ from canon.store.run import RunSummary
 _SCHEMA = """
 CREATE TABLE runs (
     run_id PRIMARY KEY, tenant_id, started_at, last_index, head, is_entered,
-    dataset_id, dataset_version, dataset_hash, dataset_state
+    dataset_id, dataset_version, dataset_hash, dataset_state, is_dropped
 );
 CREATE INDEX unfinished ON runs (tenant_id, dataset_id, dataset_version, dataset_hash, dataset_state)
-WHERE NOT is_entered;
+WHERE NOT is_entered AND NOT is_dropped;
 CREATE TABLE heads (tenant_id PRIMARY KEY, head);
 CREATE TABLE backups (path PRIMARY KEY);
 """
@@ -44,6 +44,8 @@ class Mark(NamedTuple):
     dataset_version: str
     dataset_hash: str
     dataset_state: str
+    is_dropped: bool = False
+    """A restore left the run out. The mark stays, so that no older journal of it can be taken up."""
 
     @classmethod
     def of(cls, run: RunSummary, last: Event, *, is_entered: bool = False) -> Self:
@@ -64,6 +66,7 @@ class Register:
         with draft._connected() as db:
             db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
         draft.note(marks)
+        draft.path.with_name(f"{draft.path.name}-journal").unlink(missing_ok=True)
         draft.path.replace(self.path)
 
     def note(self, marks: Iterable[Mark] = (), heads: Iterable[tuple[str, str]] = ()) -> None:
@@ -71,24 +74,38 @@ class Register:
         if self.path.exists():
             with self._connected() as db:
                 db.executemany(
-                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-                    "SET last_index = excluded.last_index, head = excluded.head, is_entered = excluded.is_entered",
+                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_index = "
+                    "excluded.last_index, head = excluded.head, is_entered = excluded.is_entered, is_dropped = 0",
                     marks,
                 )
                 db.executemany("REPLACE INTO heads VALUES (?, ?)", heads)
+
+    def restart(self, dropped: Iterable[str], entered: Iterable[tuple[str, str]]) -> None:
+        """After a restore, some runs and the ledgers' later entries are gone. `entered` gives heads and their runs."""
+        with self._connected() as db:
+            db.execute("UPDATE runs SET is_dropped = 0")
+            db.executemany("UPDATE runs SET is_dropped = 1 WHERE run_id = ?", zip(dropped))
+            db.executemany("UPDATE runs SET is_entered = 1, head = ? WHERE run_id = ?", entered)
+            db.execute("DELETE FROM heads")
+
+    def copy_to(self, path: Path) -> None:
+        if self.path.exists():
+            with self._connected() as db, closing(sqlite3.connect(path)) as copy:
+                db.backup(copy)
 
     def marks(self, id_prefix: str = "") -> dict[str, Mark]:
         return self._marks("run_id >= ? AND run_id < ?", id_prefix, f"{id_prefix}\U0010ffff")
 
     def open_marks(self) -> dict[str, Mark]:
         """Of the runs that have not been entered, and of the one that started last."""
-        return self._marks("NOT is_entered") | self._marks("rowid = (SELECT max(rowid) FROM runs)")
+        newest = "rowid = (SELECT rowid FROM runs WHERE NOT is_dropped ORDER BY rowid DESC LIMIT 1)"
+        return self._marks("NOT is_entered AND NOT is_dropped") | self._marks(newest)
 
     def dataset_uses(self, tenant_id: str, dataset_id: str, version: str) -> list[tuple[str, str]]:
         """Each hash and state under which a run that has not been entered uses that version."""
         return self._rows(
             "SELECT DISTINCT dataset_hash, dataset_state FROM runs "
-            "WHERE NOT is_entered AND tenant_id = ? AND dataset_id = ? AND dataset_version = ?",
+            "WHERE NOT is_entered AND NOT is_dropped AND tenant_id = ? AND dataset_id = ? AND dataset_version = ?",
             tenant_id,
             dataset_id,
             version,

@@ -161,7 +161,7 @@ class Store:
 
     def backups(self) -> list[Path]:
         """The DuckDB file of each backup that was made of this store, and of each store that a restore set aside."""
-        return self.register.backups()
+        return [path for path in self.register.backups() if path != self.database.path]
 
     def entered(self, entry: tables.LedgerRun) -> StoredRun:
         @lru_cache(maxsize=1)

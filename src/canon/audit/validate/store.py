@@ -139,7 +139,8 @@ def _journal_problems(
         run = store.journaled(journal, mark)
         kept = {digest for digest, _ in journal.blobs()}
     except FileNotFoundError:
-        if not entered and not store.database.remembered(tables.entered_heads, journal.run_id):
+        is_known_gone = mark and mark.is_dropped
+        if not entered and not is_known_gone and not store.database.remembered(tables.entered_heads, journal.run_id):
             yield lost(journal.run_id).message
         return
     except CanonError as error:

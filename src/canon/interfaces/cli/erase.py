@@ -62,6 +62,7 @@ def _described(plan: "ErasurePlan") -> Iterator[str]:
     yield f"  Results: {plan.results:,}. Decisions on them: {plan.decisions:,}. Runs affected: {plan.runs:,}."
     yield "  The whole cache, which fills again as documents are read."
     yield from (f"  The backup {backup}." for backup in plan.backups)
+    yield from (f"  The same, in the backup {copy}." for copy in plan.copies)
     yield from (f"Run {run_id} is unfinished, and can then no longer go on." for run_id in plan.unfinished)
     if plan.redacted:
         yield f"Runs of Canon 0.1.0 that can then be verified only as redacted: {len(plan.redacted):,}."

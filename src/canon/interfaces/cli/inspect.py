@@ -10,6 +10,7 @@ from canon.interfaces.cli.run_options import Out, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 if TYPE_CHECKING:
+    from canon.audit.validate.store import Validation
     from canon.store.store import Store
 
 
@@ -141,14 +142,19 @@ def validate_db(
 ) -> None:
     """Derive every hash, chain, span and decision again, and print the ledger heads."""
     from canon.audit.validate.store import validate_store
-    from canon.interfaces.cli.show_record import show_validation
 
     with terminal.progress_bar() as progress:
         validation = validate_store(open_store(db_path, None), head, progress)
+    finish_validation(validation, as_json)
+
+
+def finish_validation(validation: "Validation", as_json: bool, **more: str) -> None:
+    from canon.interfaces.cli.show_record import show_validation
+
     if as_json:
         error = {"code": "record_damaged", "message": "; ".join(map(str, validation.problems[:5]))}
         verdict = {"status": "failed", "error": error} if validation.problems else {"status": "ok"}
-        terminal.print_json(verdict | validation.to_json())
+        terminal.print_json(verdict | more | validation.to_json())
     else:
         show_validation(validation)
     raise typer.Exit(1 if validation.problems else 0)

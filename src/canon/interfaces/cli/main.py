@@ -13,6 +13,7 @@ from canon.core.errors import CanonError, ContractError
 from canon.interfaces.cli import (
     agent,
     ask,
+    backup,
     bundle,
     dataset,
     erase,
@@ -63,6 +64,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "export": bundle.export,
         "verify": bundle.verify,
     },
+    "Keep": {"backup": backup.backup, "restore": backup.restore},
     "Watch": {"impact": impact.impact},
     "Prepare": {
         "dataset": dataset.app,

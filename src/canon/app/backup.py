@@ -1,0 +1,103 @@
+"""Backing a store up, and restoring it. Each validates the copy, and a restore destroys nothing."""
+
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from canon.app.options import Options
+from canon.audit.validate.store import Validation, validate_store
+from canon.core.errors import CanonError, ContractError
+from canon.core.operating_system import command_line
+from canon.core.records import Record
+from canon.record.erasure import ERASURE, Erasure
+from canon.store.backup import NAME, copy_into, put_back
+from canon.store.ledger import LedgerEntry, read_entries, whole_ledger
+from canon.store.store import Store
+
+
+class Backup(Record):
+    path: str
+    validation: Validation
+
+
+class Restored(Record):
+    runs: int
+    set_aside: str | None
+    """The folder that holds the store as it was."""
+    from_backup: tuple[str, ...]
+    """Unfinished runs that stand where they stood at the backup."""
+    dropped: tuple[str, ...]
+    """Runs that ended or went on after the backup, and of which no sound journal is left."""
+
+
+def back_up(folder: Path, options: Options) -> Backup:
+    """A copy of a damaged store is kept all the same. Its validation says what is wrong."""
+    store = options.store()
+    with store.reading():
+        pass
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ContractError("already_exists", f"{folder} is not empty. Name a new folder for each backup.")
+    store.create()
+    return Backup(path=str(folder), validation=validate_store(_copied(store, folder), progress=options.progress))
+
+
+def restore(path: Path, options: Options) -> Restored:
+    """`path` is a backup's folder, or the DuckDB file in it."""
+    store = options.store()
+    backup = Store(path / NAME if path.is_dir() else path, store.tenant_id)
+    if not backup.database.exists():
+        raise ContractError("bad_backup", f"{path} holds no whole backup. Name a folder that `canon backup` wrote.")
+    if backup.database.path == store.database.path:
+        raise ContractError("bad_backup", f"{path} is the store itself. Name a folder that `canon backup` wrote.")
+    validation = validate_store(backup, progress=options.progress)
+    for problem in validation.problems:
+        raise CanonError("record_damaged", f"The backup is damaged, so nothing was restored. {problem}")
+    for journal in store.journal_files():
+        if journal.is_held():
+            raise ContractError("run_alive", f"Run {journal.run_id} is running. Let it end, or stop it.")
+    _refuse_if_erased_since(backup, store)
+    aside = None
+    store.database.path.parent.mkdir(parents=True, exist_ok=True)
+    if store.database.exists() or store.journal_files():
+        aside = store.database.beside("replaced") / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}"
+        _copied(store, aside)
+    unfinished = put_back(backup, store)
+    for copy in (*backup.backups(), backup.database.path):
+        store.register.note_backup(copy)
+    return Restored(runs=validation.runs, set_aside=str(aside) if aside else None, **unfinished._asdict())
+
+
+def _refuse_if_erased_since(backup: Store, store: Store) -> None:
+    """A backup that an erasure could not reach would bring the documents back."""
+    erasures: list[Erasure] = []
+    with suppress(CanonError), store.reading() as db:  # A store that is lost cannot say.
+        erasures = [entry.read(Erasure) for entry in read_entries(db, kind=ERASURE)]
+    with backup.reading() as db:
+        entries = whole_ledger(db)
+    runs = {entry.summary.run_id for entry in entries if not isinstance(entry, LedgerEntry)}
+    theirs = [entry.read(Erasure) for entry in entries if isinstance(entry, LedgerEntry) and entry.kind == ERASURE]
+    for erasure in erasures:
+        for run_id in erasure.steps.keys() & {*runs, *backup.journals.run_ids()}:
+            done = {index for other in theirs for index in other.steps.get(run_id, ())}
+            if not done.issuperset(erasure.steps[run_id]):
+                command = command_line("canon", "erase", erasure.dataset_id, *erasure.sources[:20])
+                raise ContractError(
+                    "erased",
+                    f"The backup holds documents that {erasure.by} has since erased, so nothing was restored. Erase "
+                    f"them from it first: {command} --db-path {command_line(backup.database.path)}",
+                )
+
+
+def _copied(store: Store, folder: Path) -> Store:
+    """The store notes the place first, so that an erasure knows of it whatever happens next."""
+    store.register.note_backup(folder.resolve() / NAME)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return copy_into(folder, store)
+    except (OSError, CanonError) as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        cause = error.__cause__ or error
+        if isinstance(cause, OSError):
+            raise CanonError("file_failed", f"Cannot copy the store to {folder}: {cause.strerror}.") from error
+        raise
