@@ -12,6 +12,7 @@ from canon.app.options import Options
 from canon.app.plan import plan_flow
 from canon.app.question_files import Column, QuestionFile, read_questions
 from canon.app.recording import RunRequest
+from canon.app.reuse import earlier_reading
 from canon.app.run import run_flow
 from canon.core.config_files import validate
 from canon.core.errors import ContractError
@@ -22,6 +23,7 @@ from canon.record.each import Each, Unit
 from canon.record.manifest import FlowManifest
 from canon.record.plan import Subject, as_item, parse_subjects
 from canon.record.policy import VerificationPolicy
+from canon.review.examples import learnt_from
 from canon.store.run import StoredRun
 
 PRESET = "review/1"
@@ -84,6 +86,8 @@ class AskRequest:
     each_folder: bool = False
     column_name: str | None = None
     """The header of the file's column of questions, where Canon cannot tell it."""
+    learn_from: str | None = None
+    """A run whose accepted and given quotes become examples."""
 
     @property
     def column(self) -> Column:
@@ -123,14 +127,16 @@ class AskRequest:
         return replace(self, exclude=(*self.exclude, *(f"/{glob.escape(path)}" for path in inside)))
 
 
-def declare(request: AskRequest, data: BoundDataset, tenant_id: str) -> FlowManifest:
+def declare(request: AskRequest, data: BoundDataset, tenant_id: str, guided: Sequence[Subject] = ()) -> FlowManifest:
+    """`guided` stands for the request's subjects, where they have been given examples."""
+    subjects = tuple(guided) or request.subjects
     reader = request.chosen_reader()
     entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
     if request.each and request.each_folder:
         raise ContractError("bad_usage", "Give --each or --each-folder, not both.")
     unit = Unit.FOLDER if request.each_folder else Unit.DOCUMENT if request.each else None
-    each = Each.of(unit, request.subjects) if unit and request.subjects else None
-    asked = each.expand(request.subjects, data.dataset.sources) if each else request.subjects
+    each = Each.of(unit, subjects) if unit and subjects else None
+    asked = each.expand(subjects, data.dataset.sources) if each else subjects
     choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k", "retriever")}
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
     choices["options"] = {"amendments": True} if request.each_folder and asked else None
@@ -173,6 +179,9 @@ def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | 
         column = request.column
         raise ContractError(f"bad_{column}", f"Give at least one {column}, or a file of them with --{column}s.")
     request.chosen_reader()  # A mistyped reader is refused before a large folder is read.
+    store = options.store()
+    guided = learnt_from(store.open(request.learn_from), request.subjects) if request.learn_from is not None else ()
     data = read_data(request.docs, request.include, request.exclude, options)
-    plan = plan_flow(declare(request, data, options.tenant()))
-    return run_flow(RunRequest(plan, policy or POLICY, preset=PRESET), options, data)
+    plan = plan_flow(declare(request, data, options.tenant(), guided))
+    earlier = earlier_reading(plan, store)
+    return run_flow(RunRequest(plan, policy or POLICY, preset=PRESET, replies_from=earlier), options, data)

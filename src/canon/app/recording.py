@@ -43,6 +43,8 @@ class RunRequest:
     child_flow_ids: tuple[str, ...] = ()
     preset: str | None = None
     replay_source: ReplaySource | None = None
+    replies_from: StoredRun | None = None
+    """An earlier run, whose replies serve for identical model calls. This one is no replay of it."""
 
     def header(self, dataset: DatasetRecord, options: Options) -> Header:
         if strict_environment() and self.mode in (RunMode.DRY_RUN, RunMode.UNSAFE):
@@ -56,6 +58,7 @@ class RunRequest:
             check_policy(self.policy)
         if self.nondeterminism_policy:
             self.nondeterminism_policy.check(self.plan.manifest)
+        reused = {"replies_from": self.replies_from.run_id} if self.replies_from else {}
         return Header(
             format=2,
             run_id=options.run_id or str(uuid.uuid4()),
@@ -71,7 +74,7 @@ class RunRequest:
             child_flow_ids=self.child_flow_ids,
             preset=self.preset,
             origin=self.replay_source.origin if self.replay_source else None,
-            platform={**_platform(), **options.labels},
+            platform={**_platform(), **options.labels, **reused},
         )
 
 

@@ -22,7 +22,7 @@ from canon.record.manifest import DatasetDescriptor, FlowManifest
 
 APPROVAL = "approval"
 BUILT_IN = ("answer", "check", "retrieve", "pipeline", APPROVAL)
-_MOST_EXAMPLES = 100
+MOST_EXAMPLES = 100
 
 
 class AnswerType(StrEnum):
@@ -226,8 +226,8 @@ def guided(subject: Subject, answer_type: Json, examples: Json, column: str, nam
     if kind not in tuple(AnswerType):
         raise _bad(column, f"{named}: {unknown('answer_type', str(answer_type), map(str, AnswerType))}.")
     given = examples.splitlines() if isinstance(examples, str) else examples or []
-    if not isinstance(given, list | tuple) or len(given) > _MOST_EXAMPLES:
-        raise _bad(column, f"{named}: examples has to be a list of at most {_MOST_EXAMPLES} passages.")
+    if not isinstance(given, list | tuple) or len(given) > MOST_EXAMPLES:
+        raise _bad(column, f"{named}: examples has to be a list of at most {MOST_EXAMPLES} passages.")
     found = []
     for example in given:
         if isinstance(example, dict) and example.keys() == {"sha256"}:

@@ -48,6 +48,8 @@ class Services:
     updates: Mapping[str, Update] = field(default_factory=dict)
     """By agent: the tasks that can no longer be done as the plan has them."""
     replay_source: ReplaySource | None = None
+    replies: ReplaySource | None = None
+    """Gives its model replies to a run that is not its replay, and nothing else."""
     input_findings: Sequence[Finding] = ()
     """On the integrity of the run's inputs, made before it began."""
     observers: Sequence[Observer] = ()
@@ -181,8 +183,8 @@ class _Execution:
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
         for step in (planned.with_examples(self.journal) for planned in steps):
             job = StepJob(step, task, authority, Receipts(), inputs, update=self.services.updates.get(task.agent))
-            if self.services.replay_source:
-                job = self.services.replay_source.apply(job)
+            if earlier := self.services.replay_source or self.services.replies:
+                job = earlier.apply(job)
             if job.stored and job.update:
                 job = replace(job, authority=Authority.of(self.header, job.update.task, policy.in_doubt))
             if begun := self.past.open.get(step.index):

@@ -40,6 +40,9 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         each: Each = False,
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
+        learn_from: Annotated[
+            str | None, typer.Option(metavar="RUN", help="Take the quotes accepted or given in that run as examples.")
+        ] = None,
         out: Out = None,
         policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
         min_confidence: MinConfidence = None,
@@ -86,6 +89,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             include=tuple(include or ()),
             exclude=tuple(exclude or ()),
             column_name=column_name,
+            learn_from=learn_from,
         ).without(out, policy, steps)
         for warning in request.question_file.warnings:
             terminal.warn(warning)

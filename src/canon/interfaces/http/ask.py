@@ -35,6 +35,8 @@ class _Choices(guard.Body):
     reader: str | None = None
     each: bool = False
     each_folder: bool = False
+    learn_from: str | None = None
+    """A run whose accepted and given quotes become examples for the same questions."""
     policy: str | None = None
     """A file under the data root."""
     min_confidence: float | None = Field(default=None, ge=0, le=1)
