@@ -86,6 +86,8 @@ class JournalFile:
 
     def is_held(self) -> bool:
         """Whether some process is running it."""
+        if not self.path.exists():  # Trying the lock would leave its file behind.
+            return False
         try:
             with self._lock().acquire(timeout=0):
                 return False
