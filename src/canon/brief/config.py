@@ -79,6 +79,7 @@ class Logging(Record):
 
 class OutputConfig(Record):
     output_dir: str | None = None
+    """Stands in for `--out`."""
     output_format: str = "json"
     """A label."""
 
@@ -121,14 +122,17 @@ class PipelineConfig(Record):
     reader: str = "lexical"
     base_url: str | None = None
     max_sentences: int = Field(default=10, ge=1, le=200)
+    """Shared among the topics, each of which gets at least one. Lead-ins and disagreements come on top."""
     retrieval: Contract = Contract(top_k=_TOP_K)
     rerank: Model = RERANK
     """For the local reader."""
     strategy: Annotated[Literal["extractive", "hybrid", "abstractive"], _Lower] = "hybrid"
     backend: Annotated[Literal["simple", "deepseek"], _Lower] = "simple"
+    """`deepseek` makes `llms.deepseek` the chat model."""
     writing: Writing = Writing()
     pipeline: Pipeline = Pipeline()
     model_metadata: ModelMetadata | None = None
+    """Sets a chat model's temperature and token limit. It chooses the model only under `abstractive`."""
     llms: Llms = Llms()
     logging: Logging = Logging()
     output: OutputConfig = OutputConfig()

@@ -68,16 +68,22 @@ class ExecutionConfig:
     determinism_level: DeterminismLevel
     """It has to be the manifest's: the caller says what it expects."""
     verification_policy: VerificationPolicy | None = None
+    """Needed in the live, observe and unsafe modes."""
     non_determinism_policy: NonDeterminismPolicy | None = None
+    """An operator's ceiling on the entropy of a manifest. Its id and `require_justification` are labels."""
     artifact_store: ArtifactStore | None = None
+    """It is given each artifact once the run stops."""
     execution_store: DuckDBExecutionWriteStore | None = None
     execution_read_store: DuckDBExecutionReadStore | None = None
     """Where `resume_run_id` is found. A run goes on in the store where it began."""
     budget: ExecutionBudget | None = None
     observed_run: "ObservedRun | FlowRunResult | None" = None
+    """For the observe mode: another party's result. No step is performed, and every check is made again."""
     parent_flow_id: str | None = None
     child_flow_ids: Sequence[str] | None = None
+    """Recorded in the trace, like the parent's id."""
     observers: Sequence[Observer] | None = None
+    """Each gets every event, once it is on disk."""
     resume_run_id: str | None = None
     strict_determinism: bool = False
     steps: StepSource | None = None

@@ -24,6 +24,7 @@ _MEANINGS = {
 
 
 def derived_claim_grounding(case: Case) -> Iterator[str]:
+    """Each final claim is validated and has enough evidence, its markers match, and the bytes support it."""
     required = case.spec.rules.min_supports_per_claim
     for claim in case.claims.values():
         final = claim.id in case.final_ids
@@ -41,6 +42,7 @@ def derived_claim_grounding(case: Case) -> Iterator[str]:
 
 
 def finalize_present(case: Case) -> Iterator[str]:
+    """The status and the answer are those of the verified claims."""
     outputs = case.outputs(Finalized)
     if len(outputs) != 1:
         yield f"there are {len(outputs)} finalize outputs, not one"
@@ -63,6 +65,7 @@ def finalize_present(case: Case) -> Iterator[str]:
 
 
 def evidence_hashes(case: Case) -> Iterator[str]:
+    """Each evidence file lies inside the run directory, links resolved, and has its digest."""
     missing = None
     for evidence in case.evidence.values():
         start, end = evidence.span
@@ -82,6 +85,7 @@ def evidence_hashes(case: Case) -> Iterator[str]:
 
 
 def support_spans(case: Case) -> Iterator[str]:
+    """Each support's span is in bounds and has its digest."""
     for claim in case.claims.values():
         for support in claim.supports:
             content, (start, end) = case.content(support), support.span

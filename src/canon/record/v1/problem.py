@@ -26,6 +26,7 @@ class Constraints(Record):
     bm25_b: float | None = Field(default=None, ge=0, le=1)
     min_supports_per_claim: PositiveInt = 1
     max_citations: PositiveInt | None = None
+    """It never cuts below that minimum, or below one citation for each side of a conflict."""
     chunk_chars: PositiveInt | None = None
     """A label, like `overlap_chars`: passages are sentences and table rows."""
     overlap_chars: NonNegativeInt | None = None

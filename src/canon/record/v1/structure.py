@@ -64,6 +64,7 @@ def validate_trace(trace: Trace, plan: Plan | None = None) -> list[str]:
 
 
 def core_invariants(case: Case) -> Iterator[str]:
+    """Spec, plan and trace match their ids and each other, and the events are in order."""
     yield from validate_plan(case.plan)
     yield from validate_trace(case.trace, case.plan)
     if (case.plan.spec_id, case.plan.problem) != (case.spec.id, case.spec.description):
@@ -73,6 +74,7 @@ def core_invariants(case: Case) -> Iterator[str]:
 
 
 def tool_linkage(case: Case) -> Iterator[str]:
+    """Each call has one result, which follows it."""
     calls, returns = case.trace.all(ToolCalled), case.trace.all(ToolReturned)
     called_at = {event.call.id: event.idx for event in calls}
     returned = Counter(event.result.call_id for event in returns)
@@ -89,6 +91,7 @@ def tool_linkage(case: Case) -> Iterator[str]:
 
 
 def claim_justifications(case: Case) -> Iterator[str]:
+    """Each support names evidence, a validated claim or a successful call in the trace."""
     for claim in case.claims.values():
         for support in claim.supports:
             if not case.holds(support):
@@ -102,6 +105,7 @@ def claim_justifications(case: Case) -> Iterator[str]:
 
 
 def reasoning_trace(case: Case) -> Iterator[str]:
+    """Claims match their ids, the verify step and the digest in the metadata."""
     claims = case.claims.values()
     yield from (f"{claim.id} does not match its id" for claim in claims if claim.id != claim.content_id())
     if case.trace.metadata.get("reasoning_sha256") != reasoning_hash(claims):
@@ -116,6 +120,7 @@ def reasoning_trace(case: Case) -> Iterator[str]:
 
 
 def insufficient_reasoning(case: Case) -> Iterator[str]:
+    """There is a final claim or an insufficiency output, not both."""
     claimed, abstained = bool(case.final_ids), bool(case.outputs(Insufficient))
     if claimed and abstained:
         yield "there is both a final claim and a finding of insufficient evidence"
@@ -124,6 +129,7 @@ def insufficient_reasoning(case: Case) -> Iterator[str]:
 
 
 def required_steps(case: Case) -> Iterator[str]:
+    """All five steps finished. Insufficiency stands for `derive`."""
     kinds = {node.id: node.kind for node in case.plan.nodes}
     done = {
         (kinds.get(event.step_id), "derive" if isinstance(event.output, Insufficient) else event.output.type)
