@@ -16,8 +16,8 @@ from tests.promises.test_v1_wide import EXPECTED, FINISHED, WIDE, assert_still
 
 SOURCE = Path(__file__).parents[2] / "src" / "canon"
 READING_CODE = ("readers", "index", "ingest", "models")
-NAMES_FOR_OPTIONS = ("__init__.py", "contract.py", "catalog.py")
-"""These only name the modes and the models, which the command line lists in its help."""
+NAMES_FOR_OPTIONS = ("__init__.py", "contract.py", "catalog.py", "custom.py")
+"""These only name the modes, the models and the user's functions, which the command line lists in its help."""
 DRIVER = """
 import contextlib, io, json, sys
 from canon.interfaces.cli import main
