@@ -24,8 +24,8 @@ _MAX_TITLE_CHARS = 200
 _MAX_KEY_CHARS = 120
 _MAX_ROW_WEIGHT = 1000
 _BYTES_A_CELL = 32
-_OF_RESULTS = {"other_citations", "span_start", "span_end", "claim_id"}
-"""Columns of the sheets that `--out` writes."""
+_OF_RESULTS = {"other_citations", "nearest", "confidence", "quote"}
+"""Columns of the sheets that `--out` writes. None of them is hidden there."""
 
 
 def table(cells: Sequence[Sequence[str | Cell]], has_header: bool | None = None) -> Iterator[Part]:
