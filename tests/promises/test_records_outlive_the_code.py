@@ -1,6 +1,5 @@
 """Stored runs under a later Canon: a copy of the source whose readers are gone, and whose classes have grown."""
 
-import gzip
 import json
 import os
 import re
@@ -12,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.flows import ABSENT, NOTICE, write_documents
-from tests.promises.test_v1_wide import EXPECTED, FINISHED, WIDE, assert_still
+from tests.promises.test_wide import RELEASES, assert_still
 
+FIRST = RELEASES[0]
 SOURCE = Path(__file__).parents[2] / "src" / "canon"
 READING_CODE = ("readers", "index", "ingest", "models")
 NAMES_FOR_OPTIONS = ("__init__.py", "contract.py", "catalog.py", "custom.py")
@@ -85,11 +85,10 @@ def assert_stands(later_canon, runs, validation):
 
 
 def test_runs_of_format_1(later_canon, monkeypatch):
-    shutil.copytree(WIDE, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("docs", "bundles"))
-    Path("runs.duckdb").write_bytes(gzip.decompress(Path("runs.duckdb.gz").read_bytes()))
+    FIRST.unpack()
     monkeypatch.setenv("CANON_DB_PATH", "runs.duckdb")
-    runs = [(run["tenant"], run["printed"] | {"run_id": run["run_id"]}) for run in FINISHED]
-    assert_stands(later_canon, runs, EXPECTED["validation"])
+    runs = [(run["tenant"], run["printed"] | {"run_id": run["run_id"]}) for run in FIRST.finished]
+    assert_stands(later_canon, runs, FIRST.expected["validation"])
 
 
 def test_runs_of_today(later_canon, canon):
@@ -103,7 +102,7 @@ def test_runs_of_today(later_canon, canon):
 
 def test_directories_of_reason_and_agent(later_canon, canon):
     for kind in ("reason", "agent"):
-        shutil.copytree(WIDE / kind / "local", kind)
+        shutil.copytree(FIRST.folder / kind / "local", kind)
     reasoned, briefed = later_canon(("reason", "replay", "--trace", "reason/trace.jsonl"), ("agent", "replay", "agent"))
     assert reasoned["replayed_trace_fingerprint"] == Path("reason/fingerprint.txt").read_text().strip()
     assert briefed["replay"] == "MATCH"

@@ -1,4 +1,4 @@
-"""What a release has stored opens in every later one. Each `vN` folder was made by a release, and never changes."""
+"""What 0.1.0 has stored opens in every later release. The folder `v1` never changes."""
 
 import json
 import shutil
@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 
-@pytest.fixture(autouse=True, params=sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda path: path.name)
-def stored(request, monkeypatch):
-    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+@pytest.fixture(autouse=True)
+def stored(monkeypatch):
+    shutil.copytree(Path(__file__).with_name("v1"), ".", dirs_exist_ok=True)
     monkeypatch.setenv("CANON_DB_PATH", "runs.duckdb")
     monkeypatch.setenv("CANON_MODEL_DIR", "no models")
 

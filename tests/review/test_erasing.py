@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from tests.promises.test_v1_wide import EXPECTED, WIDE
+from tests.promises.test_wide import RELEASES
 from tests.review.conftest import NOTICE, RENT
 from tests.review.test_deciding import FOURTEEN, A, B
 
@@ -124,15 +124,15 @@ def test_a_kill_leaves_it_all_done_or_not_begun(ask, canon, canon_process, docs,
 
 
 def test_runs_of_the_first_release_are_redacted(canon):
-    shutil.copytree(WIDE / "runs.duckdb.journals", ".canon/runs.duckdb.journals")
-    Path(".canon/runs.duckdb").write_bytes(gzip.decompress((WIDE / "runs.duckdb.gz").read_bytes()))
+    shutil.copytree(RELEASES[0].folder / "runs.duckdb.journals", ".canon/runs.duckdb.journals")
+    Path(".canon/runs.duckdb").write_bytes(gzip.decompress((RELEASES[0].folder / "runs.duckdb.gz").read_bytes()))
     texts = ("rent of the flat is 900", "return all keys", "Dogs are not allowed in")
     assert "event_log" in holders(*texts)
     for tenant, dataset in (("local", "docs"), ("local", "notes"), ("branch", "docs")):
         canon("erase", dataset, "flat.md", *ERASE[3:], "--tenant-id", tenant, exits=0)
     assert not holders(*texts)
-    canon("validate", "db", "--head", EXPECTED["validation"]["ledgers"]["local"]["head"], exits=0)
-    run = next(run for run in EXPECTED["runs"] if len(run["printed"]["results"]) > 5)
+    canon("validate", "db", "--head", RELEASES[0].expected["validation"]["ledgers"]["local"]["head"], exits=0)
+    run = next(run for run in RELEASES[0].expected["runs"] if len(run["printed"]["results"]) > 5)
     before, after = run["printed"]["results"], canon("inspect", "run", run["run_id"], "--json").json["results"]
     for old, new in zip(before, after, strict=True):
         is_erased = any(cited["source"] == "flat.md" for cited in old["citations"])

@@ -1,10 +1,10 @@
-"""Makes `v1/wide`. It runs under release 0.1.0 alone (commit 26a82c9), on Linux, and is kept to show what is in there.
+"""Makes `vN/wide`, one record of every kind, when a release freezes a format. It runs on Linux, with the models pulled.
 
-    PYTHONPATH=CHECKOUT CHECKOUT/.venv/bin/python make_v1_wide.py /srv/review OUT
+    python -m tests.promises.make_wide /srv/review tests/promises/vN/wide
 
-CHECKOUT is that commit, with its models pulled. The runs are made in the first folder, which must be new, and whose
-name they record. Unfinished runs name their documents through /proc/self/cwd, because 0.1.0 looks for them again at
-the absolute path that it stored, and they have to finish in a copy. The documents are invented.
+The runs are made in the first folder, which must be new, and whose name they record. Unfinished runs name their
+documents through /proc/self/cwd, because they store an absolute path and have to finish in a copy. The documents are
+invented. An earlier fixture was made by this file as it stood in the commit that added that fixture.
 """
 
 import gzip
@@ -18,13 +18,13 @@ import subprocess
 import sys
 import tempfile
 from contextlib import chdir, contextmanager, redirect_stdout
-from importlib.metadata import version
 from pathlib import Path
 
 import duckdb
 
 from tests.flows import OUTSIDE_WORLD, answer, write_flow
 from tests.ingest.files import docx, lines, paragraph, pdf
+from tests.ingest.pages.drawing import photo, saved
 from tests.scripted_model import ScriptedModel, answers, claim, say, verdict
 
 NOTES = {
@@ -47,6 +47,13 @@ DOCS = NOTES | {
     "suppliers.jsonl": '{"id": "tarnwick", "text": "Tarnwick Software has its head office in Leeds."}\n'
     '{"id": "cleaning", "title": "Cleaning", "text": "The windows are cleaned on Fridays."}\n',
     "scan.pdf": pdf(""),
+}
+LEASES = {
+    "east/lease.txt": "1. The notice period is 30 days.\n\n2. The rent of the flat is 900 EUR.\n",
+    "east/amendment-1.txt": "Amendment No. 1\n\nClause 1 is replaced: the notice period is 45 days.\n",
+    "north.png": saved(photo(lines("The notice period is 14 days.")), "PNG"),
+    "south.txt": "The notice period is 60 days. The rent of the flat is 700 EUR. It is due monthly.\n",
+    "west.txt": "The notice period is 90 days. The rent of the flat is 800 EUR.\n",
 }
 STEPS = """def rates(step):
     rate = step.call("rate", lambda: 1.25, source="external_oracle")
@@ -72,7 +79,7 @@ GATE = {"uses": "approval", "with": {"message": "May the review go on?"}}
 TOO_COSTLY = {"max_rule_cost": 1}
 REFERRAL = TOO_COSTLY | {"escalate_on": ["verification_cost_budget"]}
 MOVABLE = "/proc/self/cwd/notes"
-PRINTED = ("status", "plan_hash", "trace_hash", "certifiable", "skipped", "pending", "results", "tasks")
+PRINTED = ("status", "plan_hash", "trace_hash", "certifiable", "skipped", "pending", "results", "tasks", "review")
 
 labels = {}
 """For each label, the tenant and the run's id."""
@@ -189,10 +196,31 @@ def replays():
     record("replay against", "replay", "--run-id", labels["local pdf and word"][1], "--against", "newer", exits=2)
 
 
+def reviews():
+    """Every verb and state of a review, over an amendment and an erasure, with a workbook that is still out."""
+    write("leases", LEASES)
+    write(".", {"questions.csv": f"question,answer_type\n{NOTICE},duration\n{RENT},amount\n"})
+    ask = ("ask", "leases", "--questions", "questions.csv", "--each-folder", *LEXICAL)
+    first, by = record("reviewed", *ask), ("--by", "Legal")
+    for scope in ("east", "north.png", "south.txt", "west.txt"):
+        canon("review", "accept", first, "q1", "--scope", scope, *by)
+    correct = ("review", "correct", first, "q2", *by, "--scope")
+    canon(*correct, "south.txt", "--answer", "700 EUR a month", "--quote", "It is due monthly.", "--note", "Both.")
+    canon(*correct, "west.txt", "--status", "insufficient")
+    canon("review", "reopen", first, "q1", "--scope", "north.png", *by)
+    canon("review", "sign", first, "--by", "Head of Legal")
+    write("leases", {"south.txt": LEASES["south.txt"].replace("700", "750")})
+    second = record("amended", *ask, "--learn-from", first)
+    canon("review", "confirm", second, "q1", "--scope", "south.txt", *by)
+    canon("erase", "leases", "west.txt", "--reason", "On request.", "--yes", *by)
+    canon("review", "sign", second, "--by", "Head of Legal")
+    canon("report", second, "--out", "amended.xlsx")
+
+
 def bundles():
     canon("keygen", "--out", "signer")
     Path("bundles").mkdir()
-    for label in ("local pdf and word", "chat ask", "lexical brief", "chat brief"):
+    for label in ("local pdf and word", "chat ask", "lexical brief", "chat brief", "reviewed", "amended"):
         for kind, key in (("unsigned", ()), ("signed", ("--key", "signer.key"))):
             canon("export", labels[label][1], "--out", f"bundles/{label.replace(' ', '-')}.{kind}.zip", *key)
 
@@ -230,7 +258,7 @@ def views():
     with duckdb.connect("runs.duckdb", read_only=True) as db:
         db.execute("SET TimeZone = 'UTC'")
         found = {}
-        for view in ("runs", "results", "citations", "findings", "events"):
+        for view in ("runs", "results", "citations", "findings", "reviews", "signatures", "events"):
             rows = db.sql(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM {view} ORDER BY ALL").fetchall()
             found[view] = {"columns": db.table(view).columns, "rows": rows}
     events, place = {}, found["events"]["columns"].index("run_id")
@@ -241,14 +269,18 @@ def views():
     return found
 
 
+def printed(run):
+    return {key: run[key] for key in PRINTED}
+
+
 def describe(label, tenant, run_id):
-    """What 0.1.0 prints of a run, what it prints on finishing it, and what it makes of replaying it."""
+    """What this release prints of a run, what it prints on finishing it, and what it makes of replaying it."""
     shown = canon("inspect", "run", run_id, "--tenant-id", tenant)
-    run = {"label": label, "tenant": tenant, "run_id": run_id, "printed": {key: shown[key] for key in PRINTED}}
+    run = {"label": label, "tenant": tenant, "run_id": run_id, "printed": printed(shown)}
     if Path(f"runs.duckdb.journals/{run_id}.jsonl").exists():
         command = ["approve", "--by", "Head of Legal"] if shown["pending"] else ["resume", "--steps", "steps.py"]
         done = canon(*command, run_id)
-        run["finish"] = {"command": command, "printed": {key: done[key] for key in PRINTED}}
+        run["finish"] = {"command": command, "printed": printed(done)}
     replayed = canon("replay", "--recorded", "--run-id", run_id, "--tenant-id", tenant, exits=None)
     run["replay"] = {key: replayed.get(key) for key in ("verdict", "trace_hash", "error")}
     return run
@@ -266,7 +298,6 @@ def expected():
 
 
 def main(work, out):
-    assert version("canon-flows") == "0.1.0"
     work.mkdir()
     os.environ |= {"CANON_DB_PATH": "runs.duckdb", "CANON_CACHE_DIR": str(work / "cache")}
     with chdir(work), ScriptedModel(chat) as model, ScriptedModel() as writer:
@@ -277,10 +308,22 @@ def main(work, out):
         flows(writer)
         decisions()
         replays()
+        reviews()
         bundles()
         directories(model, writer)
         unfinished()
-    scraps = ("cache", "artifacts", "newer", "flow.json", "policy.json", "signer.key", "*.lock", "__pycache__")
+    scraps = (
+        "cache",
+        "artifacts",
+        "newer",
+        "leases",
+        "questions.csv",
+        "flow.json",
+        "policy.json",
+        "signer.key",
+        "*.lock",
+        "__pycache__",
+    )
     shutil.copytree(work, out, ignore=shutil.ignore_patterns(*scraps))
     (out / "spec.json").unlink()
     shutil.rmtree(work)
