@@ -102,3 +102,14 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def firefox():
+    from tests.firefox import started
+
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs Firefox on PATH")
+    with started(program) as tab:
+        yield tab
+    assert tab.logged == []

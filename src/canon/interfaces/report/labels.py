@@ -1,5 +1,7 @@
 """The record's terms, for a reader who is no programmer."""
 
+from collections.abc import Iterable
+
 from canon.audit.diff.comparison import ReplayVerdict
 from canon.checks.registry import MEANINGS
 from canon.record.claims import Finding, Status
@@ -60,19 +62,36 @@ ORIGINS = {
     ReplayKind.OBSERVED: "This checks again, under its own rules,",
 }
 
-FORMS = {
-    ReplayKind.LIVE: "repeats, on the documents as they were then found,",
-    ReplayKind.RECORDED: "derives again, from the record alone,",
-    ReplayKind.AGAINST: "puts to other documents the questions of",
-    ReplayKind.OBSERVED: "checks again, under its own policy,",
-}
-
 VERDICTS = {
     ReplayVerdict.ACCEPTABLE: "Nothing differs.",
-    ReplayVerdict.ACCEPTABLE_WITH_WARNINGS: "There are differences, and the first run allows them.",
-    ReplayVerdict.UNACCEPTABLE: "There are differences that the first run does not allow.",
-    ReplayVerdict.NON_CERTIFIABLE: "The replay cannot be certified.",
+    ReplayVerdict.ACCEPTABLE_WITH_WARNINGS: "It differs only in ways that the earlier review's rules allow.",
+    ReplayVerdict.UNACCEPTABLE: "It does not reproduce the earlier review.",
+    ReplayVerdict.NON_CERTIFIABLE: "It cannot be certified as reproducing the earlier review.",
 }
+
+_DIFFERENCES = {
+    "the documents": "dataset",
+    "the questions or settings": "plan_hash",
+    "how text is taken from the files": "environment_fingerprint",
+    "the rules for accepting an answer": "verification_policy_fingerprint",
+    "your organisation's own program, or what it gave": "step_code artifacts",
+    "the passages that were considered": "evidence",
+    "the answers or how they were reached": "events statuses failed_steps",
+    "new text that bears on an answer": "new_evidence",
+    "how many answers stayed the same": "claim_overlap",
+    "how often the sources disagree": "contradiction_delta",
+    "the use of outside services": "entropy non_certifiable",
+    "how the review ended": "status arbitration_decision",
+}
+_DIFFERS = {key: words for words, keys in _DIFFERENCES.items() for key in keys.split()}
+
+CHANGES = {
+    "added": "was added",
+    "removed": "was removed",
+    "edited": "was edited",
+    "new_evidence": "has new text on this",
+}
+"""What has happened to a document since a decision."""
 
 DECISIONS = {Decision.PASS: "Passed", Decision.ESCALATE: "Referred to a person", Decision.FAIL: "Refused"}
 
@@ -91,12 +110,12 @@ USES = {
 }
 
 MILESTONES = {
-    EventType.RUN_START: "The run started.",
-    EventType.RUN_WAITING: "The run paused for approval.",
+    EventType.RUN_START: "The review started.",
+    EventType.RUN_WAITING: "The review paused for approval.",
     EventType.HUMAN_INTERVENTION: "A person's decision was recorded.",
-    EventType.EXECUTION_INTERRUPTED: "The run was interrupted.",
-    EventType.RUN_RESUMED: "The run was resumed.",
-    EventType.RUN_END: "The run ended.",
+    EventType.EXECUTION_INTERRUPTED: "The review was interrupted.",
+    EventType.RUN_RESUMED: "The review was resumed.",
+    EventType.RUN_END: "The review ended.",
 }
 
 _EDITION_1 = {
@@ -117,6 +136,10 @@ _EDITION_1 = {
 _MEANINGS = MEANINGS | {check: meaning for meaning, checks in _EDITION_1.items() for check in checks.split()}
 CHECKS = {check: meaning[0].upper() + meaning[1:] for check, meaning in _MEANINGS.items()}
 """What each check makes sure of. Any other is shown by its name."""
+
+
+def differences(keys: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(_DIFFERS.get(key, "how the review was set up") for key in keys))
 
 
 def reader(name: str) -> str:

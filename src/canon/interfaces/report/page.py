@@ -2,36 +2,46 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from canon.audit.diff.comparison import compare
 from canon.interfaces.report import flow_diagram, labels, quotes
+from canon.interfaces.report.approvals import Matter
+from canon.interfaces.report.grid import Grid
 from canon.interfaces.report.templating import templates
+from canon.interfaces.report.wording import natural
 from canon.record.claims import Finding, Outcome, Status
+from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.history import StepRecord, StepVerdict
-from canon.review.results import Run
+from canon.record.output import Decision
+from canon.record.plan import ExecutionPlan
+from canon.review.results import Reviewed, Run
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
 
 def render(run: StoredRun, original: StoredRun | None = None) -> str:
     """With the run that it replays, the page also shows the answers before and after."""
-    contents = _Contents.of(run)
-    citations = [citation for result in contents.results for citation in result.citations]
+    reviewed = Reviewed(run)
+    contents, grid = _Contents.of(reviewed), Grid.of(run.header.plan)
+    citations = [citation for result in contents.results.values() for citation in result.leading.citations]
     sources = quotes.sources(citations, run.blobs)
+    erasures = ((entry.read(Erasure), entry.recorded_at) for entry in run.read_entries(ERASURE))
     page = templates().get_template("report.html")
     return page.render(
         run=Run.outline(run),
         header=run.header,
         summary=run.summary,
-        standing=run.standing,
         contents=contents,
-        matrix=_Matrix.of(contents.results),
+        results=_in_order(contents.results, grid),
+        not_reached=_not_reached(run.header.plan, contents.results),
+        signatures=reviewed.summary().signatures,
+        erasures=[(erasure, at) for erasure, at in erasures if erasure.steps.get(run.run_id)],
+        grid=grid,
         comparison=compare(original, run) if original else None,
         sources=list(sources.values()),
         source_numbers={document: number for number, document in enumerate(sources)},
-        cited={citation.source: citation for citation in citations},
+        cited={cited.source: cited for cited in sorted(citations, key=lambda cited: natural(cited.source))},
         picture=flow_diagram.draw(run.header.plan),
         box_size=(flow_diagram.WIDTH, flow_diagram.HEIGHT),
         timeline=_timeline(run, contents),
@@ -49,55 +59,67 @@ class _Work:
 
 @dataclass
 class _Contents:
-    """A finding or a decision that has no result is about the run as a whole."""
-
-    results: list[Result] = field(default_factory=list)
+    results: dict[int, Result] = field(default_factory=dict)
+    """By step."""
+    states: Counter[str] = field(default_factory=Counter)
+    """How far people have got with them."""
     work: defaultdict[str, _Work] = field(default_factory=lambda: defaultdict(_Work))
     checks: defaultdict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
     objections: list[tuple[Result | None, Finding]] = field(default_factory=list)
-    approvals: list[tuple[Result | None, StepVerdict]] = field(default_factory=list)
+    """One without a result is to the run as a whole."""
+    decision: Decision | None = None
+    """The policy's worst, counting what still waits for a person."""
+    approvals: list[Matter] = field(default_factory=list)
+    awaited: Matter | None = None
 
     @classmethod
-    def of(cls, run: StoredRun) -> "_Contents":
-        contents, history = cls(), run.history()
+    def of(cls, reviewed: Reviewed) -> "_Contents":
+        run = reviewed.run
+        contents, history, pending = cls(), run.history(), run.standing.pending
         for record in history.steps_so_far():
             if run.summary.mode is not RunMode.DRY_RUN:
-                contents._add_step(record, Result.of(record, run.blobs))
-        for review in history.flow.values():
-            contents._add_review(review, None)
+                contents._add_step(record, reviewed.result(record))
+            if pending and pending.step_index == record.step.index:
+                contents.awaited = Matter.of(record.review, record)
+        for verdict in history.flow.values():
+            contents._add_verdict(verdict)
+            if pending and pending.step_index is None:
+                contents.awaited = Matter.of(verdict)
         return contents
 
     def _add_step(self, record: StepRecord, result: Result) -> None:
-        self.results.append(result)
+        self.results[result.step_index] = result
+        if result.review and result.status is not Status.ERASED:
+            self.states[result.review.state] += 1
         work = self.work[result.agent]
         work.started_at, work.ended_at = work.started_at or record.started_at, record.ended_at or work.ended_at
         work.statuses[result.status] += 1
-        self._add_review(record.review, result)
+        self._add_verdict(record.review, record)
 
-    def _add_review(self, review: StepVerdict, result: Result | None) -> None:
-        if review.approval:
-            self.approvals.append((result, review))
-        if review.judgement:
-            self.objections += [(result, found) for found in review.judgement.objections]
-            for found in review.judgement.findings:
+    def _add_verdict(self, verdict: StepVerdict, record: StepRecord | None = None) -> None:
+        if verdict.approval:
+            self.approvals.append(Matter.of(verdict, record))
+        if judgement := verdict.judgement:
+            self.decision = Decision.worst({judgement.decision, self.decision or Decision.PASS})
+            result = self.results[record.step.index] if record else None
+            self.objections += [(result, found) for found in judgement.objections]
+            for found in judgement.findings:
                 self.checks[labels.CHECKS.get(found.check, found.check)][found.outcome] += 1
 
 
-class _Matrix(NamedTuple):
-    questions: list[str]
-    rows: dict[str, dict[str, Result]]
-    """By document, then by question."""
+def _in_order(results: dict[int, Result], grid: Grid | None) -> list[Result]:
+    """As the grid reads, and then the rest."""
+    placed = [index for _, steps in grid.rows for index in steps if index is not None] if grid else []
+    return [results[index] for index in dict.fromkeys([*placed, *results]) if index in results]
 
-    @classmethod
-    def of(cls, results: list[Result]) -> "_Matrix | None":
-        """There is one where a question was put to more than one document, and most cells have a result."""
-        rows: dict[str, dict[str, Result]] = {}
-        for result in results:
-            if result.question and result.scope and result.uses in ("answer", "check"):
-                rows.setdefault(result.scope, {}).setdefault(result.question, result)
-        asked = Counter(result.question for result in results if result.question and result.scope in rows)
-        cells = sum(map(len, rows.values()))
-        return cls(list(asked), rows) if len(asked) < cells >= len(asked) * len(rows) / 2 else None
+
+def _not_reached(plan: ExecutionPlan, results: dict[int, Result]) -> list[tuple[str, list[str]]]:
+    """Each question or step that has no result, with the documents for which it has none."""
+    left: dict[str, list[str]] = {}
+    for step in plan.steps:
+        if step.index not in results:
+            left.setdefault(step.subject.text or step.agent, []).extend(filter(None, [step.subject.scope]))
+    return [(asked, sorted(scopes, key=natural)) for asked, scopes in left.items()]
 
 
 def _timeline(run: StoredRun, contents: _Contents) -> list[tuple[str, str]]:

@@ -33,7 +33,6 @@ def sources(citations: Iterable[Citation], blobs: Blobs) -> dict[str, Json]:
     reach = _MOST if fits else max(_LEAST, _CONTEXT_BYTES // (2 * sum(map(len, spans.values()))))
     return {
         key: {
-            "source": document.source,
             "size": len(document.text),
             "pages": document.outline.pages,
             "pieces": [(*piece, document.slice(piece)) for piece in _around(spans[key], document.text, reach)],

@@ -7,19 +7,17 @@ from base64 import b64encode
 from datetime import datetime
 from functools import cache, partial
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from canon.interfaces.report import labels, quotes
-
-_CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
+from canon.interfaces.doubt import doubt
+from canon.interfaces.report import labels, quotes, wording
 
 
 @cache
-def templates(*packages: str) -> Environment:
-    """The report's templates, and those in the `templates` folder of these packages, which may extend base.html."""
+def templates() -> Environment:
     environment = Environment(
-        loader=ChoiceLoader([PackageLoader(package) for package in (*packages, __package__)]),
+        loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
@@ -28,7 +26,12 @@ def templates(*packages: str) -> Environment:
         auto_reload=False,
     )
     environment.filters |= {
+        "cause": wording.cause,
         "counted": _counted,
+        "doubt": doubt,
+        "name_parts": re.compile(r"(/|\.\w+$)").split,
+        "plain": wording.plain,
+        "why_skipped": wording.why_skipped,
         "csp_hash": _csp_hash,
         "figure": "{:,}".format,
         "moment": _moment,
@@ -41,10 +44,7 @@ def templates(*packages: str) -> Environment:
 
 
 def _visible(value: object) -> object:
-    """A control character is shown by its Unicode picture, such as ␛."""
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return _CONTROLS.sub(lambda found: chr(0x2400 + ord(found[0])), value)
-    return value
+    return wording.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _csp_hash(content: str) -> Markup:
@@ -53,7 +53,7 @@ def _csp_hash(content: str) -> Markup:
 
 def _moment(timestamp: str) -> str:
     at = datetime.fromisoformat(timestamp)
-    return f"{at.day} {at:%B %Y, %H:%M:%S} UTC"
+    return f"{at.day} {at:%B %Y, %H:%M} UTC"
 
 
 def _counted(number: int, noun: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.accessibility import serious_faults
+from tests.firefox import ENTER
 from tests.flows import ABSENT, NOTICE, RENT, write_documents
 from tests.ingest import files
 from tests.interfaces.http.workspace.steps import LEASES, LEXICAL, choose, press
@@ -52,7 +53,7 @@ def test_from_upload_to_signed_bundle(canon, serve, visit):
             page.get_by_role("button", name=label).first.click()
         download.value.save_as(label + Path(download.value.suggested_filename).suffix)
     canon("verify", "Bundle.zip", exits=0)
-    assert NOTICE in Path("Report.html").read_text("utf-8") and Path("Workbook.xlsx").read_bytes().startswith(b"PK")
+    assert "Ada" in Path("Report.html").read_text("utf-8") and Path("Workbook.xlsx").read_bytes().startswith(b"PK")
     results = canon("review", "show", "latest", "--json", exits=0).json["results"]
     accepted = [(r["id"], r["scope"], r["review"]["by"]) for r in results if r["review"]["state"] == "accepted"]
     assert accepted == [("term", "lease-1.txt", "Ada"), ("art", "lease-1.txt", "Ada")]
@@ -81,6 +82,20 @@ def test_text_selected_on_a_page_corrects_the_answer(canon, folder, serve, visit
     expect(page.locator(".outcome")).to_contain_text("Canon had found")
     review = canon("review", "show", "latest", "--json").json["results"][0]["review"]
     assert [(cited["quote"], cited["page"]) for cited in review["citations"]] == [(again, 2)]
+
+
+def test_a_page_can_be_quoted_in_firefox(canon, folder, serve, firefox):
+    lease = files.pdf(files.lines("The notice period is 30 days.", "Fortnightly."))
+    canon("ask", folder({"lease.pdf": lease}, "pdfs"), NOTICE, *LEXICAL, exits=0)
+    firefox.open(f"{serve().base_url}#latest")
+    firefox.click(".cell:has(.said)")
+    assert firefox.text(".page:has(img) .quote").startswith("The notice period is")
+    firefox.click(".layer > span:last-child", times=2)
+    firefox.click(".use:not([hidden])")
+    firefox.type(ENTER)
+    firefox.find("dialog[open] input")
+    firefox.type(f"Ada{ENTER}")
+    assert firefox.text(".cell[data-tone=corrected] .said") == "Fortnightly"
 
 
 def test_text_stays_text_and_a_search_can_be_quoted(canon, folder, serve, visit):

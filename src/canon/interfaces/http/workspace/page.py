@@ -50,5 +50,10 @@ def session(caller: Calling) -> dict[str, Json]:
         "root": access.root.name,
         "readers": [(name, labels.reader(name)) for name in access.readers],
         "upload_limit": settings().max_upload_bytes if caller.may_upload else 0,
-        "labels": {"results": labels.STATUSES, "runs": labels.RUNS, "reviews": labels.REVIEWS},
+        "labels": {
+            "results": labels.STATUSES,
+            "runs": labels.RUNS,
+            "reviews": labels.REVIEWS,
+            "changes": labels.CHANGES,
+        },
     }

@@ -129,11 +129,9 @@ function decision({ review, found, citations }) {
     headline(found) !== headline(review) && ["Canon had found: ", h("bdi", headline(found))]);
 }
 
-const KINDS = { added: "was added", removed: "was removed", edited: "was edited", new_evidence: "has new text on this" };
-
 function whatChanged(review) {
   const change = ({ source, kind, removed, added }) => h("div.change",
-    h("p", h("strong", fileName(source)), ` ${KINDS[kind]}.`),
+    h("p", h("strong", fileName(source)), ` ${session.labels.changes[kind]}.`),
     removed.map((text) => h("del", { dir: "auto" }, text)), added.map((text) => h("ins", { dir: "auto" }, text)));
   const earlier = [h("bdi", review.by), ` ${review.was === "corrected" ? "gave" : "accepted"} `, h("q", h("bdi", headline(review))), ` on ${moment(review.at)}.`];
   return notice("stale", "Decided before the documents changed.", earlier, review.changes.map(change));

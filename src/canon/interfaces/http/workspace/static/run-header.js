@@ -52,10 +52,13 @@ export function runHeader(view) {
     const [file] = sheet.files;
     const body = await file.arrayBuffer();
     sheet.value = "";
-    const { accepted, corrected, reopened } = await send(`api/v1/runs/${view.id}/review/import`, { query: { by: await reviewer() }, body });
+    const imported = await send(`api/v1/runs/${view.id}/review/import`, { query: { by: await reviewer() }, body });
     await view.refresh();
-    const said = `${figure(accepted)} accepted, ${figure(corrected)} corrected and ${figure(reopened)} reopened.`;
-    await dialog({ title: "The workbook was recorded", body: h("p", said), action: "Close", mayLeave: false, submit: () => say(said) });
+    const counts = ["accepted", "corrected", "confirmed", "reopened"].filter((kind) => imported[kind]).map((kind) => `${figure(imported[kind])} ${kind}`);
+    const said = counts.length ? `Results: ${counts.join(", ")}.` : "It holds no decision that Canon did not have.";
+    const warnings = imported.warnings.map((warning) => h("p.caution", warning));
+    const title = counts.length ? "The workbook was recorded" : "Nothing was recorded";
+    await dialog({ title, body: [h("p", said), warnings], action: "Close", mayLeave: false, submit: () => say(said) });
   }
 
   function update() {
@@ -78,5 +81,5 @@ function signature({ by, at, note, states, is_current }) {
   const left = states.open + states.stale;
   return h(`li.${is_current ? "accepted" : "outdated"}`,
     h("strong", "Signed by ", h("bdi", by)), ` on ${moment(at)}`, left > 0 && `, with ${counted(left, "result")} not confirmed`, ". ",
-    note && h("q", h("bdi", note)), !is_current && h("strong", " Out of date: a decision has changed since."));
+    note && h("q", h("bdi", note)), !is_current && h("strong", " Out of date: the review has changed since."));
 }
