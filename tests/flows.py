@@ -5,6 +5,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from canon.ingest.dataset import scan
+from canon.record.events import Event, PendingEvent
 
 DOCUMENTS = {
     "lease.txt": "Lease\n\nThe notice period is 30 days. The monthly rent is 900 EUR.\n",
@@ -93,3 +94,12 @@ def write_steps(source):
 def events(document, kind):
     """The payloads of one kind of event, from the JSON of `run` or `inspect run`."""
     return [event["payload"] for event in document.get("trace", document)["events"] if event["event_type"] == kind]
+
+
+def chained(lines):
+    """The events of these lines with their hashes computed anew, as a forger would."""
+    events = []
+    for old in map(Event.from_line, lines):
+        pending = PendingEvent(old.event_type, old.step_index, old.timestamp_utc, old.content)
+        events.append(Event.after(events[-1] if events else None, pending))
+    return events

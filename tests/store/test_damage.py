@@ -5,7 +5,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from tests.flows import NOTICE, RENT, answer, write_documents, write_flow
+from canon.core.canonical import fingerprint, sha256
+from canon.store.store import Store
+from tests.flows import NOTICE, RENT, answer, chained, write_documents, write_flow
 
 STORE = Path(".canon/runs.duckdb")
 JOURNALS = Path(f"{STORE}.journals")
@@ -77,6 +79,38 @@ def test_an_edited_row_is_neither_listed_nor_shown(canon, edit):
     assert is_refused(canon, "runs")
     assert is_refused(canon, "inspect", "run", run_id)
     canon("validate", "db", exits=1)
+
+
+@pytest.mark.parametrize("changes", [("wording",), ("wording", "answer")])
+def test_an_invented_answer_on_a_sound_chain_is_neither_shown_nor_judged(canon, changes):
+    honest, forged = (canon("run", *write_flow(), "--json", exits=0).json["run_id"] for _ in range(2))
+    ((digest, wording),) = sql("SELECT digest, content FROM blobs WHERE contains(decode(content), 'statements')")
+    invented = wording.replace(b"30 days", b"90 days")
+    sql("INSERT INTO blobs VALUES (?, ?)", sha256(invented), invented)
+    swaps = {"wording": (digest, sha256(invented)), "answer": (sha256(b"30 days"), sha256(b"90 days"))}
+    record = b"".join(event.to_line() for event in Store(STORE, "local").open(forged).events())
+    for old, new in map(swaps.get, changes):
+        record = record.replace(old.encode(), new.encode())
+    for event in (events := chained(record.splitlines(keepends=True))):
+        edit = "UPDATE event_log SET payload = ?, chain_hash = ? WHERE serial = 2 AND event_index = ?"
+        sql(edit, event.content.decode(), event.chain_hash, event.event_index)
+    ((previous,),) = sql("SELECT ledger_head FROM run_log WHERE serial = 1")
+    head = events[-1].chain_hash
+    sql(
+        "UPDATE run_log SET chain_head = ?, ledger_head = ? WHERE serial = 2",
+        head,
+        fingerprint([previous, forged, head]),
+    )
+    Path(f"{STORE}.register").unlink()
+    for command in (
+        ("replay", "--run-id", forged),
+        ("replay", "--recorded", "--run-id", forged),
+        ("diff", "run", honest, forged),
+        ("report", forged, "--out", "report.html"),
+        ("review", "accept", forged, "q1", "--by", "Ada"),
+    ):
+        assert is_refused(canon, *command), command
+    canon("inspect", "run", honest, exits=0)
 
 
 @pytest.mark.parametrize("edit", ["CREATE OR REPLACE VIEW results AS SELECT 'yes' AS answer", "DROP VIEW results"])

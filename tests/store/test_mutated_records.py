@@ -37,6 +37,7 @@ def rewritten(lines, chance):
 
 def test_a_mutated_journal_gives_a_typed_error_or_a_result(canon):
     canon("run", *write_flow({"a": answer(NOTICE, ABSENT), "b": {"uses": "approval"}}), exits=3)
+    Path(".canon/runs.duckdb.register").unlink()  # It would give every one of them away.
     shutil.copytree(".canon", "waiting")
     (journal,) = Path(".canon").glob("*/*.jsonl")
     lines, refusals = journal.read_bytes().splitlines(keepends=True), 0
