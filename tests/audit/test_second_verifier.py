@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
+from tests.promises.test_v1_wide import EXPECTED
 
 from canon.audit.bundle.signature import Envelope
 from canon.audit.bundle.verify import verify_bundle
@@ -20,7 +21,6 @@ from canon.core.errors import CanonError
 from tests.audit.test_bundles import attested_anew, unzipped
 from tests.flows import ABSENT, NOTICE, RENT, answer, chained, write_documents, write_flow, write_steps
 from tests.ingest.files import archive
-from tests.promises.test_v1_wide import EXPECTED
 
 SCRIPT = Path(__file__).parents[2] / "docs/verify_bundle.py"
 V1 = Path(__file__).parents[1] / "promises/v1"

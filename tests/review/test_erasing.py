@@ -110,6 +110,8 @@ def test_a_kill_leaves_it_all_done_or_not_begun(ask, canon, canon_process, docs,
     )
     unfinished = canon("runs", "--json").json["runs"][0]["run_id"]
     assert f"{unfinished}.jsonl" in holders(*OF_A)
+    journals = Path(".canon/runs.duckdb.journals")
+    shutil.copy(journals / f"{unfinished}.jsonl", journals / "killed-as-it-began.new")
     assert canon_process(*ERASE, CANON_CRASH_AT=point).code == 137
     canon("validate", "db", exits=0)
     is_done = point == "erasure_committed"

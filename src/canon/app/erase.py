@@ -138,11 +138,12 @@ def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list
     same = [e for e in earlier if e.dataset_id == erasure.dataset_id and sweep.sources.issubset(e.sources)]
     is_covered = erasure.steps.keys() <= {run_id for found in same for run_id in found.steps}
     places = sorted({run.header.dataset.location for run in own if run.run_id in erasure.steps})
-    copies = store.backups()
+    copies, served = store.backups(), store.database.beside("tenants")
     out_of_reach = (
         *(f"Your own files, in {place}. A run that reads them stores them again." for place in places),
         *(f"The same text in {place}, which has to be erased too." for place in sweep.elsewhere),
         *(f"The backup {copy.parent}, which is gone or not whole." for copy in copies if not copy.exists()),
+        *[f"Saved lists of questions and reasoning runs, which the service keeps in {served}."] * served.exists(),
         "Bundles, reports, sheets, run directories and copies of the store that were written elsewhere.",
         "What was sent to a chat model's provider.",
     )

@@ -14,7 +14,7 @@ from canon.core.errors import ContractError
 from canon.record.erasure import ERASURE
 from canon.record.header import RunMode
 from canon.record.history import StepRecord
-from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, Signature
+from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, RunSignature
 from canon.review.carry_over import seen_by
 from canon.review.choices import Choice, StepFinder, conflict, decision_for, remarks_of, signer
 from canon.review.quotes import QuoteFinder
@@ -91,7 +91,7 @@ def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str 
     by, store, reviewed = signer(by), _store_of(run, options), Reviewed(run)
     deque(reviewed, maxlen=0)
     summary, remarks = reviewed.summary(), compact(remarks_of(note))
-    signature = Signature(
+    signature = RunSignature(
         dataset_id=run.summary.dataset_id,
         run_id=run.run_id,
         digest=summary.digest,

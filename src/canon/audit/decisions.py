@@ -9,7 +9,7 @@ from canon.core.canonical import decode, fingerprint
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.plan import Step
-from canon.record.review import DECISION, SIGNATURE, ChangeKind, Decision, Signature
+from canon.record.review import DECISION, SIGNATURE, ChangeKind, Decision, RunSignature
 from canon.record.scopes import in_scope
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
@@ -49,7 +49,7 @@ class Decisions:
         self.entries = run.read_entries(None) if entries is None else entries
         self.inventory = cache(lambda digest: Inventory(run.blobs.get(digest)))
         self.all: list[Decided] = []
-        self.signatures: list[tuple[LedgerEntry, Signature]] = []
+        self.signatures: list[tuple[LedgerEntry, RunSignature]] = []
         self.erasures: list[tuple[LedgerEntry, Erasure]] = []
         self._by_topic: defaultdict[Topic, list[Decided]] = defaultdict(list)
         for entry in self.entries:
@@ -57,7 +57,7 @@ class Decisions:
                 made = entry.read(Decision)
                 self.all.append(found := Decided(entry, made))
                 self._by_topic[made.uses, made.question, made.scope].append(found)
-            elif entry.kind == SIGNATURE and (signature := entry.read(Signature)).run_id == run.run_id:
+            elif entry.kind == SIGNATURE and (signature := entry.read(RunSignature)).run_id == run.run_id:
                 self.signatures.append((entry, signature))
             elif entry.kind == ERASURE:
                 self.erasures.append((entry, entry.read(Erasure)))

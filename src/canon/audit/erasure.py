@@ -17,7 +17,7 @@ from canon.record.contents import Content, run_contents
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.history import StepRecord
 from canon.record.output import NO_OUTPUT
-from canon.record.review import DECISION, SIGNATURE, Decision, Signature
+from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.record.v1.redaction import redacted
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
@@ -91,7 +91,7 @@ class Sweep:
         for entry in entries:
             if entry.kind not in (DECISION, SIGNATURE):
                 continue
-            made = entry.read(Decision) if entry.kind == DECISION else entry.read(Signature)
+            made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)
             if made.remarks in earlier:
                 continue
             is_its = (entry.tenant_id, made.dataset_id) == (self.tenant_id, self.dataset_id)

@@ -55,7 +55,7 @@ class Decision(Record):
     """By source, the kept documents that the step retrieved or the person quoted."""
 
 
-class Signature(Record):
+class RunSignature(Record):
     """A ledger entry: a person signs a run as it then stands."""
 
     dataset_id: str

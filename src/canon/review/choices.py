@@ -17,7 +17,7 @@ from canon.record.plan import ExecutionPlan, Step
 from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewState
 from canon.record.scopes import as_path
 from canon.review.carry_over import seen_by
-from canon.review.quotes import Quote, QuoteFinder
+from canon.review.quotes import GivenQuote, QuoteFinder
 from canon.store.results import Result
 from canon.text.quantities import value_of
 
@@ -42,7 +42,7 @@ class Choice(Record):
     scope: str | None = None
     answer: str | None = None
     status: Status | None = None
-    quotes: tuple[str | Quote, ...] = ()
+    quotes: tuple[str | GivenQuote, ...] = ()
     note: str = ""
     replaces: str | None = None
     """The `review.decision` that the person saw, or empty for none. Without it, another's decision is not replaced."""
@@ -183,7 +183,7 @@ def _corrected(choice: Choice, result: Result, review: Review, finder: QuoteFind
         raise _bad("Where the documents do not say, there is no answer and no quote. Put remarks in --note.")
     if len(answer or "") > _LONGEST_TEXT:
         raise ContractError("too_large", f"The answer is over the limit of {_LONGEST_TEXT:,} characters.")
-    quotes = (Quote(text=quote) if isinstance(quote, str) else quote for quote in choice.quotes)
+    quotes = (GivenQuote(text=quote) if isinstance(quote, str) else quote for quote in choice.quotes)
     citations = dict.fromkeys(finder.cite(quote, result.scope, answer) for quote in quotes)
     return Review(state=ReviewState.CORRECTED, status=status, answer=answer, citations=tuple(citations))
 

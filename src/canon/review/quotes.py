@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from canon.ingest.dataset import Dataset
 
 
-class Quote(Record):
+class GivenQuote(Record):
     text: str
     source: str | None = None
     span: Span | None = None
@@ -39,7 +39,7 @@ class QuoteFinder:
         self.new = MemoryBlobs()
         """The documents that are quoted, which the record has to keep."""
 
-    def cite(self, quote: Quote, scope: str | None, answer: str | None) -> Citation:
+    def cite(self, quote: GivenQuote, scope: str | None, answer: str | None) -> Citation:
         found = list(islice(self._places(quote, scope), 4))
         shown, where = _shortened(quote.text), quote.source or scope or "the documents"
         if not found:
@@ -69,7 +69,7 @@ class QuoteFinder:
         message = f"Its quote {_shortened(old.quote)} is no longer in {old.source}. Accept or correct the result."
         raise ContractError("quote_not_found", message)
 
-    def _places(self, quote: Quote, scope: str | None) -> Iterator[Excerpt]:
+    def _places(self, quote: GivenQuote, scope: str | None) -> Iterator[Excerpt]:
         sources = self._inventory.in_scope(quote.source or scope)
         if not sources:
             close = difflib.get_close_matches((quote.source or "")[:200], list(self._inventory.digests)[:2000], n=1)

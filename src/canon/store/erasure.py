@@ -5,14 +5,14 @@ Journals are written anew beside themselves before it, and whoever next lists th
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from filelock import FileLock
 
 from canon.core import operating_system
 from canon.core.crash_points import commit_point
-from canon.core.errors import UnavailableError
+from canon.core.errors import ContractError, UnavailableError
 from canon.record.erasure import ERASURE, Erasure
 from canon.store import tables
 from canon.store.journal import JournalFile, blob_line
@@ -50,11 +50,14 @@ def erase_from(
 
 @contextmanager
 def _alone(store: Store) -> Iterator[None]:
-    """One erasure at a time, with nothing left of one that was killed."""
+    """One erasure at a time, with nothing left of what was killed."""
     with FileLock(f"{store.database.rewritten}.lock"):
         for leftover in list(store.journals.folder.glob(f"*{STAGED}")):
             store.journals.finish_erasure(leftover.stem)
             leftover.unlink(missing_ok=True)
+        for begun in list(store.journals.folder.glob("*.new")):  # A run that was killed as it began may hold examples.
+            with suppress(ContractError), store.journals.holding(begun.stem, store.blobs):
+                begun.unlink(missing_ok=True)
         yield
 
 

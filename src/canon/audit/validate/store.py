@@ -10,7 +10,7 @@ from canon.core.progress import Progress, silent
 from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.events import GENESIS
-from canon.record.review import DECISION, SIGNATURE, Decision, Signature
+from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.store import tables
 from canon.store.journal import JournalFile
 from canon.store.ledger import LedgerEntry, whole_ledger
@@ -105,7 +105,7 @@ def _entry_problems(ledger: list[tables.LedgerRun | LedgerEntry], presence: Pres
             if entry.kind == ERASURE:
                 erased.update(entry.read(Erasure).blobs)
             elif entry.kind in (DECISION, SIGNATURE):
-                made = entry.read(Decision) if entry.kind == DECISION else entry.read(Signature)
+                made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)
                 found += [f"{what} names no run before it"] * ((entry.tenant_id, made.run_id) not in entered)
                 named.add(made.run_id)
                 remarks.append((what, made.remarks))

@@ -32,9 +32,9 @@ def show_results(results: Iterable[Result]) -> None:
         words = in_brief(leading.status, leading.answer)
         if review.state is ReviewState.STALE:
             changed = ", ".join(change.source for change in review.changes[:3])
-            words += (
-                f"  ({review.by} had {review.was}: {in_brief(review.status, review.answer)}; since changed: {changed})"
-            )
+            earlier = in_brief(review.status, review.answer)
+            what = " this" if (review.status, review.answer) == (result.status, result.answer) else f": {earlier}"
+            words += f"  ({review.by} had {review.was}{what}; since changed: {changed})"
         elif review.stands:
             words += f"  ({review.by})"
         label = states[Status.ERASED if result.status is Status.ERASED else review.state]

@@ -14,7 +14,7 @@ from canon.interfaces.spreadsheet import Imported, import_sheet
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewSummary
 from canon.review.choices import Choice, StepFinder, Verb
-from canon.review.quotes import Quote
+from canon.review.quotes import GivenQuote
 from canon.review.results import Run, history
 from canon.store.results import Result
 
@@ -37,7 +37,7 @@ class OnResult(ByPerson):
 class Correction(OnResult):
     answer: str | None = None
     status: Status | None = None
-    quotes: tuple[str | Quote, ...] = ()
+    quotes: tuple[str | GivenQuote, ...] = ()
 
 
 class ManyDecisions(ByPerson):

@@ -7,7 +7,7 @@ from canon.interfaces.spreadsheet.grid import LABELS
 from canon.record.claims import Citation, Status
 from canon.record.review import Review, ReviewState
 from canon.review.choices import Choice, Verb
-from canon.review.quotes import Quote
+from canon.review.quotes import GivenQuote
 from canon.store.results import Result
 
 _STATUSES = {name.casefold(): status for status, label in LABELS.items() for name in (status, label)}
@@ -77,11 +77,11 @@ def _correction(choice: Choice, cells: dict[str, str], shown: Result) -> Choice:
     if "quote" in cells or "source" in cells:
         first = shown.citations[0] if shown.citations else None
         text, source = cells.get("quote", first and first.quote), cells.get("source", first and first.source)
-        quotes = [Quote(text=text, source=source or None)] if text else []
+        quotes = [GivenQuote(text=text, source=source or None)] if text else []
     else:
         is_same = (status, answer) == (shown.status, shown.answer)
         kept = [cited for cited in shown.citations if is_same or _holds(cited, answer)]
-        quotes = [Quote(text=cited.quote, source=cited.source, span=cited.span) for cited in kept]
+        quotes = [GivenQuote(text=cited.quote, source=cited.source, span=cited.span) for cited in kept]
     return choice.but(verb=Verb.CORRECT, status=status, answer=answer or None, quotes=tuple(quotes))
 
 
