@@ -55,6 +55,10 @@ class Store:
 
     def open(self, reference: str) -> StoredRun:
         """The run with this id, this start of an id, or `latest`, once it has been verified."""
+        return self.locate(reference).verified()
+
+    def locate(self, reference: str) -> StoredRun:
+        """As `open`, but it is verified only when more than its summary or its raw events is asked for."""
         prefix = reference.strip().lower()
         if prefix == "latest":
             found = self._find(1, "", {}, is_strict=True)
@@ -68,7 +72,7 @@ class Store:
                 f"Tenant {self.tenant_id!r} has no run {reference!r} in {self.database.path}. "
                 "Check --tenant-id and --db-path; `canon runs` lists the runs.",
             )
-        return found[0].verified()
+        return found[0]
 
     def original_of(self, run: StoredRun) -> StoredRun | None:
         """The run that this one replays. An observed one may lie in someone else's store, and does not count."""

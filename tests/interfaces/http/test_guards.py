@@ -10,6 +10,8 @@ from tests.flows import NOTICE, answer, write_documents, write_flow
 from tests.interfaces.http.test_routes import code
 
 ASK = {"docs": "docs", "questions": [NOTICE]}
+BODIES = {verb: {"id": "q1"} for verb in ("accept", "correct", "confirm", "reopen")}
+BODIES["decisions"] = {"decisions": [{"verb": "accept", "id": "q1"}]}
 
 
 def test_one_tenants_token_reaches_nothing_of_anothers(canon, tenants):
@@ -25,7 +27,8 @@ def test_one_tenants_token_reaches_nothing_of_anothers(canon, tenants):
     for path, method in ((p, method) for p in paths for method in paths[p] if "{" in p):
         for run_id in (waiting["run_id"], finished, reasoned, "latest"):
             url = path.format(run_id=run_id, other_id=run_id, item_id=1)
-            body = {} if method == "put" else None
+            url += "?id=q1" * path.endswith("/history")
+            body = {} if method == "put" else BODIES.get(path.rpartition("/")[2])
             assert client.request(method, url, json=body, headers=south).status_code == 404, url
             assert client.request(method, url, json=body).status_code == 401, url
     assert client.get("/api/v1/runs", headers=south).json() == {"runs": []}

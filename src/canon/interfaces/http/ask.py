@@ -47,12 +47,12 @@ class _Choices(guard.Body):
     exclude: tuple[str, ...] = ()
 
 
-class Ask(_Choices):
+class AskBody(_Choices):
     questions: Subjects | str
     """Each a text, or an object with `question` and optionally `id` and `scope`. Or the name of a ready list."""
 
 
-class Check(_Choices):
+class CheckBody(_Choices):
     statements: Subjects
     """Each a text, or an object with `statement` and optionally `id` and `scope`."""
 
@@ -66,18 +66,18 @@ _ANSWERS: dict[str, Any] = {"response_model": Run, "responses": {202: {"model": 
 
 
 @router.post("/ask", **_ANSWERS)
-async def ask(body: Ask, caller: Calling, prefer: Prefer = "") -> Response:
+async def ask(body: AskBody, caller: Calling, prefer: Prefer = "") -> Response:
     """Answer questions from documents. Look at `status`: a run that failed is a 200 too."""
     return await _respond(body, caller, prefer)
 
 
 @router.post("/check", **_ANSWERS)
-async def check(body: Check, caller: Calling, prefer: Prefer = "") -> Response:
+async def check(body: CheckBody, caller: Calling, prefer: Prefer = "") -> Response:
     """Check whether documents support or contradict statements."""
     return await _respond(body, caller, prefer)
 
 
-async def _respond(body: Ask | Check, caller: Caller, prefer: str) -> Response:
+async def _respond(body: AskBody | CheckBody, caller: Caller, prefer: str) -> Response:
     work = partial(answered, body)
     if "respond-async" not in prefer.lower():
         return await caller.do(lambda options: outcome(work(options)))
@@ -86,15 +86,15 @@ async def _respond(body: Ask | Check, caller: Caller, prefer: str) -> Response:
     return as_json(Accepted(run_id=run_id), 202, headers)
 
 
-def answered(body: Ask | Check, options: Options) -> StoredRun:
+def answered(body: AskBody | CheckBody, options: Options) -> StoredRun:
     assert options.access
     policy = options.access.locate(body.policy) if body.policy else None
     return inquire(request_of(body, options.access).without(policy), options, load_policy(policy) if policy else None)
 
 
-def request_of(body: Ask | Check, access: AccessLimits) -> AskRequest:
+def request_of(body: AskBody | CheckBody, access: AccessLimits) -> AskRequest:
     job, subjects = (
-        (ReadingKind.ANSWER, body.questions) if isinstance(body, Ask) else (ReadingKind.CHECK, body.statements)
+        (ReadingKind.ANSWER, body.questions) if isinstance(body, AskBody) else (ReadingKind.CHECK, body.statements)
     )
     reader, base_url = access.choose(body.reader)
     rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})

@@ -38,13 +38,13 @@ _CONTRACTS = {"bad_body": "request_parse", "bad_request": "request_validation"}
 _OF_THE_AGENT = {400: "INVALID_REQUEST", 422: "VALIDATION_ERROR", 500: "INTERNAL_ERROR"}
 
 
-class Problem(BaseModel):
+class ErrorDetail(BaseModel):
     code: str
     message: str
 
 
 class Refusal(BaseModel):
-    error: Problem
+    error: ErrorDetail
     run_id: str | None = None
 
 

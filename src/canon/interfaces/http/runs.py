@@ -35,7 +35,7 @@ class Runs(Record):
     runs: list[RunSummary]
 
 
-class Decision(guard.Body):
+class ApprovalBody(guard.Body):
     by: str = ""
     """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
     note: str = ""
@@ -80,15 +80,15 @@ def follow_run(run_id: str, caller: Calling) -> Response:
 
 
 @router.post("/{run_id}/approve", response_model=Run)
-async def approve(run_id: str, caller: Calling, body: Decision | None = None) -> Response:
+async def approve(run_id: str, caller: Calling, body: ApprovalBody | None = None) -> Response:
     """Let a waiting run go on."""
-    return await _decide(run_id, caller, body or Decision(), approved=True)
+    return await _decide(run_id, caller, body or ApprovalBody(), approved=True)
 
 
 @router.post("/{run_id}/reject", response_model=Run)
-async def reject(run_id: str, caller: Calling, body: Decision | None = None) -> Response:
+async def reject(run_id: str, caller: Calling, body: ApprovalBody | None = None) -> Response:
     """Refuse what a run waits on."""
-    return await _decide(run_id, caller, body or Decision(), approved=False)
+    return await _decide(run_id, caller, body or ApprovalBody(), approved=False)
 
 
 @router.post("/{run_id}/resume", response_model=Run)
@@ -133,7 +133,7 @@ def _download(run: StoredRun, write: Callable[[StoredRun], bytes], suffix: str, 
     return Response(write(run), headers=headers, media_type=media_type)
 
 
-async def _decide(run_id: str, caller: Caller, body: Decision, *, approved: bool) -> Response:
+async def _decide(run_id: str, caller: Caller, body: ApprovalBody, *, approved: bool) -> Response:
     by, note, digest = caller.name(body.by), body.note, body.digest
     return await caller.do(
         lambda options: outcome(resume.decide(run_id, options, approved=approved, by=by, note=note, digest=digest))

@@ -9,7 +9,7 @@ WIDTH, HEIGHT = 200, 70
 _ACROSS, _DOWN = WIDTH + 20, HEIGHT + 36
 
 
-class Box(NamedTuple):
+class Node(NamedTuple):
     x: int
     y: int
     task: Task | None
@@ -20,7 +20,7 @@ class Box(NamedTuple):
 class Picture:
     width: int
     height: int
-    boxes: list[Box]
+    boxes: list[Node]
     arrows: list[str]
     """SVG paths."""
 
@@ -34,11 +34,11 @@ def draw(plan: ExecutionPlan) -> Picture:
         rows.setdefault(depths[task.agent], []).append(task)
     width = _ACROSS * max(map(len, rows.values()), default=1)
     boxes = {
-        task.agent: Box((width - _ACROSS * len(row)) // 2 + _ACROSS * column + 10, _DOWN * depth, task)
+        task.agent: Node((width - _ACROSS * len(row)) // 2 + _ACROSS * column + 10, _DOWN * depth, task)
         for depth, row in rows.items()
         for column, task in enumerate(row)
     }
-    first, last = (Box((width - WIDTH) // 2, _DOWN * depth, None) for depth in (0, len(rows) + 1))
+    first, last = (Node((width - WIDTH) // 2, _DOWN * depth, None) for depth in (0, len(rows) + 1))
     needed = {need for task in plan.tasks for need in task.needs}
     links = [(boxes[need], boxes[task.agent]) for task in plan.tasks for need in task.needs]
     links += [(first, boxes[task.agent]) for task in plan.tasks if not task.needs]
@@ -46,7 +46,7 @@ def draw(plan: ExecutionPlan) -> Picture:
     return Picture(width, last.y + HEIGHT, [first, *boxes.values(), last], [_arrow(*link) for link in links])
 
 
-def _arrow(above: Box, below: Box) -> str:
+def _arrow(above: Node, below: Node) -> str:
     """One that skips a row runs down the gap beside its box, and not behind the boxes between."""
     start, end, top, bottom = above.x + WIDTH // 2, below.x + WIDTH // 2, above.y + HEIGHT, below.y
     side = above.x + WIDTH + 9 if below.y - above.y > _DOWN else start

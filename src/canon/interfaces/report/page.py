@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from canon.audit.diff.comparison import compare
 from canon.interfaces.report import flow_diagram, labels, quotes
 from canon.interfaces.report.approvals import Matter
-from canon.interfaces.report.grid import Grid
+from canon.interfaces.report.matrix import Matrix
 from canon.interfaces.report.templating import templates
 from canon.interfaces.report.wording import natural
 from canon.record.claims import Finding, Outcome, Status
@@ -23,7 +23,7 @@ from canon.store.run import StoredRun
 def render(run: StoredRun, original: StoredRun | None = None) -> str:
     """With the run that it replays, the page also shows the answers before and after."""
     reviewed = Reviewed(run)
-    contents, grid = _Contents.of(reviewed), Grid.of(run.header.plan)
+    contents, grid = _Contents.of(reviewed), Matrix.of(run.header.plan)
     citations = [citation for result in contents.results.values() for citation in result.leading.citations]
     sources = quotes.sources(citations, run.blobs)
     erasures = ((entry.read(Erasure), entry.recorded_at) for entry in run.read_entries(ERASURE))
@@ -107,7 +107,7 @@ class _Contents:
                 self.checks[labels.CHECKS.get(found.check, found.check)][found.outcome] += 1
 
 
-def _in_order(results: dict[int, Result], grid: Grid | None) -> list[Result]:
+def _in_order(results: dict[int, Result], grid: Matrix | None) -> list[Result]:
     """As the grid reads, and then the rest."""
     placed = [index for _, steps in grid.rows for index in steps if index is not None] if grid else []
     return [results[index] for index in dict.fromkeys([*placed, *results]) if index in results]

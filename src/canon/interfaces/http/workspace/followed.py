@@ -142,7 +142,9 @@ class FollowedRuns:
             ):
                 self._slots.popitem(last=False)
         with slot.lock:
-            run, followed, slot.followed = store.open(run_id), slot.followed, None  # One that fails is not kept.
+            run, followed, slot.followed = store.locate(run_id), slot.followed, None  # One that fails is not kept.
+            if run.summary.status is not RunStatus.RUNNING:  # Until it ends or pauses, only its chain is checked.
+                run.verified()
             if followed is None or followed.run.run_id != run.run_id or not followed.catch_up(run):
                 followed = FollowedRun(run)
             slot.followed, slot.steps = followed, run.summary.steps

@@ -15,11 +15,11 @@ from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.http import guard
-from canon.interfaces.http.ask import Ask, Subjects, request_of
+from canon.interfaces.http.ask import AskBody, Subjects, request_of
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller, write_whole
 from canon.interfaces.http.workspace import starts
-from canon.interfaces.report.grid import Grid
+from canon.interfaces.report.matrix import Matrix
 from canon.interfaces.report.wording import natural
 from canon.record.plan import Subject, as_item, parse_subjects
 
@@ -76,7 +76,7 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
     """The choices that would start a run like this one."""
     start = starts.find(run_id, caller.options)
     if start and not isinstance(work := start.work, str):
-        job: Column = "question" if isinstance(work, Ask) else "statement"
+        job: Column = "question" if isinstance(work, AskBody) else "statement"
         spread = "each" if work.each else "each_folder" if work.each_folder else "together"
         items = _items(request_of(work, caller.access).subjects, job)
         return {"docs": work.docs, "job": job, "items": items, "spread": spread, "reader": work.reader}
@@ -85,7 +85,7 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
     uses = "answer" if any(task.uses == "answer" for task in plan.tasks) else "check"
     subjects = [step.subject for step in plan.steps if step.uses == uses]
     job, spread = "question" if uses == "answer" else "statement", "together"
-    if grid := Grid.of(plan):
+    if grid := Matrix.of(plan):
         spread = "each_folder" if any(scope.endswith("/") for scope, _ in grid.rows) else "each"
         subjects = list({subject.text: subject._replace(scope=None) for subject in subjects}.values())
     subjects = [

@@ -8,7 +8,7 @@ from canon.app import resume, review
 from canon.core.errors import ContractError
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
-from canon.interfaces.http.runs import Decision
+from canon.interfaces.http.runs import ApprovalBody
 from canon.interfaces.http.server import Caller
 from canon.interfaces.http.workspace import starts
 from canon.record.events import EventType
@@ -22,11 +22,11 @@ class Stop(guard.Body):
     by: str = ""
 
 
-class Verdict(Decision):
+class EitherApproval(ApprovalBody):
     approved: bool
 
 
-class OnResult(Choice, guard.Body):
+class NamedChoice(Choice, guard.Body):
     by: str = ""
 
 
@@ -54,7 +54,7 @@ def discard(run_id: str, caller: Calling) -> None:
 
 
 @router.post("/decision", status_code=204)
-async def decide(run_id: str, body: Verdict, caller: Calling) -> None:
+async def decide(run_id: str, body: EitherApproval, caller: Calling) -> None:
     run_id = await run_in_threadpool(_undecided, run_id, body.digest, caller)
     given = body.model_dump(exclude={"by"})
     await caller.leave(partial(resume.decide, run_id, by=caller.name(body.by), **given), run_id)
@@ -79,7 +79,7 @@ def bring_up_to_date(run_id: str, caller: Calling) -> dict[str, str]:
 
 
 @router.post("/results", status_code=204)
-def decide_result(run_id: str, body: OnResult, caller: Calling) -> None:
+def decide_result(run_id: str, body: NamedChoice, caller: Calling) -> None:
     """As the review's own routes do, but without reading the run again."""
     with caller.follow(run_id) as followed:
         run, records = followed.run, list(followed.records.values())

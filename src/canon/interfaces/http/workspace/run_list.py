@@ -8,7 +8,7 @@ from fastapi import Query
 from canon.app.ask import dataset_name
 from canon.core.records import Json
 from canon.interfaces.http import guard
-from canon.interfaces.http.ask import Ask, Check, request_of
+from canon.interfaces.http.ask import AskBody, CheckBody, request_of
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.workspace import starts
 from canon.interfaces.http.workspace.run_view import start_view
@@ -40,7 +40,7 @@ def _searched(run: dict[str, Json]) -> str:
 
 
 @router.post("", status_code=202)
-def start_run(body: Ask | Check, caller: Calling) -> dict[str, str]:
+def start_run(body: AskBody | CheckBody, caller: Calling) -> dict[str, str]:
     """It answers before the documents are read. What can be refused without them is refused here."""
     request = request_of(body, caller.access)
     first = request.subjects[0].text

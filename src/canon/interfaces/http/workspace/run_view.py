@@ -9,7 +9,7 @@ from canon.interfaces.http.workspace.followed import FollowedRun
 from canon.interfaces.http.workspace.starts import Start
 from canon.interfaces.report import labels
 from canon.interfaces.report.approvals import Matter
-from canon.interfaces.report.grid import Grid
+from canon.interfaces.report.matrix import Matrix
 from canon.interfaces.report.wording import cause, plain, why_skipped
 from canon.record.header import Pending, ReplayKind, RunStatus
 from canon.record.history import state_at
@@ -56,7 +56,7 @@ def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
 
 def layout(plan: ExecutionPlan) -> dict[str, Json]:
     """A step that has no place in the grid gets a row of its own."""
-    grid = Grid.of(plan)
+    grid = Matrix.of(plan)
     rows: list[Json] = [{"scope": scope, "steps": steps} for scope, steps in grid.rows] if grid else []
     placed = {index for _, steps in grid.rows for index in steps} if grid else set()
     for step in plan.steps:

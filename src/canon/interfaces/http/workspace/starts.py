@@ -19,7 +19,7 @@ from canon.app.options import Options
 from canon.app.replay import replay
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Record
-from canon.interfaces.http.ask import Ask, Check, answered
+from canon.interfaces.http.ask import AskBody, CheckBody, answered
 from canon.interfaces.http.server import Caller, Server, home_of, write_whole
 from canon.record.output import Failure
 from canon.store.run import StoredRun
@@ -33,12 +33,12 @@ class Start(Record):
     """The caller's own, under the data root."""
     dataset_id: str
     first_question: str | None
-    work: Ask | Check | str
+    work: AskBody | CheckBody | str
     """A request, or the id of a run to bring up to date."""
     error: Failure | None = None
 
 
-def begin(work: Ask | Check | str, dataset_id: str, first_question: str | None, caller: Caller) -> Start:
+def begin(work: AskBody | CheckBody | str, dataset_id: str, first_question: str | None, caller: Caller) -> Start:
     root = caller.token.folder if caller.token else "."
     named = {"dataset_id": dataset_id, "first_question": first_question}
     return submit(Start(tenant_id=caller.options.tenant(), root=root, work=work, **named), caller.server)
@@ -83,7 +83,7 @@ def recover(server: Server) -> None:
             submit(start, server)
 
 
-def _run(work: Ask | Check | str, options: Options) -> StoredRun:
+def _run(work: AskBody | CheckBody | str, options: Options) -> StoredRun:
     if isinstance(work, str):
         return replay(work, options, against=Path(options.store().open(work).header.dataset.location)).run
     return answered(work, options)

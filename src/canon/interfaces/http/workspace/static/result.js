@@ -88,7 +88,7 @@ export function resultPane(view) {
   const reopen = () => mayDecide() && isDecided(shown.cell) && !form && attempt(place, () => decide("reopen"));
 
   function correct(passage) {
-    if (!mayDecide()) return;
+    if (!mayDecide() || place.dataset.busy) return;
     if (form) return passage && form.quote(passage);
     const save = (correction) => attempt(place, () => decide("correct", correction).catch(afterConflict));
     form = correctionForm(shown, save, leaveForm);

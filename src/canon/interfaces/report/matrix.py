@@ -5,13 +5,13 @@ from canon.interfaces.report.wording import natural
 from canon.record.plan import ExecutionPlan
 
 
-class Grid(Record):
+class Matrix(Record):
     questions: list[str]
     rows: list[tuple[str, list[int | None]]]
     """Each scope, in natural order, with the index of its step for each question."""
 
     @classmethod
-    def of(cls, plan: ExecutionPlan) -> "Grid | None":
+    def of(cls, plan: ExecutionPlan) -> "Matrix | None":
         """There is one where a question is put to more than one document, and most cells are asked for."""
         cells: dict[str, dict[tuple[str, str], int]] = {}
         columns: dict[tuple[str, str], None] = {}

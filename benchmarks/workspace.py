@@ -1,0 +1,109 @@
+"""How long a person waits in the workspace, in Chromium, on a large grid. The server is on loopback.
+
+python benchmarks/workspace.py [--documents 500] [--questions 20]
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import psutil
+from playwright.sync_api import sync_playwright
+from timing import CANON
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+PAINTED = "new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))"
+
+
+def write_leases(folder, documents, questions):
+    folder.mkdir()
+    for number in range(documents):
+        clauses = (f"The fee for service{item} is {number + item + 10} EUR." for item in range(questions))
+        (folder / f"lease-{number}.txt").write_text("\n\n".join(clauses), "utf-8")
+    return [f"How much is the fee for service{item}?" for item in range(questions)]
+
+
+@contextmanager
+def serving(folder):
+    command = [CANON, "serve", "--port", "0", "--reader", "lexical", "--json"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as server:
+        try:
+            yield json.loads(server.stdout.readline())["url"], psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+def measure(name, page, server, action, times=1):
+    """The median, from the action until the page has been painted."""
+    waits, before = [], sum(server.cpu_times()[:2])
+    for turn in range(times):
+        started = time.perf_counter()
+        action(turn)
+        page.evaluate(PAINTED)
+        waits.append(time.perf_counter() - started)
+    work = (sum(server.cpu_times()[:2]) - before) / times
+    print(f"{name:<36}{median(waits):8.2f} s{work:8.2f} s of the server's CPU", flush=True)
+
+
+def until(page, condition):
+    page.evaluate(f"async () => {{ while (!({condition})) await new Promise((go) => setTimeout(go, 10)); }}")
+
+
+def run(page, folder, questions):
+    with serving(folder) as (url, server):
+        page.goto(f"{url}/#/new")
+        page.get_by_role("button", name="leases").click()
+        page.get_by_label("Questions, one a line").fill("\n".join(questions))
+
+        def ask(_):
+            page.get_by_role("button", name="Ask the questions").click()
+            page.wait_for_selector(".title .completed")
+
+        measure("Run it, with the page following", page, server, ask)
+        page.goto("about:blank")
+
+
+def review(page, folder):
+    with serving(folder) as (url, server):
+
+        def load(turn):
+            page.reload() if page.url.startswith(url) else page.goto(f"{url}/#latest")
+            until(page, "document.querySelector('.said')")
+
+        def press(key):
+            before = page.url.partition("#")[2]
+            page.keyboard.press(key)
+            until(page, f"location.hash !== '#{before}' && document.querySelector('.pane:not(.loading) .paper .quote')")
+
+        find = page.locator(".filters [type=search]")
+        measure("Open it after a restart", page, server, load)
+        measure("Open it again", page, server, load, 3)
+        measure(
+            "Narrow it to one row, or widen it", page, server, lambda turn: find.fill("" if turn % 2 else "lease-7."), 6
+        )
+        find.blur()
+        measure("Go to the next cell", page, server, lambda _: press("n"), 9)
+        measure("Accept, and go to the next", page, server, lambda _: press("a"), 9)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--documents", type=int, default=500)
+    parser.add_argument("--questions", type=int, default=20)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
+        page.set_default_timeout(0)
+        page.add_init_script("if (location.host) localStorage.name = 'Legal'")
+        run(page, folder, write_leases(Path(folder, "leases"), given.documents, given.questions))
+        review(page, folder)
+
+
+if __name__ == "__main__":
+    main()
