@@ -1,123 +1,177 @@
-"""Kills Canon at random moments, and checks each time that nothing is lost.
+"""Kills Canon's commands at random moments, and checks each time that nothing is lost and nothing acts twice.
 
-    python benchmarks/kills.py [--kills 200] [--seed 0]
+    python benchmarks/kills.py [--kills 1000] [--seed 0]
 
-Eight kills in ten hit a run, from ingest with an empty cache to finalization; one hits an export, and one a model's
-download. The clock starts once the victim has loaded its code. A victim that ends before its kill is not counted.
+Each victim is a fork of this process, which has loaded Canon's code, so that kills hit work and not imports. A signal
+ends it without any clean-up, after a random share of the CPU time that the command takes. One that ends first is not
+counted. After each kill the store has to validate, with its earlier ledger head, and the work has to be finishable.
 """
 
 import argparse
-import itertools
+import json
 import os
 import random
 import shutil
-import subprocess
-import sys
+import signal
 import tempfile
-import time
 from collections import Counter
-from contextlib import chdir
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from canon.app.ask import AskRequest, inquire
-from canon.app.bundles import export, verify
-from canon.app.options import Options
-from canon.app.resume import resume
-from canon.audit.validate.store import validate_store
-from canon.interfaces.report import render
-from canon.models.local.catalog import RERANK, digests
-from canon.models.local.hub import pull
-from canon.readers.interface import ReadingKind
+from canon.interfaces.cli.main import invoke
 
-SCRIPT = Path(__file__).resolve()
-INQUIRY = AskRequest(
-    ReadingKind.ANSWER, Path("docs"), [f"What is the rent of flat {n}?" for n in range(30)], reader="lexical"
-)
+STEPS = """
+def _pay():
+    with open("acts", "a") as acts:
+        acts.write("x")
+
+def pay(step):
+    return step.call("pay", _pay)
+"""
+ASK = ("ask", "../docs", *(f"What is the rent of flat {n}?" for n in range(8)), "--reader", "lexical")
+OWN_STEPS = ("--steps", "../steps.py")
 
 
-class Announcer:
-    def on_event(self, event):
-        print(event.chain_hash, flush=True)
+def canon(*arguments, exits=(0,)):
+    with Path("out").open("w") as out, Path("err").open("w") as err, redirect_stdout(out), redirect_stderr(err):
+        code = invoke([*arguments, "--json"])
+    said = Path("out").read_text()
+    assert code in exits, f"{arguments} in {Path.cwd()} exited {code}: {said[:1000]}"
+    return json.loads(said)
 
 
-WORK = {
-    "run": lambda: inquire(INQUIRY, Options(observers=[Announcer()])),
-    "export": lambda: export(Options().store().open("latest"), Path("work/run.zip"), render),
-    "download": lambda: pull(RERANK),
-}
+class Trial:
+    """Each `after_` method checks what a kill left, finishes the work, and says how far it had come."""
+
+    def __init__(self):
+        self.asked = canon(*ASK)
+        self.run_id = self.asked["run_id"]
+        canon("review", "accept", self.run_id, "q2", "--by", "Legal")
+        canon("init", "../docs", "--reader", "lexical", "--questions", "../questions.txt")
+        flow, policy = (json.loads(Path(name).read_text()) for name in ("flow.json", "policy.json"))
+        flow["tasks"] |= {"gate": {"uses": "approval"}, "pay": {"uses": "pay"}}
+        flow |= {"dependencies": [f"gate:{flow['agents'][0]}", "pay:gate"], "agents": list(flow["tasks"])}
+        Path("flow.json").write_text(json.dumps(flow))
+        Path("policy.json").write_text(json.dumps(policy | {"in_doubt": "halt"}))
+        self.waiting = canon("run", "flow.json", "--policy", "policy.json", *OWN_STEPS, exits=(3,))["run_id"]
+        self.head = canon("validate", "db")["ledgers"]["local"]["head"]
+        shutil.copytree(".canon", "earlier")
+        shutil.rmtree("cache")
+        Path("acts").touch()
+        correction = ("--answer", "Nothing", "--quote", "The rent of flat 9 is 509 EUR.", "--by", "Legal")
+        self.commands = {
+            "ask": (30, ASK),
+            "approve": (20, ("approve", self.waiting, "--by", "Legal", *OWN_STEPS)),
+            "review": (15, ("review", "correct", self.run_id, "q1", *correction)),
+            "erase": (18, ("erase", "docs", "0.txt", "--by", "Legal", "--reason", "Asked.", "--yes")),
+            "export": (5, ("export", self.run_id, "--out", "run.zip")),
+            "backup": (5, ("backup", "copy")),
+            "restore": (7, ("restore", "earlier")),
+        }
+
+    def after(self, work):
+        canon("validate", "db", "--head", self.head)
+        moment = getattr(self, f"after_{work}")(self.commands[work][1])
+        canon("validate", "db", "--head", self.head)
+        assert self.result(1)["review"]["state"] == "accepted" or self.result(1)["status"] == "erased"
+        return f"{work}, {moment}"
+
+    def result(self, index):
+        return canon("review", "show", self.run_id)["results"][index]
+
+    def after_ask(self, command):
+        latest = canon("runs")["runs"][0]
+        has_record = latest["run_id"] != self.waiting
+        assert canon(*(("resume", "latest") if has_record else command))["trace_hash"] == self.asked["trace_hash"]
+        return latest["status"] if has_record else "before its record"
+
+    def after_approve(self, command):
+        status = canon("inspect", "run", self.waiting)["status"]
+        ended = canon(*(command if status == "waiting" else ("resume", self.waiting, *OWN_STEPS)), exits=(0, 1))
+        acts = len(Path("acts").read_text())
+        if ended["status"] != "completed":
+            assert "doubt" in ended["error"]["code"] and acts <= 1, ended
+            return "with its call in doubt"
+        assert acts == 1
+        return status
+
+    def after_review(self, command):
+        state = self.result(0)["review"]["state"]
+        if state == "open":
+            canon(*command)
+        review = self.result(0)["review"]
+        assert (review["answer"], len(review["citations"])) == ("Nothing", 1)
+        return state
+
+    def after_erase(self, command):
+        statuses = {canon("inspect", "run", run)["results"][0]["status"] for run in (self.run_id, self.waiting)}
+        (status,) = statuses
+        canon(*command)
+        assert self.result(0)["status"] == "erased"
+        return "done" if status == "erased" else "not begun"
+
+    def after_export(self, command):
+        was_written = Path("run.zip").exists()
+        if not was_written:
+            canon(*command)
+        assert canon("verify", "run.zip")["trace_hash"] == self.asked["trace_hash"]
+        return "written" if was_written else "not written"
+
+    def after_backup(self, command):
+        if not Path("copy/runs.duckdb").exists():
+            return "not whole"
+        assert canon("validate", "db", "--db-path", "copy/runs.duckdb", "--head", self.head)["unfinished"] == 1
+        return "whole"
+
+    def after_restore(self, command):
+        assert not canon(*command)["dropped"]
+        return "given again"
 
 
-def victim(work, seconds=None):
-    """How long it ran, and the events that it acknowledged; or None for those, if it was not killed."""
-    shutil.rmtree("work", ignore_errors=True)
-    shutil.copytree("before", "work")
-    with subprocess.Popen([sys.executable, SCRIPT, "--victim", work], stdout=subprocess.PIPE, text=True) as process:
-        process.stdout.readline()
-        started = time.perf_counter()
-        if seconds is not None:
-            time.sleep(seconds)
-            process.kill()
-        lines = process.stdout.read().split()
-    assert process.returncode in (0, -9), f"The {work} failed by itself."
-    return time.perf_counter() - started, [line for line in lines if len(line) == 64] if process.returncode else None
-
-
-def after_a_run(acknowledged, earlier):
-    store = Options().store()
-    assert not validate_store(store).problems
-    run = store.open("latest")
-    if run.run_id == earlier.run_id:
-        assert not acknowledged
-        moment, run = "before its record", inquire(INQUIRY, Options())
-    else:
-        moment = "after its last step" if run.summary.status.is_final else "among its steps"
-        run = resume(run.run_id, Options())
-    assert [event.chain_hash for event in run.events()][: len(acknowledged)] == acknowledged
-    assert run.summary.trace_hash == earlier.trace_hash
-    validation = validate_store(store)
-    assert (validation.runs, validation.unfinished, validation.problems) == (2, 0, ())
-    return f"run, {moment}"
-
-
-def after_an_export(acknowledged, earlier):
-    assert not validate_store(Options().store()).problems
-    if not Path("work/run.zip").exists():
-        WORK["export"]()
-    assert verify(Path("work/run.zip"), None).trace_hash == earlier.trace_hash
-    return "export"
+def victim(command, seconds):
+    """The CPU time that it took, or None if it was killed."""
+    if (child := os.fork()) == 0:
+        code = 1
+        try:
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            canon(*command)
+            code = 0
+        finally:
+            os._exit(code)
+    _, status, usage = os.wait4(child, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, -signal.SIGPROF), f"{command} failed by itself."
+    return None if status else usage.ru_utime + usage.ru_stime
 
 
 def main(kills, chance):
-    model = digests(pull(RERANK))
-
-    def after_a_download(acknowledged, earlier):
-        assert digests(pull(RERANK)) == model
-        return "download"
-
     Path("docs").mkdir()
-    for number in range(300):
-        Path(f"docs/{number}.txt").write_text(f"Lease\n\nThe rent of flat {number} is {500 + number} EUR. " * 3)
-    os.environ.update(CANON_DB_PATH="work/runs.duckdb", CANON_CACHE_DIR="work/cache", CANON_MODEL_DIR="work/models")
-    earlier = inquire(INQUIRY, Options(Path("before/runs.duckdb"))).summary
-    checks = {"run": after_a_run, "export": after_an_export, "download": after_a_download}
-    lasts, moments = {work: victim(work)[0] for work in WORK}, Counter()
-    for work in itertools.cycle(["run"] * 8 + ["export", "download"]):
-        if moments.total() == kills:
-            break
-        if (acknowledged := victim(work, chance.uniform(0, lasts[work]))[1]) is not None:
-            moments[checks[work](acknowledged, earlier)] += 1
-    print(f"{kills} kills, and nothing lost:", "; ".join(f"{count} {moment}" for moment, count in moments.items()))
+    for number in range(30):
+        Path(f"docs/{number}.txt").write_text(f"Lease\n\nThe rent of flat {number} is {500 + number} EUR.")
+    Path("steps.py").write_text(STEPS)
+    Path("questions.txt").write_text(ASK[2])
+    Path("before").mkdir()
+    os.environ.update(CANON_DB_PATH=".canon/runs.duckdb", CANON_CACHE_DIR="cache")
+    with chdir("before"):
+        trial = Trial()
+    works, lasts, moments = list(trial.commands), {}, Counter()
+    while moments.total() < kills:
+        (work,) = chance.choices(works, [share for share, _ in trial.commands.values()])
+        with (
+            tempfile.TemporaryDirectory(dir=".") as folder,
+            chdir(shutil.copytree("before", folder, dirs_exist_ok=True)),
+        ):
+            seconds = chance.uniform(0.001, lasts[work] * 1.1) if work in lasts else 0
+            if (took := victim(trial.commands[work][1], seconds)) is None:
+                moments[trial.after(work)] += 1
+            else:
+                lasts[work] = took
+    print(f"{kills} kills, and nothing lost:", *(f"{moments[key]:5} {key}" for key in sorted(moments)), sep="\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--victim", choices=WORK, help=argparse.SUPPRESS)
     given = parser.parse_args()
-    if given.victim:
-        print("ready", flush=True)
-        WORK[given.victim]()
-        os._exit(0)
     with tempfile.TemporaryDirectory() as home, chdir(home):
         main(given.kills, random.Random(given.seed))

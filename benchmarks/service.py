@@ -1,6 +1,8 @@
 """Many clients ask one server at once, on loopback. Every answer has to be a run that the store then holds.
 
-python benchmarks/service.py [--clients 32] [--asks 2000]
+    python benchmarks/service.py [--clients 16] [--asks 1000] [--canon PROGRAM]
+
+The server is killed after its last reply, so a reply that came before its run was on disk shows as a lost run.
 """
 
 import argparse
@@ -10,51 +12,75 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import quantiles
+from typing import NamedTuple
 
 import httpx2
+import psutil
+from timing import CANON
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-CANON = (sys.executable, "-m", "canon")
 
 
-def load(url, clients, asks):
+class Load(NamedTuple):
+    run_ids: set[str]
+    per_second: float
+    cpu_ms: float
+    """Of the server, for each ask."""
+    waits: list[float]
+
+
+@contextmanager
+def serving(canon, store, root=EXAMPLES):
+    command = [canon, "serve", "--port", "0", "--data-root", root, "--db-path", store, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            with httpx2.Client(base_url=url, timeout=300, trust_env=False) as client:
+                yield client, psutil.Process(server.pid)
+        finally:
+            server.kill()
+
+
+def load(canon, store, clients, asks):
     questions = (EXAMPLES / "questions.txt").read_text("utf-8").splitlines()
 
     def ask(number):
         started = time.perf_counter()
         body = {"docs": "policies", "questions": [questions[number % len(questions)]], "reader": "lexical"}
-        response = client.post("/api/v1/ask", json=body)
-        return response.json(), time.perf_counter() - started
+        reply = client.post("/api/v1/ask", json=body).json()
+        assert reply.get("status") == "completed", reply
+        return reply["run_id"], time.perf_counter() - started
 
-    with httpx2.Client(base_url=url, timeout=120, trust_env=False) as client, ThreadPoolExecutor(clients) as pool:
-        return list(pool.map(ask, range(asks)))
+    with serving(canon, store) as (client, server), ThreadPoolExecutor(clients) as pool:
+        ask(0)
+        started, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
+        run_ids, waits = zip(*pool.map(ask, range(asks)), strict=True)
+        seconds, cpu = time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu
+    return Load(set(run_ids), asks / seconds, cpu / asks * 1000, waits)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--asks", type=int, default=2000)
-    given = parser.parse_args()
+def checked_load(canon, clients, asks):
     with tempfile.TemporaryDirectory() as folder:
-        store = ("--db-path", f"{folder}/runs.duckdb", "--json")
-        command = [*CANON, "serve", "--port", "0", "--data-root", EXAMPLES, *store]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
-            try:
-                url, started = json.loads(server.stdout.readline())["url"], time.perf_counter()
-                replies = load(url, given.clients, given.asks)
-                seconds = time.perf_counter() - started
-            finally:
-                server.kill()
-        stored = {run["run_id"] for run in json.loads(subprocess.check_output([*CANON, "runs", *store]))["runs"]}
-        valid = subprocess.run([*CANON, "validate", "db", *store], capture_output=True).returncode == 0
-    done = {reply["run_id"] for reply, _ in replies if reply.get("status") == "completed"}
-    errors, lost, cuts = given.asks - len(done), len(done - stored), quantiles((took for _, took in replies), n=100)
-    print(f"{given.asks} asks by {given.clients} clients: {errors} errors, {lost} lost, store valid: {valid}")
-    print(f"{given.asks / seconds:.1f} asks a second; p50 {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s")
-    sys.exit(bool(errors or lost or not valid))
+        done, store = load(canon, f"{folder}/runs.duckdb", clients, asks), f"--db-path={folder}/runs.duckdb"
+        stored = json.loads(subprocess.check_output([canon, "runs", store, "--json", "--limit", str(asks + 1)]))["runs"]
+        subprocess.run([canon, "validate", "db", store], stdout=subprocess.DEVNULL, check=True)
+    if lost := done.run_ids - {run["run_id"] for run in stored if run["status"] == "completed"}:
+        sys.exit(f"{len(lost)} runs were lost.")
+    return done
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--clients", type=int, default=16)
+    parser.add_argument("--asks", type=int, default=1000)
+    parser.add_argument("--canon", default=CANON)
+    given = parser.parse_args()
+    done = checked_load(given.canon, given.clients, given.asks)
+    cuts = quantiles(done.waits, n=100)
+    print(f"{given.asks} asks by {given.clients} clients: no error, none lost, and the store validates")
+    print(
+        f"{done.per_second:.1f} a second, {done.cpu_ms:.0f} ms of CPU each; p50 {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s"
+    )
