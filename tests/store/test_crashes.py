@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.flows import ABSENT, NOTICE, OUTSIDE_WORLD, RENT, answer, write_flow
+from tests.flows import ABSENT, NOTICE, OUTSIDE_WORLD, RENT, answer, write_documents, write_flow
 
 JOURNALS = Path(".canon/runs.duckdb.journals")
 ANNOUNCING = """
@@ -141,6 +141,13 @@ def room_for(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_init_on_a_full_disk_names_the_file_and_leaves_none(canon):
+    docs = write_documents()
+    with room_for(500):
+        assert "Cannot write flow.json" in canon("init", docs, exits=1).err
+    assert list(Path().iterdir()) == [docs]
 
 
 @pytest.mark.parametrize("earlier", [0, 1])

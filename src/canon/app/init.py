@@ -1,6 +1,7 @@
 """Writing the preset out as a manifest and a policy, for the user to edit and run."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 from canon.app.ask import POLICY, AskRequest, declare
@@ -9,6 +10,7 @@ from canon.app.options import Options
 from canon.app.plan import plan_flow
 from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import relative_path
+from canon.core.output_files import replacing
 from canon.core.records import Json
 
 
@@ -25,10 +27,12 @@ def init_flow(request: AskRequest, folder: Path, options: Options, *, force: boo
     declared["dataset"]["storage_uri"] = relative_path(data.location.resolve(), folder.resolve())
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path, content in ((flow, _tidy(declared)), (policy, POLICY.to_json())):
-            path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     except OSError as error:
-        raise CanonError("write_failed", f"Cannot write {error.filename}: {error.strerror}.") from error
+        raise CanonError("write_failed", f"Cannot write in {folder}: {error.strerror}.") from error
+    with ExitStack() as both:
+        for path, content in ((flow, _tidy(declared)), (policy, POLICY.to_json())):
+            draft = both.enter_context(replacing(path))
+            draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     return flow, policy
 
 

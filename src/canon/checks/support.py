@@ -18,6 +18,7 @@ Checked = tuple[Outcome, str]
 PASSED: Checked = (Outcome.PASSED, "")
 
 _WORD = re.compile(r"\w+")
+_WHOLE_START, _WHOLE_END = re.compile(r"(?<![a-z\d])(?<!\d[.,])"), re.compile(r"(?![a-z\d]|[.,]\d)")
 _VERDICT = re.compile(r"(?:yes|no)(?:$|\s*[,.:;–—]\s*)", re.IGNORECASE)
 _EMBEDS = frozenset({"that", "whether", "if", "unless", "dass", "ob", "que"})
 _AFFIRMS = re.compile(
@@ -74,9 +75,13 @@ def has_other_figures(answer: str, texts: Sequence[str]) -> bool:
 
 def _stands_in(part: str, texts: Sequence[str]) -> bool:
     """Word for word, and with no number or word cut in two. Scripts without spaces can be cut anywhere."""
-    wanted = re.escape(" ".join(part.casefold().split()))
-    pattern = rf"(?<![a-z\d])(?<!\d[.,]){wanted}(?![a-z\d]|[.,]\d)"
-    return any(re.search(pattern, " ".join(text.casefold().split())) for text in texts)
+    wanted = " ".join(part.casefold().split())
+    for text in (" ".join(text.casefold().split()) for text in texts):
+        at = -1
+        while (at := text.find(wanted, at + 1)) >= 0:
+            if _WHOLE_START.match(text, at) and _WHOLE_END.match(text, at + len(wanted)):
+                return True
+    return False
 
 
 def _rest_of_sentence(quote: Excerpt) -> tuple[str, str]:

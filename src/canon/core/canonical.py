@@ -1,6 +1,8 @@
 """The one canonical encoding (RFC 8785), and the digests and ids made from it."""
 
 import hashlib
+import re
+from contextlib import suppress
 from enum import Enum
 
 import orjson
@@ -11,6 +13,9 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 
 _SAFE_INTEGER = 2**53
+_AS_IT_IS = frozenset({str, bool, type(None)})
+_ODD_NUMBER = re.compile(rb"[:,\[]-?\d++(?:\.0\b|\.0000|(?:\.\d++)?e)")
+"""What orjson may spell otherwise than RFC 8785. It also writes null for a number that is none."""
 
 
 def encode(value: object) -> bytes:
@@ -23,7 +28,17 @@ def encode(value: object) -> bytes:
 
 def compact(record: BaseModel) -> bytes:
     """A record as it is stored: without the fields that have their default, so that a new field changes no hash."""
-    return encode(record.model_dump(mode="json", exclude_defaults=True))
+    plain = record.model_dump(mode="json", exclude_defaults=True)
+    with suppress(TypeError):
+        written = orjson.dumps(plain, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER)
+        if b"null" not in written and not _ODD_NUMBER.search(written) and not _has_astral(written):
+            return written
+    return encode(plain)
+
+
+def _has_astral(written: bytes) -> bool:
+    """Only such characters sort otherwise in UTF-16 than in UTF-8."""
+    return not written.isascii() and max(written) >= 0xF0
 
 
 def decode(content: bytes | str) -> Json:
@@ -45,13 +60,13 @@ def content_id(kind: str, value: object) -> str:
 def _prepared(value: Json) -> Json:
     """orjson is far faster than rfc8785, so the latter writes only the values on which the two differ."""
     kind = type(value)
-    if kind is str or value is None or kind is bool or (kind is int and abs(value) < _SAFE_INTEGER):
+    if kind in _AS_IT_IS or (kind is int and abs(value) < _SAFE_INTEGER):
         return value
     if isinstance(value, dict):
-        items = {key: item if type(item) is str else _prepared(item) for key, item in value.items()}
+        items = {key: item if type(item) in _AS_IT_IS else _prepared(item) for key, item in value.items()}
         return items if "".join(items).isascii() else _in_utf16_order(items)
     if isinstance(value, list | tuple):
-        return [item if type(item) is str else _prepared(item) for item in value]
+        return [item if type(item) in _AS_IT_IS else _prepared(item) for item in value]
     if isinstance(value, Enum):
         return _prepared(value.value)
     if isinstance(value, int):

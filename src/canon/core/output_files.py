@@ -1,6 +1,7 @@
 """Writing a file that the user named."""
 
 import os
+import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,7 @@ def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path] =
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write to. An earlier file at the path stays whole until the draft is."""
-    draft = path.with_name(f".canon-{os.getpid()}.part")
+    draft = path.with_name(f".canon-{uuid.uuid4().hex[:12]}.part")
     try:
         yield draft
         draft.replace(path)

@@ -139,11 +139,12 @@ def run_json(run: StoredRun) -> dict[str, Json]:
     """`Run` as JSON, but the results are read from the store as they are written out, and summed up after that."""
     head, reviewed = Run.outline(run).to_json(), Reviewed(run)
     del head["review"]
-    has_tasks = any(task.subjects[0].text is None for task in run.header.plan.tasks)
+    texts = [task.subjects[0].text for task in run.header.plan.tasks]
+    has_tasks, has_questions = None in texts, any(text is not None for text in texts)
     if head["error"] is None:
         del head["error"]
     return head | {
-        "results": (result.to_json() for result in reviewed if result.question is not None),
+        "results": (result.to_json() for result in reviewed if result.question is not None) if has_questions else [],
         "tasks": (result.to_json() for result in results(run) if result.question is None) if has_tasks else [],
         "review": reviewed.summary,
     }

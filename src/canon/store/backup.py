@@ -12,6 +12,7 @@ from canon.store import tables
 from canon.store.journal import JournalFile
 from canon.store.register import Mark
 from canon.store.store import Store
+from canon.store.verification import forget_passes
 
 NAME = "runs.duckdb"
 """Of the DuckDB file in a backup's folder. It gets that name last, so a backup that has it is whole."""
@@ -61,6 +62,7 @@ def put_back(backup: Store, store: Store) -> Unfinished:
         if backup.database.beside("wal").exists():
             _replace(backup.database.beside("wal"), store.database.beside("wal"))
     commit_point("restore_database_replaced")
+    forget_passes()
     with store.reading() as db:
         entered = {entry.summary.run_id: entry.summary for entry in tables.entries(db)}
         heads = [(tenant, tables.ledger_end(db, tenant)[1]) for tenant in {run.tenant_id for run in entered.values()}]

@@ -47,7 +47,7 @@ class _HeldElsewhereError(Exception):
 
 @dataclass
 class _Seen:
-    """What this process has learnt of a file. It holds for a moment, and only while the file is unchanged."""
+    """What this process has learnt of a file. It holds only while the file is unchanged."""
 
     stamp: object = None
     at: float = 0
@@ -187,9 +187,12 @@ class Database:
         self._seen.stamp, self._seen.at = self._stamp(), time.monotonic()
 
     def _is_fresh(self) -> bool:
-        return time.monotonic() - self._seen.at < _FRESH_SECONDS and self._seen.stamp == self._stamp()
+        """A file system that keeps times only in whole seconds can hide a change, so its word counts for a moment."""
+        stamp = self._stamp()
+        has_fine_times = bool(stamp[0] and stamp[0][2] % 10**9)
+        return self._seen.stamp == stamp and (has_fine_times or time.monotonic() - self._seen.at < _FRESH_SECONDS)
 
-    def _stamp(self) -> object:
+    def _stamp(self) -> tuple[tuple[int, ...] | None, object, int]:
         return _stamp_of(self.path), _stamp_of(self.beside("wal")), len(self._migrations)
 
     def _version(self, db: Connection) -> int:

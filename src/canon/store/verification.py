@@ -42,8 +42,12 @@ def verify(run: StoredRun, missing: Callable[[Iterable[str]], set[str]], place: 
     if problem:
         raise DamagedRecordError.at(run.run_id, problem)
     if len(_sound) > _REMEMBERED:
-        _sound.clear()
+        forget_passes()
     _sound[key] = None
+
+
+def forget_passes() -> None:
+    _sound.clear()
 
 
 def problems_in(run: StoredRun, presence: Presence) -> list[str]:

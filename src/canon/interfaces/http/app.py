@@ -12,6 +12,7 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from canon.core.errors import CanonError
 from canon.core.settings import settings
@@ -43,7 +44,7 @@ def create_app(server: Server | None = None) -> FastAPI:
     parts = (page, documents, questions, run_list, run_page, run_actions, sources)
     for router in (page.public, documents.uploads, *(part.router for part in parts)):
         app.include_router(router, include_in_schema=False)
-    for kind in (CanonError, RequestValidationError, HTTPException, Exception):
+    for kind in (ClientDisconnect, CanonError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, refuse)
     return app
 

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from canon.app.recording import StartedRunError
 from canon.core.errors import AuthorityError, CanonError, ContractError, UnavailableError
@@ -84,6 +85,8 @@ def _understood(raised: Exception) -> tuple[CanonError, int, Mapping[str, str]]:
     if isinstance(raised, HTTPException):
         code = _OF_HTTP.get(raised.status_code, "bad_request")
         return ContractError(code, f"{raised.detail}."), raised.status_code, raised.headers or {}
+    if isinstance(raised, ClientDisconnect):
+        return ContractError("bad_body", "The connection was closed before the body was whole."), 400, {}
     error = _invalid(raised) if isinstance(raised, RequestValidationError) else raised
     if not isinstance(error, CanonError):
         return CanonError("internal_error", "The server failed. Its log says why."), 500, {}
