@@ -49,3 +49,19 @@ def test_verify_finds_each_change_to_a_bundle_whose_digests_were_made_to_fit(can
     for exits, forged in [(0, {}), *((1, forged) for forged in forgeries)]:
         Path("forged.zip").write_bytes(attested_anew(members | forged))
         canon("verify", "forged.zip", exits=exits)
+
+
+def test_a_long_run_that_is_only_skimmed_still_shows_nothing_altered(canon, review, monkeypatch):
+    whole = review("show")
+    monkeypatch.setattr("canon.store.store.LONG_RUN", 1)
+    assert review("show") == whole
+    shutil.copy(STORE, "sound")
+    for change in (
+        "UPDATE event_log SET payload = replace(payload, 'answered', 'supported')",
+        "UPDATE blobs SET content = encode(replace(decode(content), '750', '570'))",
+        "UPDATE run_log SET dataset_id = 'other'",
+    ):
+        shutil.copy("sound", STORE)
+        with duckdb.connect(STORE) as db:
+            db.execute(change)
+        assert review("show", exits=1)["error"]["code"] == "record_damaged", change

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import cached_property
 from operator import not_
 from typing import Literal, Self
 
@@ -103,7 +104,7 @@ class Outcome(StrEnum):
         """Format 1 called a check "skipped" when its evidence was missing."""
         return cls.FAILED if value == "skipped" else None
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return list(Outcome).index(self)
 

@@ -26,6 +26,8 @@ from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
 
 _PAGE = 4096
+LONG_RUN = 2000
+"""In steps. Verifying more takes seconds."""
 
 
 class Store:
@@ -56,6 +58,17 @@ class Store:
     def open(self, reference: str) -> StoredRun:
         """The run with this id, this start of an id, or `latest`, once it has been verified."""
         return self.locate(reference).verified()
+
+    def skim(self, reference: str) -> StoredRun:
+        """As `open`, for only looking. A long run that the register vouches for is not derived again from its events.
+
+        Its chain, and all content that is shown, are still checked as they are read.
+        """
+        run = self.locate(reference)
+        mark, listed = self.register.marks(run.run_id).get(run.run_id), run.summary
+        vouched = (mark.head, mark.tenant_id, mark.dataset_id, mark.started_at) if mark and mark.is_entered else None
+        is_same = vouched == (listed.chain_head, listed.tenant_id, listed.dataset_id, listed.started_at)
+        return replace(run, verification=lambda run: None) if is_same and listed.steps > LONG_RUN else run.verified()
 
     def locate(self, reference: str) -> StoredRun:
         """As `open`, but it is verified only when more than its summary or its raw events is asked for."""

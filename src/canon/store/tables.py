@@ -15,6 +15,7 @@ from canon.store.run import RunSummary, ledger_link
 _SUMMARY = tuple(RunSummary.model_fields)
 _BATCH_BYTES = 4 * 1024 * 1024
 _AHEAD, _SMALL_BYTES = 127, 64 * 1024
+_FAR_AHEAD, _TINY_BYTES = 1023, 4 * 1024
 
 # Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
 # Canonical JSON escapes both separators.
@@ -132,9 +133,10 @@ def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
     if (row := _row_of(db, digest)) is None:
         return {}
     query = (
-        "SELECT digest, content FROM blobs WHERE rowid BETWEEN ? AND ? AND (digest = ? OR octet_length(content) < ?)"
+        "SELECT digest, content FROM blobs WHERE rowid BETWEEN ? AND ? "
+        "AND (digest = ? OR octet_length(content) < if(rowid <= ?, ?, ?))"
     )
-    return dict(db.execute(query, [row, row + _AHEAD, digest, _SMALL_BYTES]).fetchall())
+    return dict(db.execute(query, [row, row + _FAR_AHEAD, digest, row + _AHEAD, _SMALL_BYTES, _TINY_BYTES]).fetchall())
 
 
 def _row_of(db: Connection, digest: str) -> int | None:

@@ -62,7 +62,8 @@ def show(
 
     if strangers := set(state or ()) - set(ReviewState):
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
-    run = Options(db_path, tenant_id).store().open(run_id)
+    store = Options(db_path, tenant_id).store()
+    run = store.open(run_id) if out else store.skim(run_id)
     steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
     write_out(run, out)
     wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
