@@ -147,7 +147,7 @@ def test_models_that_cannot_be_had_are_an_error_that_names_the_alternative(canon
     assert "--reader lexical" in failed.err
 
 
-def test_english_models_say_so_when_the_documents_are_not(canon):
+def test_the_local_reader_says_what_it_cannot_do_in_other_languages(canon):
     docs = write_documents(
         {"miete.txt": "Die Kündigungsfrist beträgt dreißig Tage. Die Miete ist monatlich zu zahlen."}
     )

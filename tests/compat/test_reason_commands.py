@@ -18,7 +18,7 @@ from canon.interfaces.cli import main
 from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose
 from canon.reason import VerificationReport, validate_verification_report
-from tests.scripted_model import ScriptedModel, answers, claim, say
+from tests.scripted_model import ScriptedModel, answers, claim, honest, say
 
 QUESTION = "How many cars does the ferry carry?"
 FERRY = "The ferry carries 120 cars."
@@ -294,14 +294,14 @@ def test_eval_scores_against_the_gold_answers(folder):
         {"statement": FERRY, "expect": "supported", "evidence": [{"source": "a.txt", "quote": "120 cars"}]},
         {"statement": FERRY, "expect": "contradicted", "evidence": [{"source": "a.txt"}]},
     ]
-    with ScriptedModel() as model:
+    with ScriptedModel(lambda request: answers() if "Xylophone" in str(request.task) else honest(request)) as model:
         out = canon(*suite(folder, cases), *model.flags())
     summary = out["summary"]
     expected = {"correct": 0.429, "precision": 0.4, "recall": 0.4, "false_answers": 0.5, "answer_f1": 0.4}
-    expected |= {"quote_bytes": 27, "bad_citations": 0, "recall_at_k": 0.6, "mrr": 0.6, "alignment_rate": 0.571}
+    expected |= {"quote_bytes": 27, "bad_citations": 0, "recall_at_k": 1.0, "mrr": 0.8, "alignment_rate": 0.571}
     assert {key: summary[key] for key in expected} == expected
     assert summary["failure_taxonomy"] == {"false_answer": 1, "missed": 1, "wrong_evidence": 1, "wrong_status": 1}
-    assert (out["total"], out["passed"], model.calls) == (7, 7, 5)
+    assert (out["total"], out["passed"], model.calls) == (7, 7, 7)
     assert json.loads(Path(out["summary_path"]).read_bytes()) == summary
 
 

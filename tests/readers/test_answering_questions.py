@@ -11,8 +11,8 @@ FERRY = "The ferry carries 120 cars. It leaves the harbour every two hours."
 @pytest.fixture
 def ask(folder):
     def result(question, texts, reader="local", **choices):
-        docs = folder({f"{number}.md": text for number, text in enumerate(texts)})
-        run = api.ask(docs, question, reader=reader, **choices)
+        docs = folder(texts if isinstance(texts, dict) else {f"{n}.md": text for n, text in enumerate(texts)})
+        run = api.ask(docs, [question], reader=reader, **choices)
         assert run.status == "completed"
         return run.results[0]
 
@@ -63,12 +63,12 @@ def test_sources_that_do_not_disagree_are_no_conflict(ask, reader, texts):
     [
         ("We share your data with advertisers.", "Yes"),
         ("We do not share your data with advertisers.", "No"),
-        ("We do not share your data with advertisers unless you agree.", None),
+        ("We do not share your data with advertisers unless you agree.", "No, unless you agree"),
     ],
 )
-def test_a_yes_or_a_no_needs_a_passage_that_settles_it(ask, text, answer):
+def test_a_yes_or_a_no_comes_with_its_condition(ask, text, answer):
     found = ask("Do you share my data with advertisers?", [f"Our office is in Lyon. {text}"])
-    assert (found.answer, quotes(found)) == (answer or text, [text])
+    assert (found.answer, quotes(found)) == (answer, [text])
 
 
 def test_a_descriptive_question_gets_its_passage(ask):
@@ -99,6 +99,113 @@ def test_a_higher_bar_turns_an_answer_into_an_abstention(ask, reader):
     assert ask(question, [FERRY], reader, min_confidence=confidence).status == "answered"
     refused = ask(question, [FERRY], reader, min_confidence=confidence + 0.001)
     assert (refused.status, refused.nearest[0].quote) == ("insufficient", "The ferry carries 120 cars.")
+
+
+def test_different_values_for_one_thing_conflict_in_any_wording(ask):
+    pump = ["The warranty on the pump lasts 24 months.", "Our warranty on the pump is 18 months."]
+    found = ask("How long is the warranty on the pump?", [*pump, "The warranty on the hose lasts 6 months."])
+    assert (found.status, sorted(quotes(found))) == ("conflicting", sorted(pump))
+
+
+def test_many_copies_of_an_old_value_do_not_drown_a_new_one(ask):
+    old, new = "Invoices are payable within 30 days.", "Invoices are payable within 45 days."
+    found = ask("When are invoices payable?", [*[old] * 12, new])
+    assert (found.status, sorted(quotes(found))) == ("conflicting", [old, new])
+
+
+@both
+@pytest.mark.parametrize("text", ["The gate closes at nine.", "The gate closes at dusk."])
+def test_a_time_need_not_be_a_date(ask, reader, text):
+    assert quotes(ask("When does the gate close?", [text], reader)) == [text]
+
+
+def test_a_no_about_something_else_does_not_decide(ask):
+    texts = ["Data is encrypted in transit.", "Data is not encrypted at rest."]
+    found = ask("Is data encrypted in transit?", texts)
+    assert (found.answer, quotes(found)) == ("Yes", texts[:1])
+
+
+def test_a_list_is_answered_with_its_items_each_cited(ask):
+    names = ["Alder", "Birch", "Cedar", "Dunlin", "Egret", "Finch", "Garnet", "Heron", "Ibis", "Jasper", "Kestrel"]
+    items = "".join(f"- {name} Ltd\n" for name in names)
+    found = ask("Which subprocessors do you use?", [f"We use the following third party subprocessors:\n\n{items}"])
+    assert found.answer == "; ".join(f"{name} Ltd" for name in names)
+    assert quotes(found)[:11] == found.answer.split("; ")
+
+
+def test_one_item_of_a_list_answers_a_question_about_it(ask):
+    text = "Our subprocessors:\n\n- Northpay. Payment processing.\n- Skyvault. Hosting.\n- Postwing. Sending e-mail.\n"
+    found = ask("Who processes payments?", [text])
+    assert found.answer == "Northpay"
+
+
+def test_a_table_is_looked_up_by_row_and_column(ask):
+    table = "| Plan | Monthly fee | Seats |\n|---|---|---|\n| Silver | 20 EUR | 5 |\n| Gold | 45 EUR | 25 |\n"
+    found = ask("What does the Gold plan cost a month?", [table])
+    assert (found.answer, found.value) == ("45 EUR", "45 EUR")
+
+
+def test_the_parties_are_those_of_the_preamble(ask):
+    agreement = (
+        "# Non-disclosure agreement\n\nThis agreement is made between Harlow Tools Ltd and Brill Optics GmbH.\n\n"
+        "## Duties\n\nEach party shall keep the other party's information secret.\n\n"
+        "## Disputes\n\nThe parties submit to the exclusive jurisdiction of the English courts.\n"
+    )
+    assert "Harlow Tools Ltd and Brill Optics GmbH" in ask("Who are the parties?", [agreement]).answer
+
+
+def test_an_item_is_cited_with_its_own_lead_in_only(ask):
+    terms = (
+        "2.2 Customer shall:\n\n2.2.1 pay the fees;\n\n2.2.2 keep its passwords secret.\n\n"
+        "2.3 Vendor shall:\n\n2.3.1 host the service;\n\n2.3.2 answer tickets;\n\n2.3.3 back up the data every night.\n"
+    )
+    cited = " ".join(quotes(ask("Who has to back up the data?", {"terms.txt": terms})))
+    assert "Vendor shall" in cited
+    assert "Customer" not in cited
+
+
+def test_the_governing_law_is_not_a_word_that_looks_like_it(ask):
+    law = "This Agreement is governed by the laws of the State of California."
+    terms = (
+        f"# Terms\n\nIf you are a government user, the Government Amendment applies to you.\n\n## Disputes\n\n{law}\n"
+    )
+    assert quotes(ask("Which law governs the terms of service?", [terms])) == [law]
+
+
+FIRMS = {
+    "harlow.md": "Invoices are payable within 30 days.\n\n# Warranty\n\nThe goods are warranted for two years.",
+    "2019-007.md": "This agreement is made with Brill Optics.\n\n# Payment\n\nInvoices are payable within 45 days.",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How soon are Harlow's invoices payable?", "30 days"),
+        ("How soon are Brill's invoices payable?", "45 days"),
+        ("How long is Brill's warranty?", None),
+    ],
+)
+def test_a_firm_is_known_by_its_file_or_preamble_and_not_answered_for_from_another(ask, question, answer):
+    found = ask(question, FIRMS)
+    assert (found.status, found.answer and found.answer[-7:]) == ("answered" if answer else "insufficient", answer)
+
+
+@pytest.mark.parametrize(("answer_type", "answer"), [("duration", "two hours"), ("clause", FERRY[28:])])
+def test_the_answer_type_decides_the_form(ask, answer_type, answer):
+    found = ask({"question": "How often does the ferry leave?", "answer_type": answer_type}, [FERRY])
+    assert found.answer.removeprefix("every ") == answer
+
+
+@both
+def test_a_question_in_german_gets_its_passage_and_no_yes(ask, reader):
+    definition = "Ein Hausdorffraum ist ein topologischer Raum, in dem je zwei Punkte disjunkte Umgebungen haben."
+    text = f"Wir beginnen mit einigen Begriffen, die später gebraucht werden.\n\n{definition}"
+    assert ask("Was ist ein Hausdorffraum?", [text], reader).answer == definition
+
+
+def test_the_small_reader_answers_too(ask):
+    assert ask("How many cars does the ferry carry?", [FERRY], "local:small").answer == "120 cars"
 
 
 def test_questions_that_share_the_cores_give_the_record_of_one_at_a_time(folder, monkeypatch):

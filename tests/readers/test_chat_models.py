@@ -204,6 +204,27 @@ def test_a_short_answer_has_to_be_in_the_checked_statement(put):
     assert put(CARS, quoting(FERRY, "The ferry", answer="900"), files=files)[1]["answer"] == FERRY
 
 
+RULE = "You may sublet the flat if the landlord agrees."
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [("yes, if the landlord agrees.", "Yes, if the landlord agrees"), ("Yes, if it rains", RULE)],
+)
+def test_a_verdict_is_given_only_with_a_condition_that_the_quote_holds(put, given, shown):
+    _, result, _ = put("May I sublet the flat?", quoting(RULE, RULE, answer=given), files={"lease.txt": RULE})
+    assert (result["status"], result["answer"]) == ("answered", shown)
+
+
+def test_a_list_has_a_verified_claim_for_each_item(put):
+    names = ["Alder", "Birch", "Cedar", "Dunlin"]
+    files = {"a.md": "Our subprocessors are:\n\n" + "".join(f"- {name}\n" for name in names)}
+    items = (claim(name, {"passage": 1, "quote": name}, answer=name) for name in names)
+    _, result, _ = put("Which subprocessors are there?", answers(*items), files=files)
+    assert result["answer"] == "; ".join(names)
+    assert [citation["quote"] for citation in result["citations"][:4]] == names
+
+
 def test_sources_conflict_only_with_a_verified_claim_on_each_side(put):
     other = "The ferry carries 90 cars."
     files = {"a.txt": FERRY, "b.txt": other}

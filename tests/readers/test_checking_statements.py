@@ -154,10 +154,28 @@ def test_sources_that_agree_or_speak_of_different_things_do_not_conflict(check, 
     assert check(statement, texts, reader).status == "supported"
 
 
+@both
+@pytest.mark.parametrize(
+    "opening", ["It is false that", "We deny that", "There is little evidence that", "Rumour has it that"]
+)
+def test_a_statement_that_is_only_mentioned_is_not_supported(check, reader, opening):
+    assert check(NOTICE, [f"{opening} the notice period is 30 days."], reader).status != "supported"
+
+
+def test_what_is_said_of_a_whole_list_is_not_supported_by_a_part(check):
+    text = "Our subprocessors in the US and elsewhere are:\n\n- Alder, US\n- Birch, US\n- Cedar, Ireland\n"
+    assert check("All subprocessors are in the US.", [text]).status != "supported"
+
+
+def test_the_same_value_for_another_thing_is_no_support(check):
+    text = "# Expenses\n\nExpense claims must be submitted within 60 days of the purchase."
+    assert check("The notice period is 60 days.", [text]).status == "insufficient"
+
+
 def test_min_confidence_moves_the_bar_both_ways(check):
     sure = ("Heating is paid by the landlord.", ["The landlord pays for heating and water."])
     assert check(*sure, min_confidence=check(*sure).confidence + 0.001).status == "insufficient"
-    doubtful = ("The workforce shrank.", ["The number of employees fell from 64 to 58."])
+    doubtful = ("The tenant is happy with the flat.", ["The tenant renewed the lease of the flat."])
     assert check(*doubtful).status == "insufficient"
     assert check(*doubtful, min_confidence=0.01).status == "supported"
 

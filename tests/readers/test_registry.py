@@ -8,7 +8,8 @@ from canon.core.errors import ContractError
 from canon.readers.interface import ReadingKind
 from canon.readers.registry import choose, dump, restore
 
-NAMES = ["local", "lexical", "openai:llama3:8b", "anthropic:some-model"]
+OWN = f"acme/model@{'a' * 40}"
+NAMES = ["local", "local:small", "lexical", "openai:llama3:8b", "anthropic:some-model"]
 
 
 @pytest.mark.parametrize("job", ReadingKind)
@@ -23,7 +24,7 @@ def test_a_stored_reader_comes_back_whole(name, job):
 @pytest.mark.parametrize(
     ("name", "given", "message"),
     [
-        ("gpt", {}, "local, lexical, openai:MODEL, anthropic:MODEL"),
+        ("gpt", {}, "local, local:small, lexical, openai:MODEL, anthropic:MODEL"),
         ("openai:", {}, "openai:MODEL"),
         ("lexical:big", {}, "not a known reader"),
         ("lexical", {"base_url": "http://127.0.0.1:1"}, "'base_url' is not a known option.*min_confidence"),
@@ -34,6 +35,15 @@ def test_a_stored_reader_comes_back_whole(name, job):
 def test_an_unknown_name_or_option_is_refused_with_the_known_ones(name, given, message):
     with pytest.raises(ContractError, match=message):
         choose(name, ReadingKind.ANSWER, **given)
+
+
+@pytest.mark.parametrize(
+    ("job", "retired"),
+    [(ReadingKind.ANSWER, {"fact_hits": 4, "extract": OWN}), (ReadingKind.CHECK, {"support": {"bias": 1}})],
+)
+def test_options_of_the_first_release_are_still_accepted(job, retired):
+    reader = choose("local", job, options={"rerank": OWN, **retired})
+    assert reader == choose("local", job, options={"retrieval": {"reranker": OWN}}) != choose("local", job)
 
 
 def test_choosing_a_reader_loads_no_model_runtime():

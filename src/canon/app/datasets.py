@@ -58,8 +58,8 @@ class BoundDataset:
         dataset, warnings = self.dataset, self.dataset.warnings
         if dataset.language != "en" and any(task.runs_local_models for task in plan.tasks):
             warnings += (
-                f"Most of the text is not English ({dataset.language}), and the default models are. "
-                "Expect more from --reader lexical, or from a chat model.",
+                f"Most of the text is not English ({dataset.language}). In other languages the local models find the "
+                "passage, and give no yes or no; a chat model can.",
             )
         return DatasetRecord(
             hash=dataset.hash,

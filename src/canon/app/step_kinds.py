@@ -205,10 +205,12 @@ class Performer:
         if task.uses not in KINDS:
             return
         loaded = _loaded(task.uses, encode(task.settings))
+        contract = loaded if isinstance(loaded, Contract) else loaded.retrieval
         if not isinstance(loaded, Contract):
-            loaded.prepare(progress)
+            loaded.prepare(progress, self._library.language)
+        self._library.fetch_models(contract)
         if any(subject.scope is None for subject in task.subjects):
-            self._library.prepare(loaded if isinstance(loaded, Contract) else loaded.retrieval)
+            self._library.prepare(contract)
 
     def perform(self, job: StepJob, gate: Gate) -> Output:
         uses = job.step.uses

@@ -11,11 +11,11 @@ from canon.core.calls import Tool
 from canon.core.config_files import unknown, validate
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
-from canon.index.contract import Contract
+from canon.index.contract import Contract, Mode
 from canon.models.chat.access import set_aside_key, set_aside_secrets
 from canon.models.chat.model import ChatModel
 from canon.models.chat.wire import Provider
-from canon.models.local.catalog import RERANK, Model
+from canon.models.local.catalog import EMBED, RERANK, Model
 from canon.readers.chat.reader import RULES
 
 DEFAULT_GOAL = "Summarise the dataset."
@@ -146,6 +146,8 @@ class PipelineConfig(Record):
         self.__dict__["base_url"] = set_aside_secrets(self.base_url) if self.base_url else None
         if "top_k" not in self.retrieval.model_fields_set:
             self.__dict__["retrieval"] = self.retrieval.but(top_k=_TOP_K)
+        if self.reader != "lexical" and "mode" not in self.retrieval.model_fields_set:
+            self.__dict__["retrieval"] = self.retrieval.but(mode=Mode.HYBRID, embedder=self.retrieval.embedder or EMBED)
         if not self.chat and (self.base_url or self.strategy == "abstractive"):
             key = "base_url" if self.base_url else "the abstractive strategy"
             raise ValueError(f"{key} needs a chat model; set reader to openai:MODEL or anthropic:MODEL")
@@ -184,7 +186,7 @@ class PipelineConfig(Record):
         ranking = (self.rerank.tool("rerank"),) if self.reader == "local" else ()
         return (*ranking, self.chat.tool()) if self.chat else ranking
 
-    def prepare(self, progress: Progress) -> None:
+    def prepare(self, progress: Progress, language: str = "en") -> None:
         if self.chat:
             self.chat.check_access()
         if self.reader == "local":

@@ -1,67 +1,91 @@
-"""Exact search by meaning: the cosine of the query with each passage, and with the paragraph around it."""
+"""The meaning of windows, as vectors. Each window is embedded once, and kept in memory and in the cache."""
 
 import os
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from canon.core.canonical import fingerprint
 from canon.core.progress import Progress
 from canon.index.postings import Array
-from canon.index.shards import Shard
+from canon.index.windows import Window
 from canon.ingest import cache
-from canon.ingest.dataset import Dataset
-from canon.models.local.catalog import Model
-from canon.models.local.hub import pull
-from canon.models.local.inference import embed
-from canon.record.documents import Document
+from canon.models.local import inference
+from canon.models.local.catalog import PREFIXES, Model
+from canon.models.local.hub import CONVERSION, pull
 
-_PARAGRAPH_WEIGHT = 0.5
-_BATCH_PASSAGES = 64
+_KEPT_WINDOWS = 20_000
+_BATCH_WINDOWS = 64
 
 
-def dense_scores(shards: Sequence[Shard], query: str, model: Model) -> list[dict[str, Array]]:
-    wanted = embed(model, [query])[0]
-    parts = []
-    for shard in shards:
-        # Unlike a matrix product, einsum adds in one order whatever the number of rows or threads.
-        cosines = np.einsum("ij,j->i", shard.vectors[model], wanted).astype(float)
-        paragraph = shard.postings.paragraph_of
-        around = (np.bincount(paragraph, cosines) / np.bincount(paragraph))[paragraph]
-        weight = shard.weights
-        parts.append({"meaning": cosines * weight, "paragraph_meaning": _PARAGRAPH_WEIGHT * around * weight})
-    return parts
+class Vectors:
+    """Threads may share one."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._kept: dict[tuple[Model, Window], Array] = {}
+
+    def of(self, windows: Sequence[Window], model: Model) -> list[Array]:
+        """For each window, its own vector and then one for each of its passages, all from one reading."""
+        with self._lock:
+            if len(self._kept) > _KEPT_WINDOWS:
+                self._kept.clear()
+            lacking = {window: _key(model, window) for window in windows if (model, window) not in self._kept}
+            stored = cache.get_many(lacking.values()) if lacking else {}
+            stored |= self._embed({key: window for window, key in lacking.items() if key not in stored}, model)
+            for window, key in lacking.items():
+                self._kept[model, window] = np.frombuffer(stored[key], "<f2").reshape(len(window.passages) + 1, -1)
+            return [self._kept[model, window] for window in windows]
+
+    def _embed(self, windows: dict[str, Window], model: Model) -> dict[str, bytes]:
+        if not windows:
+            return {}
+        pull(model, self._progress)
+        keys = list(windows)
+        made: dict[str, bytes] = {}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for at in range(0, len(keys), _BATCH_WINDOWS):
+                batch = keys[at : at + _BATCH_WINDOWS]
+                contents = dict(
+                    zip(batch, pool.map(partial(_content, model), map(windows.__getitem__, batch)), strict=True)
+                )
+                cache.put(contents)
+                made |= contents
+                if len(keys) > _BATCH_WINDOWS:
+                    self._progress("Embedding passages", len(made), len(keys))
+        return made
 
 
-def add_vectors(shards: Sequence[Shard], dataset: Dataset, model: Model, progress: Progress) -> None:
-    lacking = [shard for shard in shards if model not in shard.vectors]
-    if not lacking:
-        return
-    pull(model, progress)
-    done, total = 0, sum(len(shard.weights) for shard in lacking)
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        for shard in lacking:
-            batches = (batch for document in dataset.documents(shard.sources) for batch in _batches(document))
-            rows = []
-            for vectors in pool.map(partial(_vectors, model), batches):
-                rows.append(vectors)
-                progress("Embedding passages", done := done + len(vectors), total)
-            shard.vectors[model] = np.concatenate(rows)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def query_vector(model: Model, query: str, examples: tuple[str, ...]) -> Array:
+    """The question's vector, plus that of the examples."""
+    vector: Array = inference.embed(model, PREFIXES.get(model.name, ("", ""))[0] + query)[0]
+    if examples:
+        vector = vector + examples_vector(model, examples)
+    return vector / float(np.linalg.norm(vector))
 
 
-def _batches(document: Document) -> Iterator[list[str]]:
-    texts = [" ".join(f"{passage.lead_in} {passage.text}".split()) for passage in document.passages]
-    return (texts[at : at + _BATCH_PASSAGES] for at in range(0, len(texts), _BATCH_PASSAGES))
+@lru_cache(maxsize=1024)
+def examples_vector(model: Model, examples: tuple[str, ...]) -> Array:
+    stating = PREFIXES.get(model.name, ("", ""))[1]
+    mean: Array = np.mean([inference.embed(model, stating + example)[0] for example in examples], axis=0)
+    return mean / float(np.linalg.norm(mean))
 
 
-def _vectors(model: Model, texts: list[str]) -> Array:
-    key = f"vectors {fingerprint([model.tool('embed').version, texts])}"
-    if (content := cache.get(key)) is None:
-        content = embed(model, texts).astype("<f4").tobytes()
-        cache.put({key: content})
-    return np.frombuffer(content, "<f4").reshape(len(texts), -1)
+def cosines(rows: Array, vector: Array) -> Array:
+    """Unlike a matrix product, einsum adds in one order whatever the number of rows or threads."""
+    found: Array = np.einsum("ij,j->i", rows.astype(np.float32), vector)
+    return found.astype(float)
+
+
+def _key(model: Model, window: Window) -> str:
+    return f"vectors {fingerprint([model.tool('embed').version, CONVERSION, window.text, window.layout.ranges])}"
+
+
+def _content(model: Model, window: Window) -> bytes:
+    opening = PREFIXES.get(model.name, ("", ""))[1] + window.opening
+    parts = [(len(opening) + start, len(opening) + end) for start, end in window.layout.ranges]
+    return inference.embed(model, opening + window.layout.text, parts).astype("<f2").tobytes()

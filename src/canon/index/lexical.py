@@ -38,13 +38,7 @@ _QUESTION_WORDS = {
 
 def lexical_scores(shards: Sequence[Shard], query: str, contract: Contract) -> list[dict[str, Array]]:
     """For each shard, the named parts of its passages' scores."""
-    languages = sorted({shard.language for shard in shards})
-    distinct = sorted({tuple(stemmer(language)(word) for language in languages) for word in _sought(query, languages)})
-    hashes = {
-        language: np.array([term_hash(stems[column]) for stems in distinct], np.uint64)
-        for column, language in enumerate(languages)
-    }
-    ranges = [_ranges(shard.postings.vocabulary, hashes[shard.language]) for shard in shards]
+    ranges = _term_ranges(shards, query)
     sentences = _bm25([shard.postings.sentences for shard in shards], ranges, contract.sentence_k1, contract.sentence_b)
     paragraphs = _bm25([shard.postings.paragraphs for shard in shards], ranges, contract.bm25_k1, contract.bm25_b)
     parts = []
@@ -52,6 +46,36 @@ def lexical_scores(shards: Sequence[Shard], query: str, contract: Contract) -> l
         weight = shard.weights
         parts.append({"sentence": sentence * weight, "paragraph": paragraph[shard.postings.paragraph_of] * weight})
     return parts
+
+
+def document_scores(shards: Sequence[Shard], query: str) -> list[Array]:
+    """For each passage, the share of the query's words that its whole document holds. Rare words count for more."""
+    holders = []
+    for shard, found in zip(shards, _term_ranges(shards, query), strict=True):
+        postings, field = shard.postings, shard.postings.paragraphs
+        openings = postings.paragraph_of[postings.firsts[:-1]]
+        units = (field.units[field.starts[first] : field.starts[last]] for first, last in found.T)
+        holders.append([np.unique(openings.searchsorted(each, "right") - 1) for each in units])
+    total = sum(len(shard.sources) for shard in shards)
+    counts = [sum(map(len, term)) for term in zip(*holders, strict=True)]
+    rarity = [math.log(1 + (total - count + 0.5) / (count + 0.5)) if count else 0 for count in counts]
+    scores = []
+    for shard, terms in zip(shards, holders, strict=True):
+        held = np.zeros(len(shard.sources))
+        for documents, weight in zip(terms, rarity, strict=True):
+            held[documents] += weight
+        scores.append(np.repeat(held / (sum(rarity) or 1), np.diff(shard.postings.firsts)))
+    return scores
+
+
+def _term_ranges(shards: Sequence[Shard], query: str) -> list[Array]:
+    languages = sorted({shard.language for shard in shards})
+    distinct = sorted({tuple(stemmer(language)(word) for language in languages) for word in _sought(query, languages)})
+    hashes = {
+        language: np.array([term_hash(stems[column]) for stems in distinct], np.uint64)
+        for column, language in enumerate(languages)
+    }
+    return [_ranges(shard.postings.vocabulary, hashes[shard.language]) for shard in shards]
 
 
 def _sought(query: str, languages: list[str]) -> list[str]:

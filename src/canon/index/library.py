@@ -1,8 +1,9 @@
 """Retrieval as a recorded call. Its receipt and the record's blobs are enough to give the same hits again."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +12,17 @@ from canon.core.calls import RETRIEVE, Call, Recorder, Tool
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
-from canon.index.contract import Contract, Hit, Mode
+from canon.index.contract import Contract, Hit
 from canon.index.custom import chosen_passages
 from canon.record.documents import BlockKind, Document
 
 if TYPE_CHECKING:
+    from canon.index.dense import Vectors
     from canon.index.shards import Shard
+    from canon.index.window_ranking import WindowRanker
     from canon.ingest.dataset import Dataset
 
-_RANKING_REVISION = 1
+_RANKING_REVISION = 2
 """Raise it whenever the same documents, query and contract would give other hits."""
 _KEPT_DOCUMENTS = 512
 _KEPT_SCOPES = 256
@@ -44,23 +47,48 @@ class Library:
         self._scoped = lru_cache(maxsize=_KEPT_SCOPES)(self._load_shards)
         self._by_source = lru_cache(maxsize=_KEPT_DOCUMENTS)(lambda source: self.dataset.document(source))
         self._by_id: dict[str, Document] = {}
+        self._vectors: Vectors | None = None
 
     @property
     def dataset(self) -> "Dataset":
         with self._lock:
             return self._open_dataset()
 
+    @cached_property
+    def language(self) -> str:
+        """The one that most of the text is in."""
+        sizes: Counter[str] = Counter()
+        for entry in self.dataset.entries.values():
+            sizes[entry.language] += entry.text_size
+        return max(sorted(sizes), key=sizes.__getitem__, default="en")
+
+    def fetch_models(self, contract: Contract) -> None:
+        """Those for the main language. Others are fetched when a search first needs them."""
+        if contract.uses_models:
+            from canon.models.local.hub import pull
+
+            for model in filter(None, contract.models(self.language)):
+                pull(model, self._progress)
+
     def prepare(self, contract: Contract) -> None:
         """Build or load the indexes now, and not in the first search."""
-        self._shards(contract, None)
+        shards = self._shards(None)
+        if contract.uses_models:
+            self._ranker(shards, contract).prepare(self.language)
 
-    def search(self, query: str, contract: Contract, scope: str | None = None) -> list[Hit]:
-        """The best passages, with nothing recorded."""
+    def search(
+        self, query: str, contract: Contract, scope: str | None = None, examples: Sequence[str] = ()
+    ) -> list[Hit]:
+        """The best passages, with nothing recorded. `examples` are passages like those that are wanted."""
         if not query.strip():
             return self._survey(contract.top_k, scope)
-        from canon.index.ranking import rank
+        from canon.index.lexical import lexical_scores
+        from canon.index.ranking import best
 
-        ranked = rank(self._shards(contract, scope), query, contract)
+        shards = self._shards(scope)
+        if contract.uses_models:
+            return self._ranker(shards, contract).rank(query, tuple(examples))
+        ranked = best(shards, lexical_scores(shards, " ".join([query, *examples]), contract), contract.top_k)
         return [Hit(self._by_source(source).passages[number], score, why) for source, number, score, why in ranked]
 
     def recall(self, blobs: Blobs, document_id: str) -> Document:
@@ -75,14 +103,17 @@ class Library:
                 del self._by_id[next(iter(self._by_id))]
         return document
 
-    def _shards(self, contract: Contract, scope: str | None) -> list["Shard"]:
+    def _shards(self, scope: str | None) -> list["Shard"]:
         with self._lock:
-            shards = self._whole() if scope is None else self._scoped(scope)
-            if contract.mode is not Mode.LEXICAL:
-                from canon.index.dense import add_vectors
+            return self._whole() if scope is None else self._scoped(scope)
 
-                add_vectors(shards, self.dataset, contract.model, self._progress)
-            return shards
+    def _ranker(self, shards: list["Shard"], contract: Contract) -> "WindowRanker":
+        from canon.index.dense import Vectors
+        from canon.index.window_ranking import WindowRanker
+
+        with self._lock:
+            self._vectors = self._vectors or Vectors(self._progress)
+        return WindowRanker(shards, contract, self._by_source, self._vectors, self._progress)
 
     def _load_shards(self, scope: str | None) -> list["Shard"]:
         from canon.index.shards import shards
@@ -103,8 +134,8 @@ class Library:
 
 
 def tool(contract: Contract) -> Tool:
-    model = "" if contract.mode is Mode.LEXICAL else f", {contract.model.tool('embed').version}"
-    return Tool(name=RETRIEVE, version=f"{contract.mode} {_RANKING_REVISION}{model}")
+    models = (model.tool(RETRIEVE).version for model in contract.models("en") if model and contract.uses_models)
+    return Tool(name=RETRIEVE, version=", ".join([f"{contract.mode} {_RANKING_REVISION}", *models]))
 
 
 def tools(contract: Contract) -> tuple[Tool, ...]:
@@ -126,8 +157,7 @@ def retrieve(
         chosen = [Hit(passage, 1 / rank, {"rank": 1 / rank}) for rank, passage in enumerate(passages, 1)]
 
     def act() -> Json:
-        sought = " ".join([query, *examples]) if query else ""
-        hits = library.search(sought, contract, scope) if chosen is None else chosen
+        hits = library.search(query, contract, scope, examples) if chosen is None else chosen
         numbers: dict[str, int] = {}
         for hit in hits:
             library.remember(hit.passage.document).keep(calls.blobs)

@@ -10,11 +10,11 @@ import numpy as np
 from canon.core.canonical import sha256
 from canon.core.progress import Progress
 from canon.index.postings import REVISION, Array, Postings, build
+from canon.index.windows import Window
 from canon.ingest import cache
 from canon.ingest.dataset import Dataset
 from canon.ingest.parallel import spread
 from canon.ingest.versions import extractor_versions
-from canon.models.local.catalog import Model
 
 _MEAN_BYTES = 2_000_000
 _WORTH_CACHING_BYTES = 20_000
@@ -25,8 +25,15 @@ class Shard:
     sources: tuple[str, ...]
     language: str
     postings: Postings
-    vectors: dict[Model, Array] = field(default_factory=dict)
-    """A row for each passage, filled in by the first dense search."""
+    size: int
+    """In bytes of text."""
+    windows: dict[int, list[tuple[Window, Array]]] = field(default_factory=dict)
+    """By their size, each with its passages' numbers. Filled in by the first search that embeds everything."""
+
+    @cached_property
+    def firsts(self) -> dict[str, int]:
+        """The number of each document's first passage."""
+        return dict(zip(self.sources, self.postings.firsts.tolist(), strict=False))
 
     @cached_property
     def weights(self) -> Array:
@@ -60,7 +67,9 @@ def shards(dataset: Dataset, sources: Sequence[str], progress: Progress) -> list
         found[plan.key] = content
         if len(missing) > 1:
             progress("Indexing", done, len(missing))
-    return [Shard(plan.part.sources, plan.part.language, Postings.from_bytes(found[plan.key])) for plan in plans]
+    return [
+        Shard(plan.part.sources, plan.part.language, Postings.from_bytes(found[plan.key]), plan.size) for plan in plans
+    ]
 
 
 def _plans(dataset: Dataset, sources: Sequence[str]) -> Iterator[_Plan]:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
 from typing import ClassVar
@@ -136,6 +136,10 @@ class ReaderContext:
             document.keep(self.blobs)
         self._retrieved.update(self.call(call, lambda: {"documents": list(documents)})["documents"])
 
+    def by_words(self) -> "ReaderContext":
+        """The same, but its searches use no model."""
+        return replace(self, contract=self.contract.by_words(), examples=())
+
     def review(self, proposal: Proposal) -> tuple[Finding, ...]:
         """The findings that would reject this proposal."""
         return self._examiner().judge(proposal.claim()).faults
@@ -202,6 +206,9 @@ class Reader(Record):
     version: ClassVar[int] = 2
     """Raise it when the same settings would read otherwise. An older plan is then resolved again, and says so."""
 
+    retired: ClassVar[dict[str, str | None]] = {}
+    """Options of earlier releases: the key under `retrieval` that each has become, or None if it has no effect now."""
+
     retrieval: Contract = Contract()
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     """Replaces the reader's own thresholds for abstaining."""
@@ -212,8 +219,11 @@ class Reader(Record):
         """Every tool that `read` may call, retrieval apart."""
         return ()
 
-    def prepare(self, progress: Progress) -> None:
-        """Fetch what `read` needs, or raise an error that names the alternatives."""
+    def prepare(self, progress: Progress, language: str = "en") -> None:
+        """Fetch what `read` needs for documents in that language, or raise an error that names the alternatives."""
+
+    def floor(self, own: float) -> float:
+        return own if self.min_confidence is None else self.min_confidence
 
     @abstractmethod
     def read(self, question: str, context: ReaderContext) -> Reading:

@@ -1,41 +1,74 @@
 """The local models as recorded calls. A receipt holds scores and offsets, never text; a served one loads nothing."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from canon.core.calls import Call, Recorder
 from canon.core.records import Json
 from canon.models.local.catalog import Model
+
+Range = tuple[int, int]
+_LONGEST_ANSWER = 24
+"""In tokens."""
+
+
+class Reply(NamedTuple):
+    shares: list[float]
+    """The probability of each option."""
+    attention: list[float]
+    """How much of the model's attention each part of the prompt had."""
+    spans: Sequence[tuple[int, int, float]] = ()
+    """The likeliest answers, best first: where each starts and ends in the prompt, and its probability."""
 
 
 def relevance(model: Model, query: str, texts: Sequence[str], calls: Recorder) -> list[float]:
     """How well each text answers the query, as a logit."""
 
     def act() -> Json:
-        from canon.models.local.inference import rerank
+        from canon.models.local import inference
 
-        return [round(score, 3) for score in rerank(model, query, texts)]
+        return [round(inference.rerank(model, query, text), 3) for text in texts]
 
     return list(calls.call(Call(model.tool("rerank"), [query, texts], {"texts": len(texts)}), act)) if texts else []
 
 
-def spans(model: Model, question: str, text: str, calls: Recorder) -> list[tuple[int, int, float]]:
-    """The likeliest answers, best first: where each starts and ends, and its lead over "the text does not say"."""
+def entailment(model: Model, premise: str, hypothesis: str, calls: Recorder) -> list[float]:
+    """The probabilities of entailment, neutrality and contradiction."""
 
     def act() -> Json:
-        from canon.models.local.inference import read
+        from canon.models.local import inference
 
-        found = read(model, question, text, limit=4)
-        return [[start, end, round(score - found.no_answer, 3)] for start, end, score in found.answers]
+        return [round(share, 5) for share in inference.entail(model, premise, hypothesis)]
 
-    return [(start, end, lead) for start, end, lead in calls.call(Call(model.tool("read"), [question, text]), act)]
+    return list(calls.call(Call(model.tool("entail"), [premise, hypothesis]), act))
 
 
-def entailment(model: Model, pairs: Sequence[tuple[str, str]], calls: Recorder) -> list[list[float]]:
-    """For each premise and hypothesis, the probabilities of entailment, neutrality and contradiction."""
+def choice(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Range], calls: Recorder) -> Reply:
+    """The model has to take one of the options, so their shares add up to 1."""
 
     def act() -> Json:
-        from canon.models.local.inference import entail
+        from canon.models.local import prompting
 
-        return [[round(share, 5) for share in row] for row in entail(model, pairs)]
+        scores, attention = prompting.choose(model, prompt, options, parts)
+        total = math.fsum(map(math.exp, scores))
+        return [_rounded([math.exp(score) / total for score in scores]), _rounded(attention)]
 
-    return list(calls.call(Call(model.tool("entail"), pairs, {"pairs": len(pairs)}), act)) if pairs else []
+    return Reply(*calls.call(Call(model.tool("instruct"), [prompt, options, parts]), act))
+
+
+def extraction(model: Model, prompt: str, decline: str, parts: Sequence[Range], calls: Recorder) -> Reply:
+    """The one option is to decline. Any other reply has to stand in one of the parts."""
+
+    def act() -> Json:
+        from canon.models.local import prompting
+
+        (scores, attention), found = prompting.extract(model, prompt, decline, parts, _LONGEST_ANSWER)
+        spans = [[start, end, round(math.exp(score), 5)] for start, end, score in found]
+        return [_rounded([math.exp(scores[0])]), _rounded(attention), spans]
+
+    return Reply(*calls.call(Call(model.tool("instruct"), [prompt, decline, parts]), act))
+
+
+def _rounded(shares: Sequence[float]) -> list[float]:
+    return [round(share, 5) for share in shares]

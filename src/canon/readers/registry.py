@@ -27,6 +27,8 @@ class _Row:
 _ROWS = (
     _Row("local", ("local",), (ReadingKind.ANSWER,), "answer.local", "LocalReader"),
     _Row("local_check", ("local",), (ReadingKind.CHECK,), "check.local", "LocalChecker"),
+    _Row("local_small", ("local:small",), (ReadingKind.ANSWER,), "answer.local", "SmallReader"),
+    _Row("local_small_check", ("local:small",), (ReadingKind.CHECK,), "check.local", "SmallChecker"),
     _Row("lexical", ("lexical",), (ReadingKind.ANSWER,), "answer.lexical", "LexicalReader"),
     _Row("lexical_check", ("lexical",), (ReadingKind.CHECK,), "check.lexical", "LexicalChecker"),
     _Row("chat", ("openai:MODEL", "anthropic:MODEL"), tuple(ReadingKind), "chat.reader", "ChatReader"),
@@ -48,7 +50,8 @@ def choose(
     options: dict[str, Json] | None = None,
 ) -> Reader:
     """The named reader. `options` overrides its other fields; a nested one changes only the keys that it gives."""
-    provider, _, model = name.strip().partition(":")
+    name = name.strip()
+    provider, _, model = (name, "", "") if name.lower() == "local:small" else name.partition(":")
     is_custom = provider.lower() == "custom"
     form = provider.lower() + ("" if not model else ":NAME" if is_custom else ":MODEL")
     row = next((row for row in _ROWS if form in row.names and job in row.jobs), None)
@@ -62,7 +65,7 @@ def choose(
     custom = {"mode": "lexical", "retriever": {"name": retriever}} if retriever else {}
     retrieval = _given(mode=mode, top_k=top_k) | custom
     flags = _given(base_url=base_url, min_confidence=min_confidence, retrieval=retrieval or None)
-    given = _merged(options or {}, flags)
+    given = _merged(_up_to_date(options or {}, reader), flags)
     known = [field for field in reader.model_fields if field not in named]
     if wrong := [key for key in given if key not in known]:
         raise ContractError("bad_reader", f"{unknown(f'option of the {name} reader', wrong[0], known)}.")
@@ -87,6 +90,12 @@ def restore(stored: Json) -> Reader:
         raise ContractError("unknown_reader", f"{unknown('kind of reader', str(kind), (row.kind for row in _ROWS))}.")
     fields = {key: value for key, value in stored.items() if key != "kind"}
     return validate(row.load(), fields, "reader", "The stored reader")
+
+
+def _up_to_date(options: dict[str, Json], reader: type[Reader]) -> Json:
+    moved = {new: options[old] for old, new in reader.retired.items() if new and old in options}
+    kept = {key: value for key, value in options.items() if key not in reader.retired}
+    return _merged({"retrieval": moved}, kept) if moved else kept
 
 
 def _given(**values: Json) -> dict[str, Json]:

@@ -11,7 +11,7 @@ from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson, Docs, Exclude, Include
 
 if TYPE_CHECKING:
-    from canon.ingest.dataset import Dataset
+    pass
 
 app = typer.Typer(help="dataset scan, text, search: see what is read in a folder, and what a search finds.")
 
@@ -94,11 +94,5 @@ def search(
         terminal.say(citation_view(passage.citation, f"score {passage.score:.2f} = {parts}"))
     if not found:
         terminal.say("No passage matches the query.")
-    _warn_of_gaps(dataset, mode)
-
-
-def _warn_of_gaps(dataset: "Dataset", mode: Mode) -> None:
     if dataset.skipped:
         terminal.warn(f"Not searched: {len(dataset.skipped):,} skipped, which `canon dataset scan` lists.")
-    if mode is not Mode.LEXICAL and dataset.language != "en":
-        terminal.warn(f"Most of the text is not English ({dataset.language}), and the embedding model is.")

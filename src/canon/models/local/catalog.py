@@ -11,6 +11,7 @@ from canon.core.canonical import encode, sha256
 from canon.core.records import Record
 
 CONFIG, TOKENIZER, WEIGHTS, GRAPH = "config.json", "tokenizer.json", "model.safetensors", "model.onnx"
+DECODER, INTEGERS = "decoder.onnx", "weights.bin"
 _FILES = (CONFIG, TOKENIZER, WEIGHTS, GRAPH, "model.onnx_data", "model.onnx.data")
 _ON_HUB = re.compile(r"(?P<name>[\w.-]+/[\w.-]+)@(?P<revision>[0-9a-f]{40})")
 
@@ -61,13 +62,28 @@ def folder_revision(files: dict[str, str]) -> str:
 
 
 RERANK = Model(name="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a")
-READ = Model(name="deepset/tinyroberta-squad2", revision="12b287c9df677e28b07f0a023850dba68c997dbf")
-ENTAIL = Model(name="cross-encoder/nli-deberta-v3-xsmall", revision="a150876415327c80daeff35ca6f68f5ed8cf5c24")
 VERIFY = Model(name="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
-EMBED = Model(name="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
+EMBED = Model(name="intfloat/e5-small-v2", revision="ffb93f3bd4047442299a41ebb6fa998a38507c52")
+INSTRUCT = Model(name="google/flan-t5-large", revision="0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a")
+INSTRUCT_SMALL = Model(name="google/flan-t5-base", revision="7bcac572ce56db69c1ea7c8af255c5d7c9672fc2")
+MULTILINGUAL_EMBED = Model(
+    name="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
+MULTILINGUAL_RERANK = Model(
+    name="cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", revision="1427fd652930e4ba29e8149678df786c240d8825"
+)
+MULTILINGUAL_VERIFY = Model(
+    name="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", revision="8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
+)
 
-DEFAULTS = {"rerank": RERANK, "read": READ, "entail": ENTAIL, "verify": VERIFY, "embed": EMBED}
+PREFIXES = {EMBED.name: ("query: ", "passage: ")}
+"""What an embedding model was trained to find before a question, and before a passage."""
+
+DEFAULTS = {"embed": EMBED, "rerank": RERANK, "instruct": INSTRUCT, "entail": VERIFY}
 """The default model of each role."""
+SMALL = DEFAULTS | {"instruct": INSTRUCT_SMALL}
+MULTILINGUAL = {"embed": MULTILINGUAL_EMBED, "rerank": MULTILINGUAL_RERANK, "entail": MULTILINGUAL_VERIFY}
 
 PINNED = {
     RERANK: {
@@ -75,25 +91,40 @@ PINNED = {
         TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
         WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     },
-    READ: {
-        CONFIG: "7ce4cd7a367750fda5a31ac623632463a07f853fc65b1079c27ff4e8bb52ad67",
-        TOKENIZER: "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
-        WEIGHTS: "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
-    },
-    ENTAIL: {
-        CONFIG: "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
-        TOKENIZER: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
-        WEIGHTS: "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
-    },
     VERIFY: {
         CONFIG: "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
         TOKENIZER: "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
         WEIGHTS: "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
     },
     EMBED: {
-        CONFIG: "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
-        TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-        f"onnx/{GRAPH}": "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+        CONFIG: "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f",
+        TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        WEIGHTS: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+    },
+    INSTRUCT: {
+        CONFIG: "bfa5beeb5a4630a97f043f071b9b5d858c842604cff5db874680f33b56090c8c",
+        TOKENIZER: "fe2ebbbbde2985be723e0ce18217853e4020c5e9d35bd07be2c27ab9d3ead57a",
+        WEIGHTS: "a9dd06ce490f139af36e9eb77dd3758b4fd07a08a73d5a1abe5ff2591e2d388e",
+    },
+    INSTRUCT_SMALL: {
+        CONFIG: "7c1853dbfa0e4aac093eb109a358b6ab25fe86b7c15185a91322f0ed26f0f940",
+        TOKENIZER: "fe2ebbbbde2985be723e0ce18217853e4020c5e9d35bd07be2c27ab9d3ead57a",
+        WEIGHTS: "1dfb70afdcedceb9f9fae2f9b68e004ad934361fb35b9b2bd50b45ea90790fc8",
+    },
+    MULTILINGUAL_EMBED: {
+        CONFIG: "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+        TOKENIZER: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+        WEIGHTS: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+    },
+    MULTILINGUAL_RERANK: {
+        CONFIG: "cc2cfe51aa3fd759d21d21acf5dfd6994aa67a3c9210636d22e143699d336c77",
+        TOKENIZER: "62c24cdc13d4c9952d63718d6c9fa4c287974249e16b7ade6d5a85e7bbb75626",
+        WEIGHTS: "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+    },
+    MULTILINGUAL_VERIFY: {
+        CONFIG: "4e4430c95100d613df80fa01276f231931e1b535557cf62fbb3cc50323e50cca",
+        TOKENIZER: "3aca3ce69a0a35aeb144a52c4f1d41c4246b8785f8f398315cc8fb6b24057810",
+        WEIGHTS: "65af59b1ff4450b09ecbf13ca35c840dbf038b26ff8e10e5ea89ca724828ed1e",
     },
 }
 """The files to download for each default model, with their SHA-256."""

@@ -5,33 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from pydantic import Field
-
-from canon.core.records import Record
 from canon.index.contract import Hit
 from canon.readers.answer.overlap import Wording, subject
-from canon.readers.answer.question import Question
-from canon.readers.interface import Proposal
+from canon.readers.answer.question import Question, Wanted
+from canon.readers.interface import Proposal, ReaderContext
+from canon.readers.weights import Features
 from canon.record.documents import BlockKind, Excerpt, Passage
+from canon.text.markup import unmarked
 
-Features = dict[str, float]
-
-_FEW_PASSAGES = 50
 _FAINT_SCORE = 10
 """Scores well below this, as in a folder of a few lines, give no passage much of a lead."""
-
-
-class LogisticModel(Record):
-    """A logistic model of how likely a candidate is to be right."""
-
-    threshold: float = Field(ge=0, le=1)
-    """The reader abstains below this confidence."""
-    bias: float
-    weights: Features
-
-    def confidence(self, features: Features) -> float:
-        logit = self.bias + math.fsum(weight * features.get(name, 0) for name, weight in self.weights.items())
-        return round((1 + math.tanh(logit / 2)) / 2, 6)
 
 
 @dataclass(frozen=True)
@@ -42,16 +25,20 @@ class Candidate:
     """The short answer, if there is one."""
     via: Passage | None = None
     """The passage of another document that the answer builds on."""
-    verdict: str | None = None
-    """Yes or No, where the passage settles that."""
     confidence: float = 0.0
 
     @property
     def answer(self) -> str:
-        return self.verdict or flat((self.mark or self.passage).text)
+        return unmarked((self.mark or self.passage).text)
 
     def having(self, **features: float) -> Self:
         return replace(self, features=self.features | features)
+
+    def reviewed(self, context: ReaderContext) -> Self:
+        """A short answer that cuts a number in two or drops a "not" gives way to its whole passage."""
+        if self.mark and context.review(replace(self.proposal(), statement=self.mark.text)):
+            return replace(self, mark=None)
+        return self
 
     def proposal(self) -> Proposal:
         """The claim is the passage's own words, so it says nothing that the document does not."""
@@ -93,23 +80,30 @@ def measured(question: Question, hits: Sequence[Hit]) -> list[Candidate]:
     wording = Wording.of(question.topic, list(found))
     scores = sorted((hit.score for hit in found.values()), reverse=True)
     named = wording.within(" ".join(question.names))
-    nearby = sum(len(document.passages) for document in {passage.document for passage in found})
     candidates = []
     for passage, hit in found.items():
         own = framed(passage)
         around = [other.text for other in neighbours(passage, 3, 2)]
         rival = scores[1 if hit.score == scores[0] else 0] if len(scores) > 1 else 0.0
+        # A time need not be a value: "at dusk".
+        lacks_value = bool(question.wanted) and not question.values_in(passage.text)
         features = {
             "lead": (hit.score - rival) / (scores[0] + _FAINT_SCORE),
-            "behind": 1 - hit.score / scores[0] if scores[0] else 0.0,
             "covered": wording.share(own),
             "covered_nearby": wording.share(own, *around),
             "matched": math.log1p(wording.total - wording.without(own).total),
             "stray_word": float(len(wording.weights) - len(wording.without(own).weights) <= 1 <= wording.unknown),
-            "few_rivals": float(nearby < _FEW_PASSAGES),
             "unknown_share": wording.unknown / max(1, len(wording.weights)),
             "missing_names": math.log1p(named.without(own, *around).total),
-            "lacks_value": float(bool(question.wanted) and not question.values_in(passage.text)),
+            "lacks_value": float(lacks_value and not (question.wanted is Wanted.TIME and wording.share(own) == 1)),
         }
         candidates.append(Candidate(passage, features))
     return candidates
+
+
+def marked(question: Question, candidate: Candidate) -> Candidate:
+    """The short answer is the passage's one value of the wanted kind, if it has just one."""
+    match question.values_in(candidate.passage.text):
+        case [value]:
+            return replace(candidate, mark=candidate.passage.part(value.start, value.end))
+    return candidate

@@ -11,7 +11,10 @@ _QUALIFIES = re.compile(r"\b(?:for|if|when|unless|where|in|on|at|per|during|to|w
 def may_conflict(best: Candidate, rival: Candidate) -> bool:
     """Two rows of a table, or passages under two headings of one document, speak of different things."""
     ours, theirs = best.passage, rival.passage
-    if best.via or rival.via or ours == theirs or rival.features["missing_names"] > best.features["missing_names"]:
+    is_other_party = any(
+        rival.features.get(key, 0) > best.features.get(key, 0) for key in ("missing_names", "other_party")
+    )
+    if ours == theirs or is_other_party:
         return False
     if ours.document.source != theirs.document.source:
         return True

@@ -1,201 +1,278 @@
-"""Answers with small local models: one ranks the passages, one finds the answer in them, one weighs yes and no."""
+"""Answers with local models. One reads the most promising windows in turn, until no other could do better."""
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 from pydantic import Field
 
-from canon.core.calls import Tool
-from canon.core.progress import Progress
-from canon.index.contract import Contract
-from canon.models.local.catalog import ENTAIL, READ, RERANK, Model
-from canon.models.local.hub import pull
-from canon.readers.answer.candidates import Candidate, LogisticModel, flat, framed, measured, neighbours
-from canon.readers.answer.conflicts import values_differ, with_answer
+from canon.index.windows import Window
+from canon.models.local.catalog import INSTRUCT_SMALL, Model
+from canon.readers.answer.candidates import Candidate, flat, marked
+from canon.readers.answer.conflicts import may_conflict, values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
-from canon.readers.answer.overlap import Wording, keys, subject
-from canon.readers.answer.question import Kind, Question
-from canon.readers.interface import Proposal, ReaderContext
-from canon.readers.model_calls import entailment, relevance, spans
+from canon.readers.answer.lists import item_mark, items_around
+from canon.readers.answer.overlap import keys
+from canon.readers.answer.question import Question
+from canon.readers.evidence import Evidence, WindowReader, filled
+from canon.readers.interface import ReaderContext, Reading
+from canon.readers.model_calls import choice, relevance
+from canon.readers.prompts import DECLINE, VERDICTS
+from canon.readers.weights import LogisticModel, fitted, log_odds
+from canon.record.claims import Status
 from canon.record.documents import Excerpt, Passage
-from canon.text.negation import clauses
+from canon.record.plan import AnswerType
+from canon.text.markup import plain, unmarked
 from canon.text.quantities import NUMERAL
 
-_LOWEST_LOGIT = -12.0
-_RULES = re.compile(r"\b(?:we|you|your|our|shall|must)\b", re.IGNORECASE)
-_CONDITION = re.compile(r"\b(?:unless|except|without|if|only|until|other than)\b", re.IGNORECASE)
+_CONDITION = re.compile(
+    r"\b(?:(?:only )?if|unless|only (?:with|after|when|where)|provided that|(?:so|as) long as"
+    r"|except|subject to|without(?! limit))"
+    r" (?:[^,;.()]|[.,](?=\S)|\([^()]*\))+",
+    re.IGNORECASE,
+)
+_NEXT_WORDS = re.compile(r"\)?(?:[ -](?!(?:and|or|to|in|of|on|for|at|by|the)\b)[a-z]+){1,2}")
+_LONGEST_QUOTE = 400
+"""In bytes, for a quote of two sentences."""
+_LIST_MARGIN = 3
+"""The reranker's logits by which the form of a question favours a whole list over one item, or the reverse."""
 
 
-class LocalReader(ExtractiveReader):
-    retrieval: Contract = Contract(top_k=20)
-    rerank: Model = RERANK
-    extract: Model = READ
-    entail: Model = ENTAIL
-    fact_hits: int = Field(default=8, ge=1)
-    """How many of the hits are ranked for a question of fact. Other questions share fewer words with their answers."""
+class LocalReader(WindowReader, ExtractiveReader):
+    retired: ClassVar[dict[str, str | None]] = WindowReader.retired | dict.fromkeys(
+        ("extract", "entail", "fact_hits", "fact", "passage", "on_topic")
+    )
+
     passages_read: int = Field(default=3, ge=1)
-    entailment_threshold: float = Field(default=0.85, ge=0, le=1)
-    """What a yes, a no, or two passages making the same point must reach."""
-    rival_gap: float = Field(default=0.5, ge=0)
-    """How much less relevant than the best passage another may be, and still count against it."""
-    fact: LogisticModel = LogisticModel(
-        threshold=0.39,
-        bias=-1.79,
-        weights={
-            "margin": 1.41,
-            "relevance": 0.23,
-            "less_relevant": -1.57,
-            "behind": -1.78,
-            "lacks_value": -0.47,
-            "covered_nearby": 2.0,
-            "personal": 0.92,
-        },
-    )
-    passage: LogisticModel = LogisticModel(
-        threshold=0.1,
-        bias=0.52,
-        weights={"block_relevance": 1.34, "less_relevant": -0.97, "relevance": 0.11, "margin": 0.25},
-    )
-    on_topic: LogisticModel = LogisticModel(
-        threshold=0.65,
-        bias=4.21,
-        weights={"relevance": 1.77, "unknown_share": -3.24, "missing_names": -1.01, "margin": 1.02},
-    )
+    """At most so many windows, and as many again that may disagree with the best."""
+    open: LogisticModel = fitted("open")
+    """That a window answers an open question."""
+    closed: LogisticModel = fitted("closed")
+    """The same for a yes-or-no question."""
+    multilingual: LogisticModel = fitted("open:multilingual")
+    """The same in other languages than English, where no model reads the window."""
+    short_threshold: float = Field(default=0.15, ge=0, le=1)
+    """The least probability of a short answer. Below it, the answer is the passage."""
+    verdict_threshold: float = Field(default=0.65, ge=0.5, le=1)
+    """The same for a yes against a no."""
+    entailment_threshold: float = Field(default=0.7, ge=0, le=1)
+    """What two passages have to reach to count as making the same point."""
+    rival_gap: float = Field(default=0.3, ge=0)
+    """How much less relevant than the best window another may be, and still count against it."""
 
-    def tools(self) -> tuple[Tool, ...]:
-        return *super().tools(), self.rerank.tool("rerank"), self.extract.tool("read"), self.entail.tool("entail")
+    def read(self, question: str, context: ReaderContext) -> Reading:
+        asked = Question(question, context.answer_type)
+        if calculated := self.calculated(asked, context):
+            return calculated
+        found = self.gather(question, context)
+        if not found:
+            return Reading(Status.INSUFFICIENT)
+        best = max(self.examine_in_turn(asked, found, context), key=lambda evidence: evidence.confidence)
+        passes = best.confidence >= self.floor(self.scale(asked, best).threshold)
+        single = self._candidate(asked, best, context)
+        if passes and (conflict := self._conflict(asked, best, single, found, context)):
+            return conflict
+        singles = [single if other.window is best.window else Candidate(other.passage) for other in found]
+        pair = self.best_pair(asked, singles, best.confidence * passes, context)
+        if pair and (joint := self._in_two_steps(asked, pair, best, context)):
+            return joint
+        if not passes:
+            nearest = dict.fromkeys(candidate.passage for candidate in (single, *singles))
+            return Reading(Status.INSUFFICIENT, nearest=tuple(nearest)[:3])
+        return self._as_list(asked, best, single, context) or self._as_one(asked, best, single, context)
 
-    def prepare(self, progress: Progress) -> None:
-        for model in (self.rerank, self.extract, self.entail):
-            pull(model, progress)
+    def scale(self, question: Question, evidence: Evidence) -> LogisticModel:
+        return self.multilingual if evidence.language != "en" else self.closed if question.is_yes_no else self.open
 
-    def single_passages(self, question: Question, context: ReaderContext) -> list[Candidate]:
-        hits = context.search(question.query, self.fact_hits if question.kind is Kind.FACT else None)
-        if len(hits) < min(self.fact_hits, self.retrieval.top_k):
-            # So few hits mean a small folder or a paraphrase: let the model see passages that share no word.
-            hits = [*hits, *(replace(hit, score=0.0) for hit in context.search("", self.fact_hits))]
-        ranked = self._by_relevance(question, measured(question, hits), context)
-        return [self._read(question, candidate, context) for candidate in ranked[: self.passages_read]]
+    def examine(self, question: Question, evidence: Evidence, context: ReaderContext) -> Evidence:
+        """With the model's reply, and the confidence that the window answers."""
+        if evidence.language == "en" and question.is_yes_no:
+            reply = self.choose(self.prompts.yes_no, VERDICTS, question.text, evidence, context)
+            yes, undecided, no = reply.shares
+            evidence = evidence.having(reply, answers=log_odds(1 - undecided), yes=log_odds(yes), no=log_odds(no))
+        elif evidence.language == "en":
+            reply = self.extract(self.prompts.answer, DECLINE, question.text, evidence, context)
+            short = sum(share for _, _, share in reply.spans)
+            lacks_value = bool(question.wanted) and not question.values_in(evidence.window.layout.text)
+            evidence = evidence.having(
+                reply, answers=log_odds(1 - reply.shares[0]), short=short, lacks_value=lacks_value
+            )
+            evidence = evidence.having(wants_value=bool(question.wanted))
+        return replace(evidence, confidence=round(self.scale(question, evidence).confidence(evidence.features), 3))
 
-    def scales(self, question: Question, candidate: Candidate) -> tuple[str, ...]:
-        return ("on_topic", "passage") if _takes_passage(question, candidate) else ("fact",)
+    def examine_in_turn(
+        self, question: Question, found: Sequence[Evidence], context: ReaderContext
+    ) -> Iterator[Evidence]:
+        for evidence in self.worth_reading(found, self.passages_read):
+            yield (examined := self.examine(question, evidence, context))
+            if examined.confidence >= self.sure:
+                return
 
-    def answered(self, question: Question, candidate: Candidate, context: ReaderContext) -> Candidate:
-        if question.kind is Kind.YES_NO:
-            return replace(candidate, verdict=self._yes_or_no(question, candidate, context))
-        if not candidate.via:
+    def _candidate(self, question: Question, evidence: Evidence, context: ReaderContext) -> Candidate:
+        """The window's best sentence, with the short answer marked if the model is sure enough of one."""
+        passage = self.best_sentences(question.text, evidence, context)[0][0]
+        candidate = Candidate(passage, evidence.features, confidence=evidence.confidence)
+        if question.answer_type is AnswerType.CLAUSE:
             return candidate
-        pair = candidate.via, candidate.passage
-        first, second = self._marks(
-            question, [part for p in pair for part in (f"{subject(p)}:", p.lead_in, p)], context
-        )
-        if first[0] and first[1] > second[1]:
-            return replace(candidate, passage=candidate.via, via=candidate.passage, mark=first[0])
-        return replace(candidate, mark=second[0])
+        spans = [
+            (evidence.window.excerpt(a, b), share) for a, b, share in (evidence.reply.spans if evidence.reply else ())
+        ]
+        marks = [found[1] for found, share in spans if found and found[0] == passage and share >= self.short_threshold]
+        if question.answer_type in (AnswerType.DATE, AnswerType.DURATION, AnswerType.AMOUNT):
+            marks = [mark for mark in marks if question.values_in(mark.text)]
+        if not marks:
+            return marked(question, candidate).reviewed(context)
+        return replace(candidate, mark=_with_unit(passage, marks[0])).reviewed(context)
 
-    def disagree(self, question: Question, best: Candidate, rival: Candidate, context: ReaderContext) -> bool:
-        """They make the same point if one, given the other's answer, follows from the other."""
-        if question.kind is Kind.YES_NO:
-            is_close = rival.features["relevance"] >= best.features["relevance"] - self.rival_gap
-            return is_close and {self._yes_or_no(question, side, context) for side in (best, rival)} == {"Yes", "No"}
-        if not (best.mark and rival.mark and _answers_differ(question, best, rival)):
-            return False
-        pairs = [(flat(rival.passage.text), with_answer(best, rival.answer))]
-        if rival.features["relevance"] >= best.features["relevance"] - self.rival_gap:
-            pairs.append((flat(best.passage.text), with_answer(rival, best.answer)))
-        return any(follows >= self.entailment_threshold for follows, _, _ in entailment(self.entail, pairs, context))
+    def _as_one(self, question: Question, best: Evidence, single: Candidate, context: ReaderContext) -> Reading:
+        quote: Excerpt = single.passage
+        for other, confidence in self.best_sentences(question.text, best, context)[1:2]:
+            span = min(quote.span[0], other.span[0]), max(quote.span[1], other.span[1])
+            is_next = other.block is single.passage.block and abs(other.number - single.passage.number) == 1
+            if is_next and confidence >= self.sentence.threshold and span[1] - span[0] <= _LONGEST_QUOTE:
+                quote = Excerpt(quote.document, span)
+        if question.asks_for_several and single.mark and not _is_whole_series(single.passage, single.mark):
+            single = replace(single, mark=None)
+        answer, confidence = unmarked((single.mark or quote).text), single.confidence
+        if question.is_yes_no and best.reply:
+            verdict, sureness = _verdict(best)
+            confidence = round(confidence * sureness, 3)
+            if sureness >= self.verdict_threshold:
+                answer = _with_condition(verdict, question, single.passage)
+        claim = single.proposal()
+        claim = replace(claim, statement=flat(quote.text), quotes=(quote, *claim.quotes[1:]), confidence=confidence)
+        return Reading(Status.ANSWERED, answer, confidence, (claim,))
 
-    def _by_relevance(self, question: Question, found: Sequence[Candidate], context: ReaderContext) -> list[Candidate]:
-        logits = relevance(self.rerank, question.text, [framed(candidate.passage) for candidate in found], context)
-        top, runner_up, *_ = sorted([*logits, _LOWEST_LOGIT, _LOWEST_LOGIT], reverse=True)
-        ranked = []
-        for candidate, logit in zip(found, logits, strict=True):
-            shares = [
-                (other.passage.block, math.exp((each - top) / 2)) for other, each in zip(found, logits, strict=True)
-            ]
-            in_block = math.fsum(share for block, share in shares if block is candidate.passage.block)
-            features = {
-                "relevance": logit / 10,
-                "more_relevant": min(1, max(0, logit - runner_up) / 10),
-                "less_relevant": (top - logit) / 10,
-                "personal": float(question.is_personal),
-                "block_relevance": math.log(in_block / math.fsum(share for _, share in shares)),
-            }
-            ranked.append(candidate.having(**features))
-        if question.kind is not Kind.FACT:
-            return sorted(ranked, key=lambda c: -c.features["relevance"] * 2 - c.features["block_relevance"])
-        return sorted(ranked, key=lambda c: -c.features["relevance"])
-
-    def _read(self, question: Question, candidate: Candidate, context: ReaderContext) -> Candidate:
-        """Marks the short answer, if the model prefers one in this passage to none."""
-        if question.kind is Kind.YES_NO:
-            return candidate
-        if candidate.features["less_relevant"] > self.rival_gap:
-            return candidate.having(margin=_LOWEST_LOGIT / 10)
-        passage = candidate.passage
-        around = [other if other == passage else other.text for other in neighbours(passage, 2, 1)]
-        heading = f"{passage.heading}:" if passage.heading else ""
-        [(mark, margin)] = self._marks(question, [heading, passage.lead_in, *around], context)
-        return replace(candidate, mark=None if _takes_passage(question, candidate) else mark).having(margin=margin)
-
-    def _marks(
-        self, question: Question, parts: Sequence[Passage | str], context: ReaderContext
-    ) -> list[tuple[Excerpt | None, float]]:
-        """Reads the parts as one text. For each passage among them, its best answer and that one's margin over none."""
-        text, starts = "", {}
-        for part in filter(None, parts):
-            if isinstance(part, Passage):
-                starts[part] = len(text)
-            text += (re.sub(r"\s", " ", part.text) if isinstance(part, Passage) else flat(part)) + " "
-        found = spans(self.extract, question.text, text.rstrip(), context)
-        marks = []
-        for passage, at in starts.items():
-            inside = (span for span in found if at <= span[0] and span[1] <= at + len(passage.text))
-            start, end, margin = next(inside, (at, at, _LOWEST_LOGIT))
-            mark = _whole_words(passage, start - at, end - at) if margin > 0 else None
-            marks.append((mark, max(margin, _LOWEST_LOGIT) / 10))
-        return marks
-
-    def _yes_or_no(self, question: Question, candidate: Candidate, context: ReaderContext) -> str | None:
-        """None unless the passage, with no condition attached, implies the one and not the other."""
-        text, sides = flat(f"{candidate.passage.lead_in} {candidate.passage.text}"), question.yes_and_no()
-        if not sides or candidate.via or set(_CONDITION.findall(text.casefold())) - set(question.plain.split()):
+    def _as_list(self, question: Question, best: Evidence, single: Candidate, context: ReaderContext) -> Reading | None:
+        """None unless the question is more about what introduces a list than about one of its items."""
+        items = items_around(single.passage) if question.admits_list else []
+        if not items or (single.mark and not question.asks_for_several):
             return None
-        (yes, _, denied), (no, _, _) = entailment(self.entail, [(text, side) for side in sides], context)
-        if yes >= self.entailment_threshold > no and not context.review(Proposal(sides[0], (candidate.passage,), yes)):
-            return "Yes"
-        says_no = no >= self.entailment_threshold and any(clause.negated for clause in clauses(text))
-        other_value = (
-            values_differ(question.text, text)
-            and not Wording.of(NUMERAL.sub("", question.text), []).without(text).weights
+        opening = plain(f"{items[0].heading}: {items[0].lead_in}")
+        whole, one = relevance(
+            self.reranker(best.language), question.text, [opening, plain(single.passage.text)], context
         )
-        return "No" if denied >= self.entailment_threshold and (says_no or other_value) else None
+        is_item = single.passage.span[0] >= items[0].span[0]
+        margin = _LIST_MARGIN if question.asks_for_several else -_LIST_MARGIN
+        if question.answer_type is not AnswerType.LIST and is_item and whole + margin < one:
+            return None
+        parts = [Candidate(item, mark=item_mark(item), confidence=single.confidence) for item in items]
+        answer = "; ".join(dict.fromkeys(part.answer for part in parts))
+        return Reading(Status.ANSWERED, answer, single.confidence, tuple(part.proposal() for part in parts))
+
+    def _in_two_steps(
+        self, question: Question, pair: Candidate, best: Evidence, context: ReaderContext
+    ) -> Reading | None:
+        """The model reads the two passages as one text. The one that holds the answer is cited first."""
+        sides = (pair.via or pair.passage, pair.passage)
+        opening = "; ".join(Window((side,)).subject for side in sides)
+        joint = self.examine(question, replace(best, window=Window(sides), opening=f"{opening}: "), context)
+        if joint.features.get("answers", 0) < 0 and best.confidence < self.scale(question, best).threshold:
+            return None
+        found = self._candidate(question, joint, context)
+        found = replace(found, via=sides[found.passage == sides[0]], confidence=pair.confidence)
+        return Reading(Status.ANSWERED, found.answer, found.confidence, (found.proposal(),))
+
+    def _conflict(
+        self, question: Question, best: Evidence, ours: Candidate, found: Sequence[Evidence], context: ReaderContext
+    ) -> Reading | None:
+        near = (e for e in found if e.features["relevance"] >= best.features["relevance"] - self.rival_gap)
+        others = (self._other_side(best, ours, evidence) for evidence in near)
+        rivals = [other for other in others if other and self._could_differ(question, ours, other)]
+        for rival in (self.examine(question, other, context) for other in rivals[: self.passages_read]):
+            if rival.features.get("answers", 0) < 0:
+                continue
+            theirs = self._candidate(question, rival, context)
+            if may_conflict(ours, theirs) and self._disagree(question, (best, rival), ours, theirs, context):
+                return Reading(Status.CONFLICTING, None, ours.confidence, (ours.proposal(), theirs.proposal()))
+        return None
+
+    def _other_side(self, best: Evidence, ours: Candidate, evidence: Evidence) -> Evidence | None:
+        """A window may disagree with itself, so the best one is read again without its answer."""
+        rest = tuple(passage for passage in evidence.window.passages if passage != ours.passage)
+        if evidence.window is not best.window:
+            return evidence
+        alike = [p for p in rest if _share_of(ours.passage.text, p.text) > 0.5]
+        return replace(evidence, window=Window(tuple(alike)), passage=alike[0]) if alike else None
+
+    def _could_differ(self, question: Question, ours: Candidate, rival: Evidence) -> bool:
+        """What can be told without a model, to spare it the reading."""
+        if not may_conflict(ours, Candidate(rival.passage, rival.features)):
+            return False
+        if question.is_yes_no:
+            return rival.window.document is not ours.passage.document
+        if not ours.mark:
+            return False
+        differs = [values_differ(ours.answer, passage.text) for passage in rival.window.passages]
+        return any(differs) if NUMERAL.search(ours.answer) else ours.answer[0].isupper()
+
+    def _disagree(
+        self, question: Question, sides: Sequence[Evidence], ours: Candidate, theirs: Candidate, context: ReaderContext
+    ) -> bool:
+        """They make the same point if one, given the other's answer, follows from the other."""
+        if question.is_yes_no and all(side.reply for side in sides):
+            verdicts = {verdict for verdict, sureness in map(_verdict, sides) if sureness >= self.verdict_threshold}
+            denies = len(verdicts) == 2 and self._infer(theirs.passage.text, ours.passage.text, context)[2]
+            return denies >= self.entailment_threshold
+        if not (ours.mark and theirs.mark and _answers_differ(ours, theirs)):
+            return False
+        if sides[0].language != "en":
+            return _share_of(with_answer(ours, ""), with_answer(theirs, "")) >= self.entailment_threshold
+        pairs = ((one.passage.text, with_answer(other, one.answer)) for one, other in ((theirs, ours), (ours, theirs)))
+        return any(self._infer(*pair, context)[0] >= self.entailment_threshold for pair in pairs)
+
+    def _infer(self, premise: str, hypothesis: str, context: ReaderContext) -> list[float]:
+        prompt = filled(self.prompts.statement, plain(premise), plain(hypothesis))
+        return choice(self.instruct, prompt, VERDICTS, (), context).shares
 
 
-def _is_rule(question: Question, candidate: Candidate) -> bool:
-    return question.is_personal or bool(_RULES.search(candidate.passage.text))
+class SmallReader(LocalReader):
+    instruct: Model = INSTRUCT_SMALL
+    passages_read: int = Field(default=2, ge=1)
+    open: LogisticModel = fitted("open:small")
+    closed: LogisticModel = fitted("closed:small")
 
 
-def _takes_passage(question: Question, candidate: Candidate) -> bool:
-    """The extractive model learnt from an encyclopaedia, so on rules and policies its "no answer" counts for little."""
-    return question.kind is Kind.YES_NO or (question.kind is Kind.DESCRIPTION and _is_rule(question, candidate))
+def _verdict(evidence: Evidence) -> tuple[str, float]:
+    yes, _, no = evidence.reply.shares if evidence.reply else (0, 0, 0)
+    return "Yes" if yes >= no else "No", (max(yes, no) + 1e-5) / (yes + no + 2e-5)
 
 
-def _answers_differ(question: Question, best: Candidate, rival: Candidate) -> bool:
+def _with_condition(verdict: str, question: Question, passage: Passage) -> str:
+    """A condition that the question itself states goes without saying."""
+    for found in _CONDITION.finditer(unmarked(passage.text)):
+        if len(found[0].split()) > 2 and _share_of(found[0], question.text) < 0.5:
+            return f"{verdict}, {found[0][0].lower()}{found[0][1:].rstrip(' :')}"
+    return verdict
+
+
+def _share_of(text: str, other: str) -> float:
+    """How many of the text's meaningful words the other has too."""
+    ours = set(keys(text, "en"))
+    return len(ours.intersection(keys(other, "en"))) / max(1, len(ours))
+
+
+def _with_unit(passage: Passage, mark: Excerpt) -> Excerpt:
+    """A bare number takes the words that say what it counts."""
+    after = passage.document.slice((mark.span[1], passage.span[1]))
+    unit = _NEXT_WORDS.match(after) if NUMERAL.fullmatch(mark.text) and not re.fullmatch(r"\d{4}", mark.text) else None
+    return Excerpt(mark.document, (mark.span[0], mark.span[1] + unit.end())) if unit else mark
+
+
+def _is_whole_series(passage: Passage, mark: Excerpt) -> bool:
+    """Whether the short answer runs to the end of its sentence, and so leaves out no further item."""
+    after = passage.document.slice((mark.span[1], passage.span[1]))
+    return not re.search(r"[,;]|\b(?:and|or)\b", after) and not passage.document.slice(
+        (passage.span[0], mark.span[0])
+    ).rstrip().endswith((",", "and", "or", ")"))
+
+
+def _answers_differ(ours: Candidate, theirs: Candidate) -> bool:
     """Different values do. Different names do too, unless one document gives both, as it would in a list."""
-    if (differ := values_differ(best.answer, rival.answer)) is not None:
+    if (differ := values_differ(ours.answer, theirs.answer)) is not None:
         return differ
-    are_names = best.answer[0].isupper() and rival.answer[0].isupper()
-    apart = best.passage.document.source != rival.passage.document.source
-    return are_names and apart and set(keys(best.answer, "en")).isdisjoint(keys(rival.answer, "en"))
-
-
-def _whole_words(passage: Passage, start: int, end: int) -> Excerpt | None:
-    text = passage.text
-    while 0 < start < len(text) and text[start - 1 : start + 1].isalnum() and text[start].isascii():
-        start -= 1
-    while 0 < end < len(text) and text[end - 1 : end + 1].isalnum() and text[end].isascii():
-        end += 1
-    return passage.part(start, end) if any(map(str.isalnum, text[start:end])) else None
+    are_names = ours.answer[0].isupper() and theirs.answer[0].isupper()
+    return (
+        are_names and ours.passage.document is not theirs.passage.document and not _share_of(ours.answer, theirs.answer)
+    )

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from canon.core.canonical import encode
 from canon.core.records import Json
+from canon.index.windows import window_of, windows
 from canon.models.chat.wire import Prompt, Turn
 from canon.readers.chat.quote_matching import find_quote, sentences_around
 from canon.record.claims import Finding
@@ -72,6 +73,15 @@ class ShownPassages:
                 shown.update((document.source, p.number) for p in near)
                 passages.append(Excerpt(document, (near[0].span[0], near[-1].span[1])))
         return cls(tuple(passages))
+
+    @classmethod
+    def in_windows(cls, found: Sequence[Passage], window_bytes: int, whole_bytes: int) -> Self:
+        """The window of each; then the rest of their documents, if those are no longer than `whole_bytes` in all."""
+        shown = [window_of(passage, window_bytes) for passage in found]
+        documents = dict.fromkeys(passage.document for passage in found)
+        if sum(len(document.text) for document in documents) <= whole_bytes:
+            shown += [window for document in documents for window in windows(document, window_bytes)]
+        return cls(tuple(Excerpt(window.document, window.span) for window in dict.fromkeys(shown)))
 
     def prompt(self, instructions: str, schema: dict[str, Json], **task: Json) -> Prompt:
         """Documents travel as JSON strings in the user's turn, so that no text of theirs can pose as a turn."""

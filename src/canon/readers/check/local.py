@@ -1,146 +1,183 @@
-"""Checks a statement with small local models: rank the passages, ask what the best few entail, weigh the signals."""
+"""Checks a statement with local models: one reads each promising window, another the sentence that it points to."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
 from canon.core.calls import Tool
-from canon.core.progress import Progress
-from canon.index.contract import Contract, Hit
-from canon.models.local.catalog import RERANK, VERIFY, Model
-from canon.readers.check.features import Candidate, Odds, Signals, measure
+from canon.models.local.catalog import INSTRUCT_SMALL, MULTILINGUAL_VERIFY, VERIFY, Model
+from canon.readers.check.lexical import CONFIDENCES, restated
 from canon.readers.check.near_verbatim import restatement
 from canon.readers.check.premise import premise
 from canon.readers.check.verdicts import Opinion, verdict
-from canon.readers.interface import Reader, ReaderContext, Reading, Stance
-from canon.readers.model_calls import entailment, relevance
+from canon.readers.evidence import Evidence, WindowReader
+from canon.readers.interface import ReaderContext, Reading, Stance
+from canon.readers.model_calls import entailment
+from canon.readers.prompts import DECLINE, VERDICTS
+from canon.readers.weights import Features, LogisticModel, fitted, log_odds
+from canon.record.documents import BlockKind, Passage
 from canon.text.negation import opposed
 from canon.text.quantities import Match, Quantity, compare, values
 
+_OF_ALL = re.compile(r"(?:all|every|each|none|no|only)\b", re.IGNORECASE)
+_BEYOND_DOUBT = 0.85
+_TRIED = 2
+"""So many sentences of a window are put to the entailment model, at most."""
 
-class LocalChecker(Reader):
-    """The weights come from benchmarks/calibrate_verdicts.py, and hold only for these models and settings."""
 
-    retrieval: Contract = Contract(top_k=16)
-    rerank: Model = RERANK
+class Weighed(NamedTuple):
+    passages: list[Passage]
+    """To cite: the first that passes review."""
+    stance: Stance
+    features: Features
+    confidence: float
+    dissent: float
+    """As in `Opinion`."""
+
+    def opinions(self) -> list[Opinion]:
+        return [Opinion(passage, self.stance, self.confidence, self.dissent) for passage in self.passages]
+
+
+class LocalChecker(WindowReader):
+    retired: ClassVar[dict[str, str | None]] = WindowReader.retired | dict.fromkeys(
+        ("retrieval_weight", "support", "denial")
+    )
+
     entail: Model = VERIFY
+    multilingual_entail: Model = MULTILINGUAL_VERIFY
     candidates: int = Field(default=3, ge=1, le=50)
-    """How many passages the entailment model reads; and up to as many again that restate the statement."""
-    retrieval_weight: float = 5
-    """What the best retrieval score adds to the reranker's logit. The others add in proportion."""
-    support: Signals = Signals(
-        bias=-1.87,
-        alone=0.22,
-        together=0.23,
-        against=0.04,
-        undecided=0.06,
-        restated=4.79,
-        relevance=0.07,
-        rank=-0.79,
-        behind=-0.17,
-        coverage=1.82,
-        company=1.24,
-        late=0.17,
-        asks=-4.64,
-        negative=-1.02,
-        reversed=-0.02,
-    )
-    denial: Signals = Signals(
-        bias=-3.55,
-        alone=0.25,
-        together=0.24,
-        against=-0.02,
-        undecided=0.16,
-        restated=4.96,
-        relevance=0.09,
-        rank=-0.71,
-        behind=-0.2,
-        coverage=1.01,
-        company=1.47,
-        late=0.68,
-        asks=-1.52,
-        negative=-1.18,
-        reversed=1.13,
-    )
-    threshold: float = Field(default=0.47, ge=0, le=1)
-    dissent_probability: float = Field(default=0.97, ge=0, le=1)
+    """At most so many windows are read, and as many again of other documents, which may disagree."""
+    supports: LogisticModel = fitted("support")
+    denies: LogisticModel = fitted("denial")
+    multilingual_supports: LogisticModel = fitted("support:multilingual")
+    multilingual_denies: LogisticModel = fitted("denial:multilingual")
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    """Replaces that of the four above."""
+    dissent_probability: float = Field(default=0.7, ge=0, le=1)
     """The least probability of its stance, and then the least relevance, for the second side of a conflict."""
     dissent_relevance: float = -2.5
 
     def tools(self) -> tuple[Tool, ...]:
-        return self.rerank.tool("rerank"), self.entail.tool("entail")
+        return *super().tools(), self.entail.tool("entail")
 
-    def prepare(self, progress: Progress) -> None:
-        from canon.models.local.hub import pull
-
-        pull(self.rerank, progress)
-        pull(self.entail, progress)
+    def models(self, language: str) -> list[Model]:
+        return [*super().models(language), self._entailer(language)]
 
     def read(self, question: str, context: ReaderContext) -> Reading:
-        hits = context.search(question)
-        passages = [hit.passage for hit in hits]
-        candidates = self.shortlist(question, hits, context)
-        opinions = []
-        for candidate in candidates:
-            for stance, weights in ((Stance.ASSERTS, self.support), (Stance.DENIES, self.denial)):
-                if _is_open(question, candidate, stance):
-                    confidence = measure(question, candidate, stance, passages).confidence(weights)
-                    dissent = self._dissent(candidate, stance, confidence, (question, candidates[0].passage.text))
-                    opinions.append(Opinion(candidate.passage, stance, confidence, dissent))
-        floor = self.threshold if self.min_confidence is None else self.min_confidence
-        return verdict(question, opinions, floor, [candidate.passage for candidate in candidates], context)
+        found = self.gather(question, context)
+        if not found:
+            return verdict(question, [], 0, [], context)
+        opinions = restated(question, [p for evidence in found for p in evidence.window.passages], CONFIDENCES)
+        if not opinions:
+            opinions = [one for weighed in self.weigh_in_turn(question, found, context) for one in weighed.opinions()]
+        own = self.scale(Stance.ASSERTS, found[0].language).threshold if self.threshold is None else self.threshold
+        best = max(opinions, key=lambda opinion: opinion.confidence, default=None)
+        if best and best.confidence >= self.floor(own):
+            for evidence in [other for other in found if self._may_dissent(other, best)][: self.candidates]:
+                opinions += [one for weighed in self.weigh(question, evidence, context) for one in weighed.opinions()]
+        return verdict(question, opinions, self.floor(own), [evidence.passage for evidence in found], context)
 
-    def shortlist(self, statement: str, hits: Sequence[Hit], context: ReaderContext) -> list[Candidate]:
-        """The passages worth weighing, best first. Of several with the same text, the first stands for all."""
-        if not hits:
-            return []
-        distinct: dict[str, Hit] = {}
-        for hit in hits:
-            distinct.setdefault(premise([hit.passage]), hit)
-        logits = dict(zip(distinct, relevance(self.rerank, statement, list(distinct), context), strict=True))
-        scores = {
-            text: logits[text] + self.retrieval_weight * hit.score / hits[0].score for text, hit in distinct.items()
-        }
-        restated = {text: restatement(statement, hit.passage) for text, hit in distinct.items()}
-        ranked = sorted(scores, key=lambda text: -scores[text])
-        best = ranked[: self.candidates]
-        chosen = best + [text for text in ranked[self.candidates :] if restated[text]][: self.candidates]
+    def scale(self, stance: Stance, language: str) -> LogisticModel:
+        if language == "en":
+            return self.supports if stance is Stance.ASSERTS else self.denies
+        return self.multilingual_supports if stance is Stance.ASSERTS else self.multilingual_denies
 
-        leading = [text for text in best if distinct[text].passage.document is distinct[best[0]].passage.document]
-        joint = premise((distinct[text].passage for text in leading), titled=True)
-        texts = list(dict.fromkeys([*chosen, joint]))
-        rows = entailment(self.entail, [(text, statement) for text in texts], context)
-        odds = {text: Odds(*row) for text, row in zip(texts, rows, strict=True)}
-        return [
-            Candidate(
-                passage=distinct[text].passage,
-                rank=rank,
-                relevance=logits[text],
-                behind=scores[best[0]] - scores[text],
-                alone=odds[text],
-                together=odds[joint if text in leading else text],
-                restated=restated[text],
-            )
-            for rank, text in enumerate(chosen)
-        ]
+    def weigh_in_turn(self, statement: str, found: Sequence[Evidence], context: ReaderContext) -> Iterator[Weighed]:
+        for evidence in self.worth_reading(found, self.candidates):
+            yield from (stances := list(self.weigh(statement, evidence, context)))
+            if any(weighed.confidence >= self.sure for weighed in stances):
+                return
 
-    def _dissent(self, candidate: Candidate, stance: Stance, confidence: float, said: Sequence[str]) -> float:
-        """A second side ranks low by its nature, so a plain difference in a value or in negation makes up for that."""
-        if candidate.restated:
-            return confidence
-        probability = candidate.alone.of(stance)
-        if probability < self.dissent_probability or candidate.relevance < self.dissent_relevance:
+    def weigh(self, statement: str, evidence: Evidence, context: ReaderContext) -> Iterator[Weighed]:
+        """What speaks for each stance that the window leaves open."""
+        if evidence.language == "en":
+            evidence = evidence.having(self.choose(self.prompts.statement, VERDICTS, statement, evidence, context))
+        passages, alone = self._sentences_and_opinion(statement, evidence, context)
+        whole = evidence.reply.shares if evidence.reply else alone
+        agreed = max(min(whole[own], alone[own]) for own in (0, 2))
+        if evidence.reply and 0.3 < agreed < _BEYOND_DOUBT and self._other_thing(statement, evidence, context) > agreed:
+            return
+        # The models take two texts with nothing in common for a contradiction.
+        is_related = evidence.features["covered"] > 0 or self._is_relevant(evidence)
+        for stance, own, opposite in ((Stance.ASSERTS, 0, 2), (Stance.DENIES, 2, 0)):
+            features = evidence.features | {
+                "window": log_odds(whole[own]),
+                "window_against": log_odds(whole[opposite]),
+                "sentence": log_odds(alone[own]),
+                "sentence_against": log_odds(alone[opposite]),
+                "agreed": min(whole[own], alone[own]),
+            }
+            scale, probability = self.scale(stance, evidence.language), min(whole[own], alone[own])
+            confidence = round(scale.confidence(features), 3)
+            # A second side ranks low by its nature, so a plain difference in a value or in negation makes up for that.
+            is_plain = confidence >= scale.threshold or _clash(statement, passages[0].text)
+            dissents = is_plain and probability >= self.dissent_probability and self._is_relevant(evidence)
+            if _is_open(statement, passages[0], stance) and (is_related or stance is Stance.ASSERTS):
+                cited = [passage for passage in passages[:2] if _is_open(statement, passage, stance)]
+                yield Weighed(cited, stance, features, confidence, probability if dissents else 0)
+
+    def _sentences_and_opinion(
+        self, statement: str, evidence: Evidence, context: ReaderContext
+    ) -> tuple[list[Passage], list[float]]:
+        """The likeliest sentences to cite, led by one that bears out the window's verdict; and what that one says."""
+        passages = [passage for passage, _ in self.best_sentences(statement, evidence, context)]
+        whole = evidence.reply.shares if evidence.reply else [0.0, 1.0, 0.0]
+        leaning = whole.index(max(whole))
+        opinions = {}
+        for passage in passages[: 1 if leaning == 1 else _TRIED]:
+            opinions[passage] = entailment(self._entailer(evidence.language), premise(passage), statement, context)
+            if opinions[passage][leaning] > 0.5:
+                return list(dict.fromkeys([passage, *passages])), opinions[passage]
+        return passages, opinions[passages[0]]
+
+    def _other_thing(self, statement: str, evidence: Evidence, context: ReaderContext) -> float:
+        """How likely the window's value belongs to something else. The statement is asked with its own left out."""
+        if not (stated := values(statement)):
             return 0
-        clashes = any(_clash(text, candidate.passage.text) for text in said)
-        return probability if clashes or confidence >= self.threshold else 0
+        question = f"{statement[: stated[-1].start]}what{statement[stated[-1].end :].rstrip('. ')}?"
+        return self.extract(self.prompts.answer, DECLINE, question, evidence, context).shares[0]
+
+    def _may_dissent(self, evidence: Evidence, best: Opinion) -> bool:
+        return evidence.window.document is not best.passage.document and self._is_relevant(evidence)
+
+    def _is_relevant(self, evidence: Evidence) -> bool:
+        return 10 * evidence.features["relevance"] >= self.dissent_relevance and not evidence.features["other_party"]
+
+    def _entailer(self, language: str) -> Model:
+        return self.entail if language == "en" else self.multilingual_entail
 
 
-def _is_open(statement: str, candidate: Candidate, stance: Stance) -> bool:
-    """Whatever a model says, the same words outrank it, and a month does not contradict 30 days."""
-    if candidate.restated:
-        return candidate.restated.stance is stance
-    matches = _matches(statement, candidate.passage.text)
-    return stance is Stance.ASSERTS or Match.CLOSE not in matches or Match.DIFFERENT in matches
+class SmallChecker(LocalChecker):
+    instruct: Model = INSTRUCT_SMALL
+    candidates: int = Field(default=2, ge=1, le=50)
+    supports: LogisticModel = fitted("support:small")
+    denies: LogisticModel = fitted("denial:small")
+
+
+def _is_open(statement: str, passage: Passage, stance: Stance) -> bool:
+    """Whatever a model says, the same words outrank it, and a month does not contradict 30 days.
+
+    Nor does a part of a list bear out what is said of all of it.
+    """
+    if passage.text.endswith("?"):
+        return False
+    if found := restatement(statement, passage):
+        return found.stance is stance
+    if stance is Stance.ASSERTS:
+        return not (_OF_ALL.match(statement) and _is_part_of_list(passage))
+    matches = _matches(statement, passage.text)
+    return Match.CLOSE not in matches or Match.DIFFERENT in matches
+
+
+def _is_part_of_list(passage: Passage) -> bool:
+    following: Sequence[Passage] = passage.document.passages[passage.number + 1 : passage.number + 2]
+    return (
+        passage.block.kind is BlockKind.ROW
+        or bool(passage.block.lead_in)
+        or any(passage.span in other.block.lead_in for other in following)
+    )
 
 
 def _clash(one: str, other: str) -> bool:

@@ -1,9 +1,9 @@
 """What has to be read with a passage for it to make sense."""
 
 import re
-from collections.abc import Iterable
 
 from canon.record.documents import Excerpt, Passage
+from canon.text.markup import plain
 
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|His|Her|These|Such)\b|This (?![A-Z])")
 
@@ -16,14 +16,7 @@ def grounds(passage: Passage) -> list[Excerpt]:
     return [Excerpt(document, span) for span in (*block.lead_in, *before, passage.span)]
 
 
-def premise(passages: Iterable[Passage], *, titled: bool = False) -> str:
-    """Passages of one document as one text, in its order, each with its grounds and its innermost heading."""
-    pieces: list[str] = []
-    for passage in sorted(passages, key=lambda passage: passage.number):
-        labels = [
-            passage.document.outline.title if titled else "",
-            *map(passage.document.slice, passage.block.headings[-1:]),
-        ]
-        pieces += [f"{label.strip('# .:')}." for label in labels if label]
-        pieces += [excerpt.text for excerpt in grounds(passage)]
-    return " ".join(" ".join(dict.fromkeys(pieces)).split())
+def premise(passage: Passage) -> str:
+    """The passage in plain text, after its innermost heading and its grounds."""
+    headings = (f"{passage.document.slice(span).strip('# .:')}." for span in passage.block.headings[-1:])
+    return plain(" ".join(dict.fromkeys([*headings, *(excerpt.text for excerpt in grounds(passage))])))

@@ -1,4 +1,4 @@
-# Plain statements about small folders, for calibrate_verdicts.py. The texts are invented and the labels are
+# Plain statements about small folders, for fit.py. The texts are invented and the labels are
 # model-labelled. Each statement maps to words of its evidence; a conflict has the words of both sides.
 - files:
     lease.txt: |

@@ -1,0 +1,123 @@
+"""The cases of a suite, and a cache of model replies. The scripts that fit and measure the readers share them.
+
+A suite is a folder with `docs/` and `cases.jsonl`. Its cases are put in order by the digest of their ids, so the first
+so many are a fixed sample, and every second one belongs to the same half.
+"""
+
+import hashlib
+import json
+import pickle
+import sqlite3
+import threading
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+
+import yaml
+
+from canon.index.library import Library
+from canon.ingest.dataset import scan
+from canon.models.local import inference, prompting
+from canon.record.plan import Example, Subject
+
+OWN = ("small_folders", "small_statements")
+"""Model-written suites that lie beside this script."""
+
+
+@dataclass
+class Case:
+    suite: str
+    library: Library
+    gold: dict
+    half: int = 0
+
+    @property
+    def job(self):
+        return "answer" if "question" in self.gold else "check"
+
+    @property
+    def subject(self):
+        gold = self.gold
+        examples = tuple(map(Example.of, gold.get("examples", ())))
+        return Subject(gold["id"], gold.get("question") or gold["statement"], gold.get("scope"), examples=examples)
+
+    def reached(self, excerpts):
+        """The sources, or sides of a conflict, whose gold evidence these excerpts overlap."""
+        return {
+            place.get("side", place["source"])
+            for excerpt in excerpts
+            for place in self.gold["evidence"]
+            if place["source"] == excerpt.document.source
+            and place["span"][0] < excerpt.span[1]
+            and excerpt.span[0] < place["span"][1]
+        }
+
+
+def sample(root, name, count, scratch):
+    """`SUITE+examples` gives each question three passages that answer it in other documents."""
+    folder = root / name.removesuffix("+examples")
+    found = list(_own(name, scratch) if name in OWN else _public(name, folder))
+    found.sort(key=lambda case: hashlib.sha256(str(case.gold["id"]).encode()).digest())
+    for number, case in enumerate(found[:count]):
+        case.half = number % 2
+        if name.endswith("+examples"):
+            others = (o.gold for o in found if o.subject.text == case.subject.text and o is not case)
+            places = [other["evidence"][0] for other in others if other["evidence"]][:3]
+            texts = [(folder / "docs" / place["source"]).read_bytes()[slice(*place["span"])] for place in places]
+            case.gold["examples"] = [text.decode() for text in texts]
+    return found[:count]
+
+
+def _public(name, folder):
+    library = Library(lambda: scan(folder / "docs"))
+    return [Case(name, library, json.loads(line)) for line in (folder / "cases.jsonl").read_bytes().splitlines()]
+
+
+def _own(name, scratch):
+    folders = yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
+    for number, folder in enumerate(folders.values() if isinstance(folders, dict) else folders):
+        root = scratch / f"{name}-{number}"
+        root.mkdir(parents=True, exist_ok=True)
+        files = {source: text.encode() for source, text in folder.pop("files").items()}
+        for source, text in files.items():
+            (root / source).write_bytes(text)
+        library = Library(lambda root=root: scan(root))
+        folder.pop("language", None)
+        for expect, asked in folder.items():
+            for text in asked:
+                given = asked[text] if expect != "insufficient" else []
+                sides = [given] if isinstance(given, str) else given
+                evidence = [
+                    {"side": side, "source": source, "span": (at, at + len(side.encode()))}
+                    for side in sides
+                    for source, content in files.items()
+                    if (at := content.find(side.encode())) >= 0
+                ]
+                gold = {"id": f"{number} {text}", "question" if name == OWN[0] else "statement": text, "expect": expect}
+                yield Case(name, library, gold | {"evidence": evidence, "sources_needed": max(1, len(sides))})
+
+
+def remember_replies(path):
+    """From now on each input to a local model is paid for once, and its reply is kept in this file."""
+    database, lock = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False), threading.Lock()
+    database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF")
+    database.execute("CREATE TABLE IF NOT EXISTS replies (request PRIMARY KEY, reply)")
+
+    def remembered(function):
+        @wraps(function)
+        def reply(model, *given):
+            key = hashlib.sha256(json.dumps([function.__name__, model.revision, given]).encode()).digest()[:16]
+            with lock:
+                row = database.execute("SELECT reply FROM replies WHERE request = ?", [key]).fetchone()
+            if row:
+                return pickle.loads(row[0])
+            found = function(model, *given)
+            with lock:
+                database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", [key, pickle.dumps(found)])
+            return found
+
+        return reply
+
+    for module, names in ((inference, ("rerank", "entail")), (prompting, ("choose", "extract"))):
+        for name in names:
+            setattr(module, name, remembered(getattr(module, name)))

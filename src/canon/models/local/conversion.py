@@ -1,0 +1,24 @@
+"""Turns a downloaded checkpoint into the graphs and the 8-bit weights that Canon runs."""
+
+from pathlib import Path
+
+from canon.core.errors import ContractError
+from canon.models.local import bert, t5
+from canon.models.local.catalog import DECODER, GRAPH, INTEGERS
+from canon.models.local.graph import Checkpoint, Graph
+
+
+def convert(folder: Path, name: str) -> None:
+    try:
+        checkpoint = Checkpoint(folder)
+        is_t5 = checkpoint.config["model_type"] == "t5"
+        builders = {GRAPH: t5.encoder, DECODER: t5.decoder} if is_t5 else {GRAPH: bert.build}
+        with (folder / INTEGERS).open("wb") as weights:
+            for file, build in builders.items():
+                (folder / file).write_bytes(build(Graph(checkpoint, weights)))
+    except (KeyError, ValueError) as error:
+        raise ContractError(
+            "model_unsupported",
+            f"{name} is not a BERT, RoBERTa, DeBERTa-v3 or Flan-T5 checkpoint that Canon can read ({error!r}). "
+            f"Export it to ONNX, and name a folder that holds the {GRAPH}.",
+        ) from error

@@ -1,0 +1,39 @@
+"""Text as a model should read it, without tags, emphasis marks or link targets, and the way back to the original."""
+
+import re
+from typing import NamedTuple
+
+_MARKUP = re.compile(
+    r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s+[\w-]+=(?:\"[^\"]*\"|'[^']*'))*\s*/?>"
+    r"|\*{2,3}|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)|`+|(?<!\w)__?(?=[^\W_])|(?<=[^\s_])__?(?!\w)"
+    r"|!?\[(?=[^\[\]]*\]\()|\]\([^()]*(?:\([^()]*\)[^()]*)?\)"
+)
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--")
+
+
+class Plain(NamedTuple):
+    text: str
+    places: list[int]
+    """For each character, its place in the original."""
+
+
+def unmarked(original: str) -> str:
+    """As a person should read it: its quotation marks stay as they are."""
+    return " ".join(_MARKUP.sub("", original).split())
+
+
+def plain(original: str) -> str:
+    return unmarked(original).translate(_TYPOGRAPHY)
+
+
+def mapped(original: str) -> Plain:
+    """`plain(original)`, with the origin of each character."""
+    hidden = {place for match in _MARKUP.finditer(original) for place in range(*match.span())}
+    characters: list[str] = []
+    places: list[int] = []
+    for place, character in enumerate(original.translate(_TYPOGRAPHY)):
+        if place not in hidden and not (character.isspace() and characters[-1:] in ([], [" "])):
+            characters.append(" " if character.isspace() else character)
+            places.append(place)
+    text = "".join(characters).rstrip()
+    return Plain(text, places[: len(text)])
