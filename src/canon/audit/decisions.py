@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from canon.core.canonical import decode, fingerprint
@@ -37,6 +37,12 @@ class Inventory:
         self.basis = cache(lambda scope: fingerprint({name: self.digests[name] for name in self.in_scope(scope)}))
 
 
+@lru_cache(maxsize=20_000)
+def _decision_in(entry: LedgerEntry) -> Decision:
+    """Each new decision reads all earlier ones again, and a reviewer makes one every few seconds."""
+    return entry.read(Decision)
+
+
 def topic_of(step: Step) -> Topic:
     return step.uses, " ".join((step.subject.text or "").split()), step.subject.scope
 
@@ -54,7 +60,7 @@ class Decisions:
         self._by_topic: defaultdict[Topic, list[Decided]] = defaultdict(list)
         for entry in self.entries:
             if entry.kind == DECISION:
-                made = entry.read(Decision)
+                made = _decision_in(entry)
                 self.all.append(found := Decided(entry, made))
                 self._by_topic[made.uses, made.question, made.scope].append(found)
             elif entry.kind == SIGNATURE and (signature := entry.read(RunSignature)).run_id == run.run_id:
@@ -89,7 +95,7 @@ class Decisions:
         made = ((step.index, self.on(step)) for step in (self.run.header.plan.steps if has_any else ()))
         return {index: max(found, key=self._precedence) for index, found in made if found}
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """What a signature covers."""
         shown = [[index, found.entry.ledger_head] for index, found in self.shown.items()]

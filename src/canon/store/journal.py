@@ -8,6 +8,7 @@ import threading
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -52,7 +53,12 @@ class JournalFile:
                 offset += len(line)
 
     def events(self) -> Iterator[Event]:
-        return (self._event(*line) for line in self.lines() if not line[1].startswith(_BLOB_START))
+        return self.events_from(0)
+
+    def events_from(self, start: int) -> Iterator[Event]:
+        """The lines before it are not parsed."""
+        lines = (line for line in self.lines() if not line[1].startswith(_BLOB_START))
+        return (self._event(*line) for line in islice(lines, start, None))
 
     def ends(self) -> tuple[Event, Event]:
         """The first and the last event, with no check of what lies between."""

@@ -90,6 +90,8 @@ class StoredRun:
     """By step, the sources whose new text makes a decision stale. A bundle says so, as it withholds that text."""
     known_header: Header | None = None
     """Spares reading it again, where the summary has just been made from it."""
+    read_tail: Callable[[int], Iterator[Event]] | None = None
+    """As `read_events`, but from an index on, where that can be had without reading all before it."""
     verification: Callable[["StoredRun"], None] = lambda run: None
     """Raises if the record is damaged. A run that no store gave is its maker's to verify."""
 

@@ -261,11 +261,11 @@ class Store:
         """If the run is entered while it is being read, reading goes on in the database."""
         summary, length = glance.summary, glance.last.event_index + 1
 
-        def events() -> Iterator[Event]:
+        def events(start: int = 0) -> Iterator[Event]:
             try:
-                yield from islice(journal.events(), length)
+                yield from islice(journal.events_from(start) if start else journal.events(), max(length - start, 0))
             except FileNotFoundError:
-                yield from islice(self.open(journal.run_id).read_events(), length)
+                yield from islice(self.open(journal.run_id).read_events(), start, length)
 
         def find(digest: str) -> dict[str, bytes]:
             with suppress(FileNotFoundError, KeyError):
@@ -273,7 +273,7 @@ class Store:
             return self._blobs_from(digest)
 
         blobs = ReadOnlyBlobs(find, lambda digest: digest in find(digest))
-        return replace(self._stored(summary, events, blobs), known_header=glance.header)
+        return replace(self._stored(summary, events, blobs), known_header=glance.header, read_tail=events)
 
     def _stored(self, summary: RunSummary, events: Callable[[], Iterator[Event]], blobs: Blobs) -> StoredRun:
         """It goes by the erasures that it first saw."""

@@ -11,6 +11,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import duckdb
 import httpx2
 import pytest
 from playwright.sync_api import expect
@@ -55,6 +56,14 @@ def test_no_tenant_reaches_anothers_work(canon, tenants):
     assert client.get("/workspace/folder?path=.", headers=south).json()["folders"] == ["docs"]
     assert [run["run_id"] for run in client.get("/workspace/runs", headers=south).json()["runs"]] == [own]
     assert "Secret" not in client.get("/workspace/lists?job=question", headers=south).text
+
+
+def test_an_altered_record_is_not_shown(canon, serve):
+    client = serve()
+    run_id = canon("ask", "docs", NOTICE, *LEXICAL, "--json", exits=0).json["run_id"]
+    with duckdb.connect(".canon/runs.duckdb") as store:
+        store.execute("DELETE FROM event_log WHERE event_index = 2")
+    assert client.get(f"/workspace/runs/{run_id}").json()["error"]["code"] == "record_damaged"
 
 
 def test_an_upload_stays_in_its_root_and_replaces_nothing_unasked(serve):

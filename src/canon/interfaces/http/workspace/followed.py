@@ -85,8 +85,8 @@ class FollowedRun:
 
     def _read_on(self) -> None:
         """While the run goes on, the history is asked only for steps known to have ended, so it never runs dry."""
-        ended = 0
-        for event in islice(self.run.read_events(), self._events, None):
+        ended, run = 0, self.run
+        for event in run.read_tail(self._events) if run.read_tail else islice(run.read_events(), self._events, None):
             self._unread.append(event)
             self._events += 1
             if event.event_type is EventType.RUN_RESUMED:
@@ -144,7 +144,7 @@ class FollowedRuns:
         with slot.lock:
             run, followed, slot.followed = store.locate(run_id), slot.followed, None  # One that fails is not kept.
             if run.summary.status is not RunStatus.RUNNING:  # Until it ends or pauses, only its chain is checked.
-                run.verified()
+                run = store.skim(run.run_id)
             if followed is None or followed.run.run_id != run.run_id or not followed.catch_up(run):
                 followed = FollowedRun(run)
             slot.followed, slot.steps = followed, run.summary.steps

@@ -33,7 +33,7 @@ class NamedChoice(Choice, guard.Body):
 @router.post("/stop", status_code=204)
 def stop(run_id: str, body: Stop, caller: Calling) -> None:
     """The run pauses at the end of its step."""
-    run = starts.find(run_id, caller.options) or caller.open(run_id)
+    run = starts.find(run_id, caller.options) or caller.options.store().locate(run_id)
     if activity := caller.server.queue.activities.get(run.run_id):
         activity.stopped_by = caller.name(body.by)
 
@@ -74,7 +74,7 @@ def _undecided(run_id: str, digest: str | None, caller: Caller) -> str:
 
 @router.post("/update", status_code=202)
 def bring_up_to_date(run_id: str, caller: Calling) -> dict[str, str]:
-    run = caller.open(run_id).summary
+    run = caller.options.store().locate(run_id).summary
     return {"run_id": starts.begin(run.run_id, run.dataset_id, run.first_question, caller).run_id}
 
 

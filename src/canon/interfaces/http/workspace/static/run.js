@@ -7,6 +7,8 @@ import { runHeader } from "./run-header.js";
 import { runNotices } from "./run-notices.js";
 import { get, pause } from "./server.js";
 
+const SLOW = "Canon checks the record of a review before it shows it. For a large one, that takes a while the first time.";
+
 export async function showRun(screen, { path, query, signal }) {
   const id = encodeURIComponent(path);
   /** `cells` holds each result so far, by its step. `layout` has the questions, and a row of steps for each document. */
@@ -20,11 +22,12 @@ export async function showRun(screen, { path, query, signal }) {
   }
 
   async function catchUp() {
-    const update = await get(`workspace/runs/${id}`, { after: revision }, signal);
+    const waiting = view.run ? 0 : setTimeout(() => fill(screen, h("p.sheet.note", { role: "status" }, SLOW)), 2500);
+    const update = await get(`workspace/runs/${id}`, { after: revision }, signal).finally(() => clearTimeout(waiting));
     const hasEnded = view.run?.status === "running" && update.run.status !== "running";
+    if (!view.run) fill(screen, h("div.review", h("div.overview", header.element, notices.element, body)));
     [view.run, revision] = [update.run, update.revision];
     for (const cell of update.cells) view.cells.set(cell.step, cell);
-    if (!screen.firstChild) fill(screen, h("div.review", h("div.overview", header.element, notices.element, body)));
     document.title = `${view.run.dataset_id} · Canon`;
     header.update();
     notices.update();
