@@ -21,7 +21,6 @@ lint: .venv/.developing
 # SHARED is a folder with the peers' drivers and the wiki suite: see benchmarks/compare.py.
 bench: .venv/.developing $(PEERS)/.installed
 	$(BIN)/python benchmarks/compare.py $(or $(SHARED),$(error Give SHARED=folder)) $(PEERS)/bin/python
-	$(BIN)/python benchmarks/service.py
 	$(BIN)/python benchmarks/kills.py
 
 $(PEERS)/.installed: benchmarks/peers.txt

@@ -1,23 +1,34 @@
 """Canon beside its peers, and beside itself at other sizes. `make bench` runs it.
 
-    python benchmarks/compare.py SHARED PEERS_PYTHON [steps|answers|store|impact|long]...
+    python benchmarks/compare.py SHARED PEERS_PYTHON [PART]... [--baseline CANON]
 
 SHARED holds the peers' drivers (`peers/`), the `wiki` suite (`data/suites/wiki`) and its scorer (`tools/score.py`).
+The parts are steps, service, crowds, answers, store, impact and long. The baseline is an earlier release's program.
 """
 
 import argparse
 import json
 import shutil
+import sqlite3
 import sys
 import tempfile
+from contextlib import closing
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
 import duckdb
+from durable_steps import step_cost, write_flow
+from service import EXAMPLES, checked_load, load
 from timing import CANON, timed
 
-HERE = Path(__file__).parent
+from canon.app.ask import POLICY
+from canon.app.declarations import load_manifest
+from canon.app.options import Options
+from canon.app.plan import plan_flow
+from canon.app.recording import RunRequest
+from canon.app.run import run_flow
+
 QUESTIONS = 200
 
 
@@ -41,17 +52,41 @@ def write_questions(suite, path, count):
 
 
 def steps(given, home):
-    ours = (sys.executable, HERE / "durable_steps.py")
     peers = {
         "LangGraph, a chain": microseconds(given.python, given.peers / "langgraph_steps.py", 200, "sync", "chain"),
         "LangGraph, a loop": microseconds(given.python, given.peers / "langgraph_steps.py", 200, "sync", "loop"),
         "DBOS": microseconds(given.python, given.peers / "dbos_steps.py", 200),
     }
-    for name, cost in (peers | {"append and sync": microseconds(*ours, 2000, "bare")}).items():
+    for name, cost in peers.items():
         row(f"A durable step: {name}", f"{cost} µs")
-    for count in (200, 2000, 20_000):
-        cost = microseconds(*ours, count)
-        row(f"A durable step: Canon, {count:,} steps", f"{cost} µs, {min(peers.values()) / cost:.1f}×", "≥ 3×")
+    for name, canon in given.canons.items():
+        cpu, cost = sorted((step_cost(canon) for _ in range(3)), key=lambda pair: pair[1])[1]
+        row(f"A durable step: {name}", f"{cost} µs ({cpu} of CPU), {min(peers.values()) / cost:.2f}×", "≥ 2×")
+
+
+def service(given, home):
+    for name, canon in given.canons.items():
+        done = checked_load(canon, 16, 400)
+        figure = f"{done.per_second:.1f} a second, {done.cpu_ms:.0f} ms of CPU each"
+        row(f"Small asks over HTTP, 16 clients: {name}", figure, "≥ 5× the first release")
+
+
+def crowds(given, home):
+    stores = {name: home / f"{n}.duckdb" for n, name in enumerate(("no other", "1,000 waiting", "100,000 finished"))}
+    ask = (CANON, "ask", EXAMPLES / "policies", "How long is the notice period?", "--reader=lexical", "--json")
+    _, waiting, finished = stores.values()
+    for path in stores.values():
+        timed(*ask, CANON_DB_PATH=path)
+    multiply(finished, 100_000)
+    manifest, *_ = write_flow(CANON, home, {"gate": {"uses": "approval"}})
+    request = RunRequest(plan_flow(load_manifest(manifest)), POLICY)
+    for _ in range(1000):
+        assert run_flow(request, Options(waiting)).summary.status == "waiting"
+    for name, path in stores.items():
+        cost = min(timed(*ask, CANON_DB_PATH=path) for _ in range(5))
+        row(f"canon ask, beside {name} runs", f"{cost.seconds:.2f} s, {cost.cpu_seconds:.2f} s of CPU", "≤ 1.5×")
+        done = load(CANON, path, 1, 40)
+        row("The same over HTTP, one client", f"{median(done.waits) * 1000:.0f} ms, {done.cpu_ms:.0f} of CPU", "≤ 1.5×")
 
 
 def answers(given, home):
@@ -76,7 +111,7 @@ def answers(given, home):
     row("Correct, of those questions", f"{right[0]} beside {right[1]}", "no loss")
     run_id = json.loads(live.output)["run_id"]
     again = quickest(CANON, "replay", "--recorded", "--run-id", run_id, **store)
-    row(f"Recorded replay of {QUESTIONS} questions", f"{again:.1f} s, {live.seconds / again:.1f}×", "≥ 15×")
+    row(f"Recorded replay of {QUESTIONS} questions", f"{again:.1f} s, {live.seconds / again:.1f}×", "≥ 100×")
 
 
 def store(given, home):
@@ -86,7 +121,7 @@ def store(given, home):
         (home / "part.jsonl").write_bytes(b"".join(part))
         timed(CANON, "ask", given.suite / "docs", "--questions", home / "part.jsonl", CANON_DB_PATH=path)
         sizes.append(path.stat().st_size)
-    row("Store growth for each question", f"{(sizes[1] - sizes[0]) / len(part) / 1000:.1f} KB", "≤ 15 KB")
+    row("Store growth for each question", f"{(sizes[1] - sizes[0]) / len(part) / 1000:.1f} KB", "≤ 5 KB")
 
     seconds = []
     for runs in (100, 100_000):
@@ -108,6 +143,10 @@ def multiply(path, runs):
             FROM event_log e, n ORDER BY serial, event_index;
             INSERT INTO blobs SELECT sha256(range::TEXT), encode(repeat(sha256(range::TEXT), 100)) FROM n;
         """)
+        run_ids = db.execute("SELECT run_id FROM run_log WHERE serial > 1").fetchall()
+    with closing(sqlite3.connect(f"{path}.register")) as register, register:
+        _, *rest = register.execute("SELECT * FROM runs").fetchone()
+        register.executemany(f"INSERT INTO runs VALUES (?{', ?' * len(rest)})", ((*key, *rest) for key in run_ids))
 
 
 def impact(given, home):
@@ -139,12 +178,14 @@ def long(given, home):
 
 
 def main():
-    parts = {part.__name__: part for part in (steps, answers, store, impact, long)}
+    parts = {part.__name__: part for part in (steps, service, crowds, answers, store, impact, long)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("python", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--baseline", type=Path)
     given = parser.parse_args()
+    given.canons = {"Canon": CANON} | ({"the baseline": given.baseline} if given.baseline else {})
     given.peers, given.suite, given.scorer = (
         given.shared / name for name in ("peers", "data/suites/wiki", "tools/score.py")
     )

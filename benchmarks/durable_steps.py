@@ -54,7 +54,11 @@ def chain(canon, steps):
     return cost
 
 
-if __name__ == "__main__":
-    short, long = (chain([*sys.argv, CANON][1], steps) for steps in (SHORT, LONG))
+def step_cost(canon):
+    short, long = chain(canon, SHORT), chain(canon, LONG)
     differences = long.cpu_seconds - short.cpu_seconds, long.seconds - short.seconds
-    print(*(round(seconds / (LONG - SHORT) * 1e6) for seconds in differences))
+    return tuple(round(seconds / (LONG - SHORT) * 1e6) for seconds in differences)
+
+
+if __name__ == "__main__":
+    print(*step_cost([*sys.argv, CANON][1]))

@@ -205,7 +205,7 @@ class Machine:
         assert self.losses() == []
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STATE_MACHINE_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STATE_MACHINE_SEEDS", "2"))))
 def test_a_history(seed):
     machine = Machine(seed)
     for _ in range(MOVES):

@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -102,10 +103,8 @@ def invoke(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
     if list(arguments) in (["--version"], ["-V"]):
         terminal.say(f"canon {version('canon-flows')}")
         return 0
-    root = typer.main.get_command(app)
-    _spell_values(root)
     try:
-        return root.main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
+        return _root_command().main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "canon")
         return _report(
@@ -115,6 +114,13 @@ def invoke(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
         return _report(error, arguments)
     except OSError as error:
         return _report(CanonError("file_failed", f"{error.filename or 'A file'}: {error.strerror}."), arguments)
+
+
+@cache
+def _root_command() -> Any:
+    root = typer.main.get_command(app)
+    _spell_values(root)
+    return root
 
 
 def _spell_values(command: Any) -> None:
