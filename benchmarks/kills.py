@@ -4,7 +4,9 @@
 
 Each victim is a fork of this process, which has loaded Canon's code, so that kills hit work and not imports. A signal
 ends it without any clean-up, after a random share of the CPU time that the command takes. One that ends first is not
-counted. After each kill the store has to validate, with its earlier ledger head, and the work has to be finishable.
+counted. Late moments come up more often, as commands write last.
+
+After each kill the store has to validate, with its earlier ledger head, and the work has to be finishable.
 """
 
 import argparse
@@ -160,7 +162,7 @@ def main(kills, chance):
             tempfile.TemporaryDirectory(dir=".") as folder,
             chdir(shutil.copytree("before", folder, dirs_exist_ok=True)),
         ):
-            seconds = chance.uniform(0.001, lasts[work] * 1.1) if work in lasts else 0
+            seconds = chance.triangular(0.001, lasts[work], lasts[work] * 0.9) if work in lasts else 0
             if (took := victim(trial.commands[work][1], seconds)) is None:
                 moments[trial.after(work)] += 1
             else:
