@@ -30,6 +30,7 @@ export function correctionForm({ cell, uses, citations }, save, cancel) {
     }
     draw();
     (answerField.hidden ? status : answer).focus();
+    if (!passage) answer.select();
   }
 
   function onsubmit(event) {

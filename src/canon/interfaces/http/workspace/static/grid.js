@@ -63,13 +63,13 @@ export function grid(view) {
     made.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  /** A column is as wide as most of its answers need, so that rows stay low. */
+  /** A column is as wide as its question and most of its answers need, so that rows stay low. */
   function fitColumns() {
     fittedAt = view.cells.size;
-    const widths = columns.map((_, column) => {
+    const widths = columns.map((question, column) => {
       const lengths = rows.map(({ steps }) => view.cells.get(steps[column])?.answer?.length ?? 0).sort((a, b) => a - b);
       const longest = table.classList.contains("brief") ? 100 : 500;
-      return Math.round(Math.max(11, 1.25 * Math.sqrt(Math.min(longest, lengths[Math.floor(lengths.length * 0.8)]))));
+      return Math.round(Math.max(11, Math.min(18, question.length / 5.5), 1.25 * Math.sqrt(Math.min(longest, lengths[Math.floor(lengths.length * 0.8)]))));
     });
     table.style.setProperty("--shares", widths.map((width) => `minmax(0, ${width}fr)`).join(" "));
     table.style.setProperty("--width", `${widths.reduce((sum, width) => sum + width)}rem`);

@@ -120,6 +120,10 @@ export function sourceViewer(view, onQuote) {
   const offerSelection = () => (use.hidden = !(view.run.is_final && selection()));
   document.addEventListener("selectionchange", offerSelection, { signal: view.signal });
 
+  // Turning a phone, or resizing the window, moves every line.
+  let width;
+  new ResizeObserver(() => width !== (width = element.offsetWidth) && source && reveal()).observe(element);
+
   /** Shows a passage among these documents, with the result's quotes marked. */
   function open(sources, passage, quotes) {
     cited = quotes;
