@@ -34,7 +34,7 @@ def test_the_grid_has_typed_values_and_quotes_in_natural_order(ask):
     assert (book.sheets.sheetnames, book.sheets.active.title) == (["Results", "Grid", "Summary"], "Grid")
     assert [cell.value for cell in book.sheets["Grid"]["A"][4:]] == ["lease-1.txt", "lease-2.txt", "lease-10.txt"]
     assert book.grid("lease-1.txt", START).value == datetime.datetime(2024, 3, 3)
-    assert book.grid("lease-2.txt", START).value == "Not stated"
+    assert book.grid("lease-2.txt", START).value == "No evidence found"
     fee = book.grid("lease-2.txt", FEE)
     assert (fee.value, "EUR" in fee.number_format) == (1250.5, True)
     assert "lease-2.txt, line 1: The fee is 1,250.50 EUR." in fee.comment.text

@@ -2,7 +2,6 @@
 
 import re
 
-from canon.ingest.skipped import SkipReason
 from canon.interfaces.report import labels
 from canon.record.header import SkippedFile
 from canon.record.output import Failure
@@ -39,15 +38,15 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
 _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 _SKIPPED = {
-    SkipReason.NO_TEXT: "It has no text",
-    SkipReason.ENCRYPTED: "It is locked with a password",
-    SkipReason.DAMAGED: "It is damaged",
-    SkipReason.TOO_LARGE: "It is too large",
-    SkipReason.UNSUPPORTED: "Canon does not read this kind of file",
-    SkipReason.UNREADABLE: "It could not be opened",
-    SkipReason.LINK: "It is a shortcut",
-    SkipReason.DUPLICATE: "It is there twice",
-    SkipReason.OWN_OUTPUT: "It is no source",
+    "no_text": "It has no text",
+    "encrypted": "It is locked with a password",
+    "damaged": "It is damaged",
+    "too_large": "It is too large",
+    "unsupported": "Canon does not read this kind of file",
+    "unreadable": "It could not be opened",
+    "link": "It is a shortcut",
+    "duplicate": "It is there twice",
+    "own_output": "It is no source",
 }
 
 
@@ -69,7 +68,7 @@ def cause(failure: Failure | None) -> str:
 
 
 def why_skipped(file: SkippedFile) -> str:
-    reason = _SKIPPED.get(SkipReason(file.reason), "") if file.reason in set(SkipReason) else file.reason
+    reason = _SKIPPED.get(file.reason, file.reason)
     return plain(f"{reason}: {file.detail.removesuffix('.')}." if file.detail else f"{reason}.")
 
 

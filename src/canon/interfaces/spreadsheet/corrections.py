@@ -11,7 +11,7 @@ from canon.review.quotes import GivenQuote
 from canon.store.results import Result
 
 _STATUSES = {name.casefold(): status for status, label in LABELS.items() for name in (status, label)}
-_STATUSES |= dict.fromkeys(("not found", "no evidence found", "the documents do not say"), Status.INSUFFICIENT)
+_STATUSES |= dict.fromkeys(("not found", "not stated", "the documents do not say"), Status.INSUFFICIENT)
 _VERBS = {
     **dict.fromkeys(("accepted", "accept"), Verb.ACCEPT),
     **dict.fromkeys(("corrected", "correct"), Verb.CORRECT),
@@ -68,7 +68,7 @@ def _correction(choice: Choice, cells: dict[str, str], shown: Result) -> Choice:
             raise UnmatchedError(f"“{answer[:40]}” is no verdict. Type one of: {', '.join(LABELS.values())}.")
         status = Status.ANSWERED
     elif answer == "" and not status:
-        raise UnmatchedError("The answer was emptied. Type another, or “Not stated”.")
+        raise UnmatchedError("The answer was emptied. Type another, or “No evidence found”.")
     status = status or shown.status
     if answer is None and status in (shown.status, Status.ANSWERED):
         answer = shown.answer

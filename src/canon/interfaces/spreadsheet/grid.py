@@ -15,7 +15,7 @@ LABELS = {
     Status.SUPPORTED: "Supported",
     Status.CONTRADICTED: "Contradicted",
     Status.CONFLICTING: "Sources disagree",
-    Status.INSUFFICIENT: "Not stated",
+    Status.INSUFFICIENT: "No evidence found",
 }
 _ALL = "All documents"
 _MOST_COLUMNS = 16_000

@@ -82,7 +82,7 @@ class Shade(Enum):
 
     PLAIN = ("Not reviewed", None, "#1F2328")
     DOUBT = ("Read this first", "#FFF2CC", "#1F2328")
-    SILENT = ("Not stated", "#F2F2F2", "#595959")
+    SILENT = ("No evidence found", "#F2F2F2", "#595959")
     ACCEPTED = ("Accepted", "#DDEFD9", "#1F2328")
     CORRECTED = ("Corrected", "#DAE8FC", "#1F2328")
     STALE = ("Changed since review", "#FBD5B0", "#1F2328")
