@@ -3,7 +3,7 @@
     micromamba create -p /tmp/llama -c conda-forge 'llama.cpp=*=cpu*' && pip install gguf safetensors
     python benchmarks/llama.py SUITE --server /tmp/llama/bin/llama-server
 
-SUITE holds text files in docs/, and input.jsonl. The run is replayed from its record once the server has stopped.
+SUITE holds text or Markdown files in docs/, and input.jsonl. The run is replayed from its record once the server has stopped.
 The exit code is 1 if a citation differs from its source's bytes, or the replay from the run.
 """
 
@@ -29,6 +29,7 @@ from canon.core.settings import settings
 from canon.store.store import Store
 
 MODEL, REVISION = "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674"
+_SHORT = {"max_tokens": 256, "max_claims": 1, "max_items": 1, "max_quotes": 1, "whole_bytes": 0, "timeout": 1200}
 
 
 def write_gguf(target):
@@ -127,7 +128,7 @@ def declare(suite, count, url, work):
     canon("init", suite / "docs", "--questions", work / "questions.jsonl", "--out", work, *reader)
     manifest = json.loads((work / "flow.json").read_bytes())
     for task in manifest["tasks"].values():
-        task["with"] |= {"top_k": 2, "options": {"max_tokens": 256, "max_claims": 1, "max_quotes": 1}}
+        task["with"] |= {"top_k": 3, "options": _SHORT}
     (work / "flow.json").write_text(json.dumps(manifest), encoding="utf-8")
     return work / "flow.json", "--policy", work / "policy.json"
 
