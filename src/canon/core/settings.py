@@ -1,4 +1,7 @@
-"""Limits and locations, each set by a `CANON_*` environment variable. None of them decides what a document says."""
+"""Limits and locations, each set by a `CANON_*` environment variable. None of them decides what a document says.
+
+They are not read by pydantic-settings, which would add to the start of every command.
+"""
 
 import os
 from functools import lru_cache
