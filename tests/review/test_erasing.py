@@ -36,6 +36,7 @@ def proves_itself(canon, run_id, *where):
     """It gives the bundle's content."""
     canon("inspect", "run", run_id, *where, "--json", exits=0)
     canon("report", run_id, *where, "--out", "report.html", exits=0)
+    canon("report", run_id, *where, "--out", "report.xlsx", exits=0)
     canon("export", run_id, *where, "--out", "bundle.zip", exits=0)
     canon("verify", "bundle.zip", exits=0)
     with zipfile.ZipFile("bundle.zip") as archive:

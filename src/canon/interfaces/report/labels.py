@@ -90,6 +90,7 @@ CHANGES = {
     "removed": "was removed",
     "edited": "was edited",
     "new_evidence": "has new text on this",
+    "erased": "was erased, and the decision's text with it",
 }
 """What has happened to a document since a decision."""
 
