@@ -1,13 +1,15 @@
 """Quotes, and the text around them. Every range here is of UTF-8 bytes, as in the record."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from canon.core.blobs import Blobs
 from canon.core.records import Json, Span
 from canon.record.citations import kept_document
 from canon.record.claims import Citation
+from canon.record.review import Change
+from canon.text.changed_words import Pieces, changed_words
 
 _CONTEXT_BYTES = 8_000_000
 """Shared among all quotes, so that long documents cannot make the page too large to send."""
@@ -21,6 +23,15 @@ def cut_at_mark(citation: Citation) -> tuple[str, str, str]:
         return citation.quote, "", ""
     quote, (start, end) = citation.quote.encode(), (at - citation.span[0] for at in citation.mark)
     return quote[:start].decode(), quote[start:end].decode(), quote[end:].decode()
+
+
+def marked_change(change: Change) -> dict[str, Json]:
+    """Each passage as pieces, and whether each is changed. Words are marked where the passages pair off."""
+    removed: Sequence[Pieces] = [((text, False),) for text in change.removed]
+    added: Sequence[Pieces] = [((text, False),) for text in change.added]
+    if 0 < len(removed) == len(added):
+        removed, added = zip(*map(changed_words, change.removed, change.added), strict=True)
+    return {"source": change.source, "kind": change.kind, "removed": removed, "added": added}
 
 
 def sources(citations: Iterable[Citation], blobs: Blobs) -> dict[str, Json]:

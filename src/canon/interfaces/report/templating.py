@@ -29,6 +29,7 @@ def templates() -> Environment:
         "cause": wording.cause,
         "counted": _counted,
         "doubt": doubt,
+        "marked_change": quotes.marked_change,
         "name_parts": re.compile(r"(/|\.\w+$)").split,
         "plain": wording.plain,
         "why_skipped": wording.why_skipped,

@@ -103,6 +103,12 @@ def test_a_run_that_cannot_go_on_says_why(canon, serve, visit):
     expect(page.locator(".notice.interrupted")).to_contain_text(f"canon resume {own.json['run_id'][:8]}")
     expect(page.locator(".decided")).to_contain_text("Approved by Ada")
 
+    costly = {"max_rule_cost": 1, "escalate_on": ["verification_cost_budget"]}
+    referred = canon("run", *write_flow(policy=costly), "--json", exits=3)
+    page.goto(f"{client.base_url}#{referred.json['run_id']}")
+    expect(page.locator(".matter")).to_contain_text(f"The rules refer the result for “{NOTICE}” to a person.")
+    expect(page.get_by_role("gridcell")).to_have_text("30 daysAwaiting approval")
+
     write_documents({"lease.txt": "The notice period is 60 days."})
     page.goto(f"{client.base_url}#{late.json['run_id']}")
     expect(page.locator(".notice.stale")).to_contain_text("Edited: lease.txt")
@@ -117,7 +123,7 @@ def test_a_run_that_cannot_go_on_says_why(canon, serve, visit):
     ask(page, "empty", NOTICE)
     expect(page.locator(".notice.failed")).to_contain_text("did not start. empty holds no document")
     press(page, "Remove it")
-    expect(page.locator(".runs li")).to_have_count(2)
+    expect(page.locator(".runs li")).to_have_count(3)
 
 
 def test_all_runs_can_be_found_and_those_that_wait_come_first(canon, serve, visit):

@@ -1,7 +1,11 @@
 """A review in the browser, from the first upload to the signed bundle."""
 
+import shlex
+import sys
+import time
 from pathlib import Path
 
+import openpyxl
 from playwright.sync_api import expect
 
 from tests.accessibility import serious_faults
@@ -57,6 +61,36 @@ def test_from_upload_to_signed_bundle(canon, serve, visit):
     results = canon("review", "show", "latest", "--json", exits=0).json["results"]
     accepted = [(r["id"], r["scope"], r["review"]["by"]) for r in results if r["review"]["state"] == "accepted"]
     assert accepted == [("term", "lease-1.txt", "Ada"), ("art", "lease-1.txt", "Ada")]
+
+    book = openpyxl.load_workbook("Workbook.xlsx")
+    next(cell for row in book["Results"] for cell in row if cell.value == "100 days").value = "A term"
+    book.save("Edited.xlsx")
+    page.get_by_label("Corrected workbook").set_input_files("Edited.xlsx")
+    expect(page.get_by_role("dialog")).to_contain_text("1 corrected")
+    expect(page.locator(".signatures")).to_contain_text("Out of date")
+
+
+def test_open_shows_the_workspace_in_the_browser(serve):
+    Path("browser.py").write_text("import pathlib, sys; pathlib.Path('opened').write_text(sys.argv[1])")
+    client = serve("--open", BROWSER=f"{shlex.quote(sys.executable)} browser.py %s")
+    for _ in range(300):
+        if Path("opened").exists() and Path("opened").read_text():
+            break
+        time.sleep(0.05)
+    assert "static/main.js" in client.get(Path("opened").read_text()).text
+
+
+def test_a_dropped_file_replaces_another_only_when_asked(serve, visit):
+    page = visit(f"{serve().base_url}#/new")
+    press(page, "docs")
+    dropped = page.evaluate_handle("new DataTransfer()")
+    dropped.evaluate("transfer => transfer.items.add(new File(['New terms.'], 'lease.txt'))")
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": dropped})
+    expect(page.locator(".refused")).to_contain_text("lease.txt was not added. A file of this name is already there.")
+    assert "30 days" in Path("docs/lease.txt").read_text("utf-8")
+    press(page, "Replace it")
+    expect(page.locator(".refused")).to_have_text("lease.txt was replaced.")
+    assert Path("docs/lease.txt").read_text("utf-8") == "New terms."
 
 
 def test_text_selected_on_a_page_corrects_the_answer(canon, folder, serve, visit):
@@ -128,8 +162,8 @@ def test_changed_documents_make_a_decision_stale(canon, folder, serve, visit):
     press(page, "Bring it up to date")
     expect(page.locator(".standing")).to_have_text(["Needs a new look", "Accepted", "Accepted"])
     press(page, "Go on reviewing")
-    expect(page.locator(".outcome del")).to_contain_text("20")
-    expect(page.locator(".outcome ins")).to_contain_text("45")
+    expect(page.locator(".outcome del b")).to_have_text("20")
+    expect(page.locator(".outcome ins b")).to_have_text("45")
     assert serious_faults(page) == []
     page.keyboard.press("a")
     expect(page.locator("header.run")).to_contain_text("3 of 3 reviewed")

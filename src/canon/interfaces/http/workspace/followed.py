@@ -1,5 +1,6 @@
 """The runs that people have open. Each is read once, and from then on only for what is new."""
 
+import json
 import threading
 import uuid
 from collections import OrderedDict, deque
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
+from textwrap import shorten
 
 from canon.core.records import Json
 from canon.interfaces.doubt import doubt
@@ -24,6 +26,7 @@ from canon.store.store import Store
 
 _ENDINGS = (EventType.STEP_END, EventType.STEP_FAILED)
 _KEPT_RUNS, _KEPT_STEPS = 32, 30_000
+_OUTPUT_CHARS = 400
 
 
 class FollowedRun:
@@ -107,12 +110,21 @@ class FollowedRun:
         self._changes.append(record.step.index)
 
 
+def output_of(result: Result) -> str | None:
+    """What a step of the user's gave."""
+    if result.question or result.output is None:
+        return None
+    return result.output if isinstance(result.output, str) else json.dumps(result.output, indent=2, ensure_ascii=False)
+
+
 def cell_of(result: Result) -> dict[str, Json]:
-    shown = result.leading
+    shown, output = result.leading, output_of(result)
     return {
         "step": result.step_index,
         "status": shown.status,
-        "answer": shown.answer if result.uses == "answer" else None,
+        "answer": shown.answer
+        if result.uses == "answer"
+        else output and shorten(output, _OUTPUT_CHARS, placeholder=" …"),
         "confidence": shown.confidence,
         "doubt": doubt(shown),
         "state": result.review.state if result.review and result.status is not Status.ERASED else None,

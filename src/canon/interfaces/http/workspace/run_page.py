@@ -1,6 +1,5 @@
 """Following one run, and looking at one of its results."""
 
-import json
 from pathlib import Path
 
 from fastapi import Response
@@ -14,10 +13,10 @@ from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.workspace import starts
-from canon.interfaces.http.workspace.followed import cell_of
+from canon.interfaces.http.workspace.followed import cell_of, output_of
 from canon.interfaces.http.workspace.run_view import layout, run_view, start_view
 from canon.interfaces.report import labels
-from canon.interfaces.report.quotes import cut_at_mark
+from canon.interfaces.report.quotes import cut_at_mark, marked_change
 from canon.interfaces.report.wording import cause, natural
 from canon.record.claims import Citation, Outcome, Place, Status
 from canon.record.header import ReplayKind
@@ -53,9 +52,6 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
     others = [*(result.nearest or quoted(unused[:_OTHER_PASSAGES], run.blobs))]
     in_reach = in_scope(result.scope, tuple(sorted(inventory(run)))) if result.question and not is_erased else ()
     sources = {*in_reach[:_OTHER_SOURCES], *(cited.source for cited in (*shown.citations, *others))}
-    output = (
-        None if result.question or result.output is None else json.dumps(result.output, indent=2, ensure_ascii=False)
-    )
     return as_json(
         result.model_dump(include={"id", "scope", "uses"})
         | {
@@ -63,8 +59,9 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
             "cell": cell_of(result),
             "found": {"status": result.status, "answer": result.answer},
             "review": result.review,
+            "changes": list(map(marked_change, result.review.changes if result.review else ())),
             "cause": caller.server.without_paths(cause(shown.error)),
-            "text": shown.answer if result.uses == "pipeline" else output,
+            "text": shown.answer if result.uses == "pipeline" else output_of(result),
             "citations": list(map(_passage, shown.citations)),
             "passages": list(map(_passage, others)),
             "unchecked": [labels.CHECKS.get(c, c) for c, how in shown.checks.items() if how is Outcome.NOT_CHECKED],

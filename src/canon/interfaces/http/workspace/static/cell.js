@@ -6,11 +6,12 @@ export const isDecided = (cell) => cell.state === "accepted" || cell.state === "
 export const isBroken = (cell) => cell.status === "failed" || cell.status === "rejected";
 
 /** Its answer, or else how it came out. */
-export const headline = (cell) => (cell.status === "answered" && cell.answer) || session.labels.results[cell.status];
+export const headline = (cell) => (["answered", "waiting", "done"].includes(cell.status) && cell.answer) || session.labels.results[cell.status];
 
 /** The colour of its review or its doubt, and the words that go with that colour. */
 export function standing(cell) {
   if (cell.state && cell.state !== "open") return { tone: cell.state, words: session.labels.reviews[cell.state] };
+  if (cell.status === "waiting" && cell.answer) return { tone: "doubtful", words: session.labels.results.waiting };
   if (isBroken(cell)) return { tone: "failed", words: "No answer was given" };
   return cell.doubt ? { tone: "doubtful", words: cell.status === "conflicting" ? "Doubtful" : cell.doubt.replace(/\.$/, "") } : { tone: "" };
 }

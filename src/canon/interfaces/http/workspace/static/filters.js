@@ -21,6 +21,7 @@ export function filters(view, table) {
   const find = h("input", { type: "search", placeholder: "Find", "aria-label": "Find in the results", oninput: rearrange });
   const order = h("select", { "aria-label": "Order", onchange: rearrange }, h("option", "Most doubtful first"), h("option", "In order"));
   const brief = h("label", h("input", { type: "checkbox", onchange: ({ target }) => table.shorten(target.checked) }), "Shorten long answers");
+  const placed = view.layout.rows.flatMap((row) => row.steps);
   let [kind] = kinds;
   /** The matching steps as last arranged. It stays as it is while they are decided, so that nothing moves under the hand. */
   let queue = [];
@@ -31,7 +32,7 @@ export function filters(view, table) {
   }
 
   function update({ rearrange }) {
-    const cells = [...view.cells.values()];
+    const cells = placed.map((step) => view.cells.get(step)).filter(Boolean);
     for (const other of kinds) {
       const count = cells.filter(other.test).length;
       fill(other.chip, other.label, " ", h("b", figure(count))).hidden = !count && other !== kind;

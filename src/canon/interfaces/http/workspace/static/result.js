@@ -36,10 +36,10 @@ export function resultPane(view) {
     const { tone, words } = standing(cell);
     element.classList.remove("loading");
     fill(subject, scope && h("p.note", fileName(scope)), h("h2", { dir: "auto" }, question));
-    const isQuoted = citations.some(({ quote }) => quote === cell.answer);
+    const isQuoted = (cell.answer && shown.text) || citations.some(({ quote }) => quote === cell.answer);
     fill(outcome,
       h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, headline(cell)), words && badge(tone, words)),
-      cell.state === "stale" ? whatChanged(review) : isDecided(cell) && decision(shown),
+      cell.state === "stale" ? whatChanged(shown) : isDecided(cell) && decision(shown),
       shown.cause && h("p.trouble", shown.cause),
       shown.text && h("pre", { dir: "auto" }, shown.text),
       citations.map((cited) => quotation(cited, cell.status === "conflicting")),
@@ -129,10 +129,11 @@ function decision({ review, found, citations }) {
     headline(found) !== headline(review) && ["Canon had found: ", h("bdi", headline(found))]);
 }
 
-function whatChanged(review) {
+function whatChanged({ review, changes }) {
+  const passage = (tag) => (pieces) => h(tag, { dir: "auto" }, pieces.map(([text, isChanged]) => (isChanged ? h("b", text) : text)));
   const change = ({ source, kind, removed, added }) => h("div.change",
     h("p", h("strong", fileName(source)), ` ${session.labels.changes[kind]}.`),
-    removed.map((text) => h("del", { dir: "auto" }, text)), added.map((text) => h("ins", { dir: "auto" }, text)));
+    removed.map(passage("del")), added.map(passage("ins")));
   const earlier = [h("bdi", review.by), ` ${review.was === "corrected" ? "gave" : "accepted"} `, h("q", h("bdi", headline(review))), ` on ${moment(review.at)}.`];
-  return notice("stale", "Decided before the documents changed.", earlier, review.changes.map(change));
+  return notice("stale", "Decided before the documents changed.", earlier, changes.map(change));
 }
