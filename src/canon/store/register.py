@@ -138,5 +138,6 @@ class Register:
                 with db:
                     yield db
         except sqlite3.Error as error:
-            advice = "If it is damaged, remove it, and Canon makes it anew."
+            is_damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+            advice = "Remove it, and Canon makes it anew." if is_damaged else "Check that its disk has room."
             raise CanonError("store_failed", f"Cannot use {self.path}: {error}. {advice}") from error

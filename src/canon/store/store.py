@@ -127,7 +127,11 @@ class Store:
     def begin(self, header: Header, blobs: Iterable[bytes]) -> Iterator[Journal]:
         with self.journals.holding(header.run_id, self.blobs) as journal:
             journal.begin(draft(EventType.RUN_START, None, header), blobs)
-            self.journals.follow(journal, Glance.at(journal, header=header))
+            try:
+                self.journals.follow(journal, Glance.at(journal, header=header))
+            except CanonError:
+                journal.remove()  # Nobody has been told of the run.
+                raise
             yield journal
 
     @contextmanager
