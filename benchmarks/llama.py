@@ -3,7 +3,7 @@
     micromamba create -p /tmp/llama -c conda-forge 'llama.cpp=*=cpu*' && pip install gguf safetensors
     python benchmarks/llama.py SUITE --server /tmp/llama/bin/llama-server
 
-SUITE holds text or Markdown files in docs/, and input.jsonl. The run is replayed from its record once the server has stopped.
+SUITE holds plain files in docs/, and input.jsonl. The run is replayed from its record once the server has stopped.
 The exit code is 1 if a citation differs from its source's bytes, or the replay from the run.
 """
 
