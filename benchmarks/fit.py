@@ -2,9 +2,9 @@
 
     python benchmarks/fit.py SUITES WORK [--reader local:small] [--write] [SUITE[=CASES]]...
 
-SUITES holds the suites. WORK keeps the models' replies, so a second run is quick. Each half of a sample is read with
-weights fitted on the other halves, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
-prints. `--write` puts the weights fitted on both halves into src/canon/readers/weights.json. A reader stops at the
+SUITES holds the suites. WORK keeps the models' replies, so a second run is quick. Each fifth of a sample is read with
+weights fitted on the other fifths, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
+prints. `--write` puts the weights fitted on all into src/canon/readers/weights.json. A reader stops at the
 first window that it is sure of, so the weights bear on what is read: run it again until they settle.
 """
 
@@ -52,19 +52,21 @@ FEATURES = {
     # The reader's field: its name in weights.json, and what it weighs
     "promise": ("promise", FOUND + GUIDED),
     "sentence": ("sentence", ["attention", "less_attention", "less_relevant", "less_covered", "retrieved", "answers"]),
-    "open": ("open{}", [*FOUND, *GUIDED, "answers", "short", "lacks_value", "wants_value"]),
-    "closed": ("closed{}", [*FOUND, *GUIDED, "answers", "yes", "no"]),
+    "open": ("open{}", [*FOUND, *GUIDED, "bears", "answers", "short", "lacks_value", "wants_value"]),
+    "closed": ("closed{}", [*FOUND, *GUIDED, "answers", "decided"]),
     "supports": ("support{}", FOUND + VERDICT),
     "denies": ("denial{}", FOUND + VERDICT),
     "multilingual": ("open:multilingual", FOUND),
     "multilingual_supports": ("support:multilingual", FOUND + VERDICT[2:4]),
     "multilingual_denies": ("denial:multilingual", FOUND + VERDICT[2:4]),
 }
-AGAINST = {"less_relevant", "behind", "rank", "other_party", "unknown_names", "less_attention", "lacks_value"}
+AGAINST = {"less_relevant", "behind", "rank", "less_attention"}
 AGAINST |= {"less_covered", "window_against", "sentence_against"}
 EITHER_WAY = {"guided", "wants_value"}
 """Every other feature can only speak for a result."""
 RIDGE = 0.5
+FIXED = {"other_party": -2, "unknown_names": -1, "lacks_value": -1}
+"""The suites have few cases of these, and an answer for the wrong firm is the worst kind of error."""
 
 
 def observations(reader, case):
@@ -87,9 +89,12 @@ def observations(reader, case):
     for evidence in reader.examine_in_turn(question, found, context):
         cited = reader.best_sentences(subject.text, evidence, context)[0][0]
         field = "closed" if question.is_yes_no else "open"
-        yield field if evidence.language == "en" else "multilingual", evidence.features, bool(case.reached([cited]))
-        if evidence.language == "en":  # The suites in other languages have no question without an answer.
-            yield "multilingual", evidence.features, bool(case.reached([cited]))
+        is_right = bool(case.reached([cited]))
+        yield "multilingual", evidence.features, is_right  # Its own suites have no question without an answer.
+        if evidence.language == "en":
+            if question.is_yes_no and case.gold.get("verdict"):
+                is_right &= (evidence.reply.shares[0] >= evidence.reply.shares[2]) == (case.gold["verdict"] == "yes")
+            yield field, evidence.features, is_right
         yield from sentence_observations(reader, case, evidence, context)
 
 
@@ -101,25 +106,28 @@ def sentence_observations(reader, case, evidence, context):
 
 def logistic(rows, names):
     """A weighted logistic regression with a ridge, by Newton's method. A feature with the wrong sign is dropped."""
-    x = np.array([[1, *(features.get(name, 0) for name in names)] for features, _, _ in rows], float)
+    fixed = {name: FIXED[name] for name in names if name in FIXED}
+    free = [name for name in names if name not in FIXED]
+    x = np.array([[1, *(features.get(name, 0) for name in free)] for features, _, _ in rows], float)
+    offset = np.array([sum(weight * row[0].get(name, 0) for name, weight in fixed.items()) for row in rows])
     y, counts = (np.array([row[column] for row in rows], float) for column in (1, 2))
-    penalty, weights = np.diag([1e-3] + [RIDGE] * len(names)), np.zeros(x.shape[1])
+    penalty, weights = np.diag([1e-3] + [RIDGE] * len(free)), np.zeros(x.shape[1])
     for _ in range(25):
-        p = (1 + np.tanh(x @ weights / 2)) / 2
+        p = (1 + np.tanh((x @ weights + offset) / 2)) / 2
         slope = x.T @ (counts * (y - p)) - penalty @ weights
         weights += np.linalg.solve((x.T * counts * p * (1 - p)) @ x + penalty, slope)
     bias, *rest = weights.round(2).tolist()
-    found = dict(zip(names, rest, strict=True))
+    found = dict(zip(free, rest, strict=True))
     signed = {name: -weight if name in AGAINST else weight for name, weight in found.items() if name not in EITHER_WAY}
     if signed[worst := min(signed, key=signed.get)] < 0:
         return logistic(rows, [name for name in names if name != worst])
-    return {"bias": bias, "weights": found}
+    return {"bias": bias, "weights": found | fixed}
 
 
-def fit(observed, halves, is_small):
+def fit(observed, left_out, is_small):
     rows = defaultdict(list)
     for case, seen in observed:
-        for field, features, is_right in seen if case.half in halves else ():
+        for field, features, is_right in seen if case.fold != left_out else ():
             rows[field].append((features, is_right, SAMPLES[case.suite][1]))
     own = (field for field in rows if "{}" in FEATURES[field][0] or not is_small)
     return {field: logistic(rows[field], FEATURES[field][1]) for field in own}
@@ -141,6 +149,7 @@ def main():
     parser.add_argument("samples", nargs="*", default=list(SAMPLES))
     parser.add_argument("--reader", default="local")
     parser.add_argument("--write", action="store_true")
+    parser.add_argument("--measure", nargs="*", help="Only these suites. With none, only fit.")
     given = parser.parse_intermixed_args()
     suites.remember_replies(given.work / "replies.db")
     readers, is_small = {job: choose(given.reader, job) for job in ReadingKind}, given.reader != "local"
@@ -154,18 +163,19 @@ def main():
             observed += pool.map(lambda case: (case, list(observations(readers[case.job], case))), cases)
     if given.write:
         table = json.loads(WEIGHTS.read_bytes())
-        for field, weights in fit(observed, (0, 1), is_small).items():
+        for field, weights in fit(observed, None, is_small).items():
             table[FEATURES[field][0].format(":small" * is_small)] |= weights
         WEIGHTS.write_text(json.dumps(table, indent=1) + "\n")
 
-    others = [fit(observed, [1 - half], is_small) for half in (0, 1)]
+    others = [fit(observed, fold, is_small) for fold in range(suites.FOLDS)]
 
     def held_out(case):
         reader = readers[case.job]
-        own = (field for field in others[case.half] if hasattr(reader, field))
-        return result(reader.but(**{f: getattr(reader, f).but(**others[case.half][f]) for f in own}), case)
+        own = (field for field in others[case.fold] if hasattr(reader, field))
+        return result(reader.but(**{f: getattr(reader, f).but(**others[case.fold][f]) for f in own}), case)
 
-    for name, cases in samples.items():
+    for name in samples if given.measure is None else given.measure:
+        cases = samples[name]
         path = given.work / f"{given.reader.replace(':', '-')}-{name}.json"
         path.write_text(json.dumps({"results": list(pool.map(held_out, cases))}))
         print(path)

@@ -1,78 +1,89 @@
-"""Checks that Canon's graphs give the scores that `transformers` gives for the same checkpoints.
+"""Compares Canon's 8-bit graphs with `transformers` in floating point, on the same checkpoints: scores and speed.
 
     python -m venv /tmp/reference && /tmp/reference/bin/pip install torch transformers
     python benchmarks/parity.py /tmp/reference/bin/python
 
-The reference runs in an environment of its own, since Canon does not depend on PyTorch.
+The reference runs in an environment of its own, since Canon does not depend on PyTorch. Both use one thread, and the
+times are processor time.
 """
 
 import json
+import math
+import os
 import subprocess
 import sys
+import time
 
-TOLERANCE = 1e-3
+TOLERANCES = {"rerank": 0.5, "entail": 0.1, "instruct": 0.1}
+"""The reranker gives logits between about -12 and 12; the others give probabilities."""
 CLAUSE = "Either party may end this agreement on 30 days' written notice, and fees already paid are not refunded. "
 PAIRS = [
     ("How long is the notice period?", CLAUSE),
     ("Who pays the deposit?", "Zoë 🔑 pays the deposit of 1,800 EUR. 押金为九百元。"),
     ("The ferry carries 120 cars.", "The ferry carries no cars."),
-    # Long enough for DeBERTa's shared distance buckets, and then for truncation.
-    ("Are fees refunded?", CLAUSE * 15),
-    ("Are fees refunded?", CLAUSE * 40),
+    ("Are fees refunded?", CLAUSE * 6),
+    ("Are fees refunded?", CLAUSE * 15),  # Long enough for the shared distance buckets.
 ]
+OPTIONS = ("yes", "no")
+
+
+def prompt(first, second):
+    return f"{second}\n\n{first} Answer yes or no."
 
 
 def reference(role, name, revision):
     import torch
     import transformers
 
-    kinds = {"read": transformers.AutoModelForQuestionAnswering}
-    kind = kinds.get(role, transformers.AutoModelForSequenceClassification)
-    model = kind.from_pretrained(name, revision=revision).eval()
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    kind = transformers.AutoModelForSeq2SeqLM if role == "instruct" else transformers.AutoModelForSequenceClassification
+    model = kind.from_pretrained(name, revision=revision, dtype=torch.float32).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
-    for first, second in PAIRS:
-        tokens = tokenizer(first, second, truncation=True, max_length=512, return_tensors="pt")
-        with torch.no_grad():
-            output = model(**tokens)
-        if role == "rerank":
-            yield output.logits[0].tolist()
-        elif role == "entail":
-            shares = output.logits[0].softmax(0).tolist()
-            yield [shares[model.config.label2id[label]] for label in ("entailment", "neutral", "contradiction")]
-        else:
-            starts, ends = output.start_logits[0].tolist(), output.end_logits[0].tolist()
-            text = [place for place, part in enumerate(tokens.sequence_ids()) if part == 1]
-            yield [max(starts[a] + ends[b] for a in text for b in text if 0 <= b - a <= 40), starts[0] + ends[0]]
+
+    def scores(first, second):
+        if role == "instruct":
+            tokens = tokenizer(prompt(first, second), return_tensors="pt")
+            shares = model(**tokens, decoder_input_ids=torch.tensor([[0]])).logits[0, 0].softmax(0)
+            return [float(shares[tokenizer(option).input_ids[0]]) for option in OPTIONS]
+        logits = model(**tokenizer(first, second, return_tensors="pt")).logits[0]
+        return (logits if role == "rerank" else logits.softmax(0)).tolist()
+
+    return scores
 
 
 def ours(role, model):
-    from canon.models.local import inference as local
+    from canon.models.local import inference, prompting
 
-    for first, second in PAIRS:
-        if role == "rerank":
-            yield local.rerank(model, first, [second])
-        elif role == "entail":
-            yield local.entail(model, [(first, second)])[0]
-        else:
-            found = local.read(model, first, second)
-            yield [found.answers[0].score, found.no_answer]
+    return {
+        "rerank": lambda *pair: [inference.rerank(model, *pair)],
+        "entail": lambda *pair: inference.entail(model, *pair),
+        "instruct": lambda *pair: list(map(math.exp, prompting.choose(model, prompt(*pair), OPTIONS).scores)),
+    }[role]
+
+
+def timed(scores):
+    scores("Warm", "up")
+    start = time.process_time()
+    return [scores(*pair) for pair in PAIRS], time.process_time() - start
 
 
 def main(python):
+    os.environ["CANON_MODEL_THREADS"] = "1"
     from canon.models.local.catalog import DEFAULTS
 
-    gaps = {}
-    for role in ("rerank", "read", "entail"):
+    is_apart = False
+    for role, tolerance in TOLERANCES.items():
         model = DEFAULTS[role]
-        expected = json.loads(subprocess.check_output([python, __file__, role, model.name, model.revision]))
-        rows = zip(ours(role, model), expected, strict=True)
-        gaps[role] = max(abs(a - b) for got, wanted in rows for a, b in zip(got, wanted, strict=True))
-        print(f"{role:7} {model.name:40} largest difference {gaps[role]:.1e}")
-    return int(not all(gap <= TOLERANCE for gap in gaps.values()))
+        expected, theirs = json.loads(subprocess.check_output([python, __file__, role, model.name, model.revision]))
+        found, seconds = timed(ours(role, model))
+        gap = max(abs(a - b) for rows in zip(found, expected, strict=True) for a, b in zip(*rows, strict=True))
+        print(f"{model.name:46} largest difference {gap:.3f}; {seconds:.2f} s beside {theirs:.2f} s")
+        is_apart |= gap > tolerance
+    return is_apart
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        print(json.dumps(list(reference(*sys.argv[1:]))))
-    else:
-        sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)
+    if len(sys.argv) == 2:
+        sys.exit(main(sys.argv[1]))
+    print(json.dumps(timed(reference(*sys.argv[1:]))))

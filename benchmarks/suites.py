@@ -1,7 +1,7 @@
 """The cases of a suite, and a cache of model replies. The scripts that fit and measure the readers share them.
 
 A suite is a folder with `docs/` and `cases.jsonl`. Its cases are put in order by the digest of their ids, so the first
-so many are a fixed sample, and every second one belongs to the same half.
+so many are a fixed sample, and every fifth one belongs to the same fold.
 """
 
 import hashlib
@@ -20,6 +20,7 @@ from canon.ingest.dataset import scan
 from canon.models.local import inference, prompting
 from canon.record.plan import Example, Subject
 
+FOLDS = 5
 OWN = ("small_folders", "small_statements")
 """Model-written suites that lie beside this script."""
 
@@ -29,7 +30,7 @@ class Case:
     suite: str
     library: Library
     gold: dict
-    half: int = 0
+    fold: int = 0
 
     @property
     def job(self):
@@ -59,7 +60,7 @@ def sample(root, name, count, scratch):
     found = list(_own(name, scratch) if name in OWN else _public(name, folder))
     found.sort(key=lambda case: hashlib.sha256(str(case.gold["id"]).encode()).digest())
     for number, case in enumerate(found[:count]):
-        case.half = number % 2
+        case.fold = number % FOLDS
         if name.endswith("+examples"):
             others = (o.gold for o in found if o.subject.text == case.subject.text and o is not case)
             places = [other["evidence"][0] for other in others if other["evidence"]][:3]

@@ -20,7 +20,7 @@ _SUBJECT_PART_CHARS = 80
 _CELL = re.compile(r"(?:\\\||[^|])+|(?<=\|)(?=\|)")
 
 
-class Layout(NamedTuple):
+class PlainText(NamedTuple):
     text: str
     ranges: list[tuple[int, int]]
     """Where each passage stands in the text."""
@@ -53,7 +53,7 @@ class Window:
         return " - ".join(filter(None, kept))
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> PlainText:
         """The passages in plain text. Each follows its lead-in, and each cell of a row follows its column's name."""
         text, ranges, places = "", [], []
         shown: set[tuple[int, int]] = set()
@@ -68,7 +68,7 @@ class Window:
             ranges.append((len(text) + len(before), len(text) + len(before) + len(own)))
             text += before + own + after
             places += [-1] * len(before) + origins + [-1] * len(after)
-        return Layout(text.rstrip(), ranges, places)
+        return PlainText(text.rstrip(), ranges, places)
 
     @property
     def opening(self) -> str:

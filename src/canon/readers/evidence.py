@@ -14,16 +14,16 @@ from canon.index.contract import Contract, Hit, Mode, share_models
 from canon.index.names import Names
 from canon.index.windows import Window, window_of
 from canon.models.local.catalog import INSTRUCT, Model
-from canon.readers.answer.overlap import Wording
+from canon.readers.answer.overlap import Keywords
 from canon.readers.interface import Reader, ReaderContext
-from canon.readers.model_calls import Range, Reply, choice, extraction, relevance
+from canon.readers.model_calls import Range, Scores, choice, extraction, relevance
 from canon.readers.prompts import Prompts
 from canon.readers.weights import Features, LogisticModel, fitted
 from canon.record.documents import Passage
 from canon.text.markup import plain
 
 _SLOT = re.compile(r"\{(text|question)\}")
-_COMPARED = 8
+_COMPARED = 3
 """So many sentences of a window, those with the most attention, are reranked."""
 
 
@@ -35,7 +35,7 @@ class Evidence:
     opening: str
     """Whom and what the window is about."""
     features: Features
-    reply: Reply | None = None
+    reply: Scores | None = None
     """Once the model has read it. Its spans are ranges of the window's layout."""
     confidence: float = 0
 
@@ -43,7 +43,7 @@ class Evidence:
     def language(self) -> str:
         return self.window.document.outline.language
 
-    def having(self, reply: Reply | None = None, **features: float) -> Self:
+    def having(self, reply: Scores | None = None, **features: float) -> Self:
         return replace(self, features=self.features | features, reply=reply or self.reply)
 
 
@@ -54,7 +54,7 @@ class WindowReader(Reader):
 
     retrieval: Contract = Contract(mode=Mode.HYBRID, top_k=8, rerank=True)
     instruct: Model = INSTRUCT
-    sure: float = Field(default=0.7, ge=0, le=1)
+    sure: float = Field(default=0.78, ge=0, le=1)
     """At this confidence in one window, no other is read for a better result."""
     prompts: Prompts = Prompts()
     promise: LogisticModel = fitted("promise")
@@ -89,7 +89,7 @@ class WindowReader(Reader):
         reranker = self.reranker(hits[0].passage.document.outline.language)
         logits = relevance(reranker, query, [window.text for window in found], context)
         names = Names.of(query, (window.document for window in found))
-        wording = Wording.of(query, [hit.passage for hit in hits])
+        wording = Keywords.of(query, [hit.passage for hit in hits])
         gathered = []
         for rank, ((window, hit), logit) in enumerate(zip(found.items(), logits, strict=True)):
             unsaid = [name for name in names.held_by(window.document) if name.casefold() not in window.text.casefold()]
@@ -112,12 +112,12 @@ class WindowReader(Reader):
     def worth_reading(self, found: Sequence[Evidence], most: int) -> list[Evidence]:
         return [*found[:1], *(other for other in found[1:most] if other.confidence >= self.promise.threshold)]
 
-    def choose(self, template: str, options: Sequence[str], query: str, on: Evidence, context: ReaderContext) -> Reply:
-        prompt, parts, _ = _prompt(template, query, on)
+    def choose(self, template: str, options: Sequence[str], query: str, on: Evidence, context: ReaderContext) -> Scores:
+        prompt, parts, _ = window_prompt(template, query, on)
         return choice(self.instruct, prompt, options, parts, context)
 
-    def extract(self, template: str, decline: str, query: str, on: Evidence, context: ReaderContext) -> Reply:
-        prompt, parts, at = _prompt(template, query, on)
+    def extract(self, template: str, decline: str, query: str, on: Evidence, context: ReaderContext) -> Scores:
+        prompt, parts, at = window_prompt(template, query, on)
         reply = extraction(self.instruct, prompt, decline, parts, context)
         return reply._replace(spans=[(start - at, end - at, share) for start, end, share in reply.spans])
 
@@ -128,7 +128,7 @@ class WindowReader(Reader):
         places = sorted(range(len(attention)), key=lambda at: -attention[at])[: _COMPARED if reply else None]
         texts = [plain(f"{window.passages[at].lead_in} {window.passages[at].text}") for at in places]
         logits = relevance(self.reranker(evidence.language), query, texts, context) if len(texts) > 1 else [0]
-        wording = Wording.of(query, window.passages)
+        wording = Keywords.of(query, window.passages)
         covered = [wording.share(text) for text in texts]
         found = {}
         for at, logit, share in zip(places, logits, covered, strict=True):
@@ -152,7 +152,7 @@ def filled(template: str, text: str, question: str) -> str:
     return _SLOT.sub(lambda slot: text if slot[1] == "text" else " ".join(question.split()), template)
 
 
-def _prompt(template: str, query: str, evidence: Evidence) -> tuple[str, list[Range], int]:
+def window_prompt(template: str, query: str, evidence: Evidence) -> tuple[str, list[Range], int]:
     """The prompt, where each passage stands in it, and where the window's layout starts."""
     layout = evidence.window.layout
     at = len(filled(template.partition("{text}")[0], "", query) + evidence.opening)

@@ -13,7 +13,7 @@ _LONGEST_ANSWER = 24
 """In tokens."""
 
 
-class Reply(NamedTuple):
+class Scores(NamedTuple):
     shares: list[float]
     """The probability of each option."""
     attention: list[float]
@@ -44,7 +44,7 @@ def entailment(model: Model, premise: str, hypothesis: str, calls: Recorder) -> 
     return list(calls.call(Call(model.tool("entail"), [premise, hypothesis]), act))
 
 
-def choice(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Range], calls: Recorder) -> Reply:
+def choice(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Range], calls: Recorder) -> Scores:
     """The model has to take one of the options, so their shares add up to 1."""
 
     def act() -> Json:
@@ -54,20 +54,20 @@ def choice(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Ra
         total = math.fsum(map(math.exp, scores))
         return [_rounded([math.exp(score) / total for score in scores]), _rounded(attention)]
 
-    return Reply(*calls.call(Call(model.tool("instruct"), [prompt, options, parts]), act))
+    return Scores(*calls.call(Call(model.tool("instruct"), [prompt, options, parts]), act))
 
 
-def extraction(model: Model, prompt: str, decline: str, parts: Sequence[Range], calls: Recorder) -> Reply:
+def extraction(model: Model, prompt: str, decline: str, parts: Sequence[Range], calls: Recorder) -> Scores:
     """The one option is to decline. Any other reply has to stand in one of the parts."""
 
     def act() -> Json:
         from canon.models.local import prompting
 
-        (scores, attention), found = prompting.extract(model, prompt, decline, parts, _LONGEST_ANSWER)
+        (scores, _), found = prompting.extract(model, prompt, decline, parts, _LONGEST_ANSWER)
         spans = [[start, end, round(math.exp(score), 5)] for start, end, score in found]
-        return [_rounded([math.exp(scores[0])]), _rounded(attention), spans]
+        return [_rounded([math.exp(scores[0])]), [], spans]
 
-    return Reply(*calls.call(Call(model.tool("instruct"), [prompt, decline, parts]), act))
+    return Scores(*calls.call(Call(model.tool("instruct"), [prompt, decline, parts]), act))
 
 
 def _rounded(shares: Sequence[float]) -> list[float]:

@@ -8,12 +8,14 @@ from canon.core.records import Record
 
 DECLINE = "unanswerable"
 VERDICTS = ("Yes", "It's impossible to say", "No")
+YES_OR_NO = ("yes", "no")
 _OPTIONS = "".join(["\n\nOPTIONS:", *(f"\n- {verdict}" for verdict in VERDICTS)])
 
 Template = Annotated[str, Field(pattern=r"(?s)\{text\}.*\{question\}")]
 
 
 class Prompts(Record):
+    bears: Template = "Passage: {text}\nQuery: {question}\nDoes the passage answer the query? Answer yes or no."
     answer: Template = (
         "{text}\n\nPlease answer a question about this article. "
         f'If the question is {DECLINE}, say "{DECLINE}". {{question}}'

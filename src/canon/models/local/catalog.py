@@ -80,6 +80,9 @@ MULTILINGUAL_VERIFY = Model(
 PREFIXES = {EMBED.name: ("query: ", "passage: ")}
 """What an embedding model was trained to find before a question, and before a passage."""
 
+POINTING_HEADS = {INSTRUCT.name: (276, 278, 281, 295), INSTRUCT_SMALL.name: (101, 106, 114, 117)}
+"""The decoder's heads that attend to the sentence which a reply rests on. benchmarks/heads.py finds them."""
+
 DEFAULTS = {"embed": EMBED, "rerank": RERANK, "instruct": INSTRUCT, "entail": VERIFY}
 """The default model of each role."""
 SMALL = DEFAULTS | {"instruct": INSTRUCT_SMALL}

@@ -26,7 +26,7 @@ _HOPELESS = -0.05
 """At this log probability of declining, no span is looked for."""
 
 
-class Choice(NamedTuple):
+class Rating(NamedTuple):
     scores: list[float]
     """The log probability that the reply begins as each option does."""
     attention: list[float]
@@ -40,13 +40,13 @@ class Extract(NamedTuple):
     """The log probability that the reply is exactly this range of the prompt."""
 
 
-def choose(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Range] = ()) -> Choice:
+def choose(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Range] = ()) -> Rating:
     return _Encoded(model, prompt).choice(options, parts)
 
 
 def extract(
     model: Model, prompt: str, decline: str, parts: Sequence[Range], longest: int
-) -> tuple[Choice, list[Extract]]:
+) -> tuple[Rating, list[Extract]]:
     """The score of declining, and the likeliest replies that stand in a part, of `longest` tokens at most."""
     encoded = _Encoded(model, prompt)
     choice = encoded.choice([decline], parts)
@@ -100,10 +100,10 @@ class _Encoded:
         self._word_ends = np.array([end if prompt[end - 1 : end].isalnum() else -1 for _, end in tokens.offsets])
         self._first, self._attention = self._decode([[]])
 
-    def choice(self, options: Sequence[str], parts: Sequence[Range]) -> Choice:
+    def choice(self, options: Sequence[str], parts: Sequence[Range]) -> Rating:
         firsts = [self.tokenizer.encode(option, add_special_tokens=False).ids[:1] for option in options]
         paid = [float(self._attention[(a < self._word_ends) & (self._word_ends <= b)].sum()) for a, b in parts]
-        return Choice(self.openings(firsts), [share / (sum(paid) or 1) for share in paid])
+        return Rating(self.openings(firsts), [share / (sum(paid) or 1) for share in paid])
 
     def openings(self, replies: Sequence[list[int]]) -> list[float]:
         """The log probability that the reply begins with each of these."""

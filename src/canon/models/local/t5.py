@@ -5,6 +5,7 @@ one after another, with `places` for each token's place in its own reply.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from onnx import TensorProto
@@ -32,8 +33,11 @@ def encoder(graph: Graph) -> bytes:
     return graph.serialise({"tokens": TensorProto.INT64}, outputs)
 
 
-def decoder(graph: Graph) -> bytes:
-    """Gives the log probability of each next token, and the attention that the first token pays to the prompt."""
+def decoder(graph: Graph, heads: Sequence[int] = ()) -> bytes:
+    """Gives the log probability of each next token, and the attention that the first token pays to the prompt.
+
+    That is the mean of these heads, counted through all layers; or else of the later half.
+    """
     op, config = graph.op, graph.config
     inputs: dict[str, int] = {"tokens": TensorProto.INT64, "places": TensorProto.INT64}
     order = op("Range", 0, op("Size", "tokens"), 1)
@@ -52,8 +56,9 @@ def decoder(graph: Graph) -> bytes:
         rows = op("Add", rows, graph.linear(attended, f"{block}.1.EncDecAttention.o"))
         rows = _feed_forward(graph, rows, f"{block}.2")
     logits = graph.linear(_norm(graph, rows, "decoder.final_layer_norm"), "lm_head")
-    later_layers = op("Concat", *attention[len(attention) // 2 :], axis=0)
-    outputs = {"next": op("LogSoftmax", logits), "attention": op("ReduceMean", later_layers, [0, 1], keepdims=0)}
+    count = len(attention) * config["num_heads"]
+    chosen = op("Gather", op("Concat", *attention, axis=0), list(heads or range(count // 2, count)))
+    outputs = {"next": op("LogSoftmax", logits), "attention": op("ReduceMean", chosen, [0, 1], keepdims=0)}
     return graph.serialise(inputs, outputs)
 
 

@@ -11,7 +11,7 @@ from canon.checks.arithmetic import subtract
 from canon.core.calls import CALCULATE, Call
 from canon.core.records import Json
 from canon.readers.answer.candidates import Candidate, framed, passages
-from canon.readers.answer.overlap import Wording
+from canon.readers.answer.overlap import Keywords
 from canon.readers.answer.question import Question
 from canon.readers.interface import ReaderContext, Reading
 from canon.record.claims import Status
@@ -80,8 +80,8 @@ def difference(question: Question, context: ReaderContext, threshold: float) -> 
 def _operands(own: str, other: str, measure: str, context: ReaderContext) -> Iterator[_Operand]:
     """Values whose own clause or heading holds what sets this side of the question apart from the other."""
     found = list(passages(context.search(f"{own} {measure}", 5)))
-    wording = Wording.of(own, found)
-    apart, around = wording.without(other), Wording.of(f"{other} {measure}", found)
+    wording = Keywords.of(own, found)
+    apart, around = wording.without(other), Keywords.of(f"{other} {measure}", found)
     for passage in found:
         text = passage.text
         for value in values(text):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from canon.index.contract import Hit
-from canon.readers.answer.overlap import Wording, subject
+from canon.readers.answer.overlap import Keywords, subject
 from canon.readers.answer.question import Question, Wanted
 from canon.readers.interface import Proposal, ReaderContext
 from canon.readers.weights import Features
@@ -77,7 +77,7 @@ def framed(passage: Passage) -> str:
 def measured(question: Question, hits: Sequence[Hit]) -> list[Candidate]:
     """A candidate for each hit, with the features that need no model."""
     found = passages(hits)
-    wording = Wording.of(question.topic, list(found))
+    wording = Keywords.of(question.topic, list(found))
     scores = sorted((hit.score for hit in found.values()), reverse=True)
     named = wording.within(" ".join(question.names))
     candidates = []

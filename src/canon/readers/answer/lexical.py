@@ -6,7 +6,7 @@ from canon.index.contract import Contract
 from canon.readers.answer.candidates import Candidate, marked, measured
 from canon.readers.answer.conflicts import may_conflict, values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
-from canon.readers.answer.overlap import Wording
+from canon.readers.answer.overlap import Keywords
 from canon.readers.answer.question import Question, names
 from canon.readers.interface import ReaderContext, Reading
 from canon.readers.weights import LogisticModel, fitted
@@ -73,5 +73,5 @@ def _disagree(question: Question, best: Candidate, rival: Candidate) -> bool:
 
 def _own_words(question: Question, candidate: Candidate, without_names: bool) -> set[str]:
     text = NUMERAL.sub(" ", with_answer(candidate, ""))
-    wording = Wording.of(text, [candidate.passage])
+    wording = Keywords.of(text, [candidate.passage])
     return set(wording.without(question.text, *(names(text) if without_names else ())).weights)

@@ -14,17 +14,17 @@ from canon.readers.answer.conflicts import may_conflict, values_differ, with_ans
 from canon.readers.answer.extractive import ExtractiveReader
 from canon.readers.answer.lists import item_mark, items_around
 from canon.readers.answer.overlap import keys
-from canon.readers.answer.question import Question
+from canon.readers.answer.question import Question, Wanted, restated
 from canon.readers.evidence import Evidence, WindowReader, filled
 from canon.readers.interface import ReaderContext, Reading
-from canon.readers.model_calls import choice, relevance
-from canon.readers.prompts import DECLINE, VERDICTS
+from canon.readers.model_calls import Scores, choice, relevance
+from canon.readers.prompts import DECLINE, VERDICTS, YES_OR_NO
 from canon.readers.weights import LogisticModel, fitted, log_odds
 from canon.record.claims import Status
 from canon.record.documents import Excerpt, Passage
 from canon.record.plan import AnswerType
 from canon.text.markup import plain, unmarked
-from canon.text.quantities import NUMERAL
+from canon.text.quantities import NUMERAL, values
 
 _CONDITION = re.compile(
     r"\b(?:(?:only )?if|unless|only (?:with|after|when|where)|provided that|(?:so|as) long as"
@@ -52,6 +52,8 @@ class LocalReader(WindowReader, ExtractiveReader):
     """The same for a yes-or-no question."""
     multilingual: LogisticModel = fitted("open:multilingual")
     """The same in other languages than English, where no model reads the window."""
+    bears_threshold: float = Field(default=0.08, ge=0, le=1)
+    """The least probability that a window answers, for the model to look for the answer in it."""
     short_threshold: float = Field(default=0.15, ge=0, le=1)
     """The least probability of a short answer. Below it, the answer is the passage."""
     verdict_threshold: float = Field(default=0.65, ge=0.5, le=1)
@@ -59,15 +61,21 @@ class LocalReader(WindowReader, ExtractiveReader):
     entailment_threshold: float = Field(default=0.7, ge=0, le=1)
     """What two passages have to reach to count as making the same point."""
     rival_gap: float = Field(default=0.3, ge=0)
-    """How much less relevant than the best window another may be, and still count against it."""
+    """How much less relevant than the best window another may be, and still count against it.
+
+    One that holds all the question's words always does.
+    """
 
     def read(self, question: str, context: ReaderContext) -> Reading:
-        asked = Question(question, context.answer_type)
+        asked = Question(restated(question), context.answer_type)
         if calculated := self.calculated(asked, context):
             return calculated
-        found = self.gather(question, context)
+        found = self.gather(asked.text, context)
         if not found:
             return Reading(Status.INSUFFICIENT)
+        if asked.text != question:  # The parties are named first.
+            document = found[0].window.document
+            found = [min((e for e in found if e.window.document is document), key=lambda e: e.window.span)]
         best = max(self.examine_in_turn(asked, found, context), key=lambda evidence: evidence.confidence)
         passes = best.confidence >= self.floor(self.scale(asked, best).threshold)
         single = self._candidate(asked, best, context)
@@ -87,19 +95,34 @@ class LocalReader(WindowReader, ExtractiveReader):
 
     def examine(self, question: Question, evidence: Evidence, context: ReaderContext) -> Evidence:
         """With the model's reply, and the confidence that the window answers."""
-        if evidence.language == "en" and question.is_yes_no:
-            reply = self.choose(self.prompts.yes_no, VERDICTS, question.text, evidence, context)
-            yes, undecided, no = reply.shares
-            evidence = evidence.having(reply, answers=log_odds(1 - undecided), yes=log_odds(yes), no=log_odds(no))
-        elif evidence.language == "en":
-            reply = self.extract(self.prompts.answer, DECLINE, question.text, evidence, context)
-            short = sum(share for _, _, share in reply.spans)
-            lacks_value = bool(question.wanted) and not question.values_in(evidence.window.layout.text)
-            evidence = evidence.having(
-                reply, answers=log_odds(1 - reply.shares[0]), short=short, lacks_value=lacks_value
-            )
-            evidence = evidence.having(wants_value=bool(question.wanted))
+        if evidence.language == "en":
+            examine = self._examine_closed if question.is_yes_no else self._examine_open
+            evidence = examine(question, evidence, context)
         return replace(evidence, confidence=round(self.scale(question, evidence).confidence(evidence.features), 3))
+
+    def _examine_closed(self, question: Question, evidence: Evidence, context: ReaderContext) -> Evidence:
+        reply = self.choose(self.prompts.yes_no, VERDICTS, question.text, evidence, context)
+        yes, undecided, no = reply.shares
+        return evidence.having(reply, answers=log_odds(1 - undecided), decided=log_odds(max(yes, no)))
+
+    def _examine_open(self, question: Question, evidence: Evidence, context: ReaderContext) -> Evidence:
+        """The short answer is looked for only in a window that may bear on the question."""
+        bears = self.choose(self.prompts.bears, YES_OR_NO, question.text, evidence, context)
+        reply = Scores([1], bears.attention)
+        if bears.shares[0] >= self.bears_threshold:
+            found = self.extract(self.prompts.answer, DECLINE, question.text, evidence, context)
+            reply = found._replace(attention=bears.attention)
+        text = evidence.window.layout.text
+        if reply.spans and question.wanted is not Wanted.TIME:  # "When" may ask for a condition.
+            text = " | ".join(text[start:end] for start, end, _ in reply.spans)
+        return evidence.having(
+            reply,
+            bears=log_odds(bears.shares[0]),
+            answers=log_odds(1 - reply.shares[0]),
+            short=sum(share for _, _, share in reply.spans),
+            wants_value=bool(question.wanted),
+            lacks_value=bool(question.wanted) and not values(text),
+        )
 
     def examine_in_turn(
         self, question: Question, found: Sequence[Evidence], context: ReaderContext
@@ -137,7 +160,6 @@ class LocalReader(WindowReader, ExtractiveReader):
         answer, confidence = unmarked((single.mark or quote).text), single.confidence
         if question.is_yes_no and best.reply:
             verdict, sureness = _verdict(best)
-            confidence = round(confidence * sureness, 3)
             if sureness >= self.verdict_threshold:
                 answer = _with_condition(verdict, question, single.passage)
         claim = single.proposal()
@@ -177,7 +199,8 @@ class LocalReader(WindowReader, ExtractiveReader):
     def _conflict(
         self, question: Question, best: Evidence, ours: Candidate, found: Sequence[Evidence], context: ReaderContext
     ) -> Reading | None:
-        near = (e for e in found if e.features["relevance"] >= best.features["relevance"] - self.rival_gap)
+        least = best.features["relevance"] - self.rival_gap
+        near = (e for e in found if e.features["relevance"] >= least or e.features["covered"] == 1)
         others = (self._other_side(best, ours, evidence) for evidence in near)
         rivals = [other for other in others if other and self._could_differ(question, ours, other)]
         for rival in (self.examine(question, other, context) for other in rivals[: self.passages_read]):

@@ -34,7 +34,7 @@ _FIRST_UNSPACED = "\u0e00"
 
 
 @dataclass(frozen=True)
-class Wording:
+class Keywords:
     """The words that carry a text's meaning, as stems, each weighted by how rare it is around some passages."""
 
     weights: dict[str, float]
@@ -67,20 +67,20 @@ class Wording:
         """How much of the weight these texts hold between them."""
         return 1 - self.without(*texts).total / self.total if self.weights else 0.0
 
-    def without(self, *texts: str) -> "Wording":
+    def without(self, *texts: str) -> "Keywords":
         """The words that none of these texts holds."""
         stemmed = [_stemmed(text, self.language) for text in texts]
         return self._only(key for key in self.weights if not any(_holds(text, key) for text in stemmed))
 
-    def within(self, text: str) -> "Wording":
+    def within(self, text: str) -> "Keywords":
         return self._only(key for key in keys(text, self.language) if key in self.weights)
 
     def part(self, text: str) -> str:
         """The words of a text that are among these."""
         return " ".join(word for word in words(text) if self.within(word).weights)
 
-    def _only(self, kept: Iterable[str]) -> "Wording":
-        return Wording({key: self.weights[key] for key in kept}, self.language)
+    def _only(self, kept: Iterable[str]) -> "Keywords":
+        return Keywords({key: self.weights[key] for key in kept}, self.language)
 
 
 def subject(passage: Passage) -> str:

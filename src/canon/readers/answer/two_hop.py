@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from canon.readers.answer.candidates import Candidate, framed, neighbours, passages
-from canon.readers.answer.overlap import Wording, keys, subject
+from canon.readers.answer.overlap import Keywords, keys, subject
 from canon.readers.answer.question import Question, names
 from canon.readers.interface import ReaderContext
 from canon.record.documents import Passage
@@ -18,7 +18,7 @@ def second_steps(
 ) -> list[Candidate]:
     """Passages of other documents that add to the best one, and are tied to it by a name or named by the question."""
     first, known = singles[0].passage, [candidate.passage for candidate in singles]
-    wording, opening = Wording.of(question.topic, known), framed(first)
+    wording, opening = Keywords.of(question.topic, known), framed(first)
     language, rest = wording.language, wording.without(opening)
     if not rest.weights:
         return []
@@ -59,5 +59,5 @@ def _topic(passage: Passage) -> str:
     return " ".join(name) if len(name) > 1 else ""
 
 
-def _evenly(text: str, language: str) -> Wording:
-    return Wording(dict.fromkeys(keys(text, language), 1.0), language)
+def _evenly(text: str, language: str) -> Keywords:
+    return Keywords(dict.fromkeys(keys(text, language), 1.0), language)

@@ -114,7 +114,8 @@ class LocalChecker(WindowReader):
             # A second side ranks low by its nature, so a plain difference in a value or in negation makes up for that.
             is_plain = confidence >= scale.threshold or _clash(statement, passages[0].text)
             dissents = is_plain and probability >= self.dissent_probability and self._is_relevant(evidence)
-            if _is_open(statement, passages[0], stance) and (is_related or stance is Stance.ASSERTS):
+            leans = whole[own] > whole[opposite] and (is_related or stance is Stance.ASSERTS)
+            if leans and _is_open(statement, passages[0], stance):
                 cited = [passage for passage in passages[:2] if _is_open(statement, passage, stance)]
                 yield Weighed(cited, stance, features, confidence, probability if dissents else 0)
 
@@ -133,10 +134,11 @@ class LocalChecker(WindowReader):
         return passages, opinions[passages[0]]
 
     def _other_thing(self, statement: str, evidence: Evidence, context: ReaderContext) -> float:
-        """How likely the window's value belongs to something else. The statement is asked with its own left out."""
-        if not (stated := values(statement)):
+        """How likely the window's value belongs to something else. A statement that ends in a value is asked."""
+        stated = values(statement)
+        if not stated or statement[stated[-1].end :].strip(". "):
             return 0
-        question = f"{statement[: stated[-1].start]}what{statement[stated[-1].end :].rstrip('. ')}?"
+        question = f"{statement[: stated[-1].start]}what?"
         return self.extract(self.prompts.answer, DECLINE, question, evidence, context).shares[0]
 
     def _may_dissent(self, evidence: Evidence, best: Opinion) -> bool:
