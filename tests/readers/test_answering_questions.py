@@ -71,6 +71,13 @@ def test_a_yes_or_a_no_comes_with_its_condition(ask, text, answer):
     assert (found.answer, quotes(found)) == (answer, [text])
 
 
+def test_a_ban_with_an_exception_is_never_a_yes(ask):
+    text = "Neither party may assign this Agreement without the written consent of the other."
+    found = ask("May a party assign the agreement?", [text])
+    assert quotes(found) == [text]
+    assert not found.answer.startswith("Yes")
+
+
 def test_a_descriptive_question_gets_its_passage(ask):
     passage = "We protect your data by encrypting it at rest and limiting who can see it."
     assert quotes(ask("How is my data protected?", [f"We sell garden tools. {passage}"])) == [passage]

@@ -90,6 +90,9 @@ class WindowReader(Reader):
         logits = relevance(reranker, query, [window.text for window in found], context)
         names = Names.of(query, (window.document for window in found))
         wording = Keywords.of(query, [hit.passage for hit in hits])
+        nearest = min(names.distance(window.document) for window in found)
+        # A document that was asked by itself need not name its firm: it may only say "we".
+        is_chosen = context.scope == hits[0].passage.document.source
         gathered = []
         for rank, ((window, hit), logit) in enumerate(zip(found.items(), logits, strict=True)):
             unsaid = [name for name in names.held_by(window.document) if name.casefold() not in window.text.casefold()]
@@ -99,8 +102,8 @@ class WindowReader(Reader):
                 "less_relevant": (max(logits) - logit) / 10,
                 "behind": min(1, hits[0].score - hit.score),
                 "rank": math.log1p(rank),
-                "other_party": min(1, names.distance(window.document)),
-                "unknown_names": float(bool(names.unknown)),
+                "other_party": min(1, names.distance(window.document) - nearest),
+                "unknown_names": float(bool(names.unknown) and not is_chosen),
                 "covered": wording.share(opening, window.layout.text),
                 "likeness": hit.why.get("likeness", 0),
                 "guided": float("likeness" in hit.why),

@@ -24,7 +24,9 @@ from canon.record.claims import Status
 from canon.record.documents import Excerpt, Passage
 from canon.record.plan import AnswerType
 from canon.text.markup import plain, unmarked
+from canon.text.negation import NEGATORS
 from canon.text.quantities import NUMERAL, values
+from canon.text.words import words
 
 _CONDITION = re.compile(
     r"\b(?:(?:only )?if|unless|only (?:with|after|when|where)|provided that|(?:so|as) long as"
@@ -35,6 +37,8 @@ _CONDITION = re.compile(
 _NEXT_WORDS = re.compile(r"\)?(?:[ -](?!(?:and|or|to|in|of|on|for|at|by|the)\b)[a-z]+){1,2}")
 _LONGEST_QUOTE = 400
 """In bytes, for a quote of two sentences."""
+_PAIR_MARGIN = 0.08
+"""So far above the threshold, a pair stands though the model finds no answer in it: it is poor at two steps."""
 _LIST_MARGIN = 3
 """The reranker's logits by which the form of a question favours a whole list over one item, or the reverse."""
 
@@ -44,6 +48,7 @@ class LocalReader(WindowReader, ExtractiveReader):
         ("extract", "entail", "fact_hits", "fact", "passage", "on_topic")
     )
 
+    one_step_suffices: float = Field(default=0.97, ge=0, le=1)
     passages_read: int = Field(default=3, ge=1)
     """At most so many windows, and as many again that may disagree with the best."""
     open: LogisticModel = fitted("open")
@@ -161,7 +166,7 @@ class LocalReader(WindowReader, ExtractiveReader):
         if question.is_yes_no and best.reply:
             verdict, sureness = _verdict(best)
             if sureness >= self.verdict_threshold:
-                answer = _with_condition(verdict, question, single.passage)
+                answer = _with_condition(verdict, question, single.passage) or answer
         claim = single.proposal()
         claim = replace(claim, statement=flat(quote.text), quotes=(quote, *claim.quotes[1:]), confidence=confidence)
         return Reading(Status.ANSWERED, answer, confidence, (claim,))
@@ -190,7 +195,8 @@ class LocalReader(WindowReader, ExtractiveReader):
         sides = (pair.via or pair.passage, pair.passage)
         opening = "; ".join(Window((side,)).subject for side in sides)
         joint = self.examine(question, replace(best, window=Window(sides), opening=f"{opening}: "), context)
-        if joint.features.get("answers", 0) < 0 and best.confidence < self.scale(question, best).threshold:
+        is_doubtful = max(pair.confidence - _PAIR_MARGIN, best.confidence) < self.scale(question, best).threshold
+        if is_doubtful and joint.features.get("answers", 0) < 0:
             return None
         found = self._candidate(question, joint, context)
         found = replace(found, via=sides[found.passage == sides[0]], confidence=pair.confidence)
@@ -262,10 +268,17 @@ def _verdict(evidence: Evidence) -> tuple[str, float]:
     return "Yes" if yes >= no else "No", (max(yes, no) + 1e-5) / (yes + no + 2e-5)
 
 
-def _with_condition(verdict: str, question: Question, passage: Passage) -> str:
-    """A condition that the question itself states goes without saying."""
-    for found in _CONDITION.finditer(unmarked(passage.text)):
+def _with_condition(verdict: str, question: Question, passage: Passage) -> str | None:
+    """A condition that the question itself states goes without saying.
+
+    None for a yes to a ban with an exception, since "Yes, without consent" would turn the rule around.
+    """
+    text = unmarked(passage.text)
+    for found in _CONDITION.finditer(text):
         if len(found[0].split()) > 2 and _share_of(found[0], question.text) < 0.5:
+            is_ban = not NEGATORS.isdisjoint(words(f"{passage.lead_in} {text[: found.start()]}"))
+            if verdict == "Yes" and is_ban and found[0].lower().startswith(("without", "unless", "except")):
+                return None
             return f"{verdict}, {found[0][0].lower()}{found[0][1:].rstrip(' :')}"
     return verdict
 

@@ -49,7 +49,7 @@ _VERDICTS = {Stance.ASSERTS: Status.SUPPORTED, Stance.DENIES: Status.CONTRADICTE
 
 class ChatReader(Reader, ChatModel):
     job: ReadingKind
-    retrieval: Contract = Contract(mode=Mode.HYBRID, top_k=12)
+    retrieval: Contract = Contract(mode=Mode.HYBRID, top_k=16)
     whole_bytes: int = Field(default=12_000, ge=0)
     """The documents of the hits are shown whole if they have no more text than this between them."""
     instructions: str = ""
