@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
@@ -40,15 +40,26 @@ def serving(folder):
 
 
 def measure(name, page, server, action, times=1):
-    """The median, from the action until the page has been painted."""
-    waits, before = [], sum(server.cpu_times()[:2])
+    """The median wait, until the page has been painted, and the mean work, which other programs disturb less."""
+    renderers = [child for child in psutil.Process().children(recursive=True) if is_renderer(child)]
+
+    def work():
+        return [sum(sum(process.cpu_times()[:2]) for process in side) for side in ([server], renderers)]
+
+    waits, before = [], work()
     for turn in range(times):
         started = time.perf_counter()
         action(turn)
         page.evaluate(PAINTED)
         waits.append(time.perf_counter() - started)
-    work = (sum(server.cpu_times()[:2]) - before) / times
-    print(f"{name:<36}{median(waits):8.2f} s{work:8.2f} s of the server's CPU", flush=True)
+    serving, showing = ((now - then) / times for now, then in zip(work(), before, strict=True))
+    print(f"{name:<36}{median(waits):7.2f} s. CPU: server {serving:.2f} s, page {showing:.2f} s", flush=True)
+
+
+def is_renderer(process):
+    with suppress(psutil.Error):
+        return "--type=renderer" in " ".join(process.cmdline())
+    return False
 
 
 def until(page, condition):
@@ -72,8 +83,8 @@ def run(page, folder, questions):
 def review(page, folder):
     with serving(folder) as (url, server):
 
-        def load(turn):
-            page.reload() if page.url.startswith(url) else page.goto(f"{url}/#latest")
+        def load(_):
+            page.reload() if page.url.endswith("#latest") else page.goto(f"{url}/#latest")
             until(page, "document.querySelector('.said')")
 
         def press(key):
@@ -81,6 +92,7 @@ def review(page, folder):
             page.keyboard.press(key)
             until(page, f"location.hash !== '#{before}' && document.querySelector('.pane:not(.loading) .paper .quote')")
 
+        page.goto(f"{url}/health")  # The browser starts its process for this site.
         find = page.locator(".filters [type=search]")
         measure("Open it after a restart", page, server, load)
         measure("Open it again", page, server, load, 3)
