@@ -73,7 +73,7 @@ def write_gguf(target):
         weights = weights.reshape(tensor["shape"])
         if count := heads.get(name.split(".")[-2]):  # llama.cpp pairs the rotary dimensions in another order.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        kind = gguf.GGMLQuantizationType["F32" if weights.ndim == 1 else "Q8_0" if "embed" in name else "Q4_0"]
         writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), gguf.quantize(weights, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -167,7 +167,7 @@ def main():
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a new folder for the store and the run's JSON output")
     given = parser.parse_args()
-    if not (model := settings().model_dir / f"smollm2-{REVISION[:12]}-q8.gguf").exists():
+    if not (model := settings().model_dir / f"smollm2-{REVISION[:12]}-q4.gguf").exists():
         model.parent.mkdir(parents=True, exist_ok=True)
         write_gguf(model)
 
