@@ -416,3 +416,12 @@ def test_a_bad_base_url_is_refused_and_not_repeated(cli, folder, printed, url):
 
     assert (code, out["error"]["code"], "hunter" in "".join(printed)) == (2, "bad_reader", False)
     assert "The base URL must look like" in out["error"]["message"]
+
+
+@pytest.mark.parametrize("quoted", [FERRY, '{"The ferry} carries 120 cars.'], ids=["plain", "braces"])
+def test_markup_is_not_shown_and_need_not_be_quoted(put, quoted):
+    marked = 'The <span id="8.12">ferry</span> carries **120** [cars](fleet.md).'
+    reply = answers(claim(FERRY, {"passage": 1, "quote": quoted}, answer="120 cars"))
+    code, result, model = put(CARS, reply, files={"ferry.md": marked})
+    assert (code, result["answer"], result["citations"][0]["quote"]) == (0, "120 cars", marked)
+    assert model.requests[0].task["passages"][0]["text"] == FERRY

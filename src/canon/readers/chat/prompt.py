@@ -13,6 +13,7 @@ from canon.models.chat.wire import Prompt, Turn
 from canon.readers.chat.quote_matching import find_quote, sentences_around
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage
+from canon.text.markup import unmarked
 
 
 class ModelQuote(BaseModel):
@@ -133,4 +134,4 @@ def _described(number: int, passage: Excerpt) -> dict[str, Json]:
         "lead_in": first.lead_in,
         "text": passage.text,
     }
-    return {"id": number} | {name: " ".join(text.split()) for name, text in texts.items() if text}
+    return {"id": number} | {name: unmarked(text) for name, text in texts.items() if text}

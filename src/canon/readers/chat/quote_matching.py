@@ -4,20 +4,25 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from canon.record.documents import Document, Excerpt, Passage
+from canon.text.markup import mapped
 
-_PLAIN = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----", "\u00ad\u200b\ufeff*`")
+_PLAIN = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----", "\u00ad\u200b\ufeff*`{}")
 
 
 def find_quote(passage: Excerpt, quote: str) -> Excerpt | None:
-    """White space, letter case, Unicode form, emphasis marks and the style of quotes and dashes may differ."""
-    found = next(_find(_folded(passage.text), quote), None)
+    """White space, letter case, Unicode form, markup, braces and the style of quotes and dashes may differ."""
+    shown = mapped(passage.text)
+    text, places = _folded(shown.text)
+    without_markup = _find((text, [shown.places[place] for place in places]), quote.strip('"{} '))
+    found = next(chain(_find(_folded(passage.text), quote), without_markup), None)
     return passage.part(*found) if found else None
 
 
 def find_all(document: Document, quote: str) -> Iterator[Excerpt]:
-    """As `find_quote`. Mapping places is slow, so it is done only in a document that has every word of the quote."""
+    """As `find_quote`, but tags count. Mapping places is slow, so only a document with every word is mapped."""
     whole = Excerpt(document, (0, len(document.text)))
     plain = unicodedata.normalize("NFKD", whole.text.casefold()).translate(_PLAIN)
     if all(word in plain for word in _folded(quote)[0].split()):
