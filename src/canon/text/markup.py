@@ -8,6 +8,7 @@ _MARKUP = re.compile(
     r"|\*{2,3}|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)|`+|(?<!\w)__?(?=[^\W_])|(?<=[^\s_])__?(?!\w)"
     r"|!?\[(?=[^\[\]]*\]\()|\]\([^()]*(?:\([^()]*\)[^()]*)?\)"
 )
+_CONTEXT_BYTES = 300
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--")
 
 
@@ -22,13 +23,22 @@ def unmarked(original: str) -> str:
     return " ".join(_MARKUP.sub("", original).split())
 
 
+def unmarked_span(whole: bytes, span: tuple[int, int]) -> str:
+    """A span may begin or end inside a link or a tag, so its markup is told with the text around it."""
+    start, end = span
+    before = whole[max(0, start - _CONTEXT_BYTES) : start].decode(errors="ignore")
+    text, after = whole[start:end].decode(), whole[end : end + _CONTEXT_BYTES].decode(errors="ignore")
+    hidden = _hidden(before + text + after)
+    return " ".join("".join(c for place, c in enumerate(text, len(before)) if place not in hidden).split())
+
+
 def plain(original: str) -> str:
     return unmarked(original).translate(_TYPOGRAPHY)
 
 
 def mapped(original: str) -> Plain:
     """`plain(original)`, with the origin of each character."""
-    hidden = {place for match in _MARKUP.finditer(original) for place in range(*match.span())}
+    hidden = _hidden(original)
     characters: list[str] = []
     places: list[int] = []
     for place, character in enumerate(original.translate(_TYPOGRAPHY)):
@@ -37,3 +47,7 @@ def mapped(original: str) -> Plain:
             places.append(place)
     text = "".join(characters).rstrip()
     return Plain(text, places[: len(text)])
+
+
+def _hidden(original: str) -> set[int]:
+    return {place for match in _MARKUP.finditer(original) for place in range(*match.span())}

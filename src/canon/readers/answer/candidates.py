@@ -11,7 +11,7 @@ from canon.readers.answer.question import Question, Wanted
 from canon.readers.interface import Proposal, ReaderContext
 from canon.readers.weights import Features
 from canon.record.documents import BlockKind, Excerpt, Passage
-from canon.text.markup import unmarked
+from canon.text.markup import unmarked_span
 
 _FAINT_SCORE = 10
 """Scores well below this, as in a folder of a few lines, give no passage much of a lead."""
@@ -29,7 +29,7 @@ class Candidate:
 
     @property
     def answer(self) -> str:
-        return unmarked((self.mark or self.passage).text)
+        return unmarked_span(self.passage.document.text, (self.mark or self.passage).span)
 
     def having(self, **features: float) -> Self:
         return replace(self, features=self.features | features)

@@ -23,7 +23,7 @@ from canon.readers.weights import LogisticModel, fitted, log_odds
 from canon.record.claims import Status
 from canon.record.documents import Excerpt, Passage
 from canon.record.plan import AnswerType
-from canon.text.markup import plain, unmarked
+from canon.text.markup import plain, unmarked, unmarked_span
 from canon.text.negation import NEGATORS
 from canon.text.quantities import NUMERAL, values
 from canon.text.words import words
@@ -162,7 +162,7 @@ class LocalReader(WindowReader, ExtractiveReader):
                 quote = Excerpt(quote.document, span)
         if question.asks_for_several and single.mark and not _is_whole_series(single.passage, single.mark):
             single = replace(single, mark=None)
-        answer, confidence = unmarked((single.mark or quote).text), single.confidence
+        answer, confidence = unmarked_span(quote.document.text, (single.mark or quote).span), single.confidence
         if question.is_yes_no and best.reply:
             verdict, sureness = _verdict(best)
             if sureness >= self.verdict_threshold:
