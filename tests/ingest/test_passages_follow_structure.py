@@ -14,6 +14,7 @@ def context(document, opening):
         ["Dr. J. K. Smith paid No. 5 Main St. Ltd. on time.", "He left the U.S.", "The rest stayed."],
         ["Der Vertrag beginnt am 6. Oktober 1973 mit der Übergabe.", "Die Miete ist gem. Anlage monatlich fällig."],
         ["See https://example.org/a?Key=1 for 🔑 details.", "**Read it twice.**", "Then sign it.[3]", "Keep it."],
+        ['It is between Birch Inc. ("Seller") and Alder Ltd. (the "Buyer").', "It is with Birch Inc.", "Both sign."],
         ["押金为九百元。", "租金是多少？"],
         ["Rent is due in May.", "30 days later, max. 5 letters go out under art. 6 of it.", "2 are free."],
     ],

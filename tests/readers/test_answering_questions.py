@@ -63,6 +63,7 @@ def test_sources_that_do_not_disagree_are_no_conflict(ask, reader, texts):
     [
         ("We share your data with advertisers.", "Yes"),
         ("We do not share your data with advertisers.", "No"),
+        ("We do not share your data with advertisers (if you want offers, ask us).", "No"),
         ("We do not share your data with advertisers unless you agree.", "No, unless you agree"),
     ],
 )
@@ -120,6 +121,12 @@ def test_many_copies_of_an_old_value_do_not_drown_a_new_one(ask):
     assert (found.status, sorted(quotes(found))) == ("conflicting", [old, new])
 
 
+def test_a_new_value_in_other_words_conflicts_with_the_old(ask):
+    old, new = "The meal allowance is 25 EUR a day.", "From 1 May staff receive a meal allowance of 32 EUR a day."
+    found = ask("What is the meal allowance?", [old, old, f"This policy replaces all earlier guidance.\n\n{new}"])
+    assert (found.status, quotes(found)) == ("conflicting", [old, new])
+
+
 @both
 @pytest.mark.parametrize("text", ["The gate closes at nine.", "The gate closes at dusk."])
 def test_a_time_need_not_be_a_date(ask, reader, text):
@@ -138,6 +145,12 @@ def test_a_list_is_answered_with_its_items_each_cited(ask):
     found = ask("Which subprocessors do you use?", [f"We use the following third party subprocessors:\n\n{items}"])
     assert found.answer == "; ".join(f"{name} Ltd" for name in names)
     assert quotes(found)[:11] == found.answer.split("; ")
+
+
+def test_a_table_of_the_things_asked_for_is_a_list(ask):
+    table = "| Name of subprocessor | Work |\n|---|---|\n| Northpay | Payments |\n| Skyvault | Hosting |\n"
+    text = f"The Acme Subprocessor List identifies the subprocessors that Acme uses.\n\n## Third parties\n\n{table}"
+    assert ask("Which subprocessors does Acme use?", [text]).answer == "Northpay; Skyvault"
 
 
 def test_one_item_of_a_list_answers_a_question_about_it(ask):
@@ -196,6 +209,11 @@ FIRMS = {
 def test_a_firm_is_known_by_its_file_or_preamble_and_not_answered_for_from_another(ask, question, answer):
     found = ask(question, FIRMS)
     assert (found.status, found.answer and found.answer[-7:]) == ("answered" if answer else "insufficient", answer)
+
+
+def test_a_firm_with_a_like_name_does_not_answer(ask):
+    texts = ["Marlow Foods Ltd delivers on Fridays.", "The liability of Marlow Freight Ltd is capped at 50,000 EUR."]
+    assert ask("At what amount is the liability of Marlow Foods Ltd capped?", texts).status == "insufficient"
 
 
 @pytest.mark.parametrize(("answer_type", "answer"), [("duration", "two hours"), ("clause", FERRY[28:])])

@@ -28,6 +28,7 @@ _BEFORE_NUMBERS = re.compile(
     rf"(?i:{_ABBREVIATIONS}|\w|\d\d?|al|app|apr|arts|chap|cl|co|corp|dept|doc|est|ex|ext|inc|jul|jun|ltd|mar|max|min|"
     r"nos|op|par|paras|pos|pt|ref|reg|resp|rn|rs|sch|secs|sect|ss|stat|subd|supp|tab|tel|ver|ziff)"
 )
+_COMPANY = re.compile(r"\b(?i:inc|ltd|corp|co|plc|llc|pty|bros)\.\s*$")
 _OPENER = re.compile(r"(?:The|This|These|That|There|They|It|In|If|We|You|He|She|However|Der|Die|Das)[ ,]")
 _CLOSING_MARKUP = re.compile(r"(?:[*_]{1,3}|\^\d+|[\w ]{1,20}\](?:\[\w+\])*)\s|(?=[^\x00-\x7f])")
 _ORDINAL = re.compile(r"(?:^|[\s(–-])(?:\d{1,2}|[IVX]{1,4})\.$")
@@ -47,6 +48,8 @@ def sentences(text: str, start: int, end: int, language: str) -> list[Range]:
         at += len(piece)
         cut = at
         if at < end and text[at] in "☐☑☒" and piece.rstrip().endswith("?"):  # The boxes answer the question.
+            continue
+        if text.startswith("(", at, end) and _COMPANY.search(piece[-12:]):  # Acme Inc. ("Seller")
             continue
         if at < end and piece[-1].isascii() and not piece[-1].isspace():
             if not (closing := _CLOSING_MARKUP.match(text, at, end)):

@@ -3,7 +3,8 @@
 import re
 from statistics import median
 
-from canon.record.documents import BlockKind, Excerpt, Passage
+from canon.readers.answer.overlap import keys
+from canon.record.documents import BlockKind, Document, Excerpt, Passage
 
 _MOST_ITEMS = 100
 _SHORT = 90
@@ -40,6 +41,17 @@ def items_around(passage: Passage) -> list[Passage]:
     items = [p for p in passages[first : last + 1] if len(p.block.lead_in) == depth and p.span == p.block.sentences[0]]
     are_clauses = not one.lead_in.rstrip("*_ ").endswith(":") and median(len(p.text) for p in items or [one]) > _SHORT
     return items if 1 < len(items) <= _MOST_ITEMS and (one.block.kind is BlockKind.ROW or not are_clauses) else []
+
+
+def rows_of(document: Document, things: str) -> list[Passage]:
+    """The rows of the first table whose first column is headed by these things."""
+    wanted = set(keys(things, "en"))
+    for passage in document.passages:
+        if passage.block.kind is BlockKind.ROW and passage.block.lead_in:
+            first = _FIRST_CELL.search(document.slice(passage.block.lead_in[-1]))
+            if first and not wanted.isdisjoint(keys(first[0], "en")):
+                return items_around(passage)
+    return []
 
 
 def item_mark(item: Passage) -> Excerpt:

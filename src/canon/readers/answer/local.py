@@ -12,7 +12,7 @@ from canon.models.local.catalog import INSTRUCT_SMALL, Model
 from canon.readers.answer.candidates import Candidate, flat, marked
 from canon.readers.answer.conflicts import may_conflict, values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
-from canon.readers.answer.lists import item_mark, items_around
+from canon.readers.answer.lists import item_mark, items_around, rows_of
 from canon.readers.answer.overlap import keys
 from canon.readers.answer.question import Question, Wanted, restated
 from canon.readers.evidence import Evidence, WindowReader, filled
@@ -37,8 +37,6 @@ _CONDITION = re.compile(
 _NEXT_WORDS = re.compile(r"\)?(?:[ -](?!(?:and|or|to|in|of|on|for|at|by|the)\b)[a-z]+){1,2}")
 _LONGEST_QUOTE = 400
 """In bytes, for a quote of two sentences."""
-_PAIR_MARGIN = 0.08
-"""So far above the threshold, a pair stands though the model finds no answer in it: it is poor at two steps."""
 _LIST_MARGIN = 3
 """The reranker's logits by which the form of a question favours a whole list over one item, or the reverse."""
 
@@ -174,13 +172,15 @@ class LocalReader(WindowReader, ExtractiveReader):
     def _as_list(self, question: Question, best: Evidence, single: Candidate, context: ReaderContext) -> Reading | None:
         """None unless the question is more about what introduces a list than about one of its items."""
         items = items_around(single.passage) if question.admits_list else []
+        if not items and question.listed and not (single.mark and "," in single.mark.text):
+            items = rows_of(single.passage.document, question.listed)
         if not items or (single.mark and not question.asks_for_several):
             return None
         opening = plain(f"{items[0].heading}: {items[0].lead_in}")
         whole, one = relevance(
             self.reranker(best.language), question.text, [opening, plain(single.passage.text)], context
         )
-        is_item = single.passage.span[0] >= items[0].span[0]
+        is_item = items[0].span[0] <= single.passage.span[0] <= items[-1].span[1]
         margin = _LIST_MARGIN if question.asks_for_several else -_LIST_MARGIN
         if question.answer_type is not AnswerType.LIST and is_item and whole + margin < one:
             return None
@@ -195,7 +195,8 @@ class LocalReader(WindowReader, ExtractiveReader):
         sides = (pair.via or pair.passage, pair.passage)
         opening = "; ".join(Window((side,)).subject for side in sides)
         joint = self.examine(question, replace(best, window=Window(sides), opening=f"{opening}: "), context)
-        is_doubtful = max(pair.confidence - _PAIR_MARGIN, best.confidence) < self.scale(question, best).threshold
+        # The model is poor at two steps, so it has no veto where no one document has all the question's names.
+        is_doubtful = best.confidence < self.scale(question, best).threshold and not best.features["names_apart"]
         if is_doubtful and joint.features.get("answers", 0) < 0:
             return None
         found = self._candidate(question, joint, context)
@@ -275,7 +276,10 @@ def _with_condition(verdict: str, question: Question, passage: Passage) -> str |
     """
     text = unmarked(passage.text)
     for found in _CONDITION.finditer(text):
-        if len(found[0].split()) > 2 and _share_of(found[0], question.text) < 0.5:
+        is_aside = (
+            text.count("(", 0, found.start()) > text.count(")", 0, found.start()) and found[0][:2].lower() == "if"
+        )
+        if len(found[0].split()) > 2 and not is_aside and _share_of(found[0], question.text) < 0.5:
             is_ban = not NEGATORS.isdisjoint(words(f"{passage.lead_in} {text[: found.start()]}"))
             if verdict == "Yes" and is_ban and found[0].lower().startswith(("without", "unless", "except")):
                 return None

@@ -46,6 +46,10 @@ _PARTIES = re.compile(
     r"(?:(?:who|which|what) are|name|list) the (?:names of the |\w+ )?parties(?: (?:to|of|in) ([^?.]+))?\W*",
     re.IGNORECASE,
 )
+_LISTED = re.compile(
+    r"(?:list|name|which|what|who)(?: are)?(?: all)?(?: the| your| our| \w+['’]s)? ([\w-]+s)"
+    r"(?: (?:do|does) \w+ (?:use|have)| are (?:there|used))?\W*"
+)
 _COUNTED = re.compile(r"\bhow many (?!people|times)(\w+)")
 _WORD = re.compile(r"\w[\w'’&.-]*\w|\w")
 _TYPED = {AnswerType.DATE: Wanted.TIME, AnswerType.DURATION: Wanted.EXTENT, AnswerType.AMOUNT: Wanted.AMOUNT}
@@ -70,6 +74,12 @@ class Question:
     @property
     def asks_for_several(self) -> bool:
         return self.answer_type is AnswerType.LIST or (self._is_untyped and bool(_SEVERAL.search(self.plain)))
+
+    @property
+    def listed(self) -> str:
+        """The things that it asks for all of: "suppliers", in "Which suppliers do you use?"."""
+        found = _LISTED.fullmatch(self.plain) if self.asks_for_several else None
+        return found[1] if found else ""
 
     @property
     def admits_list(self) -> bool:
