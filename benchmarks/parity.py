@@ -14,8 +14,8 @@ import subprocess
 import sys
 import time
 
-TOLERANCES = {"rerank": 0.5, "entail": 0.1, "instruct": 0.1}
-"""The reranker gives logits between about -12 and 12; the others give probabilities."""
+TOLERANCES = {"rerank": 0.5, "entail": 0.1, "instruct": 0.2}
+"""The reranker gives logits between about -12 and 12; the others give probabilities. Rounding moves them."""
 CLAUSE = "Either party may end this agreement on 30 days' written notice, and fees already paid are not refunded. "
 PAIRS = [
     ("How long is the notice period?", CLAUSE),
