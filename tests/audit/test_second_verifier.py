@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
-from tests.promises.test_v1_wide import EXPECTED
 
 from canon.audit.bundle.signature import Envelope
 from canon.audit.bundle.verify import verify_bundle
@@ -21,6 +20,7 @@ from canon.core.errors import CanonError
 from tests.audit.test_bundles import attested_anew, unzipped
 from tests.flows import ABSENT, NOTICE, RENT, answer, chained, write_documents, write_flow, write_steps
 from tests.ingest.files import archive
+from tests.promises.test_wide import RELEASES
 
 SCRIPT = Path(__file__).parents[2] / "docs/verify_bundle.py"
 V1 = Path(__file__).parents[1] / "promises/v1"
@@ -92,7 +92,7 @@ def test_a_redacted_run_of_the_first_release(canon):
     Path(".canon").mkdir()
     Path(".canon/runs.duckdb").write_bytes(gzip.decompress((V1 / "wide/runs.duckdb.gz").read_bytes()))
     canon("erase", "docs", "flat.md", "--by", "Dee", "--reason", "Asked.", "--yes", exits=0)
-    run_id = next(run["run_id"] for run in EXPECTED["runs"] if len(run["printed"]["results"]) > 5)
+    run_id = next(run["run_id"] for run in RELEASES[0].runs if len(run["printed"]["results"]) > 5)
     canon("export", run_id, "--out", "run.zip", exits=0)
     assert verdict(Path("run.zip").read_bytes()) and b'"redacted"' in unzipped("run.zip")["ledger.jsonl"]
 

@@ -68,7 +68,7 @@ def test_every_question_and_document_has_a_row_when_a_run_stops_early(ask, canon
     assert [row["status"] for row in rows[3:]] == ["not asked"] * 6 + ["not read"] * 3
     canon("report", "latest", "--out", "r.xlsx", exits=0)
     assert [Book().grid(name, FEE).value for name in ("lease-1.txt", "locked.pdf")] == ["Not asked", "Not read"]
-    assert Book().sheets["Grid"]["B1"].value.startswith("This run failed. Files not read: 1.")
+    assert Book().sheets["Grid"]["B1"].value.startswith("This review failed. Files not read: 1.")
 
 
 def test_every_command_that_gives_results_takes_out(canon, folder):
