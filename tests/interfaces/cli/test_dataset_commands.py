@@ -23,7 +23,8 @@ def test_scan_lists_documents_skips_and_the_hash(canon, folder):
 
 @pytest.mark.parametrize("mode", ["lexical", "dense", "hybrid"])
 @pytest.mark.parametrize(
-    ("query", "quote"), [("rent", "Rent is 900 EUR."), ("office warranty", "The office warranty lasts 3 years.")]
+    ("query", "quote"),
+    [("How much is the rent?", "Rent is 900 EUR."), ("office warranty", "The office warranty lasts 3 years.")],
 )
 def test_a_found_span_is_into_what_text_prints(canon, folder, mode, query, quote):
     docs = folder(FILES)
