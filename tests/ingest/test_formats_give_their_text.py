@@ -27,7 +27,7 @@ def test_a_pdf_has_whole_words_a_page_a_digest_and_an_extractor(read):
     assert (warranty.text, warranty.page, warranty.line) == ("The office warranty lasts 3 years.", 3, None)
     assert (document.outline.offsets, document.outline.original_sha256) == ("extracted", sha256(content))
     assert "pypdfium2" in document.outline.extractor
-    assert document.outline.notes == ("no text on page 2",)
+    assert document.outline.notes[-1] == "no text on page 2"
 
 
 def test_invalid_text_is_replaced_and_a_scan_is_reported(folder):

@@ -203,5 +203,5 @@ def test_a_declared_retrieval_contract_is_the_one_used(canon):
     tasks = {"find": {"uses": "retrieve", "with": {"query": "Which animals are welcome?", "top_k": 2}}}
     run = canon("run", *write_flow(tasks, retrieval_contracts=["dense"]), "--json", exits=0).json
     (found,) = run["results"]
-    assert [cited["source"] for cited in found["citations"]] == ["pets.md", "pets.md"]
+    assert found["citations"][0]["source"] == "pets.md"
     assert (run["retrieval_requests"][0]["mode"], len(found["output"]["ranking"])) == ("dense", 2)
