@@ -1,11 +1,10 @@
 """A run's evidence, claims and verification in the shapes that bijux-canon gave them."""
 
-import json
 from collections.abc import Iterable, Iterator
 
 from canon.audit.claims import spelled_out
 from canon.core.calls import RETRIEVE
-from canon.core.canonical import content_id, encode, sha256
+from canon.core.canonical import content_id, decode, encode, sha256
 from canon.record.claims import ClaimStatus, Outcome
 from canon.record.history import StepRecord
 from canon.record.manifest import Versioned
@@ -76,7 +75,7 @@ def _trace(record: StepRecord, task: Task, run: StoredRun) -> tuple[str, bytes]:
     from canon.compat.reason.trace_builder import reasoning
 
     subject = record.step.subject
-    settings = json.loads(encode(task.settings))  # As stored: a run that has just ended still has its own key order.
+    settings = decode(encode(task.settings))  # As stored: a run that has just ended still has its own key order.
     if task.uses == "pipeline":
         return "agent_trace", pipeline_run(record, run.blobs, settings).to_bytes()
     spec = pose(subject.text or "", task.uses, subject.scope)
