@@ -35,7 +35,7 @@ def write_folder(folder: Path, count: int, sentences: list[str]) -> None:
 def ask(home: Path, shipment: int) -> Cost:
     question = f"What is the reference number of shipment S{shipment}?"
     places = {"CANON_CACHE_DIR": home / "cache", "CANON_DB_PATH": home / "runs.duckdb"}
-    cost = timed(CANON, "ask", home / "docs", question, "--reader", "lexical", "--json", **places)
+    cost = timed(CANON, "ask", home / "docs", question, "--json", **places)
     citations = json.loads(cost.output)["results"][0]["citations"]
     if not citations or not citations[0]["source"].endswith(f"/{shipment}.txt"):
         sys.exit(f"Wrong answer to {question!r}: {citations}")

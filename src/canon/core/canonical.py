@@ -1,4 +1,7 @@
-"""The one canonical encoding (RFC 8785), and the digests and ids made from it."""
+"""The one canonical encoding (RFC 8785), and the digests and ids made from it.
+
+orjson is far quicker, so `rfc8785` is used only where the two differ. A property test holds that they agree.
+"""
 
 import hashlib
 import re

@@ -1,4 +1,7 @@
-"""An inverted index of some documents in one language, held in flat arrays."""
+"""An inverted index of some documents in one language, held in flat arrays.
+
+It is not bm25s, because word statistics have to follow the scope, and an edit may index only its own shard again.
+"""
 
 import hashlib
 import struct

@@ -1,4 +1,7 @@
-"""Workers on a Dask cluster. They share no disk with the driver, and may come and go during a run."""
+"""Workers on a Dask cluster. They share no disk with the driver, and may come and go during a run.
+
+Dask's executor has the interface of `concurrent.futures`, so processes and clusters share one seam.
+"""
 
 import logging
 import threading
