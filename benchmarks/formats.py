@@ -2,7 +2,7 @@
 
     python -m benchmarks.formats [SUFFIX]...
 
-Each time is the CPU time of the best of three runs, less that of the smallest file, which is the start of the program.
+Each time is the CPU time of the best of three runs, with the start of the program, which varies too much to subtract.
 """
 
 import sys
@@ -51,7 +51,7 @@ MAKERS: dict[str, Callable[[int], bytes]] = {
     "xlsx": lambda count: xlsx(Flats=rows(count)),
     "xls": old_workbook,
 }
-COUNTS = (10, 6_000, 60_000)
+COUNTS = (6_000, 60_000)
 
 
 def cost(suffix: str, count: int) -> tuple[float, float]:
@@ -63,10 +63,9 @@ def cost(suffix: str, count: int) -> tuple[float, float]:
 
 
 def main(suffixes: list[str]) -> None:
-    print(f"| Format | {COUNTS[1]:,} | {COUNTS[2]:,} | Ratio | Memory |\n|---|---|---|---|---|")
+    print(f"| Format | {COUNTS[0]:,} | {COUNTS[1]:,} | Ratio | Memory |\n|---|---|---|---|---|")
     for suffix in suffixes or MAKERS:
-        (start, _), (small, _), (large, megabytes) = (cost(suffix, count) for count in COUNTS)
-        small, large = small - start, large - start
+        (small, _), (large, megabytes) = (cost(suffix, count) for count in COUNTS)
         print(f"| {suffix} | {small:.2f} s | {large:.1f} s | {large / small:.1f} | {megabytes:.0f} MB |", flush=True)
 
 
