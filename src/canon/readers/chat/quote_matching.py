@@ -4,7 +4,6 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
 
 from canon.record.documents import Document, Excerpt, Passage
 from canon.text.markup import mapped
@@ -14,10 +13,8 @@ _PLAIN = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----", "\
 
 def find_quote(passage: Excerpt, quote: str) -> Excerpt | None:
     """White space, letter case, Unicode form, markup, braces and the style of quotes and dashes may differ."""
-    shown = mapped(passage.text)
-    text, places = _folded(shown.text)
-    without_markup = _find((text, [shown.places[place] for place in places]), quote.strip('"{} '))
-    found = next(chain(_find(_folded(passage.text), quote), without_markup), None)
+    found = next(_find(_folded(passage.text), quote), None)
+    found = found or next(_find(_folded_without_markup(passage.text), quote.strip('"{} ')), None)
     return passage.part(*found) if found else None
 
 
@@ -54,6 +51,12 @@ def _find(folded: tuple[str, list[int]], quote: str) -> Iterator[tuple[int, int]
 @lru_cache(maxsize=2)
 def _folded_document(document: Document) -> tuple[str, list[int]]:
     return _folded(document.text.decode())
+
+
+def _folded_without_markup(text: str) -> tuple[str, list[int]]:
+    shown = mapped(text)
+    folded, places = _folded(shown.text)
+    return folded, [shown.places[place] for place in places]
 
 
 def _folded(text: str) -> tuple[str, list[int]]:
