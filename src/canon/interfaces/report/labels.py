@@ -58,7 +58,7 @@ UNCERTIFIABLE = "This review used more outside input than it declared, so it can
 ORIGINS = {
     ReplayKind.LIVE: "This repeats",
     ReplayKind.RECORDED: "This derives again, from the record alone,",
-    ReplayKind.AGAINST: "This puts to newer or other documents the questions of",
+    ReplayKind.AGAINST: "This asks newer or other documents the same questions as",
     ReplayKind.OBSERVED: "This checks again, under its own rules,",
 }
 

@@ -162,6 +162,7 @@ def test_changed_documents_make_a_decision_stale(canon, folder, serve, visit):
     press(page, "Bring it up to date")
     expect(page.locator(".standing")).to_have_text(["Needs a new look", "Accepted", "Accepted"])
     press(page, "Go on reviewing")
+    expect(page.locator(".outcome figure:has(~ .notice.stale) mark")).to_have_text("45 days")
     expect(page.locator(".outcome del b")).to_have_text("20")
     expect(page.locator(".outcome ins b")).to_have_text("45")
     assert serious_faults(page) == []

@@ -39,11 +39,12 @@ export function resultPane(view) {
     const isQuoted = (cell.answer && shown.text) || citations.some(({ quote }) => quote === cell.answer);
     fill(outcome,
       h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, headline(cell)), words && badge(tone, words)),
-      cell.state === "stale" ? whatChanged(shown) : isDecided(cell) && decision(shown),
+      isDecided(cell) && decision(shown),
       shown.cause && h("p.trouble", shown.cause),
       shown.text && h("pre", { dir: "auto" }, shown.text),
       citations.map((cited) => quotation(cited, cell.status === "conflicting")),
       shown.unchecked.map((what) => h("p.note", `Not checked: ${what}.`)),
+      cell.state === "stale" && whatChanged(shown),
       passages.length > 0 && h("details", h("summary", citations.length ? "Other passages that Canon considered" : "The closest passages, which are no answer"), passages.map((near) => quotation(near, false, true))),
     );
     fill(actions, !cell.state ? null : !view.run.is_final ? h("p.note", "It can be accepted or corrected once the review has finished.") : h("div.actions",

@@ -36,7 +36,7 @@ export function runNotices(view) {
       const discard = button("Remove it", () => attempt(place, () => post("discard").then(() => (location.hash = ""))));
       return notice("failed", "This review did not start.", run.cause, h("div.actions", act("Try again", () => post("resume"), "primary"), startAgain(), discard));
     },
-    rejected: (run) => notice("rejected", run.headline, run.cause),
+    rejected: (run) => notice("rejected", run.headline, run.approvals.every(({ approval }) => approval.approved) && run.cause),
   };
 
   function obstacle({ obstacle, run_id }, consequence) {
@@ -68,8 +68,9 @@ export function runNotices(view) {
   function showProgress({ progress, steps, seconds_left, is_stopping }) {
     const done = view.cells.size;
     const count = `${figure(done)} of ${counted(steps ?? 0, "result")}${seconds_left == null ? "" : `, ${timeLeft(seconds_left)}`}`;
-    fill(said, is_stopping ? "Stopping…" : progress ? progressOf(progress) : count);
-    const [value, max] = progress ? progress.slice(1) : [done, steps];
+    const preparation = !done && progress; // Each document has its own, which would make the bar jump back and forth.
+    fill(said, is_stopping ? "Stopping…" : preparation ? progressOf(preparation) : count);
+    const [value, max] = preparation ? preparation.slice(1) : [done, steps];
     max ? Object.assign(bar, { max, value }) : bar.removeAttribute("value");
   }
 
