@@ -115,6 +115,18 @@ def test_different_values_for_one_thing_conflict_in_any_wording(ask):
     assert (found.status, sorted(quotes(found))) == ("conflicting", sorted(pump))
 
 
+def test_contracts_that_each_answer_in_their_own_words_conflict(ask):
+    laws = [
+        "The execution, validity, interpretation and termination of this Agreement, and the settlement of disputes "
+        "under it, shall be governed by the laws of the State of Ohio.",
+        "Governing Law. This Agreement will be governed by and construed under the laws of the State of Texas, "
+        "notwithstanding the domicile of either party.",
+    ]
+    assert ask("Which law governs the agreement?", laws).status == "conflicting"
+    same = [laws[0], laws[1].replace("the State of Texas", "Ohio")]
+    assert ask("Which law governs the agreement?", same).status == "answered"
+
+
 def test_many_copies_of_an_old_value_do_not_drown_a_new_one(ask):
     old, new = "Invoices are payable within 30 days.", "Invoices are payable within 45 days."
     found = ask("When are invoices payable?", [*[old] * 12, new])

@@ -21,6 +21,23 @@ def may_conflict(best: Candidate, rival: Candidate) -> bool:
     return ours.heading == theirs.heading and not ours.lead_in and not theirs.lead_in
 
 
+def answers_differ(ours: Candidate, theirs: Candidate) -> bool:
+    """Different values do. Different names do too, unless one document gives both, as it would in a list.
+
+    A name is known by its last word: "Ms Lee" is "Ann Lee", and the "State of Texas" is not the "State of Ohio".
+    """
+    if (differ := values_differ(ours.answer, theirs.answer)) is not None:
+        return differ
+    one, other = capitalised(ours.answer), capitalised(theirs.answer)
+    if not (one and other) or ours.passage.document is theirs.passage.document:
+        return False
+    return one[-1] not in other and other[-1] not in one
+
+
+def capitalised(text: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"\w+", text) if word[0].isupper()]
+
+
 def values_differ(ours: str, theirs: str) -> bool | None:
     """None unless both texts give a value. Five years and 60 months are the same."""
     matches = {_compare(a, b) for a in values(ours) for b in values(theirs)}

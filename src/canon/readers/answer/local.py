@@ -10,7 +10,7 @@ from pydantic import Field
 from canon.index.windows import Window
 from canon.models.local.catalog import INSTRUCT_SMALL, Model
 from canon.readers.answer.candidates import Candidate, flat, marked
-from canon.readers.answer.conflicts import may_conflict, values_differ, with_answer
+from canon.readers.answer.conflicts import answers_differ, capitalised, may_conflict, values_differ, with_answer
 from canon.readers.answer.extractive import ExtractiveReader
 from canon.readers.answer.lists import item_mark, items_around, rows_of
 from canon.readers.answer.overlap import keys
@@ -235,22 +235,33 @@ class LocalReader(WindowReader, ExtractiveReader):
         if not ours.mark:
             return False
         differs = [values_differ(ours.answer, passage.text) for passage in rival.window.passages]
-        return any(differs) if NUMERAL.search(ours.answer) else ours.answer[0].isupper()
+        return any(differs) if NUMERAL.search(ours.answer) else bool(capitalised(ours.answer))
 
     def _disagree(
         self, question: Question, sides: Sequence[Evidence], ours: Candidate, theirs: Candidate, context: ReaderContext
     ) -> bool:
-        """They make the same point if one, given the other's answer, follows from the other."""
+        """They make the same point if one, given the other's answer, follows from the other.
+
+        So do two documents that would each be sure of their answer if asked alone, unless the question names its
+        subject and so may mean just one of them.
+        """
         if question.is_yes_no and all(side.reply for side in sides):
             verdicts = {verdict for verdict, sureness in map(_verdict, sides) if sureness >= self.verdict_threshold}
             denies = len(verdicts) == 2 and self._infer(theirs.passage.text, ours.passage.text, context)[2]
             return denies >= self.entailment_threshold
-        if not (ours.mark and theirs.mark and _answers_differ(ours, theirs)):
+        if not (ours.mark and theirs.mark and answers_differ(ours, theirs)):
             return False
+        means_both = ours.passage.document is not theirs.passage.document and not question.names
+        if means_both and all(self._is_sure_alone(question, side) for side in sides):
+            return True
         if sides[0].language != "en":
             return _share_of(with_answer(ours, ""), with_answer(theirs, "")) >= self.entailment_threshold
         pairs = ((one.passage.text, with_answer(other, one.answer)) for one, other in ((theirs, ours), (ours, theirs)))
         return any(self._infer(*pair, context)[0] >= self.entailment_threshold for pair in pairs)
+
+    def _is_sure_alone(self, question: Question, evidence: Evidence) -> bool:
+        unrivalled = evidence.features | dict.fromkeys(("less_relevant", "behind", "rank"), 0)
+        return self.scale(question, evidence).confidence(unrivalled) >= self.sure
 
     def _infer(self, premise: str, hypothesis: str, context: ReaderContext) -> list[float]:
         prompt = filled(self.prompts.statement, plain(premise), plain(hypothesis))
@@ -306,13 +317,3 @@ def _is_whole_series(passage: Passage, mark: Excerpt) -> bool:
     return not re.search(r"[,;]|\b(?:and|or)\b", after) and not passage.document.slice(
         (passage.span[0], mark.span[0])
     ).rstrip().endswith((",", "and", "or", ")"))
-
-
-def _answers_differ(ours: Candidate, theirs: Candidate) -> bool:
-    """Different values do. Different names do too, unless one document gives both, as it would in a list."""
-    if (differ := values_differ(ours.answer, theirs.answer)) is not None:
-        return differ
-    are_names = ours.answer[0].isupper() and theirs.answer[0].isupper()
-    return (
-        are_names and ours.passage.document is not theirs.passage.document and not _share_of(ours.answer, theirs.answer)
-    )
