@@ -7,18 +7,17 @@ beside something that the quote never says.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from canon.readers.answer.overlap import EMPTY
 from canon.readers.chat.quote_matching import sentences_around
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt
 from canon.text.negation import FUNCTION_WORDS
 from canon.text.quantities import NUMERAL
+from canon.text.words import language_of, stemmer, words
 
 
 def content_terms(text: str, language: str) -> dict[str, str]:
     """The stem of each word that carries meaning, with the word as first written."""
-    from canon.readers.answer.overlap import EMPTY
-    from canon.text.words import stemmer, words
-
     found: dict[str, str] = {}
     for word in words(text):
         if word not in FUNCTION_WORDS and word not in EMPTY:
@@ -35,8 +34,6 @@ class WordShare:
 
 def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float, max_own: float) -> WordShare:
     """A word is the model's own if it is neither in the quotes nor in what was asked. No name may be."""
-    from canon.text.words import language_of
-
     if not quotes:
         return WordShare(0.0, ())
     openings = [sentences_around(quote)[0] for quote in quotes]
