@@ -14,7 +14,7 @@ from canon.index.postings import Array
 from canon.index.windows import Window
 from canon.ingest import cache
 from canon.models.local import inference
-from canon.models.local.catalog import PREFIXES, Model
+from canon.models.local.catalog import PASSAGE_PREFIXES, QUERY_PREFIXES, Model
 from canon.models.local.hub import CONVERSION, pull
 
 _KEPT_WINDOWS = 20_000
@@ -50,9 +50,8 @@ class Vectors:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for at in range(0, len(keys), _BATCH_WINDOWS):
                 batch = keys[at : at + _BATCH_WINDOWS]
-                contents = dict(
-                    zip(batch, pool.map(partial(_content, model), map(windows.__getitem__, batch)), strict=True)
-                )
+                vectors = pool.map(partial(_content, model), [windows[key] for key in batch])
+                contents = dict(zip(batch, vectors, strict=True))
                 cache.put(contents)
                 made |= contents
                 if len(keys) > _BATCH_WINDOWS:
@@ -62,7 +61,7 @@ class Vectors:
 
 def query_vector(model: Model, query: str, examples: tuple[str, ...]) -> Array:
     """The question's vector, plus that of the examples."""
-    vector: Array = inference.embed(model, PREFIXES.get(model.name, ("", ""))[0] + query)[0]
+    vector: Array = inference.embed(model, QUERY_PREFIXES.get(model.name, "") + query)[0]
     if examples:
         vector = vector + examples_vector(model, examples)
     return vector / float(np.linalg.norm(vector))
@@ -70,8 +69,8 @@ def query_vector(model: Model, query: str, examples: tuple[str, ...]) -> Array:
 
 @lru_cache(maxsize=1024)
 def examples_vector(model: Model, examples: tuple[str, ...]) -> Array:
-    stating = PREFIXES.get(model.name, ("", ""))[1]
-    mean: Array = np.mean([inference.embed(model, stating + example)[0] for example in examples], axis=0)
+    prefix = PASSAGE_PREFIXES.get(model.name, "")
+    mean: Array = np.mean([inference.embed(model, prefix + example)[0] for example in examples], axis=0)
     return mean / float(np.linalg.norm(mean))
 
 
@@ -86,6 +85,6 @@ def _key(model: Model, window: Window) -> str:
 
 
 def _content(model: Model, window: Window) -> bytes:
-    opening = PREFIXES.get(model.name, ("", ""))[1] + window.opening
+    opening = PASSAGE_PREFIXES.get(model.name, "") + window.opening
     parts = [(len(opening) + start, len(opening) + end) for start, end in window.layout.ranges]
     return inference.embed(model, opening + window.layout.text, parts).astype("<f2").tobytes()

@@ -5,7 +5,6 @@ The statistics are those of the documents in scope, so no document outside a sco
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -58,7 +57,7 @@ def document_scores(shards: Sequence[Shard], query: str) -> list[Array]:
         holders.append([np.unique(openings.searchsorted(each, "right") - 1) for each in units])
     total = sum(len(shard.sources) for shard in shards)
     counts = [sum(map(len, term)) for term in zip(*holders, strict=True)]
-    rarity = [math.log(1 + (total - count + 0.5) / (count + 0.5)) if count else 0 for count in counts]
+    rarity = [_rarity(count, total) if count else 0 for count in counts]
     scores = []
     for shard, terms in zip(shards, holders, strict=True):
         held = np.zeros(len(shard.sources))
@@ -80,15 +79,10 @@ def _term_ranges(shards: Sequence[Shard], query: str) -> list[Array]:
 
 def _sought(query: str, languages: list[str]) -> list[str]:
     """The query's words, less those that only ask. "WHO" in capitals is a name."""
-    asking = {word for language in languages for word in _asking(language)}
+    asking = {word for language in languages for word in _QUESTION_WORDS.get(language, "").casefold().split()}
     asking -= set(words(" ".join(part for part in query.split() if part.isupper() and not query.isupper())))
     found = words(query)
     return [word for word in found if word not in asking] or found
-
-
-@cache
-def _asking(language: str) -> list[str]:
-    return _QUESTION_WORDS.get(language, "").casefold().split()
 
 
 def _ranges(vocabulary: Array, hashes: Array) -> Array:
@@ -96,16 +90,21 @@ def _ranges(vocabulary: Array, hashes: Array) -> Array:
     return np.stack([vocabulary.searchsorted(hashes, "left"), vocabulary.searchsorted(hashes, "right")])
 
 
+def _rarity(count: int, total: int) -> float:
+    """BM25's inverse document frequency, for a term that `count` of `total` units hold."""
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
 def _bm25(fields: list[Field], ranges: list[Array], k1: float, b: float) -> list[Array]:
     bounds = [field.starts[found] for field, found in zip(fields, ranges, strict=True)]
     total = sum(len(field.lengths) for field in fields)
     mean_length = max(1, sum(int(field.lengths.sum()) for field in fields)) / total
     holding = np.sum([ends - starts for starts, ends in bounds], axis=0).tolist()
-    rarity = np.array([math.log(1 + (total - count + 0.5) / (count + 0.5)) for count in holding])
+    rarity = np.array([_rarity(count, total) for count in holding])
     scores = []
     for field, (starts, ends) in zip(fields, bounds, strict=True):
         sizes = ends - starts
-        picked = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        picked = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())  # Each term's postings in turn.
         units, counts = field.units[picked], field.counts[picked].astype(float)
         saturation = counts * (k1 + 1) / (counts + k1 * (1 - b + b * field.lengths[units] / mean_length))
         scores.append(np.bincount(units, np.repeat(rarity, sizes) * saturation, len(field.lengths)))

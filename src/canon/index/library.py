@@ -1,9 +1,8 @@
 """Retrieval as a recorded call. Its receipt and the record's blobs are enough to give the same hits again."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
@@ -54,13 +53,9 @@ class Library:
         with self._lock:
             return self._open_dataset()
 
-    @cached_property
+    @property
     def language(self) -> str:
-        """The one that most of the text is in."""
-        sizes: Counter[str] = Counter()
-        for entry in self.dataset.entries.values():
-            sizes[entry.language] += entry.text_size
-        return max(sorted(sizes), key=sizes.__getitem__, default="en")
+        return self.dataset.language
 
     def fetch_models(self, contract: Contract) -> None:
         """Those for the main language. Others are fetched when a search first needs them."""
@@ -121,6 +116,7 @@ class Library:
         return shards(self.dataset, self.dataset.matching(scope), self._progress)
 
     def _survey(self, count: int, scope: str | None) -> list[Hit]:
+        """From documents spread evenly over the scope, in turns. Long sentences that open a paragraph come first."""
         sources = self.dataset.matching(scope)
         taken = min(count, len(sources))
         openings = []
@@ -152,8 +148,9 @@ def retrieve(
 ) -> list[Hit]:
     """The best passages in scope. An empty query gives a survey: opening passages, spread over the documents."""
     chosen = None
-    if contract.retriever and query.strip():  # A rank is too faint a score for a reader to take confidence from.
+    if contract.retriever and query.strip():
         passages = chosen_passages(contract.retriever, library, calls, query, contract.top_k, scope)
+        # Such a retriever gives only an order. These scores keep it, and say nothing of how good a passage is.
         chosen = [Hit(passage, 1 / rank, {"rank": 1 / rank}) for rank, passage in enumerate(passages, 1)]
 
     def act() -> Json:

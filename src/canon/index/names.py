@@ -27,12 +27,11 @@ class Names:
     @classmethod
     def of(cls, question: str, documents: Iterable[Document]) -> Self:
         distinct = list({document.source: document for document in documents}.values())
-        tells = any(word.islower() for word in _WORD.findall(question)) and not any(
-            document.outline.language in _CAPITALISES_NOUNS for document in distinct[:1]
-        )
+        capitalises_nouns = bool(distinct) and distinct[0].outline.language in _CAPITALISES_NOUNS
+        capitals_tell = not capitalises_nouns and any(word.islower() for word in _WORD.findall(question))
         standing = {}
         for word in _WORD.finditer(question):
-            is_marked = tells and word[0][0].isupper() and not _SENTENCE_START.search(question[: word.start()])
+            is_marked = capitals_tell and word[0][0].isupper() and not _SENTENCE_START.search(question[: word.start()])
             if is_marked or any(_is_known_by(document, word[0].lower()) for document in distinct):
                 standing[word[0]] = {document.source: _standing(document, word[0].lower()) for document in distinct}
         return cls(standing)

@@ -4,6 +4,7 @@ It is not bm25s, because word statistics have to follow the scope, and an edit m
 """
 
 import hashlib
+import math
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -119,7 +120,7 @@ def _file_words(source: str) -> str:
 
 def _runs(sentences: list[list[int]]) -> Iterable[list[list[int]]]:
     """A block in even parts, so that a text without paragraph breaks still has local context."""
-    parts = -(-len(sentences) // _PARAGRAPH_SENTENCES)
+    parts = math.ceil(len(sentences) / _PARAGRAPH_SENTENCES)
     cuts = (len(sentences) * part // parts for part in range(parts + 1))
     return (sentences[start:end] for start, end in pairwise(cuts))
 

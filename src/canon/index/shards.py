@@ -19,7 +19,7 @@ from canon.ingest.versions import extractor_versions
 if TYPE_CHECKING:
     from canon.index.windows import Window
 
-_MEAN_BYTES = 2_000_000
+_MEAN_SHARD_BYTES = 2_000_000
 _WORTH_CACHING_BYTES = 20_000
 
 
@@ -82,7 +82,7 @@ def _plans(dataset: Dataset, sources: Sequence[str]) -> Iterator[_Plan]:
     for source in sources:
         entry = dataset.entries[source]
         runs.setdefault(entry.language, []).append(source)
-        if zlib.crc32(source.encode()) % _MEAN_BYTES < entry.text_size:
+        if zlib.crc32(source.encode()) % _MEAN_SHARD_BYTES < entry.text_size:
             closed.append(runs.pop(entry.language))
     for run in (*closed, *runs.values()):
         yield _Plan(dataset.part(run), sum(dataset.entries[source].text_size for source in run))

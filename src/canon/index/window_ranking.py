@@ -26,7 +26,7 @@ _PASSAGES_A_WINDOW = 4
 _LOWEST_LOGIT = -12
 _PREAMBLE_BYTES = 300
 _CONSIDERED = 4
-"""So many times as many windows as are reranked are looked at for copies and for other parties."""
+"""For each window that is reranked, this many are first checked for copies and for other parties' names."""
 
 
 @dataclass(eq=False)
@@ -73,7 +73,7 @@ class WindowRanker:
         largest = max(self.shards, key=lambda shard: shard.size)
         language = self.document(leading[0].source).outline.language if leading else largest.language
         embedder, reranker = contract.models(language)
-        places = [at[:2] for at in leading]
+        places = [(ranked.source, ranked.number) for ranked in leading]
         pool = self._everything(words) if self.embeds_all else self._shortlist(words, places)
         pool = [scored for scored in pool if share_models(scored.window.document.outline.language, language)]
         if not pool:
@@ -98,9 +98,9 @@ class WindowRanker:
         names = Names.of(query, (scored.window.document for scored in pool))
         for scored in pool:
             scored.why["other_party"] = -contract.other_party_weight * names.distance(scored.window.document)
-        # A preamble names the parties and the date in words that no question uses.
         first = _ordered(pool)[0].window.document
         pool = _without_copies(_ordered(pool))[:count]
+        # The best document's preamble is reranked too: it names the parties and the date in words that no query uses.
         pool += [scored for scored in openings if scored.window.document is first and scored not in pool]
         for scored in pool:
             logit = inference.rerank(reranker, query, scored.window.text)
@@ -109,16 +109,15 @@ class WindowRanker:
 
     def _words(self, query: str, examples: tuple[str, ...]) -> list[Array]:
         """By shard. A passage gains by words of the query that its document has elsewhere."""
-        own = [sum(named.values(), np.zeros(1)) for named in lexical_scores(self.shards, query, self.contract)]
-        scores = [
-            mine * (0.5 + 0.5 * whole) for mine, whole in zip(own, document_scores(self.shards, query), strict=True)
-        ]
+        pairs = zip(self._bm25(query), document_scores(self.shards, query), strict=True)
+        scores = [own * (0.5 + 0.5 * whole) for own, whole in pairs]
         if not examples:
             return scores
-        alike = [
-            sum(named.values(), np.zeros(1)) for named in lexical_scores(self.shards, " ".join(examples), self.contract)
-        ]
+        alike = self._bm25(" ".join(examples))
         return [a + b for a, b in zip(_scaled(scores), _scaled(alike), strict=True)]
+
+    def _bm25(self, text: str) -> list[Array]:
+        return [sum(named.values(), np.zeros(1)) for named in lexical_scores(self.shards, text, self.contract)]
 
     def _everything(self, words: Sequence[Array]) -> list[_Scored]:
         pairs = zip(self.shards, words, strict=True)

@@ -3,6 +3,7 @@
 A window is a paragraph, or short neighbours and list items under one heading, or one row of a table.
 """
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -96,13 +97,8 @@ def windows(document: Document, size: int) -> tuple[Window, ...]:
     """
     blocks = [block for block in document.outline.blocks if block.kind is not BlockKind.HEADING]
     headings = {span for block in blocks for span in block.headings}
-    headings |= {
-        span
-        for block in blocks
-        if block.kind is BlockKind.ROW
-        for span in block.lead_in[-1:]
-        if "|" in document.slice(span)
-    }
+    above_rows = (block.lead_in[-1] for block in blocks if block.kind is BlockKind.ROW and block.lead_in)
+    headings |= {span for span in above_rows if "|" in document.slice(span)}
     stating = (passage for passage in document.passages if not _heads(passage, headings))
     packed: list[list[Passage]] = []
     room = 0
@@ -137,7 +133,7 @@ def _heads(passage: Passage, headings: set[tuple[int, int]]) -> bool:
 def _runs(block: Sequence[Passage], size: int) -> Iterator[tuple[list[Passage], int]]:
     """The block in parts of about the same length, each with that length."""
     lengths = [len(plain(passage.text).encode()) + 1 for passage in block]
-    even = sum(lengths) / -(-sum(lengths) // size)
+    even = sum(lengths) / math.ceil(sum(lengths) / size)
     run: list[Passage] = []
     held = 0
     for passage, length in zip(block, lengths, strict=True):
@@ -155,7 +151,7 @@ def _continues(last: Passage, following: Passage) -> bool:
 
 
 def _named_cells(passage: Passage) -> tuple[str, list[int]] | None:
-    """ "Plan: Gold; Fee: 40 EUR." None unless this is a row with a cell for each column of its header."""
+    """A row as `Plan: Gold; Fee: 40 EUR.`, with its places. None unless it has a cell for each column of a header."""
     if passage.block.kind is not BlockKind.ROW or not passage.block.lead_in:
         return None
     header = passage.document.slice(passage.block.lead_in[-1])

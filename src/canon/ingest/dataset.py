@@ -25,8 +25,6 @@ from canon.ingest.walk import File, examine, walk
 from canon.record.documents import Document
 from canon.record.scopes import as_path, in_scope
 
-__all__ = ["Dataset", "Skipped", "scan"]
-
 _EVERYTHING = Selection()
 
 
@@ -75,9 +73,8 @@ class Dataset:
 
     def matching(self, scope: str | None) -> tuple[str, ...]:
         if not (found := in_scope(scope, self.sources)):
-            raise ContractError(
-                "bad_scope", f"The scope {scope!r} matches no document{self._hint(as_path(scope or ''))}"
-            )
+            hint = self._hint(as_path(scope or ""))
+            raise ContractError("bad_scope", f"The scope {scope!r} matches no document{hint}")
         return found
 
     def part(self, sources: Iterable[str]) -> "Dataset":

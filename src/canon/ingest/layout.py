@@ -173,7 +173,8 @@ class _Lists:
 
     def _enter(self, item: Region) -> None:
         parent, _, own = item.label.rpartition(".")
-        name, is_first = f"{parent}." if parent else item.series, own.lower() in _FIRST_LABELS
+        name = f"{parent}." if parent else item.series
+        is_first = own.lower() in _FIRST_LABELS
         after_colon = self._text.endswith(":", 0, self._before.end)
         if name in self._open:
             while next(reversed(self._open)) != name:
@@ -185,11 +186,11 @@ class _Lists:
             is_inside = self._before.label == parent if parent else is_first or not own
         else:
             is_inside = is_first or not own or after_colon
-        if not is_inside:
+        if is_inside:
+            self._open[name] = [*self._innermost()[-2:], *self._introduction()]
+        else:
             self._open = {outer: spans for outer, spans in self._open.items() if parent and name.startswith(outer)}
             self._open[name] = self._innermost()
-        else:
-            self._open[name] = [*self._innermost()[-2:], *self._introduction()]
 
     def _innermost(self) -> list[Range]:
         return next(reversed(self._open.values()), [])

@@ -81,8 +81,9 @@ def noted(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
     if marks:
         line, at, lines = 1, 0, []
         for region in layout.regions:
-            lines.append(line := line + layout.text.count("\n", at, at := region.start))
-        lines.append(line)
+            line, at = line + layout.text.count("\n", at, region.start), region.start
+            lines.append(line)
+        lines.append(line)  # For marks after the last text.
         places = (
             (mark, f"{lines[index]} (clause {clause})" if clause else lines[index]) for mark, index, clause in marks
         )

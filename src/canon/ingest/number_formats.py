@@ -62,7 +62,8 @@ def displayed(value: float, code: str, from_1904: bool = False) -> str:
         text = "".join(
             _general(abs(value)) if token.lower() in ("general", "@") else _literal(token) for token in tokens
         )
-    return ("-" * (value < 0 and bool(re.search("[1-9]", text))) + text.strip()).strip()
+    sign = "-" if value < 0 and re.search("[1-9]", text) else ""
+    return sign + text.strip()
 
 
 def hides_text(code: str) -> bool:
@@ -143,7 +144,7 @@ def _decimal(number: Decimal, pattern: list[str]) -> str:
 def _fraction(number: Decimal, is_mixed: bool, below: str) -> str:
     whole = int(number) if is_mixed else 0
     rest = Fraction(number) - whole
-    denominator = int(below) or 1 if below.isdigit() else rest.limit_denominator(10 ** len(below) - 1).denominator
+    denominator = (int(below) or 1) if below.isdigit() else rest.limit_denominator(10 ** len(below) - 1).denominator
     numerator = round(rest * denominator)
     if is_mixed and numerator in (0, denominator):
         return str(whole + bool(numerator))

@@ -9,14 +9,13 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from canon.ingest.skipped import SkipError, SkipReason, check_size
+from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason, check_size
 
 Element = etree._Element
 
 OLE = b"\xd0\xcf\x11\xe0"
 """How the files of Office 97-2003 start, and those of later versions that have a password."""
 TRUE = ("1", "true")
-NEEDS_PASSWORD = "it needs a password; save a copy without one"
 _BYTES_A_NODE = 64
 _BYTES_A_STREAMED_NODE = 12
 

@@ -36,12 +36,11 @@ def table_parts(cells: list[list[RichCell]]) -> Iterator[Part]:
     parts = [part for row in cells for cell in row for part in cell.parts]
     texts = [[cell.text for cell in row] for row in cells]
     is_nested = any(part.kind is BlockKind.ROW for part in parts)
+    has_one_column = all(len(row) < 2 for row in texts)
     if _is_numbered_prose(texts) and not is_nested:
         for row in cells:
             yield from _after_number(row)
-    elif (
-        is_nested or max(map(len, texts), default=0) < 2 or max(len(t) for row in texts for t in row) > _MAX_CELL_CHARS
-    ):
+    elif is_nested or has_one_column or any(len(text) > _MAX_CELL_CHARS for row in texts for text in row):
         yield from parts
     else:
         yield Part(BlockKind.PARAGRAPH, "".join(MARKS.findall("".join(part.text for part in parts))))
@@ -77,15 +76,13 @@ def _rows(cells: list[list[RichCell]], texts: list[list[str]]) -> list[Row]:
         row = {column: cell for column, (_, cell) in reaching.items()}
         column = 0
         for cell, text in zip(*line, strict=True):
+            last_row = number + cell.rows - 1
             for repeat in range(min(cell.columns, _MAX_COLUMNS)):
                 while column in row:
                     column += 1
                 row[column] = Cell(text, cell.bold, Join.LEFT if repeat else None)
                 if cell.rows > 1:
-                    reaching[column] = (
-                        number + cell.rows - 1,
-                        Cell(text, cell.bold, Join.LEFT if repeat else Join.ABOVE),
-                    )
+                    reaching[column] = last_row, Cell(text, cell.bold, Join.LEFT if repeat else Join.ABOVE)
         rows.append([row.get(column, EMPTY) for column in range(max(row, default=-1) + 1)])
         if (count := count + len(rows[-1])) > 100_000:
             check_cells(count)

@@ -65,7 +65,7 @@ def clauses(text: str, start: int, end: int) -> list[Range]:
     """The range cut at its clause marks, and then wherever a piece is still over the limit."""
     pieces: list[Range] = []
     for mark in _CLAUSE_MARK.finditer(text, start, end):
-        if mark.end() - start >= _MIN_CLAUSE_CHARS <= end - mark.end():
+        if min(mark.end() - start, end - mark.end()) >= _MIN_CLAUSE_CHARS:
             pieces += bounded(text, start, mark.end())
             start = mark.end()
     return [*pieces, *bounded(text, start, end)]

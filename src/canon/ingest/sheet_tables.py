@@ -6,10 +6,10 @@ from itertools import groupby, pairwise
 from canon.ingest.cells import TEXT, Row, filled, is_field_name, kind
 from canon.ingest.layout import Part
 from canon.ingest.table_headers import SAMPLE_ROWS, could_name, goes_on, is_bold, names_values
-from canon.ingest.tables import table
+from canon.ingest.tables import TITLE_LEVEL, table
 from canon.record.documents import BlockKind
 
-_UNTITLED = Part(BlockKind.HEADING, "Another table", level=8)
+_UNTITLED = Part(BlockKind.HEADING, "Another table", TITLE_LEVEL)
 
 
 def sheet_tables(rows: list[Row]) -> Iterator[Part]:
@@ -35,7 +35,8 @@ def _below(rows: list[Row]) -> Iterator[list[Row]]:
     for at, row in enumerate(rows):
         if (width := len(filled(row))) < 2:
             after_gap |= not width
-            waiting += [row] * width
+            if width:
+                waiting.append(row)
             continue
         stands_out = after_gap or waiting or (current and is_bold(row) and not is_bold(current[-1]))
         if stands_out and current and _is_new_header(row, current, rows[at + 1 : at + SAMPLE_ROWS], after_gap):
@@ -68,11 +69,9 @@ def _is_new_header(row: Row, before: list[Row], after: list[Row], after_gap: boo
     is_wider = after_gap and any(
         cell.text and not any(other[at].text for other in (head, *body)) for at, cell in enumerate(row)
     )
-    is_worded = _share_of_fields([row]) >= 0.5 > 2 * _share_of_fields(body)
-    is_retyped = names_values(row, after) and not _has_same_kinds(body, after)
-    return after_gap and (
-        is_wider or is_worded or is_retyped or (names_values(row, body) and not _has_same_kinds(body, after))
-    )
+    is_worded = _share_of_fields([row]) >= 0.5 and _share_of_fields(body) < 0.25
+    is_retyped = (names_values(row, after) or names_values(row, body)) and not _has_same_kinds(body, after)
+    return after_gap and (is_wider or is_worded or is_retyped)
 
 
 def _until_gap(rows: list[Row]) -> list[Row]:

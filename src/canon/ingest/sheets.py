@@ -90,6 +90,7 @@ class Sheet:
         used = {at for cells in self.cells.values() for at in cells}
         columns = _kept(used, self.hidden_columns)
         check_cells(area := len(rows) * len(columns))
+        merged_area = 0
         grid = [[cells.get(at, EMPTY) for at in columns] for cells in (self.cells.get(row, {}) for row in rows)]
         for (row, column), text in self.lines.items() if keep_lines else ():
             if self.is_shown((row, column)):
@@ -98,7 +99,8 @@ class Sheet:
             cell = self.cells.get(top, {}).get(left, EMPTY)
             down = range(bisect_left(rows, top), bisect_right(rows, bottom))
             across = range(bisect_left(columns, left), bisect_right(columns, right))
-            if (area := area - len(down) * len(across)) < -len(rows) * len(columns):
+            merged_area += len(down) * len(across)
+            if merged_area > 2 * area:
                 raise ValueError(f"merged cells of sheet {self.name!r} overlap")
             for y in down:
                 for x in across:

@@ -22,6 +22,9 @@ class SkipReason(StrEnum):
 
 
 NO_EVIDENCE = "Canon wrote it, and its own answers are no evidence"
+NEEDS_PASSWORD = "it needs a password; save a copy without one"
+_MAX_DEPTH = 256
+"""Also the limit of libxml2."""
 
 
 class Skipped(Record):
@@ -47,7 +50,7 @@ def check_size(unpacked: int) -> None:
         raise SkipError(SkipReason.TOO_LARGE, f"once unpacked or laid out in memory, {over_limit()}")
 
 
-def check_depth(depth: int, limit: int = 256) -> None:
+def check_depth(depth: int, limit: int = _MAX_DEPTH) -> None:
     if depth > limit:
         raise SkipError(SkipReason.TOO_LARGE, f"it is nested deeper than the limit of {limit:,}")
 
@@ -62,5 +65,6 @@ def parsing(format_name: str) -> Iterator[None]:
     except RecursionError as error:
         raise SkipError(SkipReason.TOO_LARGE, "it is nested too deeply") from error
     except BaseException as error:
-        check_depth(257 * ("Excessive depth" in str(error)))  # libxml2 has the same limit.
+        if "Excessive depth" in str(error):
+            check_depth(_MAX_DEPTH + 1)
         raise SkipError(SkipReason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error

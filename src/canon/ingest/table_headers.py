@@ -69,16 +69,12 @@ def goes_on(top: Row, row: Row, below: list[Row]) -> bool:
     gaps = [at for at, (over, cell) in enumerate(zip(top, row, strict=True)) if cell.text and not over.text]
     has_gaps = is_field_name(row[0].text) if gaps == [0] else bool(gaps)  # An empty corner alone shows little.
     hangs = not row[0].text or row[0].join is Join.ABOVE
-    if len(set(names)) < len(names) and (splits_group or (has_gaps and hangs)):
+    repeats = len(set(names)) < len(names)
+    if repeats and (splits_group or (has_gaps and hangs)):
         return True
     starts = [at for at, cell in enumerate(top) if cell.text]
     is_spaced = all(b - a > 1 for a, b in pairwise([*starts, len(top)])) and not any(":" in c.text for c in top)
-    groups = (
-        splits_group
-        or hangs
-        or (is_spaced and len(starts) > 1)
-        or (has_gaps and (len(set(names)) < len(names) or not top[0].text))
-    )
+    groups = splits_group or hangs or (is_spaced and len(starts) > 1) or (has_gaps and (repeats or not top[0].text))
     return groups and names_values(row, below)
 
 
@@ -111,11 +107,11 @@ def is_form(rows: list[Row]) -> bool:
         return len(rows[0]) > 2 or not _shows_header(rows)
     if len({cell.text for cell in labels}) < len(labels) and len(rows[0]) == 2:
         return False
-    columns = [range(len(rows[0]))[1::2], range(len(rows[0]))[::2]]
+    label_columns, value_columns = range(0, len(rows[0]), 2), range(1, len(rows[0]), 2)
     is_first_pair = is_particular(rows[0][0].text) and not _is_period(rows[0][1].text)
-    if all(_share_of_fields(at, rows) > 0.5 for at in columns[1]) and (is_first_pair or not _shows_header(rows)):
+    if all(_share_of_fields(at, rows) > 0.5 for at in label_columns) and (is_first_pair or not _shows_header(rows)):
         return True
-    kinds = [_kinds(at, rows[1:]) for at in columns[0]]
+    kinds = [_kinds(at, rows[1:]) for at in value_columns]
     mixed = [len(found) > 1 and max(found.values()) <= 0.6 * found.total() for found in kinds]
     first_is_value = any(kind(cell.text) not in ("", TEXT) and not _is_period(cell.text) for cell in rows[0][1::2])
     return all(mixed) or (any(mixed) and first_is_value)

@@ -19,7 +19,7 @@ from canon.ingest.table_headers import (
 )
 from canon.record.documents import BlockKind
 
-_TITLE_LEVEL = 8
+TITLE_LEVEL = 8
 _MAX_TITLE_CHARS = 200
 _MAX_KEY_CHARS = 120
 _MAX_ROW_WEIGHT = 1000
@@ -29,8 +29,9 @@ _OF_RESULTS = {"other_citations", "nearest", "confidence", "quote"}
 
 
 def table(cells: Sequence[Sequence[str | Cell]], has_header: bool | None = None) -> Iterator[Part]:
-    """Sparse rows at the top are the title. With `has_header`, a row that can be a header is one; if None, it has to
-    look like one.
+    """Sparse rows at the top are the title.
+
+    If `has_header` is True, a row that can be a header is one. If None, it has to look like one. If False, none is.
     """
     rows = grid(cells)
     indexes = [at for at, row in enumerate(rows) if any(cell.text for cell in row)]
@@ -41,7 +42,7 @@ def table(cells: Sequence[Sequence[str | Cell]], has_header: bool | None = None)
     first = _first_row(rows[: 10 * SAMPLE_ROWS])
     if title := " ".join(cell.text for row in rows[:first] for cell in filled(row) if not cell.join):
         role = BlockKind.HEADING if len(title) < _MAX_TITLE_CHARS else BlockKind.PARAGRAPH
-        yield Part(role, title, _TITLE_LEVEL, row=indexes[0])
+        yield Part(role, title, TITLE_LEVEL, row=indexes[0])
     rows = _without_empty_columns(rows[first:])
     texts: Iterator[tuple[int, str]]
     if has_header is not False and is_form(rows):
@@ -78,9 +79,8 @@ def _first_row(rows: list[Row]) -> int:
     if not usual or widths.count(1) > 0.8 * len(widths) > 4:
         return 0
     first = next(at for at, width in enumerate(widths) if width > max(1, usual[0][0] // 2))
-    for at in range(first):
-        if widths[at] > 1 and rows[at + 2 :] and at + 1 == first and _heads(rows[at], rows[at + 1 :]):
-            return at
+    if first and widths[first - 1] > 1 and rows[first + 1 :] and _heads(rows[first - 1], rows[first:]):
+        return first - 1
     while first and rows[first + 1 :] and _is_group_row(rows[first - 1]):
         if not goes_on(rows[first - 1], rows[first], rows[first + 1 :]):
             break

@@ -9,7 +9,7 @@ _MARKUP = re.compile(
     r"|!?\[(?=[^\[\]]*\]\()|\]\([^()]*(?:\([^()]*\)[^()]*)?\)"
 )
 _CONTEXT_BYTES = 300
-_TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--")
+TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--")
 
 
 class Plain(NamedTuple):
@@ -33,7 +33,7 @@ def unmarked_span(whole: bytes, span: tuple[int, int]) -> str:
 
 
 def plain(original: str) -> str:
-    return unmarked(original).translate(_TYPOGRAPHY)
+    return unmarked(original).translate(TYPOGRAPHY)
 
 
 def mapped(original: str) -> Plain:
@@ -41,7 +41,7 @@ def mapped(original: str) -> Plain:
     hidden = _hidden(original)
     characters: list[str] = []
     places: list[int] = []
-    for place, character in enumerate(original.translate(_TYPOGRAPHY)):
+    for place, character in enumerate(original.translate(TYPOGRAPHY)):
         if place not in hidden and not (character.isspace() and characters[-1:] in ([], [" "])):
             characters.append(" " if character.isspace() else character)
             places.append(place)

@@ -74,7 +74,8 @@ class Clause:
     def negated(self) -> bool:
         inherited = self.reported and self.parent is not None and self.parent.negated
         denied = inherited or self.words[:1] == ["without"] or not NEGATORS.isdisjoint(self.words)
-        return denied == _REFUSING.isdisjoint(self.words)
+        refuses = not _REFUSING.isdisjoint(self.words)
+        return denied != refuses  # "Not prohibited" allows.
 
 
 def clauses(text: str) -> list[Clause]:

@@ -187,7 +187,8 @@ def value_of(answer: str, answer_type: str = "text") -> str | None:
         return text
     before, after = (len(re.findall(r"\w+", rest)) for rest in (answer[: value.start], answer[value.end :]))
     is_measured = isinstance(value, Date) or value.measure
-    return text if before + after <= (_WORDS_BESIDE_A_VALUE if is_measured else 1 - before) else None
+    is_alone = before + after <= _WORDS_BESIDE_A_VALUE if is_measured else before == 0 and after <= 1
+    return text if is_alone else None
 
 
 def _typed(value: Value, wanted: str) -> tuple[str, str | None]:
@@ -196,7 +197,8 @@ def _typed(value: Value, wanted: str) -> tuple[str, str | None]:
         return "date", None if value.ambiguous or not value.year else str(value)
     if value.unit in _PERIODS:
         return "duration", _PERIODS[value.unit].format(f"{value.value.normalize():f}")
-    return "date" if wanted == "date" and _as_dates(value) else "amount", str(value)
+    is_year = wanted == "date" and _as_dates(value)
+    return "date" if is_year else "amount", str(value)
 
 
 def compare(a: Value, b: Value) -> Match:

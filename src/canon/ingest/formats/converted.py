@@ -12,10 +12,9 @@ from canon.ingest.appendices import appendices, comment
 from canon.ingest.layout import Layout, Part
 from canon.ingest.notes import NoteMark, noted, unmarked
 from canon.ingest.numerals import numeral
-from canon.ingest.package import NEEDS_PASSWORD
 from canon.ingest.paragraphs import heading, lines, raised
 from canon.ingest.rich_tables import RichCell, table_parts
-from canon.ingest.skipped import SkipError, SkipReason
+from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 from canon.record.documents import BlockKind
 
 MARGIN, COMMENT, AUTHOR_END = "\ue0f0", "\ue0f1", "\ue0f2"

@@ -15,8 +15,7 @@ from canon.ingest.appendices import comment
 from canon.ingest.formats.converted import converted
 from canon.ingest.layout import Layout, Part
 from canon.ingest.notes import NoteMark
-from canon.ingest.package import NEEDS_PASSWORD
-from canon.ingest.skipped import SkipError, SkipReason
+from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 from canon.record.documents import BlockKind
 
 # The places of tables in the file's header (FibRgFcLcb97).
@@ -27,6 +26,7 @@ _WITHDRAWING = (_STRIKE, 0x2A53, 0x083C, 0x0800)  # Also struck twice, hidden, a
 _WHITE = b"\x42\x2a\x08"  # The colour, with its operand.
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
 _WORD_97 = 0xC1
+_IS_ENCRYPTED, _USES_TABLE_1 = 0x0100, 0x0200
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 
 
@@ -34,11 +34,11 @@ def read(content: bytes) -> Layout:
     with OleFileIO(file := io.BytesIO(content), write_mode=True) as ole:
         main = bytearray(ole.openstream("WordDocument").read())
         version, flags = struct.unpack_from("<2xH6xH", main)
-        if flags & 0x0100:
+        if flags & _IS_ENCRYPTED:
             raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD)
         if version < _WORD_97:
             raise SkipError(SkipReason.UNSUPPORTED, "it is older than Word 97; save it as DOCX")
-        table_name = "1Table" if flags & 0x0200 else "0Table"
+        table_name = "1Table" if flags & _USES_TABLE_1 else "0Table"
         word = _Word(main, bytearray(ole.openstream(table_name).read()))
         word.restyle_styles()
         withdrawn = sorted(word.restyle_runs())
@@ -104,9 +104,8 @@ class _Word:
             if (size := size + len(stored)) > len(self.main):
                 raise ValueError("its pieces overlap")
             piece = list(stored.decode("cp1252", "replace") if width == 1 else map(chr, memoryview(stored).cast("H")))
-            for left, right in withdrawn[
-                max(0, bisect_right(withdrawn, (start,)) - 1) : bisect_right(withdrawn, (end,))
-            ]:
+            nearby = withdrawn[max(0, bisect_right(withdrawn, (start,)) - 1) : bisect_right(withdrawn, (end,))]
+            for left, right in nearby:
                 for at in range((max(left, start) - start) // width, (min(right, end) - start) // width):
                     piece[at] = NoteMark.WITHDRAWN if piece[at] > " " else piece[at]
             pieces.append("".join(piece))
@@ -147,9 +146,6 @@ def _short(data: memoryview, at: int) -> int:
 
 
 def _lines(text: str) -> list[str]:
-    text = (
-        _FIELD_CODE.sub("", _FIELD_CODE.sub("", text))
-        .encode("utf-16-le", "surrogatepass")
-        .decode("utf-16-le", "replace")
-    )
+    text = _FIELD_CODE.sub("", _FIELD_CODE.sub("", text))  # Twice, for a field inside another's code.
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")  # Joins pairs of surrogates.
     return [re.sub("[\0-\x1f]", " ", line.replace("\x1e", "-")) for line in text.split("\r")]

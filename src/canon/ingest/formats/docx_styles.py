@@ -1,6 +1,6 @@
 """The properties that a Word paragraph or run has, from its own formatting and its styles."""
 
-from canon.ingest.package import Element, attribute
+from canon.ingest.package import TRUE, Element, attribute
 
 Properties = dict[str, Element]
 """By tag. The parts of a paragraph's numbering, `numId` and `ilvl`, are inherited one by one and so stand alone."""
@@ -9,7 +9,7 @@ Properties = dict[str, Element]
 class WordStyles:
     def __init__(self, root: Element) -> None:
         self._styles = {attribute(style, "styleId"): style for style in root.findall("style")}
-        usual = (key for key, style in self._styles.items() if attribute(style, "default") in ("1", "true"))
+        usual = (key for key, style in self._styles.items() if attribute(style, "default") in TRUE)
         self._usual = next((key for key in usual if attribute(self._styles[key], "type") == "paragraph"), "")
         self._defaults = _own(root.find("docDefaults/rPrDefault/rPr"))
         self._known: dict[tuple[str, str], Properties] = {}

@@ -17,7 +17,8 @@ LARGE_PICTURE = 2_000_000
 def drawn_text(paragraph: Element) -> str:
     pieces = [""]
     for run in paragraph:
-        text, properties = {"br": "\n"}.get(str(run.tag)) or equation(run), run.find("rPr")
+        text = "\n" if run.tag == "br" else equation(run)  # Of a plain run, that is its text.
+        properties = run.find("rPr")
         if text.strip() and attribute(properties, "strike") in ("sngStrike", "dblStrike"):
             text = NoteMark.STRUCK
         elif attribute(properties, "baseline")[:1] not in ("", "0", "-"):
@@ -50,8 +51,8 @@ def _points(series: Element, name: str) -> dict[str, str]:
     points: dict[str, str] = {}
     for point in series.iterfind(f"{name}//pt"):
         if value := point.findtext("v"):
-            is_number = code and value[-1].isdigit()
-            points.setdefault(point.get("idx", ""), displayed(float(value), code) if code and is_number else value)
+            shown = displayed(float(value), code) if code and value[-1].isdigit() else value
+            points.setdefault(point.get("idx", ""), shown)
     return points
 
 

@@ -74,9 +74,8 @@ def _check_nesting(content: bytes) -> None:
         if not tag or tag in _VOID:
             continue
         place = places[tag][-1]
-        if is_closing or (
-            tag in _SELF_ENDING and all(places[one][-1] < place for one in (b"table", b"ul", b"ol", b"dl"))
-        ):
+        ends_sibling = tag in _SELF_ENDING and all(places[one][-1] < place for one in (b"table", b"ul", b"ol", b"dl"))
+        if is_closing or ends_sibling:
             while len(stack) > place >= 0:
                 places[stack.pop()].pop()
         if not is_closing:
@@ -118,9 +117,8 @@ class _Page:
             if isinstance(node, _End) or _BLOCK.fullmatch(node.tag or ""):
                 if (text := "".join(pending)).strip():
                     text, label = label + text.lstrip(), ""
-                    yield from lines(
-                        heading(text, around.level) if around.kind is BlockKind.HEADING else around._replace(text=text)
-                    )
+                    is_heading = around.kind is BlockKind.HEADING
+                    yield from lines(heading(text, around.level) if is_heading else around._replace(text=text))
                 pending.clear()
             if isinstance(node, _End):
                 around = node.around
@@ -138,8 +136,9 @@ class _Page:
                         stack.append((_End(around), look))
                         around = _inside(node.tag or "", around)
                     if node.tag == "li":
-                        label = self._number(node) * (not look.instead)
-                    pending.append(_own_text(node, "".join(pending[-2:])) * (not look.instead))
+                        number = self._number(node)  # A struck item is counted too.
+                        label = "" if look.instead else number
+                    pending.append("" if look.instead else _own_text(node, "".join(pending[-2:])))
                     stack += _children(node, look)
 
     def _number(self, item: LexborNode) -> str:
@@ -162,9 +161,8 @@ class _Page:
 
     def _cell(self, cell: LexborNode, around: Look) -> RichCell:
         parts = list(self.parts(cell, self.styles.look(cell, around)))
-        is_bold = cell.tag == "th" or bool(
-            (bold := cell.css_first("b, strong")) and bold.text(strip=True) == cell.text(strip=True)
-        )
+        bold = cell.css_first("b, strong")
+        is_bold = cell.tag == "th" or (bold is not None and bold.text(strip=True) == cell.text(strip=True))
         return RichCell(parts, _integer(cell, "colspan", 1) or 1, _integer(cell, "rowspan", 1) or 1, is_bold)
 
 
@@ -177,10 +175,10 @@ def _own_text(node: LexborNode, before: str) -> str:
     if node.tag == "sup":
         return raised(first := node.text()[:2], before).removesuffix(first)
     if node.tag != "input":
-        return "\n" * (node.tag == "br")
+        return "\n" if node.tag == "br" else ""
     if (kind := (node.attrs.get("type") or "text").lower()) in ("checkbox", "radio"):
         return " ☒ " if "checked" in node.attributes else " ☐ "
-    return f" {node.attrs.get('value') or ''} " * (kind in ("text", "number", "date", "email", "tel"))
+    return f" {node.attrs.get('value') or ''} " if kind in ("text", "number", "date", "email", "tel") else ""
 
 
 def _inside(tag: str, around: Part) -> Part:

@@ -43,7 +43,7 @@ class StyleRules:
         self._declared: dict[int, list[tuple[str, str, str]]] = defaultdict(list)
         rules = [rule for sheet in tree.css("style:not([media=print])") for rule in _rules(sheet.text())]
         self.is_complete = len(rules) <= _MAX_RULES
-        for selector, declarations in sorted(rules[:_MAX_RULES], key=lambda rule: [*map(rule[0].count, "#.")]):
+        for selector, declarations in sorted(rules[:_MAX_RULES], key=lambda rule: _specificity(rule[0])):
             with suppress(SelectolaxError):  # A browser skips such a rule too.
                 for node in tree.css(selector):
                     self._declared[node.mem_id] += declarations
@@ -54,7 +54,8 @@ class StyleRules:
             *self._declared.get(node.mem_id, ()),
             *_DECLARATION.findall((attributes.get("style") or "").lower()),
         ]
-        css = {name: value.strip() for name, value, _ in sorted(declared, key=lambda found: found[2])}
+        declared.sort(key=lambda found: found[2] == "!")  # The last one wins, and so an important one.
+        css = {name: value.strip() for name, value, _ in declared}
         if "hidden" in attributes or _hides(css):
             return around._replace(mark=NoteMark.HIDDEN)
         if node.tag in ("s", "strike", "del") or "line-through" in css.get("text-decoration", ""):
@@ -68,6 +69,10 @@ class StyleRules:
         if fill := css.get("background") or (attributes.get("bgcolor") or attributes.get("background") or "").lower():
             around = around._replace(is_on_white=around.is_on_white and bool(_WHITE.fullmatch(fill)))
         return around
+
+
+def _specificity(selector: str) -> tuple[int, int]:
+    return selector.count("#"), selector.count(".")
 
 
 def _hides(css: dict[str, str]) -> bool:
@@ -93,9 +98,8 @@ def _rules(sheet: str) -> list[tuple[str, list[tuple[str, str, str]]]]:
             text += piece
         elif piece == "{":
             head, text = text.rpartition(";")[2].strip(), ""
-            around.append(
-                (head, all(holds for _, holds in around[-1:]) and not ("@" in head and _OTHER_MEDIA.search(head)))
-            )
+            outer_holds = not around or around[-1][1]
+            around.append((head, outer_holds and not ("@" in head and _OTHER_MEDIA.search(head))))
         elif piece and around:
             (head, holds), declarations, text = around.pop(), _DECLARATION.findall(text.lower()), ""
             if holds and declarations:

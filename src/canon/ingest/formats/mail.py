@@ -5,7 +5,7 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email import message_from_bytes, policy
+from email import errors, message_from_bytes, policy
 from email.message import EmailMessage
 
 from canon.ingest.extraction import format_of, layout_of
@@ -22,6 +22,7 @@ _BOUNDARY = re.compile(rb'boundary="?([^\s";]+)', re.IGNORECASE)
 _DASHED_LINE = re.compile(rb"\n--(\S+)")
 _BYTES_A_PART = 20_000
 _LOGO_BYTES = 50_000
+_CUT_SHORT = (errors.StartBoundaryNotFoundDefect, errors.CloseBoundaryNotFoundDefect)
 
 
 def read(content: bytes) -> Layout:
@@ -33,7 +34,7 @@ def _parsed(content: bytes) -> EmailMessage:
         return outlook.as_email(content)
     boundaries = set(_BOUNDARY.findall(content))
     check_size(sum(line[1] in boundaries for line in _DASHED_LINE.finditer(content)) * _BYTES_A_PART)
-    message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+    message = message_from_bytes(content.removeprefix(codecs.BOM_UTF8).lstrip(), policy=policy.default)
     if not any(name in message for name in (*_FIELDS, "Content-Type")):
         raise ValueError("it has no mail headers")
     return message
@@ -58,9 +59,7 @@ def _layout(message: EmailMessage, depth: int) -> Layout:
         check_size(size := size + len(pieces[-1].text))
     layout = joined(pieces)
     layout.title = fields["Subject"]
-    if any(
-        type(fault).__name__.endswith("BoundaryNotFoundDefect") for part in message.walk() for fault in part.defects
-    ):
+    if any(isinstance(defect, _CUT_SHORT) for part in message.walk() for defect in part.defects):
         layout.notes.append("the message is cut short, so its end may be missing")
     return layout
 
@@ -110,7 +109,8 @@ def _attachment(part: EmailMessage, number: int, depth: int) -> list[Layout]:
     except SkipError as error:
         layout = Layout("", [], notes=[f"attachment {number} was not read: {error.message}"])
     title = f"Attachment {number}: {name}" if name else f"Attachment {number}"
-    return [compose([Part(BlockKind.HEADING, title, level=depth - _MAX_DEPTH - 1)]), layout]
+    level = depth - _MAX_DEPTH - 1  # Negative, so that it encloses the attachment's own headings.
+    return [compose([Part(BlockKind.HEADING, title, level)]), layout]
 
 
 def _content(part: EmailMessage) -> bytes:

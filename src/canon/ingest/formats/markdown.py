@@ -40,12 +40,8 @@ def read(content: bytes) -> Layout:
     lines = [body, *(match.end() for match in LINE_END.finditer(layout.text, body)), len(layout.text)]
     tokens = _PARSER.parse(layout.text[body:])
     layout.regions = list(inferred(layout.text, list(_regions(layout.text, lines, tokens)), marks_headings=True))
-    code = [
-        lines[at]
-        for token in tokens
-        if token.tag == "code" and token.map and (token.type == "fence" or not token.level)
-        for at in token.map
-    ]
+    code_blocks = (token for token in tokens if token.tag == "code" and (token.type == "fence" or not token.level))
+    code = [lines[at] for token in code_blocks for at in token.map or ()]
     unseen = list(_unseen(layout.text, body, code))
     layout.unseen = [span for _, span in unseen]
     first_line = len(LINE_END.findall(layout.text, 0, body))

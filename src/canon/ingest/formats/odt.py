@@ -8,8 +8,8 @@ from lxml import etree
 from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
 from canon.ingest.layout import Layout
 from canon.ingest.notes import NoteMark
-from canon.ingest.package import NEEDS_PASSWORD, Element, Package, attribute, tag
-from canon.ingest.skipped import SkipError, SkipReason
+from canon.ingest.package import Element, Package, attribute, tag
+from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 
 _TEXT, _STYLE, _FO = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("text", "style", "xsl-fo-compatible")

@@ -40,9 +40,8 @@ def read(content: bytes) -> Layout:
         marks += [(mark, number) for part in parts for mark in MARKS.findall(part.text)]
         slides.append([part._replace(text=text) for part in parts if (text := unmarked(part.text))])
     layout = compose((part for parts in slides for part in parts), left_out(marks, "slide"))
-    layout.notes += (
-        [f"the hidden {counted('slide', hidden)} {'were' if hidden[1:] else 'was'} not read"] if hidden else []
-    )
+    if hidden:
+        layout.notes.append(f"the hidden {counted('slide', hidden)} {'were' if len(hidden) > 1 else 'was'} not read")
     starts = [*(region.start for region in layout.regions), len(layout.text)]
     layout.pages = [starts[first] for first in accumulate(map(len, slides[:-1]), initial=0)]
     return layout
@@ -67,7 +66,8 @@ class _Slide:
             if kind == "notesSlide":
                 shapes = (shape for shape in self.package.tree(part).iter("sp") if _role(shape) == "body")
                 notes = [found for shape in shapes for found in self._shape(shape)]
-                yield from [Part(BlockKind.HEADING, "Speaker notes", level=2)] * any(unmarked(n.text) for n in notes)
+                if any(unmarked(note.text) for note in notes):
+                    yield Part(BlockKind.HEADING, "Speaker notes", level=2)
                 yield from notes
             elif kind == "comments":
                 for found in self.package.tree(part).iter("cm", "reply"):
@@ -76,7 +76,7 @@ class _Slide:
 
     def _is_on_slide(self, shape: Element) -> bool:
         left, top, width, height = _box(shape)
-        return left < self.size[0] and top < self.size[1] and left + width >= 0 <= top + height
+        return left < self.size[0] and top < self.size[1] and left + width >= 0 and top + height >= 0
 
     def _shape(self, shape: Element) -> Iterator[Part]:
         if attribute(shape.find("*/cNvPr"), "hidden") in TRUE:
@@ -94,7 +94,7 @@ class _Slide:
 
 
 def _in_order(elements: Iterator[Element]) -> list[Element]:
-    """A placeholder that takes its place from the slide's layout has none of its own, and comes first."""
+    """By top, then left. A placeholder that takes its place from the slide's layout has none, and comes first."""
     return sorted((shape for shape in elements if shape.tag in _SHAPES), key=lambda shape: _box(shape)[1::-1])
 
 

@@ -61,9 +61,7 @@ def _invisible_colours(content: bytes) -> set[bytes]:
     """The numbers of white in the table of colours, unless the document has something to set white text off."""
     table = re.search(rb"\\colortbl([^}]*)", content)
     colours = table[1].split(b";") if table else []
-    whites = {
-        b"%d" % number for number, colour in enumerate(colours) if colour.count(b"255") == 3 == colour.count(b"\\")
-    }
+    whites = {b"%d" % at for at, colour in enumerate(colours) if colour.count(b"255") == colour.count(b"\\") == 3}
     return whites if set(_FILL.findall(content)) <= {b"0", *whites} else set()
 
 
@@ -77,4 +75,4 @@ def _check_box(field: re.Match[bytes]) -> bytes:
 
 
 def _escaped(character: str) -> bytes:
-    return b"{\\uc0\\u%d}" % (ord(character) - 0x10000 * (character > "\u7fff"))
+    return b"{\\uc0\\u%d}" % int.from_bytes(character.encode("utf-16-be"), signed=True)

@@ -8,9 +8,8 @@ import xlrd
 
 from canon.ingest.layout import Layout
 from canon.ingest.number_formats import BUILT_IN
-from canon.ingest.package import NEEDS_PASSWORD
 from canon.ingest.sheets import Piece, Sheet, Style, workbook
-from canon.ingest.skipped import SkipError, SkipReason
+from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 
 _WHITE = (255, 255, 255)
 _SHORT_DATES = (14, 22)

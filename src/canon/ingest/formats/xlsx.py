@@ -63,9 +63,8 @@ def _styles(root: Element) -> list[Style]:
         font, fill = fonts.get(int(style.get("fontId", 0)), root), fills.get(int(style.get("fillId", 0)), root)
         is_unfilled = len(fill) == 1 and fill[0].tag == "patternFill" and fill[0].get("patternType", "none") == "none"
         colour = font.find("color")
-        is_white = attribute(colour, "rgb").upper().endswith("FFFFFF") or (
-            colour is not None and dict(colour.attrib) == {"theme": "0"}
-        )
+        is_background = colour is not None and dict(colour.attrib) == {"theme": "0"}
+        is_white = is_background or attribute(colour, "rgb").upper().endswith("FFFFFF")
         code = codes.get(int(style.get("numFmtId", 0)), "General")
         bold, struck = is_on(font.find("b")), is_on(font.find("strike"))
         styles.append(Style(code, attribute(font.find("name")), bold, struck, is_white and is_unfilled))
@@ -82,9 +81,8 @@ def _fill(
             first, _, last = element.get("ref", "").partition(":")
             sheet.merged.append((place_of(first), place_of(last or first)))
         elif name == "col" and is_hidden:
-            sheet.hidden_columns.update(
-                range(int(element.get("min", 1)) - 1, min(int(element.get("max", 1)), _LAST_COLUMN))
-            )
+            left, right = int(element.get("min", 1)), int(element.get("max", 1))
+            sheet.hidden_columns.update(range(left - 1, min(right, _LAST_COLUMN)))
         elif name == "row":
             row, column = int(element.get("r") or row + 2) - 1, -1
             if is_hidden:
@@ -127,9 +125,8 @@ def _pieces(text: Element) -> list[Piece]:
             pieces.append(Piece(_unescaped(child.text)))
         elif name == "r":
             font = child.find("{*}rPr")
-            pieces.append(
-                Piece(_unescaped(child.findtext("{*}t")), None if font is None else is_on(font.find("{*}strike")))
-            )
+            struck = None if font is None else is_on(font.find("{*}strike"))
+            pieces.append(Piece(_unescaped(child.findtext("{*}t")), struck))
     return pieces
 
 
@@ -152,14 +149,13 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
             for found in root.iter("comment"):
                 author = authors.get(int(found.get("authorId", 0)), "")
                 if not author.startswith("tc="):  # A stand-in for a threaded comment.
-                    text = "".join(
-                        piece.text for body in found.findall("text") for piece in _pieces(body) if not piece.struck
-                    )
+                    pieces = (piece for body in found.findall("text") for piece in _pieces(body))
+                    text = "".join(piece.text for piece in pieces if not piece.struck)
                     sheet.comments.append((place_of(found.get("ref", "A1")), author, text))
         elif kind == "drawing":
             _add_drawings(sheet, package.tree(name))
-        elif kind == "vmlDrawing":
-            _add_check_boxes(sheet, package.read(name).decode(errors="replace"))
+        elif kind == "vmlDrawing" and b"ObjectType" in (drawing := package.read(name)):
+            _add_check_boxes(sheet, drawing.decode(errors="replace"))
 
 
 def _add_drawings(sheet: Sheet, root: Element) -> None:
@@ -180,9 +176,7 @@ def _add_check_boxes(sheet: Sheet, drawing: str) -> None:
     """Excel's VML is often not well-formed XML, so it is read as HTML."""
     from selectolax.lexbor import LexborHTMLParser
 
-    for data in (
-        LexborHTMLParser(drawing).css("[objecttype=Checkbox], [objecttype=Radio]") if "ObjectType" in drawing else ()
-    ):
+    for data in LexborHTMLParser(drawing).css("[objecttype=Checkbox], [objecttype=Radio]"):
         fields = {node.tag: node.text().strip() for node in data.traverse()}
         if data.parent and "visibility:hidden" not in (data.parent.attrs.get("style") or ""):
             left, _, top, _, _, _, bottom, _ = map(int, fields["x:anchor"].split(","))

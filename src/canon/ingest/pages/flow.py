@@ -10,7 +10,7 @@ from canon.ingest.appendices import appendices, comment
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.notes import counted
 from canon.ingest.pages.aligned_tables import aligned
-from canon.ingest.pages.lines import Line, PageText, WordRun, lines_of, sheets
+from canon.ingest.pages.lines import Line, View, WordRun, lines_of, views
 from canon.ingest.pages.margins import cut_margins
 from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.paragraphs import is_title, paragraphs, spelled, vocabulary_of
@@ -49,7 +49,7 @@ def laid_out(pages: list[Page]) -> Layout:
     notes = [notice.format(counted("page", at)) for notice, at in numbers.items() if at]
     if len(numbers[Notice.EMPTY]) == len(pages):
         raise SkipError(SkipReason.NO_TEXT, "; ".join(["it shows no text that Canon can read", *notes[:-1]]))
-    found = [sheet for number, page in enumerate(pages, 1) for sheet in sheets(page, number)]
+    found = [view for number, page in enumerate(pages, 1) for view in views(page, number)]
     margins = cut_margins(found, len(pages))
     heads = [line for margin in margins.values() for line in margin.lines]
     placed = [*_body(found, heads, pages), *_comments(pages)]
@@ -67,9 +67,9 @@ def laid_out(pages: list[Page]) -> Layout:
     return layout
 
 
-def _body(found: list[PageText], heads: list[Line], pages: list[Page]) -> Iterator[_Placed]:
+def _body(found: list[View], heads: list[Line], pages: list[Page]) -> Iterator[_Placed]:
     """Running text goes on over pages. What interrupts it there, such as a footnote, follows the paragraph it cuts."""
-    lines = [line for sheet in found for line in sheet.lines]
+    lines = [line for view in found for line in view.lines]
     vocabulary = vocabulary_of(lines)
     sizes: Counter[float] = Counter()
     for line in lines or heads:
@@ -77,11 +77,12 @@ def _body(found: list[PageText], heads: list[Line], pages: list[Page]) -> Iterat
     size = max(sizes, key=sizes.__getitem__, default=1) or 1
     main: list[Line | Table] = []
     streams: list[Sequence[Line | Table]] = [main, *([line] for line in heads)]
+    # On its page, a running head comes first, and a running foot or sideways text last.
     order: dict[Line | Table, int] = {line: -1 if line.y < pages[line.page - 1].box.y else len(lines) for line in heads}
-    for sheet in found:
-        items = _from_top(_items([run for line in sheet.lines for run in line.runs], sheet))
-        order |= {item: at + len(lines) * (not sheet.is_main) for at, item in enumerate(items)}
-        cut = _footnotes_start(items, size) if sheet.is_main else 0
+    for view in found:
+        items = _from_top(_items([run for line in view.lines for run in line.runs], view))
+        order |= {item: at + len(lines) * (not view.is_main) for at, item in enumerate(items)}
+        cut = _footnotes_start(items, size) if view.is_main else 0
         if cut and main and isinstance(main[-1], Table) and main[-1].takes(items[0]):
             main += items[1:cut]
         else:
@@ -99,11 +100,10 @@ def _body(found: list[PageText], heads: list[Line], pages: list[Page]) -> Iterat
     return (part for _, part in sorted(placed, key=lambda item: item[0]))
 
 
-def _items(runs: list[WordRun], sheet: PageText, is_framed: bool = False) -> list[Line | Table]:
+def _items(runs: list[WordRun], view: View, is_framed: bool = False) -> list[Line | Table]:
     """The lines and tables that the runs make, each where its first run stood."""
     starts: dict[WordRun, list[Line | Table]] = {}
     order = {run: at for at, run in enumerate(runs)}
-
     run_of = {word: run for run in runs for word in run.words}
 
     def take(found: Table | Frame) -> None:
@@ -113,21 +113,21 @@ def _items(runs: list[WordRun], sheet: PageText, is_framed: bool = False) -> lis
             members = {run for box in found for run in box}
             items = []
             for box in found:
-                items += _items(box, sheet, is_framed=True)
+                items += _items(box, view, is_framed=True)
                 if isinstance(items[-1], Line):
                     items[-1].ends_box = True
         first, *rest = sorted(members, key=order.__getitem__)
         starts.update({first: items} | {run: [] for run in rest})
 
-    for found in () if is_framed else ruled(runs, sheet.rules, sheet.page):
+    for found in () if is_framed else ruled(runs, view.rules, view.page):
         take(found)
-    for found in aligned([run for run in runs if run not in starts], sheet.rules, sheet.page):
+    for found in aligned([run for run in runs if run not in starts], view.rules, view.page):
         if isinstance(found, Table) or all(found):
             take(found)
     items: list[Line | Table] = []
     for is_taken, group in groupby(runs, key=starts.__contains__):
         members = list(group)
-        items += (item for run in members for item in starts[run]) if is_taken else lines_of(members, sheet.page)
+        items += (item for run in members for item in starts[run]) if is_taken else lines_of(members, view.page)
     return items
 
 

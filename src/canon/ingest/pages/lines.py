@@ -43,7 +43,7 @@ class Line(Box):
 
 
 @dataclass
-class PageText:
+class View:
     """The lines of a page that run in one direction, with the page turned so that they are upright."""
 
     page: int
@@ -54,7 +54,7 @@ class PageText:
     """Whether most of the page's text runs in this direction."""
 
 
-def sheets(page: Page, number: int) -> list[PageText]:
+def views(page: Page, number: int) -> list[View]:
     by_turn: dict[int, list[Word]] = defaultdict(list)
     for word in page.words:
         by_turn[word.turn].append(word)
@@ -67,7 +67,7 @@ def sheets(page: Page, number: int) -> list[PageText]:
         typed = {line for line in lines if all(_DASHES.fullmatch(word) for word in line.text.split())}
         rules += (Box(run.left, run.y, run.right, run.y) for line in typed for run in line.runs)
         lines = [line for line in lines if line not in typed]
-        found.append(PageText(number, page.box.turned(turn), lines, rules, turn == main))
+        found.append(View(number, page.box.turned(turn), lines, rules, turn == main))
     return found
 
 

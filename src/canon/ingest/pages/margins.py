@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from canon.ingest.pages.lines import Line, PageText
+from canon.ingest.pages.lines import Line, View
 
 _MARGIN = 0.085
 """Of the page's height."""
@@ -29,49 +29,49 @@ class Margin(NamedTuple):
     """The running heads that are new on this page."""
 
 
-def cut_margins(sheets: list[PageText], page_count: int) -> dict[int, Margin]:
-    """Take page numbers and running heads off the sheets. A head is handed back each time that it changes."""
-    marked = [(sheet, line, _mark(line)) for sheet in sheets for line in sheet.lines if _is_in_margin(line, sheet)]
+def cut_margins(views: list[View], page_count: int) -> dict[int, Margin]:
+    """Take page numbers and running heads off the views. A head is handed back each time that it changes."""
+    marked = [(view, line, _mark(line)) for view in views for line in view.lines if _is_in_margin(line, view)]
     pages: dict[_Mark, set[int]] = defaultdict(set)
     values: dict[str, set[_Mark]] = defaultdict(set)
-    for sheet, line, mark in marked:
-        pages[mark].add(sheet.page)
+    for view, line, mark in marked:
+        pages[mark].add(view.page)
         if labelled := _LABELLED.match(line.text):
             values[labelled[1]].add(mark)
     content = {mark for marks in values.values() if len(marks) > 1 for mark in marks}
     needed = min(3, max(2, page_count))
     margins: dict[int, Margin] = defaultdict(lambda: Margin("", []))
-    for sheet, line, mark in marked:
-        on, page = pages[mark], sheet.page
+    for view, line, mark in marked:
+        on, page = pages[mark], view.page
         is_number = bool(_ALONE.fullmatch(line.text))
         counts_pages = mark.offset is not None and (len(on) > 1 or mark.offset == 0)
         if not (counts_pages or (len(on) >= needed and mark not in content and not is_number)):
             continue
-        sheet.lines.remove(line)
+        view.lines.remove(line)
         if counts_pages:
             margins[page] = margins[page]._replace(label=_page_number(line)[0])
         alternates = page - 2 in on and (page - 4 in on or page + 2 in on)
         if not (is_number or page - 1 in on or alternates):
             margins[page].lines.append(line)
-    for line, (sheet, label) in dict(_stray_numbers(sheets)).items():
-        sheet.lines.remove(line)
-        if not margins[sheet.page].label and all(other.top < line.bottom for other in sheet.lines):
-            margins[sheet.page] = margins[sheet.page]._replace(label=label)
+    for line, (view, label) in dict(_stray_numbers(views)).items():
+        view.lines.remove(line)
+        if not margins[view.page].label and all(other.top < line.bottom for other in view.lines):
+            margins[view.page] = margins[view.page]._replace(label=label)
     return margins
 
 
-def _stray_numbers(sheets: list[PageText]) -> Iterator[tuple[Line, tuple[PageText, str]]]:
+def _stray_numbers(views: list[View]) -> Iterator[tuple[Line, tuple[View, str]]]:
     """A filing that is printed again keeps its old page numbers, wherever they now fall. They count up, far apart."""
-    series: dict[str, list[tuple[PageText, Line, str]]] = defaultdict(list)
-    for sheet in filter(lambda sheet: sheet.is_main, sheets):
-        for line in sheet.lines:
+    series: dict[str, list[tuple[View, Line, str]]] = defaultdict(list)
+    for view in filter(lambda view: view.is_main, views):
+        for line in view.lines:
             if not (found := _STRAY.fullmatch(line.runs[0].text) or _STRAY.fullmatch(line.runs[-1].text)):
                 continue
             rest = line.text.replace(found[0], "", 1).strip()
-            is_alone = not rest and line.x > 0.3 * sheet.box.width + sheet.box.left
-            near = (other for other in sheet.lines if -0.5 < (other.top - line.top) / max(line.height, 1) < 2.5)
+            is_alone = not rest and line.x > 0.3 * view.box.width + view.box.left
+            near = (other for other in view.lines if -0.5 < (other.top - line.top) / max(line.height, 1) < 2.5)
             if (is_alone or (found[1] and found[0] == line.runs[0].text)) and list(near) == [line]:
-                series[f"{found[2]} {rest}"].append((sheet, line, (found[2] or "") + found[3]))
+                series[f"{found[2]} {rest}"].append((view, line, (found[2] or "") + found[3]))
     for members in series.values():
         for (first, upper, number), (second, lower, following) in pairwise(members):
             pages = second.page - first.page + (lower.y - upper.y) / first.box.height
@@ -111,21 +111,19 @@ def _value(number: str) -> int:
     return sum(-digit if digit < after else digit for digit, after in zip(digits, [*digits[1:], 0], strict=False))
 
 
-def _is_in_margin(line: Line, sheet: PageText) -> bool:
-    if not sheet.is_main:
-        return len(sheet.lines) <= 4
-    edge = _edge(line, sheet)
+def _is_in_margin(line: Line, view: View) -> bool:
+    if not view.is_main:
+        return len(view.lines) <= 4
+    edge = _edge(line, view)
     if edge > _NUMBER_MARGIN or len(line.text) > 200:
         return False
-    inward = 1 if line.y < sheet.box.y else -1
-    steps = sorted(
-        (inward * (other.top - line.top) / max(line.height, 1), _edge(other, sheet)) for other in sheet.lines
-    )
+    inward = 1 if line.y < view.box.y else -1
+    steps = sorted((inward * (other.top - line.top) / max(line.height, 1), _edge(other, view)) for other in view.lines)
     if _ALONE.fullmatch(line.text):
         if sum(abs(step) < 0.5 for step, _ in steps) == 1:
             return edge < _MARGIN or steps[0][0] > -0.5
         edge = edge if steps[0][0] <= -0.5 else 0
-    if line.left > sheet.box.x and sum(step < 0.5 for step, _ in steps) == 1:  # Alone, and set to the right.
+    if line.left > view.box.x and sum(step < 0.5 for step, _ in steps) == 1:  # Alone, and set to the right.
         return edge <= _MARGIN
     reach = 0.0
     for step, depth in steps:  # Lines that follow one another closely, out of the margin, are the body.
@@ -134,6 +132,6 @@ def _is_in_margin(line: Line, sheet: PageText) -> bool:
     return edge <= _MARGIN
 
 
-def _edge(line: Line, sheet: PageText) -> float:
+def _edge(line: Line, view: View) -> float:
     """How far the line is from the top or the bottom, as a share of the page's height."""
-    return min(line.top - sheet.box.top, sheet.box.bottom - line.bottom) / max(sheet.box.height, 1)
+    return min(line.top - view.box.top, view.box.bottom - line.bottom) / max(view.box.height, 1)

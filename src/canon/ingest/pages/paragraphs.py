@@ -59,7 +59,7 @@ def spelled(runs: Sequence[WordRun], vocabulary: set[str]) -> Iterator[tuple[Wor
     is_joined = True
     for run, following in zip(runs, [*runs[1:], None], strict=False):
         texts = [" " * word.follows_space + word.text for word in run.words]
-        texts[0] = texts[0][is_joined:]
+        texts[0] = texts[0][1:] if is_joined else texts[0]
         is_joined = False
         if following and not following.is_level_with(run):
             broken = _BROKEN_WORD.search(run.text, max(0, len(run.text) - 41))

@@ -74,10 +74,10 @@ def annotations(page: pypdfium2.PdfPage) -> Annotations:
     return found
 
 
-def string(getter: Callable[..., int], *arguments: object, of: Any = ctypes.c_ushort) -> str:
+def string(getter: Callable[..., int], *arguments: object) -> str:
     """What a PDFium function writes into a buffer as UTF-16, with single spaces."""
     buffer = ctypes.create_string_buffer(size := getter(*arguments, None, 0))
-    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(of)), size)
+    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(ctypes.c_ushort)), size)
     return " ".join(buffer.raw.decode("utf-16-le", "replace").replace("\0", " ").split())
 
 
@@ -87,10 +87,8 @@ def _add(found: Annotations, annotation: Any, box: Box, stretches: list[Box], ro
     comment = Comment(entry(b"T"), entry(b"Contents"), "", box.edges)
     if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
         for stretch in stretches or [box]:
-            level, upright = (
-                Box(stretch.left, stretch.y, stretch.right, stretch.y),
-                Box(stretch.x, stretch.top, stretch.x, stretch.bottom),
-            )
+            level = Box(stretch.left, stretch.y, stretch.right, stretch.y)
+            upright = Box(stretch.x, stretch.top, stretch.x, stretch.bottom)
             found.strokes.append(upright if rotation % 180 else level)
     elif kind in _STROKES and box.height < _LINE_HEIGHT < box.width:
         found.strokes.append(Box(box.left, box.y, box.right, box.y))

@@ -63,10 +63,11 @@ def drawing(page: pypdfium2.PdfPage) -> Drawing:
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:
             pdfium.FPDFPath_GetDrawMode(handle, filled := ctypes.c_int(), stroked := ctypes.c_int())
             count, box = pdfium.FPDFPath_CountSegments(handle), _bounds(handle, matrix)
-            found.squares += [box] * is_square(box, _TYPE_SIZE)
+            if is_square(box, _TYPE_SIZE):
+                found.squares.append(box)
             if filled.value and not box.is_rule:
                 found.covers.append((order, box))
-                found.outlines += [box] * (count // 12)
+                found.outlines += [box] * (count // 12)  # Once for each letter that it could be.
             if (segments := segments + count) < _MAX_SEGMENTS:
                 found.rules += _rules(handle, _matrix(handle).multiply(matrix), bool(stroked.value))
     return found
@@ -104,9 +105,7 @@ def _rules(path: Any, matrix: pypdfium2.PdfMatrix, is_stroked: bool) -> Iterator
         shapes[-1].append((Box(*matrix.on_point(x.value, y.value) * 2), kind))
     for shape in shapes:
         if is_stroked:
-            strokes = (
-                Box.around([a, b]) for (a, _), (b, kind) in pairwise(shape) if kind == pdfium.FPDF_SEGMENT_LINETO
-            )
-            yield from (stroke for stroke in strokes if stroke.is_rule and min(stroke.width, stroke.height) < 1)
+            ends = ([a, b] for (a, _), (b, kind) in pairwise(shape) if kind == pdfium.FPDF_SEGMENT_LINETO)
+            yield from (line for line in map(Box.around, ends) if line.is_rule and min(line.width, line.height) < 1)
         elif (box := Box.around([point for point, _ in shape])).is_rule:
             yield box

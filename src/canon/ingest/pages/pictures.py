@@ -15,7 +15,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from canon.core.errors import ContractError
 from canon.core.settings import settings
-from canon.ingest.skipped import SkipError, SkipReason, check_size, parsing
+from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason, check_size, parsing
 
 PDFIUM = threading.RLock()
 """To be held for every call into PDFium, which is not thread-safe, even across documents."""
@@ -35,8 +35,9 @@ _PIECE = 16_384
 def page_png(original: bytes, page: int, width: int = 1200) -> bytes:
     """A page, counted from 1, as a PNG. A citation's boxes are fractions of this picture's width and height."""
     with parsing("a page"):
-        picture = _pdf_picture(original, page, width) if b"%PDF-" in original[:1024] else None
-        if picture is None:
+        if b"%PDF-" in original[:1024]:
+            picture = _pdf_picture(original, page, width)
+        else:
             with open_image(original) as image:
                 _check_page(page, frame_count(image))
                 picture = frame(image, page - 1)
@@ -64,7 +65,7 @@ def open_pdf(content: bytes) -> Iterator[pypdfium2.PdfDocument]:
             document.init_forms()
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
-            raise SkipError(SkipReason.ENCRYPTED, "it needs a password; save a copy without one") from error
+            raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD) from error
         raise
     try:
         yield document

@@ -48,7 +48,7 @@ class Table:
         names_figures = [not is_figure(b) for a, b in zip(last, first, strict=True) if is_figure(a) and len(b) > 3]
         if first != header and names_figures and all(names_figures):
             return False
-        rows = rows[first == header :]
+        rows = rows[1:] if first == header else rows
         if rows and not rows[0][0] and continues(self.rows[-1], rows[0]):  # The page break cuts a row.
             self.cut_off.update(run for cell in rows[0] for run in cell)
             self.rows[-1] = [a + b for a, b in zip(self.rows[-1], rows.pop(0), strict=True)]

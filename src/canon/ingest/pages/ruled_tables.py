@@ -98,26 +98,25 @@ def _cells(runs: list[WordRun], across: list[Box], down: list[Box], grid: Box, p
 def _is_frame(cells: dict[Place, list[Line]]) -> bool:
     """Whether the boxes hold whole columns of text, or tables of their own."""
     tall = [lines for lines in cells.values() if len(lines) >= _FRAME_LINES]
-    with_tables = [
-        lines
-        for lines in tall
-        if sum(len(line.runs) > 1 and is_figure(line.runs[-1].text) > is_figure(line.runs[0].text) for line in lines)
-        > 2
-    ]
+    with_tables = [lines for lines in tall if sum(map(_is_label_and_figure, lines)) > 2]
     longest = max((sum(len(line.text) for line in lines if line.runs[0].is_prose) for lines in tall), default=0)
     return len({top for _, top, _, _ in cells}) <= 4 and (len(with_tables) > 1 or longest > _FRAME_CHARS)
+
+
+def _is_label_and_figure(line: Line) -> bool:
+    return is_figure(line.runs[-1].text) and not is_figure(line.runs[0].text)
 
 
 def _table(cells: dict[Place, list[Line]], page: int) -> Table | None:
     xs = sorted({x for left, _, right, _ in cells for x in (left, right)})
     tops = sorted({top for _, top, _, _ in cells})
     by_row = [list(boxes) for _, boxes in groupby(cells, key=lambda box: box[1])]
-    if not (divided := [boxes for boxes in by_row if len(boxes) > 1]):
-        return None
-    if _has_unruled_columns(cells):
+    divided = [boxes for boxes in by_row if len(boxes) > 1]
+    if not divided or _has_unruled_columns(cells):
         return None
     uses = Counter(x for boxes in divided for x in {x for left, _, right, _ in boxes for x in (left, right)})
     if divided[1:] and len(xs) - 1 > max(map(len, divided)) and sum(uses[x] == 1 for x in xs) > len(xs) / 3:
+        # A form: each row is divided in its own way.
         return Table(page, [], [[[r for line in cells[box] for r in line.runs] for box in boxes] for boxes in by_row])
     slots: list[list[WordRun]] = [[] for _ in tops]
     columns: dict[WordRun, range] = {}

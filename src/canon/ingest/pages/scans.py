@@ -47,7 +47,7 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
         if spelling.confidence >= _LEGIBLE:
             # A box's height depends on the letters in it, so only a great difference is one of type size.
             size = _TYPE_HEIGHT * scale * (usual if 0.6 < height / usual < 1.4 else float(height))
-            shown, straight = (cv2.transform(one[None], to_page)[0] for one in (corners, _moved(corners, straighten)))
+            shown, straight = _moved(corners, to_page), _moved(_moved(corners, straighten), to_page)
             own = dict(_words(spelling, shown, straight, turn, size))
             found.append(list(own))
             letters |= own

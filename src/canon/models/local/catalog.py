@@ -77,7 +77,7 @@ MULTILINGUAL_VERIFY = Model(
     name="MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", revision="8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
 )
 
-PREFIXES = {EMBED.name: ("query: ", "passage: ")}
+QUERY_PREFIXES, PASSAGE_PREFIXES = {EMBED.name: "query: "}, {EMBED.name: "passage: "}
 """What an embedding model was trained to find before a question, and before a passage."""
 
 POINTING_HEADS = {INSTRUCT.name: (276, 278, 281, 295), INSTRUCT_SMALL.name: (101, 106, 114, 117)}

@@ -28,7 +28,7 @@ class Entailment(NamedTuple):
 def rerank(model: Model, query: str, text: str) -> float:
     """How well the text answers the query, as a logit."""
     ready = loaded(model)
-    return max(float(_run(ready, piece, "logits")[0][-1]) for piece in ready.pieces(query, text))
+    return max(float(_run(ready, piece, "logits")[-1]) for piece in ready.pieces(query, text))
 
 
 def entail(model: Model, premise: str, hypothesis: str) -> Entailment:
@@ -39,7 +39,7 @@ def entail(model: Model, premise: str, hypothesis: str) -> Entailment:
         raise _wrong_role(model, f"the labels {', '.join(Entailment._fields)}")
 
     def judge(piece: Encoding) -> Entailment:
-        logits = _run(ready, piece, "logits")[0].astype(np.float64)
+        logits = _run(ready, piece, "logits").astype(np.float64)
         odds = np.exp(logits - logits.max())
         return Entailment(*(float(odds[labels[label]] / odds.sum()) for label in Entailment._fields))
 
@@ -50,7 +50,7 @@ def embed(model: Model, text: str, parts: Sequence[tuple[int, int]] = ()) -> Flo
     """A row of length one for the text, the mean of its tokens' vectors; then one for each range of its characters."""
     ready = loaded(model)
     pieces = ready.pieces(text)
-    vectors = np.concatenate([_run(ready, piece, "last_hidden_state")[0] for piece in pieces])
+    vectors = np.concatenate([_run(ready, piece, "last_hidden_state") for piece in pieces])
     ends = np.array([end for piece in pieces for _, end in piece.offsets])
     sums = np.stack(
         [vectors.sum(axis=0), *(vectors[(start < ends) & (ends <= end)].sum(axis=0) for start, end in parts)]
@@ -59,13 +59,13 @@ def embed(model: Model, text: str, parts: Sequence[tuple[int, int]] = ()) -> Flo
     return unit
 
 
-def _run(ready: Loaded, tokens: Encoding, *outputs: str) -> list[Floats]:
+def _run(ready: Loaded, tokens: Encoding, output: str) -> Floats:
     session = ready.sessions[GRAPH]
-    if not {given.name for given in session.get_outputs()}.issuperset(outputs):
-        raise _wrong_role(ready.model, f"the outputs {', '.join(outputs)}")
+    if output not in {given.name for given in session.get_outputs()}:
+        raise _wrong_role(ready.model, f"the output {output}")
     known = {"input_ids": tokens.ids, "token_type_ids": tokens.type_ids, "attention_mask": tokens.attention_mask}
     feed = {given.name: np.array([known[given.name]], np.int64) for given in session.get_inputs()}
-    return [batch[0] for batch in session.run(outputs, feed)]
+    return np.asarray(session.run([output], feed)[0][0])
 
 
 def _wrong_role(model: Model, needs: str) -> ContractError:

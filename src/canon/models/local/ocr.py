@@ -3,7 +3,6 @@
 They are run here and not through RapidOCR's pipeline, which is slower and does not say where each letter lies.
 """
 
-import os
 import threading
 from functools import cache
 from importlib.resources import files
@@ -14,7 +13,7 @@ import numpy as np
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from canon.core.errors import CanonError
-from canon.core.settings import settings
+from canon.models.local.sessions import open_session
 
 _FINDER, _SPELLER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _SEARCHED_PIXELS = 1_200_000
@@ -86,17 +85,7 @@ def _alphabet() -> list[str]:
 
 @cache
 def _session(model: str) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = settings().model_threads
-    options.enable_mem_pattern = False  # Each line has a width of its own.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        return onnxruntime.InferenceSession(
-            str(files("rapidocr") / "models" / model), options, ["CPUExecutionProvider"]
-        )
+        return open_session(str(files("rapidocr") / "models" / model), plans_memory=False)  # Lines differ in width.
     except Exception as error:  # The library has no error class of its own to catch.
         raise CanonError("model_unreadable", f"Cannot load the OCR model: {error}. Install Canon again.") from error

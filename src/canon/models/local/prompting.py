@@ -19,7 +19,7 @@ Range = tuple[int, int]
 
 _WORD_START = re.compile(r"(?<!\S)[^\w\s]|(?<![\w$€£])(?<!\d[.,])(?<!\w['’])[$€£]?\w")
 _BEAM = ((1, 24), (2, 3))
-"""After so many tokens, so many starts are kept."""
+"""Replies are weeded out in rounds: 24 are kept by their first token, and then 3 by their first two."""
 _BEAM_WIDTH = 3.0
 """A start whose log probability lies further than this behind the best is dropped."""
 _HOPELESS = -0.05

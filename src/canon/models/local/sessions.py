@@ -22,25 +22,27 @@ _OVERLAP = 48
 _loading = threading.Lock()
 
 
+def open_session(graph: os.PathLike[str] | str, plans_memory: bool = True) -> Any:
+    """`plans_memory` lets the runtime keep a layout of its memory for each shape of input that it meets."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = settings().model_threads
+    options.enable_mem_pattern = plans_memory
+    # Threads that spin while they wait take the cores from other workers.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class Loaded:
     def __init__(self, model: Model) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
         folder = pull(model)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        options.intra_op_num_threads = settings().model_threads
-        # Threads that spin while they wait take the cores from other workers.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self.config: dict[str, Any] = json.loads((folder / CONFIG).read_bytes())
             self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-            self.sessions = {
-                name: onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-                for name in (GRAPH, DECODER)
-                if (folder / name).exists()
-            }
+            self.sessions = {name: open_session(folder / name) for name in (GRAPH, DECODER) if (folder / name).exists()}
         except Exception as error:  # Neither library has an error class of its own to catch.
             raise CanonError(
                 "model_unreadable",

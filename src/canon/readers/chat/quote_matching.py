@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from canon.record.documents import Document, Excerpt, Passage
-from canon.text.markup import mapped
+from canon.text.markup import TYPOGRAPHY, mapped
 
-_PLAIN = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----", "\u00ad\u200b\ufeff*`{}")
+_PLAIN = TYPOGRAPHY | str.maketrans("‚„–—−", "'\"---", "\u00ad\u200b\ufeff*`{}")
 
 
 def find_quote(passage: Excerpt, quote: str) -> Excerpt | None:
