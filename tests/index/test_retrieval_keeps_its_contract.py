@@ -76,6 +76,12 @@ def test_the_score_is_bm25_of_the_sentence_and_of_its_paragraph(search):
     assert hit.score == pytest.approx(sentence + paragraph, abs=1e-6)
 
 
+@pytest.mark.parametrize("name", ["Zephyr 12.txt", "Zephyr #12.txt", "Zephyr"])
+def test_a_file_is_found_by_its_name_and_a_record_is_not(search, name):
+    files = {name: "Rent is due.", "Alder.txt": "Rent is due.", "Zephyr.jsonl": '{"text": "Rent is due."}'}
+    assert [hit.passage.document.source for hit in search("Zephyr", files)] == [name]
+
+
 def test_ties_break_by_source_and_then_by_place(search):
     hits = search("rent", dict.fromkeys(["c.txt", "a.txt", "b.txt"], "Rent is due. Rent is due."), top_k=3)
     assert [place[:2] for place in places(hits)] == [("a.txt", 0), ("a.txt", 1), ("b.txt", 0)]

@@ -138,10 +138,12 @@ def test_nothing_to_read_is_an_error_that_says_why(folder, tmp_path):
         (".\\b\\b.md", ("b/b.md",)),
         ("*.txt", ("a.txt", "a[1].txt", "bb.txt")),
         ("*.jsonl", ("c.jsonl#1",)),
+        ("*.ndjson", ("d.ndjson#1",)),
     ],
 )
 def test_a_scope_is_a_source_a_container_or_a_glob(folder, scope, sources):
-    assert scan(folder(THREE | {"a[1].txt": "One.", "bb.txt": "Two."})).matching(scope) == sources
+    files = THREE | {"a[1].txt": "One.", "bb.txt": "Two.", "d.ndjson": THREE["c.jsonl"]}
+    assert scan(folder(files)).matching(scope) == sources
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,13 @@ def test_what_a_sheet_hides_or_strikes_is_left_out_and_named(read):
     ]
 
 
+def test_an_escaped_character_in_the_result_of_a_formula_is_read_as_itself(rows):
+    def join(sheet, style):
+        sheet.write_formula("B2", '="Mill Lane"&CHAR(13)&"York"', None, "Mill Lane_x000D_York")
+
+    assert rows("a.xlsx", xlsx(A=[["Name", "Address"], ["Ann"]], then=join)) == ["Name: Ann | Address: Mill Lane York"]
+
+
 def test_merged_cells_and_a_header_of_two_rows(rows):
     def merge(sheet, style):
         for cells, text in {"C1:D1": "2024", "E1:F1": "2025", "A3:A4": "North"}.items():

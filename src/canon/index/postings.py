@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from canon.index.windows import file_words
 from canon.record.documents import BlockKind, Document
 from canon.text.words import terms
 
 Array = NDArray[Any]
-REVISION = 1
+REVISION = 2
 """Raise it whenever the same documents would give other arrays."""
 _PARAGRAPH_SENTENCES = 12
 
@@ -72,7 +73,7 @@ def build(documents: Sequence[Document], language: str) -> Postings:
     is_heading: list[bool] = []
     for document in documents:
         outline = document.outline
-        about = numbers.of(outline.title or _file_words(outline.source))
+        about = numbers.of(outline.title or file_words(outline.source))
         for block in outline.blocks:
             lead_in = numbers.of(" ".join(map(document.slice, block.lead_in)))
             context = about + numbers.of(" ".join(map(document.slice, block.headings))) + lead_in
@@ -112,10 +113,6 @@ class _TermNumbers(dict[str, list[int]]):
 @lru_cache(maxsize=100_000)
 def _hashes(chunk: str, language: str) -> tuple[int, ...]:
     return tuple(map(term_hash, terms(chunk, language)))
-
-
-def _file_words(source: str) -> str:
-    return source.rpartition(".")[0] if "#" not in source else ""
 
 
 def _runs(sentences: list[list[int]]) -> Iterable[list[list[int]]]:

@@ -4,20 +4,17 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from canon.core.canonical import sha256
 from canon.core.progress import Progress
 from canon.index.postings import REVISION, Array, Postings, build
+from canon.index.windows import Window
 from canon.ingest import cache
 from canon.ingest.dataset import Dataset
 from canon.ingest.parallel import spread
 from canon.ingest.versions import extractor_versions
-
-if TYPE_CHECKING:
-    from canon.index.windows import Window
 
 _MEAN_SHARD_BYTES = 2_000_000
 _WORTH_CACHING_BYTES = 20_000
@@ -30,7 +27,7 @@ class Shard:
     postings: Postings
     size: int
     """In bytes of text."""
-    windows: dict[int, list[tuple["Window", Array]]] = field(default_factory=dict)
+    windows: dict[int, list[tuple[Window, Array]]] = field(default_factory=dict)
     """By their size, each with its passages' numbers. Filled in by the first search that embeds everything."""
 
     @cached_property

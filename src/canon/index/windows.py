@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from canon.core.records import Span
 from canon.record.documents import BlockKind, Document, Excerpt, Passage
+from canon.record.scopes import file_of
 from canon.text.markup import mapped, plain
 
 _SUBJECT_PART_CHARS = 80
@@ -120,9 +121,11 @@ def window_of(passage: Passage, size: int) -> Window:
     return found[min(place, len(found) - 1)]
 
 
+@lru_cache(maxsize=1024)
 def file_words(source: str) -> str:
     """The words of a file's path. A record of a JSONL file has none."""
-    return "" if "#" in source else re.sub(r"[-_/]+", " ", PurePosixPath(source).with_suffix("").as_posix())
+    is_record = file_of(source) != source
+    return "" if is_record else re.sub(r"[-_/]+", " ", PurePosixPath(source).with_suffix("").as_posix())
 
 
 def _heads(passage: Passage, headings: set[tuple[int, int]]) -> bool:

@@ -35,7 +35,7 @@ _STAGES = {
     "image": (3, "pillow", "rapidocr"),
     "docx": (2, "lxml"),
     "csv": (4, "chardet"),
-    "xlsx": (4, "lxml"),
+    "xlsx": (5, "lxml"),
     "xls": (2, "xlrd"),
     "pptx": (1, "lxml"),
     "odt": (1, "firecrawl-anydoc", "lxml"),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from canon.core.errors import ContractError
 
-_RECORD = re.compile(r"(?<=\.jsonl)#.*", re.IGNORECASE | re.DOTALL)
+_RECORD = re.compile(r"(\.jsonl|\.ndjson)#.*", re.IGNORECASE | re.DOTALL)
 
 
 def in_scope(scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
@@ -22,7 +22,12 @@ def in_scope(scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
     if found := _starting(path + "#", sources) or _starting(path.rstrip("/") + "/", sources):
         return found
     matches = glob_matcher((path,))
-    return tuple(source for source in sources if matches(source) or matches(_RECORD.sub("", source)))
+    return tuple(source for source in sources if matches(source) or matches(file_of(source)))
+
+
+def file_of(source: str) -> str:
+    """The source itself, unless it is a record of a JSONL file. Any other file may have a # in its name."""
+    return _RECORD.sub(r"\1", source)
 
 
 def as_path(scope: str) -> str:

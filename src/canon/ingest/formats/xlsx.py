@@ -113,8 +113,10 @@ def _value(cell: Element, strings: list[list[Piece]], is_uncalculated: bool) -> 
             return strings[int(stored)]
         case "b":
             return [Piece("TRUE" if stored in TRUE else "FALSE")]
-        case "str" | "e" | "d":
-            return [Piece(stored.removesuffix("Z").removesuffix("T00:00:00") if kind == "d" else stored)]
+        case "str" | "e":
+            return [Piece(_unescaped(stored))]
+        case "d":
+            return [Piece(stored.removesuffix("Z").removesuffix("T00:00:00"))]
     return float(stored)
 
 

@@ -1,13 +1,12 @@
 """How much of a question's wording a text holds, in any language."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import Self
 
+from canon.index.windows import file_words
 from canon.record.documents import Passage
 from canon.text.words import language_of, stemmer, words
 
@@ -85,13 +84,8 @@ class Keywords:
 
 def subject(passage: Passage) -> str:
     """What the passage stands under: its title or else its file's name, and its headings."""
-    named = "" if passage.document.outline.title else _file_name(passage.document.source)
+    named = "" if passage.document.outline.title else file_words(passage.document.source)
     return " > ".join(filter(None, [named, passage.heading]))
-
-
-@lru_cache(maxsize=1024)
-def _file_name(source: str) -> str:
-    return "" if "#" in source else re.sub(r"[-_/]+", " ", PurePosixPath(source).with_suffix("").as_posix())
 
 
 @lru_cache(maxsize=4096)
