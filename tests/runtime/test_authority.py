@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.flows import NOTICE, OUTSIDE_WORLD, RENT, answer, events, intent, write_documents, write_flow, write_steps
+from tests.interfaces.spreadsheet.sheets import Book
 
 STEPS = """
     from pathlib import Path
@@ -132,6 +133,8 @@ def test_a_tolerated_exhaustion_is_recorded_unless_determinism_is_strict(canon, 
         "verdict"
     ]
     assert verdict == ("acceptable" if certifiable else "non_certifiable")
+    canon("report", "latest", "--out", "r.xlsx", exits=0)
+    assert ("can never be certified" in str(Book().summary())) is not certifiable
     assert canon("run", *arguments, "--strict-determinism", "--json", exits=1).error_code == "entropy_exhausted"
 
 

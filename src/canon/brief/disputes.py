@@ -18,9 +18,8 @@ def differ(ours: Passage, theirs: Passage) -> bool:
     mine, yours = ([value for value in values(text) if isinstance(value, Date) or value.unit] for text in texts)
     matches = [{compare(value, other) for other in yours} - {Match.UNRELATED} for value in mine]
     echoes = [{compare(value, other) for other in mine} - {Match.UNRELATED} for value in yours]
-    return ({Match.DIFFERENT} in matches and {Match.DIFFERENT} in echoes) or (
-        opposed(texts[0], texts[1:]) and opposed(texts[1], texts[:1])
-    )
+    values_differ = {Match.DIFFERENT} in matches and {Match.DIFFERENT} in echoes
+    return values_differ or (opposed(texts[0], texts[1:]) and opposed(texts[1], texts[:1]))
 
 
 def _point(text: str, language: str) -> set[str]:

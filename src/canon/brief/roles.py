@@ -71,8 +71,6 @@ def summarize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> R
             summarizer.compose(part, draft, config.chat, config, context)
         elif part.unwritten:
             summarizer.extract(part)
-        else:
-            continue
         part.unwritten = False
     return RoleReport({"sentences": [_evidence(sentence) for sentence in draft.sentences], "repaired": repaired})
 
@@ -98,9 +96,8 @@ def judge(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleR
     """Is the work complete? A gap that no further search could fill is an open point, and no fault."""
     settled = [part.coverage if part.wider_queries(config) else 1 for part in draft.parts]
     quality, threshold = round(sum(settled) / len(settled), 4), config.pipeline.parameters.quality_threshold
-    return RoleReport(
-        {"threshold": threshold}, {"quality": quality}, Verdict.PASS if quality >= threshold else Verdict.VETO
-    )
+    verdict = Verdict.PASS if quality >= threshold else Verdict.VETO
+    return RoleReport({"threshold": threshold}, {"quality": quality}, verdict)
 
 
 def verify(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
@@ -117,9 +114,8 @@ def verify(draft: Draft, config: PipelineConfig, context: ReaderContext) -> Role
                     part.struck[sentence.written] = findings
     standing = len(draft.sentences)
     support = round(standing / (standing + draft.dropped), 4) if draft.dropped else 1
-    return RoleReport(
-        {"verified": standing, "struck": struck}, {"support": support}, Verdict.PASS if support else Verdict.VETO
-    )
+    verdict = Verdict.PASS if support else Verdict.VETO
+    return RoleReport({"verified": standing, "struck": struck}, {"support": support}, verdict)
 
 
 Act = Callable[[Draft, PipelineConfig, ReaderContext], RoleReport]

@@ -69,9 +69,8 @@ def weigh_document(document: Document, topic: Topic) -> list[WeighedPassage]:
     found, sections = [], set()
     for number, (passage, weight) in enumerate(zip(passages, weights, strict=True)):
         headings, worth = passage.block.headings, _worth(passage, topic)
-        opens = 0.4 / max(len(headings), 1) * (headings not in sections) + 0.1 * (
-            passage.span == passage.block.sentences[0]
-        )
+        opens_section, opens_block = headings not in sections, passage.span == passage.block.sentences[0]
+        opens = 0.4 / max(len(headings), 1) * opens_section + 0.1 * opens_block
         if worth >= 1:
             sections.add(headings)
         if headings and _BOILERPLATE.search(document.slice(headings[-1])):

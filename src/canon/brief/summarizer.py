@@ -55,9 +55,8 @@ def _sentences(reply: ModelReply, offer: ShownPassages, draft: Draft, config: Pi
         quotes, defects = offer.anchor(said)
         statement = " ".join(said.statement.split())
         wording = weigh(statement, quotes, draft.goal, *limits)
-        sentence = Sentence(
-            Proposal(statement, quotes, wording.held, defects=defects + wording.findings), written=number
-        )
+        proposal = Proposal(statement, quotes, wording.held, defects=defects + wording.findings)
+        sentence = Sentence(proposal, written=number)
         if config.strategy == "extractive" and quotes and not defects:
             sentence = quoted(sentence.passages[0])
         sentences.append(sentence)

@@ -39,8 +39,10 @@ class Scored:
         status, needed = self.conclusion.status, self.case.sources_needed
         if status in (Status.REJECTED, Status.FAILED):
             return status.value
+        if self.decidable and not self.decided:
+            return "missed"
         if status != self.case.expect:
-            return "missed" if not self.decided else "wrong_status" if self.decidable else "false_answer"
+            return "wrong_status" if self.decidable else "false_answer"
         leading = self.conclusion.cited[: 3 if needed > 1 else 1]
         reached = {citation.source for citation in leading if self.is_gold(citation)}
         return "wrong_evidence" if self.decidable and len(reached) < needed else None

@@ -104,7 +104,7 @@ def _try(case: GoldCase, reader: Reader, library: Library, gate: LoneGate) -> _T
     record.output = concluded.output
     scored = Scored(case, concluded.output.conclusion, record.wording(gate.blobs))
     problems = [f"{found.check}: {found.detail}" for found in concluded.findings if found.outcome is Outcome.FAILED]
-    retrieved = concluded.output.evidence[: concluded.submission.notes["retrieved"] if concluded.submission else 0]
+    retrieved = concluded.output.evidence[: concluded.submission.notes["retrieved"]] if concluded.submission else ()
     rank = next((rank for rank, place in enumerate(retrieved, 1) if scored.is_gold(place)), None)
     return _Trial(scored, problems, rank, record.receipts)
 

@@ -50,10 +50,8 @@ class GoldCase(Record):
             raise ValueError("give either a question or a statement")
         if self.expect not in _EXPECTATIONS[self.job]:
             raise ValueError(f"expect one of: {', '.join(_EXPECTATIONS[self.job])}")
-        if (
-            self.expect is not Status.INSUFFICIENT
-            and len({gold.source for gold in self.evidence}) < self.sources_needed
-        ):
+        sources = {gold.source for gold in self.evidence}
+        if self.expect is not Status.INSUFFICIENT and len(sources) < self.sources_needed:
             raise ValueError(f"give the evidence, from at least {self.sources_needed} source(s)")
         return self
 
@@ -107,9 +105,8 @@ def _placed(gold: Gold, dataset: Dataset) -> Gold:
     text = dataset.document(gold.source).text
     if gold.span:
         if not 0 <= gold.span[0] < min(gold.span[1], len(text)):
-            raise ContractError(
-                "bad_suite", f"{list(gold.span)} is no range of the {len(text)} bytes of {gold.source}."
-            )
+            message = f"{list(gold.span)} is no range of the {len(text)} bytes of {gold.source}."
+            raise ContractError("bad_suite", message)
         return gold
     quote = gold.quote.encode() if gold.quote else text
     if (count := text.count(quote)) != 1:

@@ -34,10 +34,9 @@ def mcp_server(base: AskRequest, options: Options) -> MCPServer:
 
     def run(job: ReadingKind, texts: list[str], scope: str | None) -> Run:
         request = replace(base, job=job)
+        typed = [{request.column: text, "scope": scope} for text in texts]
         with _as_tool_error():
-            done = Run.of(
-                inquire(replace(request, typed=[{request.column: t, "scope": scope} for t in texts]), options)
-            )
+            done = Run.of(inquire(replace(request, typed=typed), options))
         if done.status is not RunStatus.COMPLETED:
             raise ToolError(f"The run is {done.status}. {done.model_dump_json()}")
         return done

@@ -74,8 +74,8 @@ def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ..
             name = name if name.isidentifier() and name not in functions else key
             functions[name], given[key] = function, prefix + name
     options = Options(db_path, steps=functions, **how)
-    file = Path(items) if isinstance(items, os.PathLike) else None
-    first = () if isinstance(items, os.PathLike) else (items,) if isinstance(items, str | Mapping) else items
+    file, items = (Path(items), ()) if isinstance(items, os.PathLike) else (None, items)
+    first = (items,) if isinstance(items, str | Mapping) else items
     given["column_name"] = given.pop("column", None)
     request = AskRequest(job, Path(docs), [*first, *more], file, **given).without()
     for warning in request.question_file.warnings:

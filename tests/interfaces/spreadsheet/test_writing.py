@@ -1,5 +1,6 @@
 import datetime
 import errno
+import gc
 import zipfile
 from pathlib import Path
 
@@ -106,6 +107,7 @@ def test_any_text_fits_a_cell(text, length):
     assert fitted(cell) == cell
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("failing", ["zipfile.ZipFile.write", "pathlib.Path.write_bytes"])
 def test_a_full_disk_is_a_clear_error_and_leaves_the_earlier_file(ask, canon, monkeypatch, failing):
     def full(*_, **__):
@@ -116,6 +118,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_the_earlier_file(ask, canon, mo
     monkeypatch.setattr(failing, full)
     assert "Cannot write r.xlsx: No space left" in canon("report", "latest", "--out", "r.xlsx", exits=1).err
     assert {path: path.read_bytes() for path in Path().glob("*.*") if path.is_file()} == earlier
+    gc.collect()  # XlsxWriter leaves its archive open, whose finaliser would otherwise fail inside some later test.
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def run(
     ] = None,
     base_url: terminal.BaseUrl = None,
     config: Annotated[Path | None, typer.Option(help="A YAML configuration.")] = None,
-    out: Annotated[Path | None, typer.Option(help="A folder for the brief and its record.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="A folder for the brief and its record.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input, and stop.")] = False,
     replay: Annotated[Path | None, typer.Option(help="An earlier run's trace, to compare this run with.")] = None,
     as_json: terminal.AsJson = False,
@@ -43,7 +43,8 @@ def run(
         with terminal.progress_bar() as progress:
             plan = agent_run.preview(docs, resolved, out, progress)
         lines = (f"{key}: {plan[key]}" for key in plan if plan[key] and key not in ("config", "dry_run"))
-        return terminal.print_json(plan) if as_json else terminal.say("A dry run: nothing was sent or written.", *lines)
+        terminal.tell(as_json, plan, "A dry run: nothing was sent or written.", *lines)
+        return
 
     with terminal.progress_bar() as progress:
         done = agent_run.run_agent(docs, resolved, out, progress)
@@ -52,19 +53,18 @@ def run(
         terminal.warn(warning.strip())
     if goal and not (done.dataset or earlier):
         terminal.warn("A brief from reason runs holds all their results. The goal is recorded, and selects nothing.")
-    differences = agent_replay.compare(earlier, done.run) if earlier else None
+    differences = agent_replay.compare(earlier, done.run) if earlier else []
     problem = done.problem
     if as_json:
         extras = {"out": out, "skipped": skipped, **(_comparison(differences) if earlier else {})}
         failure = {"error": {"code": problem.code, "message": problem.message}} if problem else {}
         terminal.print_json(final_result(done.run) | extras | failure)
     else:
-        terminal.say(brief_text(done.run))
-        if differences is not None:
-            _show(differences)
+        terminal.say(brief_text(done.run), *(_lines(differences) if earlier else ()))
     if problem:
         terminal.warn(f"{problem.message} [{problem.code}]", "Error", "bold red")
-    raise typer.Exit(problem.exit_code if problem else _MISMATCH if differences else 0)
+        raise typer.Exit(problem.exit_code)
+    raise typer.Exit(_MISMATCH if differences else 0)
 
 
 @app.command("replay")
@@ -77,16 +77,13 @@ def replay_run(
 
     record = read_record(trace)
     differences = replay_agent(record)
-    if as_json:
-        terminal.print_json({"run_id": record.trace.run_id, **_comparison(differences)})
-    else:
-        _show(differences)
+    terminal.tell(as_json, {"run_id": record.trace.run_id, **_comparison(differences)}, *_lines(differences))
     raise typer.Exit(_MISMATCH if differences else 0)
 
 
-def _comparison(differences: list[str] | None) -> dict[str, object]:
+def _comparison(differences: list[str]) -> dict[str, object]:
     return {"replay": "MISMATCH" if differences else "MATCH", "differences": differences}
 
 
-def _show(differences: list[str]) -> None:
-    terminal.say("MISMATCH" if differences else "MATCH", *(f"- {difference}" for difference in differences))
+def _lines(differences: list[str]) -> list[str]:
+    return ["MISMATCH" if differences else "MATCH", *(f"- {difference}" for difference in differences)]

@@ -28,7 +28,7 @@ MinConfidence = Annotated[
 
 def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
     """`ask` and `check` differ in their job, and in what they call their input."""
-    lists = ", or a ready list: nda, supplier-contract or privacy-notice" * (job == "answer")
+    lists = ", or a ready list: nda, supplier-contract or privacy-notice" if job == "answer" else ""
 
     def command(
         docs: Docs,
@@ -41,7 +41,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
         learn_from: Annotated[
-            str | None, typer.Option(metavar="RUN", help="Take the quotes accepted or given in that run as examples.")
+            str | None, typer.Option(help="Take the quotes accepted or given in that run as examples.")
         ] = None,
         out: Out = None,
         policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
@@ -114,7 +114,7 @@ def init(
         Path | None, typer.Option(help="A file of statements to check, in place of questions.")
     ] = None,
     column_name: ColumnName = None,
-    out: Annotated[Path, typer.Option(help="The folder for flow.json and policy.json.")] = Path(),
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder for flow.json and policy.json.")] = Path(),
     reader: Annotated[str | None, typer.Option(help="As for ask. By default local, or lexical for a summary.")] = None,
     each: Each = False,
     each_folder: EachFolder = False,
@@ -152,7 +152,5 @@ def init(
         terminal.warn(warning)
     with working(db_path, tenant_id) as options:
         flow, policy = init_flow(request, out, options, force=force)
-    if as_json:
-        terminal.print_json({"manifest": flow, "policy": policy})
-    else:
-        terminal.say(f"Wrote {flow} and {policy}.", f"Next: {command_line('canon', 'run', flow, '--policy', policy)}")
+    to_run = command_line("canon", "run", flow, "--policy", policy)
+    terminal.tell(as_json, {"manifest": flow, "policy": policy}, f"Wrote {flow} and {policy}.", f"Next: {to_run}")

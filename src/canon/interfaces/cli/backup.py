@@ -7,9 +7,8 @@ import typer
 
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.inspect import finish_validation
-from canon.interfaces.cli.terminal import AsJson, DbPath
-
-_NAMED = 10
+from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.terminal import AsJson, DbPath, listed
 
 
 def backup(
@@ -19,10 +18,9 @@ def backup(
 ) -> None:
     """Copy the whole store, also while runs go on, and validate the copy."""
     from canon.app.backup import back_up
-    from canon.app.options import Options
 
-    with terminal.progress_bar() as progress:
-        made = back_up(folder, Options(db_path, progress=progress))
+    with working(db_path, None) as options:
+        made = back_up(folder, options)
     if not as_json:
         terminal.say(f"Copied the store to {made.path}.")
     finish_validation(made.validation, as_json, path=made.path)
@@ -35,23 +33,17 @@ def restore(
 ) -> None:
     """Put a backup in the store's place. The store as it was is set aside."""
     from canon.app import backup
-    from canon.app.options import Options
 
-    with terminal.progress_bar() as progress:
-        restored = backup.restore(folder, Options(db_path, progress=progress))
+    with working(db_path, None) as options:
+        restored = backup.restore(folder, options)
     if as_json:
         terminal.print_json(restored)
         return
     terminal.say(f"Restored the store from {folder} (finished runs: {restored.runs:,}).")
-    for run_ids, sentence in (
-        (restored.dropped, "Left out, since they ended or went on after the backup"),
-        (
-            restored.from_backup,
-            "Unfinished, as at the backup. Before you continue one, see that it has not acted since",
-        ),
-    ):
-        if run_ids:
-            more = f", and {len(run_ids) - _NAMED:,} more" if len(run_ids) > _NAMED else ""
-            terminal.say(f"{sentence}: {', '.join(run_ids[:_NAMED])}{more}.")
+    if restored.dropped:
+        terminal.say(f"Left out, since they ended or went on after the backup: {listed(restored.dropped)}.")
+    if restored.from_backup:
+        advice = "Before you continue one, see that it has not acted since"
+        terminal.say(f"Unfinished, as at the backup. {advice}: {listed(restored.from_backup)}.")
     if restored.set_aside:
         terminal.say(f"The store as it was, with any later runs and decisions, is in {restored.set_aside}.")

@@ -12,21 +12,16 @@ from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 
 def keygen(
-    out: Annotated[Path, typer.Option("--out", help="A name. NAME.key and NAME.pub are written.")],
+    out: Annotated[Path, typer.Option("--out", metavar="NAME", help="NAME.key and NAME.pub are written.")],
     as_json: AsJson = False,
 ) -> None:
     """Make a key pair for signing bundles."""
     from canon.app import keys
 
     pair = keys.keygen(out)
-    if as_json:
-        terminal.print_json(pair)
-    else:
-        terminal.say(
-            f"Wrote {pair.private_key}, which signs. Keep it secret.",
-            f"Wrote {pair.public_key}, which verifies. Give it to others, apart from any bundle.",
-            f"Key: {pair.key_id}",
-        )
+    private = f"Wrote {pair.private_key}, which signs. Keep it secret."
+    public = f"Wrote {pair.public_key}, which verifies. Give it to others, apart from any bundle."
+    terminal.tell(as_json, pair, private, public, f"Key: {pair.key_id}")
 
 
 def export(

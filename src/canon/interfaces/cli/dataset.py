@@ -2,16 +2,13 @@
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from canon.index.contract import Contract, Mode
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson, Docs, Exclude, Include
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer(help="dataset scan, text, search: see what is read in a folder, and what a search finds.")
 
@@ -69,7 +66,7 @@ def text(
 def search(
     docs: Docs,
     query: Annotated[str, typer.Argument(help="Words, or a question.")],
-    mode: Annotated[Mode, typer.Option(help="By words, by meaning, or by both.")] = Mode.LEXICAL,
+    mode: Annotated[Mode, typer.Option(help="lexical (by words), dense (by meaning) or hybrid.")] = Mode.LEXICAL,
     top_k: Annotated[int, typer.Option(min=1, max=1000, help="How many passages at most.")] = 5,
     scope: Annotated[str | None, typer.Option(help="A source, a folder or a glob to search in.")] = None,
     include: Include = None,
@@ -77,16 +74,16 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Show the best passages for a query, and why each ranked."""
-    from canon.app import dataset_preview as use
+    from canon.app import dataset_preview as preview
     from canon.interfaces.cli.show_result import citation_view
 
     with terminal.progress_bar() as progress:
-        dataset = use.open_dataset(docs, include, exclude, progress)
-        found = use.search(dataset, query, Contract(mode=mode, top_k=top_k), scope, progress)
+        dataset = preview.open_dataset(docs, include, exclude, progress)
+        found = preview.search(dataset, query, Contract(mode=mode, top_k=top_k), scope, progress)
     if as_json:
         passages = [passage.to_json() for passage in found]
         terminal.print_json(
-            {"dataset_hash": dataset.hash, "mode": mode, "passages": passages, **use.omissions(dataset)}
+            {"dataset_hash": dataset.hash, "mode": mode, "passages": passages, **preview.omissions(dataset)}
         )
         return
     for passage in found:

@@ -18,10 +18,10 @@ _LISTED = 20
 
 def erase(
     dataset_id: Annotated[str, typer.Argument(help="The dataset: as a rule, the name of its folder.")],
-    by: Annotated[str, typer.Option("--by", metavar="NAME", help="Who erases.")],
+    by: Annotated[str, typer.Option(help="Who erases.")],
     reason: Annotated[str, typer.Option(help="Why. The ledger keeps it for good.")],
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Documents, folders or globs. By default all.")
+        list[str] | None, typer.Argument(metavar="SOURCE", help="Documents, folders or globs. By default all.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     db_path: DbPath = None,
@@ -40,10 +40,8 @@ def erase(
             raise ContractError("not_confirmed", "Nothing was erased. To erase without being asked, add --yes.")
 
     plan = erase(dataset_id, sources or (), by, reason, Options(db_path, tenant_id), confirm)
-    if as_json:
-        terminal.print_json({"erased": True, **plan.model_dump(mode="json", exclude={"is_done"})})
-    else:
-        terminal.say("It was erased before." if plan.is_done else "Erased. The ledger says by whom, when and why.")
+    said = "It was erased before." if plan.is_done else "Erased. The ledger says by whom, when and why."
+    terminal.tell(as_json, {"erased": True, **plan.model_dump(mode="json", exclude={"is_done"})}, said)
 
 
 def _agrees() -> bool:

@@ -81,7 +81,8 @@ def explain_failure(run_id: RunId, db_path: DbPath = None, tenant_id: Tenant = N
     from canon.interfaces.cli.show_record import show_failure
 
     explained = explanation.explain_failure(open_store(db_path, tenant_id).open(run_id))
-    (terminal.print_json if as_json else show_failure)(explained)
+    show = terminal.print_json if as_json else show_failure
+    show(explained)
 
 
 def explain_claim(
@@ -95,7 +96,8 @@ def explain_claim(
     from canon.interfaces.cli.show_record import show_claim
 
     explained = explanation.explain_claim(open_store(db_path, tenant_id), claim_id)
-    (terminal.print_json if as_json else show_claim)(explained)
+    show = terminal.print_json if as_json else show_claim
+    show(explained)
 
 
 def report(
@@ -126,10 +128,7 @@ def report(
     else:
         with replacing(out) as draft:
             draft.write_bytes(render(run, store.original_of(run)).encode())
-    if as_json:
-        terminal.print_json({"run_id": run.run_id, "out": out})
-    else:
-        terminal.say(f"Wrote the report of run {run.run_id} to {out}")
+    terminal.tell(as_json, {"run_id": run.run_id, "out": out}, f"Wrote the report of run {run.run_id} to {out}")
 
 
 def validate_db(

@@ -75,13 +75,28 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Serve": {"serve": serve.serve, "mcp": serve.mcp},
 }
 
+_OPTIONS_BY_VALUE = {
+    "FILE": "config db-path key out plan policy questionnaire questions replay spec statements steps tokens trace",
+    "FOLDER": "against artifacts-dir data-root",
+    "NAME": "by column dataset-id preset retriever tenant-id",
+    "TEXT": "answer goal note quote reason",
+    "N": "limit min-confidence port seed top-k workers",
+    "GLOB": "exclude include",
+    "RUN": "learn-from run-id",
+    "URL": "base-url",
+    "ADDRESS": "cluster",
+}
+"""What the help calls an option's value. That of any other option is called as the option is."""
+_VALUES = {option: value for value, options in _OPTIONS_BY_VALUE.items() for option in options.split()}
+_SETTINGS: dict[str, Any] = {"help_option_names": ["--help", "-h"]}
+
 
 class _InTableOrder(typer.core.TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return [name for commands in _COMMANDS.values() for name in commands]
 
 
-app = typer.Typer(cls=_InTableOrder, add_completion=False, context_settings={"help_option_names": ["--help", "-h"]})
+app = typer.Typer(cls=_InTableOrder, add_completion=False, context_settings=_SETTINGS)
 for _job, _commands in _COMMANDS.items():
     for _name, _command in _commands.items():
         if isinstance(_command, typer.Typer):
@@ -107,9 +122,8 @@ def invoke(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
         return _root_command().main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "canon")
-        return _report(
-            ContractError("bad_usage", f"{error.format_message().removesuffix('.')}. See: {command} --help"), arguments
-        )
+        message = f"{error.format_message().removesuffix('.')}. See: {command} --help"
+        return _report(ContractError("bad_usage", message), arguments)
     except CanonError as error:
         return _report(error, arguments)
     except OSError as error:
@@ -124,10 +138,16 @@ def _root_command() -> Any:
 
 
 def _spell_values(command: Any) -> None:
-    """Typer's help would show Python types, as if a flag took a `<bool>` and a repeatable option a list."""
-    for option in command.params:
-        if isinstance(option, typer.core.TyperOption) and option.metavar is None:
-            option.metavar = "" if option.is_flag else "<str>..." if option.multiple else None
+    """Typer's help would show Python's types, where a person looks for FILE, NAME or N."""
+    for param in command.get_params(typer.Context(command, **_SETTINGS)):
+        if isinstance(param, typer.core.TyperArgument):
+            param.metavar = (param.metavar or param.name).upper()
+            vars(param)["display_type_rich"] = lambda ctx: None
+        elif param.is_flag:
+            param.metavar = ""
+        elif param.metavar is None:
+            name = param.opts[0].removeprefix("--")
+            param.metavar = _VALUES.get(name, name.upper()) + ("..." if param.multiple else "")
     for inner in getattr(command, "commands", {}).values():
         _spell_values(inner)
 

@@ -20,7 +20,5 @@ def pull(
     wanted += catalog.MULTILINGUAL.items() if multilingual else ()
     with terminal.progress_bar() as progress:
         pulled = [{"role": role, **model.to_json(), "path": hub.pull(model, progress)} for role, model in wanted]
-    if as_json:
-        terminal.print_json({"models": pulled})
-    else:
-        terminal.say(*(f"{role:<8} {model.name}" for role, model in wanted), "All are ready for use offline.")
+    lines = (f"{role:<8} {model.name}" for role, model in wanted)
+    terminal.tell(as_json, {"models": pulled}, *lines, "All are ready for use offline.")

@@ -1,5 +1,6 @@
 """`canon reason`: the engine by itself, with a directory for its record."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -83,7 +84,9 @@ def verify(
     plan: Annotated[Path | None, typer.Option(help="By default, the run directory's plan.json.")] = None,
     mode: Annotated[
         Literal["strict", "audit", "permissive"],
-        typer.Option(help="What could not be checked is an error, a warning, or left out."),
+        typer.Option(
+            help="What could not be checked is an error (strict), a warning (audit), or left out (permissive)."
+        ),
     ] = "strict",
     fail_on_verify: FailOnVerify = None,
     as_json: terminal.AsJson = False,
@@ -125,7 +128,7 @@ def replay(
 
 
 @app.command("eval")
-def evaluate(
+def evaluate_reader(
     suite: Annotated[
         str, typer.Option(help="'small', or a folder with docs/ and cases.jsonl, or with problems.jsonl.")
     ] = "small",
@@ -140,11 +143,9 @@ def evaluate(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Score a reader against gold answers, and show what each --min-confidence would give."""
-    from functools import partial
-
     from canon.compat.reason.problem_suite import evaluate_problems, find_problems
     from canon.compat.reason.run import run_problem
-    from canon.evaluation import run as reason_eval
+    from canon.evaluation.run import evaluate
     from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
     from canon.readers.interface import ReadingKind
     from canon.readers.registry import choose
@@ -156,7 +157,7 @@ def evaluate(
             run = partial(run_problem, artifacts_dir=artifacts_dir, preset=preset, seed=seed, functions=functions)
             done = evaluate_problems(problems, reader_for, run, artifacts_dir, progress, preset=preset, seed=seed)
         else:
-            done = reason_eval.evaluate(
+            done = evaluate(
                 suite, reader_for, artifacts_dir, preset=preset, seed=seed, progress=progress, functions=functions
             )
             warn_of_documents(done.dataset)

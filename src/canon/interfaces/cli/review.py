@@ -1,6 +1,7 @@
 """`review`: accepting, correcting and signing results."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,12 +9,13 @@ import typer
 
 from canon.core.errors import ContractError
 from canon.interfaces.cli import terminal
+from canon.interfaces.cli.inspect import open_store
 from canon.interfaces.cli.run_options import Out, working, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
-app = typer.Typer(help="review accept, correct, import, sign, show: put results right, and sign them.")
+app = typer.Typer(help="review accept, correct, confirm, import, sign, show: put results right, and sign them.")
 
-By = Annotated[str, typer.Option("--by", metavar="NAME", help="Who decides.")]
+By = Annotated[str, typer.Option("--by", help="Who decides.")]
 Note = Annotated[str, typer.Option("--note", help="Why, or anything else to keep with it.")]
 ResultId = Annotated[str, typer.Argument(metavar="ID", help="The result's id, such as q1.")]
 Scope = Annotated[str | None, typer.Option("--scope", help="Its document or folder, where the id has several results.")]
@@ -43,7 +45,7 @@ def _verb(verb: str, summary: str) -> Callable[..., None]:
 @app.command()
 def show(
     run_id: RunId,
-    result_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="One result, with all its decisions.")] = None,
+    result_id: Annotated[str | None, typer.Argument(metavar="ID", help="One result, with all its decisions.")] = None,
     scope: Annotated[str | None, typer.Option("--scope", help="Only the results of this document or folder.")] = None,
     state: Annotated[
         list[str] | None, typer.Option("--state", help="Only those that are open, accepted, corrected or stale.")
@@ -54,7 +56,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show who has decided what, what is left to do, and who has signed."""
-    from canon.app.options import Options
     from canon.interfaces.cli import show_review
     from canon.record.review import ReviewState
     from canon.review.choices import StepFinder
@@ -62,7 +63,7 @@ def show(
 
     if strangers := set(state or ()) - set(ReviewState):
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
-    store = Options(db_path, tenant_id).store()
+    store = open_store(db_path, tenant_id)
     run = store.open(run_id) if out else store.skim(run_id)
     steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
     write_out(run, out)
@@ -77,7 +78,10 @@ def show(
         head = {"run_id": run.run_id, "status": run.summary.status, "results": found, "review": reviewed.summary}
         terminal.print_json(head | ({} if earlier is None else {"decisions": earlier}))
         return
-    show_review.show_results(found) if earlier is None else show_review.show_one(list(found), earlier)
+    if earlier is None:
+        show_review.show_results(found)
+    else:
+        show_review.show_one(list(found), earlier)
     show_review.show_summary(reviewed.summary(), run.run_id)
 
 
@@ -104,9 +108,11 @@ def correct(
 ) -> None:
     """Give another answer or status, with quotes that show it."""
     texts, sources = quote or [], source or []
-    if len(sources) not in (0, len(texts), min(len(texts), 1)):
+    if len(sources) == 1 and texts:
+        sources = sources * len(texts)
+    if sources and len(sources) != len(texts):
         raise ContractError("bad_usage", "--source names a quote's document. Give one for all quotes, or one for each.")
-    quotes = [{"text": text, "source": sources[n % len(sources)] if sources else None} for n, text in enumerate(texts)]
+    quotes = [{"text": text, "source": document} for text, document in zip_longest(texts, sources)]
     choice = {"verb": "correct", "id": result_id, "scope": scope, "note": note, "replaces": replaces}
     word = {"answer": answer, "status": status and status.strip().lower(), "quotes": quotes}
     _decide(run_id, choice | word, by, db_path, tenant_id, as_json)
@@ -144,7 +150,7 @@ def import_file(
 @app.command()
 def sign(
     run_id: RunId,
-    by: Annotated[str, typer.Option("--by", metavar="NAME", help="Who signs.")],
+    by: Annotated[str, typer.Option("--by", help="Who signs.")],
     note: Note = "",
     digest: Annotated[str | None, typer.Option(help="Refuse unless the review still has this digest.")] = None,
     db_path: DbPath = None,

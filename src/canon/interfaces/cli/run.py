@@ -172,11 +172,8 @@ def replay(
     if as_json:
         terminal.print_json(replay_json(done))
     else:
-        terminal.say(
-            f"run_id={done.run.run_id}",
-            f"Replayed run {done.original.run_id}; the replay is {done.run.summary.status}.",
-            "",
-        )
+        terminal.say(f"run_id={done.run.run_id}")
+        terminal.say(f"Replayed run {done.original.run_id}; the replay is {done.run.summary.status}.", "")
         show_comparison(done.comparison)
     show_notices(done.run)
     raise typer.Exit(2 if done.comparison.diff else 0)

@@ -44,9 +44,7 @@ def serve(
         root = server.access.root
 
         def ready() -> None:
-            terminal.print_json({"url": url, "data_root": root}) if as_json else terminal.say(
-                f"Serving {root} at {url}"
-            )
+            terminal.tell(as_json, {"url": url, "data_root": root}, f"Serving {root} at {url}")
             if open_page:  # Some browsers do not return until they are closed.
                 here = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
                 threading.Thread(target=webbrowser.open, args=(here,), daemon=True).start()
@@ -78,9 +76,9 @@ def mcp(
     from canon.interfaces.mcp import mcp_server
     from canon.readers.interface import ReadingKind
 
-    globs = tuple(include or ()), tuple(exclude or ())
-    base = AskRequest(ReadingKind.ANSWER, docs, reader=reader, base_url=base_url, include=globs[0], exclude=globs[1])
-    base.chosen_reader()
+    only, without = tuple(include or ()), tuple(exclude or ())
+    base = AskRequest(ReadingKind.ANSWER, docs, reader=reader, base_url=base_url, include=only, exclude=without)
+    base.chosen_reader()  # A mistyped reader is refused at the start.
     if not docs.exists():
         raise ContractError("no_documents", f"There is nothing at {docs}. Give the full path of the documents.")
     mcp_server(base, Options(db_path, tenant_id)).run()

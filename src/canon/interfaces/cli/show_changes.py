@@ -1,6 +1,6 @@
 """Changed documents, and old text beside new with the changed words marked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -8,21 +8,16 @@ from rich.text import Text
 
 from canon.audit.impact.revision import DocumentChanges, ImpactState, QuoteChange
 from canon.interfaces.cli.show_result import indented, place
-from canon.interfaces.cli.terminal import plain
+from canon.interfaces.cli.terminal import listed, plain
 from canon.record.claims import Citation
 from canon.text.changed_words import ChangedWords, Pieces
 
-_NAMED = 20
 _OLD, _NEW = "bold red strike", "bold green underline"
 _ABSENT = {
     ImpactState.SOURCE_GONE: "The document is gone, or cannot be read.",
     ImpactState.CHANGED: "It no longer stands so.",
     ImpactState.NEW_EVIDENCE: "(removed)",
 }
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
 
 
 def documents_view(documents: DocumentChanges) -> list[Text]:
@@ -57,7 +52,6 @@ def words_view(words: ChangedWords) -> Text:
 
 
 def _quote(citation: Citation, pieces: Pieces | None, style: str) -> RenderableType:
-    marked = (
-        plain(text, style * is_changed) for text, is_changed in pieces or [(" ".join(citation.quote.split()), False)]
-    )
+    whole = [(" ".join(citation.quote.split()), False)]
+    marked = (plain(text, style if is_changed else "") for text, is_changed in pieces or whole)
     return Group(Text.assemble("“", *marked, "”"), indented(plain(place(citation), "dim")))

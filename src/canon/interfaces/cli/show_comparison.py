@@ -28,6 +28,7 @@ _MEANINGS = {
     "new_evidence": "new text that bears on a result",
     "non_certifiable": "the replay can never be certified",
 }
+_COLOURS = {ReplayVerdict.ACCEPTABLE: "green", ReplayVerdict.ACCEPTABLE_WITH_WARNINGS: "yellow"}
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -46,9 +47,7 @@ def show_comparison(comparison: Comparison) -> None:
         for key, difference in differences.items():
             meaning = _MEANINGS.get(key, f"expected {difference.expected}, observed {difference.observed}")
             say(Text.assemble((f"{label}: ", style), plain(f"{key} ({meaning})")))
-    style = {ReplayVerdict.ACCEPTABLE: "green", ReplayVerdict.ACCEPTABLE_WITH_WARNINGS: "yellow"}.get(
-        comparison.verdict, "red"
-    )
+    style = _COLOURS.get(comparison.verdict, "red")
     same = "" if comparison.diff or comparison.warnings else ". Nothing differs"
     say(Text.assemble("Verdict: ", (comparison.verdict, f"bold {style}"), f"{same}."))
 

@@ -9,9 +9,9 @@ from canon.app.impact import Impact
 from canon.audit.impact.results import Affected
 from canon.audit.impact.revision import ImpactState
 from canon.core.operating_system import command_line
-from canon.interfaces.cli.show_changes import differences_view, documents_view, listed
+from canon.interfaces.cli.show_changes import differences_view, documents_view
 from canon.interfaces.cli.show_result import indented
-from canon.interfaces.cli.terminal import plain, say, warn
+from canon.interfaces.cli.terminal import listed, plain, say, warn
 
 _MOST = 50
 _NAMED = 5
@@ -42,7 +42,7 @@ def show_impact(impact: Impact, docs: Path) -> None:
     for run_id in impact.outdated_runs[:_NAMED]:
         say(f"To ask again: canon replay --run-id {run_id[:8]} --against {command_line(docs)}")
     if skipped := impact.skipped:
-        named = ", ".join(f"{file.source} ({file.reason})" for file in skipped[:_NAMED])
+        named = listed([f"{file.source} ({file.reason})" for file in skipped], _NAMED)
         warn(f"Files that could not be read, and so were not looked at ({len(skipped):,}): {named}.")
 
 

@@ -13,13 +13,10 @@ def show_plan(plan: ExecutionPlan, policy: VerificationPolicy | None) -> None:
     for task in plan.tasks:
         needs = f", after {', '.join(task.needs)}" if task.needs else ""
         say("", plain(f"{task.agent}: {_describe(task)}{needs}", "bold"))
-        say(
-            *(
-                indented(plain(f"{s.id}  {s.text}" + (f"  (in {s.scope})" if s.scope else "")))
-                for s in task.subjects[:_LISTED]
-                if s.text
-            )
-        )
+        for subject in task.subjects[:_LISTED]:
+            if subject.text:
+                scope = f"  (in {subject.scope})" if subject.scope else ""
+                say(indented(plain(f"{subject.id}  {subject.text}{scope}")))
         if len(task.subjects) > _LISTED:
             say(f"  and {len(task.subjects) - _LISTED:,} more")
 

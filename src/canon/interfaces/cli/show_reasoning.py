@@ -6,6 +6,7 @@ from rich.table import Table
 
 from canon.compat.reason.report import VerificationReport
 from canon.core.records import Json
+from canon.interfaces.cli.show_result import citation_view, indented
 from canon.interfaces.cli.terminal import plain, say, warn
 
 if TYPE_CHECKING:
@@ -20,10 +21,8 @@ def warn_of_documents(dataset: "Dataset | None") -> None:
     if dataset is None:
         warn("The spec names no corpus_path, so there was nothing to read.")
         return
-    notices = [
-        *(f"Skipped {item.source} ({item.reason}: {item.detail})" for item in dataset.skipped),
-        *dataset.warnings,
-    ]
+    notices = [f"Skipped {item.source} ({item.reason}: {item.detail})" for item in dataset.skipped]
+    notices += dataset.warnings
     for notice in notices[:_LISTED]:
         warn(notice)
     if len(notices) > _LISTED:
@@ -31,8 +30,6 @@ def warn_of_documents(dataset: "Dataset | None") -> None:
 
 
 def show_reason_run(done: "ReasonRun") -> None:
-    from canon.interfaces.cli.show_result import citation_view, indented
-
     found = done.conclusion
     confidence = "" if found.confidence is None else f" (confidence {found.confidence:.2f})"
     say(plain(": ".join(filter(None, [found.status.capitalize(), found.answer])), "bold") + plain(confidence, "dim"))
@@ -59,11 +56,8 @@ def show_evaluation(done: "Evaluation") -> None:
             measures.add_row(name, _figure(value))
     wrong = ", ".join(f"{count} {fault}" for fault, count in summary["failure_taxonomy"].items())
     is_unscored = summary["correct"] is None and not wrong
-    say(
-        measures,
-        "No problem says what to expect, so none is scored." if is_unscored else f"Wrong: {wrong or 'none'}.",
-        "",
-    )
+    score = "No problem says what to expect, so none is scored." if is_unscored else f"Wrong: {wrong or 'none'}."
+    say(measures, score, "")
     if floors := summary.get("calibration"):
         table = Table(*floors[0], box=None, collapse_padding=True, pad_edge=False)
         for row in floors:

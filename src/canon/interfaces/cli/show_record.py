@@ -15,7 +15,7 @@ from canon.interfaces.cli.show_result import citation_view, indented, result_vie
 from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notices
 from canon.interfaces.cli.terminal import plain, say
 from canon.record.claims import Finding, Outcome
-from canon.record.header import RunMode
+from canon.record.header import ReplayKind, RunMode
 from canon.record.history import StepVerdict
 from canon.record.v1.claims import Claim, wording
 from canon.store.results import Result
@@ -30,7 +30,7 @@ def show_runs(runs: list[RunSummary], tenant_id: str) -> None:
         what = f"{run.flow_id}: {run.first_question}" if run.first_question else run.flow_id
         what += f" (and {run.steps - 1:,} more)" if run.steps > 1 else ""
         if run.replay_of:
-            what = f"{run.replay_form} replay of {run.replay_of[:8]}"
+            what = _as_replay(run, run.replay_of[:8])
         what = what if run.mode is RunMode.LIVE else f"{run.mode} {what}"
         status = Text(run.status, STATUS_STYLES.get(run.status, "yellow"))
         table.add_row(run.run_id[:8], _local_time(run.started_at)[:16], status, plain(run.dataset_id), plain(what))
@@ -40,7 +40,7 @@ def show_runs(runs: list[RunSummary], tenant_id: str) -> None:
 def show_inspection(run: StoredRun, *, with_events: bool) -> None:
     header, summary, standing = run.header, run.summary, run.standing
     show_declarations(header.plan, header.policy)
-    rows = {"Mode": header.mode + (f", {summary.replay_form} replay of {summary.replay_of}" if header.origin else "")}
+    rows = {"Mode": header.mode + (f", {_as_replay(summary, header.origin.run_id)}" if header.origin else "")}
     rows |= {"Started": _local_time(summary.started_at), "Last event": _local_time(summary.updated_at)}
     show_rows(rows | {"Trace hash": standing.trace_hash, "Chain head": summary.chain_head})
     history = run.history()
@@ -57,6 +57,12 @@ def show_inspection(run: StoredRun, *, with_events: bool) -> None:
         say(f"{event.event_index:>6}  {event.timestamp_utc[11:23]}  {event.event_type:<25} {step}".rstrip())
     show_notices(run)
     show_ending(run)
+
+
+def _as_replay(run: RunSummary, original: str) -> str:
+    if run.replay_form is ReplayKind.AGAINST:
+        return f"replay of {original} against other documents"
+    return f"{run.replay_form} replay of {original}"
 
 
 def _review_lines(review: StepVerdict) -> Iterator[RenderableType]:
@@ -112,7 +118,8 @@ def _claim_line(claim: Claim) -> Text:
 def _ground_lines(ground: Ground) -> Iterator[RenderableType]:
     if cited := ground.citation:
         yield citation_view(cited, f"bytes {cited.span[0]} to {cited.span[1]}, sha256 {cited.sha256[:12]}")
-        yield from (indented(_finding_line(found)) for found in filter(None, [ground.finding]))
+        if ground.finding:
+            yield indented(_finding_line(ground.finding))
     elif ground.claim:
         yield Text("builds on: ") + _claim_line(ground.claim)
         yield from (indented(line) for inner in ground.grounds for line in _ground_lines(inner))

@@ -58,8 +58,10 @@ def result_view(result: Result) -> RenderableType:
     if review.state is ReviewState.STALE:
         lines = [*_stale(review), Text("Canon now finds:", "dim"), *lines]
     elif review.decision:
-        is_own_word = review.state is ReviewState.CORRECTED and not review.citations
-        said = by_whom(review) + ", on their own word" * is_own_word + (f": {review.note}" if review.note else ".")
+        said = by_whom(review)
+        if review.state is ReviewState.CORRECTED and not review.citations:
+            said += ", on their own word"
+        said += f": {review.note}" if review.note else "."
         lines.insert(0, plain(said, STATE_STYLES[review.state]))
         if review.stands and (review.status, review.answer) != (result.status, result.answer):
             lines.append(plain(f"Canon found: {in_brief(result.status, result.answer)}", "dim"))
@@ -93,11 +95,10 @@ def outcome_view(result: Result) -> RenderableType:
     ranking = (result.output or {}).get("ranking", ()) if result.uses == "retrieve" else ()
     for number, citation in enumerate(result.citations):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
-        lines.append(citation_view(citation, why, f"[{number + 1}] " * is_brief))
+        lines.append(citation_view(citation, why, f"[{number + 1}] " if is_brief else ""))
     if unchecked := [name for name, outcome in result.checks.items() if outcome is Outcome.NOT_CHECKED]:
-        lines.append(
-            Text(f"Not checked: that {'; that '.join(MEANINGS.get(name, name) for name in unchecked)}.", "dim")
-        )
+        meanings = "; that ".join(MEANINGS.get(name, name) for name in unchecked)
+        lines.append(Text(f"Not checked: that {meanings}.", "dim"))
     if result.nearest:
         lines += [Text("Closest passages, which are no answer:", "dim")]
         lines += [indented(citation_view(near, style="dim", longest=_SHORT)) for near in result.nearest[:_NEAREST]]
@@ -130,7 +131,7 @@ def citation_view(
         cuts = (0, citation.mark[0] - start, citation.mark[1] - start, None)
         before, answer, after = (_on_one_line(quote[a:b].decode(errors="replace")) for a, b in pairwise(cuts))
         text = Text.assemble(plain(before), plain(f"»{answer}«", "bold green"), plain(after))
-    label += "Replaced by an amendment: " * citation.superseded
+    label += "Replaced by an amendment: " if citation.superseded else ""
     where = plain(f"{place(citation)}  {note}".rstrip(), "dim")
     return Group(Text.assemble(label, "“", text, "”", style=style), indented(where))
 

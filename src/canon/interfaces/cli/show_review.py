@@ -26,7 +26,9 @@ def show_results(results: Iterable[Result]) -> None:
         states[state] = captured.get()
     for result in results:
         if (result.id, result.question) != asked:
-            say(*[""] * bool(asked), plain(f"{result.id}  {result.question}", "bold cyan"))
+            if asked:
+                say("")
+            say(plain(f"{result.id}  {result.question}", "bold cyan"))
             asked = result.id, result.question
         review, leading = result.review or Review(), result.leading
         words = in_brief(leading.status, leading.answer)
@@ -39,7 +41,8 @@ def show_results(results: Iterable[Result]) -> None:
             words += f"  ({review.by})"
         label = states[Status.ERASED if result.status is Status.ERASED else review.state]
         sys.stdout.write(f"  {label}  {printable(f'{result.scope}: {words}' if result.scope else words)}\n")
-    say(*[""] * bool(asked))
+    if asked:
+        say("")
 
 
 def show_one(results: list[Result], decisions: list[Review]) -> None:
@@ -47,8 +50,11 @@ def show_one(results: list[Result], decisions: list[Review]) -> None:
         say(result_view(result), "")
     for made in decisions:
         word = f": {in_brief(made.status, made.answer)}" if made.status else ""
-        say(plain(f"{made.decision}  {by_whom(made)}{word}"), *[indented(plain(made.note, "dim"))] * bool(made.note))
-    say(*[""] * bool(decisions))
+        say(plain(f"{made.decision}  {by_whom(made)}{word}"))
+        if made.note:
+            say(indented(plain(made.note, "dim")))
+    if decisions:
+        say("")
 
 
 def show_imported(imported: "Imported") -> None:
@@ -57,7 +63,7 @@ def show_imported(imported: "Imported") -> None:
     kinds = ("accepted", "corrected", "confirmed", "reopened")
     counts = [f"{count:,} {kind}" for kind in kinds if (count := getattr(imported, kind))]
     said = f"Recorded: {', '.join(counts)}." if counts else "The file holds no new decision."
-    say(said + f" {imported.unchanged:,} had been recorded before." * bool(imported.unchanged))
+    say(f"{said} {imported.unchanged:,} had been recorded before." if imported.unchanged else said)
 
 
 def show_summary(summary: ReviewSummary, run_id: str) -> None:
@@ -65,9 +71,9 @@ def show_summary(summary: ReviewSummary, run_id: str) -> None:
     order = (ReviewState.ACCEPTED, ReviewState.CORRECTED, ReviewState.STALE, ReviewState.OPEN)
     say(f"Review of run {short}: {', '.join(f'{counts[state]:,} {state}' for state in order)}.")
     for signed in summary.signatures:
-        left = [f"{n:,} {state}" for state in order[2:] if (n := signed.states.get(state))]
+        left = [f"{n:,} {state}" for state in (ReviewState.STALE, ReviewState.OPEN) if (n := signed.states.get(state))]
         line = f"Signed by {signed.by} on {signed.at[:10]}" + (f", with {' and '.join(left)}" if left else "")
         line += f": {signed.note}" if signed.note else "."
         say(plain(line, "green") if signed.is_current else Text("Out of date: ", "yellow") + plain(line, "dim"))
     if counts[ReviewState.STALE]:
-        say(f"Next: canon review show {short} --state stale")
+        say(f"Next: canon review show {short} --state stale", "Then confirm, accept or correct each stale result.")

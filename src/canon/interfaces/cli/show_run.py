@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from canon.core.operating_system import command_line
 from canon.interfaces.cli.show_result import result_view
 from canon.interfaces.cli.show_review import show_summary
 from canon.interfaces.cli.terminal import plain, say, warn
@@ -29,10 +30,8 @@ def show_notices(run: StoredRun) -> None:
     dataset, error = run.header.dataset, run.standing.error
     for skipped in dataset.skipped[:_LISTED]:
         warn(f"{skipped.source} ({skipped.reason}: {skipped.detail})", "Skipped")
-    if len(dataset.skipped) > _LISTED:
-        warn(
-            f"{len(dataset.skipped) - _LISTED:,} more files; --json and `canon dataset scan` list them all.", "Skipped"
-        )
+    if (unlisted := len(dataset.skipped) - _LISTED) > 0:
+        warn(f"{unlisted:,} more files; --json and `canon dataset scan` list them all.", "Skipped")
     for warning in (*run.standing.notices, *dataset.warnings[:_LISTED]):
         warn(warning)
     if run.standing.non_certifiable:
@@ -45,8 +44,8 @@ def show_notices(run: StoredRun) -> None:
 
 
 def show_ending(run: StoredRun) -> None:
-    outline, short = Run.outline(run), run.run_id[:8]
-    counts = run.standing.statuses
+    outline, counts, tenant = Run.outline(run), run.standing.statuses, run.summary.tenant_id
+    short = run.run_id[:8] + ("" if tenant == "local" else f" {command_line('--tenant-id', tenant)}")
     tally = [f"{counts[status]:,} {status}" for status in Status if status in counts]
     if unrun := run.summary.steps - sum(counts.values()):
         tally.append(f"{unrun:,} not finished")

@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,11 +25,13 @@ DbPath = Annotated[
     Path | None, typer.Option("--db-path", help="The store. By default $CANON_DB_PATH, else .canon/runs.duckdb.")
 ]
 Tenant = Annotated[str | None, typer.Option("--tenant-id", help="By default the manifest's tenant, else 'local'.")]
-RunId = Annotated[str, typer.Argument(help="A run's id, the start of it, or 'latest'.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, the start of it, or 'latest'.")]
 Docs = Annotated[Path, typer.Argument(help="A folder of documents, or one file.")]
 Include = Annotated[list[str] | None, typer.Option("--include", help="Read only files that match this glob.")]
 Exclude = Annotated[list[str] | None, typer.Option("--exclude", help="Leave out files that match this glob.")]
-ReaderName = Annotated[str, typer.Option("--reader", help="local, lexical, openai:MODEL or anthropic:MODEL.")]
+ReaderName = Annotated[
+    str, typer.Option("--reader", help="local, local:small, lexical, openai:MODEL or anthropic:MODEL.")
+]
 BaseUrl = Annotated[str | None, typer.Option("--base-url", help="The address of the chat model's server.")]
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -43,6 +45,10 @@ def plain(text: object, style: str = "") -> Text:
 
 def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -80,6 +86,14 @@ def print_json(document: Any) -> None:
         sys.stdout.buffer.flush()
 
 
+def tell(as_json: bool, document: Any, *lines: str) -> None:
+    """The document for a program, or the lines for a person."""
+    if as_json:
+        print_json(document)
+    else:
+        say(*lines)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on standard error, once work has lasted a moment. What a user's step prints goes there too."""
@@ -97,7 +111,10 @@ def progress_bar() -> Iterator[Progress]:
             for earlier in shown.values():
                 bar.update(earlier, visible=False)
             shown[label] = bar.add_task(label)
-            bar.start() if errors.is_terminal else errors.print(plain(f"{label}..."))
+            if errors.is_terminal:
+                bar.start()
+            else:
+                errors.print(plain(f"{label}..."))
         bar.update(shown[label], completed=done, total=total)
 
     try:

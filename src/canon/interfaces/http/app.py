@@ -58,12 +58,11 @@ def listen(server: Server, listener: socket, ready: Callable[[], None]) -> None:
             super().handle_exit(sig, frame)
 
     app = create_app(server)
-    app.state.server()
+    app.state.server()  # Opens the store, and takes up unfinished runs.
     ready()
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=30, proxy_headers=False)
     with suppress(KeyboardInterrupt):
-        Pausing(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=30, proxy_headers=False)).run(
-            [listener]
-        )
+        Pausing(config).run([listener])
 
 
 def _from_the_environment() -> Server:

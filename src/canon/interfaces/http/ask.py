@@ -93,9 +93,8 @@ def answered(body: AskBody | CheckBody, options: Options) -> StoredRun:
 
 
 def request_of(body: AskBody | CheckBody, access: AccessLimits) -> AskRequest:
-    job, subjects = (
-        (ReadingKind.ANSWER, body.questions) if isinstance(body, AskBody) else (ReadingKind.CHECK, body.statements)
-    )
+    job = ReadingKind.ANSWER if isinstance(body, AskBody) else ReadingKind.CHECK
+    subjects = body.questions if isinstance(body, AskBody) else body.statements
     reader, base_url = access.choose(body.reader)
     rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})
     typed, file = ((), question_list(subjects)) if isinstance(subjects, str) else (subjects, None)

@@ -25,6 +25,11 @@ class Body(Record):
     model_config = ConfigDict(defer_build=False)
 
 
+class ByPerson(Body):
+    by: str = ""
+    """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
+
+
 def router(tag: str, prefix: str = "", max_body_size: int | None = None) -> APIRouter:
     return APIRouter(
         prefix=prefix,
@@ -54,7 +59,9 @@ class _Guarded(APIRoute):
 
         async def guarded(request: Request) -> Response:
             server: Server = request.app.state.server()
-            request.state.token = _token(request, server) if server.tokens else _from_this_machine(request)
+            if not server.tokens:
+                _check_is_local(request)
+            request.state.token = _token(request, server) if server.tokens else None
             server.rate.count(request.state.token)
             if self.body_field and (body := await request.body()):  # Any other route takes a file, or no body.
                 await run_in_threadpool(_check_body, body, request.headers.get("content-type", ""))
@@ -75,14 +82,13 @@ def _token(request: Request, server: Server) -> Token:
     return token
 
 
-def _from_this_machine(request: Request) -> Token | None:
+def _check_is_local(request: Request) -> None:
     """The Host and the Origin count too, or any web page could use a browser on this machine to get in."""
     address, port = request.scope.get("server") or ("", None)
     is_network = port is not None and any(sign in address for sign in ".:")
     is_foreign = is_network and not (is_loopback(address) and is_loopback(request.url.hostname))
     if is_foreign or _is_from_another_site(request):
         raise ContractError("forbidden", "Without tokens, this server answers only its own machine. Set up tokens.")
-    return None
 
 
 def _is_from_another_site(request: Request) -> bool:

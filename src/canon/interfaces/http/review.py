@@ -8,7 +8,7 @@ from pydantic import Field
 from canon.app import review
 from canon.core.records import Record
 from canon.interfaces.http import guard
-from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.guard import ByPerson, Calling
 from canon.interfaces.http.server import Caller
 from canon.interfaces.spreadsheet import Imported, import_sheet
 from canon.record.claims import Status
@@ -19,11 +19,6 @@ from canon.review.results import Run, history
 from canon.store.results import Result
 
 router = guard.router("review", "/api/v1/runs/{run_id}/review")
-
-
-class ByPerson(guard.Body):
-    by: str = ""
-    """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
 
 
 class OnResult(ByPerson):
@@ -101,9 +96,8 @@ def reopen_result(run_id: str, caller: Calling, body: OnResult) -> Result:
 @router.post("/decisions")
 def decide_results(run_id: str, caller: Calling, body: ManyDecisions) -> DecidedResults:
     """Record many decisions, or none of them."""
-    return DecidedResults(
-        results=review.decide(caller.open(run_id), body.decisions, caller.name(body.by), caller.options)
-    )
+    results = review.decide(caller.open(run_id), body.decisions, caller.name(body.by), caller.options)
+    return DecidedResults(results=results)
 
 
 _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}

@@ -124,7 +124,10 @@ class RunQueue:
             if not begun.done():
                 begun.set_result(run_id)
         except Exception as error:
-            _warn(run_id, error) if begun.done() else begun.set_exception(error)
+            if begun.done():
+                _warn(run_id, error)
+            else:
+                begun.set_exception(error)
         finally:
             if self.activities.get(run_id) is activity:
                 del self.activities[run_id]

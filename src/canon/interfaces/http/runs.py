@@ -35,9 +35,7 @@ class Runs(Record):
     runs: list[RunSummary]
 
 
-class ApprovalBody(guard.Body):
-    by: str = ""
-    """Counts only on a server without tokens. Otherwise the token's owner is recorded."""
+class ApprovalBody(guard.ByPerson):
     note: str = ""
     digest: str | None = None
     """`pending.digest`, as the person saw it. The decision is refused if the run now waits on something else."""

@@ -48,12 +48,12 @@ UNFINISHED = {
     RunStatus.RUNNING: "This review is still going on. Nothing in it is final.",
 }
 
-MODES = {
+_MODES = {
     RunMode.DRY_RUN: "This is a dry run: the plan was walked through, and no question was answered.",
     RunMode.UNSAFE: "This review was made in unsafe mode, so it can never be certified.",
 }
 
-UNCERTIFIABLE = "This review used more outside input than it declared, so it can never be certified."
+_UNCERTIFIABLE = "This review used more outside input than it declared, so it can never be certified."
 
 ORIGINS = {
     ReplayKind.LIVE: "This repeats",
@@ -137,6 +137,10 @@ _EDITION_1 = {
 _MEANINGS = MEANINGS | {check: meaning for meaning, checks in _EDITION_1.items() for check in checks.split()}
 CHECKS = {check: meaning[0].upper() + meaning[1:] for check, meaning in _MEANINGS.items()}
 """What each check makes sure of. Any other is shown by its name."""
+
+
+def caution(mode: RunMode, is_certifiable: bool) -> str | None:
+    return _MODES.get(mode, None if is_certifiable else _UNCERTIFIABLE)
 
 
 def differences(keys: Iterable[str]) -> str:

@@ -19,7 +19,8 @@ class Matrix(Record):
             if step.subject.text and step.subject.scope and step.uses in ("answer", "check"):
                 columns[column := (step.uses, step.subject.text)] = None
                 cells.setdefault(step.subject.scope, {}).setdefault(column, step.index)
-        if not len(columns) < sum(map(len, cells.values())) >= len(columns) * len(cells) / 2:
+        asked = sum(map(len, cells.values()))
+        if asked <= len(columns) or asked < len(columns) * len(cells) / 2:
             return None
         rows = [(scope, list(map(cells[scope].get, columns))) for scope in sorted(cells, key=natural)]
         return cls(questions=[text for _, text in columns], rows=rows)

@@ -65,7 +65,7 @@ def _around(spans: set[Span], text: bytes, reach: int) -> list[Span]:
 
 def _on_a_character(text: bytes, at: int) -> int:
     at = min(max(at, 0), len(text))
-    while at < len(text) and text[at] & 0xC0 == 0x80:
+    while at < len(text) and text[at] & 0xC0 == 0x80:  # A byte that continues a character.
         at += 1
     return at
 
@@ -81,5 +81,8 @@ def brief_sections(brief: str) -> Iterator[tuple[str, list[ShownLine]]]:
     """Each section's title and lines, from the text that the pipeline wrote."""
     for section in brief.split("\n\n"):
         title, *lines = re.split(r"\n(?= *- )", section)
-        found = (match.groups("") for match in map(_BRIEF_LINE.fullmatch, lines) if match)
-        yield title, [ShownLine(len(a) // 2, text, list(map(int, re.findall(r"\d+", b)))) for a, text, b in found]
+        yield title, [_shown_line(*match.groups("")) for match in map(_BRIEF_LINE.fullmatch, lines) if match]
+
+
+def _shown_line(indent: str, text: str, references: str) -> ShownLine:
+    return ShownLine(len(indent) // 2, text, [int(number) for number in re.findall(r"\d+", references)])

@@ -146,14 +146,13 @@ class EditFinder:
         for header in filter(line.cells.__contains__, self._grid.headers):
             row = cells.get(header)
             value = typed(row) if row and header in self._grid.typed else None
-            if _differs(line, header, displayed(*value, False) if value else cell_text(row) if row else ""):
-                if row and "…" in line.cells[header] and "…" in cell_text(row):
-                    raise UnmatchedError(
-                        f"{line.place(header)} shows only the start of its answer. Edit it in Results."
-                    )
-                self._note(row, line.place(header), "answer", line.cells[header])
+            place, text = line.place(header), cell_text(row) if row else ""
+            if _differs(line, header, displayed(*value, False) if value else text):
+                if "…" in line.cells[header] and "…" in text:
+                    raise UnmatchedError(f"{place} shows only the start of its answer. Edit it in Results.")
+                self._note(row, place, "answer", line.cells[header])
             if row and row.result and accept not in ("", "no"):
-                self.edits.setdefault(row.result.step_index, RowEdit(row, line.place(header))).is_row_accepted = True
+                self.edits.setdefault(row.result.step_index, RowEdit(row, place)).is_row_accepted = True
 
     def _note(self, row: Row | None, place: str, column: str, text: str) -> None:
         if row is None or row.result is None or row.result.review is None:
@@ -182,7 +181,7 @@ def _is_respelled(old: str, new: str) -> bool:
     """A spreadsheet program that opens CSV rewrites a bare date or number: 3 March 2024 comes back as 03-Mar-24."""
     found, again = values(old), values(new)
     if len(found) != 1 or (found[0].start, found[0].end) != (0, len(old)):
-        return old.casefold() == new.casefold() in ("true", "false")
+        return old.casefold() in ("true", "false") and old.casefold() == new.casefold()
     [value] = found
     if not isinstance(value, Date):
         return not re.search(r"[^\W\d]", old + new) and list(map(str, again)) == [str(value)]

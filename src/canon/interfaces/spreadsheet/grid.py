@@ -6,17 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from canon.interfaces.report.labels import STATUSES
+from canon.interfaces.report.quotes import cut_at_mark
+from canon.interfaces.report.wording import natural
 from canon.interfaces.spreadsheet.rows import NOT_ASKED, NOT_READ, Row, fitted, listed
 from canon.record.claims import Citation, Status
 from canon.text.quantities import Date, values
 
 DOCUMENT, ACCEPT_ROW, REVIEWERS = "Document", "Accept row", "Reviewed by"
-LABELS = {
-    Status.SUPPORTED: "Supported",
-    Status.CONTRADICTED: "Contradicted",
-    Status.CONFLICTING: "Sources disagree",
-    Status.INSUFFICIENT: "No evidence found",
-}
+_TYPABLE = (Status.SUPPORTED, Status.CONTRADICTED, Status.CONFLICTING, Status.INSUFFICIENT)
+LABELS = {status: STATUSES[status] for status in _TYPABLE}
 _ALL = "All documents"
 _MOST_COLUMNS = 16_000
 _SPARSE_CELLS = 400
@@ -55,7 +54,7 @@ class Grid(NamedTuple):
         is_sparse = len(found) * len(headers) > max(_SPARSE_CELLS, 10 * len(asked))
         if not found.keys() - {_ALL} or is_sparse or len(headers) > _MOST_COLUMNS:
             return None
-        in_order = {name: found[name] for name in sorted(found, key=_naturally)}
+        in_order = {name: found[name] for name in sorted(found, key=natural)}
         return cls(list(codes), in_order, {header for header, used in codes.items() if len(used) == 1})
 
 
@@ -74,8 +73,8 @@ def outcome(row: Row) -> str:
 
 
 def _side(cited: Citation) -> str:
-    start, end = (at - cited.span[0] for at in cited.mark or cited.span)
-    return _shortened(_flat(cited.quote.encode()[start:end].decode()), _SIDE_CHARS)
+    _, answer, _ = cut_at_mark(cited)
+    return _shortened(_flat(answer or cited.quote), _SIDE_CHARS)
 
 
 def _shortened(text: str, longest: int) -> str:
@@ -110,15 +109,12 @@ def cell_note(row: Row) -> str:
     if shown := row.result and row.result.leading:
         quotes, answer = listed(shown.citations, "\n\n"), _flat(row.text("answer"))
         parts += [answer if len(answer) > _CELL_CHARS and answer not in quotes else "", quotes]
-        parts += [f"Closest, and no answer: {listed(shown.nearest[:1])}"] * bool(shown.nearest)
-        parts += ["No quote was given."] * (bool(by and shown.answer) and not shown.citations)
+        if shown.nearest:
+            parts.append(f"Closest, and no answer: {listed(shown.nearest[:1])}")
+        if by and shown.answer and not shown.citations:
+            parts.append("No quote was given.")
     return fitted("\n\n".join(part.strip() for part in parts if part))
 
 
 def _flat(text: str) -> str:
     return " ".join(text.split())
-
-
-def _naturally(name: str) -> tuple[list[str], str]:
-    """`lease-2` comes before `lease-10`."""
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())], name

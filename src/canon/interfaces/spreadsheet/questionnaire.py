@@ -106,7 +106,7 @@ def _fill(sheet: Sheet, copy: SheetCopy, found: dict[QuestionCell, Row | None]) 
         for name, text in texts.items():
             if text:
                 copy.write((number, columns[name]), fitted(text), like=(number, asked))
-    return [f"Sheet {sheet.name!r} already had {kept:,} of its answers, which were kept."] * bool(kept)
+    return [f"Sheet {sheet.name!r} already had {kept:,} of its answers, which were kept."] if kept else []
 
 
 def _texts(row: Row, choices: list[str] | None, taken: set[str]) -> dict[str, str]:

@@ -157,7 +157,8 @@ def _of_result(result: Result, step: Step, key: Key) -> Row:
         "attention": _attention(result, review),
         "key": str(key),
     }
-    for best in shown.citations[:1]:
+    if shown.citations:
+        best = shown.citations[0]
         cells |= {"source": best.source, "page": best.page, "line": best.line, "quote": best.quote}
         cells |= {"span_start": best.span[0], "span_end": best.span[1], "sha256": best.sha256}
     if review.stands:
@@ -179,7 +180,8 @@ def _attention(result: Result, review: Review) -> str | None:
     if review.state is not ReviewState.STALE:
         return None if review.stands else doubt(result)
     lines = [f"{review.by} had {review.was} this as “{review.answer or review.status}” ({moment(review.at)})."]
-    lines += [f"Note: {review.note}"] * bool(review.note)
+    if review.note:
+        lines.append(f"Note: {review.note}")
     for change in review.changes:
         lines.append(f"Since then: {change.source}, {change.kind.replace('_', ' ')}.")
         lines += [*(f"Was: {text}" for text in change.removed), *(f"Now: {text}" for text in change.added)]
@@ -188,7 +190,7 @@ def _attention(result: Result, review: Review) -> str | None:
 
 def listed(citations: Iterable[Citation], between: str = "\n") -> str:
     return between.join(
-        f"{cited.source}, {cited.where}{' (replaced)' * cited.superseded}: {' '.join(cited.quote.split())}"
+        f"{cited.source}, {cited.where}{' (replaced)' if cited.superseded else ''}: {' '.join(cited.quote.split())}"
         for cited in citations
     )
 

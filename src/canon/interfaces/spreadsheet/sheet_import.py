@@ -52,7 +52,7 @@ def import_sheet(run: StoredRun, content: bytes, by: str, options: Options) -> I
             else:
                 choices.append(choice.but(replaces=review.decision) if review.by == by else choice)
     if problems:
-        more = [f"And {len(problems) - _LISTED:,} more."] * (len(problems) > _LISTED)
+        more = [f"And {len(problems) - _LISTED:,} more."] if len(problems) > _LISTED else []
         raise _refusal("\n".join([*problems[:_LISTED], *more]))
     verbs = Counter(choice.verb for choice in choices)
     return Imported(
@@ -74,16 +74,16 @@ def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int
         raise _refusal(str(error)) from error
     except SkipError as error:
         raise _refusal(f"The file cannot be read: {error}. Save it as XLSX or CSV.") from error
-    comparison = EditFinder(_as_written(reviewed, now, {key._replace(step=None) for _, key in keyed if key}))
+    finder = EditFinder(_as_written(reviewed, now, {key._replace(step=None) for _, key in keyed if key}))
     problems: dict[str, None] = {}
     for line, key in keyed:
         try:
             if key is None:
                 raise UnmatchedError(f"{line.place()} has no key, so it is not a row that Canon wrote. Remove it.")
-            comparison.add(line, key)
+            finder.add(line, key)
         except UnmatchedError as error:
             problems[str(error)] = None
-    return comparison.edits, list(comparison.warnings), list(problems)
+    return finder.edits, list(finder.warnings), list(problems)
 
 
 def _as_written(reviewed: Reviewed, now: list[Row], keys: set[Key]) -> list[Row]:

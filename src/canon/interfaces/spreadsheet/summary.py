@@ -16,7 +16,7 @@ _HOW_TO = (
     "answer of that document that is still open and that you have not corrected.",
     "Where the documents have changed since a review, choose “confirmed” to keep the earlier decision.",
     "Write remarks under “note”, not as cell comments. You may sort, filter and delete rows. "
-    "Nothing is recorded until the file is imported:",
+    "Nothing is recorded until you upload this file from the Download menu of Canon's page, or type:",
 )
 
 
@@ -28,8 +28,9 @@ class Section(NamedTuple):
 def alerts(reviewed: Reviewed) -> list[str]:
     """What a reader has to know before relying on any cell."""
     run = Run.outline(reviewed.run)
-    found = [labels.UNFINISHED.get(run.status), labels.MODES.get(reviewed.run.summary.mode)]
-    found += [f"Files not read: {len(run.skipped):,}. See the summary."] * bool(run.skipped)
+    found = [labels.UNFINISHED.get(run.status), labels.caution(reviewed.run.summary.mode, run.certifiable)]
+    if run.skipped:
+        found.append(f"Files not read: {len(run.skipped):,}. See the summary.")
     return list(filter(None, found))
 
 
@@ -49,16 +50,10 @@ def sections(reviewed: Reviewed, rows: Sequence[Row]) -> Iterator[Section]:
     yield Section(["Results", "Count"], Counter(row.text("status") for row in rows).most_common())
     yield Section(["Review", "Count"], [(state.value, count) for state, count in review.states.items()])
     yield Section(["Reviewed by", "Accepted", "Corrected", "Last decision"], list(_reviewers(rows)) or [["Nobody"]])
-    signatures = [
-        (
-            one.by,
-            moment(one.at),
-            "current" if one.is_current else "out of date",
-            one.states.get(ReviewState.OPEN, 0) + one.states.get(ReviewState.STALE, 0),
-            one.note,
-        )
-        for one in review.signatures
-    ]
+    signatures: list[Sequence[Cell]] = []
+    for one in review.signatures:
+        left = one.states.get(ReviewState.OPEN, 0) + one.states.get(ReviewState.STALE, 0)
+        signatures.append((one.by, moment(one.at), "current" if one.is_current else "out of date", left, one.note))
     yield Section(["Signed by", "When", "Signature", "Open or stale then", "Note"], signatures or [["Nobody"]])
     skipped = [(file.source, f"{file.reason}: {file.detail}") for file in run.skipped]
     yield Section(["Not read", "Why"], skipped or [["Every file was read"]])

@@ -41,7 +41,7 @@ def workbook_bytes(run: StoredRun) -> bytes:
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+            raise error.args[0] from None  # The OSError that it wraps.
     return content.getvalue()
 
 
@@ -144,10 +144,8 @@ class _Writer:
         sheet.set_row(0, 22)
         name, alert = fitted(self._reviewed.run.summary.dataset_id), " ".join(alerts(self._reviewed))
         _put(sheet, 0, 0, name, self._style(bold=True, font_size=14, text_wrap=False, valign="vcenter"))
-        colour = Shade.MISSING.value[2] if alert else Shade.SILENT.value[2]
-        _put(
-            sheet, 0, 1, f"{alert} {advice}".strip(), self._style(font_color=colour, text_wrap=False, valign="vcenter")
-        )
+        _, _, ink = (Shade.MISSING if alert else Shade.SILENT).value
+        _put(sheet, 0, 1, f"{alert} {advice}".strip(), self._style(font_color=ink, text_wrap=False, valign="vcenter"))
 
     def _shaded(self, shade: Shade, **more: object) -> object:
         """As text unless told otherwise, so that Excel leaves what a person types as it is."""
@@ -167,9 +165,8 @@ def _put(sheet: Worksheet, row: int, column: int, cell: Cell, style: object) -> 
 
 def _attach(sheet: Worksheet, row: int, column: int, note: str) -> None:
     if note:
-        sheet.write_comment(
-            row, column, note, {"width": 420, "height": min(16 * _lines(note, 62) + 20, 600), "font_size": 10}
-        )
+        height = min(16 * _lines(note, 62) + 20, 600)
+        sheet.write_comment(row, column, note, {"width": 420, "height": height, "font_size": 10})
 
 
 def _offer(sheet: Worksheet, cells: tuple[int, int, int, int], choices: list[str]) -> None:

@@ -53,10 +53,10 @@ class WorkbookCopy:
         with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
             for name in self._package.archive.namelist():
                 root = changed.get(name.replace("\\", "/").lower())
-                kept = self._package.archive.read(name)
-                archive.writestr(
-                    name, kept if root is None else etree.tostring(root, encoding="UTF-8", standalone=True)
-                )
+                if root is None:
+                    archive.writestr(name, self._package.archive.read(name))
+                else:
+                    archive.writestr(name, etree.tostring(root, encoding="UTF-8", standalone=True))
         return content.getvalue()
 
     def _part(self, name: str) -> Element:
@@ -117,8 +117,9 @@ class SheetCopy:
         words.text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
         cell.set("t", "inlineStr")
         cell.set("s", str(self._book.wrapping(int(cell.get("s") or self._cells[like].get("s") or 0))))
-        for name in ("spans", *(() if row.get("customHeight") in ("1", "true") else ("ht",))):
-            row.attrib.pop(name, "")
+        row.attrib.pop("spans", "")
+        if row.get("customHeight") not in ("1", "true"):
+            row.attrib.pop("ht", "")  # The row then grows with its text.
 
     def set_width(self, column: int, width: int) -> None:
         """Ranges of columns may not overlap, so one that takes in this column is cut around it."""

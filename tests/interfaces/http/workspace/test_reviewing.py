@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.accessibility import serious_faults
 from tests.firefox import ENTER
-from tests.flows import ABSENT, NOTICE, RENT, write_documents
+from tests.flows import ABSENT, NOTICE, RENT, answer, write_documents, write_flow
 from tests.ingest import files
 from tests.interfaces.http.workspace.steps import LEASES, LEXICAL, choose, press
 
@@ -191,3 +191,13 @@ def test_a_statement_is_checked_and_a_list_is_kept(canon, serve, visit):
     press(page, "Check the statements")
     expect(page.get_by_role("gridcell")).to_contain_text("Contradicted")
     assert [run["flow_id"] for run in canon("runs", "--json").json["runs"]] == ["check"]
+
+
+def test_a_result_can_be_decided_where_two_agents_share_its_id(canon, serve, visit):
+    run_id = canon("run", *write_flow({"rent": answer(RENT), "terms": answer(NOTICE)}), "--json").json["run_id"]
+    page = visit(f"{serve().base_url}#{run_id}")
+    choose(page, "30 days")
+    press(page, "Accept")
+    expect(page.get_by_text("1 of 2 reviewed")).to_be_visible()
+    results = canon("review", "show", run_id, "--json").json["results"]
+    assert [(result["id"], result["review"]["state"]) for result in results] == [("q1", "open"), ("q1", "accepted")]

@@ -119,12 +119,11 @@ def output_of(result: Result) -> str | None:
 
 def cell_of(result: Result) -> dict[str, Json]:
     shown, output = result.leading, output_of(result)
+    short_output = output and shorten(output, _OUTPUT_CHARS, placeholder=" …")
     return {
         "step": result.step_index,
         "status": shown.status,
-        "answer": shown.answer
-        if result.uses == "answer"
-        else output and shorten(output, _OUTPUT_CHARS, placeholder=" …"),
+        "answer": shown.answer if result.uses == "answer" else short_output,
         "confidence": shown.confidence,
         "doubt": doubt(shown),
         "state": result.review.state if result.review and result.status is not Status.ERASED else None,

@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 
 from canon.app.question_files import Column, read_questions
 from canon.app.question_lists import TITLES, question_list
+from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.records import Json
@@ -88,11 +89,14 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
     if grid := Matrix.of(plan):
         spread = "each_folder" if any(scope.endswith("/") for scope, _ in grid.rows) else "each"
         subjects = list({subject.text: subject._replace(scope=None) for subject in subjects}.values())
-    subjects = [
-        s._replace(examples=tuple(e for x in s.examples if (e := x.read_from(run.blobs)).text)) for s in subjects
-    ]
+    subjects = [_with_examples_read(subject, run.blobs) for subject in subjects]
     docs = location.resolve().relative_to(caller.access.root).as_posix() if caller.access.holds(location) else "."
     return {"docs": docs, "job": job, "items": _items(subjects, job), "spread": spread}
+
+
+def _with_examples_read(subject: Subject, blobs: Blobs) -> Subject:
+    examples = (example.read_from(blobs) for example in subject.examples)
+    return subject._replace(examples=tuple(example for example in examples if example.text))
 
 
 def _items(subjects: Iterable[Subject], job: Column) -> list[dict[str, Json]]:

@@ -18,20 +18,16 @@ from canon.review.choices import Choice
 router = guard.router("workspace", "/workspace/runs/{run_id}")
 
 
-class Stop(guard.Body):
-    by: str = ""
-
-
 class EitherApproval(ApprovalBody):
     approved: bool
 
 
-class NamedChoice(Choice, guard.Body):
-    by: str = ""
+class NamedChoice(Choice, guard.ByPerson):
+    pass
 
 
 @router.post("/stop", status_code=204)
-def stop(run_id: str, body: Stop, caller: Calling) -> None:
+def stop(run_id: str, body: guard.ByPerson, caller: Calling) -> None:
     """The run pauses at the end of its step."""
     run = starts.find(run_id, caller.options) or caller.options.store().locate(run_id)
     if activity := caller.server.queue.activities.get(run.run_id):

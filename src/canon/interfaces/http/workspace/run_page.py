@@ -53,8 +53,10 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
     in_reach = in_scope(result.scope, tuple(sorted(inventory(run)))) if result.question and not is_erased else ()
     sources = {*in_reach[:_OTHER_SOURCES], *(cited.source for cited in (*shown.citations, *others))}
     return as_json(
-        result.model_dump(include={"id", "scope", "uses"})
-        | {
+        {
+            "id": f"{result.agent}:{result.id}",  # Each agent of a flow may have a q1.
+            "scope": result.scope,
+            "uses": result.uses,
             "question": result.question or result.agent,
             "cell": cell_of(result),
             "found": {"status": result.status, "answer": result.answer},

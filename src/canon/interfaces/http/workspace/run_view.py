@@ -29,9 +29,6 @@ def start_view(start: Start, server: Server) -> dict[str, Json]:
 def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
     summary, header = followed.run.summary, followed.history.header
     standing = None if followed.is_running else state_at(followed.history.last)
-    cautions = [("failed", labels.MODES[summary.mode])] if summary.mode in labels.MODES else []
-    if standing and standing.non_certifiable and not cautions:
-        cautions.append(("failed", labels.UNCERTIFIABLE))
     origin = header.origin if header.origin and header.origin.form is not ReplayKind.OBSERVED else None
     approvals = [Matter.of(record.review, record) for record in followed.records.values() if record.review.approval]
     approvals += [Matter.of(verdict) for verdict in followed.history.flow.values() if verdict.approval]
@@ -40,7 +37,7 @@ def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
         "documents": header.dataset.documents,
         "headline": labels.UNFINISHED.get(summary.status),
         "cause": _cause(standing.error if standing else None, caller.server),
-        "cautions": cautions,
+        "caution": labels.caution(summary.mode, not (standing and standing.non_certifiable)),
         "origin": origin and {"run_id": origin.run_id, "words": labels.ORIGINS[origin.form]},
         "skipped": [(file.source, why_skipped(file)) for file in header.dataset.skipped],
         "warnings": [plain(said) for said in (*(standing.notices if standing else ()), *header.dataset.warnings)],

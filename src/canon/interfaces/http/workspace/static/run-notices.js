@@ -83,7 +83,7 @@ export function runNotices(view) {
     fill(state, states[run.status]?.(run));
     fill(changed, run.status !== "running" && hasChanges() && changeNotice(run));
     fill(rest, run.steps && [
-      run.cautions.map(([tone, text]) => notice(tone, text)),
+      run.caution && notice("failed", run.caution),
       run.origin && h("p.note", `${run.origin.words} `, h("a", { href: `#${run.origin.run_id}` }, "an earlier review"), "."),
       run.approvals.map(approval),
       h("div.omissions", omissions(run.skipped, run.warnings)),

@@ -1,0 +1,28 @@
+"""What the command line tells a person to type."""
+
+import re
+import shlex
+
+import typer
+
+from canon.interfaces.cli.main import app
+from tests.flows import write_flow
+
+
+def commands(command, words=()):
+    yield words
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, (*words, name))
+
+
+def test_help_names_values_as_a_person_would(canon):
+    for words in commands(typer.main.get_command(app)):
+        assert not re.search(r"<[\w| ]+>|\[\[", canon(*words, "--help", exits=0).out), words
+    shown = " ".join(canon("ask", "--help").out.split())
+    assert all(part in shown for part in ("[QUESTION]...", "--questions FILE", "--workers N", "--each Put"))
+
+
+def test_the_next_command_works_under_a_manifests_own_tenant(canon):
+    waiting = canon("run", *write_flow({"sign-off": {"uses": "approval"}}, tenant_id="north wing"), exits=3)
+    suggested = re.search(r"Next: canon (.*), or", waiting.out)[1]
+    assert "completed" in canon(*shlex.split(suggested), exits=0).out
