@@ -33,7 +33,7 @@ class AccessLimits:
         return tuple(dict.fromkeys((self.reader, *_ON_THIS_MACHINE)))
 
     def holds(self, path: Path) -> bool:
-        """Where links lead counts. Hidden files, the store with all that lies beside it, and the caches never do."""
+        """Whether the path, with links followed, is under the root, and is not hidden, the store's or a cache's."""
         if path.drive.startswith("\\") and path.drive.lower() != self.root.drive.lower():
             return False  # To resolve a path on another computer's share, Windows would sign in there.
         try:
@@ -81,8 +81,8 @@ class AccessLimits:
 
     def admit_task(self, task: Task) -> None:
         """For any plan, also one that the command line has stored."""
-        for name in task.functions:
-            raise _not_offered(f"tasks.{task.agent}: {unknown('step on this server', name, BUILT_IN)}")
+        if task.functions:
+            raise _not_offered(f"tasks.{task.agent}: {unknown('step on this server', task.functions[0], BUILT_IN)}")
         for tool in task.tools:
             if tool.external and tool not in choose(self.reader, ReadingKind.ANSWER, base_url=self.base_url).tools():
                 raise _not_offered(f"tasks.{task.agent} calls a chat model that this server does not offer")

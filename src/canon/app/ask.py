@@ -141,6 +141,7 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str, guided: Seq
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
     choices["options"] = {"amendments": True} if request.each_folder and asked else None
     choices["each"] = each.declared if each else None
+    given = {key: value for key, value in choices.items() if value is not None}
     manifest = {
         "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
         "tenant_id": tenant_id,
@@ -161,17 +162,13 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str, guided: Seq
         "dependencies": [],
         "retrieval_contracts": [reader.retrieval.name],
         "verification_gates": ["dataset_frozen"],
-        "tasks": {"reviewer": {"uses": request.job if asked else "pipeline", "with": items | _given(choices)}},
+        "tasks": {"reviewer": {"uses": request.job if asked else "pipeline", "with": items | given}},
     }
     return validate(FlowManifest, manifest, "request", "The request")
 
 
 def dataset_name(docs: Path) -> str:
     return Path(os.path.normpath(docs.absolute())).name or "root"
-
-
-def _given(values: dict[str, Json]) -> dict[str, Json]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | None = None) -> StoredRun:

@@ -34,7 +34,7 @@ class Restored(Record):
 def back_up(folder: Path, options: Options) -> Backup:
     """A copy of a damaged store is kept all the same. Its validation says what is wrong."""
     store = options.store()
-    with store.reading():
+    with store.reading():  # It fails if there is no store.
         pass
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ContractError("already_exists", f"{folder} is not empty. Name a new folder for each backup.")
@@ -51,8 +51,8 @@ def restore(path: Path, options: Options) -> Restored:
     if backup.database.path == store.database.path:
         raise ContractError("bad_backup", f"{path} is the store itself. Name a folder that `canon backup` wrote.")
     validation = validate_store(backup, progress=options.progress)
-    for problem in validation.problems:
-        raise CanonError("record_damaged", f"The backup is damaged, so nothing was restored. {problem}")
+    if problems := validation.problems:
+        raise CanonError("record_damaged", f"The backup is damaged, so nothing was restored. {problems[0]}")
     for journal in store.journal_files():
         if journal.is_held():
             raise ContractError("run_alive", f"Run {journal.run_id} is running. Let it end, or stop it.")

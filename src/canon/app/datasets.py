@@ -13,7 +13,7 @@ from canon.core.errors import ContractError
 from canon.core.operating_system import uri_paths
 from canon.ingest.dataset import Dataset, scan
 from canon.ingest.selection import Selection
-from canon.record.header import DatasetRecord, SkippedFile
+from canon.record.header import DatasetRecord, Header, SkippedFile
 from canon.record.manifest import DatasetDescriptor, FlowManifest
 from canon.record.plan import ExecutionPlan
 
@@ -83,6 +83,11 @@ def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], op
 def read_declared(manifest: FlowManifest, options: Options, location: Path | None = None) -> BoundDataset:
     declared = manifest.dataset
     return read_data(location or _locate(manifest, options.access), declared.include, declared.exclude, options)
+
+
+def documents_now(header: Header, options: Options) -> Dataset:
+    """What now lies where a run read its documents."""
+    return read_declared(header.plan.manifest, options, Path(header.dataset.location)).dataset
 
 
 def _locate(manifest: FlowManifest, access: AccessLimits | None) -> Path:

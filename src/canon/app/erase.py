@@ -1,14 +1,13 @@
 """Erasing documents from the store and the cache, while the rest of the record goes on proving itself."""
 
-import difflib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from canon.app.options import Options
-from canon.audit.decisions import Inventory
 from canon.audit.erasure import Sweep
+from canon.core.config_files import did_you_mean
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Record
 from canon.ingest import cache
@@ -108,15 +107,14 @@ def _erase_in(
         confirm(plan)
         cache.clear()
         if sources and not plan.is_done:
-            erase_from(
-                store, erasure, sweep.kept | sweep.others, sweep.payloads, journals, ledger[-1].serial if ledger else 0
-            )
+            last_serial = ledger[-1].serial if ledger else 0
+            erase_from(store, erasure, sweep.kept | sweep.others, sweep.payloads, journals, last_serial)
     return plan
 
 
 def _sources(runs: list[StoredRun]) -> tuple[str, ...]:
     lists = {run.header.dataset.inventory: run for run in runs}
-    return tuple(sorted({name for digest, run in lists.items() for name in Inventory(run.blobs.get(digest)).digests}))
+    return tuple(sorted({name for run in lists.values() for name in run.inventory()}))
 
 
 def _check_names(runs: list[StoredRun], names: Sequence[str], dataset_id: str, store: Store) -> None:
@@ -128,8 +126,7 @@ def _check_names(runs: list[StoredRun], names: Sequence[str], dataset_id: str, s
     sources = _sources(runs)
     for name in names:
         if not name.strip() or not in_scope(name, sources):
-            close = difflib.get_close_matches(name[:200], sources[:2000], n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
+            hint = did_you_mean(name, sources)
             raise ContractError("unknown_source", f"No run over {dataset_id} had {name!r}.{hint} Nothing was erased.")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from canon.app.ask import dataset_name
 from canon.app.datasets import read_data
 from canon.app.options import Options
-from canon.audit.impact.results import Affected, Survey, counts
+from canon.audit.impact.results import Affected, Survey, is_finished_reading
 from canon.audit.impact.revision import DocumentChanges, ImpactState
 from canon.core.errors import ContractError
 from canon.core.records import Record
@@ -53,7 +53,7 @@ def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
         return Library(lambda: dataset, options.progress)
 
     runs = store.find(dataset_id=name)
-    finished = list(filter(counts, runs))
+    finished = list(filter(is_finished_reading, runs))
     survey = Survey(library, lambda run: (result.leading for result in results(run)))
     for run in finished:
         survey.add(run)
@@ -69,15 +69,15 @@ def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
     if survey.unanswered:
         warnings.append(f"Questions that failed or were never reached, and so were not checked: {survey.unanswered:,}.")
     counted = {claim.run_id for claim in claims}
-    if (
-        len(places := sorted({os.path.realpath(run.header.dataset.location) for run in runs if run.run_id in counted}))
-        > 1
-    ):
+    places = sorted({os.path.realpath(run.header.dataset.location) for run in runs if run.run_id in counted})
+    if len(places) > 1:
         warnings.append(f"{' and '.join(places)} were all read as {name!r}. If they differ, ask with --dataset-id.")
     told = {file.source for file in finished[0].header.dataset.skipped}
     unread = [file.source for file in skipped.values() if file.source not in told and file.reason not in _NO_DOCUMENT]
     outdated = [claim.run_id for claim in claims if claim.state.needs_review]
-    outdated += [*survey.unasked.values(), *(finished[0].run_id for _ in unread)]
+    outdated += survey.unasked.values()
+    if unread:
+        outdated.append(finished[0].run_id)
     tally = Counter(claim.state for claim in claims)
     return Impact(
         dataset_id=name,

@@ -68,7 +68,7 @@ class _Entry(NamedTuple):
 
 
 def read_questions(path: Path, column: Column = "question", named: str | None = None) -> QuestionFile:
-    """The questions in order. One without an id is `q` and its number among them. `named` is their column's header."""
+    """The questions in order. Those without an id are `q1`, `q2` and so on. `named` is their column's header."""
     source, limit = _Source(column, named), settings().max_question_chars
     try:
         entries = list(source.entries(read_config(path, f"{column}s"), path.suffix.lower()))
@@ -134,18 +134,17 @@ class _Source:
             return self._workbook(content)
         text = decoded(content).text.removeprefix(BOM)
         is_json = suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\[?\s*\{\s*"', text)
-        delimiter = _beside(re.escape(self.named) if self.named else f"{self.column}s?", text)
-        is_table = (
-            suffix in (".csv", ".tsv") or self.named or (delimiter and delimiter in ("\t", _beside("id|scope", text)))
-        )
-        if is_table and not is_json:
+        delimiter = _delimiter_beside(re.escape(self.named) if self.named else f"{self.column}s?", text)
+        has_header = delimiter and delimiter in ("\t", _delimiter_beside("id|scope", text))
+        if (suffix in (".csv", ".tsv") or self.named or has_header) and not is_json:
             return self._delimited(text, delimiter)
         lines = LINE_END.split(text)
         if is_json and text.lstrip().startswith("["):
             check_step_count(len(items := _parsed(text, "it")))
             return (self._record(f"item {at}", item) for at, item in enumerate(items, 1))
         numbers = [at for at, line in enumerate(lines, 1) if line.strip()]
-        del numbers[: bool(numbers) and field_name(lines[numbers[0] - 1]) == self.column]
+        if numbers and field_name(lines[numbers[0] - 1]) == self.column:  # The first line is a header.
+            del numbers[0]
         check_step_count(len(numbers))
         found = ((f"line {at}", lines[at - 1]) for at in numbers)
         return (self._record(place, _parsed(line, place) if is_json else line) for place, line in found)
@@ -236,7 +235,7 @@ class _Source:
         )
 
 
-def _beside(names: str, text: str) -> str | None:
+def _delimiter_beside(names: str, text: str) -> str | None:
     """The delimiter next to the first cell that holds one of these names."""
     cell = rf' {{,9}}"? ?(?:{names}) ?"? {{,9}}'
     found = re.search(rf"(?:^|[\r\n]){cell}([,;\t|])|([,;\t|]){cell}(?:\2|[\r\n])", text[:20_000], re.IGNORECASE)

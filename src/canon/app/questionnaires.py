@@ -55,15 +55,17 @@ def find_header(rows: list[Row], kind: str, named: str | None) -> QuestionHeader
     places = [(at, column) for at, row in enumerate(names) for column, name in enumerate(row) if name == wanted]
     is_guessed = False
     if not named and all(_is_doubtful(rows, *place) for place in places):
-        others = _likely(rows, [[name * (name != wanted) for name in row] for row in names], kind)
+        others = _likely(rows, [["" if name == wanted else name for name in row] for row in names], kind)
         places, is_guessed = others or places, bool(others)
     if not places:
         return None
-    # A title above the header may bear the name too.
-    top, text = max(
-        places,
-        key=lambda place: (len({*_OPTIONAL} & {*names[place[0]]}), sum(map(bool, names[place[0]])) > 1, -place[0]),
-    )
+
+    def likeness(place: tuple[int, int]) -> tuple[int, bool, int]:
+        """A title above the header may bear the name too, so other known names count first, then any other."""
+        row = names[place[0]]
+        return len(set(row).intersection(_OPTIONAL)), sum(map(bool, row)) > 1, -place[0]
+
+    top, text = max(places, key=likeness)
     rivals = [column for at, column in places if at == top]
     if repeated := [name for name in (wanted, *_OPTIONAL) if names[top].count(name) > 1]:
         raise UnclearError(f"two columns are named {repeated[0]!r}; keep one")
@@ -76,8 +78,9 @@ def find_header(rows: list[Row], kind: str, named: str | None) -> QuestionHeader
     columns = {name: names[top].index(name) for name in _OPTIONAL if name in names[top]}
     numbers = [column for column, name in enumerate(names[top]) if _ID.fullmatch(name)]
     if numbers and "id" not in columns:
-        ids = [row[numbers[-1]].text for row in rows[top + 1 :] if row[text].text and not row[text].join]
-        if len(set(filter(None, ids))) == len(list(filter(None, ids))):
+        asked = (row for row in rows[top + 1 :] if row[text].text and not row[text].join)
+        ids = [row[numbers[-1]].text for row in asked if row[numbers[-1]].text]
+        if len(set(ids)) == len(ids):
             columns["id"] = numbers[-1]
     return QuestionHeader(top, text, columns, is_guessed)
 
@@ -91,7 +94,7 @@ def _is_doubtful(rows: list[Row], at: int, column: int) -> bool:
 
 
 def _likely(rows: list[Row], names: list[list[str]], kind: str) -> list[tuple[int, int]]:
-    """Headers such as `Audit question`, else such as `Requirement`, else any above question marks, or `Description`."""
+    """The likeliest headers: `Audit question`, else `Requirement`, else any above question marks, or `Description`."""
     cells = [
         (at, column, name)
         for at, row in enumerate(names[:-1])

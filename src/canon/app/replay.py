@@ -5,13 +5,11 @@ from pathlib import Path
 
 from canon.app.options import Options
 from canon.app.recording import RunRequest, StartedRunError, start
-from canon.audit.diff.causes import inventory
 from canon.audit.diff.comparison import Comparison, compare
 from canon.core.errors import CanonError, ContractError
 from canon.record.each import followed
 from canon.record.header import ExecutionBudget, ReplayKind, RunMode, RunStatus
 from canon.record.manifest import FlowManifest
-from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
 from canon.runtime.executor import Services
 from canon.store.run import StoredRun
@@ -41,7 +39,11 @@ def replay(
     if not original.standing.status.is_final:
         raise ContractError("run_unfinished", f"Run {original.run_id} is {original.summary.status}. Finish it first.")
     was = original.header
-    plan = _planned(manifest) if manifest else was.plan
+    plan = was.plan
+    if manifest:
+        from canon.app.plan import plan_flow  # It loads the readers, which a recorded replay does without.
+
+        plan = plan_flow(manifest)
     request = RunRequest(
         plan=plan.with_tasks(was.plan.tasks) if manifest and was.plan.is_outdated(plan) else plan,
         policy=policy or was.policy,
@@ -66,12 +68,6 @@ def replay(
     return Replay(original, run, compare(original, run))
 
 
-def _planned(manifest: FlowManifest) -> ExecutionPlan:
-    from canon.app.plan import plan_flow
-
-    return plan_flow(manifest)
-
-
 def _from_the_record(original: StoredRun, request: RunRequest, store: Store, options: Options) -> StoredRun:
     """Every result is derived again from what its reader proposed. No reader, index or extractor is even loaded."""
     was = original.header
@@ -93,12 +89,8 @@ def _over_documents(
     from canon.app.run import run_over
 
     manifest = request.plan.manifest
-    if (
-        location
-        and request.replay_source
-        and request.replay_source.origin.form is ReplayKind.LIVE
-        and not location.exists()
-    ):
+    form = request.replay_source.origin.form if request.replay_source else None
+    if form is ReplayKind.LIVE and location and not location.exists():
         raise ContractError(
             "no_documents", f"{location} is gone. Use --recorded, or name the documents with --against."
         )
@@ -108,6 +100,6 @@ def _over_documents(
     if location:
         declared = declared.but(storage_uri=str(data.location))
     plan = request.plan
-    if request.replay_source and request.replay_source.origin.form is ReplayKind.AGAINST:
-        plan = followed(original.header.but(plan=plan), inventory(original), data.dataset.sources)
+    if form is ReplayKind.AGAINST:
+        plan = followed(original.header.but(plan=plan), original.inventory(), data.dataset.sources)
     return run_over(data, replace(request, plan=plan.over(declared, environment())), store, options)

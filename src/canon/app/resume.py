@@ -1,9 +1,8 @@
 """Taking up a run again: after a crash, after Ctrl-C, or once a person has decided."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from canon.app.datasets import read_declared
+from canon.app.datasets import documents_now
 from canon.app.options import Options
 from canon.app.plan import updates_for
 from canon.app.recording import RunRequest, carry_on, failing_with_run
@@ -11,7 +10,7 @@ from canon.app.run import services_for, user_functions
 from canon.core.crash_points import commit_point
 from canon.core.errors import ContractError
 from canon.record.events import EventType, draft
-from canon.record.header import Header, Pending, ReplayKind, RunMode
+from canon.record.header import Header, Pending, RunMode
 from canon.record.history import History, state_at
 from canon.record.output import Approval
 from canon.record.plan import APPROVAL, Task
@@ -114,7 +113,7 @@ def _continue(header: Header, journal: Journal, store: Store, options: Options) 
         raise _changed(header, f"the file that defines the step {changed[0]} has changed")
     dataset, updates = None, {}
     if any(not task.is_users for task in tasks):
-        dataset = read_declared(header.plan.manifest, options, Path(header.dataset.location)).dataset
+        dataset = documents_now(header, options)
         if dataset.hash != header.dataset.hash:
             raise _changed(header, f"the documents had the hash {header.dataset.hash}, and now have {dataset.hash}")
         newer = [stage for stage, version in dataset.extractors.items() if header.extractors.get(stage) != version]
@@ -131,7 +130,7 @@ def _work_left(header: Header, journal: Journal) -> list[Task]:
     broken = {record.step.agent for record in history.steps() if record.error and header.mode is not RunMode.UNSAFE}
     judged = [record for record in history.open.values() if record.review.judgement]
     broken |= {record.step.agent for record in judged if record.review.approval and not record.review.approval.approved}
-    if header.policy is None or (header.origin and header.origin.form in (ReplayKind.RECORDED, ReplayKind.OBSERVED)):
+    if header.policy is None or (header.origin and header.origin.form.is_from_record):
         return []
     if broken and header.policy.failure_mode is FailureMode.HALT:
         return []

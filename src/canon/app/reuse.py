@@ -32,4 +32,4 @@ def earlier_reading(plan: ExecutionPlan, store: Store) -> StoredRun | None:
 
 
 def _scoped(task: Task) -> set[object]:
-    return {subject[:3] for subject in task.subjects if subject.scope is not None}
+    return {(one.id, one.text, one.scope) for one in task.subjects if one.scope is not None}

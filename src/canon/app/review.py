@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canon.app.options import Options
@@ -15,7 +14,6 @@ from canon.record.erasure import ERASURE
 from canon.record.header import RunMode
 from canon.record.history import StepRecord
 from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, RunSignature
-from canon.review.carry_over import seen_by
 from canon.review.choices import Choice, StepFinder, conflict, decision_for, remarks_of, signer
 from canon.review.quotes import QuoteFinder
 from canon.review.results import Reviewed
@@ -36,14 +34,15 @@ class _Refusals:
         self._found: list[tuple[str, str]] = []
 
     def add(self, choice: Choice, error: ContractError) -> None:
-        name = choice.label or f"{choice.id}" + (f" in {choice.scope}" if choice.scope and not choice.label else "")
-        is_named = not choice.label and error.code.endswith("_result")
+        name = choice.label or (f"{choice.id} in {choice.scope}" if choice.scope else choice.id)
+        is_named = not choice.label and error.code in ("unknown_result", "ambiguous_result")
         self._found.append((error.code, error.message if is_named else f"{name}: {error.message}"))
 
     def raise_any(self) -> None:
         if self._found:
             lines = [message for _, message in self._found[:_LISTED]]
-            lines += [f"And {len(self._found) - _LISTED:,} more."] * (len(self._found) > _LISTED)
+            if len(self._found) > _LISTED:
+                lines.append(f"And {len(self._found) - _LISTED:,} more.")
             raise ContractError(self._found[0][0], "\n".join(lines) + " Nothing was recorded.")
 
 
@@ -89,7 +88,7 @@ def decide(
 def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str | None = None) -> ReviewSummary:
     """`digest` is that of the summary which the person saw."""
     by, store, reviewed = signer(by), _store_of(run, options), Reviewed(run)
-    deque(reviewed, maxlen=0)
+    deque(reviewed, maxlen=0)  # The summary counts the results that have been read.
     summary, remarks = reviewed.summary(), compact(remarks_of(note))
     signature = RunSignature(
         dataset_id=run.summary.dataset_id,
@@ -101,7 +100,7 @@ def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str 
     )
     _ = reviewed.decisions.now  # The store cannot be read while it is held.
     with store.appending() as ledger:
-        now = reviewed.decisions.refreshed(ledger.entries(dataset_id=run.summary.dataset_id))
+        now = reviewed.decisions.refreshed(ledger.entries(run.summary.dataset_id))
         if now.digest != summary.digest or digest not in (None, summary.digest):
             raise ContractError(
                 "decision_conflict", "The review has changed since you saw it. Look at it again; nothing was signed."
@@ -114,7 +113,7 @@ def _append(store: Store, seen: Decisions, decisions: list[Decision], blobs: lis
     """Append them, unless someone has decided on any of their steps meanwhile: then give those steps."""
     erasures = seen.run.read_entries(ERASURE)
     with store.appending() as ledger:
-        now = seen.refreshed(ledger.entries(dataset_id=seen.run.summary.dataset_id))
+        now = seen.refreshed(ledger.entries(seen.run.summary.dataset_id))
         if len(now.erasures) != len(erasures):
             raise ContractError("decision_conflict", "Documents were erased meanwhile. Nothing was recorded.")
         steps = {decision.step_index for decision in decisions}
@@ -139,17 +138,17 @@ def _records(steps: Iterable[StepRecord], wanted: set[int]) -> tuple[dict[int, S
     """Those steps, and by source the documents that any step retrieved."""
     records, kept = {}, {}
     for record in steps:
-        kept.update(seen_by(record))
+        kept.update(record.seen)
         if record.step.index in wanted:
             records[record.step.index] = record
     return records, kept
 
 
 def _on_disk(run: StoredRun, options: Options) -> "Dataset | None":
-    from canon.app.datasets import read_declared
+    from canon.app.datasets import documents_now
 
     with suppress(ContractError):
-        return read_declared(run.header.plan.manifest, options, Path(run.header.dataset.location)).dataset
+        return documents_now(run.header, options)
     return None
 
 

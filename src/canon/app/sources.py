@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from canon.app.datasets import read_declared
+from canon.app.datasets import documents_now
 from canon.app.options import Options
-from canon.audit.diff.causes import inventory
+from canon.audit.impact.revision import DocumentChanges
 from canon.core.errors import ContractError
-from canon.core.records import Record
 from canon.ingest.dataset import Dataset
 from canon.record.citations import kept_document
 from canon.record.documents import Document
@@ -36,28 +34,14 @@ class Sources:
         return dataset.original(dataset.document(source))
 
     def _unchanged(self, source: str) -> Dataset:
-        if (digest := inventory(self.run).get(source)) is None:
+        if (digest := self.run.inventory().get(source)) is None:
             raise ContractError("unknown_source", f"“{source}” is not among the documents of this run.")
-        dataset = documents_now(self.run, self.options)
+        dataset = documents_now(self.run.header, self.options)
         if source not in dataset.entries or dataset.entries[source].sha256 != digest:
             raise ContractError("source_changed", f"“{source}” has changed since, and the record has no copy of it.")
         return dataset
 
 
-class FolderChanges(Record):
-    added: list[str]
-    edited: list[str]
-    removed: list[str]
-
-
-def documents_now(run: StoredRun, options: Options) -> Dataset:
-    return read_declared(run.header.plan.manifest, options, Path(run.header.dataset.location)).dataset
-
-
-def folder_changes(run: StoredRun, options: Options) -> FolderChanges:
-    was, now = inventory(run), documents_now(run, options).entries
-    return FolderChanges(
-        added=[source for source in now if source not in was],
-        edited=[source for source in now if was.get(source, now[source].sha256) != now[source].sha256],
-        removed=[source for source in was if source not in now],
-    )
+def folder_changes(run: StoredRun, options: Options) -> DocumentChanges:
+    now = documents_now(run.header, options).entries
+    return DocumentChanges.between(run.inventory(), {source: entry.sha256 for source, entry in now.items()})

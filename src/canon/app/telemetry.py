@@ -18,7 +18,7 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.core.settings import settings
 from canon.models.local.catalog import DEFAULTS
-from canon.record.events import Event, EventType
+from canon.record.events import CALL_ENDS, CALL_STARTS, RUN_ENDS, STEP_ENDS, Event
 from canon.record.header import Header
 from canon.record.history import Effect
 from canon.runtime.event_buffer import Observer
@@ -28,10 +28,6 @@ if TYPE_CHECKING:
 
 Attributes = dict[str, str | int | float | list[str]]
 
-_RUN_ENDS = (EventType.RUN_END, EventType.RUN_WAITING, EventType.EXECUTION_INTERRUPTED)
-_STEP_ENDS = (EventType.STEP_END, EventType.STEP_FAILED)
-_CALL_STARTS = (EventType.TOOL_CALL_START, EventType.RETRIEVAL_START)
-_CALL_ENDS = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_FAIL, EventType.RETRIEVAL_END, EventType.RETRIEVAL_FAILED)
 _OPERATION, _ERROR = "gen_ai.operation.name", "error.type"
 
 
@@ -54,7 +50,7 @@ class _Sink(Protocol):
 
 
 def observers(header: Header) -> tuple[Observer, ...]:
-    """None, unless a log or a collector is configured."""
+    """Empty, unless a log or a collector is configured."""
     log_path, tracer = settings().log_path, _tracer()
     sinks: list[_Sink] = [_Log(_handler(log_path))] if log_path else []
     sinks += [_Spans(tracer)] if tracer else []
@@ -77,14 +73,14 @@ class _Watcher:
         self.run = self.run or self._begin_run(at)
         if index is not None and index not in self.steps:
             self.steps[index] = self._begin_step(index, at)
-        if kind in _CALL_STARTS:
+        if kind in CALL_STARTS:
             name, attributes = _request(Effect.model_validate_json(event.content), self.header)
             self.calls[index] = self._begin("call", name, at, attributes, self.steps[index])
-        elif kind in _CALL_ENDS and index in self.calls:  # One that is served from a receipt never starts.
+        elif kind in CALL_ENDS and index in self.calls:  # One that is served from a receipt never starts.
             self._end(self.calls.pop(index), at, _response(Effect.model_validate_json(event.content)))
-        elif kind in _STEP_ENDS:
+        elif kind in STEP_ENDS:
             self._end(self.steps.pop(index), at, _outcome(event.payload))
-        elif kind in _RUN_ENDS:
+        elif kind in RUN_ENDS:
             standing = event.payload
             for work in (*self.calls.values(), *self.steps.values()):
                 self._end(work, at, _outcome(standing))

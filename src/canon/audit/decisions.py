@@ -111,11 +111,10 @@ class Decisions:
             sources.update(then.in_scope(scope), now.in_scope(scope))
         for source in sorted(sources):
             before, after = then.digests.get(source), now.digests.get(source)
-            if before != after:
-                yield (
-                    source,
-                    ChangeKind.EDITED if before and after else ChangeKind.ADDED if after else ChangeKind.REMOVED,
-                )
+            if before and after and before != after:
+                yield source, ChangeKind.EDITED
+            elif before != after:
+                yield source, ChangeKind.ADDED if after else ChangeKind.REMOVED
 
     def may_have_new_evidence(self, decision: Decision) -> bool:
         """With a scope, any new text in it is among the `changes` already."""

@@ -16,7 +16,6 @@ from canon.record.citations import kept_document, kept_outline
 from canon.record.contents import Content, run_contents
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.history import StepRecord
-from canon.record.output import NO_OUTPUT
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.record.v1.redaction import redacted
 from canon.store.ledger import LedgerEntry
@@ -33,6 +32,7 @@ class Sweep:
     dataset_id: str
     sources: frozenset[str]
     is_whole: bool
+    """Whether the whole dataset is erased, and with it the notes of all its decisions and signatures."""
     steps: dict[str, list[int]] = field(default_factory=dict)
     decisions: list[str] = field(default_factory=list)
     payloads: dict[str, dict[int, bytes]] = field(default_factory=dict)
@@ -50,22 +50,26 @@ class Sweep:
 
     def add_documents(self, run: StoredRun) -> None:
         """First note the text that goes, since examples in any run may repeat it."""
-        for document in {name for record in _all_steps(run) for name in record.retrieved | _places(record).keys()}:
+        seen: set[str] = set()
+        for record in _all_steps(run):
+            seen.update(record.retrieved, (place.document for place in record.evidence))
+        for document in seen:
             self._is_erased(document, run.blobs)
 
     def add_run(self, run: StoredRun) -> None:
         summary, inventory = run.summary, Inventory(run.blobs.get(run.header.dataset.inventory))
-        is_ours = summary.tenant_id == self.tenant_id
-        is_its = is_ours and summary.dataset_id == self.dataset_id and not self.sources.isdisjoint(inventory.digests)
-        examples = {
-            e.sha256 for e in run.header.plan.examples if is_ours and self._repeats(e.read_from(run.blobs).text)
-        }
+        is_same_tenant = summary.tenant_id == self.tenant_id
+        in_dataset = is_same_tenant and summary.dataset_id == self.dataset_id
+        had_sources = in_dataset and not self.sources.isdisjoint(inventory.digests)
+        candidates = run.header.plan.examples if is_same_tenant else ()
+        examples = {example.sha256 for example in candidates if self._repeats(example.read_from(run.blobs).text)}
         named = {run.header.dataset.inventory, *(example.sha256 for example in run.header.plan.examples)}
         doomed, steps = set(examples), []
         for record, contents in run_contents(run.header.plan, _all_steps(run), run.blobs):
             index = record.step.index
-            gone = {name for item in contents for name in item.documents if is_its and self._is_erased(name, run.blobs)}
-            if is_its and not record.is_erased and self._loses_result(record, contents, gone, inventory):
+            documents = {name for item in contents for name in item.documents} if had_sources else ()
+            gone = {name for name in documents if self._is_erased(name, run.blobs)}
+            if had_sources and not record.is_erased and self._loses_result(record, gone, inventory):
                 steps.append(index)
             is_guided = any(example.sha256 in examples for example in run.header.plan.steps[index].subject.examples)
             prompts = {digest for effect in record.effects for digest in effect.kept} if is_guided else set()
@@ -75,7 +79,7 @@ class Sweep:
                 if not is_doomed and item.digest in self._texts and item.digest not in run.erased.blobs:
                     self._note_copy(run, item)
         named -= examples | run.erased.blobs
-        if not (is_its or examples):
+        if not (had_sources or examples):
             mentioned = {found.decode() for event in run.read_events() for found in _DIGEST.findall(event.content)}
             self.others |= named if run.erased.blobs else named | mentioned
             return
@@ -94,16 +98,17 @@ class Sweep:
             made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)
             if made.remarks in earlier:
                 continue
-            is_its = (entry.tenant_id, made.dataset_id) == (self.tenant_id, self.dataset_id)
-            is_doomed = is_its and (self.is_whole or (isinstance(made, Decision) and self._rests_on_erased(made)))
+            in_dataset = (entry.tenant_id, made.dataset_id) == (self.tenant_id, self.dataset_id)
+            is_doomed = in_dataset and (self.is_whole or (isinstance(made, Decision) and self._rests_on_erased(made)))
             (self.doomed if is_doomed else self.kept).add(made.remarks)
             if isinstance(made, Decision):
-                self.decisions += [entry.id] * is_doomed
+                if is_doomed:
+                    self.decisions.append(entry.id)
                 for source, document in made.seen.items():
-                    if is_its and source in self.sources:
+                    if in_dataset and source in self.sources:
                         self.doomed.update(_parts(document, blobs))
                     elif any(place.document == document for place in made.cited):
-                        (self.kept if is_its else self.others).update(_parts(document, blobs))
+                        (self.kept if in_dataset else self.others).update(_parts(document, blobs))
 
     def erasure(self, by: str, reason: str) -> Erasure:
         return Erasure(
@@ -118,21 +123,22 @@ class Sweep:
         )
 
     def _is_erased(self, document: str, blobs: Blobs) -> bool:
+        """Whether it is one of the documents to be erased. If so, its text is noted."""
         try:
             outline = kept_outline(blobs, document)
         except MissingBlobError as error:
-            if error.code == "record_damaged":
+            if error.is_damage:
                 raise
             return False
         if outline.source in self.sources and outline.text_sha256 not in self._texts:
             self._texts[outline.text_sha256] = " ".join(kept_document(blobs, document).text.decode().split())
         return outline.source in self.sources
 
-    def _loses_result(self, record: StepRecord, contents: list[Content], gone: set[str], inventory: Inventory) -> bool:
+    def _loses_result(self, record: StepRecord, gone: set[str], inventory: Inventory) -> bool:
         """If it cites one of the documents, was asked of them alone, or is a user's step that was handed them."""
         if record.step.subject.text is None:
             return bool(gone)
-        cited = {place.source for place in (record.output or NO_OUTPUT).conclusion.cited}
+        cited = {place.source for place in record.conclusion.cited}
         in_scope = inventory.in_scope(record.step.subject.scope)
         return not self.sources.isdisjoint(cited) or (bool(in_scope) and self.sources.issuperset(in_scope))
 
@@ -145,8 +151,8 @@ class Sweep:
 
     def _note_copy(self, run: StoredRun, item: Content) -> None:
         summary, source = run.summary, kept_outline(run.blobs, min(item.documents)).source
-        is_ours = summary.tenant_id == self.tenant_id
-        self.elsewhere[f"{source} in the dataset {summary.dataset_id}" if is_ours else "another tenant's runs"] = None
+        place = f"{source} in the dataset {summary.dataset_id}"
+        self.elsewhere[place if summary.tenant_id == self.tenant_id else "another tenant's runs"] = None
 
 
 def _all_steps(run: StoredRun) -> Iterator[StepRecord]:
@@ -154,10 +160,6 @@ def _all_steps(run: StoredRun) -> Iterator[StepRecord]:
     history = run.history()
     yield from history.steps()
     yield from history.open.values()
-
-
-def _places(record: StepRecord) -> dict[str, str]:
-    return {place.document: place.source for place in (record.output or NO_OUTPUT).evidence}
 
 
 def _parts(document: str, blobs: Blobs) -> list[str]:

@@ -9,7 +9,7 @@ from canon.record.documents import Excerpt
 from canon.record.events import EventType
 from canon.record.header import RunStatus
 from canon.record.history import Effect, StepRecord
-from canon.record.output import NO_OUTPUT, Failure, Judgement
+from canon.record.output import Failure, Judgement
 from canon.record.v1.claims import Claim, SupportKind, SupportRef
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -101,8 +101,7 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
         found = {
             claim.id: record
             for record in run.steps()
-            if record.output
-            for claim in record.output.conclusion.claims
+            for claim in record.conclusion.claims
             if claim.id.startswith(prefix)
         }
         if len(found) > 1:
@@ -127,7 +126,7 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
 
 
 def _ground(support: SupportRef, claims: dict[str, Claim], record: StepRecord, run: StoredRun) -> Ground:
-    for place in (record.output or NO_OUTPUT).evidence:
+    for place in record.evidence:
         if place.id == support.ref_id:
             start = place.span[0]
             span = (start + support.span[0], start + support.span[1])

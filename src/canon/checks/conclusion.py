@@ -176,7 +176,7 @@ def conclude(record: StepRecord, blobs: Blobs) -> Concluded:
 
 def _passages_as_claims(record: StepRecord, blobs: Blobs) -> Submission:
     """A `retrieve` step claims only that the documents hold its passages. Other steps have none."""
-    places = (record.output or NO_OUTPUT).evidence
+    places = record.evidence
     claims = [Claim(statement=kept_excerpt(blobs, place).text, quotes=(place,), confidence=1) for place in places]
     return Submission(
         status=Status.INSUFFICIENT if record.step.subject.text and not places else Status.DONE, claims=claims
@@ -235,7 +235,10 @@ def _brief(submission: Submission) -> str:
 
 
 def _one_for_each_check(claims: Iterable[Judged]) -> tuple[Finding, ...]:
-    """The worst of each. A failure's own detail may repeat a document, so it gives way to the check's meaning."""
+    """The worst of each. A failure's own detail may repeat a document, so it gives way to the check's meaning.
+
+    That sentence enters the chain, and a recorded replay has to give it again, so its wording cannot change.
+    """
     worst: dict[str, Finding] = {}
     for found in (found for judged in claims for found in judged.findings):
         if found.check not in worst or found.outcome.rank > worst[found.check].outcome.rank:

@@ -44,11 +44,14 @@ class Check(Generic[Case]):
 
 def run_checks(checks: Iterable[Check[Case]], case: Case, edition: int = EDITION) -> Iterator[Finding]:
     for check in checks:
-        if check.version <= edition < (check.retired or edition + 1) and (found := check.run(case)):
-            yield Finding(check=check.name, outcome=found[0], detail=found[1], version=check.version)
+        is_in_edition = check.version <= edition and (check.retired is None or edition < check.retired)
+        if is_in_edition and (found := check.run(case)):
+            outcome, detail = found
+            yield Finding(check=check.name, outcome=outcome, detail=detail, version=check.version)
 
 
 def _unless(problem: object) -> Checked:
+    """A pass, unless there is a problem. Callers write `condition and "what is wrong"`."""
     return (Outcome.FAILED, str(problem)) if problem else PASSED
 
 

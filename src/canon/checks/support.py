@@ -29,6 +29,7 @@ _AFFIRMS = re.compile(
 """The openings known to assert the clause after them. The list is of these, and not of the ways to deny, so that an
 opening which nobody thought of fails."""
 _SHARED = 2 / 3
+"""The share of a statement's words that a clause needs in order to count as that statement."""
 
 
 def quote_support(statement: str, stance: Stance, quote: Excerpt, grounds: Sequence[str]) -> Checked:

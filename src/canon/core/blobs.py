@@ -11,6 +11,11 @@ class MissingBlobError(CanonError):
     def of(cls, digest: str) -> "MissingBlobError":
         return cls("evidence_missing", f"The record does not hold the content with digest {digest}.")
 
+    @property
+    def is_damage(self) -> bool:
+        """Whether the content was altered, and not just withheld from a bundle or erased."""
+        return self.code == "record_damaged"
+
 
 class Blobs(Protocol):
     def put(self, content: bytes) -> str:

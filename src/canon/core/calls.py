@@ -12,7 +12,7 @@ from typing import Protocol
 
 from canon.core.blobs import Blobs, MemoryBlobs
 from canon.core.canonical import content_id, decode, encode
-from canon.core.records import Json, Record
+from canon.core.records import Json, Ranked, Record
 
 
 class EntropySource(StrEnum):
@@ -29,14 +29,10 @@ class Intent(StrEnum):
     HUMAN = "human"
 
 
-class Magnitude(StrEnum):
+class Magnitude(Ranked):
     LOW = "low"
     MEDIUM = "medium"
     HIGH = "high"
-
-    @property
-    def rank(self) -> int:
-        return list(Magnitude).index(self)
 
 
 class Entropy(Record):
@@ -65,7 +61,7 @@ CALCULATE = Tool(name="calculate", version="1")
 
 
 def custom_names(tools: Iterable[Tool]) -> tuple[str, ...]:
-    """Of the user's functions among these tools."""
+    """The names of the user's own readers and retrievers among these tools."""
     return tuple(tool.name.removeprefix(CUSTOM) for tool in tools if tool.name.startswith(CUSTOM))
 
 

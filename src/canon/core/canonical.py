@@ -18,7 +18,7 @@ from canon.core.records import Json
 _SAFE_INTEGER = 2**53
 _AS_IT_IS = frozenset({str, bool, type(None)})
 _ODD_NUMBER = re.compile(rb"[:,\[]-?\d++(?:\.0\b|\.0000|(?:\.\d++)?e)")
-"""What orjson may spell otherwise than RFC 8785. It also writes null for a number that is none."""
+"""Numbers that orjson may spell otherwise than RFC 8785. It also writes null for NaN and infinity."""
 
 
 def encode(value: object) -> bytes:
@@ -40,7 +40,7 @@ def compact(record: BaseModel) -> bytes:
 
 
 def _has_astral(written: bytes) -> bool:
-    """Only such characters sort otherwise in UTF-16 than in UTF-8."""
+    """Whether it has a character above U+FFFF. Only those sort otherwise in UTF-16, as RFC 8785 does, than in UTF-8."""
     return not written.isascii() and max(written) >= 0xF0
 
 

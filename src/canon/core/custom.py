@@ -42,7 +42,7 @@ class Answer:
 
 class CustomReader(Protocol):
     def __call__(self, query: Query, passages: Sequence[Quote], /) -> Iterable[Answer]:
-        """None if the passages do not say, and one for each side if they disagree."""
+        """An empty list if the passages do not say, and one answer for each side if they disagree."""
 
 
 class CustomRetriever(Protocol):

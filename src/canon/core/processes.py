@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -92,11 +92,15 @@ def _serve(pipe: Connection) -> None:
         except Exception as error:
             pipe.send((None, error))
 
+    def die_if_unsent(answered: Future[None]) -> None:
+        if answered.exception():
+            os._exit(1)  # The parent would otherwise wait for ever.
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     thread = ThreadPoolExecutor(1)
     with suppress(EOFError, OSError):
         if prepare := pipe.recv():
             prepare()
         while True:
-            thread.submit(answer, *pipe.recv()).add_done_callback(lambda sent: sent.exception() and os._exit(1))
+            thread.submit(answer, *pipe.recv()).add_done_callback(die_if_unsent)
     os._exit(0)

@@ -1,5 +1,7 @@
 """The base of every record: frozen, typed, and closed to unknown keys."""
 
+from enum import StrEnum
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -9,6 +11,14 @@ Json = Any
 
 Span = tuple[int, int]
 """A half-open range of UTF-8 bytes."""
+
+
+class Ranked(StrEnum):
+    """Its members are compared by their order of declaration."""
+
+    @cached_property
+    def rank(self) -> int:
+        return list(type(self)).index(self)
 
 
 class Record(BaseModel):

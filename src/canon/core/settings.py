@@ -58,7 +58,7 @@ def settings() -> Settings:
 
 @lru_cache(maxsize=8)
 def _settings(given: tuple[tuple[str, str], ...], *homes: str | None) -> Settings:
-    """The default folders follow from `homes`, and are slow to work out."""
+    """`homes` is only part of the cache's key: the default folders follow from it, and are slow to work out."""
     try:
         return Settings.model_validate(dict(given))
     except ValidationError as error:

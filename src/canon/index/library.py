@@ -13,6 +13,7 @@ from canon.core.progress import Progress, silent
 from canon.core.records import Json
 from canon.index.contract import Contract, Hit
 from canon.index.custom import chosen_passages
+from canon.record.citations import kept_document
 from canon.record.documents import BlockKind, Document
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ class Library:
     def recall(self, blobs: Blobs, document_id: str) -> Document:
         """A document that the record holds, parsed once."""
         blobs.get(document_id)  # Raises unless this record holds it too.
-        return self._by_id.get(document_id) or self.remember(Document.fetch(blobs, document_id))
+        return self._by_id.get(document_id) or self.remember(kept_document(blobs, document_id))
 
     def remember(self, document: Document) -> Document:
         with self._lock:

@@ -60,10 +60,10 @@ def citation_fault(citation: Citation, blobs: Blobs) -> str | None:
 
 
 def kept_document(blobs: Blobs, document_id: str) -> Document:
-    """As `Document.fetch`, but an outline is parsed once however many questions cite it."""
+    """The document that a record holds. Its outline is parsed once, however many questions cite it."""
     outline = kept_outline(blobs, document_id)
     document = Document(outline, blobs.get(outline.text_sha256))
-    document.__dict__["id"] = document_id
+    document.__dict__["id"] = document_id  # Fills the cached property, which would encode the outline again.
     return document
 
 

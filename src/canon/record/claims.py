@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cached_property
 from operator import not_
 from typing import Literal, Self
 
 from pydantic import Field
 
 from canon.core.canonical import content_id
-from canon.core.records import Json, Record, Span
+from canon.core.records import Json, Ranked, Record, Span
 from canon.record.documents import PageBox
 
 
@@ -90,7 +89,7 @@ class Citation(Place):
         return Place(source=self.source, span=self.span, sha256=self.sha256, document=self.document)
 
 
-class Outcome(StrEnum):
+class Outcome(Ranked):
     """From best to worst."""
 
     PASSED = "passed"
@@ -103,10 +102,6 @@ class Outcome(StrEnum):
     def _missing_(cls, value: object) -> "Outcome | None":
         """Format 1 called a check "skipped" when its evidence was missing."""
         return cls.FAILED if value == "skipped" else None
-
-    @cached_property
-    def rank(self) -> int:
-        return list(Outcome).index(self)
 
 
 class Finding(Record):

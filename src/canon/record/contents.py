@@ -12,7 +12,7 @@ from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
 from canon.record.citations import kept_outline
 from canon.record.history import StepRecord
-from canon.record.output import NO_OUTPUT, ArtifactScope
+from canon.record.output import ArtifactScope
 from canon.record.plan import ExecutionPlan
 
 
@@ -33,21 +33,20 @@ def run_contents(
     needs = {task.agent: task.needs for task in plan.tasks if task.is_users}
     handed_on: defaultdict[str, set[str]] = defaultdict(set)
     for record in records:
-        agent, cited = record.step.agent, (record.output or NO_OUTPUT).conclusion.cited
+        agent, cited = record.step.agent, record.conclusion.cited
         inherited = frozenset(document for needed in needs.get(agent, ()) for document in handed_on[needed])
         handed_on[agent] |= inherited | {place.document for place in cited}
         yield record, list(step_contents(record, blobs, inherited))
 
 
 def step_contents(record: StepRecord, blobs: Blobs, inherited: frozenset[str] = frozenset()) -> Iterator[Content]:
-    output = record.output or NO_OUTPUT
-    sources = {place.document: place.source for place in output.evidence}
-    cited = frozenset(place.document for place in output.conclusion.cited)
+    sources = {place.document: place.source for place in record.evidence}
+    cited = frozenset(place.document for place in record.conclusion.cited)
     seen = inherited.union(record.retrieved, sources)
     for digest, label in _drawn_from_all(record):
         yield Content(digest, label, seen)
-    if output.conclusion.wording:
-        yield Content(output.conclusion.wording, "the wording of its result", cited)
+    if record.conclusion.wording:
+        yield Content(record.conclusion.wording, "the wording of its result", cited)
     for document in dict.fromkeys([*sources, *sorted(record.retrieved)]):
         own, name, is_needed = frozenset([document]), sources.get(document, document), document in sources
         yield Content(document, f"the outline of {name}", own, is_needed)

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from canon.core.blobs import Blobs
 from canon.core.canonical import encode, sha256
@@ -89,13 +89,6 @@ class Document:
     outline: Outline
     text: bytes
     """Valid UTF-8."""
-
-    @classmethod
-    def fetch(cls, blobs: Blobs, document_id: str) -> Self:
-        outline = Outline.model_validate_json(blobs.get(document_id))
-        document = cls(outline, blobs.get(outline.text_sha256))
-        document.__dict__["id"] = document_id
-        return document
 
     def keep(self, blobs: Blobs) -> None:
         if self.id not in blobs:

@@ -38,11 +38,11 @@ class Each(Record):
 
     def follow(self, task: Task, then: Collection[str], now: tuple[str, ...]) -> list[Subject]:
         """The task's questions, put to the documents that are there now. `then` holds the sources that it had."""
-        own: dict[object, list[str | None]] = {}
-        for name, text, scope in self.within:
-            own.setdefault((name, text), []).append(scope)
+        scopes: dict[object, list[str | None]] = {}
+        for question_id, text, scope in self.within:
+            scopes.setdefault((question_id, text), []).append(scope)
         questions = {(subject.id, subject.text): subject for subject in task.subjects}
-        asked = [one._replace(scope=scope) for key, one in questions.items() for scope in own.get(key) or [None]]
+        asked = [one._replace(scope=scope) for key, one in questions.items() for scope in scopes.get(key) or [None]]
         never_matched = {subject.scope for subject in task.subjects}.difference(self._units(then))
         return self.expand([one for one in asked if in_scope(one.scope, now) or one.scope in never_matched], now)
 
@@ -69,7 +69,7 @@ def each_of(header: Header, task: Task, sources: Collection[str]) -> Each | None
 
 
 def followed(header: Header, then: Collection[str], now: tuple[str, ...]) -> ExecutionPlan:
-    """The run's plan, with what it put to each of the sources `then` put to each of those `now`."""
+    """The run's plan, with its `--each` questions put to the sources there are `now`. `then` holds those it had."""
     plan, tasks = header.plan, []
     declared = dict(plan.manifest.tasks)
     for task in plan.tasks:

@@ -44,6 +44,11 @@ class EventType(StrEnum):
     SEMANTIC_VIOLATION = "SEMANTIC_VIOLATION"
 
 
+RUN_ENDS = (EventType.RUN_END, EventType.RUN_WAITING, EventType.EXECUTION_INTERRUPTED)
+"""After the last two, a run can be resumed."""
+STEP_ENDS = (EventType.STEP_END, EventType.STEP_FAILED)
+CALL_STARTS = (EventType.TOOL_CALL_START, EventType.RETRIEVAL_START)
+CALL_ENDS = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_FAIL, EventType.RETRIEVAL_END, EventType.RETRIEVAL_FAILED)
 _CAUSES = {"RETRIEVAL": "dataset", "TOOL": "tool", "HUMAN": "human", "RUN": "environment", "EXECUTION": "environment"}
 
 

@@ -80,6 +80,11 @@ class ReplayKind(StrEnum):
     AGAINST = "against"
     OBSERVED = "observed"
 
+    @property
+    def is_from_record(self) -> bool:
+        """Whether the run takes over the earlier one's proposals, and reads no document itself."""
+        return self in (ReplayKind.RECORDED, ReplayKind.OBSERVED)
+
 
 class Origin(Record):
     run_id: str

@@ -14,9 +14,18 @@ from canon.core.calls import RETRIEVE, Entropy
 from canon.core.canonical import decode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
-from canon.record.claims import Status, Submission, Wording
+from canon.record.claims import Place, Status, Submission, Wording
 from canon.record.erasure import NOTHING_ERASED, Erased
-from canon.record.events import DamagedRecordError, Event, EventType, verified
+from canon.record.events import (
+    CALL_ENDS,
+    CALL_STARTS,
+    RUN_ENDS,
+    STEP_ENDS,
+    DamagedRecordError,
+    Event,
+    EventType,
+    verified,
+)
 from canon.record.header import Header, RunState
 from canon.record.manifest import Exhaustion
 from canon.record.output import (
@@ -25,6 +34,7 @@ from canon.record.output import (
     Artifact,
     ArtifactScope,
     CheckPhase,
+    Conclusion,
     Failure,
     FailureClass,
     Judgement,
@@ -35,14 +45,12 @@ from canon.record.plan import Step, Subject, Update
 if TYPE_CHECKING:
     from canon.record.v1 import claims as v1
 
-_CLOSING = (EventType.RUN_END, EventType.RUN_WAITING, EventType.EXECUTION_INTERRUPTED)
-_INTENTS = (EventType.TOOL_CALL_START, EventType.RETRIEVAL_START)
-_OUTCOMES = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_FAIL, EventType.RETRIEVAL_END, EventType.RETRIEVAL_FAILED)
 _FINDINGS = (EventType.VERIFICATION_PASS, EventType.VERIFICATION_FAIL, EventType.VERIFICATION_ESCALATE)
 
 _DOCUMENT_IDS = TypeAdapter(list[str])
 
 CallKey = tuple[str, int]
+"""A call's id, and how many times the step had made that call before."""
 
 
 class Effect(Record):
@@ -119,6 +127,19 @@ class StepRecord:
         return self.step.index in self.erased.steps
 
     @property
+    def conclusion(self) -> Conclusion:
+        return (self.output or NO_OUTPUT).conclusion
+
+    @property
+    def evidence(self) -> tuple[Place, ...]:
+        return (self.output or NO_OUTPUT).evidence
+
+    @property
+    def seen(self) -> dict[str, str]:
+        """By source, the id of each document in its evidence."""
+        return {place.source: place.document for place in self.evidence}
+
+    @property
     def receipts(self) -> dict[CallKey, Effect]:
         whole = (made for made in self.effects if self.erased.blobs.isdisjoint((made.reply, *made.kept)))
         return {effect.key: effect for effect in whole if effect.is_receipt and not self.is_erased}
@@ -144,16 +165,18 @@ class StepRecord:
 
     def value(self, blobs: Blobs) -> Json:
         """What a user's step returned."""
-        artifacts = () if self.is_erased else (self.output or NO_OUTPUT).artifacts
         if self.format_1:
             return self.format_1.value
+        artifacts = () if self.is_erased else (self.output or NO_OUTPUT).artifacts
         return decode(blobs.get(artifacts[-1].content_hash)) if artifacts else None
 
     def artifacts(self, tenant_id: str) -> tuple[Artifact, ...]:
         """What later steps may name as parents. A submission is one of them."""
+        if self.format_1:
+            return self.format_1.all_artifacts
         output = self.output or NO_OUTPUT
-        if self.format_1 or not output.submission:
-            return self.format_1.all_artifacts if self.format_1 else output.artifacts
+        if not output.submission:
+            return output.artifacts
         submission = Artifact(
             artifact_id=f"artifact_v1_{output.submission}",
             tenant_id=tenant_id,
@@ -208,7 +231,7 @@ def read_header(first: Event, run_id: str) -> Header:
 def state_at(event: Event) -> RunState | None:
     """How the run stood at this event, if the event says so."""
     try:
-        return RunState.model_validate_json(event.content) if event.event_type in _CLOSING else None
+        return RunState.model_validate_json(event.content) if event.event_type in RUN_ENDS else None
     except ValueError as error:
         raise DamagedRecordError(
             "record_damaged", f"Event {event.event_index} does not say how its run stood."
@@ -279,11 +302,11 @@ class History:
             record.output = record.format_1 = None
         elif kind is EventType.REASONING_START:
             self.open[index].update = Update.model_validate_json(event.content) if event.content != b"{}" else None
-        elif kind in _INTENTS:
+        elif kind in CALL_STARTS:
             if (intent := Effect.model_validate_json(event.content)).external:
                 self.open[index].unanswered.add(intent.key)
                 self.spent["call"] += 1
-        elif kind in _OUTCOMES:
+        elif kind in CALL_ENDS:
             effect = Effect.model_validate_json(event.content)
             self.open[index].effects.append(effect)
             _ = effect.documents  # A receipt of the wrong shape is damage, and is found here.
@@ -293,7 +316,7 @@ class History:
             self.open[index].read_output(event.content)
         elif kind is EventType.VERIFICATION_ARBITRATION:
             self.spent.update(self.open[index].spending)
-        elif kind in (EventType.STEP_END, EventType.STEP_FAILED):
+        elif kind in STEP_ENDS:
             record, ending = self.open.pop(index), event.payload
             record.status, record.ended_at = Status(ending["status"]), event.timestamp_utc
             record.error = Failure.model_validate(ending["error"]) if "error" in ending else None

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from canon.core.canonical import content_id, sha256
 from canon.core.errors import AuthorityError, CanonError, UnavailableError
-from canon.core.records import Record
+from canon.core.records import Ranked, Record
 from canon.record.claims import ClaimStatus, Finding, Outcome, Place, Status
 
 
@@ -132,16 +132,12 @@ def _printable(message: str) -> str:
     return message.encode(errors="backslashreplace").decode()
 
 
-class Decision(StrEnum):
+class Decision(Ranked):
     """From best to worst."""
 
     PASS = "PASS"
     ESCALATE = "ESCALATE"
     FAIL = "FAIL"
-
-    @property
-    def rank(self) -> int:
-        return list(Decision).index(self)
 
     @classmethod
     def worst(cls, decisions: Iterable["Decision"]) -> "Decision":

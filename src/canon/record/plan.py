@@ -154,6 +154,7 @@ class ExecutionPlan(Record):
         return declared[0] == declared[1] and versions[0] != versions[1]
 
     def is_same_work(self, today: "ExecutionPlan") -> bool:
+        """Whether today's plan is this one, or differs from it only because Canon's readers do."""
         ours = self.hash_over(today.manifest.dataset)
         return today.plan_hash == self.plan_hash or (self.is_outdated(today) and ours == self.plan_hash)
 
@@ -196,7 +197,7 @@ def check_step_count(steps: int) -> None:
 
 
 def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> tuple[Subject, ...]:
-    """One without an id is `q` and its place in the list."""
+    """An item without an id is called by its place in the list: `q1`, `q2` and so on."""
     limit = settings().max_question_chars
     keys = (column, "id", "scope", "answer_type", "examples")
     found: dict[tuple[str, str | None], Subject] = {}
@@ -213,7 +214,7 @@ def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> 
             raise ContractError("too_large", message)
         if type(subject.id) not in (str, int) or not isinstance(subject.scope, str | None):
             raise _bad(column, f"{named}: id and scope have to be text.")
-        if not fields.keys().isdisjoint(keys[3:]):
+        if "answer_type" in fields or "examples" in fields:
             subject = guided(subject, fields.get("answer_type"), fields.get("examples"), column, named)
         if found.setdefault((str(subject.id), subject.scope), subject) is not subject:
             raise _bad(column, f"{named} repeats the id {subject.id!r}. Give each its own.")
@@ -221,7 +222,7 @@ def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> 
 
 
 def guided(subject: Subject, answer_type: Json, examples: Json, column: str, named: str) -> Subject:
-    """With these as a user wrote them: "Yes/No" will do, and examples may be a list or one text with one a line."""
+    """Give the subject an answer type and examples as a user wrote them: "Yes/No" will do, as will one a line."""
     kind = "_".join(re.findall(r"[^\W_]+", str(answer_type or "").lower().replace(" or ", " "))) or AnswerType.TEXT
     if kind not in tuple(AnswerType):
         raise _bad(column, f"{named}: {unknown('answer_type', str(answer_type), map(str, AnswerType))}.")

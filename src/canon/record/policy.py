@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import NonNegativeInt, PositiveInt
 
 from canon.core.canonical import fingerprint
+from canon.core.records import Ranked
 from canon.record.manifest import Versioned
 
 _BUILT_IN_COST = 8
@@ -24,14 +25,10 @@ class InDoubt(StrEnum):
     HALT = "halt"
 
 
-class Randomness(StrEnum):
+class Randomness(Ranked):
     DETERMINISTIC = "deterministic"
     SAMPLED = "sampled"
     STATISTICAL = "statistical"
-
-    @property
-    def rank(self) -> int:
-        return list(Randomness).index(self)
 
 
 class ArbitrationRule(StrEnum):

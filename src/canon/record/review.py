@@ -27,6 +27,10 @@ class Remarks(Record):
     """Random, so that the digest of a short answer gives nothing away, and no two decisions share a blob."""
 
 
+NO_REMARKS = Remarks(salt="")
+"""Stands in for remarks that were erased, or that a bundle withholds."""
+
+
 class Decision(Record):
     """A ledger entry. It belongs to a dataset, a question and its scope, and so carries to other runs."""
 

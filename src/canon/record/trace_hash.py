@@ -59,6 +59,7 @@ class Tally:
         self.contradicting: list[int] = []
         """The steps whose verdict is the opposite of an earlier one on the same statement and scope."""
         self._verdicts: dict[int, Status] = {}
+        """By the hash of a statement and its scope, so that no text is held."""
         self._notices: dict[str, None] = {}
 
     def add_step(self, record: StepRecord) -> None:

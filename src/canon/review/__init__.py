@@ -31,10 +31,5 @@ __all__ = [
     "sign",
     "write_sheet",
 ]
-__getattr__ = lazy(
-    __name__,
-    **dict.fromkeys(("accept", "confirm", "correct", "decide", "reopen", "show", "sign"), "interfaces.python_review"),
-    **dict.fromkeys(("import_sheet", "write_sheet"), "interfaces.python_review"),
-    Review="record.review",
-    ReviewState="record.review",
-)
+_HOMES = dict.fromkeys(__all__, "interfaces.python_review") | dict.fromkeys(("Review", "ReviewState"), "record.review")
+__getattr__ = lazy(__name__, **_HOMES)

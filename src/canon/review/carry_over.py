@@ -10,8 +10,7 @@ from canon.core.blobs import MissingBlobError
 from canon.record.citations import kept_document
 from canon.record.documents import Document
 from canon.record.history import StepRecord
-from canon.record.output import NO_OUTPUT
-from canon.record.review import Change, ChangeKind, Decision, Remarks, Review, ReviewState
+from canon.record.review import NO_REMARKS, Change, ChangeKind, Decision, Remarks, Review, ReviewState
 
 _PASSAGES = 5
 _UNDECIDED = Review()
@@ -51,7 +50,7 @@ class CarryOver:
 
     def _erased(self, found: Decided) -> Review:
         """The result is not simply open again, as someone may have found it wrong."""
-        review = as_made(found, Remarks(salt=""))
+        review = as_made(found, NO_REMARKS)
         erasure = next(made for _, made in self._decisions.erasures if found.id in made.decisions)
         sources = {place.source for place in found.decision.cited}.intersection(erasure.sources) or erasure.sources[:1]
         changes = tuple(Change(source=source, kind=ChangeKind.ERASED) for source in sorted(sources))
@@ -60,7 +59,7 @@ class CarryOver:
     def _changes(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
         changed = dict(self._decisions.changes(decision))
         for source, kind in changed.items():
-            old, new = decision.seen.get(source), seen_by(record).get(source)
+            old, new = decision.seen.get(source), record.seen.get(source)
             change = Change(source=source, kind=kind)
             if old and new:
                 with suppress(MissingBlobError):  # A bundle withholds what is not cited.
@@ -82,7 +81,7 @@ class CarryOver:
         contents = set(then.values())
         edited = {source for source, digest in now.items() if digest not in contents}
         searches = [effect.receipt for effect in record.effects if effect.documents]
-        cited = (record.output or NO_OUTPUT).conclusion.cited
+        cited = record.conclusion.cited
         found: dict[str, dict[str, None]] = {}
         try:
             searched = [recorded_hits(made, self._document) for made in searches]
@@ -99,9 +98,9 @@ class CarryOver:
                     found.setdefault(source, {})[text] = None
         except MissingBlobError:
             searches = []
-        for source in {place.source for place in cited} - decision.seen.keys() if searches else edited:
-            if source in edited:
-                found.setdefault(source, {})
+        newly_cited = {place.source for place in cited} - decision.seen.keys()
+        for source in edited & newly_cited if searches else edited:
+            found.setdefault(source, {})
         for source in sorted(found):
             yield Change(source=source, kind=ChangeKind.NEW_EVIDENCE, added=tuple(found[source])[:_PASSAGES])
 
@@ -112,10 +111,6 @@ class CarryOver:
     def _wordings(self, document_id: str) -> dict[str, None]:
         document: Document = self._document(document_id)
         return dict.fromkeys(_flat(passage.text) for passage in document.passages)
-
-
-def seen_by(record: StepRecord) -> dict[str, str]:
-    return {place.source: place.document for place in (record.output or NO_OUTPUT).evidence}
 
 
 def _flat(text: str) -> str:

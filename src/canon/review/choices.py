@@ -1,6 +1,5 @@
 """What a person asks to have recorded on a result, and the decision that it becomes."""
 
-import difflib
 import secrets
 import unicodedata
 from collections import defaultdict
@@ -9,6 +8,7 @@ from enum import StrEnum
 
 from canon.audit.decisions import Decisions, topic_of
 from canon.core.canonical import compact, sha256
+from canon.core.config_files import did_you_mean
 from canon.core.errors import ContractError
 from canon.core.records import Record
 from canon.record.claims import Status
@@ -16,7 +16,6 @@ from canon.record.history import StepRecord
 from canon.record.plan import ExecutionPlan, Step
 from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewState
 from canon.record.scopes import as_path
-from canon.review.carry_over import seen_by
 from canon.review.quotes import GivenQuote, QuoteFinder
 from canon.store.results import Result
 from canon.text.quantities import value_of
@@ -73,9 +72,8 @@ class StepFinder:
         found = self._exact.get((str(given), scope)) or [s for s in steps if _loose(s.subject.scope) == _loose(scope)]
         if not found:
             scopes = _scopes(steps)
-            close = difflib.get_close_matches(scope[:200], scopes[:2000], n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"Its scopes are: {_some(scopes)}."
-            raise ContractError("unknown_result", f"{given or 'The run'} has no result in the scope {scope!r}. {hint}")
+            hint = did_you_mean(scope, scopes) or f" Its scopes are: {_some(scopes)}."
+            raise ContractError("unknown_result", f"{given or 'The run'} has no result in the scope {scope!r}.{hint}")
         return found
 
     def find(self, given: str | int, scope: str | None) -> Step:
@@ -111,21 +109,29 @@ def decision_for(
     if choice.verb is not Verb.CORRECT and (choice.answer is not None or choice.status or choice.quotes):
         raise _bad(f"Only a correction takes an answer, a status or a quote, and this is to {choice.verb}.")
     _check_seen(choice, by, review)
-    word = _WORDS[choice.verb](choice, result, review, finder)
-    remarks = remarks_of(choice.note or word.note).but(answer=word.answer, value=word.value, citations=word.citations)
+    match choice.verb:
+        case Verb.ACCEPT:
+            new = _accepted(result)
+        case Verb.CORRECT:
+            new = _corrected(choice, result, finder)
+        case Verb.REOPEN:
+            new = _reopened(review)
+        case Verb.CONFIRM:
+            new = _confirmed(result, review, finder)
+    remarks = remarks_of(choice.note or new.note).but(answer=new.answer, value=new.value, citations=new.citations)
     uses, question, scope = topic_of(record.step)
-    if word.answer and word.value is None and word.state is ReviewState.CORRECTED:
+    if new.answer and new.value is None and new.state is ReviewState.CORRECTED:
         answer_type = run.header.plan.steps[record.step.index].subject.answer_type
-        remarks = remarks.but(value=value_of(word.answer, answer_type))
+        remarks = remarks.but(value=value_of(new.answer, answer_type))
     decision = Decision(
         dataset_id=run.summary.dataset_id,
         uses=uses,
         id=result.id,
         question=question,
         scope=scope,
-        state=word.state,
-        status=word.status,
-        cited=tuple(citation.place for citation in word.citations),
+        state=new.state,
+        status=new.status,
+        cited=tuple(citation.place for citation in new.citations),
         remarks=sha256(compact(remarks)),
         by=by,
         replaces=review.decision,
@@ -134,7 +140,7 @@ def decision_for(
         step_index=record.step.index,
         inventory=run.header.dataset.inventory,
         basis=decisions.now.basis(scope),
-        seen=seen_by(record) | {citation.source: citation.document for citation in word.citations},
+        seen=record.seen | {citation.source: citation.document for citation in new.citations},
     )
     return decision, remarks
 
@@ -143,10 +149,11 @@ def conflict(review: Review) -> ContractError:
     if review.decision is None:
         return ContractError("decision_conflict", "Nobody has decided on it, so there is no decision to replace.")
     state = review.was or review.state
-    word = f" ({review.answer or review.status})"[:200] if review.status else ""
+    verb = "reopened" if state is ReviewState.OPEN else state
+    said = f" ({review.answer or review.status})"[:200] if review.status else ""
     return ContractError(
         "decision_conflict",
-        f"{review.by} {'reopened' if state is ReviewState.OPEN else state} it at {(review.at or '')[:19]} UTC{word}. "
+        f"{review.by} {verb} it at {(review.at or '')[:19]} UTC{said}. "
         f"To decide over that, give --replaces {review.decision}.",
     )
 
@@ -160,7 +167,7 @@ def _check_seen(choice: Choice, by: str, review: Review) -> None:
         raise conflict(review)
 
 
-def _accepted(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+def _accepted(result: Result) -> Review:
     if result.error:
         raise _bad(f"It is {result.status}, so Canon found nothing to accept. Correct it, or ask again.")
     return Review(
@@ -172,7 +179,7 @@ def _accepted(choice: Choice, result: Result, review: Review, finder: QuoteFinde
     )
 
 
-def _corrected(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+def _corrected(choice: Choice, result: Result, finder: QuoteFinder) -> Review:
     answer, is_statement = (choice.answer or "").strip() or None, result.uses == "check"
     admitted = _OF_A_STATEMENT if is_statement else _OF_A_QUESTION
     status = choice.status or (Status.ANSWERED if answer and not is_statement else None)
@@ -188,13 +195,13 @@ def _corrected(choice: Choice, result: Result, review: Review, finder: QuoteFind
     return Review(state=ReviewState.CORRECTED, status=status, answer=answer, citations=tuple(citations))
 
 
-def _reopened(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+def _reopened(review: Review) -> Review:
     if review.state is ReviewState.OPEN:
         raise _bad("It is open already.")
     return Review()
 
 
-def _confirmed(choice: Choice, result: Result, review: Review, finder: QuoteFinder) -> Review:
+def _confirmed(result: Result, review: Review, finder: QuoteFinder) -> Review:
     """It counts as accepted only if Canon still finds the same."""
     if review.state is not ReviewState.STALE:
         raise _bad(f"It is {review.state}. Only a stale decision can be confirmed.")
@@ -203,9 +210,6 @@ def _confirmed(choice: Choice, result: Result, review: Review, finder: QuoteFind
     citations = tuple(finder.cite_again(cited, review.answer) for cited in review.citations)
     agrees = review.was is ReviewState.ACCEPTED and (review.status, review.answer) == (result.status, result.answer)
     return review.but(state=ReviewState.ACCEPTED if agrees else ReviewState.CORRECTED, citations=citations)
-
-
-_WORDS = {Verb.ACCEPT: _accepted, Verb.CORRECT: _corrected, Verb.REOPEN: _reopened, Verb.CONFIRM: _confirmed}
 
 
 def _bad(message: str) -> ContractError:

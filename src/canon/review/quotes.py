@@ -1,6 +1,5 @@
 """Finding a person's quote in the documents as a run had them."""
 
-import difflib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from canon.audit.decisions import Inventory
 from canon.core.blobs import Blobs, MemoryBlobs, MissingBlobError
+from canon.core.config_files import did_you_mean
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Record, Span
 from canon.readers.chat.quote_matching import find_all, find_quote
@@ -50,11 +50,8 @@ class QuoteFinder:
             places = "; ".join(
                 f"{e.document.source}, " + (f"page {e.page}" if e.page else f"line {e.line}") for e in found
             )
-            advice = (
-                "Name its document with --source"
-                if found[0].document.source != found[-1].document.source
-                else "Quote more of it"
-            )
+            is_one_source = found[0].document.source == found[-1].document.source
+            advice = "Quote more of it" if is_one_source else "Name its document with --source"
             raise ContractError("quote_ambiguous", f"The quote {shown} stands more than once ({places}). {advice}.")
         return self._cited(found[0], answer)
 
@@ -72,8 +69,7 @@ class QuoteFinder:
     def _places(self, quote: GivenQuote, scope: str | None) -> Iterator[Excerpt]:
         sources = self._inventory.in_scope(quote.source or scope)
         if not sources:
-            close = difflib.get_close_matches((quote.source or "")[:200], list(self._inventory.digests)[:2000], n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
+            hint = did_you_mean(quote.source or "", self._inventory.digests)
             raise ContractError("unknown_source", f"The run has no document {quote.source or scope!r}.{hint}")
         for source in sources:
             document = self._document(source)

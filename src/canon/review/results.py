@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from canon.audit.decisions import Decisions
 from canon.core.blobs import Blobs, MissingBlobError
@@ -13,7 +12,7 @@ from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
 from canon.record.output import Failure
 from canon.record.plan import Step
-from canon.record.review import ChangeKind, Remarks, Review, ReviewState, ReviewSummary, SignOff
+from canon.record.review import NO_REMARKS, ChangeKind, Remarks, Review, ReviewState, ReviewSummary, SignOff
 from canon.review.carry_over import CarryOver, as_made
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -39,10 +38,6 @@ class Reviewed:
                 self._states[result.review.state] += 1
             yield result
 
-    def history(self, step: Step | Result) -> list[Review]:
-        made = self.decisions.on(step if isinstance(step, Step) else self.run.header.plan.steps[step.step_index])
-        return [as_made(found, _remarks(self.run.blobs, found.decision.remarks)) for found in made]
-
     def summary(self) -> ReviewSummary:
         """Of the results that have been read."""
         digest = self.decisions.digest
@@ -65,9 +60,9 @@ def results(run: StoredRun) -> Iterator[Result]:
     return iter(Reviewed(run))
 
 
-def history(run: StoredRun, step: Step | Result) -> list[Review]:
-    """Every decision on a result, oldest first, each as it was made. For many, use `Reviewed.history`."""
-    return Reviewed(run).history(step)
+def history(run: StoredRun, step: Step) -> list[Review]:
+    """Every decision on a result, oldest first, each as it was made."""
+    return [as_made(found, _remarks(run.blobs, found.decision.remarks)) for found in Decisions(run).on(step)]
 
 
 def as_it_stands(run: StoredRun) -> StoredRun:
@@ -78,16 +73,13 @@ def as_it_stands(run: StoredRun) -> StoredRun:
         for result in reviewed:
             changes = result.review.changes if result.review else ()
             found[result.step_index] = [change.source for change in changes if change.kind is ChangeKind.NEW_EVIDENCE]
-    return replace(
-        run, read_entries=lambda kind: [e for e in decisions.entries if kind in (None, e.kind)], new_evidence=found
-    )
+    return run.with_entries(decisions.entries, found)
 
 
 def _remarks(blobs: Blobs, digest: str) -> Remarks:
-    """Nothing, where they have been erased or a bundle withholds them."""
     with suppress(MissingBlobError):
         return Remarks.model_validate_json(blobs.get(digest))
-    return Remarks(salt="")
+    return NO_REMARKS
 
 
 class Run(Record):
@@ -131,7 +123,8 @@ class Run(Record):
     def of(cls, run: StoredRun) -> "Run":
         reviewed = Reviewed(run)
         found = list(reviewed)
-        asked, others = (tuple(r for r in found if (r.question is None) is is_task) for is_task in (False, True))
+        asked = tuple(result for result in found if result.question is not None)
+        others = tuple(result for result in found if result.question is None)
         return cls.outline(run).but(results=asked, tasks=others, review=reviewed.summary())
 
 

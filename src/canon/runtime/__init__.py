@@ -1,1 +1,1 @@
-"""The authority: manifest, policy, planner, executor, budgets, events, gates and arbitration."""
+"""Carrying out a plan: the run loop, the gate for effects, budgets, and the judgement on each step."""

@@ -28,6 +28,7 @@ from canon.runtime.step_runner import Attempt, Dispatch, Perform, Scheduler, Ste
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
 _EVENTS_TO_END_A_STEP = 5
+"""Its output, three of verification, and its end."""
 
 
 def _no_work(job: StepJob, gate: Gate) -> Output:

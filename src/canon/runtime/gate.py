@@ -111,6 +111,8 @@ class Receipts:
 
 
 class _NotedBlobs:
+    """Notes the digests that are put, so that an external call's receipt can list its prompt and reply."""
+
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
         self.new: list[str] = []

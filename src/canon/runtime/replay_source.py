@@ -21,19 +21,18 @@ class ReplaySource:
         self._history = history
         self._form = form
         self._steps = history.steps()
+        self._steps_ended = sum(standing.statuses.values())
         self._current: StepRecord | None = None
         self._approvals: dict[str, Approval] = {}
 
     def ends_before(self, index: int) -> bool:
         """A run that does no work of its own cannot go further than the earlier one went."""
-        return self._form in (ReplayKind.RECORDED, ReplayKind.OBSERVED) and index >= sum(
-            self.standing.statuses.values()
-        )
+        return self._form.is_from_record and index >= self._steps_ended
 
     def apply(self, job: StepJob) -> StepJob:
         index = self._indexes.get(_asked(job.step)) if self._form is ReplayKind.AGAINST else job.step.index
         earlier = None if index is None else self._advance_to(index)
-        if earlier and self._form in (ReplayKind.RECORDED, ReplayKind.OBSERVED):
+        if earlier and self._form.is_from_record:
             return replace(job, stored=earlier, update=earlier.update)
         if earlier and self._form is ReplayKind.AGAINST and not job.task.functions:
             replies = {key: made for key, made in earlier.receipts.items() if made.tool != RETRIEVE and not made.error}
@@ -45,7 +44,7 @@ class ReplaySource:
         if pending.step_index is not None:
             self._advance_to(pending.step_index)
         else:
-            self._advance_to(0 if self._current is None else sum(self.standing.statuses.values()))
+            self._advance_to(0 if self._current is None else self._steps_ended)
         for review in self._history.flow.values():
             self._note(review)
         return self._approvals.get(pending.digest)

@@ -20,7 +20,7 @@ from canon.core.records import Json
 from canon.record.entropy import INTENT_NEEDED
 from canon.record.history import StepRecord
 from canon.record.manifest import DeterminismLevel
-from canon.record.output import NO_OUTPUT, Artifact, ArtifactScope, Failure, Output
+from canon.record.output import Artifact, ArtifactScope, Failure, Output
 from canon.record.plan import APPROVAL
 from canon.runtime.gate import Gate
 from canon.runtime.step_runner import StepJob
@@ -111,7 +111,7 @@ def run_user_step(function: UserStep, job: StepJob, gate: Gate) -> Output:
 def _outputs_by_agent(records: Sequence[StepRecord], blobs: Blobs) -> dict[str, Json]:
     outputs: dict[str, Json] = {}
     for record in records:
-        step, conclusion = record.step, (record.output or NO_OUTPUT).conclusion
+        step, conclusion = record.step, record.conclusion
         if step.subject.text is None:
             outputs[step.agent] = {"approved": not record.error} if step.uses == APPROVAL else record.value(blobs)
         else:

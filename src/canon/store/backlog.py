@@ -42,4 +42,5 @@ class Backlog:
 
 @cache
 def backlog_of(store: Path) -> Backlog:
+    """A process has one for each store."""
     return Backlog()

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import duckdb
 from filelock import FileLock, Timeout
@@ -43,6 +43,13 @@ _one_thread = threading.Lock()
 
 class _HeldElsewhereError(Exception):
     pass
+
+
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
 
 
 @dataclass
@@ -187,12 +194,12 @@ class Database:
         self._seen.stamp, self._seen.at = self._stamp(), time.monotonic()
 
     def _is_fresh(self) -> bool:
-        """A file system that keeps times only in whole seconds can hide a change, so its word counts for a moment."""
+        """Whether the file is as last seen. Times in whole seconds can hide a change, so they count only briefly."""
         stamp = self._stamp()
-        has_fine_times = bool(stamp[0] and stamp[0][2] % 10**9)
+        has_fine_times = stamp[0] is not None and stamp[0].modified_ns % 10**9 != 0
         return self._seen.stamp == stamp and (has_fine_times or time.monotonic() - self._seen.at < _FRESH_SECONDS)
 
-    def _stamp(self) -> tuple[tuple[int, ...] | None, object, int]:
+    def _stamp(self) -> tuple[_Stamp | None, _Stamp | None, int]:
         return _stamp_of(self.path), _stamp_of(self.beside("wal")), len(self._migrations)
 
     def _version(self, db: Connection) -> int:
@@ -291,12 +298,12 @@ class Database:
         return CanonError("store_failed", f"Cannot use the store {self.path}: {error.strerror}.")
 
 
-def _stamp_of(path: Path) -> tuple[int, ...] | None:
+def _stamp_of(path: Path) -> _Stamp | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _attach(path: Path, options: str) -> Connection:

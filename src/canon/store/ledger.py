@@ -69,8 +69,8 @@ class LedgerWriter:
     def __init__(self, db: Connection, tenant_id: str) -> None:
         self._db, self._tenant_id = db, tenant_id
 
-    def entries(self, kind: str | None = None, dataset_id: str | None = None) -> list[LedgerEntry]:
-        return read_entries(self._db, self._tenant_id, kind, dataset_id)
+    def entries(self, dataset_id: str) -> list[LedgerEntry]:
+        return read_entries(self._db, self._tenant_id, dataset_id=dataset_id)
 
     def append(self, kind: str, payload: Record, blobs: Iterable[bytes] = ()) -> LedgerEntry:
         return self.append_all(kind, [payload], blobs)[0]
@@ -80,7 +80,8 @@ class LedgerWriter:
         now, entries = datetime.now(UTC).isoformat(timespec="microseconds"), []
         for serial, payload in enumerate(payloads, first):
             entry = LedgerEntry(serial, "", self._tenant_id, kind, now, compact(payload), head)
-            entries.append(entry._replace(ledger_head=(head := entry.link(head))))
+            head = entry.link(head)
+            entries.append(entry._replace(ledger_head=head))
         rows = (f"{entry.serial}\t{entry.ledger_head}\t{entry.content.decode()}\t{entry.previous}" for entry in entries)
         tables.add_entries(self._db, self._tenant_id, kind, now, rows)
         tables.add_blobs(self._db, {sha256(content): content for content in blobs}.items())

@@ -41,15 +41,11 @@ class Result(Record):
     @property
     def leading(self) -> "Result":
         """With a person's status, answer and citations in place of Canon's, where their decision stands."""
-        word = self.review
-        if not word or not word.stands or (word.status, word.answer, word.citations) == self._found:
+        review, found = self.review, (self.status, self.answer, self.citations)
+        if not review or not review.stands or (review.status, review.answer, review.citations) == found:
             return self
-        own = {"status": word.status, "answer": word.answer, "value": word.value, "citations": word.citations}
+        own = {"status": review.status, "answer": review.answer, "value": review.value, "citations": review.citations}
         return self.but(**own, confidence=None, claim_id=None, nearest=(), error=None, output=None, checks={})
-
-    @property
-    def _found(self) -> object:
-        return self.status, self.answer, self.citations
 
     @classmethod
     def of(cls, record: StepRecord, blobs: Blobs, review: Review | None = None) -> "Result":
@@ -85,5 +81,5 @@ def quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
         try:
             yield cite(kept_excerpt(blobs, place))
         except MissingBlobError as error:
-            if error.code not in ("evidence_missing", "erased"):
+            if error.is_damage:
                 raise

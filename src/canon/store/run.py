@@ -2,12 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from canon.core.blobs import Blobs
-from canon.core.canonical import fingerprint
+from canon.core.canonical import decode, fingerprint
 from canon.core.errors import ContractError
 from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erased, Erasure
@@ -102,6 +102,17 @@ class StoredRun:
     @property
     def run_id(self) -> str:
         return self.summary.run_id
+
+    def inventory(self) -> dict[str, str]:
+        """The SHA-256 of each source in the run's dataset."""
+        sources: dict[str, str] = decode(self.blobs.get(self.header.dataset.inventory))
+        return sources
+
+    def with_entries(self, entries: list["LedgerEntry"], new_evidence: Mapping[int, Sequence[str]]) -> Self:
+        """The run with a fixed ledger, in place of the store's."""
+        return replace(
+            self, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)], new_evidence=new_evidence
+        )
 
     def check_is_whole(self, purpose: str) -> None:
         if any(self.run_id in entry.read(Erasure).steps for entry in self.read_entries(ERASURE)):

@@ -89,12 +89,8 @@ class Store:
 
     def original_of(self, run: StoredRun) -> StoredRun | None:
         """The run that this one replays. An observed one may lie in someone else's store, and does not count."""
-        summary = run.summary
-        return (
-            self.open(summary.replay_of)
-            if summary.replay_of and summary.replay_form is not ReplayKind.OBSERVED
-            else None
-        )
+        replay_of, form = run.summary.replay_of, run.summary.replay_form
+        return self.open(replay_of) if replay_of and form is not ReplayKind.OBSERVED else None
 
     def as_left(self, journal: Journal, header: Header | None = None) -> StoredRun:
         """The run that this process has worked on. It wrote what it had not verified, so nothing is derived again."""
@@ -185,6 +181,8 @@ class Store:
         return [path for path in self.register.backups() if path != self.database.path]
 
     def entered(self, entry: tables.LedgerRun) -> StoredRun:
+        """A finished run, read from the database a page of events at a time."""
+
         @lru_cache(maxsize=1)
         def page(start: int) -> list[Event]:
             with self.database.reading() as db:
@@ -209,6 +207,7 @@ class Store:
         return replace(self._stored(entry.summary, events, self.blobs), verification=verification)
 
     def journaled(self, journal: JournalFile, mark: Mark | None = None) -> StoredRun:
+        """A run that is read from its journal, which has to have come as far as the register's `mark`."""
         is_held = journal.is_held()
         run = self._in_journal(journal, Glance.at(journal, mark))
         if is_held and not run.summary.status.is_final:
@@ -280,7 +279,7 @@ class Store:
         return replace(self._stored(summary, events, blobs), known_header=glance.header, read_tail=events)
 
     def _stored(self, summary: RunSummary, events: Callable[[], Iterator[Event]], blobs: Blobs) -> StoredRun:
-        """It goes by the erasures that it first saw."""
+        """Erasures are read once for the run, and other entries each time that they are asked for."""
         erasures = cache(lambda: self._entries(summary.tenant_id, None, ERASURE))
         erased = cache(lambda: Erased.of(summary.run_id, (entry.read(Erasure) for entry in erasures())).blobs)
 

@@ -16,6 +16,7 @@ _SUMMARY = tuple(RunSummary.model_fields)
 _BATCH_BYTES = 4 * 1024 * 1024
 _AHEAD, _SMALL_BYTES = 127, 64 * 1024
 _FAR_AHEAD, _TINY_BYTES = 1023, 4 * 1024
+"""How many rows after a blob are fetched with it, and under which size."""
 
 # Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
 # Canonical JSON escapes both separators.
@@ -130,18 +131,14 @@ def missing_blobs(db: Connection, digests: Iterable[str]) -> set[str]:
 
 def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
     """The blob, if it is there, and the small ones entered after it: a reader of a run is likely to want them next."""
-    if (row := _row_of(db, digest)) is None:
+    if not (found := db.execute("SELECT rowid FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()):
         return {}
+    ((row,),) = found
     query = (
         "SELECT digest, content FROM blobs WHERE rowid BETWEEN ? AND ? "
         "AND (digest = ? OR octet_length(content) < if(rowid <= ?, ?, ?))"
     )
     return dict(db.execute(query, [row, row + _FAR_AHEAD, digest, row + _AHEAD, _SMALL_BYTES, _TINY_BYTES]).fetchall())
-
-
-def _row_of(db: Connection, digest: str) -> int | None:
-    rows = db.execute("SELECT rowid FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()
-    return rows[0][0] if rows else None
 
 
 def has_entries(db: Connection) -> bool:
@@ -180,7 +177,8 @@ def enter(db: Connection, runs: Sequence[EndedRun]) -> dict[str, str]:
     """Add runs to the tables and to their tenants' ledgers. It gives the new head of each of those ledgers."""
     ends = {tenant_id: ledger_end(db, tenant_id) for tenant_id in {run.summary.tenant_id for run in runs}}
     heads = {tenant_id: head for tenant_id, (_, head) in ends.items()}
-    numbered, listed = list(enumerate(runs, max((serial for serial, _ in ends.values()), default=0))), []
+    next_serial = max((serial for serial, _ in ends.values()), default=0)
+    numbered, listed = list(enumerate(runs, next_serial)), []
     for serial, (summary, _, _) in numbered:
         head = heads[summary.tenant_id] = ledger_link(heads[summary.tenant_id], summary)
         listed.append(b"\t".join(map(encode, (serial, head, *summary.to_json().values()))).decode())

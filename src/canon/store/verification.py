@@ -20,7 +20,7 @@ Presence = Callable[[str], str | None]
 
 
 _REMEMBERED = 10_000
-_sound: dict[object, None] = {}
+_sound: set[object] = set()
 """The runs that this process has verified. A summary holds the chain's head, and every read is checked against that."""
 
 
@@ -32,7 +32,7 @@ def verify(run: StoredRun, missing: Callable[[Iterable[str]], set[str]], place: 
     key = place, run.summary
     if place and key in _sound:
         return
-    needed: set[str] = set()
+    needed: set[str] = set()  # The first pass only collects these, so that the store is asked for all at once.
     try:
         problem = next(_problems(run, needed.add), None)
     except MissingBlobError as error:
@@ -43,7 +43,7 @@ def verify(run: StoredRun, missing: Callable[[Iterable[str]], set[str]], place: 
         raise DamagedRecordError.at(run.run_id, problem)
     if len(_sound) > _REMEMBERED:
         forget_passes()
-    _sound[key] = None
+    _sound.add(key)
 
 
 def forget_passes() -> None:
@@ -133,7 +133,7 @@ def _span_problems(record: StepRecord, output: Output, blobs: Blobs) -> Iterator
             if kept_excerpt(blobs, place).sha256 != place.sha256:
                 yield f"the evidence at {place.source} {list(place.span)} does not have its digest"
         except MissingBlobError as error:  # If `presence` has let it pass, it is withheld.
-            if error.code not in ("evidence_missing", "erased"):
+            if error.is_damage:
                 raise
 
 

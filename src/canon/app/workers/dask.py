@@ -1,7 +1,4 @@
-"""Workers on a Dask cluster. They share no disk with the driver, and may come and go during a run.
-
-Dask's executor has the interface of `concurrent.futures`, so processes and clusters share one seam.
-"""
+"""Workers on a Dask cluster. They share no disk with the driver, and may come and go during a run."""
 
 import logging
 import threading

@@ -65,7 +65,7 @@ def _review_members(run: StoredRun) -> dict[str, bytes]:
             kept |= {f"content/{digest}": digest for digest in (made.remarks, made.inventory)}
         for cited in remarks.citations:
             kept |= _cited(cited, run)
-            citations.append(cited.model_dump(mode="json", include=_CITATION) | {"file": _original(cited)})
+            citations.append(_listed(cited))
         word = {"status": made.status, "answer": remarks.answer, "citations": citations, "note": remarks.note}
         lines.append(standing | word | {"decision": found.id, "by": made.by, "at": found.entry.recorded_at})
     notes = (signature.remarks for _, signature in decisions.signatures if signature.remarks not in run.erased.blobs)
@@ -74,8 +74,8 @@ def _review_members(run: StoredRun) -> dict[str, bytes]:
     for line in lines:
         line["citations"] = [c | {"file": c["file"] if c["file"] in held else None} for c in line["citations"]]
     entries = entries_of(decisions)
-    listed = {LEDGER: b"".join(map(entry_line, entries)), REVIEWS: b"".join(map(_line, lines))} if entries else {}
-    return listed | {name: run.blobs.get(digest) for name, digest in held.items()}
+    files = {LEDGER: b"".join(map(entry_line, entries)), REVIEWS: b"".join(map(_line, lines))} if entries else {}
+    return files | {name: run.blobs.get(digest) for name, digest in held.items()}
 
 
 def attested(run: StoredRun, members: Mapping[str, bytes], version: int = FORMAT) -> bytes:
@@ -98,18 +98,20 @@ def withholding(run: StoredRun, members: Mapping[str, bytes]) -> StoredRun:
 
 
 def _claimed(record: StepRecord, result: Result, run: StoredRun) -> dict[str, Json]:
-    output = NO_OUTPUT if record.error or record.is_erased else record.output or NO_OUTPUT
+    standing = [] if record.error or record.is_erased else record.conclusion.standing
     statements = {} if record.error else record.wording(run.blobs).statements
     return result.model_dump(mode="json", include=_RESULT) | {
-        "claims": [{"id": name, "statement": statements[name]} for name in output.conclusion.standing],
-        "citations": [
-            cited.model_dump(mode="json", include=_CITATION) | {"file": _original(cited)} for cited in result.citations
-        ],
+        "claims": [{"id": name, "statement": statements[name]} for name in standing],
+        "citations": list(map(_listed, result.citations)),
     }
 
 
+def _listed(cited: Citation) -> dict[str, Json]:
+    return cited.model_dump(mode="json", include=_CITATION) | {"file": _original(cited)}
+
+
 def _cited(citation: Citation, run: StoredRun) -> dict[str, str]:
-    """A plain text file is its own text, and is held once."""
+    """The members that prove a citation, with their digests. A plain text file is its own text, and is held once."""
     parts = {citation.document, kept_outline(run.blobs, citation.document).text_sha256} - {citation.original_sha256}
     return {_original(citation): citation.original_sha256} | {f"content/{digest}": digest for digest in sorted(parts)}
 

@@ -6,14 +6,13 @@ entries between them belong to other runs, and are left out.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from canon.audit.bundle.archive import InvalidBundleError
 from canon.audit.decisions import Decided, Decisions
-from canon.audit.validate.review import remarks_fault, review_problems
+from canon.audit.validate.review import remarks_fault
 from canon.core.canonical import decode, encode
 from canon.core.records import Json
-from canon.record.review import Remarks, ReviewState
+from canon.record.review import NO_REMARKS, Remarks, ReviewState
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
 
@@ -23,11 +22,8 @@ LEDGER, REVIEWS = "ledger.jsonl", "reviews.jsonl"
 def entries_of(decisions: Decisions) -> list[LedgerEntry]:
     """Every decision on the run's results, its signatures, and the erasures that reached either."""
     run = decisions.run
-    made = (
-        {found.id: found.entry for step in run.header.plan.steps for found in decisions.on(step)}
-        if decisions.all
-        else {}
-    )
+    steps = run.header.plan.steps if decisions.all else ()
+    made = {found.id: found.entry for step in steps for found in decisions.on(step)}
     erasures = [
         e for e, erasure in decisions.erasures if run.run_id in erasure.steps or made.keys() & erasure.decisions
     ]
@@ -54,34 +50,27 @@ def with_review(run: StoredRun, members: Mapping[str, bytes]) -> StoredRun:
     if len({entry.ledger_head for entry in entries}) < len(entries):
         raise InvalidBundleError.because(f"{LEDGER} holds an entry twice")
     reviews = map(decode, members.get(REVIEWS, b"").splitlines())
-    return replace(
-        run,
-        read_entries=lambda kind: [entry for entry in entries if kind in (None, entry.kind)],
-        new_evidence={said["step_index"]: list(map(str, said["new_evidence"])) for said in reviews},
-    )
+    return run.with_entries(entries, {said["step_index"]: list(map(str, said["new_evidence"])) for said in reviews})
 
 
 def shown_reviews(decisions: Decisions) -> Iterator[tuple[Decided, Remarks, dict[str, Json]]]:
     """Each decision that a result shows, with its text and how it stands."""
     run = decisions.run
     for index, found in decisions.shown.items():
-        made, remarks, changed, new = found.decision, Remarks(salt=""), [], []
         if index in run.erased.steps:
             continue
-        if found.id not in decisions.erased:
+        made, remarks, changed, new = found.decision, NO_REMARKS, [], []
+        is_erased, is_open = found.id in decisions.erased, made.state is ReviewState.OPEN
+        if not is_erased:
             fault, remarks = remarks_fault(found, run.blobs)
             if fault:
                 raise InvalidBundleError.because(f"the decision of {made.by} on {made.id} {fault}")
-        if made.state is not ReviewState.OPEN and found.id not in decisions.erased:
+        if not is_erased and not is_open:
             changed = [source for source, _ in decisions.changes(made)]
             new = list((run.new_evidence or {}).get(index, ())) if decisions.may_have_new_evidence(made) else []
-        is_stale = changed or new or (found.id in decisions.erased and made.state is not ReviewState.OPEN)
+        is_stale = changed or new or (is_erased and not is_open)
         standing = {"state": ReviewState.STALE if is_stale else made.state, "changed": changed, "new_evidence": new}
         yield found, remarks, {"step_index": index, **standing}
-
-
-def bundled_problems(decisions: Decisions) -> Iterator[str]:
-    return review_problems(decisions, decisions.shown.values())
 
 
 def review_proof(decisions: Decisions) -> tuple[list[str], list[str]]:

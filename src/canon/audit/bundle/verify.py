@@ -22,10 +22,10 @@ from canon.audit.bundle.contents import (
     held_blobs,
     record_members,
 )
-from canon.audit.bundle.review import bundled_problems, review_proof, with_review
+from canon.audit.bundle.review import review_proof, with_review
 from canon.audit.bundle.signature import Envelope, key_id
 from canon.audit.decisions import Decisions
-from canon.audit.diff.causes import inventory
+from canon.audit.validate.review import review_problems
 from canon.core.canonical import decode, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Record
@@ -128,8 +128,9 @@ def _run_in(members: Mapping[str, bytes]) -> StoredRun:
 
 def _check_record(run: StoredRun, members: Mapping[str, bytes], statement: bytes, version: int) -> None:
     derived = record_members(run)  # It fails for any content that may not be withheld, so no other has to be there.
-    for problem in (*problems_in(run, lambda digest: None), *bundled_problems(Decisions(run))):
-        raise InvalidBundleError.because(_as_reason(problem))
+    problems, decisions = problems_in(run, lambda digest: None), Decisions(run)
+    if problems := [*problems, *review_problems(decisions, decisions.shown.values())]:
+        raise InvalidBundleError.because(_as_reason(problems[0]))
     names = (derived.keys() | members.keys()) - {REPORT}
     refuse("{} does not follow from the events", (name for name in names if derived.get(name) != members.get(name)))
     if version < run.header.format or attested(run, members, version) != statement:
@@ -142,7 +143,7 @@ def _as_reason(message: str) -> str:
 
 
 def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Proof:
-    history, listed = run.history(), inventory(run)
+    history, listed = run.history(), run.inventory()
     cited: dict[str, Citation] = {}
     citations = decisions = unchecked = 0
     for record in history.steps():

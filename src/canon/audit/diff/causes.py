@@ -3,21 +3,15 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from canon.core.canonical import decode, fingerprint
+from canon.audit.impact.revision import DocumentChanges
+from canon.core.canonical import fingerprint
 from canon.core.records import Json
 from canon.record.history import Effect, StepRecord
-from canon.record.output import NO_OUTPUT
 from canon.record.plan import Task
 from canon.record.scopes import in_scope
 from canon.store.run import StoredRun
 
 _NAMED = 5
-
-
-def inventory(run: StoredRun) -> dict[str, str]:
-    """The SHA-256 of each source in the run's dataset."""
-    sources: dict[str, str] = decode(run.blobs.get(run.header.dataset.inventory))
-    return sources
 
 
 def shared_extractors(first: StoredRun, second: StoredRun) -> list[dict[str, str]]:
@@ -44,17 +38,12 @@ class Causes:
         first, second = self._runs
         if first.header.dataset.hash == second.header.dataset.hash:
             return {}
-        was, now = inventory(first), inventory(second)
-        return {
-            source: "was added" if source not in was else "was removed" if source not in now else "was edited"
-            for source in sorted(was | now)
-            if was.get(source) != now.get(source)
-        }
+        changes = DocumentChanges.between(first.inventory(), second.inventory())
+        return dict(sorted((source, f"was {kind}") for kind, sources in changes for source in sources))
 
     def _documents(self, old: StepRecord, new: StepRecord) -> list[str]:
         """The changed documents that either side cited or, failing those, retrieved."""
-        was, now = old.output or NO_OUTPUT, new.output or NO_OUTPUT
-        for places in (was.conclusion.cited + now.conclusion.cited, was.evidence + now.evidence):
+        for places in (old.conclusion.cited + new.conclusion.cited, old.evidence + new.evidence):
             if changed := sorted({place.source for place in places} & self._changed_sources.keys()):
                 return [f"{source} {self._changed_sources[source]}." for source in changed]
         return []

@@ -10,7 +10,6 @@ from canon.audit.impact.evidence import Asked
 from canon.audit.impact.revision import DocumentChanges, ImpactState, QuoteChange, Revision, Snapshot, state_of
 from canon.core.records import Json, Record
 from canon.record.history import StepRecord
-from canon.record.output import NO_OUTPUT
 from canon.store.results import Result
 from canon.store.run import StoredRun
 from canon.text.changed_words import ChangedWords, changed_words
@@ -87,7 +86,7 @@ class Changes:
         after = Result.of(new, self._second.blobs) if new else None
         differences: tuple[QuoteChange, ...] = ()
         if revision and is_touched and before and new:
-            ranked = revision.excerpts((new.output or NO_OUTPUT).evidence)
+            ranked = revision.excerpts(new.evidence)
             differences = revision.differences(Asked.of(before), ranked)
         what = tuple(key for key in was | now if was.get(key) != now.get(key))
         if (kind := _kind(before, after, what, state_of(differences))) is ResultChangeKind.RETRIEVAL and not what:
@@ -119,5 +118,6 @@ def _quotes(result: Result) -> list[tuple[str, str]]:
 
 
 def _is_rewording(words: ChangedWords) -> bool:
-    kept, whole = sum(len(text) for text, is_changed in words.old if not is_changed), sum(len(t) for t, _ in words.old)
+    kept = sum(len(text) for text, is_changed in words.old if not is_changed)
+    whole = sum(len(text) for text, _ in words.old)
     return kept >= _ALIKE * whole and any(is_changed for _, is_changed in (*words.old, *words.new))

@@ -15,7 +15,6 @@ from canon.core.records import Json, Record
 from canon.record.header import ReplayKind
 from canon.record.history import StepRecord
 from canon.record.manifest import Acceptability, ReplayMode
-from canon.record.output import NO_OUTPUT
 from canon.record.plan import ExecutionPlan
 from canon.record.trace_hash import projection
 from canon.store.run import StoredRun
@@ -101,17 +100,14 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
         allowed = allowed | {"dataset"}
     diff = {key: difference for key, difference in found.items() if key not in allowed}
     warnings = {key: difference for key, difference in found.items() if key in allowed}
-    verdict = (
-        ReplayVerdict.UNACCEPTABLE
-        if diff
-        else ReplayVerdict.ACCEPTABLE_WITH_WARNINGS
-        if warnings
-        else ReplayVerdict.ACCEPTABLE
-    )
     if second.standing.non_certifiable:
         verdict = ReplayVerdict.NON_CERTIFIABLE
         if origin:
             diff["non_certifiable"] = Difference(expected=False, observed=True)
+    elif diff:
+        verdict = ReplayVerdict.UNACCEPTABLE
+    else:
+        verdict = ReplayVerdict.ACCEPTABLE_WITH_WARNINGS if warnings else ReplayVerdict.ACCEPTABLE
     return Comparison(
         verdict=verdict,
         diff=diff,
@@ -162,7 +158,7 @@ class _Side:
     def add(self, record: StepRecord | None) -> dict[str, Json]:
         if record is None:
             return {}
-        conclusion = (record.output or NO_OUTPUT).conclusion
+        conclusion = record.conclusion
         projected = projection(record) | {"answer": conclusion.answer_sha256}
         claims = conclusion.standing
         if not self.is_one_format:

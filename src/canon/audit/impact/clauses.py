@@ -51,7 +51,8 @@ class Clauses:
     def _clause(self, at: int) -> range:
         """Outside any clause it is the paragraph, with those after it that refer back to it."""
         if opener := bisect_right(self._openers, at):
-            return range(self._openers[opener - 1], [*self._openers[opener : opener + 1], len(self._blocks)][0])
+            is_last = opener == len(self._openers)
+            return range(self._openers[opener - 1], len(self._blocks) if is_last else self._openers[opener])
         end = at + 1
         while end < len(self._blocks) and _REFERS_BACK.match(self._passages[end][0].text):
             end += 1

@@ -82,7 +82,7 @@ class Edit:
         if not after:
             return None
         found = min(after, key=lambda f: (_context(f[0]) != _context(held[0]), abs(f[0].span[0] - held[0].span[0])))
-        if found[0].lead_in.split() != held[0].lead_in.split():  # A row or an item means what introduces it says.
+        if found[0].lead_in.split() != held[0].lead_in.split():  # Under another lead-in, it says something else.
             return None
         quote, (start, end) = self.old.text[slice(*span)], (found[0].span[0], found[-1].span[1])
         shifted = start + span[0] - held[0].span[0]

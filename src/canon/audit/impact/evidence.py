@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
+from canon.core.records import Ranked
 from canon.record.claims import Citation
 from canon.record.documents import BlockKind, Document, Passage
 from canon.store.results import Result
@@ -20,19 +20,19 @@ if TYPE_CHECKING:
     from canon.index.contract import Hit
 
 _LEADING, _NEAR_BEST = 3, 0.5
-_EMPTY = FUNCTION_WORDS | {"what", "how", "why", "whom", "many", "much", "long", "often", "other", "under", "about"}
+_FILLERS = FUNCTION_WORDS | {"what", "how", "why", "whom", "many", "much", "long", "often", "other", "under", "about"}
 _SHORT_ANSWER = 6
 """In words."""
 _ALIKE = 0.6
 """The share of the shorter one's words that a passage needs in common with a quote."""
-_COMMON = 0.1, 5
+_COMMON_SHARE, _COMMON_COUNT = 0.1, 5
 """A word is no sign if more than this share of a document's passages have it, and more than so many."""
 _NAME = re.compile(r"(?<=[\w,;)] )[(\"“]?([^\W\d_]{2,})")
 _IN_QUOTES = re.compile(r"[\"“]([A-Z][^\"“”]{0,60})[\"”]")
 _DEFINED = re.compile(rf"{_IN_QUOTES.pattern}\s+(?:shall |will )?(?:mean|ha(?:s|ve) the meaning|include|refer)")
 
 
-class Reason(StrEnum):
+class Reason(Ranked):
     """Why text counts as evidence, the surest first."""
 
     CLAUSE = "in_its_clause"
@@ -124,10 +124,10 @@ class Signs:
     @cached_property
     def _names(self) -> set[str]:
         """Such as Florida, and not Agreement: of a short answer, or else of the quotes."""
-        texts = [f"a {self._short}"] if self._short else self._quotes
+        texts = [f"a {self._short}"] if self._short else self._quotes  # `_NAME` passes over a text's first word.
         names = {word for text in texts for name in _NAME.findall(text) if name[0].isupper() for word in words(name)}
         ordinary = (_vocabulary(document).ordinary for document in self._cited)
-        return names.difference(_EMPTY, words(self._asked.question), *ordinary)
+        return names.difference(_FILLERS, words(self._asked.question), *ordinary)
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class _Vocabulary:
     def common(self) -> set[str]:
         passages, language = self.document.passages, self.document.outline.language
         counts = Counter(term for passage in passages for term in _terms(passage.text, language))
-        return {term for term, count in counts.items() if count > max(_COMMON[0] * len(passages), _COMMON[1])}
+        return {term for term, count in counts.items() if count > max(_COMMON_SHARE * len(passages), _COMMON_COUNT)}
 
     @cached_property
     def ordinary(self) -> set[str]:
@@ -155,7 +155,7 @@ _words, _references, _defined = _cached(words), _cached(references), _cached(_DE
 
 @_cached
 def _terms(text: str, language: str) -> frozenset[str]:
-    return frozenset(stemmer(language)(word) for word in _words(text) if word not in _EMPTY)
+    return frozenset(stemmer(language)(word) for word in _words(text) if word not in _FILLERS)
 
 
 @_cached

@@ -13,7 +13,7 @@ from canon.index.library import Library
 from canon.record.claims import Status
 from canon.record.documents import Excerpt
 from canon.record.each import each_of
-from canon.record.header import ReplayKind, RunMode
+from canon.record.header import RunMode
 from canon.record.plan import Subject
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -40,13 +40,11 @@ class Affected(Record):
     differences: tuple[QuoteChange, ...]
 
 
-def counts(run: StoredRun) -> bool:
+def is_finished_reading(run: StoredRun) -> bool:
     """Whether the run read documents and ended. A recorded replay or an observed run only repeats an older reading."""
     summary = run.summary
-    is_reading = summary.mode in (RunMode.LIVE, RunMode.UNSAFE)
-    return (
-        is_reading and summary.replay_form not in (ReplayKind.RECORDED, ReplayKind.OBSERVED) and summary.status.is_final
-    )
+    is_repeat = summary.replay_form is not None and summary.replay_form.is_from_record
+    return summary.mode in (RunMode.LIVE, RunMode.UNSAFE) and not is_repeat and summary.status.is_final
 
 
 @dataclass

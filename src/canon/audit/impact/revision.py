@@ -10,7 +10,6 @@ from typing import Self
 
 from pydantic import computed_field
 
-from canon.audit.diff.causes import inventory
 from canon.audit.impact.clauses import Clauses
 from canon.audit.impact.document_diff import Edit, holding, most_alike
 from canon.audit.impact.evidence import Asked, Reason, Signs
@@ -64,6 +63,15 @@ class DocumentChanges(Record):
     removed: tuple[str, ...] = ()
     """With those that can no longer be read."""
 
+    @classmethod
+    def between(cls, was: Mapping[str, str], now: Mapping[str, str]) -> Self:
+        """Each gives the digests of its sources."""
+        return cls(
+            added=sorted(now.keys() - was.keys()),
+            edited=sorted(source for source in was.keys() & now.keys() if was[source] != now[source]),
+            removed=sorted(was.keys() - now.keys()),
+        )
+
     def __bool__(self) -> bool:
         return bool(self.added or self.edited or self.removed)
 
@@ -81,15 +89,14 @@ class Snapshot:
 
         @cache
         def kept() -> dict[str, str]:
-            outputs = (record.output for record in run.steps() if record.output)
-            return {place.source: place.document for output in outputs for place in output.evidence}
+            return {source: document for record in run.steps() for source, document in record.seen.items()}
 
         def document(source: str) -> Document | None:
             with suppress(KeyError, MissingBlobError):
                 return kept_document(run.blobs, kept()[source])
             return None
 
-        return cls(inventory(run), document)
+        return cls(run.inventory(), document)
 
 
 class Revision:
@@ -99,13 +106,8 @@ class Revision:
         self._edit, self._fresh = lru_cache(maxsize=512)(self._compare), lru_cache(maxsize=512)(self._new_text)
         self._clauses = lru_cache(maxsize=512)(Clauses)
         self._then, self._sources = tuple(sorted(was)), tuple(sorted(now))
-        changed = sorted(source for source in was.keys() | now.keys() if was.get(source) != now.get(source))
         self.changed_in = cache(self._changed_in)
-        self.documents = DocumentChanges(
-            added=tuple(source for source in changed if source not in was),
-            edited=tuple(source for source in changed if source in was and source in now),
-            removed=tuple(source for source in changed if source not in now),
-        )
+        self.documents = DocumentChanges.between(was, now)
 
     def is_touched(self, scope: str | None) -> bool:
         """If not, no result in this scope has a difference."""
@@ -117,7 +119,8 @@ class Revision:
     def sources_in(self, scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
         """A scope that named one source never turns into a glob."""
         if scope is not None and (scope in self._was or scope in self._now):
-            return (scope,) if sources[(at := bisect_left(sources, scope)) : at + 1] == (scope,) else ()
+            at = bisect_left(sources, scope)
+            return (scope,) if sources[at : at + 1] == (scope,) else ()
         return in_scope(scope, sources)
 
     def differences(
@@ -134,7 +137,7 @@ class Revision:
         for reason, old, new in (*self._beside(asked), *self._elsewhere(asked, ranked, others)):
             if not any(_overlaps(new or old, cited) for cited in shown):
                 evidence.setdefault((old, new), reason)
-        surest = sorted(evidence.items(), key=lambda item: list(Reason).index(item[1]))[:_SHOWN]
+        surest = sorted(evidence.items(), key=lambda item: item[1].rank)[:_SHOWN]
         return (*quotes, *(_change(ImpactState.NEW_EVIDENCE, old, new, reason) for (old, new), reason in surest))
 
     def excerpts(self, places: Iterable[Place]) -> Iterator[Excerpt]:
@@ -155,6 +158,7 @@ class Revision:
         return None if is_in_place else _change(ImpactState.MOVED, cited, found)
 
     def _elsewhere(self, asked: Asked, ranked: Iterable[Excerpt], others: Iterable[Excerpt]) -> Iterator[_Evidence]:
+        """New text anywhere that bears on the result, and removed text that named a quote's clause."""
         scopes = [asked.scope] if asked.scope else [cited.source for cited in asked.citations]
         close = dict.fromkeys(source for scope in scopes for source in self.changed_in(scope))
         ranking = dict.fromkeys(passage for excerpt in ranked for passage in self._fresh_in(excerpt, asked.scope))
@@ -177,6 +181,7 @@ class Revision:
                     yield Reason.REFERENCE, passage, None
 
     def _beside(self, asked: Asked) -> Iterator[_Evidence]:
+        """Text that came into, or left, the clause of a quote that is still there."""
         for cited in asked.citations:
             if (edit := self._edit(cited.source)) and (found := edit.find(cited.span)):
                 gone, come = edit.beside(cited.span, found.span, with_rows=len(asked.citations) > 2)

@@ -8,16 +8,15 @@ from canon.audit.decisions import Decided, Decisions, topic_of
 from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
 from canon.record.citations import citation_fault
-from canon.record.output import NO_OUTPUT, answer_digest
-from canon.record.review import Remarks, ReviewState
+from canon.record.output import answer_digest
+from canon.record.review import NO_REMARKS, Remarks, ReviewState
 
 
-def review_problems(decisions: Decisions, made_here: Iterable[Decided] | None = None) -> Iterator[str]:
-    """Of the decisions that were made in this run, or of some of those, and of its signatures."""
+def review_problems(decisions: Decisions, only: Iterable[Decided] | None = None) -> Iterator[str]:
+    """What is wrong with the run's signatures and the decisions made in it. `only` narrows those decisions."""
     run = decisions.run
-    own = [
-        found for found in (decisions.all if made_here is None else made_here) if found.decision.run_id == run.run_id
-    ]
+    candidates = decisions.all if only is None else only
+    own = [found for found in candidates if found.decision.run_id == run.run_id]
     wanted = {found.decision.step_index for found in own}
     records = {record.step.index: record for record in (run.steps() if own else ()) if record.step.index in wanted}
     for found in own:
@@ -29,13 +28,10 @@ def review_problems(decisions: Decisions, made_here: Iterable[Decided] | None = 
             yield f"{place} does not fit the result that it names"
         elif found.id not in decisions.erased:
             fault, remarks = remarks_fault(found, run.blobs)
-            given = (record.output or NO_OUTPUT).conclusion.answer_sha256
+            decided = made.status, answer_digest(remarks.answer)
             if fault:
                 yield f"{place} {fault}"
-            elif made.state is ReviewState.ACCEPTED and (made.status, answer_digest(remarks.answer)) != (
-                record.status,
-                given,
-            ):
+            elif made.state is ReviewState.ACCEPTED and decided != (record.status, record.conclusion.answer_sha256):
                 yield f"{place} accepts what Canon did not find"
     for entry, signature in decisions.signatures:
         then = decisions.refreshed([earlier for earlier in decisions.entries if earlier.serial < entry.serial])
@@ -49,7 +45,7 @@ def remarks_fault(found: Decided, blobs: Blobs) -> tuple[str | None, Remarks]:
         remarks = Remarks.model_validate_json(blobs.get(found.decision.remarks))
         faults = [f"quotes {c.source}, and {fault}" for c in remarks.citations if (fault := citation_fault(c, blobs))]
     except (CanonError, ValidationError):
-        return "names content that is missing or altered", Remarks(salt="")
+        return "names content that is missing or altered", NO_REMARKS
     if tuple(citation.place for citation in remarks.citations) != found.decision.cited:
         faults.append("has other quotes than its entry names")
     return next(iter(faults), None), remarks

@@ -59,8 +59,8 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
         tenant_id = entry.tenant_id if isinstance(entry, LedgerEntry) else entry.summary.tenant_id
         ledger = ledgers.get(tenant_id, Ledger(runs=0, head=GENESIS))
         if isinstance(entry, LedgerEntry):
-            run_id, found, head, what = None, [], entry.link(ledger.head), f"the {entry.kind} of {entry.recorded_at}"
-            head = head if entry.previous == ledger.head else ""
+            run_id, found, what = None, [], f"the {entry.kind} of {entry.recorded_at}"
+            is_linked = entry.previous == ledger.head and entry.ledger_head == entry.link(ledger.head)
             ledger = ledger.but(entries=ledger.entries + 1)
         else:
             run = store.entered(entry)
@@ -70,8 +70,9 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
                 found.append("it has events after its last one")
             if not found and run.run_id in reviewed:
                 found += _review_problems(run)
-            head, ledger = ledger_link(ledger.head, entry.summary), ledger.but(runs=ledger.runs + 1)
-        if entry.ledger_head != head:
+            is_linked = entry.ledger_head == ledger_link(ledger.head, entry.summary)
+            ledger = ledger.but(runs=ledger.runs + 1)
+        if not is_linked:
             place = ledger.runs + ledger.entries
             found.append(f"the ledger breaks at entry {place}: {what} was changed, or one before it removed")
         problems += [Problem(run_id=run_id, message=message) for message in found]
@@ -106,7 +107,8 @@ def _entry_problems(ledger: list[tables.LedgerRun | LedgerEntry], presence: Pres
                 erased.update(entry.read(Erasure).blobs)
             elif entry.kind in (DECISION, SIGNATURE):
                 made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)
-                found += [f"{what} names no run before it"] * ((entry.tenant_id, made.run_id) not in entered)
+                if (entry.tenant_id, made.run_id) not in entered:
+                    found.append(f"{what} names no run before it")
                 named.add(made.run_id)
                 remarks.append((what, made.remarks))
         except CanonError:

@@ -6,7 +6,6 @@ from fastapi import Response
 
 from canon.app.options import Options
 from canon.app.sources import folder_changes
-from canon.audit.diff.causes import inventory
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.http import guard
@@ -50,7 +49,7 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
     evidence = () if is_erased else (record.output or NO_OUTPUT).evidence
     unused = tuple(place for place in evidence if not any(_overlap(place, cited) for cited in shown.citations))
     others = [*(result.nearest or quoted(unused[:_OTHER_PASSAGES], run.blobs))]
-    in_reach = in_scope(result.scope, tuple(sorted(inventory(run)))) if result.question and not is_erased else ()
+    in_reach = in_scope(result.scope, tuple(sorted(run.inventory()))) if result.question and not is_erased else ()
     sources = {*in_reach[:_OTHER_SOURCES], *(cited.source for cited in (*shown.citations, *others))}
     return as_json(
         {
