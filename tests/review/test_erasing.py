@@ -142,3 +142,11 @@ def test_runs_of_the_first_release_are_redacted(canon):
         assert (new["status"], new["answer"]) == (("erased", None) if is_erased else (old["status"], old["answer"]))
     proves_itself(canon, run["run_id"])
     assert "redacted" in canon("verify", "bundle.zip").out
+
+
+def test_it_says_that_it_leaves_what_the_service_keeps(ask, canon):
+    ask()
+    assert "runs.duckdb.tenants" not in canon(*ERASE[:-1], exits=2).out
+    Path(".canon/runs.duckdb.tenants").mkdir()
+    told = canon(*ERASE[:-1], exits=2).out.partition("Canon cannot reach:")[2]
+    assert "runs.duckdb.tenants" in told and "`reason` and `agent`" in told

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import threading
 from pathlib import Path
@@ -133,3 +134,19 @@ def test_an_erasure_reaches_backups_and_one_that_it_missed_is_not_restored(canon
     assert canon("restore", "moved", "--json", exits=2).error_code == "erased"
     canon("restore", "near", exits=0)
     canon("validate", "db", exits=0)
+
+
+@pytest.mark.parametrize("source", ["cited.txt", "only-retrieved.txt"])
+def test_a_backup_that_an_erasure_missed_is_restored_after_the_command_that_is_advised(canon, source):
+    texts = {"cited.txt": "The rent is 900 EUR a month.", "only-retrieved.txt": "Nobody discussed rent with Mallory."}
+    tenant = ("--tenant-id", "north")
+    asked = canon("ask", write_documents(texts), RENT, "--reader", "lexical", *tenant, "--json", exits=0).json
+    assert [cited["source"] for cited in asked["results"][0]["citations"]] == ["cited.txt"]
+    canon("backup", "far", exits=0)
+    Path("far").rename("moved")
+    canon("erase", "docs", source, "--by", "Dee", "--reason", "She asked.", *tenant, "--yes", exits=0)
+    assert holders(texts[source], store="moved")
+    refusal = canon("restore", "moved", "--json", exits=2).json["error"]["message"]
+    canon(*shlex.split(refusal.partition("first: canon ")[2]), "--yes", exits=0)
+    canon("restore", "moved", exits=0)
+    assert not holders(texts[source])

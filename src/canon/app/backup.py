@@ -12,7 +12,7 @@ from canon.core.operating_system import command_line
 from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erasure
 from canon.store.backup import NAME, copy_into, put_back
-from canon.store.ledger import LedgerEntry, read_entries, whole_ledger
+from canon.store.ledger import LedgerEntry, read_entries
 from canon.store.store import Store
 
 
@@ -70,23 +70,31 @@ def restore(path: Path, options: Options) -> Restored:
 
 def _refuse_if_erased_since(backup: Store, store: Store) -> None:
     """A backup that an erasure could not reach would bring the documents back."""
-    erasures: list[Erasure] = []
+    entries: list[LedgerEntry] = []
     with suppress(CanonError), store.reading() as db:  # A store that is lost cannot say.
-        erasures = [entry.read(Erasure) for entry in read_entries(db, kind=ERASURE)]
-    with backup.reading() as db:
-        entries = whole_ledger(db)
-    runs = {entry.summary.run_id for entry in entries if not isinstance(entry, LedgerEntry)}
-    theirs = [entry.read(Erasure) for entry in entries if isinstance(entry, LedgerEntry) and entry.kind == ERASURE]
-    for erasure in erasures:
-        for run_id in erasure.steps.keys() & {*runs, *backup.journals.run_ids()}:
-            done = {index for other in theirs for index in other.steps.get(run_id, ())}
-            if not done.issuperset(erasure.steps[run_id]):
-                command = command_line("canon", "erase", erasure.dataset_id, *erasure.sources[:20])
-                raise ContractError(
-                    "erased",
-                    f"The backup holds documents that {erasure.by} has since erased, so nothing was restored. Erase "
-                    f"them from it first: {command} --db-path {command_line(backup.database.path)}",
-                )
+        entries = read_entries(db, kind=ERASURE)
+    for entry in entries:
+        erasure = entry.read(Erasure)
+        if missed := _not_erased_from(Store(backup.database.path, entry.tenant_id), erasure):
+            why = ("--by", erasure.by, "--reason", erasure.reason)
+            where = ("--db-path", backup.database.path, "--tenant-id", entry.tenant_id)
+            command = command_line("canon", "erase", erasure.dataset_id, *missed[:20], *why, *where)
+            raise ContractError(
+                "erased",
+                f"The backup has runs over documents that {erasure.by} has since erased, so nothing was restored. "
+                f"Erase them from it first: {command}",
+            )
+
+
+def _not_erased_from(backup: Store, erasure: Erasure) -> list[str]:
+    """Of the erasure's sources. A run may hold a document's text though none of its results cites it."""
+    done = [entry.read(Erasure) for entry in backup.entries(ERASURE)]
+    missed: set[str] = set()
+    for run in backup.find(dataset_id=erasure.dataset_id):
+        if run.run_id in erasure.steps:
+            gone = {source for other in done if run.run_id in other.steps for source in other.sources}
+            missed |= (run.inventory().keys() & erasure.sources) - gone
+    return sorted(missed)
 
 
 def _copied(store: Store, folder: Path) -> Store:

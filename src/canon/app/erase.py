@@ -20,6 +20,8 @@ from canon.store.ledger import LedgerEntry, whole_ledger
 from canon.store.run import StoredRun
 from canon.store.store import Store
 
+_KEPT_BY_THE_SERVICE = "The service's items, lists of questions and reasoning runs. Those runs hold documents' text."
+
 
 class ErasurePlan(Record):
     """What goes, and what Canon cannot reach."""
@@ -140,8 +142,8 @@ def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list
         *(f"Your own files, in {place}. A run that reads them stores them again." for place in places),
         *(f"The same text in {place}, which has to be erased too." for place in sweep.elsewhere),
         *(f"The backup {copy.parent}, which is gone or not whole." for copy in copies if not copy.exists()),
-        *[f"Saved lists of questions and reasoning runs, which the service keeps in {served}."] * served.exists(),
-        "Bundles, reports, sheets, run directories and copies of the store that were written elsewhere.",
+        *([f"{_KEPT_BY_THE_SERVICE} They lie in {served}."] if served.exists() else []),
+        "Bundles, reports, sheets, the folders that `reason` and `agent` wrote, and your own copies of the store.",
         "What was sent to a chat model's provider.",
     )
     return ErasurePlan(

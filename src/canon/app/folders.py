@@ -49,8 +49,8 @@ def _is_text(name: str) -> bool:
 
 def check_upload_size(size: int) -> None:
     if size > (limit := settings().max_upload_bytes):
-        message = f"It is larger than the limit of {limit / 2**20:,.3g} MB (CANON_MAX_UPLOAD_BYTES)."
-        raise ContractError("too_large", message)
+        shown = f"{limit / 2**20:,.0f} MB" if limit >= 10 * 2**20 else f"{limit:,} bytes"
+        raise ContractError("too_large", f"It is larger than the limit of {shown} (CANON_MAX_UPLOAD_BYTES).")
 
 
 @contextmanager
