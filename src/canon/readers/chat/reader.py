@@ -24,6 +24,8 @@ RULES = (
 )
 REPAIR = "Give your whole reply again. Correct the rejected claims, or leave them out if no passage bears them out."
 
+_PLAIN = 'A quote is one plain sentence out of a passage\'s "text", with no braces or field names.'
+"""A small model otherwise copies the JSON around a passage. Shown an example of a reply, it copies the example."""
 _INSTRUCTIONS = {
     ReadingKind.ANSWER: (
         "Answer the question from the passages alone. Give one claim: its quotes, a statement of one sentence that "
@@ -31,12 +33,12 @@ _INSTRUCTIONS = {
         "For a yes-or-no question the short answer is Yes or No, then a comma and any condition as it stands in the "
         "quote. For a list, give one claim for each item. "
         "If the passages do not answer the question, give no claims. If they give different answers, give one claim "
-        f"for each answer and set conflict to true. {RULES}"
+        f"for each answer and set conflict to true. {RULES} {_PLAIN} A statement is a plain sentence too."
     ),
     ReadingKind.CHECK: (
         "Check the statement against the passages alone. Give a claim with the verdict 'supports' if quotes show that "
         "all of it is true, and a claim with the verdict 'contradicts' if quotes show that it is false. "
-        f"If the passages settle neither, give no claims. {RULES}"
+        f"If the passages settle neither, give no claims. {RULES} {_PLAIN}"
     ),
 }
 _FIELDS: dict[ReadingKind, tuple[Json, Json]] = {
