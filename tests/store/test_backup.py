@@ -38,6 +38,15 @@ def test_a_backup_brings_back_a_store_that_is_gone(canon):
     assert listed(canon) == {asked: "completed", waiting: "completed"}
 
 
+def test_a_private_store_stays_private_through_a_restore(canon):
+    ask(canon)
+    canon("backup", "copy", exits=0)
+    Path(STORE).chmod(0o600)
+    private = Path(STORE).stat().st_mode
+    canon("restore", "copy", exits=0)
+    assert Path(STORE).stat().st_mode == private
+
+
 def test_a_restore_revives_no_run_that_went_on_and_destroys_nothing(canon):
     asked, rejected = ask(canon), wait(canon)
     canon("backup", "copy", exits=0)

@@ -103,6 +103,8 @@ def _replace(source: Path, target: Path) -> None:
     unnamed = target.with_name(f"{target.name}.new")
     shutil.copyfile(source, unnamed)
     _sync(unnamed)
+    with suppress(FileNotFoundError):
+        shutil.copymode(target, unnamed)
     unnamed.replace(target)
     operating_system.sync_folder(target.parent)
 

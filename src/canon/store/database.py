@@ -218,7 +218,7 @@ class Database:
     def _upgrade(self, version: int) -> None:
         with self._attached(self.path, _WRITING) as db:
             db.execute("CHECKPOINT")
-        shutil.copyfile(self.path, copy := self.beside(f"v{version}"))
+        shutil.copy(self.path, copy := self.beside(f"v{version}"))
         try:
             with self._attached(self.path, _WRITING) as db:
                 self._migrate(db, version)
