@@ -7,8 +7,8 @@ from pathlib import Path
 
 from canon.app.options import Options
 from canon.audit.erasure import Sweep
-from canon.core.config_files import did_you_mean
 from canon.core.errors import CanonError, ContractError
+from canon.core.phrases import did_you_mean
 from canon.core.records import Record
 from canon.ingest import cache
 from canon.record.erasure import ERASURE, Erasure

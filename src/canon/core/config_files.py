@@ -3,7 +3,6 @@
 import difflib
 import json
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -70,12 +69,6 @@ def validate(model: type[Model], data: Json, what: str, where: str) -> Model:
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Words for a name that is none of the known ones."""
     return f"{name!r} is not a known {kind}; use one of: {', '.join(known)}"
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to add to a message, with a space before it. It is empty if no known name is close."""
-    close = difflib.get_close_matches(name[:200], islice(known, 2000), n=1)
-    return f" Did you mean {close[0]!r}?" if close else ""
 
 
 def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:

@@ -1,6 +1,5 @@
 """A folder or a file as one dataset: its documents, what was left out, and one hash for all of it."""
 
-import difflib
 import fnmatch
 import zlib
 from collections import Counter
@@ -14,6 +13,7 @@ import orjson
 
 from canon.core.canonical import fingerprint, sha256
 from canon.core.errors import CanonError, ContractError
+from canon.core.phrases import did_you_mean
 from canon.core.progress import Progress, silent
 from canon.ingest import cache
 from canon.ingest.extraction import extract
@@ -133,8 +133,7 @@ class Dataset:
     def _hint(self, wanted: str) -> str:
         if skipped := [item for item in self.skipped if fnmatch.fnmatchcase(item.source, wanted)]:
             return f": {_described(skipped[0])} was skipped."
-        close = difflib.get_close_matches(wanted[:200], self.sources[:2000], n=1)
-        return f". Did you mean {close[0]!r}?" if close else ". `canon dataset scan` lists the sources."
+        return "." + (did_you_mean(wanted, self.sources) or " `canon dataset scan` lists the sources.")
 
 
 def scan(

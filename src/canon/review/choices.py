@@ -8,8 +8,8 @@ from enum import StrEnum
 
 from canon.audit.decisions import Decisions, topic_of
 from canon.core.canonical import compact, sha256
-from canon.core.config_files import did_you_mean
 from canon.core.errors import ContractError
+from canon.core.phrases import did_you_mean, listed
 from canon.core.records import Record
 from canon.record.claims import Status
 from canon.record.history import StepRecord
@@ -226,4 +226,4 @@ def _scopes(steps: list[Step]) -> list[str]:
 
 def _some(given: Iterable[str]) -> str:
     names = list(given)
-    return ", ".join(names[:8] or ["none"]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
+    return listed(names or ["none"], 8)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from canon.audit.decisions import Inventory
 from canon.core.blobs import Blobs, MemoryBlobs, MissingBlobError
-from canon.core.config_files import did_you_mean
 from canon.core.errors import CanonError, ContractError
+from canon.core.phrases import did_you_mean
 from canon.core.records import Record, Span
 from canon.readers.chat.quote_matching import find_all, find_quote
 from canon.record.citations import cite, is_text, kept_document

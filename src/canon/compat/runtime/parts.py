@@ -8,7 +8,7 @@ from canon.core.canonical import content_id, decode, encode, sha256
 from canon.record.claims import ClaimStatus, Outcome
 from canon.record.history import StepRecord
 from canon.record.manifest import Versioned
-from canon.record.output import NO_OUTPUT, Artifact, Engine, Judgement
+from canon.record.output import Artifact, Engine, Judgement
 from canon.record.plan import Task
 from canon.record.policy import VerificationPolicy
 from canon.record.v1.problem import pose
@@ -85,7 +85,7 @@ def _trace(record: StepRecord, task: Task, run: StoredRun) -> tuple[str, bytes]:
 def evidence(records: Iterable[StepRecord], tenant_id: str) -> Iterator[RetrievedEvidence]:
     for record in records:
         mode = next((effect.shown.get("mode") for effect in record.effects if effect.tool == RETRIEVE), None)
-        for rank, place in enumerate((record.output or NO_OUTPUT).evidence, 1):
+        for rank, place in enumerate(record.evidence, 1):
             yield RetrievedEvidence(
                 evidence_id=place.id,
                 tenant_id=tenant_id,

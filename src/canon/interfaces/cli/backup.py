@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from canon.core.phrases import listed
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.inspect import finish_validation
 from canon.interfaces.cli.run_options import working
-from canon.interfaces.cli.terminal import AsJson, DbPath, listed
+from canon.interfaces.cli.terminal import AsJson, DbPath
 
 
 def backup(

@@ -7,8 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from canon.audit.impact.revision import DocumentChanges, ImpactState, QuoteChange
+from canon.core.phrases import listed
 from canon.interfaces.cli.show_result import indented, place
-from canon.interfaces.cli.terminal import listed, plain
+from canon.interfaces.cli.terminal import plain
 from canon.record.claims import Citation
 from canon.text.changed_words import ChangedWords, Pieces
 

@@ -9,9 +9,10 @@ from canon.app.impact import Impact
 from canon.audit.impact.results import Affected
 from canon.audit.impact.revision import ImpactState
 from canon.core.operating_system import command_line
+from canon.core.phrases import listed
 from canon.interfaces.cli.show_changes import differences_view, documents_view
 from canon.interfaces.cli.show_result import indented
-from canon.interfaces.cli.terminal import listed, plain, say, warn
+from canon.interfaces.cli.terminal import plain, say, warn
 
 _MOST = 50
 _NAMED = 5

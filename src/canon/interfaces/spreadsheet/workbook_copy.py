@@ -14,7 +14,7 @@ from copy import deepcopy
 from lxml import etree
 
 from canon.ingest.formats.xlsx import place_of
-from canon.ingest.package import Element, Package, link_id, tag
+from canon.ingest.package import TRUE, Element, Package, link_id, tag
 from canon.ingest.sheets import Place, cell_name
 
 
@@ -118,7 +118,7 @@ class SheetCopy:
         cell.set("t", "inlineStr")
         cell.set("s", str(self._book.wrapping(int(cell.get("s") or self._cells[like].get("s") or 0))))
         row.attrib.pop("spans", "")
-        if row.get("customHeight") not in ("1", "true"):
+        if row.get("customHeight") not in TRUE:
             row.attrib.pop("ht", "")  # The row then grows with its text.
 
     def set_width(self, column: int, width: int) -> None:

@@ -18,7 +18,6 @@ from canon.record.erasure import ERASURE
 from canon.record.events import Event, EventType
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import History, StepRecord
-from canon.record.output import NO_OUTPUT
 from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -102,7 +101,7 @@ class FollowedRun:
         for record in islice(self._steps, ended if self.is_running else None):
             if self.run.summary.mode is not RunMode.DRY_RUN:
                 self.records[record.step.index] = record
-                self.documents |= {place.source: place.document for place in (record.output or NO_OUTPUT).evidence}
+                self.documents |= record.seen
                 self._draw(record)
 
     def _draw(self, record: StepRecord) -> None:

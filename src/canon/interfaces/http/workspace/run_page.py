@@ -19,7 +19,6 @@ from canon.interfaces.report.quotes import cut_at_mark, marked_change
 from canon.interfaces.report.wording import cause, natural
 from canon.record.claims import Citation, Outcome, Place, Status
 from canon.record.header import ReplayKind
-from canon.record.output import NO_OUTPUT
 from canon.record.scopes import in_scope
 from canon.store.results import quoted
 
@@ -46,7 +45,7 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
             raise ContractError("unknown_result", "There is no such result yet.")
         result, run = followed.reviewed.result(record), followed.run
     shown, is_erased = result.leading, result.status is Status.ERASED
-    evidence = () if is_erased else (record.output or NO_OUTPUT).evidence
+    evidence = () if is_erased else record.evidence
     unused = tuple(place for place in evidence if not any(_overlap(place, cited) for cited in shown.citations))
     others = [*(result.nearest or quoted(unused[:_OTHER_PASSAGES], run.blobs))]
     in_reach = in_scope(result.scope, tuple(sorted(run.inventory()))) if result.question and not is_erased else ()
