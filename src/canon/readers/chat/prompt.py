@@ -1,12 +1,12 @@
 """Passages out to a chat model, and its claims back as proposals. Nothing that it says is taken on trust."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from canon.core.canonical import encode
 from canon.core.records import Json
 from canon.index.windows import window_of, windows
 from canon.models.chat.wire import Prompt, Turn
@@ -87,7 +87,7 @@ class ShownPassages:
     def prompt(self, instructions: str, schema: dict[str, Json], **task: Json) -> Prompt:
         """Documents travel as JSON strings in the user's turn, so that no text of theirs can pose as a turn."""
         passages = [_described(number, passage) for number, passage in enumerate(self.passages, 1)]
-        content = encode({"passages": passages, **task}).decode()
+        content = _spaced({"passages": passages, **task})
         return Prompt(system=instructions, turns=(Turn(role="user", content=content),), reply_schema=schema)
 
     def anchor(self, said: ModelClaim) -> tuple[tuple[Excerpt, ...], tuple[Finding, ...]]:
@@ -120,10 +120,15 @@ def sent_back(prompt: Prompt, reply: ModelReply, findings: Sequence[Sequence[Fin
         if found
     ]
     turns = (
-        Turn(role="assistant", content=encode(reply.model_dump(exclude_unset=True)).decode()),
-        Turn(role="user", content=encode({"rejected": rejected, "request": request}).decode()),
+        Turn(role="assistant", content=_spaced(reply.model_dump(exclude_unset=True))),
+        Turn(role="user", content=_spaced({"rejected": rejected, "request": request})),
     )
     return prompt.but(turns=prompt.turns + turns)
+
+
+def _spaced(content: Json) -> str:
+    """Shown JSON with no spaces in it, a small model loses its place, and writes JSON inside its quotes."""
+    return json.dumps(content, ensure_ascii=False)
 
 
 def _described(number: int, passage: Excerpt) -> dict[str, Json]:
