@@ -106,6 +106,14 @@ def test_the_manifest_and_policy_are_stored_with_the_run(canon):
     assert header["plan"]["manifest"]["dataset"]["dataset_id"] == "leases"
 
 
+def test_a_policy_among_the_documents_is_not_one_of_them(canon):
+    docs = write_documents()
+    canon("init", docs, exits=0)
+    policy = Path(shutil.move("policy.json", docs))
+    from_python = api.ask(docs, NOTICE, reader="lexical", policy=policy)
+    assert from_python.trace_hash == canon("ask", docs, NOTICE, "--policy", policy, *LEXICAL).json["trace_hash"]
+
+
 def test_a_store_among_the_documents_is_not_one_of_them(canon):
     docs = write_documents()
     first, second = (canon("ask", docs, NOTICE, "--db-path", docs / "runs.duckdb", *LEXICAL).json for _ in range(2))

@@ -64,7 +64,8 @@ def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ..
     given: dict[str, Any] = {key: value for key, value in choices.items() if value is not None}
     for key in given.keys() & {"include", "exclude"}:
         given[key] = (given[key],) if isinstance(given[key], str) else tuple(given[key])
-    policy = load_policy(given.pop("policy")) if "policy" in given else None
+    policy_file = Path(given.pop("policy")) if "policy" in given else None
+    policy = load_policy(policy_file) if policy_file else None
     db_path = Path(given.pop("db_path")) if "db_path" in given else None
     how = {key: given.pop(key) for key in ("tenant_id", "workers", "cluster") if key in given}
     functions: dict[str, Any] = {}
@@ -77,7 +78,7 @@ def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ..
     file, items = (Path(items), ()) if isinstance(items, os.PathLike) else (None, items)
     first = (items,) if isinstance(items, str | Mapping) else items
     given["column_name"] = given.pop("column", None)
-    request = AskRequest(job, Path(docs), [*first, *more], file, **given).without()
+    request = AskRequest(job, Path(docs), [*first, *more], file, **given).without(policy_file)
     for warning in request.question_file.warnings:
         warnings.warn(warning, stacklevel=3)
     run = inquire(request, options, policy)
