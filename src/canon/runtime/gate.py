@@ -97,9 +97,8 @@ class Meter:
 
     def _check(self, what: str, needed: float) -> None:
         if needed > (limit := self._limits.get(what, needed)):
-            raise AuthorityError(
-                "budget_exceeded", f"The run reached its budget: {what}_limit is {limit:g}. Run it again with more."
-            )
+            message = f"The run reached its budget: {what}_limit is {limit:,.15g}. Run it again with more."
+            raise AuthorityError("budget_exceeded", message)
 
 
 @dataclass(frozen=True)
