@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from canon.core.blobs import Blobs
@@ -94,6 +95,7 @@ class StoredRun:
     """As `read_events`, but from an index on, where that can be had without reading all before it."""
     verification: Callable[["StoredRun"], None] = lambda run: None
     """Raises if the record is damaged. A run that no store gave is its maker's to verify."""
+    store_path: Path | None = None
 
     @cached_property
     def erased(self) -> Erased:

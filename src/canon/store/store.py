@@ -286,7 +286,7 @@ class Store:
         def entries(kind: str | None) -> list[LedgerEntry]:
             return erasures() if kind == ERASURE else self._entries(summary.tenant_id, summary.dataset_id, kind)
 
-        return StoredRun(summary, events, WithoutErased(blobs, erased), entries)
+        return StoredRun(summary, events, WithoutErased(blobs, erased), entries, store_path=self.database.path)
 
     def _enter_by_id(self, run_ids: list[str]) -> None:
         with ExitStack() as held:

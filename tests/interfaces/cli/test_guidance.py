@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import pytest
 import typer
 
 from canon.interfaces.cli.main import app
@@ -22,7 +23,9 @@ def test_help_names_values_as_a_person_would(canon):
     assert all(part in shown for part in ("[QUESTION]...", "--questions FILE", "--workers N", "--each Put"))
 
 
-def test_the_next_command_works_under_a_manifests_own_tenant(canon):
-    waiting = canon("run", *write_flow({"sign-off": {"uses": "approval"}}, tenant_id="north wing"), exits=3)
+@pytest.mark.parametrize("store", [(), ("--db-path", "our matters/runs.duckdb")])
+def test_the_next_command_works_in_any_store_and_tenant(canon, store):
+    waiting = canon("run", *write_flow({"sign-off": {"uses": "approval"}}, tenant_id="north wing"), *store, exits=3)
+    assert ("--db-path" in waiting.out) == bool(store)
     suggested = re.search(r"Next: canon (.*), or", waiting.out)[1]
     assert "completed" in canon(*shlex.split(suggested), exits=0).out

@@ -82,7 +82,7 @@ def show(
         show_review.show_results(found)
     else:
         show_review.show_one(list(found), earlier)
-    show_review.show_summary(reviewed.summary(), run.run_id)
+    show_review.show_summary(reviewed.summary(), run)
 
 
 _verb("accept", "Agree with what Canon found.")
@@ -167,7 +167,7 @@ def sign(
     if as_json:
         terminal.print_json({"run_id": run.run_id, **summary.to_json()})
     else:
-        show_summary(summary, run.run_id)
+        show_summary(summary, run)
 
 
 def _decide(

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from canon.interfaces.cli.hints import naming
 from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, in_brief, indented, result_view
 from canon.interfaces.cli.terminal import console, plain, printable, say
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewState, ReviewSummary
 from canon.store.results import Result
+from canon.store.run import StoredRun
 
 if TYPE_CHECKING:
     from canon.interfaces.spreadsheet import Imported
@@ -66,8 +68,8 @@ def show_imported(imported: "Imported") -> None:
     say(f"{said} {imported.unchanged:,} had been recorded before." if imported.unchanged else said)
 
 
-def show_summary(summary: ReviewSummary, run_id: str) -> None:
-    counts, short = summary.states, run_id[:8]
+def show_summary(summary: ReviewSummary, run: StoredRun) -> None:
+    counts, short = summary.states, run.run_id[:8]
     order = (ReviewState.ACCEPTED, ReviewState.CORRECTED, ReviewState.STALE, ReviewState.OPEN)
     say(f"Review of run {short}: {', '.join(f'{counts[state]:,} {state}' for state in order)}.")
     for signed in summary.signatures:
@@ -76,4 +78,5 @@ def show_summary(summary: ReviewSummary, run_id: str) -> None:
         line += f": {signed.note}" if signed.note else "."
         say(plain(line, "green") if signed.is_current else Text("Out of date: ", "yellow") + plain(line, "dim"))
     if counts[ReviewState.STALE]:
-        say(f"Next: canon review show {short} --state stale", "Then confirm, accept or correct each stale result.")
+        say(f"Next: canon review show {naming(run)} --state stale")
+        say("Then confirm, accept or correct each stale result.")

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from canon.core.operating_system import command_line
+from canon.interfaces.cli.hints import naming
 from canon.interfaces.cli.show_result import result_view
 from canon.interfaces.cli.show_review import show_summary
 from canon.interfaces.cli.terminal import plain, say, warn
@@ -22,7 +22,7 @@ def show_run(run: StoredRun) -> None:
     show_notices(run)
     show_ending(run)
     if reviewed.decisions.shown or reviewed.decisions.signatures:
-        show_summary(reviewed.summary(), run.run_id)
+        show_summary(reviewed.summary(), run)
 
 
 def show_notices(run: StoredRun) -> None:
@@ -44,8 +44,7 @@ def show_notices(run: StoredRun) -> None:
 
 
 def show_ending(run: StoredRun) -> None:
-    outline, counts, tenant = Run.outline(run), run.standing.statuses, run.summary.tenant_id
-    short = run.run_id[:8] + ("" if tenant == "local" else f" {command_line('--tenant-id', tenant)}")
+    outline, counts, named = Run.outline(run), run.standing.statuses, naming(run)
     tally = [f"{counts[status]:,} {status}" for status in Status if status in counts]
     if unrun := run.summary.steps - sum(counts.values()):
         tally.append(f"{unrun:,} not finished")
@@ -55,8 +54,8 @@ def show_ending(run: StoredRun) -> None:
     say(Text.assemble(f"Run {run.run_id} ", status, f": {', '.join(tally)}."))
     if outline.pending:
         say(plain(outline.pending.reason, "bold"), f"Digest of what you decide on: {outline.pending.digest}")
-        say(f"Next: canon approve {short} --by NAME, or canon reject {short} --by NAME")
+        say(f"Next: canon approve {named} --by NAME, or canon reject {named} --by NAME")
     elif outline.status is RunStatus.INTERRUPTED:
-        say(f"Next: canon resume {short}")
+        say(f"Next: canon resume {named}")
     elif outline.error:
-        say(f"Next: canon explain failure {short}")
+        say(f"Next: canon explain failure {named}")
