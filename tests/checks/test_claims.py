@@ -89,6 +89,28 @@ def test_a_statement_that_the_parties_agree_to_stands(propose):
     assert outcomes(*propose("notice period", NOTICE, files))["quote_support"] == "not_checked"
 
 
+DUTY = "Except as authorized, the tenant will not (a) use the garden; nor (b) sublet the flat to anyone else."
+
+
+@pytest.mark.parametrize(
+    ("text", "statement", "before", "now"),
+    [
+        (
+            f'<span id="6.1">Non-Use and Non-Disclosure.</span>  {DUTY}',
+            f"Non-Use and Non-Disclosure. {DUTY}",
+            False,
+            True,
+        ),
+        ("The tenant may _not_ keep pets.", "The tenant may keep pets.", True, False),
+        ("The tenant pays [a fee](fees/45).", "The tenant pays a fee of 45.", True, False),
+    ],
+)
+def test_markup_decides_nothing_except_in_the_edition_where_it_did(propose, text, statement, before, now):
+    claim, examiner = propose("tenant", statement, {"lease.md": text})
+    assert (outcomes(claim, examiner)["quote_support"] != "failed") == now
+    assert (outcomes(claim, replace(examiner, edition=2))["quote_support"] != "failed") == before
+
+
 def test_what_words_cannot_show_is_never_a_pass(propose):
     soup = {"menu.txt": "Soup is served at noon."}
     assert outcomes(*propose("Soup", "Pets are allowed.", soup))["quote_support"] != "passed"

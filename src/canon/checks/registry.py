@@ -6,10 +6,11 @@ version. A recorded replay runs the edition that its step was judged under. Edit
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 from canon.checks.arithmetic import subtract
-from canon.checks.support import PASSED, Checked, answer_support, quote_support
+from canon.checks.support import PASSED, Checked, answer_support, quote_support, without_markup
 from canon.core.blobs import Blobs
 from canon.core.calls import CALCULATE, Call
 from canon.core.canonical import sha256
@@ -24,7 +25,7 @@ from canon.record.output import ArtifactScope, CheckPhase, Engine, Output
 from canon.record.policy import VerificationPolicy
 from canon.record.trace_hash import Tally
 
-EDITION = 2
+EDITION = 3
 Case = TypeVar("Case")
 
 
@@ -90,6 +91,11 @@ def _calculation(case: ClaimCase) -> Checked | None:
     return _unless(subtract(made.request) != case.results[made.call] and "done again, it gives another result")
 
 
+def _supported(read: Callable[[str], str], case: ClaimCase) -> Checked | None:
+    claim = case.claim
+    return quote_support(claim.statement, claim.stance, case.quotes[0], case.grounds, read) if case.quotes else None
+
+
 CLAIM_CHECKS: tuple[Check[ClaimCase], ...] = (
     Check(
         "claim_requires_evidence",
@@ -109,15 +115,8 @@ CLAIM_CHECKS: tuple[Check[ClaimCase], ...] = (
         lambda case: _unless(", ".join(case.rejected_priors)) if case.claim.builds_on else None,
     ),
     Check("calculation", "each calculation is right", _calculation),
-    Check(
-        "quote_support",
-        "the quotes bear out the claim",
-        lambda case: (
-            quote_support(case.claim.statement, case.claim.stance, case.quotes[0], case.grounds)
-            if case.quotes
-            else None
-        ),
-    ),
+    Check("quote_support", "the quotes bear out the claim", partial(_supported, str), retired=3),
+    Check("quote_support", "the quotes bear out the claim", partial(_supported, without_markup), version=3),
 )
 
 ANSWER_CHECKS: tuple[Check[tuple[str, list[str]]], ...] = (

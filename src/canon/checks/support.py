@@ -7,7 +7,7 @@ and negation with format 1's frozen code, which no reader may import.
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from canon.record.claims import Outcome, Stance
 from canon.record.documents import Excerpt
@@ -20,6 +20,10 @@ PASSED: Checked = (Outcome.PASSED, "")
 _WORD = re.compile(r"\w+")
 _WHOLE_START, _WHOLE_END = re.compile(r"(?<![a-z\d])(?<!\d[.,])"), re.compile(r"(?![a-z\d]|[.,]\d)")
 _VERDICT = re.compile(r"(?:yes|no)(?:$|\s*[,.:;–—]\s*)", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"""</?[a-zA-Z]\w*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'))*\s*/?>|\]\([^()\s]*\)|(?<![^\W_])[*_]++|[*_]++(?![^\W_])"""
+)
+"""Tags, link targets and marks of emphasis. The readers' own pattern may change, and this one may not."""
 _EMBEDS = frozenset({"that", "whether", "if", "unless", "dass", "ob", "que"})
 _AFFIRMS = re.compile(
     r"\b(?:agree|acknowledg|accept|confirm|certif|declar|undert[ao]|underst[ao]|covenant|warrant|represent|guarant"
@@ -32,24 +36,34 @@ _SHARED = 2 / 3
 """The share of a statement's words that a clause needs in order to count as that statement."""
 
 
-def quote_support(statement: str, stance: Stance, quote: Excerpt, grounds: Sequence[str]) -> Checked:
-    """`quote` is the claim's first. `grounds` are the texts of all its quotes, its prior claims and its calculation."""
+def without_markup(text: str) -> str:
+    """A tag can hide the end of a sentence, `_not_` is no word, and a link holds numbers that nobody sees."""
+    return _MARKUP.sub(" ", text)
+
+
+def quote_support(
+    statement: str, stance: Stance, quote: Excerpt, grounds: Sequence[str], read: Callable[[str], str]
+) -> Checked:
+    """`quote` is the claim's first. `grounds` are the texts of all its quotes, its prior claims and its calculation.
+
+    Each text is compared as `read` gives it.
+    """
     if not statement.strip():
         return Outcome.FAILED, "the claim says nothing"
-    before, after = _rest_of_sentence(quote)
+    statement, quoted, before, after = map(read, (statement, quote.text, *_rest_of_sentence(quote)))
     is_whole = not _WORD.search(before + after)
-    if is_whole and statement.split() == quote.text.split():
+    if is_whole and statement.split() == quoted.split():
         return PASSED if stance is Stance.ASSERTS else (Outcome.FAILED, "the quote says just what it is said to deny")
 
     from canon.record.v1.support import unsupported
 
-    if faults := unsupported(statement, stance, grounds):
+    if faults := unsupported(statement, stance, list(map(read, grounds))):
         return Outcome.FAILED, "; ".join(fault.detail for fault in faults)
     if stance is Stance.DENIES:
         return Outcome.NOT_CHECKED, "only the reader judged that the quotes say otherwise"
-    if is_whole and _words(statement) == _words(quote.text):
+    if is_whole and _words(statement) == _words(quoted):
         return PASSED
-    if _is_only_mentioned(_words(statement), before + quote.text):
+    if _is_only_mentioned(_words(statement), before + quoted):
         return Outcome.FAILED, "the quoted sentence mentions the statement, and does not assert it"
     return Outcome.NOT_CHECKED, "its numbers, dates and negation agree with the quotes; only the reader judged the rest"
 
