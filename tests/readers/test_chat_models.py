@@ -198,6 +198,69 @@ def test_a_rejected_claim_goes_back_once_with_its_findings(put):
     assert "do not give the number 210" in model.requests[1].turns[-1]
 
 
+LAUNDRY = "Laundry may be reimbursed after 4 consecutive nights."
+WASHING = "How long must a trip be before I can claim for getting my clothes washed?"
+
+
+@pytest.mark.parametrize(
+    ("statement", "shown"),
+    [
+        ("You can claim for getting your clothes washed if your trip is 4 nights long.", LAUNDRY),
+        ("You can claim for getting your clothes washed if your trip is 5 nights long.", None),
+        ("You can claim for getting your clothes washed on a long trip.", None),
+        ("You can claim for clothes, shoes, bags and hats if your trip is 4 nights long.", None),
+    ],
+)
+def test_a_quotes_figure_in_the_questions_words_gives_the_quote(put, statement, shown):
+    _, result, _ = put(WASHING, quoting(statement, LAUNDRY), files={"travel.txt": LAUNDRY})
+    assert (result["status"], result["answer"]) == ("answered" if shown else "rejected", shown)
+
+
+def test_contractions_and_ordinals_are_no_words_of_the_models_own(put):
+    due = "You are due on the 25th."
+    assert put("When am I due?", quoting("You're due on the 25th.", due), files={"a.txt": due})[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ({"a.md": f"# Crew\n\nThe crew is small.\n\n# Load\n\n{FERRY}"}, "answered"),
+        ({"a.md": "# Crew\n\nThe crew is small.", "b.md": FERRY}, "rejected"),
+        ({"a.md": f"# Crew\n\nThe crew is small.\n\n# Summer\n\n{FERRY}\n\n# Winter\n\n{FERRY}"}, "rejected"),
+    ],
+    ids=["the same document", "another document", "two places"],
+)
+def test_a_wrong_passage_number_is_forgiven_only_where_the_place_is_certain(put, files, status):
+    def script(request):
+        return answers(claim(FERRY, request.quote(FERRY, within="The crew is small.")))
+
+    assert put(CARS, script, files=files)[1]["status"] == status
+
+
+def test_a_lead_in_may_be_quoted_but_not_alone(put):
+    lead_in = "The tenant will not:"
+    files = {"a.md": f"{lead_in}\n\n- {'sublet the flat, ' * 33}or a room\n- keep pets"}
+
+    def script(*texts):
+        said = "The tenant will not keep pets."
+        return lambda request: answers(claim(said, *(request.quote(text, within="keep pets") for text in texts)))
+
+    _, result, model = put("May the tenant keep pets?", script(lead_in, "keep pets"), files=files)
+    assert not any(lead_in in shown["text"] and "pets" in shown["text"] for shown in model.requests[0].task["passages"])
+    assert [citation["quote"] for citation in result["citations"]] == ["keep pets", lead_in]
+    assert put("May the tenant keep pets?", script(lead_in), files=files)[1]["status"] == "rejected"
+
+
+def test_a_true_quote_on_another_subject_is_not_confident(put):
+    assert put(CARS, honest)[1]["confidence"] > 0.8 > 0.2 > put("Is there a dress code?", honest)[1]["confidence"]
+    assert put("Is there a dress code?", honest, flags=["--min-confidence", 0.5])[1]["status"] == "insufficient"
+
+
+def test_only_a_yes_or_no_question_is_told_to_say_yes_or_no(put):
+    told = ["Yes or No" in json.dumps(put(asked, honest)[2].requests[0].body) for asked in (CARS, "Is there a ferry?")]
+    assert told == [False, True]
+
+
 def test_a_short_answer_has_to_be_in_the_checked_statement(put):
     files = {"a.txt": "The ferry carries 120 cars and 900 people."}
 

@@ -21,6 +21,7 @@ class Mode(StrEnum):
 CUSTOM_CONTRACT = "custom"
 CONTRACTS = (*map(str, Mode), CUSTOM_CONTRACT)
 """What a manifest may name under `retrieval_contracts`."""
+_LOWEST_LOGIT = -12
 
 
 class Contract(Record):
@@ -79,6 +80,14 @@ class Contract(Record):
         embedder, reranker = english if language == "en" else (self.multilingual_embedder, self.multilingual_reranker)
         reranks = self.rerank or self.mode is Mode.HYBRID
         return None if self.mode is Mode.LEXICAL else embedder, reranker if reranks else None
+
+    def relevance_part(self, logit: float) -> float:
+        """What the reranker's logit adds to a score."""
+        return (logit - _LOWEST_LOGIT) * self.relevance_weight
+
+    def logit_of(self, hit: "Hit") -> float | None:
+        """None if it was not reranked."""
+        return hit.why["relevance"] / self.relevance_weight + _LOWEST_LOGIT if "relevance" in hit.why else None
 
     def by_words(self) -> Self:
         """The same, with no model."""

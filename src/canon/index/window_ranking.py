@@ -23,7 +23,6 @@ from canon.text.markup import plain
 _SPREAD = 12
 """Cosines are measured from the best window's down to that of the window in this place."""
 _PASSAGES_A_WINDOW = 4
-_LOWEST_LOGIT = -12
 _PREAMBLE_BYTES = 300
 _CONSIDERED = 4
 """For each window that is reranked, this many are first checked for copies and for other parties' names."""
@@ -104,7 +103,7 @@ class WindowRanker:
         pool += [scored for scored in openings if scored.window.document is first and scored not in pool]
         for scored in pool:
             logit = inference.rerank(reranker, query, scored.window.text)
-            scored.why["relevance"] = (logit - _LOWEST_LOGIT) * contract.relevance_weight
+            scored.why["relevance"] = contract.relevance_part(logit)
         return [scored.hit for scored in _ordered(pool)[: contract.top_k]]
 
     def _words(self, query: str, examples: tuple[str, ...]) -> list[Array]:

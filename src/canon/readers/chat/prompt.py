@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from canon.core.records import Json
 from canon.index.windows import window_of, windows
 from canon.models.chat.wire import Prompt, Turn
-from canon.readers.chat.quote_matching import find_quote, sentences_around
+from canon.readers.chat.quote_matching import find_quote, holds, sentences_around
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage
 from canon.text.markup import unmarked
@@ -101,15 +101,27 @@ class ShownPassages:
                     f"quote {number} cites passage {given.passage}, and only 1 to {len(self.passages)} were offered"
                 )
                 defects.append(Finding.failed("passage_offered", detail))
-            elif found := find_quote(self.passages[given.passage - 1], given.quote):
+                continue
+            named = self.passages[given.passage - 1]
+            found = find_quote(named, given.quote)
+            if not found and holds(unmarked(sentences_around(named)[0].lead_in), given.quote):
+                lead_ins += _lead_ins(named)
+            elif found := found or self._elsewhere(named.document.source, given.quote):
                 sentences = sentences_around(found)
                 quotes.append(Excerpt(found.document, (sentences[0].span[0], sentences[-1].span[1])))
-                lead_ins += (Excerpt(found.document, span) for span in sentences[0].block.lead_in)
+                lead_ins += _lead_ins(found)
             else:
-                defects.append(
-                    Finding.failed("quote_found", f"quote {number} is not in passage {given.passage}, word for word")
-                )
+                detail = f"quote {number} is not in passage {given.passage}, word for word"
+                defects.append(Finding.failed("quote_found", detail))
+        if lead_ins and not quotes:
+            defects.append(Finding.failed("quote_found", "the claim quotes a lead-in, and nothing that follows it"))
         return tuple(dict.fromkeys([*quotes, *lead_ins])), tuple(defects)
+
+    def _elsewhere(self, source: str, quote: str) -> Excerpt | None:
+        """A wrong number is forgiven if it names the right document, and just one passage of that has the quote."""
+        others = (passage for passage in self.passages if passage.document.source == source)
+        places = [found for passage in others if (found := find_quote(passage, quote))]
+        return places[0] if len(places) == 1 else None
 
 
 def sent_back(prompt: Prompt, reply: ModelReply, findings: Sequence[Sequence[Finding]], request: str) -> Prompt:
@@ -124,6 +136,10 @@ def sent_back(prompt: Prompt, reply: ModelReply, findings: Sequence[Sequence[Fin
         Turn(role="user", content=_spaced({"rejected": rejected, "request": request})),
     )
     return prompt.but(turns=prompt.turns + turns)
+
+
+def _lead_ins(excerpt: Excerpt) -> list[Excerpt]:
+    return [Excerpt(excerpt.document, span) for span in sentences_around(excerpt)[0].block.lead_in]
 
 
 def _spaced(content: Json) -> str:

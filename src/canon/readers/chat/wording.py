@@ -4,6 +4,7 @@ The other readers copy their statements out of the documents. A chat model write
 beside something that the quote never says.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ from canon.record.documents import Excerpt
 from canon.text.negation import FUNCTION_WORDS
 from canon.text.quantities import NUMERAL
 from canon.text.words import language_of, stemmer, words
+
+_CONTRACTION = re.compile(r"\w+n['’]t\b|['’](?:re|ll|ve|[dm])\b", re.IGNORECASE)
+"""It stands for function words."""
 
 
 def content_terms(text: str, language: str) -> dict[str, str]:
@@ -30,6 +34,8 @@ class WordShare:
     held: float
     """The share of the statement's content words that its quotes and their headings hold."""
     findings: tuple[Finding, ...]
+    echoes_question: bool = False
+    """Its only fault is that too many of its words are the question's."""
 
 
 def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float, max_own: float) -> WordShare:
@@ -39,17 +45,18 @@ def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float
     openings = [sentences_around(quote)[0] for quote in quotes]
     context = [f"{quote.text} {first.heading}" for quote, first in zip(quotes, openings, strict=True)]
     language = language_of(" ".join(context))
-    quoted = content_terms(" ".join(context), language)
+    quoted = content_terms(" ".join([*context, *(NUMERAL.sub(" ", text) for text in context)]), language)
     known = quoted | content_terms(" ".join([asked, *(quote.document.source for quote in quotes)]), language)
+    statement = _CONTRACTION.sub("", statement)
     # The support check compares numbers by value, so "thirty" may stand for 30.
     terms = content_terms(NUMERAL.sub(" ", statement), language) or content_terms(statement, language)
     held = len(terms.keys() & quoted.keys()) / max(len(terms), 1)
     own = [word for term, word in terms.items() if term not in known]
     names = content_terms(" ".join(word for word in statement.split()[1:] if word[0].isupper()), language)
 
-    findings = []
+    adds = bool(own) and (len(own) >= max_own * len(terms) or bool(names.keys() & terms.keys() - known.keys()))
     if held < min_held:
-        findings.append(Finding.failed("quote_wording", f"the quotes hold only {held:.0%} of the statement's words"))
-    elif own and (len(own) >= max_own * len(terms) or names.keys() & terms.keys() - known.keys()):
-        findings.append(Finding.failed("quote_wording", f"the quotes do not have the words: {', '.join(own[:8])}"))
-    return WordShare(held, tuple(findings))
+        detail = f"the quotes hold only {held:.0%} of the statement's words"
+        return WordShare(held, (Finding.failed("quote_wording", detail),), echoes_question=not adds)
+    detail = f"the quotes do not have the words: {', '.join(own[:8])}"
+    return WordShare(held, (Finding.failed("quote_wording", detail),) if adds else ())
