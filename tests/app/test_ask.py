@@ -111,7 +111,8 @@ def test_a_policy_among_the_documents_is_not_one_of_them(canon):
     canon("init", docs, exits=0)
     policy = Path(shutil.move("policy.json", docs))
     from_python = api.ask(docs, NOTICE, reader="lexical", policy=policy)
-    assert from_python.trace_hash == canon("ask", docs, NOTICE, "--policy", policy, *LEXICAL).json["trace_hash"]
+    assert not from_python.skipped
+    assert from_python.plan_hash == canon("ask", docs, NOTICE, "--policy", policy, *LEXICAL).json["plan_hash"]
 
 
 def test_a_store_among_the_documents_is_not_one_of_them(canon):
