@@ -1,7 +1,10 @@
 """Puts questions to a small real chat model, and counts what Canon lets through.
 
-    micromamba create -p /tmp/llama -c conda-forge 'llama.cpp=*=cpu*' && pip install gguf safetensors
-    python benchmarks/llama.py SUITE --server /tmp/llama/bin/llama-server
+    pip install gguf safetensors
+    python benchmarks/llama.py SUITE --server PATH/TO/llama-server --keep FOLDER
+
+Use a llama.cpp that was built for your processor, such as Debian's llama.cpp-tools. One without AVX writes over ten
+times more slowly.
 
 SUITE holds plain files in docs/, and input.jsonl. The run is replayed from its record once the server has stopped.
 The exit code is 1 if a citation differs from its source's bytes, or the replay from the run.
@@ -25,6 +28,7 @@ import numpy as np
 import safetensors
 from huggingface_hub import snapshot_download
 
+from canon.audit.claims import spelled_out
 from canon.core.settings import settings
 from canon.store.store import Store
 
@@ -140,9 +144,7 @@ def is_intact(citation, docs):
 
 def tally(run, stored, docs):
     steps = list(stored.steps())
-    # Each reply holds one claim at most, and no attempt counts twice.
-    replies = [(step.output, sum(effect.external for effect in step.effects)) for step in steps if step.output]
-    claims = [claim for output, count in replies for claim in output.conclusion.claims[:count]]
+    claims = [claim for step in steps for claim in spelled_out(step, stored.blobs)]
     findings = Counter(found["check"] for claim in claims for found in claim.structured.get("findings", ()))
     calls = [effect for step in steps for effect in step.effects if effect.external]
     citations = [citation for result in run["results"] for citation in result["citations"]]
@@ -153,7 +155,7 @@ def tally(run, stored, docs):
         "tokens": sum(call.tokens for call in calls),
         "claims": Counter(claim.status.value for claim in claims),
         "findings": findings,
-        "invented_quotes_caught": findings["quote_found"] + findings["passage_offered"],
+        "quotes_not_found": findings["quote_found"] + findings["passage_offered"],
         "citations": len(citations),
         "bad_citations": sum(not is_intact(citation, docs) for citation in citations),
     }
