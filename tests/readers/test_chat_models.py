@@ -237,7 +237,7 @@ def test_a_wrong_passage_number_is_forgiven_only_where_the_place_is_certain(put,
     assert put(CARS, script, files=files)[1]["status"] == status
 
 
-def test_a_lead_in_may_be_quoted_but_not_alone(put):
+def test_a_lead_in_may_be_quoted_like_the_passage_that_it_was_shown_with(put):
     lead_in = "The tenant will not:"
     files = {"a.md": f"{lead_in}\n\n- {'sublet the flat, ' * 33}or a room\n- keep pets"}
 
@@ -248,7 +248,8 @@ def test_a_lead_in_may_be_quoted_but_not_alone(put):
     _, result, model = put("May the tenant keep pets?", script(lead_in, "keep pets"), files=files)
     assert not any(lead_in in shown["text"] and "pets" in shown["text"] for shown in model.requests[0].task["passages"])
     assert [citation["quote"] for citation in result["citations"]] == ["keep pets", lead_in]
-    assert put("May the tenant keep pets?", script(lead_in), files=files)[1]["status"] == "rejected"
+    alone = put("Who may not keep pets?", lambda r: answers(claim(lead_in, r.quote(lead_in, "keep pets"))), files=files)
+    assert [citation["quote"] for citation in alone[1]["citations"]] == [lead_in]
 
 
 def test_a_true_quote_on_another_subject_is_not_confident(put):

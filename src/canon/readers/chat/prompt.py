@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from canon.core.records import Json
 from canon.index.windows import window_of, windows
 from canon.models.chat.wire import Prompt, Turn
-from canon.readers.chat.quote_matching import find_quote, holds, sentences_around
+from canon.readers.chat.quote_matching import find_quote, sentences_around
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage
 from canon.text.markup import unmarked
@@ -104,8 +104,8 @@ class ShownPassages:
                 continue
             named = self.passages[given.passage - 1]
             found = find_quote(named, given.quote)
-            if not found and holds(unmarked(sentences_around(named)[0].lead_in), given.quote):
-                lead_ins += _lead_ins(named)
+            if not found and (quoted := [one for one in _lead_ins(named) if find_quote(one, given.quote)]):
+                lead_ins += (*quoted, *_lead_ins(named))
             elif found := found or self._elsewhere(named.document.source, given.quote):
                 sentences = sentences_around(found)
                 quotes.append(Excerpt(found.document, (sentences[0].span[0], sentences[-1].span[1])))
@@ -113,8 +113,6 @@ class ShownPassages:
             else:
                 detail = f"quote {number} is not in passage {given.passage}, word for word"
                 defects.append(Finding.failed("quote_found", detail))
-        if lead_ins and not quotes:
-            defects.append(Finding.failed("quote_found", "the claim quotes a lead-in, and nothing that follows it"))
         return tuple(dict.fromkeys([*quotes, *lead_ins])), tuple(defects)
 
     def _elsewhere(self, source: str, quote: str) -> Excerpt | None:
