@@ -109,7 +109,7 @@ def place(passage: Passage) -> tuple[str, int]:
 
 def lead_ins(passage: Passage) -> list[Excerpt]:
     """What an item or a row completes. "The parties agree as follows:" adds nothing to a clause."""
-    found = (Excerpt(passage.document, span) for span in passage.block.lead_in if span != passage.span)
+    found = (lead_in for lead_in in passage.lead_ins if lead_in.span != passage.span)
     return [lead_in for lead_in in found if any(map(str.isalpha, lead_in.text)) and not _PREAMBLE.match(lead_in.text)]
 
 

@@ -194,3 +194,7 @@ class Passage(Excerpt):
     @property
     def lead_in(self) -> str:
         return " ".join(map(self.document.slice, self.block.lead_in))
+
+    @property
+    def lead_ins(self) -> list[Excerpt]:
+        return [Excerpt(self.document, span) for span in self.block.lead_in]

@@ -43,9 +43,10 @@ class Candidate:
     def proposal(self) -> Proposal:
         """The claim is the passage's own words, so it says nothing that the document does not."""
         passage = self.passage
-        lead_in = (Excerpt(passage.document, span) for span in passage.block.lead_in)
         earlier = (Candidate(self.via, confidence=self.confidence).proposal(),) if self.via else ()
-        return Proposal(flat(passage.text), (passage, *lead_in), self.confidence, mark=self.mark, builds_on=earlier)
+        return Proposal(
+            flat(passage.text), (passage, *passage.lead_ins), self.confidence, mark=self.mark, builds_on=earlier
+        )
 
 
 def flat(text: str) -> str:

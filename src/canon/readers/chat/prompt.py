@@ -103,13 +103,13 @@ class ShownPassages:
                 defects.append(Finding.failed("passage_offered", detail))
                 continue
             named = self.passages[given.passage - 1]
-            found = find_quote(named, given.quote)
-            if not found and (quoted := [one for one in _lead_ins(named) if find_quote(one, given.quote)]):
-                lead_ins += (*quoted, *_lead_ins(named))
+            found, above = find_quote(named, given.quote), sentences_around(named)[0].lead_ins
+            if not found and (quoted := [one for one in above if find_quote(one, given.quote)]):
+                lead_ins += (*quoted, *above)
             elif found := found or self._elsewhere(named.document.source, given.quote):
                 sentences = sentences_around(found)
                 quotes.append(Excerpt(found.document, (sentences[0].span[0], sentences[-1].span[1])))
-                lead_ins += _lead_ins(found)
+                lead_ins += sentences[0].lead_ins
             else:
                 detail = f"quote {number} is not in passage {given.passage}, word for word"
                 defects.append(Finding.failed("quote_found", detail))
@@ -134,10 +134,6 @@ def sent_back(prompt: Prompt, reply: ModelReply, findings: Sequence[Sequence[Fin
         Turn(role="user", content=_spaced({"rejected": rejected, "request": request})),
     )
     return prompt.but(turns=prompt.turns + turns)
-
-
-def _lead_ins(excerpt: Excerpt) -> list[Excerpt]:
-    return [Excerpt(excerpt.document, span) for span in sentences_around(excerpt)[0].block.lead_in]
 
 
 def _spaced(content: Json) -> str:
