@@ -43,6 +43,7 @@ _INSTRUCTIONS = {
         f"If the passages settle neither, give no claims. {RULES}"
     ),
 }
+"""They hold no example of a reply, because a small model copies it."""
 _FIELDS: dict[ReadingKind, tuple[Json, Json]] = {
     # of each claim beside its quotes, and of the reply beside its claims
     ReadingKind.ANSWER: ({"statement": TEXT, "answer": TEXT}, {"conflict": {"type": "boolean"}}),
