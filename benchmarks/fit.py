@@ -4,7 +4,7 @@
 
 SUITES holds the suites. WORK keeps the models' replies, so a second run is quick. Each fifth of a sample is read with
 weights fitted on the other fifths, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
-prints. `--write` puts the weights fitted on all into src/canon/readers/weights.json. A reader stops at the
+prints. `--write` puts the weights fitted on all into src/canon/reason/readers/weights.json. A reader stops at the
 first window that it is sure of, so the weights bear on what is read: run it again until they settle.
 """
 
@@ -20,14 +20,14 @@ import suites
 
 from canon.checks.conclusion import conclude
 from canon.core.calls import Unrecorded
-from canon.readers.answer.question import Question
-from canon.readers.interface import ReaderContext, ReadingKind, Stance
-from canon.readers.registry import choose
+from canon.reason.readers.answer.question import Question
+from canon.reason.readers.interface import ReaderContext, ReadingKind, Stance
+from canon.reason.readers.registry import choose
 from canon.record.claims import Status
 from canon.runtime.gate import LoneGate
 from canon.store.results import Result
 
-WEIGHTS = Path(__file__).parents[1] / "src/canon/readers/weights.json"
+WEIGHTS = Path(__file__).parents[1] / "src/canon/reason/readers/weights.json"
 SAMPLES = {
     # suite: how many cases, and how much each counts in a fit
     "everyday": (130, 2),

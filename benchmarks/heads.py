@@ -18,10 +18,10 @@ from canon.core.calls import Unrecorded
 from canon.models.local.catalog import DECODER, GRAPH
 from canon.models.local.hub import pull
 from canon.models.local.sessions import loaded
-from canon.readers.answer.question import Question
-from canon.readers.evidence import window_prompt
-from canon.readers.interface import ReaderContext
-from canon.readers.registry import choose
+from canon.reason.readers.answer.question import Question
+from canon.reason.readers.evidence import window_prompt
+from canon.reason.readers.interface import ReaderContext
+from canon.reason.readers.registry import choose
 
 SAMPLES = {"everyday": 130, "everyday-statements": 50, "contracts": 60, "clauses": 40}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from canon.core.calls import Call, Tool
-from canon.readers.interface import Proposal, Reader, Reading
+from canon.reason.readers.interface import Proposal, Reader, Reading
 from canon.record.claims import Status
 
 FERRY = {

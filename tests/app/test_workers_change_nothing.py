@@ -14,7 +14,7 @@ import pytest
 
 from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
-from canon.readers.interface import ReadingKind
+from canon.reason.readers.interface import ReadingKind
 from tests.flows import ABSENT, NOTICE, RENT, write_documents
 
 QUESTIONS = [f"{question} ({number})" for number in range(15) for question in (NOTICE, RENT, ABSENT)]

@@ -12,7 +12,7 @@ from canon.core.calls import CALCULATE, Call, Unrecorded
 from canon.index.contract import Contract, Mode
 from canon.index.library import Library
 from canon.ingest.dataset import scan
-from canon.readers.interface import ReaderContext
+from canon.reason.readers.interface import ReaderContext
 from canon.record.claims import Calculation, Stance, Submission
 from tests.scripted_reader import FERRY, quoting
 

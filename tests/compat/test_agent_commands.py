@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from canon.brief.config import resolve
+from canon.agent.config import resolve
 from canon.compat.agent.config import load_config
 from canon.compat.agent.run import run_on_text
 from tests.scripted_model import ANSWERING_MODEL, WIRES, ScriptedModel, busy, honest, say

@@ -15,9 +15,9 @@ from canon.compat.reason.verify import verify_run
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.interfaces.cli import main
-from canon.readers.interface import ReadingKind
-from canon.readers.registry import choose
 from canon.reason import VerificationReport, validate_verification_report
+from canon.reason.readers.interface import ReadingKind
+from canon.reason.readers.registry import choose
 from tests.scripted_model import ScriptedModel, answers, claim, honest, say
 
 QUESTION = "How many cars does the ferry carry?"

@@ -10,8 +10,8 @@ from canon.core.calls import Unrecorded
 from canon.core.errors import CanonError, ContractError, UnavailableError
 from canon.index.library import Library
 from canon.ingest.dataset import scan
-from canon.readers.interface import Proposal, Reading, Stance
 from canon.reason import ProblemSpec, reason
+from canon.reason.readers.interface import Proposal, Reading, Stance
 from canon.record.claims import Finding, Status
 from canon.record.documents import Excerpt
 from canon.record.v1.claims import wording

@@ -8,8 +8,8 @@ from canon.core.config_files import unknown
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.core.settings import settings
-from canon.readers.interface import ReadingKind
-from canon.readers.registry import choose
+from canon.reason.readers.interface import ReadingKind
+from canon.reason.readers.registry import choose
 from canon.record.manifest import FlowManifest
 from canon.record.plan import BUILT_IN, Task
 

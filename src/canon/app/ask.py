@@ -17,8 +17,8 @@ from canon.app.run import run_flow
 from canon.core.config_files import validate
 from canon.core.errors import ContractError
 from canon.core.records import Json
-from canon.readers.interface import Reader, ReadingKind
-from canon.readers.registry import choose
+from canon.reason.readers.interface import Reader, ReadingKind
+from canon.reason.readers.registry import choose
 from canon.record.each import Each, Unit
 from canon.record.manifest import FlowManifest
 from canon.record.plan import Subject, as_item, parse_subjects

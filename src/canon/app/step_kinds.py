@@ -17,8 +17,8 @@ from canon.core.records import Json, Record
 from canon.index.contract import CONTRACTS, CUSTOM_CONTRACT, Contract, Mode
 from canon.index.custom import Function
 from canon.index.library import Library, retrieve, tools
-from canon.readers.interface import Reader, ReadingKind
-from canon.readers.registry import choose, dump, restore
+from canon.reason.readers.interface import Reader, ReadingKind
+from canon.reason.readers.registry import choose, dump, restore
 from canon.record.citations import kept_document, kept_outline, locate
 from canon.record.each import Each
 from canon.record.manifest import FlowManifest, TaskDeclaration
@@ -29,7 +29,7 @@ from canon.runtime.step_runner import StepJob
 from canon.runtime.user_steps import run_user_step
 
 if TYPE_CHECKING:
-    from canon.brief.config import PipelineConfig
+    from canon.agent.config import PipelineConfig
 
 _RETRIEVE_VERSION = _PIPELINE_VERSION = 2
 """As `Reader.version`."""
@@ -114,7 +114,7 @@ def _plan_retrieval(task: Task, manifest: FlowManifest, where: str) -> Task:
 
 
 def _plan_brief(task: Task, manifest: FlowManifest, where: str) -> Task:
-    from canon.brief import config as pipeline
+    from canon.agent import config as pipeline
 
     given = validate(_Pipeline, task.settings, "manifest", where)
     config = pipeline.resolve(given.model_extra or {})
@@ -159,13 +159,13 @@ def _retrieve(contract: Contract, subject: Subject, library: Library, calls: Rec
 
 
 def _load_brief(settings: Json) -> "PipelineConfig":
-    from canon.brief.config import PipelineConfig
+    from canon.agent.config import PipelineConfig
 
     return PipelineConfig.model_validate_json(encode(settings))
 
 
 def _write_brief(config: "PipelineConfig", subject: Subject, library: Library, calls: Recorder) -> Output:
-    from canon.brief.pipeline import Orchestrator
+    from canon.agent.pipeline import Orchestrator
 
     return Orchestrator.of(config, subject, library, calls).write()
 

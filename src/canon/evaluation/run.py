@@ -16,8 +16,8 @@ from canon.evaluation.measures import Scored, calibration, summarise
 from canon.evaluation.suite import GoldCase, load_suite
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
-from canon.readers.interface import Reader, ReadingKind
-from canon.readers.registry import dump
+from canon.reason.readers.interface import Reader, ReadingKind
+from canon.reason.readers.registry import dump
 from canon.record.claims import Citation, Outcome, Status
 from canon.record.history import CallKey, Effect
 from canon.record.output import Conclusion

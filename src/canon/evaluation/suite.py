@@ -11,7 +11,7 @@ from canon.core.errors import ContractError
 from canon.core.progress import Progress
 from canon.core.records import Record, Span
 from canon.ingest.dataset import Dataset, scan
-from canon.readers.interface import ReadingKind
+from canon.reason.readers.interface import ReadingKind
 from canon.record.claims import Place, Status
 from canon.record.plan import Subject
 

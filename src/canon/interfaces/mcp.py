@@ -9,7 +9,7 @@ from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
 from canon.audit.explanation import ClaimExplanation, explain_claim
 from canon.core.errors import CanonError, ContractError
-from canon.readers.interface import ReadingKind
+from canon.reason.readers.interface import ReadingKind
 from canon.record.header import RunStatus
 from canon.review.results import Run
 

@@ -12,7 +12,7 @@ from canon.app.options import Options
 from canon.app.recording import raise_if_stopped_by_hand
 from canon.core.calls import CUSTOM
 from canon.core.custom import CustomReader, CustomRetriever
-from canon.readers.interface import ReadingKind
+from canon.reason.readers.interface import ReadingKind
 from canon.review.results import Run
 
 AnyPath = str | os.PathLike[str]

@@ -11,7 +11,7 @@ from canon.core.blobs import Blobs, MemoryBlobs, MissingBlobError
 from canon.core.errors import CanonError, ContractError
 from canon.core.phrases import did_you_mean
 from canon.core.records import Record, Span
-from canon.readers.chat.quote_matching import find_all, find_quote
+from canon.reason.readers.chat.quote_matching import find_all, find_quote
 from canon.record.citations import cite, is_text, kept_document
 from canon.record.claims import Citation
 from canon.record.documents import Document, Excerpt

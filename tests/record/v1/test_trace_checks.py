@@ -9,8 +9,8 @@ from canon.core.calls import Unrecorded
 from canon.core.canonical import sha256
 from canon.index.library import Library
 from canon.ingest.dataset import scan
-from canon.readers.interface import ReadingKind
 from canon.reason import reason
+from canon.reason.readers.interface import ReadingKind
 from canon.record.claims import Status
 from canon.record.v1.problem import pose
 from canon.record.v1.rules import check_citation

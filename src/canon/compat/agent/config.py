@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from canon.brief.config import PipelineConfig, resolve
+from canon.agent.config import PipelineConfig, resolve
 from canon.core.config_files import check_depth, read_config
 from canon.core.errors import ContractError
 from canon.core.records import Json

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from canon.brief.config import PipelineConfig
-from canon.brief.pipeline import Orchestrator
+from canon.agent.config import PipelineConfig
+from canon.agent.pipeline import Orchestrator
 from canon.checks.conclusion import conclude
 from canon.compat.agent.trace_builder import PipelineRun, pipeline_run
 from canon.core.calls import Recorder

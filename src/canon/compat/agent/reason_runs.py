@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from canon.brief.config import PipelineConfig
-from canon.brief.draft import Draft, Sentence, TopicDraft, quoted
-from canon.brief.lifecycle import Role
-from canon.brief.pipeline import Orchestrator
-from canon.brief.roles import ROLES, RoleReport
-from canon.brief.topics import Topic
+from canon.agent.config import PipelineConfig
+from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
+from canon.agent.lifecycle import Role
+from canon.agent.pipeline import Orchestrator
+from canon.agent.roles import ROLES, RoleReport
+from canon.agent.topics import Topic
 from canon.compat.reason.run_directory import META, SPEC, TRACE, RunDirectory, RunMeta
 from canon.compat.reason.trace_file import parse_trace
 from canon.core.calls import RETRIEVE, Call, Recorder, Tool
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.records import Json
-from canon.readers.chat.quote_matching import sentences_around
-from canon.readers.interface import Proposal, ReaderContext, Reading
+from canon.reason.readers.chat.quote_matching import sentences_around
+from canon.reason.readers.interface import Proposal, ReaderContext, Reading
 from canon.record.citations import kept_document
 from canon.record.claims import BriefLine, BriefSection, Finding, Status
 from canon.record.documents import Excerpt

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from canon.brief.convergence import Verdict
-from canon.brief.lifecycle import Phase
+from canon.agent.convergence import Verdict
+from canon.agent.lifecycle import Phase
 from canon.compat.agent.result_files import BRIEF, RESULT, TRACE, final_result
 from canon.compat.agent.trace import ENDINGS, Brief, Line, PipelineResult, RunTrace, Section
 from canon.compat.agent.trace_builder import PipelineRun, epistemic_status

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import orjson
 
-from canon.brief.config import Logging, PipelineConfig
-from canon.brief.lifecycle import DEFINITION
-from canon.brief.pipeline import Orchestrator
-from canon.brief.topics import topics
+from canon.agent.config import Logging, PipelineConfig
+from canon.agent.lifecycle import DEFINITION
+from canon.agent.pipeline import Orchestrator
+from canon.agent.topics import topics
 from canon.compat.agent.pipeline import attempt
 from canon.compat.agent.reason_runs import ReasonInput, find_reason_runs, orchestrator_over
 from canon.compat.agent.result_files import BRIEF, RESULT, TRACE, brief_text, final_result

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from canon.agent import API_VERSION
-from canon.brief.convergence import Convergence, ConvergenceReason, Verdict
-from canon.brief.lifecycle import Definition, Phase, Role
-from canon.brief.transcript import ModelMetadata, StopReason
+from canon.agent.convergence import Convergence, ConvergenceReason, Verdict
+from canon.agent.lifecycle import Definition, Phase, Role
+from canon.agent.transcript import ModelMetadata, StopReason
 from canon.core.records import Json, Record
 
 

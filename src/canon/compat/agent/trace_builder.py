@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 
+from canon.agent.convergence import Verdict
+from canon.agent.lifecycle import DEFINITION, Phase
+from canon.agent.transcript import ModelMetadata, RoleTurn, StopReason, Transcript
 from canon.audit.claims import final_claims
-from canon.brief.convergence import Verdict
-from canon.brief.lifecycle import DEFINITION, Phase
-from canon.brief.transcript import ModelMetadata, RoleTurn, StopReason, Transcript
 from canon.compat.agent.trace import (
     ENDINGS,
     Brief,

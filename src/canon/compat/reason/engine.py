@@ -9,7 +9,7 @@ from canon.core.calls import Recorder
 from canon.core.records import Json
 from canon.index.contract import Hit
 from canon.index.library import Library
-from canon.readers.interface import Proposal, Reader, ReaderContext, Reading
+from canon.reason.readers.interface import Proposal, Reader, ReaderContext, Reading
 from canon.record.documents import Excerpt
 from canon.record.history import CallKey, Effect
 from canon.record.plan import Subject

@@ -12,8 +12,8 @@ from canon.core.progress import Progress
 from canon.core.records import Json, Record
 from canon.evaluation.measures import mean
 from canon.evaluation.run import Evaluation, write_evaluation
-from canon.readers.chat.quote_matching import holds
-from canon.readers.interface import Reader, ReadingKind
+from canon.reason.readers.chat.quote_matching import holds
+from canon.reason.readers.interface import Reader, ReadingKind
 from canon.record.claims import ClaimStatus, Status
 from canon.record.v1.problem import ProblemSpec
 from canon.record.v1.trace import doc_id

@@ -19,8 +19,8 @@ from canon.core.progress import Progress, silent
 from canon.core.settings import settings
 from canon.index.library import Library, tools
 from canon.ingest.dataset import Dataset, scan
-from canon.readers.interface import Reader
-from canon.readers.registry import dump
+from canon.reason.readers.interface import Reader
+from canon.reason.readers.registry import dump
 from canon.record.citations import cite, kept_excerpt
 from canon.record.claims import Citation
 from canon.record.history import CallKey, Effect

@@ -65,7 +65,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.app.ask import AskRequest, inquire
         from canon.app.declarations import load_policy
         from canon.app.question_lists import file_or_list
-        from canon.readers.interface import ReadingKind
+        from canon.reason.readers.interface import ReadingKind
 
         file = file_or_list(file) if file and job == "answer" else file
         if out:
@@ -131,7 +131,7 @@ def init(
     from canon.app.ask import AskRequest
     from canon.app.init import init_flow
     from canon.app.question_lists import file_or_list
-    from canon.readers.interface import ReadingKind
+    from canon.reason.readers.interface import ReadingKind
 
     if questions and statements:
         raise ContractError("bad_usage", "Give --questions or --statements, not both.")

@@ -13,7 +13,7 @@ from canon.interfaces.cli.run_options import Steps
 
 if TYPE_CHECKING:
     from canon.compat.reason.report import VerificationReport
-    from canon.readers.interface import Reader
+    from canon.reason.readers.interface import Reader
     from canon.runtime.user_steps import UserStep
 
 app = typer.Typer(help="reason run, verify, replay, eval: reason about one problem, or measure a reader.")
@@ -48,8 +48,8 @@ def run(
     """Reason about one problem, and write its run directory."""
     from canon.compat.reason.run import load_problem, run_problem
     from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
-    from canon.readers.interface import ReadingKind
-    from canon.readers.registry import choose
+    from canon.reason.readers.interface import ReadingKind
+    from canon.reason.readers.registry import choose
 
     problem, corpus = load_problem(spec)
     chosen = choose(
@@ -147,8 +147,8 @@ def evaluate_reader(
     from canon.compat.reason.run import run_problem
     from canon.evaluation.run import evaluate
     from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
-    from canon.readers.interface import ReadingKind
-    from canon.readers.registry import choose
+    from canon.reason.readers.interface import ReadingKind
+    from canon.reason.readers.registry import choose
 
     reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence, retriever=retriever)
     functions = _functions(reader_for(ReadingKind.ANSWER), steps)

@@ -74,7 +74,7 @@ def mcp(
     from canon.app.ask import AskRequest
     from canon.app.options import Options
     from canon.interfaces.mcp import mcp_server
-    from canon.readers.interface import ReadingKind
+    from canon.reason.readers.interface import ReadingKind
 
     only, without = tuple(include or ()), tuple(exclude or ())
     base = AskRequest(ReadingKind.ANSWER, docs, reader=reader, base_url=base_url, include=only, exclude=without)

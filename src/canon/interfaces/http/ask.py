@@ -18,7 +18,7 @@ from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.runs import outcome
 from canon.interfaces.http.server import Caller
-from canon.readers.interface import ReadingKind
+from canon.reason.readers.interface import ReadingKind
 from canon.record.header import RunStatus
 from canon.review.results import Run
 from canon.store.run import StoredRun

@@ -19,8 +19,8 @@ from canon.interfaces.http.readings import Readings
 from canon.interfaces.http.run_queue import Done, RunQueue
 from canon.interfaces.http.tokens import RateLimit, Token, load_tokens
 from canon.interfaces.http.workspace.followed import FollowedRun, FollowedRuns
-from canon.readers.interface import ReadingKind
-from canon.readers.registry import choose
+from canon.reason.readers.interface import ReadingKind
+from canon.reason.readers.registry import choose
 from canon.store.run import StoredRun
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from fastapi import Response
 from pydantic import Field
 
-from canon.brief.config import resolve
+from canon.agent.config import resolve
 from canon.compat.agent.result_files import final_result
 from canon.compat.agent.run import run_on_text
 from canon.compat.agent.trace_builder import PipelineRun

@@ -21,8 +21,8 @@ from canon.ingest.skipped import Skipped
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
-from canon.readers.interface import ReadingKind
-from canon.readers.registry import choose
+from canon.reason.readers.interface import ReadingKind
+from canon.reason.readers.registry import choose
 from canon.record.claims import Citation, Status
 from canon.record.v1.problem import ProblemSpec
 

@@ -1,0 +1,200 @@
+"""Every choice that can change a brief. A resolved configuration holds no secret."""
+
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
+from canon.agent.convergence import ConvergenceRules
+from canon.agent.transcript import ModelMetadata
+from canon.core.calls import Tool
+from canon.core.config_files import unknown, validate
+from canon.core.progress import Progress
+from canon.core.records import Json, Record
+from canon.index.contract import Contract, Mode
+from canon.models.chat.access import set_aside_key, set_aside_secrets
+from canon.models.chat.model import ChatModel
+from canon.models.chat.wire import Provider
+from canon.models.local.catalog import EMBED, RERANK, Model
+from canon.reason.readers.chat.reader import RULES
+
+DEFAULT_GOAL = "Summarise the dataset."
+
+_READERS = ("lexical", "local", "openai:MODEL", "anthropic:MODEL")
+_TOP_K = 40
+_Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_Text = BeforeValidator(lambda value: value and str(value))
+"""A wrong type would be refused with a message that shows the value."""
+
+
+class Parameters(Record):
+    max_iterations: int = Field(default=3, ge=1, le=100)
+    quality_threshold: float = Field(default=0.8, ge=0, le=1)
+    max_retries: int = Field(default=2, ge=0, lt=20)
+    """Of a call to a chat model, as are the delay and the timeout."""
+    retry_delay: float = Field(default=1.0, ge=0)
+    stage_timeout: float = Field(default=300, gt=0)
+    chunk_size: PositiveInt = 1000
+    """A label, like the next two: passages are sentences, and roles act one at a time."""
+    shard_threshold: PositiveInt = 1_000_000
+    concurrency_limit: PositiveInt = 10
+
+
+class Policy(Record):
+    retry_allowed: bool = True
+    """Without it there is one round, and one attempt at each call."""
+
+
+class CritiqueRule(Record):
+    retry_threshold: float = Field(default=1, ge=0)
+    """Search again for a topic while the brief covers less than this share of its words."""
+
+
+class SummarizationRule(Record):
+    retry_on_empty: bool = True
+    """Search again for a topic on which the brief says nothing."""
+
+
+class FeedbackRules(Record):
+    critique: CritiqueRule = CritiqueRule()
+    summarization: SummarizationRule = SummarizationRule()
+
+
+class Pipeline(Record):
+    parameters: Parameters = Parameters()
+    policy: Policy = Policy()
+    feedback_rules: FeedbackRules = FeedbackRules()
+    convergence: ConvergenceRules = ConvergenceRules()
+
+
+class Logging(Record):
+    log_dir: str | None = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], _Lower] = "info"
+    log_file_name: str = "agent.log"
+    structured_logging: bool = True
+    async_logging: bool = False
+    """A label, like `telemetry_enabled`."""
+    telemetry_enabled: bool = False
+
+
+class OutputConfig(Record):
+    output_dir: str | None = None
+    """Stands in for `--out`."""
+    output_format: str = "json"
+    """A label."""
+
+
+class DeepSeek(Record):
+    api_key: Annotated[str | None, _Text] = Field(default=None, exclude=True, repr=False)
+    endpoint: str | None = None
+    model: str = Field(default="deepseek-flash", min_length=1)
+    temperature: float = Field(default=0.7, ge=0, le=2)
+
+    def model_post_init(self, context: object) -> None:
+        endpoint = self.endpoint and set_aside_secrets(self.endpoint)
+        if self.api_key and not self.api_key.startswith("$"):  # ${DEEPSEEK_API_KEY} means the environment's.
+            set_aside_key(Provider.DEEPSEEK, endpoint or None, self.api_key)
+        self.__dict__.update(endpoint=endpoint or None, api_key=None)
+
+
+class Llms(Record):
+    deepseek: DeepSeek = DeepSeek()
+
+
+class Writing(Record):
+    """What a chat model is told, and how closely it must keep to its quotes."""
+
+    instructions: str = (
+        "Write a short brief on the topic, towards the goal, from the passages alone. Give one claim for each sentence "
+        "of the brief, and at most max_sentences: its quotes, and a statement that is clear by itself, keeps to the "
+        "quotes' words and conditions, and adds nothing. Leave out passages that do not bear on the topic. "
+        f"If none does, give no claims. {RULES}"
+    )
+    repair_request: str = (
+        "Give corrected versions of the rejected claims alone. Leave out any that cannot be corrected."
+    )
+    min_quoted_words: float = Field(default=0.5, ge=0, le=1)
+    max_own_words: float = Field(default=0.25, gt=0, le=1)
+
+
+class PipelineConfig(Record):
+    task_goal: str = DEFAULT_GOAL
+    reader: str = "lexical"
+    base_url: str | None = None
+    max_sentences: int = Field(default=10, ge=1, le=200)
+    """Shared among the topics, each of which gets at least one. Lead-ins and disagreements come on top."""
+    retrieval: Contract = Contract(top_k=_TOP_K)
+    rerank: Model = RERANK
+    """For the local reader."""
+    strategy: Annotated[Literal["extractive", "hybrid", "abstractive"], _Lower] = "hybrid"
+    backend: Annotated[Literal["simple", "deepseek"], _Lower] = "simple"
+    """`deepseek` makes `llms.deepseek` the chat model."""
+    writing: Writing = Writing()
+    pipeline: Pipeline = Pipeline()
+    model_metadata: ModelMetadata | None = None
+    """Sets a chat model's temperature and token limit. It chooses the model only under `abstractive`."""
+    llms: Llms = Llms()
+    logging: Logging = Logging()
+    output: OutputConfig = OutputConfig()
+
+    @model_validator(mode="after")
+    def _settle(self) -> Self:
+        kind, _, model = (part.strip() for part in self.reader.partition(":"))
+        if kind.lower() + (":MODEL" if model else "") not in _READERS:
+            raise ValueError(unknown("reader", self.reader, _READERS))
+        self.__dict__["reader"] = kind.lower() + (model and f":{model}")
+        self.__dict__["base_url"] = set_aside_secrets(self.base_url) if self.base_url else None
+        if "top_k" not in self.retrieval.model_fields_set:
+            self.__dict__["retrieval"] = self.retrieval.but(top_k=_TOP_K)
+        if self.reader != "lexical" and "mode" not in self.retrieval.model_fields_set:
+            self.__dict__["retrieval"] = self.retrieval.but(mode=Mode.HYBRID, embedder=self.retrieval.embedder or EMBED)
+        if not self.chat and (self.base_url or self.strategy == "abstractive"):
+            key = "base_url" if self.base_url else "the abstractive strategy"
+            raise ValueError(f"{key} needs a chat model; set reader to openai:MODEL or anthropic:MODEL")
+        return self
+
+    @cached_property
+    def chat(self) -> ChatModel | None:
+        """`model_metadata` alone sends no document anywhere, unless the strategy asks for a model."""
+        provider, _, model = self.reader.partition(":")
+        stated, deepseek, limits = self.model_metadata, self.llms.deepseek, self.pipeline.parameters
+        fields: dict[str, Json] = {"provider": provider, "model": model, "base_url": self.base_url}
+        if not model and self.backend == "deepseek":
+            fields |= {"provider": Provider.DEEPSEEK, "model": deepseek.model, "temperature": deepseek.temperature}
+            fields["base_url"] = deepseek.endpoint if self.base_url is None else self.base_url
+        elif not model and self.strategy == "abstractive" and stated and stated.provider.lower() in list(Provider):
+            fields |= {"provider": stated.provider.lower(), "model": stated.model_name}
+        elif not model:
+            return None
+        if stated:
+            fields = {"temperature": stated.temperature, "max_tokens": stated.max_tokens} | fields
+        attempts = 1 + limits.max_retries if self.pipeline.policy.retry_allowed else 1
+        return ChatModel(**fields, attempts=attempts, retry_delay=limits.retry_delay, timeout=limits.stage_timeout)
+
+    @property
+    def model(self) -> ModelMetadata:
+        """What writes or ranks the sentences."""
+        if chat := self.chat:
+            return ModelMetadata(
+                provider=chat.provider, model_name=chat.model, temperature=chat.temperature, max_tokens=chat.max_tokens
+            )
+        name = self.rerank.name if self.reader == "local" else "lexical"
+        return ModelMetadata(provider="local", model_name=name, temperature=0, max_tokens=0)
+
+    def tools(self) -> tuple[Tool, ...]:
+        """Every tool that the roles may call, retrieval apart."""
+        ranking = (self.rerank.tool("rerank"),) if self.reader == "local" else ()
+        return (*ranking, self.chat.tool()) if self.chat else ranking
+
+    def prepare(self, progress: Progress, language: str = "en") -> None:
+        if self.chat:
+            self.chat.check_access()
+        if self.reader == "local":
+            from canon.models.local.hub import pull
+
+            pull(self.rerank, progress)
+
+
+def resolve(overrides: dict[str, Json], where: str = "The pipeline's configuration") -> PipelineConfig:
+    """The defaults with these changes. It reads no environment, and takes a resolved configuration's JSON too."""
+    return validate(PipelineConfig, overrides, "config", where)

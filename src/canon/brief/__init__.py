@@ -1,1 +1,0 @@
-"""Roles under one lifecycle, which turn documents and a goal into a cited brief."""

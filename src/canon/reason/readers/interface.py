@@ -1,0 +1,241 @@
+"""What a reader is given, what it gives back, and how that is put on record."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import partial
+from typing import ClassVar
+
+from pydantic import Field
+
+from canon.checks.conclusion import Examiner
+from canon.checks.support import answer_support, has_other_figures
+from canon.core.blobs import Blobs
+from canon.core.calls import Call, Recorder, Tool
+from canon.core.canonical import compact
+from canon.core.progress import Progress
+from canon.core.records import Json, Record
+from canon.index.contract import Contract, Hit
+from canon.index.library import Library, retrieve
+from canon.record.citations import is_text, locate
+from canon.record.claims import Calculation, Claim, Finding, Outcome, Stance, Status, Submission
+from canon.record.documents import Excerpt
+from canon.record.output import Output
+from canon.record.plan import AnswerType, Subject
+from canon.text.quantities import value_of
+
+__all__ = ["Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
+
+_NEAREST = 3
+
+
+class ReadingKind(StrEnum):
+    ANSWER = "answer"
+    CHECK = "check"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A claim that nobody has verified yet."""
+
+    statement: str
+    quotes: tuple[Excerpt, ...]
+    """Best first."""
+    confidence: float
+    stance: Stance = Stance.ASSERTS
+    mark: Excerpt | None = None
+    """The short answer, inside the first quote."""
+    builds_on: tuple["Proposal", ...] = ()
+    """Earlier claims. Their quotes are cited after this one's."""
+    calculation: Call | None = None
+    """A call already made through the context, whose result the statement reports."""
+    defects: tuple[Finding, ...] = ()
+    """What the reader already knows to be wrong, such as a quote that it could not find. They reject the claim."""
+    superseded: bool = False
+    """A later amendment replaced the passage. It is cited to show what changed."""
+
+    @property
+    def all_quotes(self) -> tuple[Excerpt, ...]:
+        return (*self.quotes, *(quote for earlier in self.builds_on for quote in earlier.all_quotes))
+
+    def claim(self) -> Claim:
+        """The same for the record, where a place stands for each excerpt."""
+        call = self.calculation
+        return Claim(
+            statement=self.statement.strip(),
+            quotes=list(dict.fromkeys(map(locate, self.quotes))),
+            confidence=self.confidence,
+            stance=self.stance,
+            mark=self.mark and locate(self.mark),
+            builds_on=[earlier.claim() for earlier in self.builds_on],
+            calculation=call and Calculation(call=call.id, request=call.request),
+            defects=self.defects,
+            superseded=self.superseded,
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    status: Status
+    answer: str | None = None
+    confidence: float | None = None
+    proposals: tuple[Proposal, ...] = ()
+    """The main one first; one for each side of a conflict; none if the evidence is insufficient."""
+    withdrawn: tuple[Proposal, ...] = ()
+    """Attempts that failed review and were tried again. They stay in the record."""
+    nearest: tuple[Excerpt, ...] = ()
+
+    def withheld(self) -> "Reading":
+        """No answer, with the quotes as the nearest passages."""
+        quotes = tuple(quote for proposal in self.proposals for quote in proposal.quotes)
+        return Reading(Status.INSUFFICIENT, withdrawn=self.withdrawn, nearest=quotes)
+
+
+@dataclass
+class ReaderContext:
+    """All that a reader may touch while it reads for one question. A call that comes up twice is made once."""
+
+    library: Library | None
+    """None where there are no documents: every search then finds nothing."""
+    calls: Recorder
+    contract: Contract
+    scope: str | None = None
+    answer_type: AnswerType = AnswerType.TEXT
+    examples: tuple[str, ...] = ()
+    """Passages like the one that is wanted. They guide every search."""
+    left_out: Collection[str] = ()
+    """Sources in scope whose passages no search returns."""
+    queries: list[str] = field(default_factory=list)
+    hits: list[Hit] = field(default_factory=list)
+    tried: list[str] = field(default_factory=list)
+    """The id of each call that was made, in order."""
+    _results: dict[str, Json] = field(default_factory=dict)
+    _retrieved: set[str] = field(default_factory=set)
+
+    @property
+    def blobs(self) -> Blobs:
+        return self.calls.blobs
+
+    def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        if call.id not in self._results:
+            self.tried.append(call.id)
+            self._results[call.id] = self.calls.call(call, act)
+        return self._results[call.id]
+
+    def search(self, query: str, top_k: int | None = None) -> list[Hit]:
+        """The best passages under the reader's contract and the question's scope; at most the contract's top_k."""
+        hits = self._find(query)[:top_k]
+        self.hits += hits
+        return hits
+
+    def take(self, call: Call, excerpts: Sequence[Excerpt]) -> None:
+        """Put on record a retrieval that was made elsewhere, so that its excerpts may be quoted."""
+        documents = {excerpt.document.id: excerpt.document for excerpt in excerpts}
+        for document in documents.values():
+            document.keep(self.blobs)
+        self._retrieved.update(self.call(call, lambda: {"documents": list(documents)})["documents"])
+
+    def by_words(self) -> "ReaderContext":
+        """The same, but its searches use no model."""
+        return replace(self, contract=self.contract.by_words(), examples=())
+
+    def review(self, proposal: Proposal) -> tuple[Finding, ...]:
+        """The findings that would reject this proposal."""
+        return self._examiner().judge(proposal.claim()).faults
+
+    def submit(self, reading: Reading, floor: float | None = None, **more: Json) -> Output:
+        """Put the reading on record, for the checks to judge. `more` are further fields of the `Submission`."""
+        retrieved = list(dict.fromkeys(locate(hit.passage) for hit in self.hits))
+        notes = {"queries": self.queries, "retrieved": len(retrieved), **more.pop("notes", {})}
+        confidence = reading.confidence
+        if confidence is None:
+            confidence = min((proposal.confidence for proposal in reading.proposals), default=1)
+        if reading.proposals and confidence < (floor or 0) and not any(map(self.review, reading.proposals)):
+            reading, notes["abstained"] = reading.withheld(), "low_confidence"
+        claims, withdrawn = ([one.claim() for one in some] for some in (reading.proposals, reading.withdrawn))
+        answer = self._short_answer(reading.answer, claims)
+        submission = Submission(
+            status=reading.status,
+            answer=answer,
+            value=value_of(answer, self.answer_type) if answer and reading.status is Status.ANSWERED else None,
+            confidence=reading.confidence,
+            claims=claims,
+            withdrawn=withdrawn,
+            notes=notes,
+            **more,
+        )
+        quoted = (quote for proposal in (*reading.proposals, *reading.withdrawn) for quote in proposal.all_quotes)
+        nearest = [locate(near) for near in reading.nearest if is_text(near)] or retrieved[:_NEAREST]
+        return Output(
+            format=2,
+            submission=self.blobs.put(compact(submission)),
+            evidence=list(dict.fromkeys([*retrieved, *map(locate, filter(self._is_known, quoted))])),
+            nearest=() if claims else list(dict.fromkeys(nearest)),
+        )
+
+    def _find(self, query: str) -> list[Hit]:
+        if self.library is None:
+            return []
+        if query not in self.queries:
+            self.queries.append(query)
+        hits = retrieve(self.library, self, query, self.contract, self.scope, self.examples)
+        self._retrieved.update(hit.passage.document.id for hit in hits)
+        return [hit for hit in hits if hit.passage.document.source not in self.left_out]
+
+    def _is_known(self, quote: Excerpt) -> bool:
+        return is_text(quote) and quote.document.id in self._retrieved
+
+    def _examiner(self) -> Examiner:
+        return Examiner("", self.blobs, self._retrieved, self._results)
+
+    def _short_answer(self, answer: str | None, claims: list[Claim]) -> str | None:
+        """Words of the reader's own give way to the claims' wording. A wrong figure stays, and rejects the result."""
+        texts = [text for claim in claims for text in self._examiner().judge(claim).texts] if answer else []
+        if answer and texts and answer_support(answer, texts)[0] is Outcome.FAILED:
+            return answer if has_other_figures(answer, texts) else " ".join(claim.statement for claim in claims)
+        return answer
+
+
+class Reader(Record):
+    """A way to read, with every choice that can change its results. The plan stores it whole.
+
+    Importing and building one is cheap: it loads models only inside `prepare` and a call's `act`.
+    """
+
+    version: ClassVar[int] = 2
+    """Raise it when the same settings would read otherwise. An older plan is then resolved again, and says so."""
+
+    retired: ClassVar[dict[str, str | None]] = {}
+    """Options of earlier releases: the key under `retrieval` that each has become, or None if it has no effect now."""
+
+    retrieval: Contract = Contract()
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    """Replaces the reader's own thresholds for abstaining."""
+    amendments: bool = False
+    """Take the documents in scope for one contract and its amendments."""
+
+    def tools(self) -> tuple[Tool, ...]:
+        """Every tool that `read` may call, retrieval apart."""
+        return ()
+
+    def prepare(self, progress: Progress, language: str = "en") -> None:
+        """Fetch what `read` needs for documents in that language, or raise an error that names the alternatives."""
+
+    def floor(self, own: float) -> float:
+        return own if self.min_confidence is None else self.min_confidence
+
+    @abstractmethod
+    def read(self, question: str, context: ReaderContext) -> Reading:
+        """Answer the question, or check the statement."""
+
+    def perform(self, subject: Subject, library: Library, calls: Recorder) -> Output:
+        """One step of a run: read, and put the reading on record."""
+        examples = tuple(example.text for example in subject.examples if example.text)
+        context = ReaderContext(library, calls, self.retrieval, subject.scope, subject.answer_type, examples)
+        read = self.read
+        if self.amendments:
+            from canon.reason.readers.amendments import read_amended
+
+            read = partial(read_amended, self.read)
+        return context.submit(read(subject.text or "", context), self.min_confidence)
