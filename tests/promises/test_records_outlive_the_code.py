@@ -15,7 +15,7 @@ from tests.promises.test_wide import RELEASES, assert_still
 
 FIRST = RELEASES[0]
 SOURCE = Path(__file__).parents[2] / "src" / "canon"
-READING_CODE = ("reason.readers", "index", "ingest", "models")
+READING_CODE = ("reason/readers", "index", "ingest", "models")
 NAMES_FOR_OPTIONS = ("__init__.py", "contract.py", "catalog.py", "custom.py")
 """These only name the modes, the models and the user's functions, which the command line lists in its help."""
 DRIVER = """
