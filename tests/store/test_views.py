@@ -23,7 +23,7 @@ def run(canon):
 
 
 def test_the_views_agree_with_inspect(run):
-    keys = ("id", "question", "status", "answer", "confidence", "claim_id")
+    keys = ("id", "question", "status", "answer", "confidence", "claim_id", "doubtful", "gap")
     assert rows(f"SELECT {', '.join(keys)} FROM results ORDER BY step_index") == [
         {key: result[key] for key in keys} for result in run["results"]
     ]

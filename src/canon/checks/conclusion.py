@@ -194,8 +194,9 @@ def _refuse_nonsense(submission: Submission, question: str) -> None:
 
 
 def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[str, str], blobs: Blobs) -> Conclusion:
+    conclusion = conclusion.but(doubt=submission.doubt)
     if not submission.claims:
-        return conclusion.but(confidence=submission.confidence)
+        return conclusion.but(confidence=submission.confidence, gap=submission.gap, missing=submission.missing)
     marks = {claim.quotes[0]: claim.mark.span for claim in reversed(submission.claims) if claim.mark}
     superseded = {quote for claim in submission.claims if claim.superseded for quote in claim.quotes}
     wording = Wording(

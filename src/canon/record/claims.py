@@ -10,6 +10,7 @@ from pydantic import Field
 from canon.core.canonical import content_id
 from canon.core.records import Json, Ranked, Record, Span
 from canon.record.documents import PageBox
+from canon.record.doubt import Doubt, Gap
 
 
 class Status(StrEnum):
@@ -197,6 +198,10 @@ class Submission(Record):
     open_points: tuple[str, ...] = ()
     veto: str | None = None
     """Why the pipeline refuses its own brief."""
+    doubt: Doubt | None = None
+    gap: Gap | None = None
+    missing: Place | None = None
+    """Where the documents name the schedule or document that is not among them."""
     notes: dict[str, Json] = {}
     """How the work went, such as the searches made. No check reads them."""
 

@@ -9,6 +9,7 @@ from canon.core.canonical import content_id, sha256
 from canon.core.errors import AuthorityError, CanonError, UnavailableError
 from canon.core.records import Ranked, Record
 from canon.record.claims import ClaimStatus, Finding, Outcome, Place, Status
+from canon.record.doubt import Doubt, Gap
 
 
 class ArtifactScope(StrEnum):
@@ -70,6 +71,10 @@ class Conclusion(Record):
     """The digest of the `Wording`."""
     words: int = 0
     """In the claims. They count against the budget of tokens."""
+    doubt: Doubt | None = None
+    gap: Gap | None = None
+    missing: Place | None = None
+    """These three are as the reader gave them. A `Result` fills in what it left unsaid."""
 
     @property
     def standing(self) -> list[str]:

@@ -6,8 +6,9 @@ from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
 from canon.record.citations import cite, kept_excerpt
 from canon.record.claims import Citation, Outcome, Place, Status, Wording
+from canon.record.doubt import SURE, Doubt, Gap
 from canon.record.history import StepRecord
-from canon.record.output import NO_OUTPUT, Approval, Failure
+from canon.record.output import NO_OUTPUT, Approval, Conclusion, Failure
 from canon.record.review import Review
 
 
@@ -35,6 +36,14 @@ class Result(Record):
     """Of an answer that is a date or a duration, in ISO 8601; of an amount, a number with its unit."""
     checks: dict[str, Outcome] = {}
     """How each check on this result came out. One that was not checked is no pass: read the quotes."""
+    doubtful: bool = False
+    """False for a result that a reviewer may skim, a silence included."""
+    doubt: Doubt | None = None
+    """Why it is doubtful."""
+    gap: Gap | None = None
+    """What kind of silence an insufficient result is. For all but `absent`, the passage is the first of `nearest`."""
+    missing: str | None = None
+    """For the gap `elsewhere`: the schedule or document that is not among these, as the passage names it."""
     review: Review | None = None
     """A person's word on it. None for a step that answers no question."""
 
@@ -44,7 +53,9 @@ class Result(Record):
         review, found = self.review, (self.status, self.answer, self.citations)
         if not review or not review.stands or (review.status, review.answer, review.citations) == found:
             return self
-        own = {"status": review.status, "answer": review.answer, "value": review.value, "citations": review.citations}
+        own = {name: getattr(review, name) for name in ("status", "answer", "value", "citations")}
+        gap = Gap.ABSENT if review.status is Status.INSUFFICIENT else None
+        own |= {"doubtful": False, "doubt": None, "gap": gap, "missing": None}
         return self.but(**own, confidence=None, claim_id=None, nearest=(), error=None, output=None, checks={})
 
     @classmethod
@@ -53,11 +64,16 @@ class Result(Record):
         output, claims = NO_OUTPUT if record.error else made, made.conclusion.claims
         wording, value = (Wording(), None) if record.error else (record.wording(blobs), record.value(blobs))
         findings = record.review.judgement.findings if record.review.judgement and not record.is_erased else []
+        status, gap = Status.ERASED if record.is_erased else record.status, None
+        if status is Status.INSUFFICIENT:
+            gap = output.conclusion.gap or (Gap.UNSURE if output.nearest else Gap.ABSENT)
+        doubt = _doubt(status, gap, output.conclusion, wording.citations)
+        missing = next(quoted((output.conclusion.missing,), blobs), None) if output.conclusion.missing else None
         return cls(
             id=step.subject.id,
             question=step.subject.text,
             scope=step.subject.scope,
-            status=Status.ERASED if record.is_erased else record.status,
+            status=status,
             answer=wording.answer,
             value=wording.value,
             confidence=output.conclusion.confidence,
@@ -71,8 +87,26 @@ class Result(Record):
             output={"ranking": list(output.ranking)} if output.ranking else value,
             approval=record.review.approval,
             checks={found.check: found.outcome for found in sorted(findings, key=lambda found: found.outcome.rank)},
+            doubtful=doubt is not None,
+            doubt=doubt,
+            gap=gap,
+            missing=missing.quote if missing else None,
             review=review,
         )
+
+
+def _doubt(status: Status, gap: Gap | None, concluded: Conclusion, citations: tuple[Citation, ...]) -> Doubt | None:
+    """The first reason that applies. The view `results` has the same rules."""
+    is_weak = bool(citations) and concluded.confidence is not None and concluded.confidence < SURE
+    reasons = (
+        (Doubt.NO_RESULT, status in (Status.REJECTED, Status.FAILED)),
+        (Doubt.CONFLICT, status is Status.CONFLICTING),
+        (Doubt.AMENDED, any(citation.superseded for citation in citations)),
+        (concluded.doubt, concluded.doubt is not None),
+        (Doubt.SCAN, any(citation.ocr for citation in citations)),
+        (Doubt.UNSURE, is_weak or gap is Gap.UNSURE),
+    )
+    return next((reason for reason, applies in reasons if applies), None)
 
 
 def quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:

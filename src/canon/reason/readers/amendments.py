@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from canon.reason.readers.interface import Proposal, ReaderContext, Reading
+from canon.reason.readers.interface import Gap, Proposal, ReaderContext, Reading
 from canon.record.claims import Status
 from canon.record.documents import Document, Excerpt, Passage
 from canon.text.clause_numbers import opening_number, overlap, references
@@ -99,7 +99,10 @@ def _amended(before: Reading, own: Reading, amendment: Document, originals: list
     if any(proposal.defects for reading in (before, own) for proposal in reading.proposals):
         return replace(own if own.proposals else before, proposals=(*own.proposals, *before.proposals))
     if not before.proposals:
-        return own if own.proposals else replace(before, nearest=(*before.nearest, *own.nearest)[:3])
+        if own.proposals:
+            return own
+        first, second = (own, before) if before.gap is Gap.ABSENT or not before.nearest else (before, own)
+        return replace(first, nearest=(*first.nearest, *second.nearest)[:3])
     in_force = [proposal for proposal in before.proposals if not proposal.superseded]
     pointing = [passage for passage in amendment.passages if _changes(passage) and _points_at(passage, before)]
     quote = own.proposals[0].quotes[0] if own.proposals else None

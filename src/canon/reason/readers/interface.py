@@ -21,11 +21,12 @@ from canon.index.library import Library, retrieve
 from canon.record.citations import is_text, locate
 from canon.record.claims import Calculation, Claim, Finding, Outcome, Stance, Status, Submission
 from canon.record.documents import Excerpt
+from canon.record.doubt import Doubt, Gap
 from canon.record.output import Output
 from canon.record.plan import AnswerType, Subject
 from canon.text.quantities import value_of
 
-__all__ = ["Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
+__all__ = ["Doubt", "Gap", "Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
 
 _NEAREST = 3
 
@@ -85,6 +86,12 @@ class Reading:
     withdrawn: tuple[Proposal, ...] = ()
     """Attempts that failed review and were tried again. They stay in the record."""
     nearest: tuple[Excerpt, ...] = ()
+    doubt: Doubt | None = None
+    """Why a person should read it. Low confidence, a conflict, a scan and an `unsure` gap need no saying."""
+    gap: Gap | None = None
+    """Of an insufficient reading. Left unsaid, it is `unsure` if any passage was found: `absent` has to be earned."""
+    missing: Excerpt | None = None
+    """For the gap `elsewhere`: the words, inside the first of `nearest`, that name what is not among the documents."""
 
     def withheld(self) -> "Reading":
         """No answer, with the quotes as the nearest passages."""
@@ -155,6 +162,7 @@ class ReaderContext:
             reading, notes["abstained"] = reading.withheld(), "low_confidence"
         claims, withdrawn = ([one.claim() for one in some] for some in (reading.proposals, reading.withdrawn))
         answer = self._short_answer(reading.answer, claims)
+        nearest = [locate(near) for near in reading.nearest if is_text(near)] or retrieved[:_NEAREST]
         submission = Submission(
             status=reading.status,
             answer=answer,
@@ -162,11 +170,13 @@ class ReaderContext:
             confidence=reading.confidence,
             claims=claims,
             withdrawn=withdrawn,
+            doubt=reading.doubt,
+            gap=reading.gap if nearest else None,
+            missing=reading.missing and locate(reading.missing),
             notes=notes,
             **more,
         )
         quoted = (quote for proposal in (*reading.proposals, *reading.withdrawn) for quote in proposal.all_quotes)
-        nearest = [locate(near) for near in reading.nearest if is_text(near)] or retrieved[:_NEAREST]
         return Output(
             format=2,
             submission=self.blobs.put(compact(submission)),
