@@ -28,8 +28,8 @@ import numpy as np
 import safetensors
 from huggingface_hub import snapshot_download
 
-from canon.audit.claims import spelled_out
 from canon.core.settings import settings
+from canon.reason.supports import spelled_out
 from canon.store.store import Store
 
 MODEL, REVISION = "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674"

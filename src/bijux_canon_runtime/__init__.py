@@ -1,6 +1,6 @@
 """Import paths kept for programs written against bijux-canon-runtime. Re-exports only."""
 
-from canon.compat.runtime.execute_flow import (
+from canon.interfaces.python_flows import (
     DuckDBExecutionReadStore,
     DuckDBExecutionWriteStore,
     ExecutionConfig,

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from canon.agent.config import DEFAULT_GOAL
-from canon.record.v1.brief_checks import review
+from canon.checks.edition_1.briefs import review
 
 
 def quotes(run):

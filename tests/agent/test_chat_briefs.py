@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from canon.record.v1.brief_checks import review
+from canon.checks.edition_1.briefs import review
 from tests.scripted_model import ANSWERING_MODEL, WIRES, ScriptedModel, claim
 
 NOTICE = "Either party may terminate the lease on 30 days' written notice."

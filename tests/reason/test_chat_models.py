@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from canon.audit.claims import spelled_out
 from canon.core.errors import CanonError
 from canon.core.progress import silent
 from canon.reason.readers.interface import ReadingKind
 from canon.reason.readers.registry import choose
+from canon.reason.supports import spelled_out
 from canon.store.store import Store
 from tests.scripted_model import (
     ANSWERING_MODEL,

@@ -8,7 +8,7 @@ from canon.ingest.dataset import scan
 from canon.reason import reason
 from canon.reason.readers.interface import ReadingKind
 from canon.reason.readers.registry import choose, dump, restore
-from canon.record.v1.problem import pose
+from canon.record.reasoning.problem import pose
 
 NOTICE = "The notice period is 30 days."
 FILLER = "The office opens at nine. Visitors sign in at the desk."

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.text.quantities import Match, compare, value_of, values
+from canon.text.quantities import Match, compare, values
+from canon.text.typed_values import value_of
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ from canon.core.canonical import sha256
 from canon.record.citations import kept_document, kept_outline
 from canon.record.contents import Content, run_contents
 from canon.record.erasure import ERASURE, Erasure
+from canon.record.format_1 import redacted
 from canon.record.history import StepRecord
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
-from canon.record.v1.redaction import redacted
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
 

@@ -1,8 +1,8 @@
 """Explaining a failure, and walking from a claim to its bytes."""
 
-from canon.audit.claims import final_claims, spelled_out
 from canon.core.errors import ContractError
 from canon.core.records import Json, Record
+from canon.reason.supports import final_claims, spelled_out
 from canon.record.citations import citation_fault, cite, kept_document
 from canon.record.claims import Citation, Finding, Outcome
 from canon.record.documents import Excerpt
@@ -10,7 +10,7 @@ from canon.record.events import EventType
 from canon.record.header import RunStatus
 from canon.record.history import Effect, StepRecord
 from canon.record.output import Failure, Judgement
-from canon.record.v1.claims import Claim, SupportKind, SupportRef
+from canon.record.reasoning.claims import Claim, SupportKind, SupportRef
 from canon.store.results import Result
 from canon.store.run import StoredRun
 from canon.store.store import Store

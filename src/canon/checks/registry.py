@@ -1,7 +1,7 @@
 """Every check that Canon makes: on a claim, on a step, and on a run as a whole.
 
 A released check never changes. To improve one, raise `EDITION`, retire the old row and add a new one with that
-version. A recorded replay runs the edition that its step was judged under. Edition 1 is in `record/v1`.
+version. A recorded replay runs the edition that its step was judged under. Edition 1 is in `edition_1/`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping

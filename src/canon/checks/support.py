@@ -2,15 +2,18 @@
 
 Words alone cannot show that a quote means what a paraphrase says. So these checks pass only what is quoted word for
 word, fail what is plainly at odds with its quote, and say of the rest that it was not checked. They compare numbers
-and negation with format 1's frozen code, which no reader may import.
+and negation with the frozen code of `text/quantities.py` and `text/negation.py`.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
+from canon.checks.agreement import NEGATION, disagreements
+from canon.checks.wording import restates, unsupported
 from canon.record.claims import Outcome, Stance
 from canon.record.documents import Excerpt
+from canon.text.negation import NEGATORS
 
 Checked = tuple[Outcome, str]
 """An outcome, and the reason for it."""
@@ -55,8 +58,6 @@ def quote_support(
     if is_whole and statement.split() == quoted.split():
         return PASSED if stance is Stance.ASSERTS else (Outcome.FAILED, "the quote says just what it is said to deny")
 
-    from canon.record.v1.support import unsupported
-
     if faults := unsupported(statement, stance, list(map(read, grounds))):
         return Outcome.FAILED, "; ".join(fault.detail for fault in faults)
     if stance is Stance.DENIES:
@@ -75,16 +76,12 @@ def answer_support(answer: str, texts: Sequence[str]) -> Checked:
     if all(_stands_in(part, texts) for part in rest.split("; ") if part):
         return (Outcome.NOT_CHECKED, "only the reader judged whether it is yes or no") if verdict else PASSED
 
-    from canon.record.v1.support import restates
-
     if restates(answer, texts):
         return Outcome.NOT_CHECKED, "its words are in the quotes, in another order"
     return Outcome.FAILED, "the quotes do not give its words"
 
 
 def has_other_figures(answer: str, texts: Sequence[str]) -> bool:
-    from canon.record.v1.agreement import NEGATION, disagreements
-
     return any(fault != NEGATION for fault in disagreements(answer, texts))
 
 
@@ -114,8 +111,6 @@ def _rest_of_sentence(quote: Excerpt) -> tuple[str, str]:
 
 def _is_only_mentioned(said: list[str], text: str) -> bool:
     """Whether the text has the statement as a clause that hangs on other words: "We deny that …", "If …"."""
-    from canon.record.v1.negation import NEGATORS
-
     content = [word for word in said if len(word) > 3] or said
     for sentence in re.split(r"[.;:!?]\s", text.casefold()):
         found = list(_WORD.finditer(sentence))

@@ -3,19 +3,18 @@
 from canon.core.exports import lazy
 
 _NAMES = {
-    "compat.reason.engine": ("reason",),
-    "compat.reason.trace_builder": ("Reasoning",),
-    "record.v1.problem": ("ProblemSpec",),
-    "record.v1.plan": ("Plan", "PlanNode", "StepSpec", "ToolRequest"),
+    "app.reason_step": ("reason",),
+    "reason.traces": ("Reasoning",),
+    "record.reasoning.problem": ("ProblemSpec",),
+    "record.reasoning.plan": ("Plan", "PlanNode", "StepSpec", "ToolRequest"),
     "record.claims": ("ClaimStatus",),
-    "record.v1.claims": ("Claim", "ClaimType", "SupportKind", "SupportRef"),
-    "record.v1.trace": (
+    "record.reasoning.claims": ("Claim", "ClaimType", "SupportKind", "SupportRef"),
+    "record.reasoning.trace": (
         *("Trace", "TraceEvent", "TraceEventKind", "StepOutput", "EvidenceRef"),
         *("ToolCall", "ToolResult", "ToolDescriptor", "RuntimeDescriptor"),
     ),
-    "record.v1.structure": ("validate_plan", "validate_trace"),
-    "compat.reason.report": ("VerificationCheck", "VerificationReport", "validate_verification_report"),
-    "compat.reason.identity": ("__version__", "canonical_dumps", "fingerprint_bytes", "fingerprint_obj", "stable_id"),
+    "checks.trace.structure": ("validate_plan", "validate_trace"),
+    "reason.verification": ("VerificationCheck", "VerificationReport", "validate_verification_report"),
 }
 
 __all__ = [name for names in _NAMES.values() for name in names]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -26,6 +25,8 @@ from canon.record.events import (
     EventType,
     verified,
 )
+from canon.record.format_1 import Output as Format1Output
+from canon.record.format_1 import converted, wording
 from canon.record.header import Header, RunState
 from canon.record.manifest import Exhaustion
 from canon.record.output import (
@@ -41,9 +42,6 @@ from canon.record.output import (
     Output,
 )
 from canon.record.plan import Step, Subject, Update
-
-if TYPE_CHECKING:
-    from canon.record.v1 import claims as v1
 
 _FINDINGS = (EventType.VERIFICATION_PASS, EventType.VERIFICATION_FAIL, EventType.VERIFICATION_ESCALATE)
 
@@ -116,7 +114,7 @@ class StepRecord:
     started_at: str = ""
     ended_at: str = ""
     update: Update | None = None
-    format_1: "v1.Output | None" = None
+    format_1: Format1Output | None = None
     """The output as format 1 stored it. `output` is then a conversion, for display."""
     erased: Erased = NOTHING_ERASED
     """Of its run."""
@@ -157,8 +155,6 @@ class StepRecord:
         if self.is_erased:
             return Wording()
         if self.format_1:
-            from canon.record.v1.conversion import wording
-
             return wording(self.format_1)
         digest = self.output and self.output.conclusion.wording
         return Wording.model_validate_json(blobs.get(digest)) if digest else Wording()
@@ -192,10 +188,8 @@ class StepRecord:
         try:
             self.output = Output.model_validate_json(content)
         except ValidationError:
-            from canon.record.v1 import claims, conversion
-
-            self.format_1 = claims.Output.model_validate_json(content)
-            self.output = conversion.converted(self.format_1)
+            self.format_1 = Format1Output.model_validate_json(content)
+            self.output = converted(self.format_1)
 
     @property
     def spending(self) -> Counter[str]:

@@ -18,7 +18,7 @@ from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewSta
 from canon.record.scopes import as_path
 from canon.review.quotes import GivenQuote, QuoteFinder
 from canon.store.results import Result
-from canon.text.quantities import value_of
+from canon.text.typed_values import value_of
 
 _UNSETTLED = (Status.INSUFFICIENT, Status.CONFLICTING)
 _OF_A_STATEMENT = (Status.SUPPORTED, Status.CONTRADICTED, *_UNSETTLED)

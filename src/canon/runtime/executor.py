@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import tee
 
 from canon.checks.conclusion import conclude
+from canon.checks.edition_1 import contradictions
+from canon.checks.edition_1 import steps as edition_1
 from canon.core.blobs import Blobs
 from canon.core.errors import AuthorityError, CanonError
 from canon.core.progress import Progress, silent
@@ -147,10 +149,8 @@ class _Execution:
 
     def _other_findings(self) -> Iterator[EngineFindings]:
         if self.header.format == 1:
-            from canon.record.v1 import contradictions, conversion
-
             found = contradictions.contradictions(History(self.journal.events(), self.header.run_id).steps())
-            yield EngineFindings(engine=Engine.CONTRADICTION, findings=conversion.findings(found))
+            yield EngineFindings(engine=Engine.CONTRADICTION, findings=edition_1.findings(found))
         if self.services.input_findings:
             yield EngineFindings(engine=Engine.SIGNATURE, findings=self.services.input_findings)
 
@@ -211,10 +211,8 @@ class _Execution:
         """Derive the result from what was proposed. A step taken from format 1 keeps that format, and its checks."""
         payload: Record
         if stored and stored.format_1:
-            from canon.record.v1.conversion import step_findings
-
             payload = record.format_1 = stored.format_1
-            reports = step_findings(stored.format_1, self.journal, arbiter.policy)
+            reports = edition_1.step_findings(stored.format_1, self.journal, arbiter.policy)
         else:
             concluded = conclude(record, self.journal)
             payload = record.output = concluded.output

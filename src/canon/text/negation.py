@@ -2,6 +2,8 @@
 
 Clauses are found from English function words. In other languages a sentence is one clause, and only the common
 words for "not" are known.
+
+Released checks judge by this code, so what it gives for a text never changes. Build on it in another file.
 """
 
 import re

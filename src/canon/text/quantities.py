@@ -1,4 +1,7 @@
-"""The amounts and dates that a text states. Digits are read in any language, words in English."""
+"""The amounts and dates that a text states. Digits are read in any language, words in English.
+
+Released checks judge by this code, so what it gives for a text never changes. Build on it in another file.
+"""
 
 import datetime
 import re
@@ -51,17 +54,6 @@ _UNITS: dict[str, tuple[str, int | str, str]] = {
 _SPELLINGS = {name: unit for unit, (*_, others) in _UNITS.items() for name in (unit.lower(), *others.split())}
 _SPELLINGS |= {"per cent": "%", "working day": "business day", "calendar day": "day", "calendar month": "month"}
 _ROUGH_SECONDS = {"time": 1, "months": 2_629_800, "business days": 120_960}
-_PERIODS = {
-    "second": "PT{}S",
-    "minute": "PT{}M",
-    "hour": "PT{}H",
-    "day": "P{}D",
-    "week": "P{}W",
-    "month": "P{}M",
-    "year": "P{}Y",
-    "business day": "{} business days",  # ISO 8601 has no form for these.
-}
-_WORDS_BESIDE_A_VALUE = 3
 _NOT_COUNTED = "a an and are as at but by for from in is of on or per than that the to was were when which with"
 
 _SCALE = "|".join(_SCALES)
@@ -173,39 +165,11 @@ def values(text: str) -> list[Value]:
     return sorted([*found, *_quantities(text)], key=lambda value: value.start)
 
 
-def value_of(answer: str, answer_type: str = "text") -> str | None:
-    """A date or a duration in ISO 8601, or a number with its unit. None unless the answer states just one.
-
-    With no type given, the answer has to be little more than that value.
-    """
-    typed = [(value, *_typed(value, answer_type)) for value in values(answer)]
-    found = {text: value for value, kind, text in typed if answer_type in (kind, "text")}
-    if len(found) != 1:
-        return None
-    [(text, value)] = found.items()
-    if answer_type != "text":
-        return text
-    before, after = (len(re.findall(r"\w+", rest)) for rest in (answer[: value.start], answer[value.end :]))
-    is_measured = isinstance(value, Date) or value.measure
-    is_alone = before + after <= _WORDS_BESIDE_A_VALUE if is_measured else before == 0 and after <= 1
-    return text if is_alone else None
-
-
-def _typed(value: Value, wanted: str) -> tuple[str, str | None]:
-    """03/04/2024 may be either of two days, so it has no value."""
-    if isinstance(value, Date):
-        return "date", None if value.ambiguous or not value.year else str(value)
-    if value.unit in _PERIODS:
-        return "duration", _PERIODS[value.unit].format(f"{value.value.normalize():f}")
-    is_year = wanted == "date" and _as_dates(value)
-    return "date" if is_year else "amount", str(value)
-
-
 def compare(a: Value, b: Value) -> Match:
     """The same whichever comes first. A number with no known unit is compared by its value alone."""
     if isinstance(a, Quantity) and isinstance(b, Quantity):
         return _compare_quantities(a, b)
-    ours, theirs = _as_dates(a), _as_dates(b)
+    ours, theirs = as_dates(a), as_dates(b)
     if not ours or not theirs:
         return Match.UNRELATED
     if set(ours) & set(theirs):
@@ -227,7 +191,7 @@ def _compare_quantities(a: Quantity, b: Quantity) -> Match:
     return Match.UNRELATED
 
 
-def _as_dates(value: Value) -> Sequence[tuple[int | None, ...]]:
+def as_dates(value: Value) -> Sequence[tuple[int | None, ...]]:
     if isinstance(value, Date):
         return value.readings()
     is_year = not value.measure and 1000 <= value.value < 3000 and value.end - value.start == 4

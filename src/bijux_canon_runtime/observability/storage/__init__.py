@@ -1,3 +1,3 @@
-from canon.compat.runtime.execute_flow import DuckDBExecutionReadStore, DuckDBExecutionWriteStore
+from canon.interfaces.python_flows import DuckDBExecutionReadStore, DuckDBExecutionWriteStore
 
 __all__ = ["DuckDBExecutionReadStore", "DuckDBExecutionWriteStore"]

@@ -28,10 +28,10 @@ def run(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Write a brief in which every sentence has a verified citation."""
-    from canon.compat.agent import replay as agent_replay
-    from canon.compat.agent import run as agent_run
-    from canon.compat.agent.config import load_config
-    from canon.compat.agent.result_files import brief_text, final_result
+    from canon.agent.config_loader import load_config
+    from canon.app import agent as agent_run
+    from canon.export.agent import replay as agent_replay
+    from canon.export.agent.files import brief_text, final_result
 
     earlier = agent_replay.read_record(replay) if replay else None
     goal = earlier.trace.task_goal if earlier and goal is None else goal
@@ -73,7 +73,7 @@ def replay_run(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Derive a brief again from its record alone, and compare."""
-    from canon.compat.agent.replay import read_record, replay_agent
+    from canon.export.agent.replay import read_record, replay_agent
 
     record = read_record(trace)
     differences = replay_agent(record)

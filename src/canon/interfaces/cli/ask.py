@@ -11,7 +11,7 @@ from canon.core.errors import ContractError
 from canon.core.operating_system import command_line
 from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import Budget, Cluster, Out, Steps, Strict, Workers, finish, working
+from canon.interfaces.cli.run_options import RunOptions, finish, takes_run_options, working
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
 
 Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
@@ -30,7 +30,9 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
     """`ask` and `check` differ in their job, and in what they call their input."""
     lists = ", or a ready list: nda, supplier-contract or privacy-notice" if job == "answer" else ""
 
+    @takes_run_options()
     def command(
+        flags: RunOptions,
         docs: Docs,
         typed: Annotated[list[str] | None, typer.Argument(metavar=column, help=f"One or more {column}s.")] = None,
         file: Annotated[
@@ -43,24 +45,15 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         learn_from: Annotated[
             str | None, typer.Option(help="Take the quotes accepted or given in that run as examples.")
         ] = None,
-        out: Out = None,
         policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
         min_confidence: MinConfidence = None,
         mode: Annotated[str | None, typer.Option(help="Retrieval: lexical, dense or hybrid.")] = None,
         top_k: Annotated[int | None, typer.Option(min=1, help="How many passages to retrieve.")] = None,
         base_url: BaseUrl = None,
         retriever: Retriever = None,
-        steps: Steps = None,
         include: Include = None,
         exclude: Exclude = None,
         dataset_id: DatasetId = None,
-        budget: Budget = None,
-        strict: Strict = False,
-        workers: Workers = 1,
-        cluster: Cluster = None,
-        db_path: DbPath = None,
-        tenant_id: Tenant = None,
-        as_json: AsJson = False,
     ) -> None:
         from canon.app.ask import AskRequest, inquire
         from canon.app.declarations import load_policy
@@ -68,7 +61,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.reason.readers.interface import ReadingKind
 
         file = file_or_list(file) if file and job == "answer" else file
-        if out:
+        if out := flags.out:
             check_target(out, [out.suffix.lower()], filter(None, (docs, file)))
         for text in filter(os.path.isfile, typed or ()):
             terminal.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
@@ -90,14 +83,12 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             exclude=tuple(exclude or ()),
             column_name=column_name,
             learn_from=learn_from,
-        ).without(out, policy, steps)
+        ).without(out, policy, flags.steps)
         for warning in request.question_file.warnings:
             terminal.warn(warning)
-        with working(
-            db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
-        ) as options:
+        with flags.working() as options:
             run = inquire(request, options, load_policy(policy) if policy else None)
-        finish(run, as_json, out)
+        finish(run, flags)
 
     command.__doc__ = summary
     return command

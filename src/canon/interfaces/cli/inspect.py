@@ -47,7 +47,7 @@ def inspect_run(
     as_json: AsJson = False,
 ) -> None:
     """Show a run: what was declared, answered and decided."""
-    from canon.compat.runtime.views import trace_json
+    from canon.export.flow.views import trace_json
     from canon.interfaces.cli.show_record import show_inspection
     from canon.review.results import run_json
 

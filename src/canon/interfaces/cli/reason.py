@@ -12,8 +12,8 @@ from canon.interfaces.cli.ask import MinConfidence, Retriever
 from canon.interfaces.cli.run_options import Steps
 
 if TYPE_CHECKING:
-    from canon.compat.reason.report import VerificationReport
     from canon.reason.readers.interface import Reader
+    from canon.reason.verification import VerificationReport
     from canon.runtime.user_steps import UserStep
 
 app = typer.Typer(help="reason run, verify, replay, eval: reason about one problem, or measure a reader.")
@@ -46,7 +46,7 @@ def run(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Reason about one problem, and write its run directory."""
-    from canon.compat.reason.run import load_problem, run_problem
+    from canon.app.reason import load_problem, run_problem
     from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
     from canon.reason.readers.interface import ReadingKind
     from canon.reason.readers.registry import choose
@@ -92,9 +92,9 @@ def verify(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Run the ten checks on a run directory, and hold its files against its manifest."""
-    from canon.compat.reason.report import VerificationMode
-    from canon.compat.reason.verify import verify_run
+    from canon.export.reason.verify import verify_run
     from canon.interfaces.cli.show_reasoning import show_report
+    from canon.reason.verification import VerificationMode
 
     report = verify_run(trace, plan, VerificationMode(mode))
     status = "failed" if report.has_errors else "ok"
@@ -113,7 +113,7 @@ def replay(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Derive a trace again from its recorded claims, with no corpus or reader."""
-    from canon.compat.reason.replay import replay_run
+    from canon.export.reason.replay import replay_run
 
     done = replay_run(trace)
     before, after, diff = done.original_trace_fingerprint, done.replayed_trace_fingerprint, done.diff_summary
@@ -143,8 +143,8 @@ def evaluate_reader(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Score a reader against gold answers, and show what each --min-confidence would give."""
-    from canon.compat.reason.problem_suite import evaluate_problems, find_problems
-    from canon.compat.reason.run import run_problem
+    from canon.app.problem_suite import evaluate_problems, find_problems
+    from canon.app.reason import run_problem
     from canon.evaluation.run import evaluate
     from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
     from canon.reason.readers.interface import ReadingKind

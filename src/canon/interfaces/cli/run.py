@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import Budget, Cluster, Out, Steps, Strict, Workers, finish, working, write_out
+from canon.interfaces.cli.run_options import RunOptions, finish, takes_run_options, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 Manifest = Annotated[Path, typer.Argument(help="A flow manifest, as `canon init` writes it.")]
@@ -25,7 +25,7 @@ def plan(
     from canon.app.declarations import load_manifest, load_policy
     from canon.app.options import Options
     from canon.app.plan import plan_flow
-    from canon.compat.runtime.resolved_plan import review_record
+    from canon.export.flow.resolved_plan import review_record
     from canon.interfaces.cli.show_plan import show_plan
 
     planned, rules = plan_flow(load_manifest(manifest)), load_policy(policy) if policy else None
@@ -36,54 +36,42 @@ def plan(
         show_plan(planned, rules)
 
 
+@takes_run_options(but=("out", "steps", "workers", "cluster"))
 def dry_run(
+    flags: RunOptions,
     manifest: Manifest,
-    budget: Budget = None,
-    strict: Strict = False,
-    db_path: DbPath = None,
-    tenant_id: Tenant = None,
-    as_json: AsJson = False,
 ) -> None:
     """Check the data and record a pass through the plan, performing no step."""
     from canon.app.declarations import load_manifest
     from canon.app.plan import plan_flow
     from canon.app.recording import RunRequest
     from canon.app.run import run_flow
-    from canon.compat.runtime.views import trace_json
+    from canon.export.flow.views import trace_json
     from canon.record.header import RunMode
 
-    with working(db_path, tenant_id, budget, strict=strict) as options:
+    with flags.working() as options:
         run = run_flow(RunRequest(plan_flow(load_manifest(manifest)), None, RunMode.DRY_RUN), options)
-    finish(run, as_json, more=trace_json, id_first=True)
+    finish(run, flags, more=trace_json, id_first=True)
 
 
 def _run_command(mode: str, summary: str) -> Callable[..., None]:
+    @takes_run_options()
     def command(
+        flags: RunOptions,
         manifest: Manifest,
         policy: Annotated[Path, typer.Option(help="The verification policy.")],
-        out: Out = None,
-        steps: Steps = None,
-        budget: Budget = None,
-        strict: Strict = False,
-        workers: Workers = 1,
-        cluster: Cluster = None,
-        db_path: DbPath = None,
-        tenant_id: Tenant = None,
-        as_json: AsJson = False,
     ) -> None:
         from canon.app.declarations import load_manifest, load_policy
         from canon.app.plan import plan_flow
         from canon.app.recording import RunRequest
         from canon.app.run import run_flow
-        from canon.compat.runtime.views import live_json
+        from canon.export.flow.views import live_json
         from canon.record.header import RunMode
 
         request = RunRequest(plan_flow(load_manifest(manifest)), load_policy(policy), RunMode(mode))
-        with working(
-            db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster
-        ) as options:
+        with flags.working() as options:
             run = run_flow(request, options)
-        finish(run, as_json, out, more=live_json, id_first=True)
+        finish(run, flags, more=live_json, id_first=True)
 
     command.__doc__ = summary
     return command
@@ -93,44 +81,35 @@ run = _run_command("live", "Run a manifest under a policy.")
 unsafe_run = _run_command("unsafe", "Run on past failed verification. The run can never be certified.")
 
 
+@takes_run_options(but=("budget",))
 def resume(
+    flags: RunOptions,
     run_id: RunId,
-    out: Out = None,
-    steps: Steps = None,
-    strict: Strict = False,
-    workers: Workers = 1,
-    cluster: Cluster = None,
-    db_path: DbPath = None,
-    tenant_id: Tenant = None,
-    as_json: AsJson = False,
 ) -> None:
     """Go on with an interrupted run. No call that has a receipt is made again."""
     from canon.app import resume as resuming
 
-    with working(db_path, tenant_id, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
+    with flags.working() as options:
         resumed = resuming.resume(run_id, options)
-    finish(resumed, as_json, out)
+    finish(resumed, flags)
 
 
 def _decision_command(summary: str, *, approved: bool) -> Callable[..., None]:
+    @takes_run_options(but=("budget", "strict", "workers", "cluster"))
     def command(
+        flags: RunOptions,
         run_id: RunId,
         by: Annotated[str, typer.Option(help="Who decides.")],
         note: Annotated[str, typer.Option(help="Why.")] = "",
         digest: Annotated[str | None, typer.Option(help="Decide only if the run waits on this digest.")] = None,
-        out: Out = None,
-        steps: Steps = None,
-        db_path: DbPath = None,
-        tenant_id: Tenant = None,
-        as_json: AsJson = False,
     ) -> None:
         from canon.app.resume import decide, has_approved
 
-        with working(db_path, tenant_id, steps=steps) as options:
+        with flags.working() as options:
             decided = decide(run_id, options, approved=approved, by=by, note=note, digest=digest)
         if (pending := decided.standing.pending) and has_approved(decided, by):
             terminal.warn(f"{by} has approved in this run. To pass this gate too, add: --digest {pending.digest}")
-        finish(decided, as_json, out)
+        finish(decided, flags)
 
     command.__doc__ = summary
     return command
@@ -140,7 +119,9 @@ approve = _decision_command("Approve what a waiting run has done, and let it go 
 reject = _decision_command("Reject what a waiting run has done.", approved=False)
 
 
+@takes_run_options()
 def replay(
+    flags: RunOptions,
     run_id: Annotated[str, typer.Option(help="The run to repeat: its id, the start of it, or 'latest'.")],
     manifest: Annotated[Path | None, typer.Argument(help="A manifest to use in place of the stored plan.")] = None,
     policy: OptionalPolicy = None,
@@ -148,29 +129,20 @@ def replay(
         bool, typer.Option("--recorded", help="Use the store alone: no documents, models or network.")
     ] = False,
     against: Annotated[Path | None, typer.Option(help="Ask the same of these other or newer documents.")] = None,
-    out: Out = None,
-    steps: Steps = None,
-    budget: Budget = None,
-    strict: Strict = False,
-    workers: Workers = 1,
-    cluster: Cluster = None,
-    db_path: DbPath = None,
-    tenant_id: Tenant = None,
-    as_json: AsJson = False,
 ) -> None:
     """Repeat a run, and say whether the differences are acceptable."""
     from canon.app import replay as replaying
     from canon.app.declarations import load_manifest, load_policy
-    from canon.compat.runtime.views import replay_json
+    from canon.export.flow.views import replay_json
     from canon.interfaces.cli.show_comparison import show_comparison
     from canon.interfaces.cli.show_run import show_notices
 
     declared, rules = load_manifest(manifest) if manifest else None, load_policy(policy) if policy else None
-    with working(db_path, tenant_id, budget, steps=steps, strict=strict, workers=workers, cluster=cluster) as options:
+    with flags.working() as options:
         done = replaying.replay(run_id, options, manifest=declared, policy=rules, recorded=recorded, against=against)
-    write_out(done.run, out)
-    if as_json:
-        terminal.print_json(replay_json(done))
+    write_out(done.run, flags.out)
+    if flags.as_json:
+        terminal.print_json(replay_json(done.original, done.run, done.comparison))
     else:
         terminal.say(f"run_id={done.run.run_id}")
         terminal.say(f"Replayed run {done.original.run_id}; the replay is {done.run.summary.status}.", "")

@@ -1,7 +1,10 @@
 """What the commands that run a flow share: their options, and how a run's end becomes output and an exit code."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import inspect
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -10,6 +13,7 @@ import typer
 from canon.core.errors import CanonError, ContractError
 from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
+from canon.interfaces.cli.terminal import AsJson, DbPath, Tenant
 
 if TYPE_CHECKING:
     from canon.app.options import Options
@@ -26,24 +30,60 @@ def _writable(out: Path | None) -> Path | None:
 Out = Annotated[
     Path | None, typer.Option("--out", callback=_writable, help="Write the results to this XLSX or CSV file too.")
 ]
-Workers = Annotated[int, typer.Option("--workers", min=1, help="Share the steps among this many processes.")]
-Cluster = Annotated[
-    str | None, typer.Option("--cluster", help="Share the steps with the Dask scheduler at this address.")
-]
 Steps = Annotated[
     Path | None, typer.Option("--steps", help="A Python file with your own steps, readers and retrievers.")
 ]
-Strict = Annotated[
-    bool, typer.Option("--strict-determinism", help="Hash every file again, and tolerate no entropy over budget.")
-]
-Budget = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--budget",
-        metavar="NAME=N",
-        help="A limit on steps, tokens, calls, artifacts, step-artifacts, evidence, events or seconds.",
-    ),
-]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The options of every command that runs a flow. `takes_run_options` puts them on a command."""
+
+    out: Out = None
+    steps: Steps = None
+    budget: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=N",
+            help="A limit on steps, tokens, calls, artifacts, step-artifacts, evidence, events or seconds.",
+        ),
+    ] = None
+    strict: Annotated[
+        bool, typer.Option("--strict-determinism", help="Hash every file again, and tolerate no entropy over budget.")
+    ] = False
+    workers: Annotated[int, typer.Option(min=1, help="Share the steps among this many processes.")] = 1
+    cluster: Annotated[str | None, typer.Option(help="Share the steps with the Dask scheduler at this address.")] = None
+    db_path: DbPath = None
+    tenant_id: Tenant = None
+    as_json: AsJson = False
+
+    def working(self) -> AbstractContextManager["Options"]:
+        how = {"steps": self.steps, "strict": self.strict, "workers": self.workers, "cluster": self.cluster}
+        return working(self.db_path, self.tenant_id, self.budget, **how)
+
+
+Command = Callable[..., None]
+
+
+def takes_run_options(*, but: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Show Typer the fields of `RunOptions` in place of the command's `flags` parameter, less those named."""
+    shared = {name: option for name, option in inspect.signature(RunOptions).parameters.items() if name not in but}
+
+    def decorate(command: Command) -> Command:
+        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "flags"]
+        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+
+        @wraps(command)
+        def with_flags(**given: Any) -> None:
+            flags = RunOptions(**{name: given.pop(name) for name in shared})
+            command(flags=flags, **given)
+
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return decorate
+
 
 _LIMITS = {
     "steps": "step_limit",
@@ -95,8 +135,7 @@ def write_out(run: "StoredRun", out: Path | None) -> None:
 
 def finish(
     run: "StoredRun",
-    as_json: bool,
-    out: Path | None = None,
+    flags: RunOptions,
     *,
     more: Callable[["StoredRun"], dict[str, Any]] | None = None,
     id_first: bool = False,
@@ -105,8 +144,8 @@ def finish(
     from canon.interfaces.cli.show_run import show_notices, show_run
     from canon.review.results import run_json
 
-    write_out(run, out)
-    if as_json:
+    write_out(run, flags.out)
+    if flags.as_json:
         terminal.print_json(run_json(run) | (more(run) if more else {}))
         show_notices(run)
     else:

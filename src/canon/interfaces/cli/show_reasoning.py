@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from canon.compat.reason.report import VerificationReport
 from canon.core.records import Json
 from canon.interfaces.cli.show_result import citation_view, indented
 from canon.interfaces.cli.terminal import plain, say, warn
+from canon.reason.verification import VerificationReport
 
 if TYPE_CHECKING:
-    from canon.compat.reason.run import ReasonRun
+    from canon.app.reason import ReasonRun
     from canon.evaluation.run import Evaluation
     from canon.ingest.dataset import Dataset
 

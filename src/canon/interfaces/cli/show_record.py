@@ -17,7 +17,7 @@ from canon.interfaces.cli.terminal import plain, say
 from canon.record.claims import Finding, Outcome
 from canon.record.header import ReplayKind, RunMode
 from canon.record.history import StepVerdict
-from canon.record.v1.claims import Claim, wording
+from canon.record.reasoning.claims import Claim, wording
 from canon.store.results import Result
 from canon.store.run import RunSummary, StoredRun
 

@@ -16,8 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from canon.core.errors import CanonError
 from canon.core.settings import settings
-from canon.interfaces.http import ask, review, runs
-from canon.interfaces.http.compat import agent, flows, reason
+from canon.interfaces.http import agent, ask, flows, reason, review, runs
 from canon.interfaces.http.errors import as_json, refuse
 from canon.interfaces.http.server import Server, named_store
 from canon.interfaces.http.workspace import documents, page, questions, run_actions, run_list, run_page, sources, starts

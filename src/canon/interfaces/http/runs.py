@@ -12,10 +12,10 @@ from starlette.concurrency import run_in_threadpool
 from canon.app import bundles, resume
 from canon.app.options import Options
 from canon.audit.diff.comparison import Comparison, compare
-from canon.compat.runtime.views import trace_json
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
+from canon.export.flow.views import trace_json
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling

@@ -13,7 +13,7 @@ from canon.record.review import Review, ReviewState
 from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun
-from canon.text.quantities import value_of
+from canon.text.typed_values import value_of
 
 Cell = str | int | float | None
 

@@ -24,7 +24,7 @@ from canon.record.documents import Excerpt
 from canon.record.doubt import Doubt, Gap
 from canon.record.output import Output
 from canon.record.plan import AnswerType, Subject
-from canon.text.quantities import value_of
+from canon.text.typed_values import value_of
 
 __all__ = ["Doubt", "Gap", "Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
 

@@ -1,1 +1,0 @@
-"""The shapes of bijux-canon, made from the record when someone asks for one. Nothing below imports this."""

@@ -1,1 +1,0 @@
-"""Pipeline traces and run directories, as bijux-canon-agent had them."""

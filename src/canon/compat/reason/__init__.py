@@ -1,1 +1,0 @@
-"""Reasoning traces and run directories, as bijux-canon-reason had them."""

@@ -1,0 +1,1 @@
+"""What is made from the record for others to read. Nothing here is stored."""

@@ -1,0 +1,1 @@
+"""The directory that `agent run` leaves."""

@@ -1,0 +1,1 @@
+"""A flow's plan and run in the shapes of bijux-canon-runtime."""

@@ -1,1 +1,0 @@
-"""The routes of bijux-canon's three services."""
