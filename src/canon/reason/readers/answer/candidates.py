@@ -9,6 +9,7 @@ from canon.index.contract import Hit
 from canon.reason.readers.answer.overlap import Keywords, subject
 from canon.reason.readers.answer.question import Question, Wanted
 from canon.reason.readers.interface import Proposal, ReaderContext
+from canon.reason.readers.pipeline import Answer, Sentences, proposal
 from canon.reason.readers.weights import Features
 from canon.record.documents import BlockKind, Excerpt, Passage
 from canon.text.markup import unmarked_span
@@ -40,13 +41,13 @@ class Candidate:
             return replace(self, mark=None)
         return self
 
+    def cited(self, shown: Sentences) -> Answer:
+        earlier = (Answer(shown.add(self.via), self.confidence),) if self.via else ()
+        return Answer(shown.add(self.passage), self.confidence, self.mark, builds_on=earlier)
+
     def proposal(self) -> Proposal:
-        """The claim is the passage's own words, so it says nothing that the document does not."""
-        passage = self.passage
-        earlier = (Candidate(self.via, confidence=self.confidence).proposal(),) if self.via else ()
-        return Proposal(
-            flat(passage.text), (passage, *passage.lead_ins), self.confidence, mark=self.mark, builds_on=earlier
-        )
+        shown = Sentences()
+        return proposal(self.cited(shown), shown)
 
 
 def flat(text: str) -> str:

@@ -7,23 +7,23 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from canon.index.windows import Window
+from canon.index.windows import Window, window_of
 from canon.models.local.catalog import INSTRUCT_SMALL, Model
-from canon.reason.readers.answer.candidates import Candidate, flat, marked
+from canon.reason.readers.answer.candidates import Candidate, marked
 from canon.reason.readers.answer.conflicts import answers_differ, capitalised, may_conflict, values_differ, with_answer
 from canon.reason.readers.answer.extractive import ExtractiveReader
 from canon.reason.readers.answer.lists import item_mark, items_around, rows_of
 from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question, Wanted, restated
 from canon.reason.readers.evidence import Evidence, WindowReader, filled
-from canon.reason.readers.interface import ReaderContext, Reading
+from canon.reason.readers.interface import ReaderContext, Reading, ReadingKind
 from canon.reason.readers.model_calls import Scores, choice, relevance
+from canon.reason.readers.pipeline import Answer, Reply, Sentences, Verdict, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS, YES_OR_NO
 from canon.reason.readers.weights import LogisticModel, fitted, log_odds
-from canon.record.claims import Status
 from canon.record.documents import Excerpt, Passage
 from canon.record.plan import AnswerType
-from canon.text.markup import plain, unmarked, unmarked_span
+from canon.text.markup import plain, unmarked
 from canon.text.negation import NEGATORS
 from canon.text.quantities import NUMERAL, values
 from canon.text.words import words
@@ -70,28 +70,34 @@ class LocalReader(WindowReader, ExtractiveReader):
     """
 
     def read(self, question: str, context: ReaderContext) -> Reading:
+        calculated = self.calculated(Question(restated(question), context.answer_type), context)
+        return calculated or read_with(self, ReadingKind.ANSWER, question, context)
+
+    def to_show(self, question: str, context: ReaderContext) -> Iterator[Passage]:
+        for hit in context.search(restated(question)):
+            yield from window_of(hit.passage, self.retrieval.window_bytes).passages
+
+    def reply(self, question: str, shown: Sentences, context: ReaderContext) -> Reply:
         asked = Question(restated(question), context.answer_type)
-        if calculated := self.calculated(asked, context):
-            return calculated
         found = self.gather(asked.text, context)
-        if not found:
-            return Reading(Status.INSUFFICIENT)
         if asked.text != question:  # The parties are named first.
             document = found[0].window.document
             found = [min((e for e in found if e.window.document is document), key=lambda e: e.window.span)]
         best = max(self.examine_in_turn(asked, found, context), key=lambda evidence: evidence.confidence)
         passes = best.confidence >= self.floor(self.scale(asked, best).threshold)
         single = self._candidate(asked, best, context)
-        if passes and (conflict := self._conflict(asked, best, single, found, context)):
-            return conflict
+        if passes and (rival := self._rival(asked, best, single, found, context)):
+            return Reply((single.cited(shown), rival.cited(shown)), single.confidence, conflict=True)
         singles = [single if other.window is best.window else Candidate(other.passage) for other in found]
         pair = self.best_pair(asked, singles, best.confidence * passes, context)
         if pair and (joint := self._in_two_steps(asked, pair, best, context)):
-            return joint
+            return Reply((joint.cited(shown),), joint.confidence)
         if not passes:
             nearest = dict.fromkeys(candidate.passage for candidate in (single, *singles))
-            return Reading(Status.INSUFFICIENT, nearest=tuple(nearest)[:3])
-        return self._as_list(asked, best, single, context) or self._as_one(asked, best, single, context)
+            return Reply(nearest=shown.add(*nearest)[:3])
+        if items := self._items(asked, best, single, context):
+            return Reply(tuple(item.cited(shown) for item in items), single.confidence)
+        return Reply((self._as_one(asked, best, single, shown, context),), single.confidence)
 
     def scale(self, question: Question, evidence: Evidence) -> LogisticModel:
         return self.multilingual if evidence.language != "en" else self.closed if question.is_yes_no else self.open
@@ -151,31 +157,31 @@ class LocalReader(WindowReader, ExtractiveReader):
             return marked(question, candidate).reviewed(context)
         return replace(candidate, mark=_with_unit(passage, marks[0])).reviewed(context)
 
-    def _as_one(self, question: Question, best: Evidence, single: Candidate, context: ReaderContext) -> Reading:
-        quote: Excerpt = single.passage
-        for other, confidence in self.best_sentences(question.text, best, context)[1:2]:
-            span = min(quote.span[0], other.span[0]), max(quote.span[1], other.span[1])
-            is_next = other.block is single.passage.block and abs(other.number - single.passage.number) == 1
-            if is_next and confidence >= self.sentence.threshold and span[1] - span[0] <= _LONGEST_QUOTE:
-                quote = Excerpt(quote.document, span)
-        if question.asks_for_several and single.mark and not _is_whole_series(single.passage, single.mark):
+    def _as_one(
+        self, question: Question, best: Evidence, single: Candidate, shown: Sentences, context: ReaderContext
+    ) -> Answer:
+        passage = single.passage
+        if question.asks_for_several and single.mark and not _is_whole_series(passage, single.mark):
             single = replace(single, mark=None)
-        answer, confidence = unmarked_span(quote.document.text, (single.mark or quote).span), single.confidence
+        answer = single.cited(shown)
+        for other, confidence in self.best_sentences(question.text, best, context)[1:2]:
+            length = max(passage.span[1], other.span[1]) - min(passage.span[0], other.span[0])
+            is_next = other.block is passage.block and abs(other.number - passage.number) == 1
+            if is_next and confidence >= self.sentence.threshold and length <= _LONGEST_QUOTE:
+                answer = replace(answer, sentences=shown.add(passage, other))
         if question.is_yes_no and best.reply:
             verdict, sureness = _verdict(best)
-            if sureness >= self.verdict_threshold:
-                answer = _with_condition(verdict, question, single.passage) or answer
-        claim = single.proposal()
-        claim = replace(claim, statement=flat(quote.text), quotes=(quote, *claim.quotes[1:]), confidence=confidence)
-        return Reading(Status.ANSWERED, answer, confidence, (claim,))
+            if sureness >= self.verdict_threshold and (condition := _condition(verdict, question, passage)) is not None:
+                return replace(answer, verdict=verdict, condition=condition)
+        return answer
 
-    def _as_list(self, question: Question, best: Evidence, single: Candidate, context: ReaderContext) -> Reading | None:
-        """None unless the question is more about what introduces a list than about one of its items."""
+    def _items(self, question: Question, best: Evidence, single: Candidate, context: ReaderContext) -> list[Candidate]:
+        """There are none unless the question is more about what introduces a list than about one of its items."""
         items = items_around(single.passage) if question.admits_list else []
         if not items and question.listed and not (single.mark and "," in single.mark.text):
             items = rows_of(single.passage.document, question.listed)
         if not items or (single.mark and not question.asks_for_several):
-            return None
+            return []
         opening = plain(f"{items[0].heading}: {items[0].lead_in}")
         whole, one = relevance(
             self.reranker(best.language), question.text, [opening, plain(single.passage.text)], context
@@ -183,14 +189,12 @@ class LocalReader(WindowReader, ExtractiveReader):
         is_item = items[0].span[0] <= single.passage.span[0] <= items[-1].span[1]
         margin = _LIST_MARGIN if question.asks_for_several else -_LIST_MARGIN
         if question.answer_type is not AnswerType.LIST and is_item and whole + margin < one:
-            return None
-        parts = [Candidate(item, mark=item_mark(item), confidence=single.confidence) for item in items]
-        answer = "; ".join(dict.fromkeys(part.answer for part in parts))
-        return Reading(Status.ANSWERED, answer, single.confidence, tuple(part.proposal() for part in parts))
+            return []
+        return [Candidate(item, mark=item_mark(item), confidence=single.confidence) for item in items]
 
     def _in_two_steps(
         self, question: Question, pair: Candidate, best: Evidence, context: ReaderContext
-    ) -> Reading | None:
+    ) -> Candidate | None:
         """The model reads the two passages as one text. The one that holds the answer is cited first."""
         sides = (pair.via or pair.passage, pair.passage)
         opening = "; ".join(Window((side,)).subject for side in sides)
@@ -200,12 +204,12 @@ class LocalReader(WindowReader, ExtractiveReader):
         if is_doubtful and joint.features.get("answers", 0) < 0:
             return None
         found = self._candidate(question, joint, context)
-        found = replace(found, via=sides[found.passage == sides[0]], confidence=pair.confidence)
-        return Reading(Status.ANSWERED, found.answer, found.confidence, (found.proposal(),))
+        return replace(found, via=sides[found.passage == sides[0]], confidence=pair.confidence)
 
-    def _conflict(
+    def _rival(
         self, question: Question, best: Evidence, ours: Candidate, found: Sequence[Evidence], context: ReaderContext
-    ) -> Reading | None:
+    ) -> Candidate | None:
+        """A passage that disagrees with ours, if one does."""
         least = best.features["relevance"] - self.rival_gap
         near = (e for e in found if e.features["relevance"] >= least or e.features["covered"] == 1)
         others = (self._other_side(best, ours, evidence) for evidence in near)
@@ -215,7 +219,7 @@ class LocalReader(WindowReader, ExtractiveReader):
                 continue
             theirs = self._candidate(question, rival, context)
             if may_conflict(ours, theirs) and self._disagree(question, (best, rival), ours, theirs, context):
-                return Reading(Status.CONFLICTING, None, ours.confidence, (ours.proposal(), theirs.proposal()))
+                return theirs
         return None
 
     def _other_side(self, best: Evidence, ours: Candidate, evidence: Evidence) -> Evidence | None:
@@ -275,13 +279,13 @@ class SmallReader(LocalReader):
     closed: LogisticModel = fitted("closed:small")
 
 
-def _verdict(evidence: Evidence) -> tuple[str, float]:
+def _verdict(evidence: Evidence) -> tuple[Verdict, float]:
     yes, _, no = evidence.reply.shares if evidence.reply else (0, 0, 0)
-    return "Yes" if yes >= no else "No", (max(yes, no) + 1e-5) / (yes + no + 2e-5)
+    return Verdict.YES if yes >= no else Verdict.NO, (max(yes, no) + 1e-5) / (yes + no + 2e-5)
 
 
-def _with_condition(verdict: str, question: Question, passage: Passage) -> str | None:
-    """A condition that the question itself states goes without saying.
+def _condition(verdict: Verdict, question: Question, passage: Passage) -> str | None:
+    """Empty if there is none. A condition that the question itself states goes without saying.
 
     None for a yes to a ban with an exception, since "Yes, without consent" would turn the rule around.
     """
@@ -292,10 +296,10 @@ def _with_condition(verdict: str, question: Question, passage: Passage) -> str |
         )
         if len(found[0].split()) > 2 and not is_aside and _share_of(found[0], question.text) < 0.5:
             is_ban = not NEGATORS.isdisjoint(words(f"{passage.lead_in} {text[: found.start()]}"))
-            if verdict == "Yes" and is_ban and found[0].lower().startswith(("without", "unless", "except")):
+            if verdict is Verdict.YES and is_ban and found[0].lower().startswith(("without", "unless", "except")):
                 return None
-            return f"{verdict}, {found[0][0].lower()}{found[0][1:].rstrip(' :')}"
-    return verdict
+            return found[0][0].lower() + found[0][1:].rstrip(" :")
+    return ""
 
 
 def _share_of(text: str, other: str) -> float:
