@@ -87,14 +87,16 @@ def services_for(
     services = Services(performer.perform, updates=updates, observers=options.observers, progress=options.progress)
     if dataset is None:
         yield services
-    elif options.cluster or options.workers > 1:
+        return
+    services = replace(services, retain=performer.retain, batch_size=performer.batch_size)
+    if options.cluster or options.workers > 1:
         from canon.app.workers.pool import dispatching
 
         with dispatching(dataset, options.workers, options.cluster) as dispatch:
-            yield replace(services, retain=performer.retain, dispatch=dispatch)
+            yield replace(services, dispatch=dispatch)
     else:
         cores = min(settings().model_threads or os.cpu_count() or 1, _MOST_CORES)
-        yield replace(services, retain=performer.retain, cores=cores)
+        yield replace(services, cores=cores)
 
 
 def _no_documents() -> Dataset:

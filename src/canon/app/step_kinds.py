@@ -218,6 +218,10 @@ class Performer:
             return KINDS[uses].perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
         return NO_OUTPUT if uses == APPROVAL else run_user_step(self._library.functions[uses], job, gate)
 
+    def batch_size(self, job: StepJob) -> int:
+        loaded = _loaded(job.step.uses, encode(job.task.settings)) if job.step.uses in KINDS else None
+        return loaded.batch_size(job.step.subject.scope, self._library) if isinstance(loaded, Reader) else 1
+
     def retain(self, output: Output, blobs: Blobs) -> None:
         """The original of each cited document, hashed again as it is read."""
         for place in output.conclusion.cited:

@@ -25,7 +25,7 @@ from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
 from canon.runtime.gate import Authority, Gate, Meter, Receipts
 from canon.runtime.replay_source import ReplaySource
 from canon.runtime.step_review import Arbiter, Pause
-from canon.runtime.step_runner import Attempt, Dispatch, Perform, Scheduler, StepJob
+from canon.runtime.step_runner import Attempt, BatchSize, Dispatch, Perform, Scheduler, StepJob
 
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
@@ -45,6 +45,7 @@ class Services:
     perform: Perform = _no_work
     retain: Callable[[Output, Blobs], None] = lambda output, blobs: None
     """Keeps whatever else the record needs of an output, such as the originals that it cites."""
+    batch_size: BatchSize = lambda job: 1
     dispatch: Dispatch | None = None
     cores: int = 1
     """How many steps may run local models at once."""
@@ -73,7 +74,7 @@ class _Execution:
         self.header, self.journal, self.services = header, journal, services
         self.log = EventBuffer(journal, services.observers)
         self.scheduler = Scheduler(
-            services.perform, services.dispatch, services.cores, journal, self.log, header.budget
+            services.perform, services.batch_size, services.dispatch, services.cores, journal, self.log, header.budget
         )
         self.tally = Tally(header)
         self.inputs: dict[str, list[StepRecord]] = {

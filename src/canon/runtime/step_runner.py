@@ -3,10 +3,14 @@
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, groupby, islice
 from threading import Event as Flag
 from typing import TypeVar
 
+from canon.core.batching import as_batch
 from canon.core.blobs import Blobs, MemoryBlobs
 from canon.core.errors import AuthorityError, UnavailableError
 from canon.core.settings import settings
@@ -75,7 +79,7 @@ def attempt_elsewhere(jobs: Iterable[StepJob], perform: Perform) -> list[Attempt
     return attempts
 
 
-def in_order(submit: Callable[[Item], Future[Made]], items: Iterable[Item], ahead: int) -> Iterator[Made]:
+def in_order(submit: Callable[[Item], Future[Made]], items: Iterable[Item], ahead: int) -> Generator[Made]:
     """The results in the items' order, with no more than `ahead` under way or waiting to be taken."""
     futures: deque[Future[Made]] = deque()
     try:
@@ -109,10 +113,15 @@ Dispatch = Callable[[Iterable[StepJob]], Generator[Attempt]]
 """Makes attempts somewhere else, and gives them back in order."""
 
 
+BatchSize = Callable[[StepJob], int]
+"""How many steps of this one's scope may share their calls."""
+
+
 class Scheduler:
     def __init__(
         self,
         perform: Perform,
+        batch_size: BatchSize,
         dispatch: Dispatch | None,
         cores: int,
         blobs: Blobs,
@@ -120,32 +129,50 @@ class Scheduler:
         budget: ExecutionBudget,
     ) -> None:
         self._perform, self._dispatch, self._blobs, self._log = perform, dispatch, blobs, log
-        self._cores, self._is_limited = cores, budget != ExecutionBudget()
+        self._batch_size, self._cores, self._budget = batch_size, cores, budget
 
     def attempts(self, task: Task, jobs: Iterable[StepJob], meter: Meter) -> Generator[Attempt]:
-        """Under a budget, external calls go one at a time, so that none is under way when the budget runs out."""
+        """Under a budget, requests go one at a time, so that none is under way when the budget runs out.
+
+        Only a budget of tokens or time lets steps share a request. The other limits count what each step does.
+        """
         if self._dispatch and not task.reaches_outside:
             return self._dispatch(jobs)
-        may_overlap = not self._is_limited and not task.functions  # A user's code need not be safe in threads.
-        if may_overlap and task.reaches_outside:
-            return self._in_threads(jobs, meter, settings().concurrent_calls)
-        if may_overlap and self._cores > 1 and task.runs_local_models:
-            return self._in_threads(jobs, meter, self._cores)  # One small input cannot keep all cores busy.
+        is_limited = self._budget != ExecutionBudget()
+        counts_steps = self._budget.but(token_limit=None, time_limit=None) != ExecutionBudget()
+        if not task.functions:  # A user's code need not be safe in threads.
+            if task.reaches_outside and not counts_steps:
+                width = 1 if is_limited else settings().concurrent_calls
+                return self._in_threads(jobs, meter, width, ahead=1 if is_limited else 2 * width)
+            if not is_limited and self._cores > 1 and task.runs_local_models:  # One input cannot keep all cores busy.
+                return self._in_threads(jobs, meter, self._cores, ahead=2 * self._cores)
         return (attempt(job, self._perform, self._blobs, meter, self._log.commit) for job in jobs)
 
-    def _in_threads(self, jobs: Iterable[StepJob], meter: Meter, width: int) -> Generator[Attempt]:
+    def _in_threads(self, jobs: Iterable[StepJob], meter: Meter, width: int, ahead: int) -> Generator[Attempt]:
         """When the run stops, calls under way still get their receipts, and no new one begins."""
         stopped = Flag()
 
-        def commit(drafts: list[PendingEvent]) -> None:
-            if stopped.is_set() and drafts[-1].event_type is EventType.TOOL_CALL_START:
+        def refuse_if_stopped() -> None:
+            if stopped.is_set():
                 raise UnavailableError("interrupted", "The run has stopped.")
+
+        def commit(drafts: list[PendingEvent]) -> None:
+            if drafts[-1].event_type is EventType.TOOL_CALL_START:
+                refuse_if_stopped()
             self._log.commit(drafts)
+
+        def submit(batch: list[StepJob]) -> Future[list[Attempt]]:
+            works = [partial(attempt, job, self._perform, self._blobs, meter, commit) for job in batch]
+            return pool.submit(as_batch, works, refuse_if_stopped)
 
         with ThreadPoolExecutor(width) as pool:
             try:
-                yield from in_order(
-                    lambda job: pool.submit(attempt, job, self._perform, self._blobs, meter, commit), jobs, 2 * width
-                )
+                with closing(in_order(submit, self._batches(jobs), ahead)) as batches:
+                    yield from chain.from_iterable(batches)
             finally:
                 stopped.set()
+
+    def _batches(self, jobs: Iterable[StepJob]) -> Iterator[list[StepJob]]:
+        for _, alike in groupby(jobs, key=lambda job: job.step.subject.scope):
+            for first in alike:
+                yield [first, *islice(alike, 0 if first.stored else self._batch_size(first) - 1)]  # noqa: B031

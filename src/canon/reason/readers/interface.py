@@ -232,6 +232,10 @@ class Reader(Record):
     def prepare(self, progress: Progress, language: str = "en") -> None:
         """Fetch what `read` needs for documents in that language, or raise an error that names the alternatives."""
 
+    def batch_size(self, scope: str | None, library: Library) -> int:
+        """How many questions on this scope may be read side by side, so that their calls can go `together`."""
+        return 1
+
     def floor(self, own: float) -> float:
         return own if self.min_confidence is None else self.min_confidence
 
