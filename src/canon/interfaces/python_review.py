@@ -76,11 +76,17 @@ def write_sheet(run: Run | str, path: str | os.PathLike[str], **where: Unpack[Wh
 
 
 def import_sheet(
-    run: Run | str, path: str | os.PathLike[str], *, by: str, **where: Unpack[Where]
+    run: Run | str,
+    path: str | os.PathLike[str],
+    *,
+    by: str,
+    edits_by: str | None = None,
+    as_named: bool = False,
+    **where: Unpack[Where],
 ) -> "spreadsheet.Imported":
     """`canon review import`: record what was accepted and corrected in such a file, or nothing."""
     stored, options = _open(run, **where)
-    return spreadsheet.import_sheet(stored, read_config(Path(path), "sheet"), by, options)
+    return spreadsheet.import_sheet(stored, read_config(Path(path), "sheet"), by, options, edits_by, as_named)
 
 
 def sign(

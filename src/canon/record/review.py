@@ -31,6 +31,15 @@ NO_REMARKS = Remarks(salt="")
 """Stands in for remarks that were erased, or that a bundle withholds."""
 
 
+class SheetOrigin(Record):
+    """The returned sheet that a decision was read from."""
+
+    sha256: str
+    entries: int
+    """How many entries the ledger had on the dataset when Canon wrote the sheet."""
+    imported_by: str
+
+
 class Decision(Record):
     """A ledger entry. It belongs to a dataset, a question and its scope, and so carries to other runs."""
 
@@ -57,6 +66,7 @@ class Decision(Record):
     """The fingerprint of the part of that list which is in scope."""
     seen: dict[str, str] = {}
     """By source, the kept documents that the step retrieved or the person quoted."""
+    sheet: SheetOrigin | None = None
 
 
 class RunSignature(Record):
@@ -100,6 +110,8 @@ class Review(Record):
     citations: tuple[Citation, ...] = ()
     """A correction without any is that person's own word."""
     by: str | None = None
+    imported_by: str | None = None
+    """Who imported the sheet that it was made in, if that was someone else."""
     at: str | None = None
     note: str = ""
     decision: str | None = None

@@ -18,6 +18,7 @@ _UNDECIDED = Review()
 
 def as_made(found: Decided, remarks: Remarks) -> Review:
     decision = found.decision
+    importer = decision.sheet.imported_by if decision.sheet else None
     return Review(
         state=decision.state,
         status=decision.status,
@@ -25,6 +26,7 @@ def as_made(found: Decided, remarks: Remarks) -> Review:
         value=remarks.value,
         citations=remarks.citations,
         by=decision.by,
+        imported_by=importer if importer != decision.by else None,
         at=found.entry.recorded_at,
         note=remarks.note,
         decision=found.id,

@@ -14,7 +14,7 @@ from canon.core.records import Record
 from canon.record.claims import Status
 from canon.record.history import StepRecord
 from canon.record.plan import ExecutionPlan, Step
-from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewState
+from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewState, SheetOrigin
 from canon.record.scopes import as_path
 from canon.review.quotes import GivenQuote, QuoteFinder
 from canon.store.results import Result
@@ -47,6 +47,13 @@ class Choice(Record):
     """The `review.decision` that the person saw, or empty for none. Without it, another's decision is not replaced."""
     label: str = ""
     """What a message calls it, such as `Row 7`."""
+
+
+class SheetChoice(Choice):
+    """One that was read from a returned sheet. Its author may not be the person who imports that."""
+
+    author: str
+    sheet: SheetOrigin
 
 
 class StepFinder:
@@ -115,7 +122,7 @@ def decision_for(
         case Verb.CORRECT:
             new = _corrected(choice, result, finder)
         case Verb.REOPEN:
-            new = _reopened(review)
+            new = _reopened(review, choice.note)
         case Verb.CONFIRM:
             new = _confirmed(result, review, finder)
     remarks = remarks_of(choice.note or new.note).but(answer=new.answer, value=new.value, citations=new.citations)
@@ -142,6 +149,8 @@ def decision_for(
         basis=decisions.now.basis(scope),
         seen=record.seen | {citation.source: citation.document for citation in new.citations},
     )
+    if isinstance(choice, SheetChoice):
+        decision = decision.but(by=choice.author, sheet=choice.sheet)
     return decision, remarks
 
 
@@ -195,8 +204,9 @@ def _corrected(choice: Choice, result: Result, finder: QuoteFinder) -> Review:
     return Review(state=ReviewState.CORRECTED, status=status, answer=answer, citations=tuple(citations))
 
 
-def _reopened(review: Review) -> Review:
-    if review.state is ReviewState.OPEN:
+def _reopened(review: Review, note: str) -> Review:
+    """With a note, an open result stays open and gains the note."""
+    if review.state is ReviewState.OPEN and not note:
         raise _bad("It is open already.")
     return Review()
 

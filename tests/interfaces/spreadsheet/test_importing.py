@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from openpyxl.comments import Comment
 
 import canon as api
 from tests.ingest.files import xlsx
@@ -115,15 +116,16 @@ def test_a_sheet_with_any_fault_is_refused_whole(ask, take):
         assert take("r.xlsx", exits=2).error_code == "bad_sheet"
     assert decided() == {}
     ask()
-    assert "is of run" in take("clean.xlsx", exits=2).err
+    assert "another review" in take("clean.xlsx", exits=2).err
 
 
 def test_what_is_typed_and_not_recorded_is_reported(ask, take):
     ask()
-    book = Book().edit("lease-1.txt", FEE, note="Ask Bo", value="5 EUR")
+    book = Book().edit("lease-1.txt", FEE, reviewed_by="Bo", value="5 EUR")
     book.sheets["Grid"]["H4"], book.sheets["Grid"]["H5"] = "Owner", "Bo"
+    book.sheets["Summary"]["A4"].comment = Comment("Is this the right run?", "Bo")
     warnings = " ".join(take(book.save()).json["warnings"])
-    assert all(words in warnings for words in ("note was not recorded", "value follows", "'Owner'"))
+    assert all(words in warnings for words in ("decides nothing", "A4 of Summary", "value follows", "'Owner'"))
 
 
 def test_what_excel_does_to_a_csv_file_is_no_correction(ask, take):
@@ -153,3 +155,91 @@ def test_a_statement_is_corrected_by_its_verdict(canon, folder, take):
     cell.value = "contradicted"
     take(book.save())
     assert decided() == {("lease-1.txt", "q1"): ("corrected", "contradicted", [])}
+
+
+def test_an_older_file_never_undoes_a_newer_decision_of_the_same_person(ask, take):
+    ask()
+    take(Book().edit("lease-1.txt", FEE, answer="5 EUR").save())
+    api.review.correct("latest", "q2", scope="lease-1.txt", answer="6 EUR", by="Ann")
+    assert take("r.xlsx").json["results"] == []
+    assert take(Book().edit("lease-2.txt", FEE, answer="7 EUR").save()).json["corrected"] == 1
+    assert take(Book().edit("lease-1.txt", FEE, answer="8 EUR").save(), exits=2).error_code == "decision_conflict"
+    assert [word[1] for word in decided().values()] == ["6 EUR", "7 EUR"]
+
+
+def test_an_earlier_save_of_the_file_never_undoes_a_later_one(ask, take):
+    ask()
+    take(Book().edit("lease-1.txt", FEE, answer="5 EUR").save())
+    Path("first.xlsx").write_bytes(Path("r.xlsx").read_bytes())
+    take(Book().edit("lease-1.txt", FEE, answer="6 EUR").save())
+    assert take("first.xlsx").json["results"] == []
+    assert decided()["lease-1.txt", "q2"][1] == "6 EUR"
+
+
+def sort_cells(cells, **how):
+    for cell, value in zip(cells, sorted((cell.value for cell in cells), key=str, **how), strict=True):
+        cell.value = value
+
+
+@pytest.mark.parametrize(("sheet", "cells"), [("Grid", "A5:A7"), ("Grid", "B5:B7"), ("Results", "E2:E8")])
+@pytest.mark.parametrize("is_edited_too", [False, True])
+def test_a_column_that_was_sorted_on_its_own_is_refused(ask, take, sheet, cells, is_edited_too):
+    ask()
+    book = Book()
+    if is_edited_too:
+        book.grid("lease-10.txt", START).value = "1 May 2025"
+    sort_cells([cell for [cell] in book.sheets[sheet][cells]])
+    assert "a sort of only some columns" in take(book.save(), exits=2).json["error"]["message"]
+    assert decided() == {}
+
+
+def test_whole_rows_may_be_sorted_and_a_swap_may_be_meant(ask, take):
+    ask()
+    book = Book().edit("lease-1.txt", FEE, answer="1,250.50 EUR").edit("lease-2.txt", FEE, answer="900 EUR")
+    for column in book.sheets["Results"].iter_cols(min_row=2):
+        for cell, value in zip(column, [cell.value for cell in reversed(column)], strict=True):
+            cell.value = value
+    take(book.save(), exits=2)
+    book.edit("lease-1.txt", FEE, review="corrected").edit("lease-2.txt", FEE, review="corrected")
+    assert take(book.save()).json["corrected"] == 2
+
+
+def test_a_colleagues_edits_are_recorded_under_both_names(ask, take, canon):
+    ask()
+    book = Book().edit("lease-1.txt", FEE, answer="5 EUR", reviewed_by="Bo").edit("lease-1.txt", START, review="accept")
+    book.grid("lease-2.txt", NOTICE).value, book.grid("lease-2.txt", "Reviewed by").value = "1 day", "Cy"
+    asked = take(book.save(), exits=2)
+    assert (asked.error_code, "Bo, Cy" in asked.err, decided()) == ("whose_edits", True, {})
+    imported = canon("review", "import", "latest", "r.xlsx", "--by", "Ann", "--as-named", "--json", exits=0).json
+    people = [(result["review"]["by"], result["review"]["imported_by"]) for result in imported["results"]]
+    assert people == [("Cy", "Ann"), ("Bo", "Ann"), ("Ann", None)]
+    assert take("r.xlsx").json["unchanged"] == 3
+    book.edit("lease-10.txt", FEE, answer="4 EUR", reviewed_by="BB").save()
+    [result] = api.review.import_sheet("latest", "r.xlsx", by="Ann", edits_by="Bo").results
+    assert (result.review.by, result.review.imported_by) == ("Bo", "Ann")
+    canon("export", "latest", "--out", "b.zip", exits=0)
+
+
+def test_a_comment_is_a_note(ask, take):
+    ask()
+    book = Book().edit("lease-1.txt", FEE, review="accepted")
+    book.row("lease-1.txt", FEE)["answer"].comment = Comment("Bo:\nNet of VAT", "Bo")
+    book.row("lease-2.txt", FEE)["question"].comment = Comment("Ask the landlord", "Bo")
+    book.grid("lease-10.txt", NOTICE).comment.text += "See the annex"
+    imported = take(book.save()).json
+    notes = [(result["review"]["state"], result["review"]["note"]) for result in imported["results"]]
+    assert notes == [("open", "See the annex"), ("accepted", "Net of VAT"), ("open", "Ask the landlord")]
+    assert (imported["noted"], imported["warnings"], take("r.xlsx").json["unchanged"]) == (2, [], 3)
+    api.review.write_sheet("latest", "again.xlsx")
+    assert Book("again.xlsx").row("lease-2.txt", FEE)["note"].value == "Ask the landlord"
+    assert take("again.xlsx").json["results"] == []
+
+
+def test_the_ways_of_typing_that_the_documents_do_not_say(ask, take):
+    ask()
+    typed = ["N/A", "n.a.", "Not in the document", "not specified.", "The contract is silent", "None"]
+    book = Book()
+    for [cell], text in zip(book.sheets["Results"]["E2:E7"], typed, strict=True):
+        cell.value = text
+    statuses = [result["review"]["status"] for result in take(book.save()).json["results"]]
+    assert statuses == ["insufficient"] * 5 + ["answered"]

@@ -126,7 +126,11 @@ _verb("reopen", "Withdraw a decision. It stays in the record.")
 def import_file(
     run_id: RunId,
     file: Annotated[Path, typer.Argument(help="An XLSX or CSV file of this run that a person has worked in.")],
-    by: By,
+    by: Annotated[str, typer.Option("--by", help="Who imports it. The edits are theirs, unless you say otherwise.")],
+    edits_by: Annotated[str | None, typer.Option(metavar="NAME", help="Who made the edits.")] = None,
+    as_named: Annotated[
+        bool, typer.Option("--as-named", help="Record each edit under the name beside it, in “Reviewed by”.")
+    ] = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -138,7 +142,7 @@ def import_file(
 
     with working(db_path, tenant_id) as options:
         run = options.store().open(run_id)
-        imported = import_sheet(run, read_config(file, "sheet"), by, options)
+        imported = import_sheet(run, read_config(file, "sheet"), by, options, edits_by, as_named)
     if as_json:
         terminal.print_json({"run_id": run.run_id, **imported.to_json()})
     else:

@@ -70,7 +70,8 @@ def result_view(result: Result) -> RenderableType:
 
 def by_whom(review: Review) -> str:
     verb = "reopened" if review.state is ReviewState.OPEN else review.was or review.state
-    return f"{verb.capitalize()} by {review.by} on {(review.at or '')[:10]}"
+    importer = f", imported by {review.imported_by}" if review.imported_by else ""
+    return f"{verb.capitalize()} by {review.by} on {(review.at or '')[:10]}{importer}"
 
 
 def in_brief(status: Status | None, answer: str | None) -> str:

@@ -62,7 +62,7 @@ def show_one(results: list[Result], decisions: list[Review]) -> None:
 def show_imported(imported: "Imported") -> None:
     """Each correction is listed, so that a slip of the hand in a sheet is seen."""
     show_results(found for found in imported.results if found.review and found.review.state is ReviewState.CORRECTED)
-    kinds = ("accepted", "corrected", "confirmed", "reopened")
+    kinds = ("accepted", "corrected", "confirmed", "reopened", "noted")
     counts = [f"{count:,} {kind}" for kind in kinds if (count := getattr(imported, kind))]
     said = f"Recorded: {', '.join(counts)}." if counts else "The file holds no new decision."
     say(f"{said} {imported.unchanged:,} had been recorded before." if imported.unchanged else said)

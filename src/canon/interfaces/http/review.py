@@ -104,10 +104,14 @@ _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"
 
 
 @router.post("/import", openapi_extra={"requestBody": _FILE})
-async def import_file(run_id: str, request: Request, caller: Calling, by: str = "") -> Imported:
+async def import_file(
+    run_id: str, request: Request, caller: Calling, by: str = "", edits_by: str | None = None, as_named: bool = False
+) -> Imported:
     """Record what was accepted and corrected in a workbook or a CSV file, which is the body: all of it, or nothing."""
     content, name = await request.body(), caller.name(by)
-    return await caller.do(lambda options: import_sheet(caller.open(run_id), content, name, options))
+    return await caller.do(
+        lambda options: import_sheet(caller.open(run_id), content, name, options, edits_by, as_named)
+    )
 
 
 @router.post("/sign")

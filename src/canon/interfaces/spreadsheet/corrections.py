@@ -2,8 +2,9 @@
 
 import re
 
-from canon.interfaces.spreadsheet.edits import RowEdit, UnmatchedError
+from canon.interfaces.spreadsheet.edits import RowEdit
 from canon.interfaces.spreadsheet.grid import LABELS
+from canon.interfaces.spreadsheet.returned_sheet import UnmatchedError
 from canon.record.claims import Citation, Status
 from canon.record.review import Review, ReviewState
 from canon.review.choices import Choice, Verb
@@ -11,7 +12,13 @@ from canon.review.quotes import GivenQuote
 from canon.store.results import Result
 
 _STATUSES = {name.casefold(): status for status, label in LABELS.items() for name in (status, label)}
-_STATUSES |= dict.fromkeys(("not found", "not stated", "the documents do not say"), Status.INSUFFICIENT)
+_SOURCE = r"(?:(?:the|this|these) )?(?:document|contract|agreement|text|file|lease|policy|policie)s?"
+_SILENCE = re.compile(
+    rf"n[/.]? ?a|[-–—]+|silent|no (?:answer|evidence|information|mention)(?: found)?|(?:none|nothing) found"
+    rf"|not (?:applicable|available|found|stated|specified|mentioned|addressed|covered|given|there)(?: in {_SOURCE})?"
+    rf"|(?:not|nothing) in {_SOURCE}|{_SOURCE} (?:(?:does|do) not say|(?:is|are) silent)"
+)
+"""The ways in which people type that the documents do not say. “None” is an answer, as in “Which cap? None”."""
 _VERBS = {
     **dict.fromkeys(("accepted", "accept"), Verb.ACCEPT),
     **dict.fromkeys(("corrected", "correct"), Verb.CORRECT),
@@ -31,7 +38,7 @@ def choice_for(edit: RowEdit, warnings: list[str]) -> Choice | None:
         verb=verb or Verb.ACCEPT,
         id=f"{result.agent}:{result.id}",
         scope=result.scope,
-        note=cells.get("note", ""),
+        note=edit.note,
         replaces=review.decision or "",
         label=edit.place,
     )
@@ -42,7 +49,7 @@ def choice_for(edit: RowEdit, warnings: list[str]) -> Choice | None:
     if review.stands and verb is not Verb.REOPEN:
         # To accept what the row shows leaves a correction as it is.
         again = choice if result.leading is result else _correction(choice, cells, result.leading)
-        return again if "note" in cells else None
+        return again if edit.note else None
     if verb is Verb.CORRECT:
         raise UnmatchedError("It is marked “corrected”, and its answer, status and quote are unchanged.")
     if verb or (edit.is_row_accepted and review.state is ReviewState.OPEN and not result.error):
@@ -50,19 +57,23 @@ def choice_for(edit: RowEdit, warnings: list[str]) -> Choice | None:
     if edit.is_row_accepted:
         state = result.status if result.error else review.state
         warnings.append(f"{edit.place} was not accepted with its row, because it is {state}.")
-    elif cells.get("note"):
-        warnings.append(f"{edit.place} has a note and no decision, so the note was not recorded.")
+    if edit.note and review.state is ReviewState.OPEN:
+        return choice.but(verb=Verb.REOPEN)
+    if edit.note:
+        warnings.append(f"{edit.place} has a note and is stale. To record the note, confirm, accept or correct it.")
     return None
 
 
 def _correction(choice: Choice, cells: dict[str, str], shown: Result) -> Choice:
     given, answer = cells.get("status", "").casefold(), cells.get("answer")
-    status = Status.ANSWERED if given == Status.ANSWERED else _STATUSES.get(given)
+    status = Status.ANSWERED if given == Status.ANSWERED else _named_status(given)
     if "status" in cells and status is None:
         raise UnmatchedError(f"“{given[:40]}” is no status. Choose one of: answered, {', '.join(LABELS)}.")
     label, _, rest = (answer or "").partition(":")
-    if (named := _STATUSES.get(label.strip(". ").casefold())) and (shown.uses == "check" or not _is_verdict(named)):
+    if (named := _named_status(label)) and (shown.uses == "check" or not _is_verdict(named)):
         status, answer = status or named, rest.strip()
+        if status is Status.INSUFFICIENT and answer:
+            choice, answer = choice.but(note=f"{choice.note} {answer}".strip()), ""
     elif answer and not status:
         if shown.uses == "check":
             raise UnmatchedError(f"“{answer[:40]}” is no verdict. Type one of: {', '.join(LABELS.values())}.")
@@ -85,6 +96,11 @@ def _correction(choice: Choice, cells: dict[str, str], shown: Result) -> Choice:
     return choice.but(verb=Verb.CORRECT, status=status, answer=answer or None, quotes=tuple(quotes))
 
 
+def _named_status(typed: str) -> Status | None:
+    words = typed.strip(". ").casefold()
+    return Status.INSUFFICIENT if _SILENCE.fullmatch(words) else _STATUSES.get(words)
+
+
 def _is_verdict(status: Status) -> bool:
     return status in (Status.SUPPORTED, Status.CONTRADICTED)
 
@@ -97,12 +113,14 @@ def _holds(cited: Citation, answer: str | None) -> bool:
 
 
 def is_recorded(choice: Choice, result: Result, review: Review) -> bool:
+    if choice.note and choice.note.split() != review.note.split():
+        return False
     if choice.verb is Verb.REOPEN:
         return review.state is ReviewState.OPEN
-    if not review.stands or (choice.note and choice.note.split() != review.note.split()):
+    if not review.stands:
         return False
     if choice.verb is not Verb.CORRECT:
-        return choice.verb is Verb.CONFIRM or result.leading is result
+        return choice.verb is Verb.CONFIRM or (review.status, review.answer) == (result.status, result.answer)
     given = [_folded(quote if isinstance(quote, str) else quote.text) for quote in choice.quotes]
     recorded = [_folded(cited.quote) for cited in review.citations]
     return (choice.status, choice.answer, given) == (review.status, review.answer, recorded)

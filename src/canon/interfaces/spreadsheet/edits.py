@@ -2,82 +2,21 @@
 
 import calendar
 import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
-from canon.ingest.delimited import delimited
-from canon.ingest.formats import xlsx
-from canon.ingest.formats.text import decoded
+from canon.core.phrases import listed
 from canon.ingest.number_formats import displayed
-from canon.ingest.sheets import column_name
-from canon.ingest.skipped import parsing
-from canon.interfaces.spreadsheet.csv_file import undefused
-from canon.interfaces.spreadsheet.grid import ACCEPT_ROW, DOCUMENT, REVIEWERS, Grid, cell_text, typed
+from canon.interfaces.spreadsheet.grid import ACCEPT_ROW, DOCUMENT, REVIEWERS, Grid, cell_text, first_step, typed
+from canon.interfaces.spreadsheet.moved_cells import ColumnCell, moved_cells
+from canon.interfaces.spreadsheet.returned_sheet import SheetLine, UnmatchedError, plain
 from canon.interfaces.spreadsheet.rows import EDITABLE, WIDTHS, Key, Row
 from canon.text.quantities import Date, values
 
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
-_HEADER_ROWS = 50
-
-
-class SheetLine(NamedTuple):
-    """A row of the returned file."""
-
-    sheet: str | None
-    number: int
-    cells: dict[str, str]
-    """By header."""
-    columns: dict[str, int]
-    is_grid: bool
-
-    def place(self, header: str | None = None) -> str:
-        where = f"Cell {column_name(self.columns[header])}{self.number}" if header else f"Row {self.number}"
-        return f"{where} of {self.sheet}" if self.sheet else where
-
-
-def lines(content: bytes) -> Iterator[SheetLine]:
-    """The rows under each header that has the column `key`. Hidden and filtered rows count."""
-    for name, table in _tables(content):
-        top = next((at for at in sorted(table)[:_HEADER_ROWS] if "key" in map(_name, table[at].values())), None)
-        if top is None:
-            if name in ("Results", "Grid"):
-                raise UnmatchedError(f"The sheet {name} is hidden, or has lost the column 'key'. Undo that.")
-            continue
-        is_grid = name is not None and DOCUMENT in table[top].values() and "scope" not in table[top].values()
-        columns = {
-            text if is_grid and _name(text) != "key" else _name(text): column
-            for column, text in table[top].items()
-            if text
-        }
-        if len(columns) < sum(map(bool, table[top].values())):
-            raise UnmatchedError(f"Two columns{f' of {name}' if name else ''} have the same header. Rename yours.")
-        for at in sorted(table):
-            cells = {header: table[at].get(column, "") for header, column in columns.items()}
-            if at > top and any(cells.values()) and _name(cells["key"]) != "key":
-                yield SheetLine(name, at + 1, cells, columns, is_grid)
-
-
-def _tables(content: bytes) -> list[tuple[str | None, dict[int, dict[int, str]]]]:
-    if not content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        table = delimited(decoded(content).text)
-        return [(None, {at: dict(enumerate(map(undefused, row))) for at, row in enumerate(table) if any(row)})]
-    with parsing("xlsx"):
-        return [
-            (sheet.name, {at: {n: cell.text for n, cell in row.items()} for at, row in sheet.cells.items()})
-            for sheet in xlsx.sheets(content)
-        ]
-
-
-def _name(header: str) -> str:
-    name = "_".join(header.lower().split())
-    return name if name in WIDTHS else " ".join(header.split())
-
-
-class UnmatchedError(Exception):
-    """Why a part of the sheet cannot be taken, and what to do."""
+_PARTLY_SORTED = "Undo the change, or a sort of only some columns."
 
 
 @dataclass
@@ -88,7 +27,14 @@ class RowEdit:
     place: str
     cells: dict[str, str] = field(default_factory=dict)
     """The new text of those editable columns that changed."""
+    comments: list[str] = field(default_factory=list)
     is_row_accepted: bool = False
+
+    @property
+    def note(self) -> str:
+        """Empty unless they wrote one. A comment adds to the note that the row has."""
+        texts = [self.cells.get("note", self.row.text("note") if self.comments else ""), *self.comments]
+        return " ".join(dict.fromkeys(filter(None, texts)))
 
 
 @dataclass
@@ -97,7 +43,13 @@ class EditFinder:
 
     written: list[Row]
     edits: dict[int, RowEdit] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)
+    """By step, the name that was typed under "Reviewed by"."""
     warnings: dict[str, None] = field(default_factory=dict)
+    _columns: defaultdict[tuple[str | None, str], list[tuple[Row, ColumnCell]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    """By sheet and header, the cells that a person may change, in the file's order."""
 
     @cached_property
     def _grid(self) -> Grid:
@@ -105,7 +57,7 @@ class EditFinder:
 
     @cached_property
     def _documents(self) -> dict[str, dict[str, Row]]:
-        return {_plain(name): cells for name, cells in self._grid.rows.items()}
+        return {plain(name): cells for name, cells in self._grid.rows.items()}
 
     def add(self, line: SheetLine, key: Key) -> None:
         known = [DOCUMENT, *self._grid.headers, ACCEPT_ROW, REVIEWERS, "key"] if line.is_grid else WIDTHS
@@ -115,66 +67,100 @@ class EditFinder:
             if line.cells[header]:
                 self.warnings[f"The column {header!r} is not Canon's, so it was not imported."] = None
         if line.is_grid:
-            self._add_grid_line(line)
+            self._add_grid_line(line, key)
         else:
             self._add_list_line(line, key)
 
+    def moved_columns(self) -> Iterator[str]:
+        """Once every line is added: a message for each column that was sorted or shifted on its own."""
+        meant = {step for step, edit in self.edits.items() if edit.cells.get("review", "").casefold() == "corrected"}
+        for (_, header), found in self._columns.items():
+            cells = [cell for row, cell in found if header == "review" or row.step not in meant]
+            if moved := moved_cells(cells):
+                yield (
+                    f"{listed([cell.place for cell in moved], 3)} hold what Canon wrote in other rows, as after a sort "
+                    "of only some columns. Undo that. If you did mean these, choose “corrected” for each in Results."
+                )
+
     def _add_list_line(self, line: SheetLine, key: Key) -> None:
         if key.step is None:
-            if any(line.cells.get(name) for name in ("answer", "quote", "review")):
+            if line.comments or any(line.cells.get(name) for name in ("answer", "quote", "review")):
                 raise UnmatchedError(f"{line.place()} was not asked or not read, so it has no result to decide on.")
             return
         row = self.written[key.step] if key.step < len(self.written) else None
         if row is None or any(_differs(line, name, row.text(name)) for name in ("question", "scope")):
             raise UnmatchedError(
-                f"{line.place()} is not the question and scope that Canon wrote there. "
-                "Undo the change, or a sort of only some columns."
+                f"{line.place()} is not the question and scope that Canon wrote there. {_PARTLY_SORTED}"
             )
         if _differs(line, "value", row.text("value")):
             self.warnings[f"{line.place('value')} was not imported: the value follows from the answer."] = None
-        for name in EDITABLE:
-            if _differs(line, name, row.text(name)):
+        for name in filter(line.cells.__contains__, EDITABLE):
+            if self._has_changed(line, name, row, row.text(name)):
                 self._note(row, line.place(), name, line.cells[name])
+        for comment in line.comments.values():
+            self._edit(row, line.place()).comments.append(comment)
+        if _differs(line, "reviewed_by", row.text("reviewed_by")) and line.cells["reviewed_by"]:
+            self.names[key.step] = line.cells["reviewed_by"]
 
-    def _add_grid_line(self, line: SheetLine) -> None:
-        cells = self._documents.get(_plain(line.cells[DOCUMENT]))
+    def _add_grid_line(self, line: SheetLine, key: Key) -> None:
+        cells = self._documents.get(plain(line.cells[DOCUMENT]))
         if cells is None:
             raise UnmatchedError(f"{line.place(DOCUMENT)} names no document of the run. Put its name back.")
+        if key.step not in (None, first_step(cells)):
+            raise UnmatchedError(f"{line.place(DOCUMENT)} is not the document that Canon wrote there. {_PARTLY_SORTED}")
         accept = line.cells.get(ACCEPT_ROW, "").casefold()
         if accept not in ("", "no", "accepted", "accept", "yes", "x"):
             raise UnmatchedError(f"{line.place(ACCEPT_ROW)} has to be “accepted”, or empty.")
+        name = _added_name(line.cells.get(REVIEWERS, ""), {row.text("reviewed_by") for row in cells.values()})
+        on_the_row = [text for header, text in line.comments.items() if header not in self._grid.headers]
         for header in filter(line.cells.__contains__, self._grid.headers):
             row = cells.get(header)
             value = typed(row) if row and header in self._grid.typed else None
             place, text = line.place(header), cell_text(row) if row else ""
-            if _differs(line, header, displayed(*value, False) if value else text):
+            if self._has_changed(line, header, row, displayed(*value, False) if value else text):
                 if "…" in line.cells[header] and "…" in text:
                     raise UnmatchedError(f"{place} shows only the start of its answer. Edit it in Results.")
                 self._note(row, place, "answer", line.cells[header])
-            if row and row.result and accept not in ("", "no"):
-                self.edits.setdefault(row.result.step_index, RowEdit(row, place)).is_row_accepted = True
+            if header in line.comments:
+                self._edit(row, place).comments.append(line.comments[header])
+            if row and row.step is not None:
+                if accept not in ("", "no"):
+                    self._edit(row, place).is_row_accepted = True
+                if on_the_row:
+                    self._edit(row, place).comments += on_the_row
+                if name:
+                    self.names.setdefault(row.step, name)
 
-    def _note(self, row: Row | None, place: str, column: str, text: str) -> None:
+    def _has_changed(self, line: SheetLine, header: str, row: Row | None, written: str) -> bool:
+        differs, written = _differs(line, header, written), plain(written)
+        if row:
+            cell = ColumnCell(line.place(header), written, plain(line.cells[header]) if differs else written)
+            self._columns[line.sheet, header].append((row, cell))
+        return differs
+
+    def _edit(self, row: Row | None, place: str) -> RowEdit:
         if row is None or row.result is None or row.result.review is None:
             raise UnmatchedError(f"{place} was changed, and has no result to decide on.")
-        edit = self.edits.setdefault(row.result.step_index, RowEdit(row, place))
-        if _plain(edit.cells.setdefault(column, text)) != _plain(text):
+        return self.edits.setdefault(row.result.step_index, RowEdit(row, place))
+
+    def _note(self, row: Row | None, place: str, column: str, text: str) -> None:
+        edit = self._edit(row, place)
+        if plain(edit.cells.setdefault(column, text)) != plain(text):
             raise UnmatchedError(f"{place} and {edit.place} change the same {column} in two ways. Keep one.")
 
 
+def _added_name(cell: str, written: set[str]) -> str:
+    """The grid lists all who have decided on a document, and a person adds their name or types over the others."""
+    known = {part.strip() for name in written for part in name.split(",")}
+    return ", ".join(part for part in map(str.strip, plain(cell).split(",")) if part and part not in known)
+
+
 def _differs(line: SheetLine, header: str, written: str) -> bool:
-    old, new = _plain(written), _plain(line.cells.get(header, written))
+    old, new = plain(written), plain(line.cells.get(header, written))
     if header in ("status", "review"):
         return old != new.casefold()
     was_csv = not line.is_grid and line.sheet != "Results"
     return old != new and not (was_csv and (_is_respelled(old, new) or _has_lost_letters(old, new)))
-
-
-def _plain(text: str) -> str:
-    """Without what no one sees in a cell."""
-    if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFC", text) if unicodedata.category(c) not in ("Cf", "Co"))
-    return " ".join(text.split())
 
 
 def _is_respelled(old: str, new: str) -> bool:

@@ -14,6 +14,7 @@ from canon.record.claims import Citation, Status
 from canon.text.quantities import Date, values
 
 DOCUMENT, ACCEPT_ROW, REVIEWERS = "Document", "Accept row", "Reviewed by"
+COMMENT_AUTHOR, YOUR_NOTE = "Canon", "[Write your own note below this line]"
 _TYPABLE = (Status.SUPPORTED, Status.CONTRADICTED, Status.CONFLICTING, Status.INSUFFICIENT)
 LABELS = {status: STATUSES[status] for status in _TYPABLE}
 _ALL = "All documents"
@@ -21,7 +22,7 @@ _MOST_COLUMNS = 16_000
 _SPARSE_CELLS = 400
 _FILLER = re.compile(r"(?:[\s.,]|\b(?:a|as|for|of|on|period|the)\b)*", re.IGNORECASE)
 _DAY_ZERO = datetime.date(1899, 12, 30)
-_SIDE_CHARS, _CELL_CHARS = 50, 120
+_SIDE_CHARS, _CELL_CHARS, _NOTE_CHARS = 50, 120, 16_000
 
 
 class Typed(NamedTuple):
@@ -56,6 +57,11 @@ class Grid(NamedTuple):
             return None
         in_order = {name: found[name] for name in sorted(found, key=natural)}
         return cls(list(codes), in_order, {header for header, used in codes.items() if len(used) == 1})
+
+
+def first_step(cells: dict[str, Row]) -> int | None:
+    """What ties a row of the grid to its document."""
+    return min((row.step for row in cells.values() if row.step is not None), default=None)
 
 
 def cell_text(row: Row) -> str:
@@ -103,7 +109,8 @@ def cell_note(row: Row) -> str:
     """Whose word the cell is, and its quotes."""
     parts = [row.text("attention"), row.text("error")]
     if by := row.text("reviewed_by"):
-        parts.append(f"{row.text('review').capitalize()} by {by}, {row.text('reviewed_at')}. {row.text('note')}")
+        parts.append(f"{row.text('review').capitalize()} by {by}, {row.text('reviewed_at')}.")
+    parts.append(row.text("note"))
     if found := row.text("canon_answer") or row.text("canon_status"):
         parts.append(f"Canon found: {found}")
     if shown := row.result and row.result.leading:
@@ -113,7 +120,7 @@ def cell_note(row: Row) -> str:
             parts.append(f"Closest, and no answer: {listed(shown.nearest[:1])}")
         if by and shown.answer and not shown.citations:
             parts.append("No quote was given.")
-    return fitted("\n\n".join(part.strip() for part in parts if part))
+    return fitted("\n\n".join(part.strip() for part in parts if part)[:_NOTE_CHARS]) + f"\n\n{YOUR_NOTE}\n"
 
 
 def _flat(text: str) -> str:

@@ -63,6 +63,7 @@ class Key(NamedTuple):
     entries: int
     """How many entries the ledger had on the dataset."""
     step: int | None = None
+    """The row's step. In the grid, the first of its document."""
 
     @classmethod
     def of(cls, reviewed: Reviewed) -> "Key":
@@ -101,6 +102,10 @@ class Row(NamedTuple):
     shade: Shade
     uses: str
     result: Result | None = None
+
+    @property
+    def step(self) -> int | None:
+        return self.result.step_index if self.result else None
 
     def text(self, column: str) -> str:
         return "" if (cell := self.cells.get(column)) is None else str(cell)
@@ -162,7 +167,9 @@ def _of_result(result: Result, step: Step, key: Key) -> Row:
         cells |= {"source": best.source, "page": best.page, "line": best.line, "quote": best.quote}
         cells |= {"span_start": best.span[0], "span_end": best.span[1], "sha256": best.sha256}
     if review.stands:
-        cells |= {"note": review.note, "reviewed_by": review.by, "reviewed_at": moment(review.at)}
+        cells |= {"reviewed_by": review.by, "reviewed_at": moment(review.at)}
+    if review.state is not ReviewState.STALE:
+        cells["note"] = review.note or None
     if shown is not result:
         cells |= {"canon_status": result.status.value, "canon_answer": result.answer}
     return Row(_all_fitted(cells), _REVIEWED.get(review.state) or _shade(result), step.uses, result)

@@ -5,15 +5,18 @@ from dataclasses import replace
 
 from canon.app.options import Options
 from canon.app.review import decide
+from canon.core.canonical import sha256
 from canon.core.errors import ContractError
+from canon.core.phrases import listed
 from canon.core.records import Record
 from canon.ingest.skipped import SkipError
 from canon.interfaces.spreadsheet.corrections import choice_for, is_recorded
-from canon.interfaces.spreadsheet.edits import EditFinder, RowEdit, UnmatchedError, lines
+from canon.interfaces.spreadsheet.edits import EditFinder
+from canon.interfaces.spreadsheet.returned_sheet import UnmatchedError, read_lines
 from canon.interfaces.spreadsheet.rows import Key, Row, rows
-from canon.record.review import DECISION
-from canon.review.choices import Verb, signer
-from canon.review.results import Reviewed
+from canon.record.review import DECISION, Review, ReviewState, SheetOrigin
+from canon.review.choices import Choice, SheetChoice, Verb, signer
+from canon.review.results import Reviewed, history
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -27,6 +30,8 @@ class Imported(Record):
     corrected: int
     confirmed: int
     reopened: int
+    noted: int
+    """Open results that gained a note, and no decision."""
     unchanged: int
     """Edits that the record already held, as when a file is imported twice."""
     results: tuple[Result, ...]
@@ -35,47 +40,51 @@ class Imported(Record):
     """What was typed in the sheet and is not recorded."""
 
 
-def import_sheet(run: StoredRun, content: bytes, by: str, options: Options) -> Imported:
-    by, reviewed = signer(by), Reviewed(run)
+def import_sheet(
+    run: StoredRun, content: bytes, by: str, options: Options, edits_by: str | None = None, as_named: bool = False
+) -> Imported:
+    """`by` imports the sheet. An edit is `edits_by`'s or, with `as_named`, that of whoever is named beside it."""
+    by, author, reviewed, warnings = signer(by), signer(edits_by or by), Reviewed(run), list[str]()
     now = list(rows(reviewed))
-    edits, warnings, problems = _edits(reviewed, now, content)
-    choices, unchanged = [], 0
-    for step, edit in sorted(edits.items()):
+    finder, key = _find_edits(reviewed, now, content, warnings)
+    origin = SheetOrigin(sha256=sha256(content), entries=key.entries, imported_by=by)
+    choices, new, clashes = _choices(finder, warnings), dict[int, SheetChoice](), []
+    for step, choice in choices.items():
+        name = signer(finder.names[step]) if as_named and step in finder.names else author
         try:
-            choice = choice_for(edit, warnings)
+            if fresh := _if_new(SheetChoice(**dict(choice), author=name, sheet=origin), now[step], reviewed):
+                new[step] = fresh
         except UnmatchedError as error:
-            problems.append(f"{edit.place}: {error}")
-            continue
-        if choice and (result := now[step].result) and (review := result.review):
-            if is_recorded(choice, result, review):
-                unchanged += 1
-            else:
-                choices.append(choice.but(replaces=review.decision) if review.by == by else choice)
-    if problems:
-        more = [f"And {len(problems) - _LISTED:,} more."] if len(problems) > _LISTED else []
-        raise _refusal("\n".join([*problems[:_LISTED], *more]))
-    verbs = Counter(choice.verb for choice in choices)
+            clashes.append(f"{choice.label}: {error}")
+    if clashes:
+        raise _refusal(*clashes, code="decision_conflict")
+    if not edits_by and not as_named:
+        _ask_whose([finder.names[step] for step in new if step in finder.names], by)
+    if finder.names and not finder.names.keys() & choices.keys():
+        warnings.append("A name under “Reviewed by” decides nothing by itself. Choose “accepted” beside it.")
+    kinds = Counter(_kind(choice, finder.written[step]) for step, choice in new.items())
     return Imported(
-        accepted=verbs[Verb.ACCEPT],
-        corrected=verbs[Verb.CORRECT],
-        confirmed=verbs[Verb.CONFIRM],
-        reopened=verbs[Verb.REOPEN],
-        unchanged=unchanged,
-        results=tuple(decide(run, choices, by, options)) if choices else (),
+        accepted=kinds[Verb.ACCEPT],
+        corrected=kinds[Verb.CORRECT],
+        confirmed=kinds[Verb.CONFIRM],
+        reopened=kinds[Verb.REOPEN],
+        noted=kinds[None],
+        unchanged=len(choices) - len(new),
+        results=tuple(decide(run, list(new.values()), by, options)) if new else (),
         warnings=tuple(warnings),
     )
 
 
-def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int, RowEdit], list[str], list[str]]:
-    """With the warnings, and what cannot be matched."""
+def _find_edits(reviewed: Reviewed, now: list[Row], content: bytes, warnings: list[str]) -> tuple[EditFinder, Key]:
+    """With the key that all of the sheet's rows share."""
     try:
-        keyed = [(line, Key.parse(line.cells["key"])) for line in lines(content)]
+        keyed = [(line, Key.parse(line.cells["key"])) for line in read_lines(content, warnings)]
     except UnmatchedError as error:
         raise _refusal(str(error)) from error
     except SkipError as error:
         raise _refusal(f"The file cannot be read: {error}. Save it as XLSX or CSV.") from error
-    finder = EditFinder(_as_written(reviewed, now, {key._replace(step=None) for _, key in keyed if key}))
-    problems: dict[str, None] = {}
+    shared = _shared_key(reviewed, {key._replace(step=None) for _, key in keyed if key})
+    finder, problems = EditFinder(_as_written(reviewed, now, shared.entries)), dict[str, None]()
     for line, key in keyed:
         try:
             if key is None:
@@ -83,24 +92,90 @@ def _edits(reviewed: Reviewed, now: list[Row], content: bytes) -> tuple[dict[int
             finder.add(line, key)
         except UnmatchedError as error:
             problems[str(error)] = None
-    return finder.edits, list(finder.warnings), list(problems)
+    if found := [*finder.moved_columns(), *problems]:
+        raise _refusal(*found)
+    warnings += finder.warnings
+    return finder, shared
 
 
-def _as_written(reviewed: Reviewed, now: list[Row], keys: set[Key]) -> list[Row]:
-    """The rows as they were when the file was written: without the decisions that came later."""
-    run, ours = reviewed.run, Key.of(reviewed)
-    write = f"canon report {run.run_id[:8]} --out FILE.xlsx"
+def _choices(finder: EditFinder, warnings: list[str]) -> dict[int, Choice]:
+    choices, problems = {}, []
+    for step, edit in sorted(finder.edits.items()):
+        try:
+            if choice := choice_for(edit, warnings):
+                choices[step] = choice
+        except UnmatchedError as error:
+            problems.append(f"{edit.place}: {error}")
+    if problems:
+        raise _refusal(*problems)
+    return choices
+
+
+def _if_new(choice: SheetChoice, row: Row, reviewed: Reviewed) -> SheetChoice | None:
+    """An edit replaces the decision that its sheet showed, or one that its author made in an earlier save of it."""
+    if (result := row.result) is None or (review := result.review) is None or is_recorded(choice, result, review):
+        return None
+    if choice.replaces == (review.decision or ""):
+        return choice
+    step = reviewed.run.header.plan.steps[result.step_index]
+    imported = {
+        found.id: sheet
+        for found in reviewed.decisions.on(step)
+        if (sheet := found.decision.sheet)
+        and (found.decision.run_id, sheet.entries) == (reviewed.run.run_id, choice.sheet.entries)
+    }
+    if any(sheet.sha256 == choice.sheet.sha256 for sheet in imported.values()):
+        return None
+    if review.decision in imported and review.by == choice.author:
+        return choice.but(replaces=review.decision)
+    if any(made.decision in imported and is_recorded(choice, result, made) for made in history(reviewed.run, step)):
+        return None
+    raise UnmatchedError(_overtaken(review))
+
+
+def _overtaken(review: Review) -> str:
+    state = review.was or review.state
+    said = f" (“{review.answer or review.status}”)"[:200] if review.status else ""
+    return (
+        f"{review.by} {'reopened' if state is ReviewState.OPEN else state} it{said} after this file was written. "
+        "Undo your edit of it, or make it again in a new workbook."
+    )
+
+
+def _ask_whose(names: list[str], by: str) -> None:
+    if others := sorted({name for name in names if name.casefold() != by.casefold()}):
+        raise _refusal(
+            f"The sheet names {listed(others, 5)} under “Reviewed by”, and {by} is importing it. Whose edits are they?",
+            "Give --as-named to record each under the name beside it, or --edits-by NAME for all of them.",
+            code="whose_edits",
+        )
+
+
+def _kind(choice: Choice, written: Row) -> Verb | None:
+    """None for a note alone."""
+    return None if choice.verb is Verb.REOPEN and written.text("review") == ReviewState.OPEN else choice.verb
+
+
+def _shared_key(reviewed: Reviewed, keys: set[Key]) -> Key:
+    ours, advice = Key.of(reviewed), "Work in one workbook that Canon wrote for this review."
     if not keys:
-        raise _refusal(f"No row has Canon's column 'key', which a workbook hides. Work in a file from: {write}")
-    if other := next((key.run for key in keys if key.run != ours.run), None):
-        raise _refusal(f"The file is of run {other[:8]}, not {run.run_id[:8]}. Import it there; decisions carry over.")
-    if len(keys) > 1 or (count := keys.pop().entries) > ours.entries:
-        raise _refusal(f"Its rows come from several files, or from another store. Work in one file from: {write}")
-    if count == ours.entries:
+        raise _refusal(f"No row has Canon's column 'key', which a workbook hides. {advice}")
+    if any(key.run != ours.run for key in keys):
+        raise _refusal("The file belongs to another review. Import it into the review that it came from.")
+    if len(keys) > 1 or (key := keys.pop()).entries > ours.entries:
+        raise _refusal(f"Its rows come from several files, or from another store. {advice}")
+    return key
+
+
+def _as_written(reviewed: Reviewed, now: list[Row], count: int) -> list[Row]:
+    """The rows as they were when the ledger had so many entries: without the decisions that came later."""
+    run, entries = reviewed.run, reviewed.decisions.entries
+    if count == len(entries):
         return now
-    entries = [entry for at, entry in enumerate(reviewed.decisions.entries) if at < count or entry.kind != DECISION]
+    entries = [entry for at, entry in enumerate(entries) if at < count or entry.kind != DECISION]
     return list(rows(Reviewed(replace(run, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)]))))
 
 
-def _refusal(message: str) -> ContractError:
-    return ContractError("bad_sheet", f"{message}\nNothing was recorded.")
+def _refusal(*lines: str, code: str = "bad_sheet") -> ContractError:
+    more = [f"And {len(lines) - _LISTED:,} more."] if len(lines) > _LISTED else []
+    return ContractError(code, "\n".join([*lines[:_LISTED], *more, "Nothing was recorded."]))

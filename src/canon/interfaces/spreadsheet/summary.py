@@ -15,7 +15,7 @@ _HOW_TO = (
     "To accept an answer, choose “accepted” under “review” in the results. “Accept row” in the grid accepts every "
     "answer of that document that is still open and that you have not corrected.",
     "Where the documents have changed since a review, choose “confirmed” to keep the earlier decision.",
-    "Write remarks under “note”, not as cell comments. You may sort, filter and delete rows. "
+    "Write remarks under “note”, or as a comment on the cell. You may sort whole rows, filter and delete them. "
     "Nothing is recorded until you upload this file from the Download menu of Canon's page, or type:",
 )
 

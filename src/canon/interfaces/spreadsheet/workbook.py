@@ -8,7 +8,19 @@ from functools import cache
 from typing import Any
 
 from canon.core.errors import ContractError
-from canon.interfaces.spreadsheet.grid import ACCEPT_ROW, DOCUMENT, LABELS, REVIEWERS, Grid, cell_note, cell_text, typed
+from canon.interfaces.spreadsheet.grid import (
+    ACCEPT_ROW,
+    COMMENT_AUTHOR,
+    DOCUMENT,
+    LABELS,
+    REVIEWERS,
+    YOUR_NOTE,
+    Grid,
+    cell_note,
+    cell_text,
+    first_step,
+    typed,
+)
 from canon.interfaces.spreadsheet.rows import EDITABLE, WIDTHS, Cell, Key, Row, Shade, fitted, rows
 from canon.interfaces.spreadsheet.summary import alerts, sections
 from canon.review.results import Reviewed
@@ -16,7 +28,7 @@ from canon.store.run import StoredRun
 
 _MOST_ROWS = 1_048_575
 _HIDDEN = ("span_start", "span_end", "sha256", "claim_id", "key")
-_CHOICES = {"status": ["answered", *map(str, LABELS)], "review": ["accepted", "confirmed", "open"]}
+_CHOICES = {"status": ["answered", *map(str, LABELS)], "review": ["accepted", "corrected", "confirmed", "open"]}
 _GRID_WIDTH, _SUMMARY_WIDTH = 28, 24
 _LINE_POINTS = 15
 _A4 = 9
@@ -85,7 +97,7 @@ class _Writer:
         for column, header in enumerate(headers):
             _put(sheet, top, column, fitted(header), self._own_header if column == accept else self._header)
             if _lines(header, _GRID_WIDTH - 3) > 5:
-                _attach(sheet, top, column, fitted(header))
+                _attach(sheet, top, column, fitted(f"{header}\n\n{YOUR_NOTE}"))
         for number, (document, cells) in enumerate(grid.rows.items(), top + 1):
             texts = {header: cell_text(row) for header, row in cells.items()}
             lines = max(_lines(text, _GRID_WIDTH) for text in (document, *texts.values()))
@@ -97,7 +109,8 @@ class _Writer:
                     _put(sheet, number, column, content, self._shaded(row.shade, num_format=code, align="left"))
                     _attach(sheet, number, column, cell_note(row))
             names = ", ".join(sorted({row.text("reviewed_by") for row in cells.values()} - {""}))
-            for column, text in enumerate(("", names, str(Key.of(self._reviewed))), accept):
+            key = Key.of(self._reviewed)._replace(step=first_step(cells))
+            for column, text in enumerate(("", names, str(key)), accept):
                 _put(sheet, number, column, text, self._shaded(Shade.PLAIN))
         _offer(sheet, (top + 1, accept, last_row, accept), ["accepted"])
         sheet.freeze_panes(top + 1, 1)
@@ -136,7 +149,7 @@ class _Writer:
         sheet.set_paper(_A4)
         sheet.set_margins(0.4, 0.4, 0.5, 0.6)
         sheet.set_footer(f"&LRun {self._reviewed.run.run_id[:8]}&RPage &P of &N")
-        sheet.set_comments_author("Canon")
+        sheet.set_comments_author(COMMENT_AUTHOR)
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         return sheet
 
@@ -164,9 +177,8 @@ def _put(sheet: Worksheet, row: int, column: int, cell: Cell, style: object) -> 
 
 
 def _attach(sheet: Worksheet, row: int, column: int, note: str) -> None:
-    if note:
-        height = min(16 * _lines(note, 62) + 20, 600)
-        sheet.write_comment(row, column, note, {"width": 420, "height": height, "font_size": 10})
+    height = min(16 * _lines(note, 62) + 20, 600)
+    sheet.write_comment(row, column, note, {"width": 420, "height": height, "font_size": 10})
 
 
 def _offer(sheet: Worksheet, cells: tuple[int, int, int, int], choices: list[str]) -> None:

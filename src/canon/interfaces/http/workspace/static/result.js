@@ -125,7 +125,7 @@ export function resultPane(view) {
 function decision({ review, found, citations }) {
   const isOwnWord = review.state === "corrected" && !citations.length && review.status !== "insufficient";
   return h("p.note",
-    `${session.labels.reviews[review.state]} by `, h("bdi", review.by), ` on ${moment(review.at)}`, isOwnWord ? ", on their own word. " : ". ",
+    `${session.labels.reviews[review.state]} by `, h("bdi", review.by), review.imported_by && [" (imported by ", h("bdi", review.imported_by), ")"], ` on ${moment(review.at)}`, isOwnWord ? ", on their own word. " : ". ",
     review.note && [h("q", h("bdi", review.note)), " "],
     headline(found) !== headline(review) && ["Canon had found: ", h("bdi", headline(found))]);
 }

@@ -1,5 +1,6 @@
 // A review's name, how far it is reviewed, its signatures and its downloads.
 import { isDecided } from "./cell.js";
+import { choices } from "./choices.js";
 import { attempt, badge, button, dialog, field, fill, h, say, trouble } from "./dom.js";
 import { download, send } from "./server.js";
 import { reviewer, session } from "./session.js";
@@ -52,9 +53,12 @@ export function runHeader(view) {
     const [file] = sheet.files;
     const body = await file.arrayBuffer();
     sheet.value = "";
-    const imported = await send(`api/v1/runs/${view.id}/review/import`, { query: { by: await reviewer() }, body });
+    const by = await reviewer();
+    const record = (whose) => send(`api/v1/runs/${view.id}/review/import`, { query: { by, ...whose }, body });
+    const imported = await record().catch((error) => (error.code === "whose_edits" ? askWhose(error, by, record) : Promise.reject(error)));
+    if (!imported) return;
     await view.refresh();
-    const counts = ["accepted", "corrected", "confirmed", "reopened"].filter((kind) => imported[kind]).map((kind) => `${figure(imported[kind])} ${kind}`);
+    const counts = ["accepted", "corrected", "confirmed", "reopened", "noted"].filter((kind) => imported[kind]).map((kind) => `${figure(imported[kind])} ${kind}`);
     const said = counts.length ? `Results: ${counts.join(", ")}.` : "It holds no decision that Canon did not have.";
     const warnings = imported.warnings.map((warning) => h("p.caution", warning));
     const title = counts.length ? "The workbook was recorded" : "Nothing was recorded";
@@ -75,6 +79,15 @@ export function runHeader(view) {
   }
 
   return { element: h("header.run", h("div", title, facts), h("div.actions", start, sign, menu), place, signatures), update };
+}
+
+function askWhose(refusal, by, record) {
+  const whose = choices("whose", refusal.message.split("\n")[0], {
+    named: ["As the workbook says", `Each is recorded under the name beside it, as imported by ${by}.`],
+    mine: ["They are all mine", `All are recorded under ${by}.`],
+  }, "named");
+  const submit = () => record(whose.value() === "named" ? { as_named: true } : { edits_by: by });
+  return dialog({ title: "Whose edits are these?", body: whose.element, action: "Record them", submit });
 }
 
 function signature({ by, at, note, states, is_current }) {
