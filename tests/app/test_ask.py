@@ -92,6 +92,17 @@ def test_each_puts_every_question_to_every_document(canon):
     assert len(Path("matrix.csv").read_text(encoding="utf-8").splitlines()) == 3
 
 
+def test_each_works_document_by_document_and_lists_question_by_question(canon):
+    docs = write_documents({"a.txt": "The notice period is 30 days.", "b.txt": "The rent is 900 EUR."})
+    results = canon("ask", docs, NOTICE, RENT, "--each", *LEXICAL, exits=0).json["results"]
+    assert [(result["id"], result["scope"], result["step_index"]) for result in results] == [
+        ("q1", "a.txt", 0),
+        ("q1", "b.txt", 2),
+        ("q2", "a.txt", 1),
+        ("q2", "b.txt", 3),
+    ]
+
+
 def test_one_bad_question_fails_the_run_and_the_others_stand(canon):
     Path("asked.csv").write_text(f"question,scope\n{NOTICE},nowhere.txt\n{RENT},\n")
     run = canon("ask", write_documents(), "--questions", "asked.csv", *LEXICAL, exits=1).json

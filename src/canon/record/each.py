@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
+from itertools import groupby
 from typing import Self
 
 from canon.core.records import Json, Record
 from canon.record.header import Header
-from canon.record.plan import ExecutionPlan, Subject, Task, as_item, check_step_count
+from canon.record.plan import ExecutionPlan, Step, Subject, Task, as_item, check_step_count
 from canon.record.scopes import in_scope
 
 _COLUMNS = {"answer": "question", "check": "statement"}
@@ -31,10 +32,16 @@ class Each(Record):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def expand(self, asked: Sequence[Subject], sources: tuple[str, ...]) -> list[Subject]:
-        """A scope that matches nothing stays as it is, so that its question fails in the open."""
-        matched = [self._units(in_scope(subject.scope, sources)) or [subject.scope] for subject in asked]
-        check_step_count(sum(map(len, matched)))
-        return [one._replace(scope=scope) for one, scopes in zip(asked, matched, strict=True) for scope in scopes]
+        """One document's questions go together, so that a model can read the document once for all of them.
+
+        A scope that matches nothing stays as it is, so that its question fails in the open.
+        """
+        groups = [
+            (list(questions), self._units(in_scope(scope, sources)) or [scope])
+            for scope, questions in groupby(asked, lambda subject: subject.scope)
+        ]
+        check_step_count(sum(len(questions) * len(units) for questions, units in groups))
+        return [one._replace(scope=unit) for questions, units in groups for unit in units for one in questions]
 
     def follow(self, task: Task, then: Collection[str], now: tuple[str, ...]) -> list[Subject]:
         """The task's questions, put to the documents that are there now. `then` holds the sources that it had."""
@@ -54,6 +61,19 @@ def folder_of(source: str) -> str:
     """A source's scope under `--each-folder`: its top folder, with the slash. A file in no folder stands alone."""
     folder, slash, _ = source.partition(".jsonl#")[0].partition("/")
     return folder + slash if slash else source
+
+
+def steps_in_input_order(plan: ExecutionPlan) -> Sequence[Step]:
+    """An `--each` run works document by document. Its results are listed question by question."""
+    declared = plan.manifest.tasks.items()
+    by_document = {agent for agent, task in declared if task.uses in _COLUMNS and task.params.get("each")}
+    firsts: dict[object, int] = {}
+
+    def place(step: Step) -> int:
+        question = step.agent, step.subject.id, step.subject.text
+        return firsts.setdefault(question, step.index) if step.agent in by_document else step.index
+
+    return sorted(plan.steps, key=place) if by_document else plan.steps
 
 
 def each_of(header: Header, task: Task, sources: Collection[str]) -> Each | None:

@@ -8,6 +8,7 @@ from canon.audit.decisions import Decisions
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
 from canon.record.claims import Status
+from canon.record.each import steps_in_input_order
 from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
 from canon.record.output import Failure
@@ -37,6 +38,16 @@ class Reviewed:
             if result.review and result.status is not Status.ERASED:
                 self._states[result.review.state] += 1
             yield result
+
+    def in_input_order(self) -> Iterator[Result]:
+        """The results as they are listed. One is held back only while an earlier question's are still to come."""
+        held: dict[int, Result] = {}
+        in_plan_order = iter(self)
+        for step in steps_in_input_order(self.run.header.plan):
+            while step.index not in held and (result := next(in_plan_order, None)):
+                held[result.step_index] = result
+            if step.index in held:
+                yield held.pop(step.index)
 
     def summary(self) -> ReviewSummary:
         """Of the results that have been read."""
@@ -122,7 +133,7 @@ class Run(Record):
     @classmethod
     def of(cls, run: StoredRun) -> "Run":
         reviewed = Reviewed(run)
-        found = list(reviewed)
+        found = list(reviewed.in_input_order())
         asked = tuple(result for result in found if result.question is not None)
         others = tuple(result for result in found if result.question is None)
         return cls.outline(run).but(results=asked, tasks=others, review=reviewed.summary())
@@ -136,8 +147,9 @@ def run_json(run: StoredRun) -> dict[str, Json]:
     has_tasks, has_questions = None in texts, any(text is not None for text in texts)
     if head["error"] is None:
         del head["error"]
+    asked = (result.to_json() for result in reviewed.in_input_order() if result.question is not None)
     return head | {
-        "results": (result.to_json() for result in reviewed if result.question is not None) if has_questions else [],
+        "results": asked if has_questions else [],
         "tasks": (result.to_json() for result in results(run) if result.question is None) if has_tasks else [],
         "review": reviewed.summary,
     }

@@ -212,7 +212,7 @@ def test_a_colleagues_edits_are_recorded_under_both_names(ask, take, canon):
     assert (asked.error_code, "Bo, Cy" in asked.err, decided()) == ("whose_edits", True, {})
     imported = canon("review", "import", "latest", "r.xlsx", "--by", "Ann", "--as-named", "--json", exits=0).json
     people = [(result["review"]["by"], result["review"]["imported_by"]) for result in imported["results"]]
-    assert people == [("Cy", "Ann"), ("Bo", "Ann"), ("Ann", None)]
+    assert set(people) == {("Cy", "Ann"), ("Bo", "Ann"), ("Ann", None)}
     assert take("r.xlsx").json["unchanged"] == 3
     book.edit("lease-10.txt", FEE, answer="4 EUR", reviewed_by="BB").save()
     [result] = api.review.import_sheet("latest", "r.xlsx", by="Ann", edits_by="Bo").results
@@ -228,7 +228,7 @@ def test_a_comment_is_a_note(ask, take):
     book.grid("lease-10.txt", NOTICE).comment.text += "See the annex"
     imported = take(book.save()).json
     notes = [(result["review"]["state"], result["review"]["note"]) for result in imported["results"]]
-    assert notes == [("open", "See the annex"), ("accepted", "Net of VAT"), ("open", "Ask the landlord")]
+    assert sorted(notes) == [("accepted", "Net of VAT"), ("open", "Ask the landlord"), ("open", "See the annex")]
     assert (imported["noted"], imported["warnings"], take("r.xlsx").json["unchanged"]) == (2, [], 3)
     api.review.write_sheet("latest", "again.xlsx")
     assert Book("again.xlsx").row("lease-2.txt", FEE)["note"].value == "Ask the landlord"

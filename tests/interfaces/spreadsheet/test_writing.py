@@ -66,9 +66,10 @@ def test_every_question_and_document_has_a_row_when_a_run_stops_early(ask, canon
     ask("--budget", "steps=2", out="r.csv", exits=1, **{"locked.pdf": b"%PDF-1.4 torn"})
     rows = read_csv("r.csv")
     assert len({(row["id"], row["scope"]) for row in rows}) == len(rows) == 12
-    assert [row["status"] for row in rows[3:]] == ["not asked"] * 6 + ["not read"] * 3
+    assert [row["status"] for row in rows].count("not asked") == 7
+    assert [row["status"] for row in rows[9:]] == ["not read"] * 3
     canon("report", "latest", "--out", "r.xlsx", exits=0)
-    assert [Book().grid(name, FEE).value for name in ("lease-1.txt", "locked.pdf")] == ["Not asked", "Not read"]
+    assert [Book().grid(name, FEE).value for name in ("lease-2.txt", "locked.pdf")] == ["Not asked", "Not read"]
     assert Book().sheets["Grid"]["B1"].value.startswith("This review failed. Files not read: 1.")
 
 

@@ -70,7 +70,7 @@ def show(
     wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
     found = (
         result
-        for result in reviewed
+        for result in reviewed.in_input_order()
         if result.review and (not steps or result.step_index in wanted) and (not state or result.review.state in state)
     )
     earlier = history(run, steps[0]) if steps and len(steps) == 1 else None

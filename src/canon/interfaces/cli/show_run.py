@@ -17,7 +17,7 @@ _LISTED = 20
 
 def show_run(run: StoredRun) -> None:
     reviewed = Reviewed(run)
-    for result in reviewed:
+    for result in reviewed.in_input_order():
         say(result_view(result), "")
     show_notices(run)
     show_ending(run)

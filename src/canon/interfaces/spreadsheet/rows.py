@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from canon.interfaces.doubt import doubt
 from canon.record.claims import Citation, Status
+from canon.record.each import steps_in_input_order
 from canon.record.plan import Step, Subject
 from canon.record.review import Review, ReviewState
 from canon.review.results import Reviewed
@@ -112,11 +113,11 @@ class Row(NamedTuple):
 
 
 def rows(reviewed: Reviewed) -> Iterator[Row]:
-    """The plan's steps in order, then the files that were skipped."""
+    """The plan's steps, question by question, then the files that were skipped."""
     run, key = reviewed.run, Key.of(reviewed)
-    results = iter(reviewed)
+    results = reviewed.in_input_order()
     result = next(results, None)
-    for step in run.header.plan.steps:
+    for step in steps_in_input_order(run.header.plan):
         if result and result.step_index == step.index:
             yield _of_result(result, step, key._replace(step=step.index))
             result = next(results, None)

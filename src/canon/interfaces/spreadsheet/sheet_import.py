@@ -45,7 +45,7 @@ def import_sheet(
 ) -> Imported:
     """`by` imports the sheet. An edit is `edits_by`'s or, with `as_named`, that of whoever is named beside it."""
     by, author, reviewed, warnings = signer(by), signer(edits_by or by), Reviewed(run), list[str]()
-    now = list(rows(reviewed))
+    now = _rows_by_step(reviewed)
     finder, key = _find_edits(reviewed, now, content, warnings)
     origin = SheetOrigin(sha256=sha256(content), entries=key.entries, imported_by=by)
     choices, new, clashes = _choices(finder, warnings), dict[int, SheetChoice](), []
@@ -167,13 +167,19 @@ def _shared_key(reviewed: Reviewed, keys: set[Key]) -> Key:
     return key
 
 
+def _rows_by_step(reviewed: Reviewed) -> list[Row]:
+    """A result's row stands at the index of its step. Rows without a result come last."""
+    return sorted(rows(reviewed), key=lambda row: (row.step is None, row.step))
+
+
 def _as_written(reviewed: Reviewed, now: list[Row], count: int) -> list[Row]:
     """The rows as they were when the ledger had so many entries: without the decisions that came later."""
     run, entries = reviewed.run, reviewed.decisions.entries
     if count == len(entries):
         return now
     entries = [entry for at, entry in enumerate(entries) if at < count or entry.kind != DECISION]
-    return list(rows(Reviewed(replace(run, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)]))))
+    then = replace(run, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)])
+    return _rows_by_step(Reviewed(then))
 
 
 def _refusal(*lines: str, code: str = "bad_sheet") -> ContractError:
