@@ -166,7 +166,7 @@ def test_a_question_has_its_answer_type_and_examples(folder, name, content):
 
 def test_an_answer_type_of_a_questionnaire_s_own_is_text(folder):
     [question] = read_questions(folder({"q.csv": "Question,Answer type\nWhich?,Multiple choice\n"}) / "q.csv").questions
-    assert question.answer_type == "text"
+    assert question.subject.answer_type == "text"
 
 
 @pytest.mark.parametrize("name", ["q.txt", "q.csv", "q.xlsx"])

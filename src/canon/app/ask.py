@@ -19,6 +19,7 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import choose
+from canon.reason.steps.rows import prepared
 from canon.record.each import Each, Unit
 from canon.record.manifest import FlowManifest
 from canon.record.plan import Subject, as_item, parse_subjects
@@ -114,10 +115,9 @@ class AskRequest:
     def subjects(self) -> tuple[Subject, ...]:
         """The typed ones, then the file's. Beside a file, whose own are `q1` and so on, typed ones are `arg1`."""
         typed = parse_subjects(list(self.typed), self.column)
-        if self.file is None:
-            return typed
-        rows = (question.subject for question in self.question_file.questions)
-        return (*(subject._replace(id=f"arg{number}") for number, subject in enumerate(typed, 1)), *rows)
+        if self.file is not None:
+            typed = tuple(subject._replace(id=f"arg{number}") for number, subject in enumerate(typed, 1))
+        return prepared((*typed, *(question.subject for question in self.question_file.questions)), self.column)
 
     def without(self, *own_files: Path | None) -> "AskRequest":
         """The file of questions and these others are no documents, even if they lie among them."""

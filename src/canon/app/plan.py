@@ -11,7 +11,9 @@ from canon.index.contract import CONTRACTS
 from canon.ingest.versions import extractor_versions
 from canon.record.entropy import Allowance
 from canon.record.manifest import FlowManifest, FlowState
-from canon.record.plan import BUILT_IN, ExecutionPlan, Task, Update, check_step_count
+from canon.record.plan import BUILT_IN, ExecutionPlan, Task, Update, check_step_count, parse_subjects
+
+_COLUMNS = {"questions": "question", "statements": "statement", "queries": "query"}
 
 
 def environment() -> dict[str, str]:
@@ -33,12 +35,12 @@ def plan_flow(manifest: FlowManifest) -> ExecutionPlan:
 
 def _without_examples(params: dict[str, Json], task: Task) -> dict[str, Json]:
     """Examples are text of documents, so the manifest in the plan names them by digest."""
-    key = next((key for key in ("questions", "statements", "queries") if params.get(key)), None)
+    key = next((key for key in _COLUMNS if params.get(key)), None)
     if key is None or not any(subject.examples for subject in task.subjects):
         return params
     items = [
         item | {"examples": [example.to_json() for example in subject.examples]} if subject.examples else item
-        for item, subject in zip(params[key], task.subjects, strict=True)
+        for item, subject in zip(params[key], parse_subjects(params[key], _COLUMNS[key]), strict=True)
     ]
     return params | {key: items}
 

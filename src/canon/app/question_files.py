@@ -16,7 +16,7 @@ from canon.core.settings import settings
 from canon.ingest.cells import EMPTY, Cell, Row
 from canon.ingest.notes import counted
 from canon.ingest.skipped import SkipError, parsing
-from canon.record.plan import AnswerType, Example, Subject, check_step_count, guided
+from canon.record.plan import OPTIONAL_TEXTS, AnswerType, Subject, check_step_count, guided, with_texts
 
 Column = Literal["question", "statement"]
 
@@ -24,6 +24,7 @@ _KNOWN_TYPES = {kind.value: kind.value for kind in AnswerType} | dict.fromkeys(
     ("yes no", "yes or no", "y n", "yes no na", "yes no n a"), AnswerType.YES_NO.value
 )
 _ABOUT_THE_FILE = re.compile(r"instruction|read ?me|guidance|glossary|legend|^cover", re.IGNORECASE)
+_ANSWERS = re.compile(r"(?:\w+ )?(?:answer|response)s?")
 _HEADER_LINE = re.compile(r"\s*[\w #]{1,40}(?:[,;\t|][\w#][\w #]{0,40})+\r?\n")
 """Names between separators, as no sentence has them. A word alone above such a line is a title."""
 _ONE_COLUMN = "\x1f"
@@ -42,17 +43,21 @@ class QuestionCell(NamedTuple):
 
 
 class QuestionRow(NamedTuple):
-    id: str | int
-    text: str
-    scope: str | None = None
-    answer_type: AnswerType = AnswerType.TEXT
-    examples: tuple[Example, ...] = ()
+    subject: Subject
     origin: QuestionCell | None = None
     """None unless the file is a table."""
 
     @property
-    def subject(self) -> Subject:
-        return Subject(self.id, self.text, self.scope, self.answer_type, self.examples)
+    def id(self) -> str | int:
+        return self.subject.id
+
+    @property
+    def text(self) -> str:
+        return self.subject.text or ""
+
+    @property
+    def scope(self) -> str | None:
+        return self.subject.scope
 
 
 class QuestionFile(NamedTuple):
@@ -96,15 +101,19 @@ def _question(entry: _Entry, column: Column, default_id: str, limit: int) -> Que
         raise UnclearError(f"{place} holds a character that is not valid text")
     name = name.strip() if isinstance(name, str) else name
     name, scope = default_id if name in (None, "") else name, (scope or "").strip() or None
-    subject = guided(Subject(name, text, scope), answer_type, examples, column, place[0].upper() + place[1:])
-    return QuestionRow(name, text, scope, subject.answer_type, subject.examples, entry.origin)
+    named = place[0].upper() + place[1:]
+    subject = guided(Subject(name, text, scope), answer_type, examples, column, named)
+    return QuestionRow(with_texts(subject, entry.values, column, named), entry.origin)
 
 
 def _with_own_ids(questions: list[QuestionRow], entries: list[_Entry]) -> tuple[QuestionRow, ...]:
     """Where sheets each count from 1, an id gets its sheet's name in front."""
     in_sheets = {(str(question.id), question.origin and question.origin.sheet) for question in questions}
     if len({name for name, _ in in_sheets}) < len(in_sheets):
-        questions = [one._replace(id=f"{one.origin and one.origin.sheet}/{one.id}") for one in questions]
+        questions = [
+            one._replace(subject=one.subject._replace(id=f"{one.origin and one.origin.sheet}/{one.id}"))
+            for one in questions
+        ]
     places: dict[str, str] = {}
     for question, entry in zip(questions, entries, strict=True):
         if (first := places.setdefault(str(question.id), entry.place)) != entry.place:
@@ -208,11 +217,11 @@ class _Source:
         if header.is_guessed:
             name = " ".join(names[header.text].text.split())
             self.notes.append(f"the {self.column}s were taken from the column {name!r}{where}; --column names another")
-        passed = []
+        passed, columns = [], self._own_columns(header, names, where)
         is_foreign = "answer_type" in header.columns and "_" not in names[header.columns["answer_type"]].text
         for at, is_question in question_rows(table.rows, header):
             row, number = table.rows[at], table.row_indexes[at] + 1
-            values: dict[str, Json] = {name: row[column].text for name, column in header.columns.items()}
+            values: dict[str, Json] = {name: row[column].text for name, column in columns.items()}
             if is_foreign:  # A questionnaire's own column, which may say "Attachment" or "Multiple choice".
                 values["answer_type"] = _KNOWN_TYPES.get(field_name(str(values["answer_type"])))
             is_gap = not row[header.text].text and (
@@ -225,6 +234,15 @@ class _Source:
                 passed.append(number)
         if passed:
             self.notes.append(f"nothing was asked for {counted('row', passed)}{where}, taken as titles or as empty")
+
+    def _own_columns(self, header: QuestionHeader, names: Row, where: str) -> dict[str, int]:
+        """In a questionnaire that is to be filled in, a column `Standard` names something like ISO 27001."""
+        is_to_be_filled = any(_ANSWERS.fullmatch(field_name(cell.text)) for cell in names)
+        foreign = [name for name in OPTIONAL_TEXTS if name in header.columns]
+        if not foreign or not (is_to_be_filled or header.is_guessed or self.column != "question"):
+            return header.columns
+        self.notes.append(f"the column {foreign[0]!r}{where} was taken as the questionnaire's own, and left out")
+        return {name: column for name, column in header.columns.items() if name not in foreign}
 
     def _no_column(self, rows: list[Row]) -> UnclearError:
         widest = max(islice(rows, 50), key=lambda row: sum(bool(cell.text) for cell in row), default=[])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from canon.ingest.cells import Join, Row, filled
+from canon.record.plan import OPTIONAL_TEXTS
 
 _HEADER_ROWS = 50
 _SAMPLE_ROWS = 50
@@ -20,7 +21,7 @@ _OTHER_FIELD = re.compile(
     r"\b(?:id|no|nr|number|ref|reference|type|category|group|owner|status|weight|answers?|responses?)\b|#"
 )
 _ID = re.compile(r"(?:(?:question|statement|q|control|item|req|requirement) ?)?(?:id|no|nr|number|ref|reference|#)")
-_OPTIONAL = ("id", "scope", "answer_type", "examples")
+_OPTIONAL = ("id", "scope", "answer_type", "examples", *OPTIONAL_TEXTS)
 BARE_ID = re.compile(r"\S*\d\S*")
 _DIVISION = re.compile(r"(?:section|part|chapter|domain) [\dA-Z]{1,4}\b", re.IGNORECASE)
 _ASKING = re.compile(
@@ -39,7 +40,7 @@ class QuestionHeader(NamedTuple):
     text: int
     """The column of the questions."""
     columns: dict[str, int]
-    """Those of `id`, `scope`, `answer_type` and `examples` that are there."""
+    """Those of the optional ones that are there."""
     is_guessed: bool
 
 

@@ -17,8 +17,11 @@ from canon.core.records import Json, Record
 from canon.index.contract import CONTRACTS, CUSTOM_CONTRACT, Contract, Mode
 from canon.index.custom import Function
 from canon.index.library import Library, retrieve, tools
-from canon.reason.readers.interface import Reader, ReadingKind
-from canon.reason.readers.registry import choose, dump, restore
+from canon.reason.readers.interface import Reader, ReaderContext, ReadingKind
+from canon.reason.readers.registry import checker_for, choose, dump, restore
+from canon.reason.steps.formulas import work_out
+from canon.reason.steps.reading import has_sentences, tools_of_steps
+from canon.reason.steps.rows import prepared
 from canon.record.citations import kept_document, kept_outline, locate
 from canon.record.each import Each
 from canon.record.manifest import FlowManifest, TaskDeclaration
@@ -96,10 +99,11 @@ def _plan_reading(task: Task, manifest: FlowManifest, where: str) -> Task:
         given.reader, job, base_url=given.base_url, min_confidence=given.min_confidence, options=given.options
     )
     reader = reader.but(retrieval=_contract(reader.retrieval, given, manifest, where))
+    subjects = prepared(parse_subjects(task.settings[f"{column}s"], column, given.scope), column)
     return task.but(
         settings=dump(reader),
-        subjects=parse_subjects(task.settings[f"{column}s"], column, given.scope),
-        tools=(*tools(reader.retrieval), *reader.tools()),
+        subjects=subjects,
+        tools=tuple(dict.fromkeys((*tools(reader.retrieval), *reader.tools(), *tools_of_steps(reader, subjects)))),
         version=reader.version,
     )
 
@@ -208,12 +212,17 @@ class Performer:
         contract = loaded if isinstance(loaded, Contract) else loaded.retrieval
         if not isinstance(loaded, Contract):
             loaded.prepare(progress, self._library.language)
+        if isinstance(loaded, Reader) and has_sentences(task.subjects):
+            checker_for(loaded).prepare(progress, self._library.language)
         self._library.fetch_models(contract)
         if any(subject.scope is None for subject in task.subjects):
             self._library.prepare(contract)
 
     def perform(self, job: StepJob, gate: Gate) -> Output:
         uses = job.step.uses
+        if formula := job.step.subject.formula:
+            context = ReaderContext(None, gate, Contract())
+            return context.submit(work_out(formula, job.inputs, context))
         if uses in KINDS:
             return KINDS[uses].perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
         return NO_OUTPUT if uses == APPROVAL else run_user_step(self._library.functions[uses], job, gate)

@@ -22,7 +22,18 @@ from canon.core.canonical import compact, encode
 from canon.core.errors import CanonError
 from canon.core.records import Json
 from canon.record.citations import cite, is_text, kept_excerpt
-from canon.record.claims import Claim, ClaimStatus, Finding, Outcome, Place, Stance, Status, Submission, Wording
+from canon.record.claims import (
+    Claim,
+    ClaimStatus,
+    Finding,
+    Outcome,
+    Place,
+    ReasoningStep,
+    Stance,
+    Status,
+    Submission,
+    Wording,
+)
 from canon.record.documents import Excerpt
 from canon.record.history import StepRecord
 from canon.record.output import NO_OUTPUT, ClaimOutcome, Conclusion, Engine, EngineFindings, Output, answer_digest
@@ -196,8 +207,10 @@ def _refuse_nonsense(submission: Submission, question: str) -> None:
 def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[str, str], blobs: Blobs) -> Conclusion:
     conclusion = conclusion.but(doubt=submission.doubt)
     if not submission.claims:
-        return conclusion.but(confidence=submission.confidence, gap=submission.gap, missing=submission.missing)
-    marks = {claim.quotes[0]: claim.mark.span for claim in reversed(submission.claims) if claim.mark}
+        silence = {name: getattr(submission, name) for name in ("confidence", "gap", "missing", "lacking")}
+        return conclusion.but(**silence)
+    links = {(link.role, link.statement, link.mark): link for link in _links(submission.claims)}.values()
+    marks = {claim.quotes[0]: claim.mark.span for claim in reversed((*submission.claims, *links)) if claim.mark}
     superseded = {quote for claim in submission.claims if claim.superseded for quote in claim.quotes}
     wording = Wording(
         answer=_brief(submission) if submission.sections else submission.answer or None,
@@ -207,6 +220,7 @@ def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[s
             for place in submission.cited
         ],
         statements=statements,
+        steps=[_step(link, submission.cited, blobs) for link in links],
     )
     confidence = submission.confidence
     if confidence is None and statements:
@@ -217,6 +231,19 @@ def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[s
         cited=submission.cited,
         wording=blobs.put(compact(wording)),
     )
+
+
+def _links(claims: Iterable[Claim]) -> Iterator[Claim]:
+    """The claims that have a role, each after those that it rests on."""
+    for claim in claims:
+        yield from _links(claim.builds_on)
+        yield from [claim] if claim.role else []
+
+
+def _step(link: Claim, cited: Sequence[Place], blobs: Blobs) -> ReasoningStep:
+    text = " ".join(kept_excerpt(blobs, link.mark).text.split()) if link.mark else link.statement
+    citation = cited.index(link.quotes[0]) if link.quotes and not link.calculation else None
+    return ReasoningStep(role=link.role, text=text, value=link.value, citation=citation)
 
 
 def _brief(submission: Submission) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
-from canon.checks.arithmetic import subtract
+from canon.checks.arithmetic import calculate
 from canon.checks.support import PASSED, Checked, answer_support, quote_support, without_markup
 from canon.core.blobs import Blobs
 from canon.core.calls import CALCULATE, Call
@@ -88,7 +88,7 @@ def _calculation(case: ClaimCase) -> Checked | None:
         return Outcome.FAILED, f"the record holds no result of the call {made.call}"
     if made.call != Call(CALCULATE, made.request).id:
         return Outcome.NOT_CHECKED, "it was not made with Canon's own calculator"
-    return _unless(subtract(made.request) != case.results[made.call] and "done again, it gives another result")
+    return _unless(calculate(made.request) != case.results[made.call] and "done again, it gives another result")
 
 
 def _supported(read: Callable[[str], str], case: ClaimCase) -> Checked | None:

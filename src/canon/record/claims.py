@@ -30,6 +30,15 @@ class Status(StrEnum):
     """Only ever shown: a document that it was drawn from has been erased."""
 
 
+class Position(StrEnum):
+    """How a result stands to the playbook."""
+
+    STANDARD = "standard"
+    FALLBACK = "fallback"
+    DEVIATION = "deviation"
+    UNKNOWN = "unknown"
+
+
 class ClaimStatus(StrEnum):
     PROPOSED = "proposed"
     VALIDATED = "validated"
@@ -138,6 +147,10 @@ class Claim(Record):
     defects: tuple[Finding, ...] = ()
     """What the reader already knows to be wrong, such as a quote that it could not find."""
     superseded: bool = False
+    role: str = ""
+    """What it settles in a chain of claims, such as `Start` or `Term`. Only a claim with one is shown as a step."""
+    value: str | None = None
+    """What it finds, in standard form, where a later claim works with it."""
 
     def id_under(self, question: str) -> str:
         """The id names its parts one by one, so a new field changes none. No score is part of it."""
@@ -164,6 +177,21 @@ def in_order_of_citation(claims: Sequence[Claim]) -> tuple[Place, ...]:
     """Each claim's best quote comes before any claim's second, so that a short list shows every side."""
     quotes = [claim.all_quotes for claim in claims]
     return tuple(dict.fromkeys([*(own[0] for own in quotes if own), *(quote for own in quotes for quote in own)]))
+
+
+class ReasoningStep(Record):
+    """A link of the chain that leads to a result."""
+
+    role: str
+    text: str
+    """The document's words, or the sum that was worked out."""
+    value: str | None = None
+    citation: int | None = None
+    """The place of its quote among the result's citations, counted from 0. A sum has none."""
+
+    def __str__(self) -> str:
+        is_verdict = self.value in (Status.SUPPORTED, Status.CONTRADICTED)
+        return f"{self.role}: {self.text}" + (f" ({self.value})" if is_verdict else "")
 
 
 class BriefLine(Record):
@@ -202,6 +230,8 @@ class Submission(Record):
     gap: Gap | None = None
     missing: Place | None = None
     """Where the documents name the schedule or document that is not among them."""
+    lacking: str | None = None
+    """What it would take to work out the value. These are Canon's own words, and they enter the chain."""
     notes: dict[str, Json] = {}
     """How the work went, such as the searches made. No check reads them."""
 
@@ -218,3 +248,4 @@ class Wording(Record):
     citations: tuple[Citation, ...] = ()
     statements: dict[str, str] = {}
     """Of the claims that stand, by id."""
+    steps: tuple[ReasoningStep, ...] = ()

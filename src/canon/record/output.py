@@ -74,7 +74,8 @@ class Conclusion(Record):
     doubt: Doubt | None = None
     gap: Gap | None = None
     missing: Place | None = None
-    """These three are as the reader gave them. A `Result` fills in what it left unsaid."""
+    lacking: str | None = None
+    """These four are as the reader gave them. A `Result` fills in what it left unsaid."""
 
     @property
     def standing(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The plan fixes the work, and every choice that can change a result, before anything runs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -63,10 +63,21 @@ class Subject(NamedTuple):
     scope: str | None = None
     answer_type: AnswerType = AnswerType.TEXT
     examples: tuple[Example, ...] = ()
+    formula: str | None = None
+    """Its value is worked out from those of other rows, and no document is read for it."""
+    standard: str | None = None
+    fallback: str | None = None
 
     @property
-    def is_guided(self) -> bool:
-        return bool(self.examples) or self.answer_type is not AnswerType.TEXT
+    def width(self) -> int:
+        """How many of its fields a plan holds. Plans of 0.1.0 have three and of 0.2.0 five, and hashes rest on that."""
+        if any(self[5:]):
+            return len(self)
+        return 5 if self.examples or self.answer_type is not AnswerType.TEXT else 3
+
+
+OPTIONAL_TEXTS = Subject._fields[5:]
+"""Keys of a question, and columns of a file of them, that hold a text or nothing."""
 
 
 class Task(Record):
@@ -86,8 +97,7 @@ class Task(Record):
 
     @field_serializer("subjects", mode="wrap")
     def _briefly(self, subjects: tuple[Subject, ...], dump: SerializerFunctionWrapHandler) -> Json:
-        """Plans of 0.1.0 have three fields for each, and their hashes rest on that."""
-        return [row if one.is_guided else row[:3] for one, row in zip(subjects, dump(subjects), strict=True)]
+        return [row[: one.width] for one, row in zip(subjects, dump(subjects), strict=True)]
 
     @property
     def is_users(self) -> bool:
@@ -199,7 +209,7 @@ def check_step_count(steps: int) -> None:
 def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> tuple[Subject, ...]:
     """An item without an id is called by its place in the list: `q1`, `q2` and so on."""
     limit = settings().max_question_chars
-    keys = (column, "id", "scope", "answer_type", "examples")
+    keys = (column, "id", "scope", "answer_type", "examples", *OPTIONAL_TEXTS)
     found: dict[tuple[str, str | None], Subject] = {}
     for number, item in enumerate(items, 1):
         fields = item if isinstance(item, dict) else {column: item}
@@ -216,6 +226,8 @@ def parse_subjects(items: list[Json], column: str, scope: str | None = None) -> 
             raise _bad(column, f"{named}: id and scope have to be text.")
         if "answer_type" in fields or "examples" in fields:
             subject = guided(subject, fields.get("answer_type"), fields.get("examples"), column, named)
+        if not fields.keys().isdisjoint(OPTIONAL_TEXTS):
+            subject = with_texts(subject, fields, column, named)
         if found.setdefault((str(subject.id), subject.scope), subject) is not subject:
             raise _bad(column, f"{named} repeats the id {subject.id!r}. Give each its own.")
     return tuple(found.values())
@@ -243,6 +255,21 @@ def guided(subject: Subject, answer_type: Json, examples: Json, column: str, nam
     return subject._replace(answer_type=AnswerType(kind), examples=tuple(dict.fromkeys(found)))
 
 
+def with_texts(subject: Subject, fields: Mapping[str, Json], column: str, named: str) -> Subject:
+    """Give the subject its `OPTIONAL_TEXTS`. YAML and Excel read a bare yes or no as true or false."""
+    texts: dict[str, Json] = {}
+    for key in OPTIONAL_TEXTS:
+        given = fields.get(key)
+        text = ("yes" if given else "no") if isinstance(given, bool) else "" if given is None else str(given)
+        if isinstance(given, list | dict) or re.search("[\0\ud800-\udfff]", text):
+            raise _bad(column, f"{named}: {key} has to be text.")
+        if len(text) > (limit := settings().max_question_chars):
+            message = f"{named} has a {key} over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
+            raise ContractError("too_large", message)
+        texts[key] = " ".join(text.split()) or None
+    return subject._replace(**texts)
+
+
 def as_item(subject: Subject, column: str) -> dict[str, Json]:
     """As a manifest declares it. An example whose text is not at hand is named by its digest."""
     item = {
@@ -251,6 +278,7 @@ def as_item(subject: Subject, column: str) -> dict[str, Json]:
         "scope": subject.scope,
         "answer_type": None if subject.answer_type is AnswerType.TEXT else subject.answer_type.value,
         "examples": [example.text or example.to_json() for example in subject.examples] or None,
+        **{key: getattr(subject, key) for key in OPTIONAL_TEXTS},
     }
     return {key: value for key, value in item.items() if value is not None}
 

@@ -122,6 +122,8 @@ class Review(Record):
     """What a stale decision was."""
     changes: tuple[Change, ...] = ()
     """Why it is stale."""
+    follows: tuple[str | int, ...] = ()
+    """Of an open formula: the corrected rows from which this value was worked out again."""
 
     @property
     def stands(self) -> bool:

@@ -118,7 +118,7 @@ def decision_for(
     _check_seen(choice, by, review)
     match choice.verb:
         case Verb.ACCEPT:
-            new = _accepted(result)
+            new = _accepted(result.leading if review.follows else result)
         case Verb.CORRECT:
             new = _corrected(choice, result, finder)
         case Verb.REOPEN:

@@ -15,6 +15,7 @@ from canon.record.output import Failure
 from canon.record.plan import Step
 from canon.record.review import NO_REMARKS, ChangeKind, Remarks, Review, ReviewState, ReviewSummary, SignOff
 from canon.review.carry_over import CarryOver, as_made
+from canon.review.derived import Derived
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -26,8 +27,12 @@ class Reviewed:
         self.run, self.decisions = run, Decisions(run)
         self._carry_over = CarryOver(self.decisions)
         self._states: Counter[ReviewState] = Counter()
+        self._derived = Derived(run, self._decided)
 
     def result(self, record: StepRecord) -> Result:
+        return self._derived.result(record)
+
+    def _decided(self, record: StepRecord) -> Result:
         review = self._carry_over.review(record) if record.step.subject.text else None
         return Result.of(record, self.run.blobs, review)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import tee
+from itertools import chain, tee
 
 from canon.checks.conclusion import conclude
 from canon.checks.edition_1 import contradictions
@@ -14,6 +14,7 @@ from canon.core.progress import Progress, silent
 from canon.core.records import Record
 from canon.record.claims import Finding, Status
 from canon.record.events import EventType
+from canon.record.formulas import input_steps
 from canon.record.header import Header, Pending, RunMode, RunState, RunStatus
 from canon.record.history import History, StepRecord, StepVerdict, opening
 from canon.record.manifest import DeterminismLevel
@@ -25,7 +26,7 @@ from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
 from canon.runtime.gate import Authority, Gate, Meter, Receipts
 from canon.runtime.replay_source import ReplaySource
 from canon.runtime.step_review import Arbiter, Pause
-from canon.runtime.step_runner import Attempt, BatchSize, Dispatch, Perform, Scheduler, StepJob
+from canon.runtime.step_runner import Attempt, BatchSize, Dispatch, Perform, Scheduler, StepJob, attempt
 
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
@@ -80,6 +81,8 @@ class _Execution:
         self.inputs: dict[str, list[StepRecord]] = {
             agent: [] for task in header.plan.tasks if task.is_users for agent in task.needs
         }
+        self.formulas = input_steps(header.plan)
+        self.operands: dict[int, StepRecord | None] = dict.fromkeys(chain.from_iterable(self.formulas.values()))
         self.broken_agents: set[str] = set()
         self.halted = False
         self.step_count = header.plan.step_count
@@ -173,12 +176,19 @@ class _Execution:
         update = self.services.updates.get(task.agent)
         task = update.task if update else task
         jobs, ahead = tee(self._jobs(task, steps, arbiter.policy))
-        with closing(self.scheduler.attempts(task, ahead, self.meter)) as attempts:
+        readings = (job for job in ahead if job.step.index not in self.formulas)
+        with closing(self.scheduler.attempts(task, readings, self.meter)) as attempts:
             for job in jobs:
                 if (replay_source := self.services.replay_source) and replay_source.ends_before(job.step.index):
                     raise _StopError(replay_source.standing.status, replay_source.standing.error)
                 self.meter.before_step(self.log.event_count)
-                yield self._receive(job, next(attempts), arbiter)
+                made = self._work_out(job) if job.step.index in self.formulas else next(attempts)
+                yield self._receive(job, made, arbiter)
+
+    def _work_out(self, job: StepJob) -> Attempt:
+        """A formula needs the results of earlier steps, so it waits for its turn and is done here."""
+        inputs = [record for index in self.formulas[job.step.index] if (record := self.operands[index])]
+        return attempt(replace(job, inputs=inputs), self.services.perform, self.journal, self.meter, self.log.commit)
 
     def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
         authority = Authority.of(self.header, task, policy.in_doubt)
@@ -243,6 +253,8 @@ class _Execution:
 
     def _count(self, record: StepRecord) -> None:
         self.tally.add_step(record)
+        if record.step.index in self.operands:
+            self.operands[record.step.index] = record
         if record.step.agent in self.inputs:
             self.inputs[record.step.agent].append(record)
         if record.error and not (self.header.mode is RunMode.UNSAFE and record.status is Status.REJECTED):

@@ -34,7 +34,7 @@ class StepJob:
     authority: Authority
     receipts: Receipts
     inputs: Sequence[StepRecord] = ()
-    """The steps that a user's step depends on."""
+    """The steps that a user's step, or a formula, depends on."""
     stored: StepRecord | None = None
     """An earlier run's record of this step, whose calls and proposals are taken in place of performing it."""
     update: Update | None = None

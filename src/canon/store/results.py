@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
 from canon.record.citations import cite, kept_excerpt
-from canon.record.claims import Citation, Outcome, Place, Status, Wording
+from canon.record.claims import Citation, Outcome, Place, Position, ReasoningStep, Status, Wording
 from canon.record.doubt import SURE, Doubt, Gap
 from canon.record.history import StepRecord
 from canon.record.output import NO_OUTPUT, Approval, Conclusion, Failure
@@ -43,7 +43,11 @@ class Result(Record):
     gap: Gap | None = None
     """What kind of silence an insufficient result is. For all but `absent`, the passage is the first of `nearest`."""
     missing: str | None = None
-    """For the gap `elsewhere`: the schedule or document that is not among these, as the passage names it."""
+    """The schedule or document that is not among these, as the passage names it; or what a formula lacks."""
+    steps: tuple[ReasoningStep, ...] = ()
+    """The chain that leads to the answer, where it took more than reading one passage."""
+    position: Position | None = None
+    """How it stands to the question's `standard` and `fallback`. It follows a person's correction."""
     review: Review | None = None
     """A person's word on it. None for a step that answers no question."""
 
@@ -51,11 +55,17 @@ class Result(Record):
     def leading(self) -> "Result":
         """With a person's status, answer and citations in place of Canon's, where their decision stands."""
         review, found = self.review, (self.status, self.answer, self.citations)
-        if not review or not review.stands or (review.status, review.answer, review.citations) == found:
+        if (
+            not review
+            or not (review.stands or review.follows)
+            or (review.status, review.answer, review.citations) == found
+        ):
             return self
         own = {name: getattr(review, name) for name in ("status", "answer", "value", "citations")}
         gap = Gap.ABSENT if review.status is Status.INSUFFICIENT else None
-        own |= {"doubtful": False, "doubt": None, "gap": gap, "missing": None}
+        own |= {"doubtful": False, "doubt": None, "gap": gap, "missing": None, "steps": ()}
+        if review.follows:
+            own |= {"doubtful": self.doubtful, "doubt": self.doubt}
         return self.but(**own, confidence=None, claim_id=None, nearest=(), error=None, output=None, checks={})
 
     @classmethod
@@ -90,7 +100,8 @@ class Result(Record):
             doubtful=doubt is not None,
             doubt=doubt,
             gap=gap,
-            missing=missing.quote if missing else None,
+            missing=missing.quote if missing else output.conclusion.lacking,
+            steps=wording.steps,
             review=review,
         )
 

@@ -3,7 +3,10 @@
 import re
 from typing import NamedTuple
 
+from canon.text.blanks import STARS
+
 _MARKUP = re.compile(
+    rf"(?P<kept>{STARS})|"
     r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s+[\w-]+=(?:\"[^\"]*\"|'[^']*'))*\s*/?>"
     r"|\*{2,3}|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)|`+|(?<!\w)__?(?=[^\W_])|(?<=[^\s_])__?(?!\w)"
     r"|!?\[(?=[^\[\]]*\]\()|\]\([^()]*(?:\([^()]*\)[^()]*)?\)"
@@ -20,7 +23,7 @@ class Plain(NamedTuple):
 
 def unmarked(original: str) -> str:
     """As a person should read it: its quotation marks stay as they are."""
-    return " ".join(_MARKUP.sub("", original).split())
+    return " ".join(_MARKUP.sub(r"\g<kept>", original).split())
 
 
 def unmarked_span(whole: bytes, span: tuple[int, int]) -> str:
@@ -50,4 +53,4 @@ def mapped(original: str) -> Plain:
 
 
 def _hidden(original: str) -> set[int]:
-    return {place for match in _MARKUP.finditer(original) for place in range(*match.span())}
+    return {place for match in _MARKUP.finditer(original) if not match["kept"] for place in range(*match.span())}

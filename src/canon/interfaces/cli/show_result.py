@@ -11,7 +11,7 @@ from rich.text import Text
 from canon.checks.registry import MEANINGS
 from canon.core.canonical import encode
 from canon.interfaces.cli.terminal import plain
-from canon.record.claims import Citation, Outcome, Status
+from canon.record.claims import Citation, Outcome, Position, Status
 from canon.record.review import ChangeKind, Review, ReviewState
 from canon.store.results import Result
 
@@ -31,6 +31,12 @@ STATE_STYLES = {
     ReviewState.ACCEPTED: "green",
     ReviewState.CORRECTED: "magenta",
     ReviewState.STALE: "bold yellow",
+}
+POSITION_STYLES = {
+    Position.STANDARD: "green",
+    Position.FALLBACK: "yellow",
+    Position.DEVIATION: "bold red",
+    Position.UNKNOWN: "dim",
 }
 _CHANGES = {
     ChangeKind.ADDED: "was added",
@@ -65,6 +71,10 @@ def result_view(result: Result) -> RenderableType:
         lines.insert(0, plain(said, STATE_STYLES[review.state]))
         if review.stands and (review.status, review.answer) != (result.status, result.answer):
             lines.append(plain(f"Canon found: {in_brief(result.status, result.answer)}", "dim"))
+    if review.follows:
+        lines.insert(0, plain(f"Worked out again from the corrected {', '.join(map(str, review.follows))}.", "magenta"))
+    if result.position:
+        lines.append(Text(f"Position: {result.position}", POSITION_STYLES[result.position]))
     return Group(heading(result), indented(Group(*lines)))
 
 
@@ -94,7 +104,9 @@ def outcome_view(result: Result) -> RenderableType:
     if result.answer and is_brief:
         lines += [plain(result.answer), ""]
     ranking = (result.output or {}).get("ranking", ()) if result.uses == "retrieve" else ()
-    for number, citation in enumerate(result.citations):
+    lines += _chain(result)
+    in_chain = {step.citation for step in result.steps}
+    for number, citation in (cited for cited in enumerate(result.citations) if cited[0] not in in_chain):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
         lines.append(citation_view(citation, why, f"[{number + 1}] " if is_brief else ""))
     if unchecked := [name for name, outcome in result.checks.items() if outcome is Outcome.NOT_CHECKED]:
@@ -108,6 +120,16 @@ def outcome_view(result: Result) -> RenderableType:
     if result.question is None and result.output is not None:
         lines.append(plain(_shortened(encode(result.output).decode(), 2 * _SHORT)))
     return Group(*lines)
+
+
+def _chain(result: Result) -> Iterator[RenderableType]:
+    """Each step, with its quote unless an earlier step has shown that."""
+    shown = set()
+    for number, step in enumerate(result.steps, 1):
+        yield plain(_shortened(f"{number}. {step}", _SHORT))
+        if step.citation is not None and step.citation not in shown:
+            shown.add(step.citation)
+            yield indented(citation_view(result.citations[step.citation]), 3)
 
 
 def _verdict(result: Result) -> Text:

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import partial
 from typing import ClassVar
 
 from pydantic import Field
@@ -12,7 +11,7 @@ from pydantic import Field
 from canon.checks.conclusion import Examiner
 from canon.checks.support import answer_support, has_other_figures
 from canon.core.blobs import Blobs
-from canon.core.calls import Call, Recorder, Tool
+from canon.core.calls import RETRIEVE, Call, Recorder, Tool
 from canon.core.canonical import compact
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
@@ -29,6 +28,7 @@ from canon.text.typed_values import value_of
 __all__ = ["Doubt", "Gap", "Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
 
 _NEAREST = 3
+_LOOK_UP = Tool(name=RETRIEVE, version="look-up 1")
 
 
 class ReadingKind(StrEnum):
@@ -55,6 +55,9 @@ class Proposal:
     """What the reader already knows to be wrong, such as a quote that it could not find. They reject the claim."""
     superseded: bool = False
     """A later amendment replaced the passage. It is cited to show what changed."""
+    role: str = ""
+    """What it settles in a chain of claims, in a word or two. It is then shown as a step."""
+    value: str | None = None
 
     @property
     def all_quotes(self) -> tuple[Excerpt, ...]:
@@ -73,6 +76,8 @@ class Proposal:
             calculation=call and Calculation(call=call.id, request=call.request),
             defects=self.defects,
             superseded=self.superseded,
+            role=self.role,
+            value=self.value,
         )
 
 
@@ -92,6 +97,8 @@ class Reading:
     """Of an insufficient reading. Left unsaid, it is `unsure` if any passage was found: `absent` has to be earned."""
     missing: Excerpt | None = None
     """For the gap `elsewhere`: the words, inside the first of `nearest`, that name what is not among the documents."""
+    lacking: str | None = None
+    """What it would take to work out the value, in words that repeat no document."""
 
     def withheld(self) -> "Reading":
         """No answer, with the quotes as the nearest passages."""
@@ -136,12 +143,19 @@ class ReaderContext:
         self.hits += hits
         return hits
 
-    def take(self, call: Call, excerpts: Sequence[Excerpt]) -> None:
+    def take(self, call: Call, excerpts: Sequence[Excerpt], **more: Json) -> None:
         """Put on record a retrieval that was made elsewhere, so that its excerpts may be quoted."""
         documents = {excerpt.document.id: excerpt.document for excerpt in excerpts}
         for document in documents.values():
             document.keep(self.blobs)
-        self._retrieved.update(self.call(call, lambda: {"documents": list(documents)})["documents"])
+        self._retrieved.update(self.call(call, lambda: {"documents": list(documents), **more})["documents"])
+
+    def look_up(self, what: str, excerpts: Sequence[Excerpt]) -> None:
+        """Put on record what was found by a document's structure. `what` enters the chain, so it quotes nothing."""
+        ids = list(dict.fromkeys(excerpt.document.id for excerpt in excerpts))
+        places = [[ids.index(excerpt.document.id), *excerpt.span] for excerpt in excerpts]
+        call = Call(_LOOK_UP, {"what": what, "documents": ids, "places": places}, {"look_up": what})
+        self.take(call, excerpts, hits=[], places=places)
 
     def by_words(self) -> "ReaderContext":
         """The same, but its searches use no model."""
@@ -166,12 +180,13 @@ class ReaderContext:
         submission = Submission(
             status=reading.status,
             answer=answer,
-            value=value_of(answer, self.answer_type) if answer and reading.status is Status.ANSWERED else None,
+            value=self._value(reading, answer),
             confidence=reading.confidence,
             claims=claims,
             withdrawn=withdrawn,
             doubt=reading.doubt,
             gap=reading.gap if nearest else None,
+            lacking=reading.lacking,
             missing=reading.missing and locate(reading.missing),
             notes=notes,
             **more,
@@ -192,6 +207,11 @@ class ReaderContext:
         hits = retrieve(self.library, self, query, self.contract, self.scope, self.examples)
         self._retrieved.update(hit.passage.document.id for hit in hits)
         return [hit for hit in hits if hit.passage.document.source not in self.left_out]
+
+    def _value(self, reading: Reading, answer: str | None) -> str | None:
+        if not answer or reading.status is not Status.ANSWERED or reading.doubt in (Doubt.TWO_VALUES, Doubt.WRONG_TYPE):
+            return None
+        return next((main.value for main in reading.proposals), None) or value_of(answer, self.answer_type)
 
     def _is_known(self, quote: Excerpt) -> bool:
         return is_text(quote) and quote.document.id in self._retrieved
@@ -247,9 +267,6 @@ class Reader(Record):
         """One step of a run: read, and put the reading on record."""
         examples = tuple(example.text for example in subject.examples if example.text)
         context = ReaderContext(library, calls, self.retrieval, subject.scope, subject.answer_type, examples)
-        read = self.read
-        if self.amendments:
-            from canon.reason.readers.amendments import read_amended
+        from canon.reason.steps.reading import read_in_steps  # The steps are built on this module.
 
-            read = partial(read_amended, self.read)
-        return context.submit(read(subject.text or "", context), self.min_confidence)
+        return context.submit(read_in_steps(self, subject, context), self.min_confidence)

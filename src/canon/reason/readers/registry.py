@@ -75,6 +75,14 @@ def choose(
     return validate(reader, _merged(nested, given) | named, "reader", f"The {name} reader")
 
 
+def checker_for(reader: Reader) -> Reader:
+    """The reader of the same name that checks statements."""
+    if "job" in type(reader).model_fields:
+        return reader.but(job=ReadingKind.CHECK)
+    name = next(row.names[0] for row in _ROWS if row.reader == type(reader).__name__)
+    return choose(name, ReadingKind.CHECK).but(retrieval=reader.retrieval)
+
+
 def dump(reader: Reader) -> dict[str, Json]:
     home = type(reader).__module__, type(reader).__name__
     for row in _ROWS:

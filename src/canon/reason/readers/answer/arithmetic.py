@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
-from canon.checks.arithmetic import subtract
+from canon.checks.arithmetic import calculate
 from canon.core.calls import CALCULATE, Call
 from canon.core.records import Json
 from canon.reason.readers.answer.candidates import Candidate, framed, passages
@@ -59,7 +59,7 @@ def difference(question: Question, context: ReaderContext, threshold: float) -> 
 
     request = {"operation": "difference", "operands": [_operand(a.value), _operand(b.value)], "unit": parts.get("unit")}
     call = Call(CALCULATE, request, has_text=True)
-    result = context.call(call, lambda: subtract(request))
+    result = context.call(call, lambda: calculate(request))
     if parts.get("way") and result["larger"] == ("first" if parts["way"] in _LESS else "second"):
         answer = f"{result['difference']} {'more' if parts['way'] in _LESS else 'less'}"
     else:

@@ -1,0 +1,82 @@
+"""Working out a row's formula from the results of other rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from canon.checks.arithmetic import calculate
+from canon.core.calls import CALCULATE, Call
+from canon.core.errors import CanonError
+from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
+from canon.reason.steps.chain import answered, worked_out
+from canon.reason.steps.operands import signed_values
+from canon.record.citations import kept_excerpt
+from canon.record.claims import Claim, Status
+from canon.record.formulas import name_of
+from canon.record.history import StepRecord
+
+
+def work_out(formula: str, inputs: Sequence[StepRecord], context: ReaderContext) -> Reading:
+    rows = {name_of(record.step.subject.id): record for record in inputs}
+    if failed := [name for name, record in rows.items() if record.error]:
+        raise CanonError("input_failed", f"It needs {failed[0]}, which did not succeed.")
+    values = {name: record.wording(context.blobs).value for name, record in rows.items()}
+    signed, lacking = signed_values(formula, values)
+    if lacking:
+        silent = [rows[name] for name in lacking if name in rows]
+        return replace(_silence(silent, context), lacking="a value for " + " and for ".join(lacking))
+    links = [replace(_main_claim(row, context), role=name, value=values[name]) for name, row in rows.items()]
+    total = worked_out("Worked out", signed, links, context)
+    if isinstance(total, str):
+        nearest = tuple(quote for link in links for quote in link.all_quotes)
+        return Reading(Status.INSUFFICIENT, nearest=nearest, gap=Gap.UNSURE, lacking=total)
+    is_doubtful = any(map(_is_doubtful, inputs)) or any(_is_amended(record, context) for record in inputs)
+    return replace(answered(total), doubt=Doubt.INPUT if is_doubtful else None)
+
+
+def _silence(inputs: Sequence[StepRecord], context: ReaderContext) -> Reading:
+    """A formula is silent in the way that an input is. One input that is surely absent settles it."""
+    if not inputs:
+        return Reading(Status.INSUFFICIENT, doubt=Doubt.INPUT)
+    record = next((record for record in inputs if record.conclusion.gap is Gap.ABSENT), inputs[0])
+    found, blobs = record.conclusion, context.blobs
+    nearest = [
+        kept_excerpt(blobs, place) for place in (*found.cited, *(record.output.nearest if record.output else ()))
+    ]
+    context.look_up("input", nearest)
+    missing = kept_excerpt(blobs, found.missing) if found.missing else None
+    doubt = Doubt.INPUT if found.doubt else None
+    return Reading(Status.INSUFFICIENT, nearest=tuple(nearest), doubt=doubt, gap=found.gap, missing=missing)
+
+
+def _is_doubtful(record: StepRecord) -> bool:
+    """Low confidence and a scanned quote pass on to the result by themselves."""
+    return record.conclusion.doubt is not None
+
+
+def _is_amended(record: StepRecord, context: ReaderContext) -> bool:
+    return any(citation.superseded for citation in record.wording(context.blobs).citations)
+
+
+def _main_claim(record: StepRecord, context: ReaderContext) -> Proposal:
+    submission = record.submission(context.blobs)
+    assert submission, "a step with a value has made a claim"
+    link = _proposed_again(submission.claims[0], context)
+    context.look_up("input", link.all_quotes)
+    return replace(link, confidence=record.conclusion.confidence or link.confidence)
+
+
+def _proposed_again(claim: Claim, context: ReaderContext) -> Proposal:
+    """Its calculations are made again, so that this step's record holds all that its result rests on."""
+    call = Call(CALCULATE, claim.calculation.request, has_text=True) if claim.calculation else None
+    if call:
+        context.call(call, lambda: calculate(call.request))
+    return Proposal(
+        claim.statement,
+        tuple(kept_excerpt(context.blobs, place) for place in claim.quotes),
+        claim.confidence,
+        mark=kept_excerpt(context.blobs, claim.mark) if claim.mark else None,
+        builds_on=tuple(_proposed_again(earlier, context) for earlier in claim.builds_on),
+        calculation=call,
+        role=claim.role,
+        value=claim.value,
+    )
