@@ -145,3 +145,23 @@ def test_a_claim_is_explained_down_to_its_bytes(canon):
     assert explained["judgement"]["decision"] == events(run, "VERIFICATION_ARBITRATION")[0]["decision"] == "PASS"
     assert "bytes 7 to 36" in canon("explain", "claim", claim_id[:20], exits=0).out
     assert canon("explain", "failure", "latest", "--json").json["failure"] is None
+
+
+@pytest.mark.parametrize(("score", "verdict"), [(9, "acceptable_with_warnings"), (-50, "unacceptable")])
+def test_on_another_processor_the_verdict_rests_on_the_results(canon, folder, monkeypatch, score, verdict):
+    """The other processor swaps two passages that are all but level; or, far beyond rounding, loses the answer."""
+    files = {"a.txt": "The notice period is 30 days.", "b.txt": "Museums open at nine.", "c.txt": "Parks open at nine."}
+
+    def on(processor, scores):
+        monkeypatch.setattr("canon.app.recording.processor", lambda: processor)
+        monkeypatch.setattr("canon.models.local.inference.rerank", lambda _, query, text: scores[text[0]])
+
+    on("x86_64 X86_V4", {"a": 9, "b": -11, "c": -3})
+    canon("ask", folder(files), NOTICE, "--reader", "local:small", "--top-k", 2, "--json", exits=0)
+    on("x86_64 X86_V3", {"a": score, "b": -3, "c": -11})
+    replayed = canon("replay", "--run-id", "latest", "--json").json
+
+    assert replayed["verdict"] == verdict
+    assert replayed["changes"][0]["causes"] == [
+        "The processor changed from x86_64 X86_V4 to x86_64 X86_V3, which moves a model's scores a little."
+    ]

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import onnx
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from canon.core.errors import CanonError
 from canon.models.local import inference as local
 from canon.models.local import prompting
-from canon.models.local.catalog import EMBED, INSTRUCT_SMALL, RERANK, VERIFY, Model
+from canon.models.local.catalog import EMBED, INSTRUCT_SMALL, RERANK, VERIFY_SMALL, Model
 from canon.models.local.hub import pull
 
 BERLIN = "How many people live in Berlin?"
@@ -31,6 +32,13 @@ def own_model(tmp_path, monkeypatch, checkpoint):
 
 def test_the_reranker_in_integers_is_close_to_the_scores_that_its_makers_publish():
     assert [local.rerank(RERANK, BERLIN, text) for text in TEXTS] == pytest.approx([8.607, -4.320], abs=0.2)
+
+
+def test_no_two_neighbouring_weights_overflow_the_16_bits_of_a_processor_without_vnni():
+    tensors = map(onnx.numpy_helper.to_array, onnx.load(pull(RERANK) / "model.onnx").graph.initializer)
+    matrices = [tensor.astype(int) for tensor in tensors if tensor.dtype == np.int8]
+    assert len(matrices) == 36
+    assert max(np.abs(matrix[::2] + matrix[1::2]).max() for matrix in matrices) * 255 < 2**15
 
 
 def test_the_end_of_a_text_that_is_too_long_for_the_model_is_still_read():
@@ -61,7 +69,7 @@ def test_answers_lie_in_the_text_best_first(text):
 def test_entailment_tells_its_three_cases_apart():
     hypotheses = ["The ferry carries vehicles.", "The ferry is the oldest in the fleet.", "The ferry carries no cars."]
 
-    results = [local.entail(VERIFY, "The ferry carries 120 cars.", hypothesis) for hypothesis in hypotheses]
+    results = [local.entail(VERIFY_SMALL, "The ferry carries 120 cars.", hypothesis) for hypothesis in hypotheses]
 
     assert [result.index(max(result)) for result in results] == [0, 1, 2]
 

@@ -11,7 +11,9 @@ from importlib.metadata import version
 from canon.app import telemetry
 from canon.app.options import Options, strict_environment
 from canon.checks.registry import check_policy
+from canon.core.calls import RETRIEVE
 from canon.core.errors import CanonError, ContractError
+from canon.core.processor import processor
 from canon.record.entropy import NonDeterminismPolicy
 from canon.record.header import DatasetRecord, Header, RunMode
 from canon.record.plan import ExecutionPlan
@@ -59,6 +61,8 @@ class RunRequest:
         if self.nondeterminism_policy:
             self.nondeterminism_policy.check(self.plan.manifest)
         reused = {"replies_from": self.replies_from.run_id} if self.replies_from else {}
+        searches = any(tool.name == RETRIEVE for task in self.plan.tasks for tool in task.tools)
+        rounding = {"processor": processor()} if searches else {}
         return Header(
             format=2,
             run_id=options.run_id or str(uuid.uuid4()),
@@ -74,7 +78,7 @@ class RunRequest:
             child_flow_ids=self.child_flow_ids,
             preset=self.preset,
             origin=self.replay_source.origin if self.replay_source else None,
-            platform={**_platform(), **options.labels, **reused},
+            platform={**_platform(), **rounding, **options.labels, **reused},
         )
 
 

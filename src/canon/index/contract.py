@@ -34,7 +34,7 @@ class Contract(Record):
     sentence_k1: float = Field(default=0.6, ge=0)
     sentence_b: float = Field(default=0.4, ge=0, le=1)
     """BM25 for a sentence by itself, where repeats and length say less than in a paragraph."""
-    dense_share: float = Field(default=0.5, ge=0, le=1)
+    dense_share: float = Field(default=0.7, ge=0, le=1)
     """Of a hybrid score."""
     rerank: bool = False
     """`hybrid` always reranks. With this, the other modes do too."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from canon.index.window_ranking import WindowRanker
     from canon.ingest.dataset import Dataset
 
-_RANKING_REVISION = 2
+_RANKING_REVISION = 3
 """Raise it whenever the same documents, query and contract would give other hits."""
 _KEPT_DOCUMENTS = 512
 _KEPT_SCOPES = 256

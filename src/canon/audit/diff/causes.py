@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from canon.audit.impact.revision import DocumentChanges
+from canon.core.calls import RETRIEVE
 from canon.core.canonical import fingerprint
 from canon.core.records import Json
+from canon.models.local.catalog import DEFAULTS
 from canon.record.history import Effect, StepRecord
 from canon.record.plan import Task
 from canon.record.scopes import in_scope
@@ -20,6 +22,10 @@ def shared_extractors(first: StoredRun, second: StoredRun) -> list[dict[str, str
     return [{stage: run.header.extractors[stage] for stage in sorted(stages)} for run in (first, second)]
 
 
+def processors(first: StoredRun, second: StoredRun) -> list[str | None]:
+    return [run.header.platform.get("processor") for run in (first, second)]
+
+
 class Causes:
     def __init__(self, first: StoredRun, second: StoredRun) -> None:
         self._runs = (first, second)
@@ -32,6 +38,17 @@ class Causes:
             return [f"Only the {'second' if old is None else 'first'} run has a result for this step."]
         direct = [*self._documents(old, new), *self._rules(old, new), *self._settings(old, new), *_replies(old, new)]
         return direct or list(self._indirect(old, new))
+
+    def other_processor(self, old: StepRecord | None, new: StepRecord | None) -> str | None:
+        """Says so if the step's local models ran on two kinds of processor. A worker's shows only in its scores."""
+        if old is None or new is None or not any(map(_is_local_model, new.receipts.values())):
+            return None
+        before, after = processors(*self._runs)
+        if before and after and before != after:
+            return f"The processor changed from {before} to {after}, which moves a model's scores a little."
+        if any(effect.tool in DEFAULTS for effect in _answered_otherwise(old, new)):
+            return "A local model gave other scores for the same input, as it does on another kind of processor."
+        return None
 
     @cached_property
     def _changed_sources(self) -> dict[str, str]:
@@ -74,6 +91,8 @@ class Causes:
             yield f"Changes elsewhere in the documents ({named}) moved the ranking."
         elif error := new.error or old.error:
             yield error.message
+        elif cause := self.other_processor(old, new):
+            yield cause
         elif old.step.subject.text is None:
             yield "An input of the step changed, or its code does something that it does not record with step.call."
 
@@ -87,10 +106,17 @@ def _reply(effect: Effect) -> str:
     return effect.reply or fingerprint(effect.receipt)
 
 
-def _replies(old: StepRecord, new: StepRecord) -> Iterator[str]:
+def _is_local_model(effect: Effect) -> bool:
+    return effect.tool in DEFAULTS or (effect.tool == RETRIEVE and effect.shown.get("mode") in ("dense", "hybrid"))
+
+
+def _answered_otherwise(old: StepRecord, new: StepRecord) -> list[Effect]:
     earlier = old.receipts
-    differing = (made for key, made in new.receipts.items() if key in earlier and _reply(made) != _reply(earlier[key]))
-    for tool in sorted({effect.tool for effect in differing if effect.external}):
+    return [made for key, made in new.receipts.items() if key in earlier and _reply(made) != _reply(earlier[key])]
+
+
+def _replies(old: StepRecord, new: StepRecord) -> Iterator[str]:
+    for tool in sorted({effect.tool for effect in _answered_otherwise(old, new) if effect.external}):
         yield f"The same call to {tool} had another reply."
 
 

@@ -96,6 +96,10 @@ class Changes:
             kind=kind, before=before, after=after, what=what, causes=tuple(causes), differences=differences
         )
 
+    def is_only_rounding(self, change: ResultChange, old: StepRecord | None, new: StepRecord | None) -> bool:
+        """The result is the same, and another processor explains why other passages were looked at."""
+        return change.what == ("evidence",) and change.causes == (self._causes.other_processor(old, new),)
+
     @cached_property
     def _revision(self) -> Revision | None:
         runs = self._first, self._second

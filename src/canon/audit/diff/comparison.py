@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import zip_longest
 
-from canon.audit.diff.causes import shared_extractors
+from canon.audit.diff.causes import processors, shared_extractors
 from canon.audit.diff.changes import Changes, ResultChange, ResultChangeKind
 from canon.audit.impact.revision import DocumentChanges
 from canon.core.canonical import encode, fingerprint
@@ -72,11 +72,12 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
     is_one_format = first.header.format == second.header.format
     is_against = bool(origin and origin.form is ReplayKind.AGAINST and origin.run_id == first.run_id)
     before, after, finder = _Side(first, is_one_format), _Side(second, is_one_format), Changes(first, second)
-    changes, compared = [], 0
+    changes, compared, rounded = [], 0, 0
     for old, new in _pairs(first, second):
         compared += bool(old and new)
         if change := finder.between(old, new, before.add(old), after.add(new)):
             changes.append(change)
+            rounded += finder.is_only_rounding(change, old, new)
     expected, observed = _declared(first, first) | before.facts(), _declared(second, first) | after.facts()
     if is_against:
         observed["plan_hash"] = _over_the_same_sources(second, first).hash_over(manifest.dataset)
@@ -98,6 +99,10 @@ def compare(first: StoredRun, second: StoredRun) -> Comparison:
     }[manifest.replay_mode]
     if is_against:
         allowed = allowed | {"dataset"}
+    if rounded:
+        was, now = processors(first, second)
+        found["processor"] = Difference(expected=was, observed=now if now != was else "another kind, on a worker")
+        allowed = allowed | {"processor"} | ({"evidence", "events"} if rounded == len(changes) else set())
     diff = {key: difference for key, difference in found.items() if key not in allowed}
     warnings = {key: difference for key, difference in found.items() if key in allowed}
     if second.standing.non_certifiable:

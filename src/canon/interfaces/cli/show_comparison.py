@@ -24,6 +24,7 @@ _MEANINGS = {
     "artifacts": "what your steps produced",
     "statuses": "how the steps ended",
     "failed_steps": "which steps failed",
+    "processor": "another kind of processor, which moves a model's scores a little",
     "entropy": "the entropy used",
     "new_evidence": "new text that bears on a result",
     "non_certifiable": "the replay can never be certified",

@@ -62,7 +62,12 @@ def folder_revision(files: dict[str, str]) -> str:
 
 
 RERANK = Model(name="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a")
-VERIFY = Model(name="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
+VERIFY = Model(
+    name="MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", revision="b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
+)
+VERIFY_SMALL = Model(
+    name="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+)
 EMBED = Model(name="intfloat/e5-small-v2", revision="ffb93f3bd4047442299a41ebb6fa998a38507c52")
 INSTRUCT = Model(name="google/flan-t5-large", revision="0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a")
 INSTRUCT_SMALL = Model(name="google/flan-t5-base", revision="7bcac572ce56db69c1ea7c8af255c5d7c9672fc2")
@@ -85,7 +90,7 @@ POINTING_HEADS = {INSTRUCT.name: (276, 278, 281, 295), INSTRUCT_SMALL.name: (101
 
 DEFAULTS = {"embed": EMBED, "rerank": RERANK, "instruct": INSTRUCT, "entail": VERIFY}
 """The default model of each role."""
-SMALL = DEFAULTS | {"instruct": INSTRUCT_SMALL}
+SMALL = DEFAULTS | {"instruct": INSTRUCT_SMALL, "entail": VERIFY_SMALL}
 MULTILINGUAL = {"embed": MULTILINGUAL_EMBED, "rerank": MULTILINGUAL_RERANK, "entail": MULTILINGUAL_VERIFY}
 
 PINNED = {
@@ -95,6 +100,11 @@ PINNED = {
         WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     },
     VERIFY: {
+        CONFIG: "7f9d420b616691c5b575bab8839719aefbddc656d8e1316519414b097ce43e3d",
+        TOKENIZER: "7aa118770f066a74530d161c7d0b994d0629cc0ff3a0df213f184192773f960a",
+        WEIGHTS: "c03cd208bf920b4fbbb182a0535859a566e8acc3477d2b536bf87b769978524b",
+    },
+    VERIFY_SMALL: {
         CONFIG: "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
         TOKENIZER: "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
         WEIGHTS: "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",

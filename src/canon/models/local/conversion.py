@@ -1,12 +1,11 @@
 """Turns a downloaded checkpoint into the graphs and the 8-bit weights that Canon runs."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from canon.core.errors import ContractError
 from canon.models.local import bert, t5
-from canon.models.local.catalog import DECODER, GRAPH, INTEGERS, POINTING_HEADS
+from canon.models.local.catalog import DECODER, GRAPH, INTEGERS
 from canon.models.local.graph import Checkpoint, Graph
 
 
@@ -14,9 +13,8 @@ def convert(folder: Path, name: str) -> None:
     try:
         checkpoint = Checkpoint(folder)
         is_t5 = checkpoint.config["model_type"] == "t5"
-        decoder = partial(t5.decoder, heads=POINTING_HEADS.get(name, ()))
         builders: dict[str, Callable[[Graph], bytes]] = (
-            {GRAPH: t5.encoder, DECODER: decoder} if is_t5 else {GRAPH: bert.build}
+            {GRAPH: t5.encoder, DECODER: t5.decoder} if is_t5 else {GRAPH: bert.build}
         )
         with (folder / INTEGERS).open("wb") as weights:
             for file, build in builders.items():

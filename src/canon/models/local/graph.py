@@ -1,10 +1,14 @@
 """Writes ONNX graphs from a safetensors checkpoint, with its matrices rounded to 8-bit integers.
 
 Each column of a matrix has its own scale, and so has each token's row as it comes in. One token's outliers therefore
-cost no other token its precision, and the integer sums are exact whatever the number of threads.
+cost no other token its precision, and the integer sums are exact whatever the processor or the number of threads.
+
+A few features are far larger than the rest, and would leave them few of a byte's steps. So rows and matrices are both
+rotated before they are rounded. That keeps their product, and leaves a quarter of the error.
 """
 
 import json
+import math
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +20,10 @@ from canon.models.local.catalog import CONFIG, INTEGERS, WEIGHTS
 
 _NUMBER_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _ALIGNMENT = 64
+_ROTATED = 32
+"""So many neighbouring features are mixed with each other."""
+_SIGNS = 0x9E3779B9
+"""Any irregular bits will do. Without them, what the features have in common would pile up in one."""
 _RUNTIME_OPS = {"MatMulIntegerToFloat", "FastGelu"}
 """ONNX Runtime's own operators."""
 
@@ -47,6 +55,23 @@ class Checkpoint:
 def _without_family(name: str) -> str:
     family, _, rest = name.partition(".")
     return rest if family in ("bert", "roberta", "deberta") else name
+
+
+def _rotation(width: int) -> NDArray[np.float32]:
+    """An orthogonal matrix that spreads each feature evenly over its block: Hadamard's, with some rows negated."""
+    size = math.gcd(width, _ROTATED)
+    signs = [[(-1) ** ((row & column).bit_count() + (_SIGNS >> row)) for column in range(size)] for row in range(size)]
+    return np.array(signs, np.float32) / np.float32(math.sqrt(size))
+
+
+def _scales(matrix: NDArray[Any]) -> NDArray[np.float32]:
+    """For each output, the step at which no weight exceeds 127, and no pair of neighbours adds up to more than 128.
+
+    An x86 processor without VNNI adds two products at a time in 16 bits, and clips the sum. 255 times 128 still fits.
+    """
+    pairs = np.add.reduceat(matrix, np.arange(0, matrix.shape[1], 2), axis=1)
+    peaks = np.maximum(np.abs(matrix).max(axis=1), np.abs(pairs).max(axis=1))
+    return (np.maximum(peaks, 1e-12) / 127).astype(np.float32)
 
 
 class Graph:
@@ -85,9 +110,11 @@ class Graph:
         if exact:
             product = self.op("MatMul", rows, self._stored(matrix.T))
         else:
-            scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+            rotation = _rotation(matrix.shape[1])
+            matrix = (matrix.reshape(-1, len(rotation)).astype(np.float64) @ rotation).reshape(matrix.shape)
+            scales = _scales(matrix)
             columns = self._stored(np.rint(matrix / scales[:, None]).astype(np.int8).T)
-            integers, peaks = self._rounded.get(rows) or self._round(rows)
+            integers, peaks = self._rounded.get(rows) or self._round(rows, rotation)
             product = self.op("MatMulIntegerToFloat", integers, columns, self._step, self._stored(scales), self._zero)
             product = self.op("Mul", product, peaks)
         return self.op("Add", product, self.weight(f"{name}.bias")) if f"{name}.bias" in self.checkpoint else product
@@ -113,11 +140,13 @@ class Graph:
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
 
-    def _round(self, rows: str) -> tuple[str, str]:
-        """The rows as bytes around 128, and the greatest magnitude in each."""
+    def _round(self, rows: str, rotation: NDArray[np.float32]) -> tuple[str, str]:
+        """The rotated rows as bytes around 128, and the greatest magnitude in each."""
         op = self.op
-        peaks = op("Max", op("ReduceMax", op("Abs", rows), [1]), self.constant(np.float32(1e-12)))
-        integers = op("QuantizeLinear", op("Mul", rows, op("Reciprocal", peaks)), self._step, self._zero)
+        blocks = op("Reshape", rows, [-1, len(rotation)])
+        rotated = op("Reshape", op("MatMul", blocks, self.constant(rotation)), op("Shape", rows))
+        peaks = op("Max", op("ReduceMax", op("Abs", rotated), [1]), self.constant(np.float32(1e-12)))
+        integers = op("QuantizeLinear", op("Mul", rotated, op("Reciprocal", peaks)), self._step, self._zero)
         self._rounded[rows] = integers, peaks
         return integers, peaks
 

@@ -12,7 +12,7 @@ from canon.core.settings import settings
 from canon.models.local.catalog import GRAPH, WEIGHTS, Model, digests, file_digest, folder_revision
 
 _INVENTORY = "inventory.json"
-CONVERSION = "int8-1"
+CONVERSION = "int8-2"
 """Change it whenever the same checkpoint would be converted to other files."""
 
 

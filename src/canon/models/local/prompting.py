@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from canon.core.errors import ContractError
-from canon.models.local.catalog import DECODER, GRAPH, Model
+from canon.models.local.catalog import DECODER, GRAPH, POINTING_HEADS, Model
 from canon.models.local.sessions import Floats, loaded
 
 Range = tuple[int, int]
@@ -31,6 +31,10 @@ class Rating(NamedTuple):
     """The log probability that the reply begins as each option does."""
     attention: list[float]
     """Each part's share of the attention that the reply pays to the words of all the parts."""
+    by_head: Floats
+    """For each part, the attention that each of the decoder's heads pays to its words."""
+    states: Floats
+    """The decoder's state after each layer, before it has begun its reply."""
 
 
 class Extract(NamedTuple):
@@ -98,12 +102,15 @@ class _Encoded:
         names = [output.name for output in encoder.get_outputs()]
         self._memory = dict(zip(names, encoder.run(names, {"tokens": np.array(tokens.ids, np.int64)}), strict=True))
         self._word_ends = np.array([end if prompt[end - 1 : end].isalnum() else -1 for _, end in tokens.offsets])
-        self._first, self._attention = self._decode([[]])
+        self._first, self._attention, self._states = self._decode([[]])
+        self._pointing = list(POINTING_HEADS.get(model.name, range(len(self._attention) // 2, len(self._attention))))
 
     def choice(self, options: Sequence[str], parts: Sequence[Range]) -> Rating:
         firsts = [self.tokenizer.encode(option, add_special_tokens=False).ids[:1] for option in options]
-        paid = [float(self._attention[(a < self._word_ends) & (self._word_ends <= b)].sum()) for a, b in parts]
-        return Rating(self.openings(firsts), [share / (sum(paid) or 1) for share in paid])
+        inside = np.array([(a < self._word_ends) & (self._word_ends <= b) for a, b in parts], np.float32)
+        by_head = np.einsum("ht,pt->ph", self._attention, inside.reshape(len(parts), len(self._word_ends)))
+        paid = by_head[:, self._pointing].sum(axis=1)
+        return Rating(self.openings(firsts), (paid / (paid.sum() or 1)).tolist(), by_head, self._states)
 
     def openings(self, replies: Sequence[list[int]]) -> list[float]:
         """The log probability that the reply begins with each of these."""
@@ -120,4 +127,4 @@ class _Encoded:
     def _decode(self, replies: Sequence[list[int]]) -> list[Floats]:
         tokens = np.array([token for reply in replies for token in (self._begin, *reply)], np.int64)
         places = np.array([place for reply in replies for place in range(len(reply) + 1)], np.int64)
-        return list(self._decoder.run(["next", "attention"], {"tokens": tokens, "places": places, **self._memory}))
+        return list(self._decoder.run(None, {"tokens": tokens, "places": places, **self._memory}))

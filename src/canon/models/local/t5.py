@@ -5,7 +5,6 @@ one after another, with `places` for each token's place in its own reply.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from onnx import TensorProto
@@ -33,10 +32,10 @@ def encoder(graph: Graph) -> bytes:
     return graph.serialise({"tokens": TensorProto.INT64}, outputs)
 
 
-def decoder(graph: Graph, heads: Sequence[int] = ()) -> bytes:
-    """Gives the log probability of each next token, and the attention that the first token pays to the prompt.
+def decoder(graph: Graph) -> bytes:
+    """Gives the log probability of each next token.
 
-    That is the mean of these heads, counted through all layers; or else of the later half.
+    Of the first token it also gives the state after each layer, and the attention that each head pays to the prompt.
     """
     op, config = graph.op, graph.config
     inputs: dict[str, int] = {"tokens": TensorProto.INT64, "places": TensorProto.INT64}
@@ -44,22 +43,21 @@ def decoder(graph: Graph, heads: Sequence[int] = ()) -> bytes:
     first, own = op("Unsqueeze", op("Sub", order, "places"), [1]), op("Unsqueeze", order, [1])
     visible = op("And", op("GreaterOrEqual", order, first), op("LessOrEqual", order, own))
     bias = op("Where", visible, _position_bias(graph, "decoder", order), graph.constant(_HIDDEN))
-    rows, attention = graph.lookup("shared.weight", "tokens"), []
+    rows, attention, states = graph.lookup("shared.weight", "tokens"), [], []
     for number in range(config["num_decoder_layers"]):
         block, keys, values = f"decoder.block.{number}.layer", f"keys_{number}", f"values_{number}"
         inputs |= dict.fromkeys((keys, values), TensorProto.FLOAT)
         rows = _self_attention(graph, rows, f"{block}.0", bias)
         query = graph.linear(_norm(graph, rows, f"{block}.1.layer_norm"), f"{block}.1.EncDecAttention.q")
         weights = op("Softmax", op("MatMul", graph.split(query, config["num_heads"]), keys))
-        attention.append(op("Gather", weights, [0], axis=1))
+        attention.append(op("Gather", weights, 0, axis=1))
         attended = graph.joined(op("MatMul", weights, values))
         rows = op("Add", rows, graph.linear(attended, f"{block}.1.EncDecAttention.o"))
         rows = _feed_forward(graph, rows, f"{block}.2")
+        states.append(op("Gather", rows, [0]))
     logits = graph.linear(_norm(graph, rows, "decoder.final_layer_norm"), "lm_head")
-    count = len(attention) * config["num_heads"]
-    chosen = op("Gather", op("Concat", *attention, axis=0), list(heads or range(count // 2, count)))
-    outputs = {"next": op("LogSoftmax", logits), "attention": op("ReduceMean", chosen, [0, 1], keepdims=0)}
-    return graph.serialise(inputs, outputs)
+    outputs = {"attention": op("Concat", *attention, axis=0), "states": op("Concat", *states, axis=0)}
+    return graph.serialise(inputs, {"next": op("LogSoftmax", logits), **outputs})
 
 
 def _norm(graph: Graph, rows: str, name: str) -> str:

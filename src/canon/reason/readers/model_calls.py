@@ -50,7 +50,7 @@ def choice(model: Model, prompt: str, options: Sequence[str], parts: Sequence[Ra
     def act() -> Json:
         from canon.models.local import prompting
 
-        scores, attention = prompting.choose(model, prompt, options, parts)
+        scores, attention, *_ = prompting.choose(model, prompt, options, parts)
         total = math.fsum(map(math.exp, scores))
         return [_rounded([math.exp(score) / total for score in scores]), _rounded(attention)]
 
@@ -63,7 +63,7 @@ def extraction(model: Model, prompt: str, decline: str, parts: Sequence[Range], 
     def act() -> Json:
         from canon.models.local import prompting
 
-        (scores, _), found = prompting.extract(model, prompt, decline, parts, _LONGEST_ANSWER)
+        (scores, *_), found = prompting.extract(model, prompt, decline, parts, _LONGEST_ANSWER)
         spans = [[start, end, round(math.exp(score), 5)] for start, end, score in found]
         return [_rounded([math.exp(scores[0])]), [], spans]
 

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from pydantic import Field
 
 from canon.core.calls import Tool
-from canon.models.local.catalog import INSTRUCT_SMALL, MULTILINGUAL_VERIFY, VERIFY, Model
+from canon.models.local.catalog import INSTRUCT_SMALL, MULTILINGUAL_VERIFY, VERIFY, VERIFY_SMALL, Model
 from canon.reason.readers.check.lexical import CONFIDENCES, restated
 from canon.reason.readers.check.near_verbatim import restatement
 from canon.reason.readers.check.premise import premise
@@ -153,6 +153,7 @@ class LocalChecker(WindowReader):
 
 class SmallChecker(LocalChecker):
     instruct: Model = INSTRUCT_SMALL
+    entail: Model = VERIFY_SMALL
     candidates: int = Field(default=2, ge=1, le=50)
     supports: LogisticModel = fitted("support:small")
     denies: LogisticModel = fitted("denial:small")
