@@ -1,7 +1,9 @@
 """The cases of a suite, and a cache of model replies. The scripts that fit and measure the readers share them.
 
 A suite is a folder with `docs/` and `cases.jsonl`. Its cases are put in order by the digest of their ids, so the first
-so many are a fixed sample, and every fifth one belongs to the same fold.
+so many are a fixed sample. The cases about one document belong to one fold, and so do all on one folder of policies.
+
+`policies` is policy_cases.jsonl: model-written and model-labelled questions and statements, with byte ranges.
 """
 
 import hashlib
@@ -10,7 +12,7 @@ import pickle
 import sqlite3
 import threading
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 
 import yaml
@@ -20,7 +22,8 @@ from canon.ingest.dataset import scan
 from canon.models.local import inference, prompting
 from canon.record.plan import Example, Subject
 
-FOLDS = 5
+FOLDS = 3
+POLICY_FOLDS = {"suites/everyday/docs": 0, "suites/everyday-2/docs": 1, "documents/files/md": 2}
 OWN = ("small_folders", "small_statements")
 """Model-written suites that lie beside this script."""
 
@@ -56,22 +59,38 @@ class Case:
 
 def sample(root, name, count, scratch):
     """`SUITE+examples` gives each question three passages that answer it in other documents."""
-    folder = root / name.removesuffix("+examples")
-    found = list(_own(name, scratch) if name in OWN else _public(name, folder))
-    found.sort(key=lambda case: hashlib.sha256(str(case.gold["id"]).encode()).digest())
-    for number, case in enumerate(found[:count]):
-        case.fold = number % FOLDS
-        if name.endswith("+examples"):
-            others = (o.gold for o in found if o.subject.text == case.subject.text and o is not case)
-            places = [other["evidence"][0] for other in others if other["evidence"]][:3]
-            texts = [(folder / "docs" / place["source"]).read_bytes()[slice(*place["span"])] for place in places]
-            case.gold["examples"] = [text.decode() for text in texts]
+    folder = root / "suites" / name.removesuffix("+examples")
+    found = _policies(root) if name == "policies" else _own(name, scratch) if name in OWN else _public(name, folder)
+    found = sorted(found, key=lambda case: _digest(case.gold["id"]))
+    for case in found[:count] if name.endswith("+examples") else ():
+        others = (o.gold for o in found if o.subject.text == case.subject.text and o is not case)
+        places = [other["evidence"][0] for other in others if other["evidence"]][:3]
+        texts = [(folder / "docs" / place["source"]).read_bytes()[slice(*place["span"])] for place in places]
+        case.gold["examples"] = [text.decode() for text in texts]
     return found[:count]
 
 
+def _digest(text):
+    return int.from_bytes(hashlib.sha256(str(text).encode()).digest())
+
+
+@cache
+def _library(folder):
+    return Library(lambda: scan(folder))
+
+
 def _public(name, folder):
-    library = Library(lambda: scan(folder / "docs"))
-    return [Case(name, library, json.loads(line)) for line in (folder / "cases.jsonl").read_bytes().splitlines()]
+    for gold in map(json.loads, (folder / "cases.jsonl").read_bytes().splitlines()):
+        document = gold.get("scope") or next((place["source"] for place in gold["evidence"]), gold["id"])
+        fold = POLICY_FOLDS.get(f"suites/{name.removesuffix('-statements')}/docs", _digest(document) % FOLDS)
+        yield Case(name, _library(folder / "docs"), gold, fold)
+
+
+def _policies(root):
+    for gold in map(json.loads, Path(__file__).with_name("policy_cases.jsonl").read_bytes().splitlines()):
+        evidence = [{"source": gold["source"], "span": span} for span in gold.get("spans", ())]
+        gold |= {"id": gold.get("question") or gold["statement"], "evidence": evidence}
+        yield Case("policies", _library(root / gold["folder"]), gold, POLICY_FOLDS[gold["folder"]])
 
 
 def _own(name, scratch):
@@ -95,7 +114,9 @@ def _own(name, scratch):
                     if (at := content.find(side.encode())) >= 0
                 ]
                 gold = {"id": f"{number} {text}", "question" if name == OWN[0] else "statement": text, "expect": expect}
-                yield Case(name, library, gold | {"evidence": evidence, "sources_needed": max(1, len(sides))})
+                yield Case(
+                    name, library, gold | {"evidence": evidence, "sources_needed": max(1, len(sides))}, number % FOLDS
+                )
 
 
 def remember_replies(path):

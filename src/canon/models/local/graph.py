@@ -71,7 +71,7 @@ def _scales(matrix: NDArray[Any]) -> NDArray[np.float32]:
     """
     pairs = np.add.reduceat(matrix, np.arange(0, matrix.shape[1], 2), axis=1)
     peaks = np.maximum(np.abs(matrix).max(axis=1), np.abs(pairs).max(axis=1))
-    return (np.maximum(peaks, 1e-12) / 127).astype(np.float32)
+    return np.asarray(np.maximum(peaks, 1e-12) / 127, np.float32)
 
 
 class Graph:
@@ -111,9 +111,9 @@ class Graph:
             product = self.op("MatMul", rows, self._stored(matrix.T))
         else:
             rotation = _rotation(matrix.shape[1])
-            matrix = (matrix.reshape(-1, len(rotation)).astype(np.float64) @ rotation).reshape(matrix.shape)
-            scales = _scales(matrix)
-            columns = self._stored(np.rint(matrix / scales[:, None]).astype(np.int8).T)
+            rotated = (matrix.reshape(-1, len(rotation)).astype(np.float64) @ rotation).reshape(matrix.shape)
+            scales = _scales(rotated)
+            columns = self._stored(np.rint(rotated / scales[:, None]).astype(np.int8).T)
             integers, peaks = self._rounded.get(rows) or self._round(rows, rotation)
             product = self.op("MatMulIntegerToFloat", integers, columns, self._step, self._stored(scales), self._zero)
             product = self.op("Mul", product, peaks)
