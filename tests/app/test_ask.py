@@ -63,7 +63,7 @@ def test_the_terminal_shows_the_marked_quote_its_place_and_the_run(canon):
     docs = write_documents({"lease.txt": "The notice period is 30 days.", "scan.pdf": "not a PDF"})
     shown = canon("ask", docs, NOTICE, ABSENT, "--reader", "lexical", exits=0)
     run_id = canon("runs", "--json").json["runs"][0]["run_id"]
-    for expected in ("“The notice period is »30 days«.”", "lease.txt, line 1", "The documents do not say.", run_id):
+    for expected in ("“The notice period is »30 days«.”", "lease.txt, line 1", "Not in the documents.", run_id):
         assert expected in shown.out
     assert "Skipped: scan.pdf (damaged" in shown.err
 

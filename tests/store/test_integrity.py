@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from canon.store.database import MIGRATIONS
 from tests.flows import NOTICE, RENT, answer, write_flow
 
 STORE = Path(".canon/runs.duckdb")
@@ -127,7 +128,7 @@ def test_a_killed_migration_loses_no_run_and_leaves_a_copy(canon, run_ids, point
     command = [sys.executable, "-c", MIGRATE]
     assert subprocess.run(command, env=os.environ | {"CANON_CRASH_AT": point}).returncode == 137
     assert subprocess.run(command, capture_output=True, text=True).stdout == "(3, 0)\n"
-    assert canon("validate", "db", "--db-path", f"{STORE}.v2", "--json", exits=0).json["runs"] == 3
+    assert canon("validate", "db", "--db-path", f"{STORE}.v{len(MIGRATIONS)}", "--json", exits=0).json["runs"] == 3
 
 
 def test_any_flipped_bit_in_a_journal_is_reported(canon):

@@ -1,8 +1,38 @@
-"""Which results a person should read first. Every view marks the same ones."""
+"""How doubt and silence are put into words. Every view uses the same ones."""
 
+from textwrap import shorten
+
+from canon.record.doubt import Gap
 from canon.store.results import Result
+
+ABSENT = "Not in the documents"
+_LONGEST = 300
 
 
 def doubt(result: Result) -> str | None:
-    """Why to doubt what Canon found, if there is a reason."""
+    """Why to doubt what Canon found. A failure says so itself."""
     return result.doubt.sentence if result.doubt and not result.error else None
+
+
+def is_possible(result: Result) -> bool:
+    """Whether its first nearest passage is on offer as the answer. One who accepts the silence has turned it down."""
+    return result.gap is Gap.UNSURE and bool(result.nearest) and not (result.review and result.review.stands)
+
+
+def gap_label(result: Result) -> str | None:
+    """What stands before the passage of a silence. None where there is no passage to show."""
+    if is_possible(result):
+        return "Possibly"
+    if result.gap is Gap.WITHHELD:
+        return "Redacted or left blank"
+    if result.gap is Gap.ELSEWHERE:
+        missing = " ".join((result.missing or "another document").split())
+        return f"In {missing}, which is not among the documents"
+    return None
+
+
+def silence(result: Result) -> str:
+    """An insufficient result on one line."""
+    if not (label := gap_label(result)):
+        return ABSENT
+    return f"{label}: {shorten(result.nearest[0].quote, _LONGEST, placeholder='…')}" if result.nearest else label

@@ -63,7 +63,7 @@ def test_the_matrix_is_a_grid_that_leads_to_its_results(canon, folder, report):
     canon("ask", folder(leases), NOTICE, ABSENT, "--each", *LEXICAL, exits=0)
     page = report()
     for row, days in zip(page.locator(".matrix tbody tr").all(), (30, 60), strict=True):
-        expect(row.locator("th, td")).to_contain_text([f"{days}.txt", f"{days} days", "No evidence found"])
+        expect(row.locator("th, td")).to_contain_text([f"{days}.txt", f"{days} days", "Not in the documents"])
     page.locator(".matrix").get_by_role("link", name="60 days").click()
     expect(page.locator("#viewer-text mark")).to_have_text(leases["60.txt"])
 
@@ -144,7 +144,7 @@ def test_names_and_text_read_in_their_true_order(canon, folder, report):
 
 
 def test_a_search_marks_its_hits_and_unfolds_them(canon, folder, report):
-    canon("ask", folder(DOCUMENTS), NOTICE, "How much does the boiler of the building cost?", *LEXICAL, exits=0)
+    canon("ask", folder(DOCUMENTS), NOTICE, "How much does the boiler cost?", *LEXICAL, exits=0)
     page = report()
     page.get_by_label("Find in results").fill("DOGS")
     expect(page.locator(".nearest .hit:visible")).to_have_text(["Dogs"])

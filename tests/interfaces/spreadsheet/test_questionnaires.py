@@ -44,7 +44,7 @@ def test_the_copy_has_the_answers_and_all_else_as_it_was(canon):
     )
     assert pets == ("YES", None, "Yes, if the landlord agrees", None, "Corrected by Ann.")
     assert (fee[0], "Found: 900 EUR" in fee[4]) == ("Ours", True)
-    assert captain == (None, None, None, None, "No evidence found. Not reviewed. Canon is not sure.")
+    assert captain == (None, None, None, None, "Not in the documents. Not reviewed.")
     assert [book["Dates"][name].value for name in ("C2", "C3", "D2")] == ["Answer", "3 March 2024", "Evidence"]
     with zipfile.ZipFile("q.xlsx") as before, zipfile.ZipFile("filled.xlsx") as after:
         assert before.namelist() == after.namelist()

@@ -11,7 +11,7 @@ from canon.audit.explanation import ClaimExplanation, FailureExplanation, Ground
 from canon.audit.validate.store import Validation
 from canon.core.canonical import encode
 from canon.interfaces.cli.show_plan import show_declarations, show_rows
-from canon.interfaces.cli.show_result import citation_view, indented, result_view
+from canon.interfaces.cli.show_result import QUOTES_ONLY, citation_view, indented, result_view
 from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notices
 from canon.interfaces.cli.terminal import plain, say
 from canon.record.claims import Finding, Outcome
@@ -51,7 +51,7 @@ def show_inspection(run: StoredRun, *, with_events: bool) -> None:
             say(indented(Text(f"Claim {result.claim_id[:21]}", "dim")))
     for phase, review in history.flow.items():
         say("", Text(f"The flow, {phase.replace('_', '-')}", "bold cyan"), *map(indented, _review_lines(review)))
-    say("")
+    say("", Text(QUOTES_ONLY, "dim"))
     for event in run.events() if with_events else ():
         step = "" if event.step_index is None else f"step {event.step_index}"
         say(f"{event.event_index:>6}  {event.timestamp_utc[11:23]}  {event.event_type:<25} {step}".rstrip())
@@ -67,10 +67,10 @@ def _as_replay(run: RunSummary, original: str) -> str:
 
 def _review_lines(review: StepVerdict) -> Iterator[RenderableType]:
     if judgement := review.judgement:
-        others = [found for found in judgement.findings if found.outcome is not Outcome.PASSED]
-        count = len(judgement.findings)
-        yield Text(f"{judgement.decision}: {count - len(others)} of {count} checks passed", "dim")
-        yield from map(_finding_line, others)
+        objections = judgement.objections
+        found = f"{len(objections)} failed" if objections else "none failed"
+        yield Text(f"Checks of the quotes and the record: {found} ({judgement.decision})", "dim")
+        yield from map(_finding_line, objections)
     if (approval := review.approval) and review.decided_at:
         verb = "Approved" if approval.approved else "Rejected"
         when = f"in run {approval.carried_from}" if approval.carried_from else f"on {_local_time(review.decided_at)}"

@@ -8,10 +8,10 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from canon.checks.registry import MEANINGS
 from canon.core.canonical import encode
 from canon.interfaces.cli.terminal import plain
-from canon.record.claims import Citation, Outcome, Position, Status
+from canon.interfaces.doubt import ABSENT, doubt, gap_label, silence
+from canon.record.claims import Citation, Position, Status
 from canon.record.review import ChangeKind, Review, ReviewState
 from canon.store.results import Result
 
@@ -19,7 +19,7 @@ _VERDICTS = {
     Status.SUPPORTED: ("Supported.", "bold green"),
     Status.CONTRADICTED: ("Contradicted.", "bold red"),
     Status.CONFLICTING: ("The documents disagree.", "bold yellow"),
-    Status.INSUFFICIENT: ("The documents do not say.", "bold yellow"),
+    Status.INSUFFICIENT: (f"{ABSENT}.", "bold yellow"),
     Status.REJECTED: ("Rejected.", "bold red"),
     Status.FAILED: ("Failed.", "bold red"),
     Status.WAITING: ("Waiting for approval.", "bold yellow"),
@@ -45,6 +45,10 @@ _CHANGES = {
     ChangeKind.NEW_EVIDENCE: "has new text on this",
     ChangeKind.ERASED: "was erased, and the decision's text with it",
 }
+QUOTES_ONLY = (
+    "Each quote was compared with its document, letter for letter. What it means, such as a yes or a no, "
+    "is Canon's reading, and no check can prove it."
+)
 _NEAREST = 2
 _SHORT = 200
 
@@ -70,7 +74,7 @@ def result_view(result: Result) -> RenderableType:
         said += f": {review.note}" if review.note else "."
         lines.insert(0, plain(said, STATE_STYLES[review.state]))
         if review.stands and (review.status, review.answer) != (result.status, result.answer):
-            lines.append(plain(f"Canon found: {in_brief(result.status, result.answer)}", "dim"))
+            lines.append(plain(f"Canon found: {found_in_brief(result.but(review=None))}", "dim"))
     if review.follows:
         lines.insert(0, plain(f"Worked out again from the corrected {', '.join(map(str, review.follows))}.", "magenta"))
     if result.position:
@@ -87,6 +91,10 @@ def by_whom(review: Review) -> str:
 def in_brief(status: Status | None, answer: str | None) -> str:
     verdict = _VERDICTS[status][0] if status and status in _VERDICTS else ""
     return _shortened(f"{verdict} {_on_one_line(answer or '')}".strip(), _SHORT // 2)
+
+
+def found_in_brief(result: Result) -> str:
+    return _shortened(silence(result), _SHORT // 2) if gap_label(result) else in_brief(result.status, result.answer)
 
 
 def _stale(review: Review) -> Iterator[RenderableType]:
@@ -109,12 +117,13 @@ def outcome_view(result: Result) -> RenderableType:
     for number, citation in (cited for cited in enumerate(result.citations) if cited[0] not in in_chain):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
         lines.append(citation_view(citation, why, f"[{number + 1}] " if is_brief else ""))
-    if unchecked := [name for name, outcome in result.checks.items() if outcome is Outcome.NOT_CHECKED]:
-        meanings = "; that ".join(MEANINGS.get(name, name) for name in unchecked)
-        lines.append(Text(f"Not checked: that {meanings}.", "dim"))
-    if result.nearest:
+    if gap_label(result):
+        lines += map(citation_view, result.nearest[:1])
+    elif result.nearest:
         lines += [Text("Closest passages, which are no answer:", "dim")]
         lines += [indented(citation_view(near, style="dim", longest=_SHORT)) for near in result.nearest[:_NEAREST]]
+    if (reason := doubt(result)) and not (result.review and result.review.stands):
+        lines.append(Text(f"Doubtful. {reason}", "yellow"))
     if (approval := result.approval) and approval.approved:
         lines.append(plain(f"Approved by {approval.by}" + (f": {approval.note}" if approval.note else "."), "green"))
     if result.question is None and result.output is not None:
@@ -134,6 +143,8 @@ def _chain(result: Result) -> Iterator[RenderableType]:
 
 def _verdict(result: Result) -> Text:
     parts = [Text(*_VERDICTS[result.status])] if result.status in _VERDICTS else []
+    if label := gap_label(result):
+        return plain(f"{label}:", "bold yellow")
     if result.error:
         parts.append(plain(result.error.message))
     if result.answer and result.uses == "answer":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from canon.interfaces.cli.hints import naming
-from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, in_brief, indented, result_view
+from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, found_in_brief, in_brief, indented, result_view
 from canon.interfaces.cli.terminal import console, plain, printable, say
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewState, ReviewSummary
@@ -33,7 +33,7 @@ def show_results(results: Iterable[Result]) -> None:
             say(plain(f"{result.id}  {result.question}", "bold cyan"))
             asked = result.id, result.question
         review, leading = result.review or Review(), result.leading
-        words = in_brief(leading.status, leading.answer)
+        words = found_in_brief(leading)
         if review.state is ReviewState.STALE:
             changed = ", ".join(change.source for change in review.changes[:3])
             earlier = in_brief(review.status, review.answer)

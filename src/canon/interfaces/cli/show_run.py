@@ -3,10 +3,10 @@
 from rich.text import Text
 
 from canon.interfaces.cli.hints import naming
-from canon.interfaces.cli.show_result import result_view
+from canon.interfaces.cli.show_result import QUOTES_ONLY, result_view
 from canon.interfaces.cli.show_review import show_summary
 from canon.interfaces.cli.terminal import plain, say, warn
-from canon.record.claims import Status
+from canon.record.claims import Outcome, Status
 from canon.record.header import RunMode, RunStatus
 from canon.review.results import Reviewed, Run
 from canon.store.run import StoredRun
@@ -17,8 +17,12 @@ _LISTED = 20
 
 def show_run(run: StoredRun) -> None:
     reviewed = Reviewed(run)
+    has_unchecked = False
     for result in reviewed.in_input_order():
         say(result_view(result), "")
+        has_unchecked |= Outcome.NOT_CHECKED in result.leading.checks.values()
+    if has_unchecked:
+        say(Text(QUOTES_ONLY, "dim"))
     show_notices(run)
     show_ending(run)
     if reviewed.decisions.shown or reviewed.decisions.signatures:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from canon.audit.diff.comparison import ReplayVerdict
 from canon.checks.registry import MEANINGS
+from canon.interfaces.doubt import ABSENT
 from canon.record.claims import Finding, Status
 from canon.record.events import EventType
 from canon.record.header import ReplayKind, RunMode, RunStatus
@@ -15,7 +16,7 @@ STATUSES = {
     Status.SUPPORTED: "Supported",
     Status.CONTRADICTED: "Contradicted",
     Status.CONFLICTING: "Sources disagree",
-    Status.INSUFFICIENT: "No evidence found",
+    Status.INSUFFICIENT: ABSENT,
     Status.DONE: "Done",
     Status.ERASED: "Erased",
     Status.REJECTED: "Rejected",
@@ -134,7 +135,12 @@ _EDITION_1 = {
     "the record holds all that it refers to": "claim_mentions_artifact_hash",
     "no claim weakens or rests on itself": "weakened_restatement circular_justification",
 }
-_MEANINGS = MEANINGS | {check: meaning for meaning, checks in _EDITION_1.items() for check in checks.split()}
+_SUPPORT = {
+    "quote_support": "the claim was compared with its quotes in numbers, dates and negation",
+    "answer_support": "the words of the short answer stand in its quotes",
+}
+"""The checks' own wording is part of stored records, and would be read as "the answer is right"."""
+_MEANINGS = MEANINGS | _SUPPORT | {check: says for says, checks in _EDITION_1.items() for check in checks.split()}
 CHECKS = {check: meaning[0].upper() + meaning[1:] for check, meaning in _MEANINGS.items()}
 """What each check makes sure of. Any other is shown by its name."""
 

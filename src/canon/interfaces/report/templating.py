@@ -10,7 +10,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from canon.interfaces.doubt import doubt
+from canon.interfaces.doubt import doubt, gap_label, silence
 from canon.interfaces.report import labels, quotes, wording
 
 
@@ -29,6 +29,8 @@ def templates() -> Environment:
         "cause": wording.cause,
         "counted": _counted,
         "doubt": doubt,
+        "gap_label": gap_label,
+        "silence": silence,
         "marked_change": quotes.marked_change,
         "name_parts": re.compile(r"(/|\.\w+$)").split,
         "plain": wording.plain,

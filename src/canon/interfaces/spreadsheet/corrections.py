@@ -2,6 +2,7 @@
 
 import re
 
+from canon.interfaces.doubt import ABSENT, is_possible
 from canon.interfaces.spreadsheet.edits import RowEdit
 from canon.interfaces.spreadsheet.grid import LABELS
 from canon.interfaces.spreadsheet.returned_sheet import UnmatchedError
@@ -52,6 +53,9 @@ def choice_for(edit: RowEdit, warnings: list[str]) -> Choice | None:
         return again if edit.note else None
     if verb is Verb.CORRECT:
         raise UnmatchedError("It is marked “corrected”, and its answer, status and quote are unchanged.")
+    if edit.is_row_accepted and not verb and is_possible(result):
+        warnings.append(f"{edit.place} was not accepted with its row: type the answer, or “{ABSENT}”.")
+        return None
     if verb or (edit.is_row_accepted and review.state is ReviewState.OPEN and not result.error):
         return choice
     if edit.is_row_accepted:
@@ -79,7 +83,7 @@ def _correction(choice: Choice, cells: dict[str, str], shown: Result) -> Choice:
             raise UnmatchedError(f"“{answer[:40]}” is no verdict. Type one of: {', '.join(LABELS.values())}.")
         status = Status.ANSWERED
     elif answer == "" and not status:
-        raise UnmatchedError("The answer was emptied. Type another, or “No evidence found”.")
+        raise UnmatchedError(f"The answer was emptied. Type another, or “{ABSENT}”.")
     status = status or shown.status
     if answer is None and status in (shown.status, Status.ANSWERED):
         answer = shown.answer

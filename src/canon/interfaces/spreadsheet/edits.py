@@ -13,9 +13,12 @@ from canon.interfaces.spreadsheet.grid import ACCEPT_ROW, DOCUMENT, REVIEWERS, G
 from canon.interfaces.spreadsheet.moved_cells import ColumnCell, moved_cells
 from canon.interfaces.spreadsheet.returned_sheet import SheetLine, UnmatchedError, plain
 from canon.interfaces.spreadsheet.rows import EDITABLE, WIDTHS, Key, Row
+from canon.record.claims import Status
 from canon.text.quantities import Date, values
 
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
+_SILENCE_IN_0_2 = "No evidence found"
+"""Workbooks of that release have it for every gap, and it is no edit there."""
 _PARTLY_SORTED = "Undo the change, or a sort of only some columns."
 
 
@@ -117,6 +120,8 @@ class EditFinder:
             row = cells.get(header)
             value = typed(row) if row and header in self._grid.typed else None
             place, text = line.place(header), cell_text(row) if row else ""
+            if row and row.text("status") == Status.INSUFFICIENT and line.cells[header] == _SILENCE_IN_0_2:
+                text = _SILENCE_IN_0_2
             if self._has_changed(line, header, row, displayed(*value, False) if value else text):
                 if "…" in line.cells[header] and "…" in text:
                     raise UnmatchedError(f"{place} shows only the start of its answer. Edit it in Results.")

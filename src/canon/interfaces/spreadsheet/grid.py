@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from canon.interfaces.doubt import gap_label, silence
 from canon.interfaces.report.labels import STATUSES
 from canon.interfaces.report.quotes import cut_at_mark
 from canon.interfaces.report.wording import natural
@@ -75,6 +76,8 @@ def outcome(row: Row) -> str:
     if status == Status.CONFLICTING:
         sides = dict.fromkeys(_side(cited) for cited in row.result.leading.citations if not cited.superseded)
         return fitted(f"{LABELS[Status.CONFLICTING]}: {answer or ' / '.join(sides)}".removesuffix(": "))
+    if status == Status.INSUFFICIENT:
+        return fitted(silence(row.result.leading))
     return _flat(answer) if status == Status.ANSWERED else LABELS.get(Status(status), status.capitalize())
 
 
@@ -117,7 +120,7 @@ def cell_note(row: Row) -> str:
         quotes, answer = listed(shown.citations, "\n\n"), _flat(row.text("answer"))
         parts += [answer if len(answer) > _CELL_CHARS and answer not in quotes else "", quotes]
         if shown.nearest:
-            parts.append(f"Closest, and no answer: {listed(shown.nearest[:1])}")
+            parts.append(f"{gap_label(shown) or 'Closest, and no answer'}: {listed(shown.nearest[:1])}")
         if by and shown.answer and not shown.citations:
             parts.append("No quote was given.")
     return fitted("\n\n".join(part.strip() for part in parts if part)[:_NOTE_CHARS]) + f"\n\n{YOUR_NOTE}\n"

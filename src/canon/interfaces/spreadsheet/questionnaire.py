@@ -122,7 +122,7 @@ def _texts(row: Row, choices: list[str] | None, taken: set[str]) -> dict[str, st
         answer = next((choice for choice in choices if choice.casefold() in (answer.casefold(), verdict)), "")
         evidence = evidence if answer.casefold() == text.casefold() else f"{text}\n{evidence}".strip()
     if not answer:
-        review.insert(0, "Choose from the list." if status == Status.ANSWERED else f"{text}.")
+        review.insert(0, "Choose from the list." if status == Status.ANSWERED else f"{text.removesuffix('.')}.")
     if "Evidence" in taken:
         review, evidence = [*review, evidence], ""
     return {"Answer": answer, "Evidence": evidence, "Review": " ".join(filter(None, review))}

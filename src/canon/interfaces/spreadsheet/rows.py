@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from canon.interfaces.doubt import doubt
+from canon.interfaces.doubt import ABSENT, doubt
 from canon.record.claims import Citation, Status
+from canon.record.doubt import Gap
 from canon.record.each import steps_in_input_order
 from canon.record.plan import Step, Subject
 from canon.record.review import Review, ReviewState
@@ -45,6 +46,8 @@ WIDTHS = {
     "canon_status": 15,
     "canon_answer": 35,
     "key": 30,
+    "doubtful": 11,
+    "gap": 11,
 }
 """The columns in order. Programs rely on their places, so a new one goes at the end."""
 
@@ -84,7 +87,7 @@ class Shade(Enum):
 
     PLAIN = ("Not reviewed", None, "#1F2328")
     DOUBT = ("Read this first", "#FFF2CC", "#1F2328")
-    SILENT = ("No evidence found", "#F2F2F2", "#595959")
+    SILENT = (ABSENT, "#F2F2F2", "#595959")
     ACCEPTED = ("Accepted", "#DDEFD9", "#1F2328")
     CORRECTED = ("Corrected", "#DAE8FC", "#1F2328")
     STALE = ("Changed since review", "#FBD5B0", "#1F2328")
@@ -162,6 +165,8 @@ def _of_result(result: Result, step: Step, key: Key) -> Row:
         "review": review.state.value if result.review else None,
         "attention": _attention(result, review),
         "key": str(key),
+        "doubtful": "yes" if result.doubtful else "no",
+        "gap": shown.gap and shown.gap.value,
     }
     if shown.citations:
         best = shown.citations[0]
@@ -179,9 +184,9 @@ def _of_result(result: Result, step: Step, key: Key) -> Row:
 def _shade(result: Result) -> Shade:
     if result.error or result.status is Status.ERASED:
         return Shade.MISSING
-    if result.status is Status.INSUFFICIENT:
-        return Shade.SILENT
-    return Shade.DOUBT if doubt(result) else Shade.PLAIN
+    if result.doubtful:
+        return Shade.DOUBT
+    return Shade.SILENT if result.gap is Gap.ABSENT else Shade.PLAIN
 
 
 def _attention(result: Result, review: Review) -> str | None:

@@ -10,7 +10,7 @@ from canon.record.review import ReviewState
 from canon.review.results import Reviewed, Run
 
 _HOW_TO = (
-    "To correct an answer, type over it, in the grid or in the results. Type “No evidence found” where the documents "
+    "To correct an answer, type over it, in the grid or in the results. Type “Not in the documents” where they "
     "do not say. To give your evidence, paste it under “quote” in the results.",
     "To accept an answer, choose “accepted” under “review” in the results. “Accept row” in the grid accepts every "
     "answer of that document that is still open and that you have not corrected.",

@@ -12,7 +12,7 @@ from itertools import islice
 from textwrap import shorten
 
 from canon.core.records import Json
-from canon.interfaces.doubt import doubt
+from canon.interfaces.doubt import doubt, gap_label, is_possible, silence
 from canon.record.claims import Status
 from canon.record.erasure import ERASURE
 from canon.record.events import Event, EventType
@@ -125,6 +125,9 @@ def cell_of(result: Result) -> dict[str, Json]:
         "answer": shown.answer if result.uses == "answer" else short_output,
         "confidence": shown.confidence,
         "doubt": doubt(shown),
+        "silence": silence(shown) if shown.gap else None,
+        "gap_label": gap_label(shown),
+        "is_possible": is_possible(shown),
         "state": result.review.state if result.review and result.status is not Status.ERASED else None,
     }
 

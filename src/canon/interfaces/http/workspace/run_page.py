@@ -14,10 +14,9 @@ from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.workspace import starts
 from canon.interfaces.http.workspace.followed import cell_of, output_of
 from canon.interfaces.http.workspace.run_view import layout, run_view, start_view
-from canon.interfaces.report import labels
 from canon.interfaces.report.quotes import cut_at_mark, marked_change
 from canon.interfaces.report.wording import cause, natural
-from canon.record.claims import Citation, Outcome, Place, Status
+from canon.record.claims import Citation, Place, Status
 from canon.record.header import ReplayKind
 from canon.record.scopes import in_scope
 from canon.store.results import quoted
@@ -57,14 +56,13 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
             "uses": result.uses,
             "question": result.question or result.agent,
             "cell": cell_of(result),
-            "found": {"status": result.status, "answer": result.answer},
+            "found": cell_of(result.but(review=None)),
             "review": result.review,
             "changes": list(map(marked_change, result.review.changes if result.review else ())),
             "cause": caller.server.without_paths(cause(shown.error)),
             "text": shown.answer if result.uses == "pipeline" else output_of(result),
             "citations": list(map(_passage, shown.citations)),
             "passages": list(map(_passage, others)),
-            "unchecked": [labels.CHECKS.get(c, c) for c, how in shown.checks.items() if how is Outcome.NOT_CHECKED],
             "sources": sorted(sources, key=natural),
         }
     )

@@ -8,7 +8,7 @@ from canon.reason.readers.answer.conflicts import may_conflict, values_differ, w
 from canon.reason.readers.answer.extractive import ExtractiveReader
 from canon.reason.readers.answer.overlap import Keywords
 from canon.reason.readers.answer.question import Question, names
-from canon.reason.readers.interface import ReaderContext, Reading
+from canon.reason.readers.interface import Gap, ReaderContext, Reading
 from canon.reason.readers.weights import LogisticModel, fitted
 from canon.record.claims import Status
 from canon.text.negation import opposed
@@ -33,7 +33,8 @@ class LexicalReader(ExtractiveReader):
                 return Reading(Status.CONFLICTING, None, single.confidence, sides)
         best = self.best_pair(asked, singles, single.confidence if single else 0, context) or single
         if not best:
-            return Reading(Status.INSUFFICIENT, nearest=tuple(candidate.passage for candidate in singles[:3]))
+            gap = Gap.UNSURE if any(candidate.features["covered"] for candidate in singles) else Gap.ABSENT
+            return Reading(Status.INSUFFICIENT, nearest=tuple(near.passage for near in singles[:3]), gap=gap)
         best = marked(asked, best).reviewed(context)
         return Reading(Status.ANSWERED, best.answer, best.confidence, (best.proposal(),))
 

@@ -16,7 +16,7 @@ from canon.reason.readers.answer.lists import item_mark, items_around, rows_of
 from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question, Wanted, restated
 from canon.reason.readers.evidence import Evidence, WindowReader, filled
-from canon.reason.readers.interface import ReaderContext, Reading, ReadingKind
+from canon.reason.readers.interface import Gap, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.model_calls import Scores, choice, relevance
 from canon.reason.readers.pipeline import Answer, Reply, Sentences, Verdict, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS, YES_OR_NO
@@ -94,7 +94,8 @@ class LocalReader(WindowReader, ExtractiveReader):
             return Reply((joint.cited(shown),), joint.confidence)
         if not passes:
             nearest = dict.fromkeys(candidate.passage for candidate in (single, *singles))
-            return Reply(nearest=shown.add(*nearest)[:3])
+            is_absent = best.confidence < self.scale(asked, best).threshold / 4
+            return Reply(nearest=shown.add(*nearest)[:3], gap=Gap.ABSENT if is_absent else Gap.UNSURE)
         if items := self._items(asked, best, single, context):
             return Reply(tuple(item.cited(shown) for item in items), single.confidence)
         return Reply((self._as_one(asked, best, single, shown, context),), single.confidence)

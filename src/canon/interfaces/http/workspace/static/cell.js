@@ -6,7 +6,7 @@ export const isDecided = (cell) => cell.state === "accepted" || cell.state === "
 export const isBroken = (cell) => cell.status === "failed" || cell.status === "rejected";
 
 /** Its answer, or else how it came out. */
-export const headline = (cell) => (["answered", "waiting", "done"].includes(cell.status) && cell.answer) || session.labels.results[cell.status];
+export const headline = (cell) => (["answered", "waiting", "done"].includes(cell.status) && cell.answer) || cell.silence || session.labels.results[cell.status];
 
 /** The colour of its review or its doubt, and the words that go with that colour. */
 export function standing(cell) {
@@ -21,6 +21,6 @@ export function urgency(cell) {
   if (!cell?.state || isDecided(cell)) return 9;
   if (cell.state === "stale") return 0;
   if (isBroken(cell)) return 1;
-  if (cell.doubt) return 2 + (cell.status === "conflicting" ? 0 : (cell.confidence ?? 0));
+  if (cell.doubt) return 2 + (cell.status === "conflicting" ? 0 : (cell.confidence ?? 0.5));
   return cell.status === "insufficient" ? 4 : 5 + (cell.confidence ?? 1);
 }

@@ -34,21 +34,23 @@ export function resultPane(view) {
   function draw() {
     const { cell, question, scope, review, citations, passages } = shown;
     const { tone, words } = standing(cell);
+    const others = passages.slice(cell.gap_label ? 1 : 0);
     element.classList.remove("loading");
     fill(subject, scope && h("p.note", fileName(scope)), h("h2", { dir: "auto" }, question));
     const isQuoted = (cell.answer && shown.text) || citations.some(({ quote }) => quote === cell.answer);
     fill(outcome,
-      h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, headline(cell)), words && badge(tone, words)),
+      h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, cell.gap_label ? `${cell.gap_label}:` : headline(cell)), words && badge(tone, words)),
       isDecided(cell) && decision(shown),
       shown.cause && h("p.trouble", shown.cause),
       shown.text && h("pre", { dir: "auto" }, shown.text),
       citations.map((cited) => quotation(cited, cell.status === "conflicting")),
-      shown.unchecked.map((what) => h("p.note", `Not checked: ${what}.`)),
+      cell.gap_label && passages.slice(0, 1).map((near) => quotation(near)),
       cell.state === "stale" && whatChanged(shown),
-      passages.length > 0 && h("details", h("summary", citations.length ? "Other passages that Canon considered" : "The closest passages, which are no answer"), passages.map((near) => quotation(near, false, true))),
+      others.length > 0 && h("details", h("summary", citations.length || cell.gap_label ? "Other passages that Canon considered" : "The closest passages, which are no answer"), others.map((near) => quotation(near, false, true))),
     );
     fill(actions, !cell.state ? null : !view.run.is_final ? h("p.note", "It can be accepted or corrected once the review has finished.") : h("div.actions",
-      mayAccept() && keyed(cell.state === "stale" ? "Accept the new answer" : "Accept", "A", accept, "primary"),
+      mayAccept() && keyed(cell.is_possible ? "Accept this passage" : cell.state === "stale" ? "Accept the new answer" : "Accept", "A", accept, "primary"),
+      mayAccept() && cell.is_possible && keyed(session.labels.results.insufficient, "X", turnDown),
       cell.state === "stale" && keyed("Keep the earlier one", "K", confirm),
       keyed("Correct", "C", () => correct(source.selection())),
       isDecided(cell) && keyed("Reopen", "R", reopen),
@@ -84,7 +86,16 @@ export function resultPane(view) {
     if (verb === "reopen" || !view.move(1, { undecided: true })) await load({});
   }
 
-  const accept = () => mayAccept() && !form && attempt(place, () => decide("accept"));
+  /** A statement needs a verdict too, which only the person can give. */
+  function takePassage() {
+    const [{ quote, source, span }] = shown.passages;
+    if (shown.uses === "check") return correct({ ...shown.passages[0], selected: "" });
+    const answer = quote.replace(/\s+/g, " ");
+    return attempt(place, () => decide("correct", { status: "answered", answer, quotes: [{ text: quote, source, span }] }));
+  }
+
+  const accept = () => mayAccept() && !form && (shown.cell.is_possible ? takePassage() : attempt(place, () => decide("accept")));
+  const turnDown = () => mayAccept() && !form && shown.cell.is_possible && attempt(place, () => decide("accept"));
   const confirm = () => mayDecide() && shown.cell.state === "stale" && !form && attempt(place, () => decide("confirm"));
   const reopen = () => mayDecide() && isDecided(shown.cell) && !form && attempt(place, () => decide("reopen"));
 
@@ -118,7 +129,7 @@ export function resultPane(view) {
     if (step !== undefined) load({ isNew: true });
   }
 
-  const keys = { a: accept, k: confirm, r: reopen, c: () => correct(source.selection()), "/": source.focusSearch, escape: () => (form ? leaveForm() : view.choose()) };
+  const keys = { a: accept, x: turnDown, k: confirm, r: reopen, c: () => correct(source.selection()), "/": source.focusSearch, escape: () => (form ? leaveForm() : view.choose()) };
   return { element, keys, show, update: () => step !== undefined && load({}) };
 }
 
