@@ -106,7 +106,7 @@ def test_a_rejected_claim_gives_away_no_uncited_text(canon):
         model.play(*[lambda request: answers(claim(f"{quote} It lasts 9 days.", request.quote(quote)))] * 2)
         asked = canon("ask", "docs", "When does the period of probation end?", *model.flags(), "--json", exits=1)
     assert asked.json["status"] == "rejected"
-    canon("export", "latest", "--out", "run.zip", exits=0)
+    canon("export", "latest", "--out", "run.zip", "--force", exits=0)
     assert b"Zabriskie" not in b"".join(unzipped("run.zip").values())
     assert "its status is rejected" in canon("verify", "run.zip", exits=0).out
 
@@ -163,9 +163,9 @@ def test_a_malformed_or_oversized_archive_is_refused(canon, members, monkeypatch
 def test_a_killed_export_leaves_the_earlier_file_whole(canon, canon_process):
     canon("run", *write_flow(), exits=0)
     Path("run.zip").write_bytes(b"earlier")
-    assert canon_process("export", "latest", "--out", "run.zip", CANON_CRASH_AT="bundle_written").code == 137
+    assert canon_process("export", "latest", "--out", "run.zip", "--force", CANON_CRASH_AT="output_written").code == 137
     assert Path("run.zip").read_bytes() == b"earlier"
-    canon("export", "latest", "--out", "run.zip", exits=0)
+    canon("export", "latest", "--out", "run.zip", "--force", exits=0)
     canon("verify", "run.zip", exits=0)
 
 

@@ -159,3 +159,66 @@ def test_a_backup_that_an_erasure_missed_is_restored_after_the_command_that_is_a
     canon(*shlex.split(refusal.partition("first: canon ")[2]), "--yes", exits=0)
     canon("restore", "moved", exits=0)
     assert not holders(texts[source])
+
+
+ERASE = ("erase", "docs", "lease.txt", "--by", "Dee", "--reason", "Asked.", "--yes", "--json")
+
+
+@pytest.fixture
+def project(canon, monkeypatch, tmp_path):
+    """A project with one backup inside it and one outside, which has been restored once."""
+    (folder := tmp_path / "project").mkdir()
+    monkeypatch.chdir(folder)
+    ask(canon)
+    for place in ("inside", "../outside"):
+        canon("backup", place, exits=0)
+    canon("restore", "inside", exits=0)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+def rent_is_in(project):
+    stores = [project / ".canon", *project.glob(".canon/*.replaced/*"), project / "inside", Path("outside")]
+    return [bool(holders("900 EUR", store=store) & {"blobs"}) for store in stores]
+
+
+def test_an_erasure_reaches_every_copy_once_the_project_has_moved(canon, project):
+    Path("archive").mkdir()
+    moved = project.rename("archive/renamed")
+    assert rent_is_in(moved) == [True] * 4
+    canon(*ERASE, "--db-path", moved / STORE, exits=0)
+    assert rent_is_in(moved) == [False] * 4
+    assert not holders("900 EUR", store=moved / ".canon")
+
+
+def test_an_erasure_in_a_copy_of_the_project_leaves_the_originals_backups(canon, project):
+    copy = Path(shutil.copytree(project, "copy"))
+    erased = canon(*ERASE, "--db-path", copy / STORE, exits=0).json
+    assert (rent_is_in(copy), rent_is_in(project)) == ([False, False, False, True], [True] * 4)
+    assert any("outside, which belongs to another store" in line for line in erased["out_of_reach"])
+
+
+@pytest.mark.parametrize("name", ["project", "renamed"])
+def test_an_erasure_in_a_trial_restore_leaves_the_live_stores_backups(canon, project, name):
+    project = project.rename(name)
+    scratch = ("--db-path", project / "scratch/runs.duckdb")
+    for backup in (project / "inside", "outside"):
+        canon("restore", backup, *scratch, exits=0)
+    canon(*ERASE, *scratch, exits=0)
+    assert rent_is_in(project) == [True] * 4
+    assert not holders("900 EUR", store=project / "scratch")
+
+
+def test_a_lost_store_that_is_restored_has_its_backups_again(canon, project):
+    shutil.rmtree(project / ".canon")
+    canon("restore", "outside", "--db-path", project / STORE, exits=0)
+    canon(*ERASE, "--db-path", project / STORE, exits=0)
+    assert rent_is_in(project) == [False] * 3
+
+
+def test_another_stores_backup_in_the_same_place_is_left_alone(canon, project):
+    shutil.rmtree("outside")
+    ask(canon)
+    canon("backup", "outside", exits=0)
+    canon(*ERASE, "--db-path", project / STORE, exits=0)
+    assert rent_is_in(project) == [False, False, False, True]

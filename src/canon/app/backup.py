@@ -9,9 +9,11 @@ from canon.app.options import Options
 from canon.audit.validate.store import Validation, validate_store
 from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import command_line
+from canon.core.private_files import make_folder
 from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erasure
 from canon.store.backup import NAME, copy_into, put_back
+from canon.store.copies import copies_of, note_copy, note_restored
 from canon.store.ledger import LedgerEntry, read_entries
 from canon.store.store import Store
 
@@ -57,14 +59,13 @@ def restore(path: Path, options: Options) -> Restored:
         if journal.is_held():
             raise ContractError("run_alive", f"Run {journal.run_id} is running. Let it end, or stop it.")
     _refuse_if_erased_since(backup, store)
-    aside = None
-    store.database.path.parent.mkdir(parents=True, exist_ok=True)
+    aside, own_copies = None, copies_of(store).own
+    make_folder(store.database.path.parent)
     if store.database.exists() or store.journal_files():
         aside = store.database.beside("replaced") / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}"
         _copied(store, aside)
     unfinished = put_back(backup, store)
-    for copy in (*backup.backups(), backup.database.path):
-        store.register.note_backup(copy)
+    note_restored(backup, store, own_copies)
     return Restored(runs=validation.runs, set_aside=str(aside) if aside else None, **unfinished._asdict())
 
 
@@ -99,9 +100,9 @@ def _not_erased_from(backup: Store, erasure: Erasure) -> list[str]:
 
 def _copied(store: Store, folder: Path) -> Store:
     """The store notes the place first, so that an erasure knows of it whatever happens next."""
-    store.register.note_backup(folder.resolve() / NAME)
+    note_copy(store, folder)
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(folder)
         return copy_into(folder, store)
     except (OSError, CanonError) as error:
         shutil.rmtree(folder, ignore_errors=True)

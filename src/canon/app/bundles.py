@@ -6,14 +6,12 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from canon.app.keys import public_key
+from canon.app.outputs import Output
 from canon.audit.bundle.archive import InvalidBundleError, check_size, pack
 from canon.audit.bundle.contents import ATTESTATION, REPORT, attested, record_members, withholding
 from canon.audit.bundle.signature import Envelope
 from canon.audit.bundle.verify import Proof, verify_bundle
-from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
-from canon.core.operating_system import sync
-from canon.core.output_files import check_target, replacing
 from canon.review.results import as_it_stands
 from canon.store.run import StoredRun
 
@@ -36,16 +34,10 @@ def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = Non
         raise CanonError("record_damaged", message) from error
 
 
-def export(run: StoredRun, path: Path, render: Renderer, key: Ed25519PrivateKey | None = None) -> Proof:
-    """The file appears whole, or not at all."""
-    check_target(path, (".zip",))
+def export(run: StoredRun, out: Output, render: Renderer, key: Ed25519PrivateKey | None = None) -> Proof:
+    out.check(run)
     packed, proof = bundle(run, render, key)
-    with replacing(path) as draft:
-        with draft.open("wb") as file:
-            file.write(packed)
-            file.flush()
-            sync(file.fileno())
-        commit_point("bundle_written")
+    out.write(run, lambda: packed)
     return proof
 
 

@@ -15,6 +15,7 @@ from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunStatus
 from canon.record.scopes import in_scope
 from canon.review.choices import signer
+from canon.store.copies import copies_of
 from canon.store.erasure import erase_from
 from canon.store.ledger import LedgerEntry, whole_ledger
 from canon.store.run import StoredRun
@@ -137,11 +138,12 @@ def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list
     same = [e for e in earlier if e.dataset_id == erasure.dataset_id and sweep.sources.issubset(e.sources)]
     is_covered = erasure.steps.keys() <= {run_id for found in same for run_id in found.steps}
     places = sorted({run.header.dataset.location for run in own if run.run_id in erasure.steps})
-    copies, served = store.backups(), store.database.beside("tenants")
+    copies, served = copies_of(store), store.database.beside("tenants")
     out_of_reach = (
         *(f"Your own files, in {place}. A run that reads them stores them again." for place in places),
         *(f"The same text in {place}, which has to be erased too." for place in sweep.elsewhere),
-        *(f"The backup {copy.parent}, which is gone or not whole." for copy in copies if not copy.exists()),
+        *(f"The backup {copy.parent}, which is gone or not whole." for copy in copies.lost),
+        *(f"The backup {copy.parent}, which belongs to another store." for copy in copies.foreign),
         *([f"{_KEPT_BY_THE_SERVICE} They lie in {served}."] if served.exists() else []),
         "Bundles, reports, sheets, the folders that `reason` and `agent` wrote, and your own copies of the store.",
         "What was sent to a chat model's provider.",
@@ -155,7 +157,7 @@ def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list
         unfinished=tuple(unfinished),
         redacted=tuple(erasure.redacted),
         backups=tuple(map(str, store.database.copies())),
-        copies=tuple(str(copy) for copy in copies if copy.exists()),
+        copies=tuple(map(str, copies.own)),
         out_of_reach=out_of_reach,
         is_done=is_covered and not (erasure.blobs or erasure.decisions or store.database.copies()),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from canon.core.errors import CanonError, ContractError
+from canon.core.private_files import make_folder, new_file
 from canon.core.records import Record
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS items (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, description TEXT)"
@@ -52,8 +53,8 @@ class Items:
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=30)) as db, db:
+            make_folder(self.path.parent)
+            with closing(sqlite3.connect(new_file(self.path), timeout=30)) as db, db:
                 db.row_factory = sqlite3.Row
                 db.execute(_SCHEMA)
                 yield db

@@ -1,12 +1,12 @@
 """The one error tree. An error says what is wrong, where, and what to do, under a stable code."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 
 class CanonError(Exception):
     """A run, a record, a file or a service failed."""
 
-    exit_code: ClassVar[int] = 1
+    exit_code = 1
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)

@@ -1,6 +1,7 @@
 """Writing a file that the user named."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,24 +10,32 @@ from pathlib import Path
 from canon.core.errors import CanonError, ContractError
 
 
-def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before the work starts, a path that its result could not be written to, or that is one of its inputs."""
+def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a path that a result could not be written to, or that is one of its inputs under any name."""
     if path.suffix.lower() not in suffixes:
         raise ContractError("bad_out", f"Cannot write {path}: end the name in {' or '.join(suffixes)}.")
     if not path.parent.is_dir():
         raise ContractError("bad_out", f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise ContractError("bad_out", f"Cannot write {path}: it is a folder, or lies in a read-only one.")
-    if path.resolve() in {given.resolve() for given in inputs}:
-        raise ContractError("bad_out", f"{path} is an input of this run, and would be overwritten. Name another file.")
+    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
+        raise input_error(path, "an input of this run")
+
+
+def input_error(path: Path, what: str) -> ContractError:
+    return ContractError("bad_out", f"{path} is {what}, and would be overwritten. Name another file.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to. An earlier file at the path stays whole until the draft is."""
+    """A draft to write to. An earlier file at the path stays whole until the draft is, and hands on its mode."""
     draft = path.with_name(f".canon-{uuid.uuid4().hex[:12]}.part")
     try:
+        if path.is_file():
+            draft.touch(0o600)
         yield draft
+        if path.is_file():
+            shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         message = f"Cannot write {path}: {error.strerror}. If a program has it open, close it."

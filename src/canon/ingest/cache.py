@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 
 from canon.core.crash_points import commit_point
+from canon.core.private_files import is_public, make_private, new_file
 from canon.core.settings import settings
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, content BLOB)"
@@ -50,6 +51,8 @@ def _transaction(mode: str) -> Iterator[sqlite3.Connection]:
     folder = settings().cache_dir
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / "cache.sqlite"
+    if not path.exists() or is_public(path):
+        make_private([new_file(path)])
     try:
         with closing(sqlite3.connect(path, timeout=10, isolation_level=None)) as database:
             database.execute("PRAGMA synchronous = OFF")

@@ -5,7 +5,8 @@ from importlib import import_module
 
 from canon.core.canonical import sha256
 from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
-from canon.ingest.skipped import SkipError, SkipReason, parsing
+from canon.ingest.own_output import is_own_document
+from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, parsing
 from canon.ingest.versions import SUFFIXES, stage_version
 from canon.record.documents import Document, Outline
 from canon.text.words import language_of
@@ -33,6 +34,8 @@ def layout_of(content: bytes, format_name: str) -> Layout:
     read = import_module(f"canon.ingest.formats.{next(actual, format_name)}").read
     with parsing(format_name):
         layout: Layout = read(content)
+        if is_own_document(content, layout.text):
+            raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
     return layout
 
 

@@ -19,8 +19,9 @@ from canon.core.progress import Progress
 from canon.core.settings import settings
 from canon.ingest import cache, ocr_jobs
 from canon.ingest.extraction import extract, extractor, format_of
+from canon.ingest.own_output import HEAD_BYTES, has_own_head
 from canon.ingest.parallel import spread
-from canon.ingest.skipped import SkipError, SkipReason, over_limit
+from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, over_limit
 from canon.ingest.versions import SUFFIXES, extractor_versions
 from canon.ingest.walk import File
 from canon.record.documents import Document, Outline
@@ -186,7 +187,10 @@ def _hashed(root: Path, entry: Entry, limit: int) -> tuple[Entry, bytes]:
     try:
         if not entry.format:
             with (root / entry.file).open("rb") as file:
+                is_own = has_own_head(file.peek(HEAD_BYTES))
                 entry = entry._replace(sha256=hashlib.file_digest(file, "sha256").hexdigest())
+            if is_own:
+                return entry.skipped(SkipReason.OWN_OUTPUT, NO_EVIDENCE), b""
             return entry.skipped(SkipReason.UNSUPPORTED, f"Canon reads {_KNOWN}; save it as one of those"), b""
         content = entry.read(root)
     except OSError as error:

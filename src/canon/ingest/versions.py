@@ -26,7 +26,7 @@ SUFFIXES = {
 # For each stage, the revision of Canon's own code and the libraries under it. Raise a revision whenever the stage
 # gives another result for the same bytes: caches are keyed by it.
 _STAGES = {
-    "passages": (14, "icu4py", "py3langid", "pystemmer"),
+    "passages": (15, "icu4py", "py3langid", "pystemmer"),
     "text": (1, "chardet"),
     "markdown": (2, "chardet", "markdown-it-py"),
     "jsonl": (1,),

@@ -1,6 +1,7 @@
 """The files under a folder that belong to its dataset. No file is opened here."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import NamedTuple
 
 from canon.core.operating_system import is_junction
 from canon.core.settings import settings
+from canon.ingest.own_output import is_own_folder
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import NO_EVIDENCE, Skipped, SkipReason
 from canon.record.scopes import glob_matcher
 
 _HIDDEN_PREFIXES = (".", "~$")
-_RUN_DIRECTORIES = ({"manifest.json", "trace", "result"}, {"manifest.json", "trace.jsonl", "run_meta.json"})
 _SYSTEM_NAMES = frozenset(("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin"))
-_STORE_SUFFIXES = (".duckdb", ".duckdb.wal", ".duckdb.lock")
+_OF_A_STORE = re.compile(r"\.duckdb(?:\.(?:wal|lock|journals|register(?:-journal)?|replaced|tenants|erasing.*|v\d+))?$")
 
 
 class File(NamedTuple):
@@ -39,7 +40,7 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
         except OSError as error:
             yield Skipped(source=prefix or ".", reason=SkipReason.UNREADABLE, detail=str(error.strerror))
             continue
-        if prefix and any(marks <= {entry.name for entry in entries} for marks in _RUN_DIRECTORIES):
+        if prefix and is_own_folder({entry.name for entry in entries}):
             yield Skipped(source=prefix, reason=SkipReason.OWN_OUTPUT, detail=NO_EVIDENCE)
             continue
         for entry in entries:
@@ -85,7 +86,7 @@ def _barred(target: Path, root: Path, unwanted: set[str]) -> str | None:
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith(_HIDDEN_PREFIXES) or name.endswith(_STORE_SUFFIXES) or name.lower() in _SYSTEM_NAMES
+    return name.startswith(_HIDDEN_PREFIXES) or bool(_OF_A_STORE.search(name)) or name.lower() in _SYSTEM_NAMES
 
 
 def _is_unicode(name: str) -> bool:

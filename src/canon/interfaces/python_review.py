@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 from canon.app import review
 from canon.app.options import Options
 from canon.core.config_files import read_config, validate
-from canon.interfaces import spreadsheet
+from canon.interfaces import files, spreadsheet
 from canon.record.review import ReviewSummary
 from canon.review.choices import Choice
 from canon.review.results import Run
@@ -70,9 +70,9 @@ def decide(run: Run | str, decisions: Iterable[Mapping[str, Any]], *, by: str, *
     return review.decide(stored, choices, by, options)
 
 
-def write_sheet(run: Run | str, path: str | os.PathLike[str], **where: Unpack[Where]) -> None:
+def write_sheet(run: Run | str, path: str | os.PathLike[str], *, force: bool = False, **where: Unpack[Where]) -> None:
     """Write the run as an .xlsx or a .csv file, as `canon report` does."""
-    spreadsheet.write_results(Path(path), _open(run, **where)[0])
+    files.write_run(_open(run, **where)[0], Path(path), force=force)
 
 
 def import_sheet(

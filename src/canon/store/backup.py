@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from canon.core import operating_system
+from canon.core import operating_system, private_files
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError
 from canon.store import tables
@@ -35,12 +35,12 @@ def copy_into(folder: Path, store: Store) -> Store:
     with store.database.locked():
         with suppress(CanonError):  # A damaged one is made anew.
             store.register.copy_to(copy.register.path)
-        copy.journals.folder.mkdir()
+        copy.journals.folder.mkdir(private_files.FOLDER)
         pairs = [(journal.path, copy.journals.file(journal.run_id).path) for journal in store.journal_files()]
         pairs += [(store.database.beside("wal"), copy.database.beside("wal")), (store.database.path, unnamed)]
         for source, target in pairs:
             with suppress(FileNotFoundError):
-                shutil.copyfile(source, target)
+                _copy(source, target)
     for _, target in pairs:
         with suppress(FileNotFoundError):
             _sync(target)
@@ -101,12 +101,17 @@ def _is_sound(journal: JournalFile, mark: Mark | None, store: Store) -> bool:
 
 def _replace(source: Path, target: Path) -> None:
     unnamed = target.with_name(f"{target.name}.new")
-    shutil.copyfile(source, unnamed)
+    _copy(source, unnamed)
     _sync(unnamed)
-    with suppress(FileNotFoundError):
+    if target.exists() and not private_files.is_public(target):
         shutil.copymode(target, unnamed)
     unnamed.replace(target)
     operating_system.sync_folder(target.parent)
+
+
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as original, private_files.new_file(target).open("wb") as copy:
+        shutil.copyfileobj(original, copy)
 
 
 def _sync(path: Path) -> None:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 import duckdb
 from filelock import FileLock, Timeout
 
-from canon.core import operating_system
+from canon.core import operating_system, private_files
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, UnavailableError
 from canon.core.settings import settings
@@ -36,6 +36,7 @@ MIGRATIONS = tuple(
 # Small blocks and row groups keep the cost of adding one run flat. v1.4.0 files open in DuckDB 1.4 and later.
 _WRITING = "ROW_GROUP_SIZE 8192"
 _CREATING = f"{_WRITING}, BLOCK_SIZE 16384, STORAGE_VERSION 'v1.4.0'"
+_READING = "READ_ONLY"
 _POLL_SECONDS = 0.01
 _FRESH_SECONDS = 0.5
 _one_thread = threading.Lock()
@@ -92,7 +93,7 @@ class Database:
         if self.exists():
             return
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            private_files.make_folder(self.path.parent)
         except OSError as error:
             raise CanonError("store_failed", f"Cannot create the store {self.path}: {error.strerror}.") from error
         unnamed = self.beside("new")
@@ -102,6 +103,7 @@ class Database:
             for leftover in (unnamed, self.beside("new.wal")):
                 leftover.unlink(missing_ok=True)
             with self._attached(unnamed, _CREATING) as db:
+                private_files.make_private([unnamed])
                 self._migrate(db, 0)
             commit_point("store_created")
             unnamed.replace(self.path)
@@ -151,6 +153,7 @@ class Database:
             with self._attached(self.rewritten, _CREATING) as db:
                 shutil.copymode(self.path, self.rewritten)
                 self._migrate(db, 0)
+                private_files.new_file(_log_of(self.rewritten))
                 db.execute("ATTACH '{}' AS old (TYPE duckdb, READ_ONLY)".format(str(self.path).replace("'", "''")))
                 try:
                     yield db
@@ -159,6 +162,13 @@ class Database:
                     db.execute("DETACH old")
             self.rewritten.replace(self.path)
             operating_system.sync_folder(self.path.parent)
+
+    def make_private(self) -> None:
+        """Earlier releases left a store readable to all. One that is shared with a group alone stays so."""
+        if private_files.is_public(self.path):
+            folder, beside = self.path.parent, list(self.path.parent.glob(f"{glob.escape(self.path.name)}.*"))
+            inside = [inner for path in beside for inner in path.rglob("*")]
+            private_files.make_private([*beside, *inside, self.path, *([folder] if folder.name == ".canon" else [])])
 
     def copies(self) -> list[Path]:
         """The store as it was before each migration."""
@@ -172,7 +182,7 @@ class Database:
             yield db
 
     def _open_to_read(self, held: ExitStack) -> Connection:
-        db = held.enter_context(self._attached(self.path, "READ_ONLY"))
+        db = held.enter_context(self._attached(self.path, _READING))
         if not self._is_fresh():
             self._seen.version = self._version(db)
             self._forget()
@@ -184,6 +194,7 @@ class Database:
             with ExitStack() as first:
                 self._open_to_read(first)
         held.callback(self._forget)
+        self.make_private()
         if self.version < len(self._migrations):
             self._upgrade(self.version)
             self._seen.version = len(self._migrations)
@@ -258,7 +269,7 @@ class Database:
     def _lock(self, held: ExitStack, *, to_write: bool) -> None:
         held.enter_context(_one_thread)
         try:
-            held.enter_context(FileLock(self.beside("lock")).acquire(timeout=0))
+            held.enter_context(FileLock(self.beside("lock"), mode=private_files.FILE).acquire(timeout=0))
         except OSError as error:
             if to_write or isinstance(error, Timeout):  # A store in a read-only folder can still be read.
                 raise
@@ -278,11 +289,15 @@ class Database:
     @contextmanager
     def _attached(self, path: Path, options: str) -> Iterator[Connection]:
         try:
-            db = _attach(path, options)
+            db, log = _attach(path, options), None if options == _READING else _log_of(path)
             try:
+                if log:
+                    private_files.new_file(log)  # DuckDB would make it readable to all.
                 yield db
             finally:
                 _detach(db)
+                if log and log.exists() and not log.stat().st_size:
+                    log.unlink()
         except duckdb.Error as error:
             copies = self.copies()
             hint = f" The store as it was before its last migration is {copies[-1]}." if copies else ""
@@ -296,6 +311,10 @@ class Database:
 
     def failed(self, error: OSError) -> CanonError:
         return CanonError("store_failed", f"Cannot use the store {self.path}: {error.strerror}.")
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")
 
 
 def _stamp_of(path: Path) -> _Stamp | None:

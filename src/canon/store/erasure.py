@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from filelock import FileLock
 
-from canon.core import operating_system
+from canon.core import operating_system, private_files
 from canon.core.crash_points import commit_point
 from canon.core.errors import ContractError, UnavailableError
 from canon.record.erasure import ERASURE, Erasure
@@ -51,7 +51,7 @@ def erase_from(
 @contextmanager
 def _alone(store: Store) -> Iterator[None]:
     """One erasure at a time, with nothing left of what was killed."""
-    with FileLock(f"{store.database.rewritten}.lock"):
+    with FileLock(f"{store.database.rewritten}.lock", mode=private_files.FILE):
         for leftover in list(store.journals.folder.glob(f"*{STAGED}")):
             store.journals.finish_erasure(leftover.stem)
             leftover.unlink(missing_ok=True)
@@ -62,7 +62,7 @@ def _alone(store: Store) -> Iterator[None]:
 
 
 def _stage(journal: JournalFile, surviving: set[str], payloads: Mapping[int, bytes]) -> None:
-    with journal.path.with_suffix(STAGED).open("wb") as file:
+    with private_files.new_file(journal.path.with_suffix(STAGED)).open("wb") as file:
         file.writelines(blob_line(digest, content) for digest, content in journal.blobs() if digest in surviving)
         for event in journal.events():
             file.write(replace(event, content=payloads.get(event.event_index, event.content)).to_line())

@@ -14,7 +14,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from canon.core import operating_system
+from canon.core import operating_system, private_files
 from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.crash_points import commit_point
@@ -103,7 +103,7 @@ class JournalFile:
             return False
 
     def _lock(self) -> FileLock:
-        return FileLock(self.path.with_suffix(".lock"), thread_local=False)
+        return FileLock(self.path.with_suffix(".lock"), mode=private_files.FILE, thread_local=False)
 
     def _event(self, offset: int, line: bytes) -> Event:
         try:
@@ -155,7 +155,7 @@ class Journal(JournalFile):
     def begin(self, first: PendingEvent, blobs: Iterable[bytes]) -> Self:
         """The file appears under its name only once it holds its first event."""
         unnamed, self._events = self.path.with_suffix(".new"), []
-        with unnamed.open("wb", buffering=0) as self._file:
+        with private_files.new_file(unnamed).open("wb", buffering=0) as self._file:
             for content in blobs:
                 self.put(content)
             self.append([first])

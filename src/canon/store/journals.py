@@ -9,6 +9,7 @@ from typing import NamedTuple
 from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
 from canon.core.operating_system import sync_folder
+from canon.core.private_files import FOLDER
 from canon.record.events import DamagedRecordError, Event
 from canon.record.header import Header
 from canon.record.history import read_header
@@ -96,7 +97,7 @@ class Journals:
     @contextmanager
     def holding(self, run_id: str, earlier: Blobs) -> Iterator[Journal]:
         try:
-            self.folder.mkdir(exist_ok=True)
+            self.folder.mkdir(FOLDER, exist_ok=True)
             journal = Journal(self.file(run_id).path, earlier)
         except OSError as error:
             raise CanonError("store_failed", f"Cannot write in {self.folder}: {error.strerror}.") from error

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from canon.core.errors import CanonError
+from canon.core.private_files import new_file
 from canon.core.records import Json
 from canon.core.settings import settings
 from canon.record.events import Event
@@ -62,7 +63,7 @@ class Register:
     def create(self, marks: Iterable[Mark]) -> None:
         """It appears under its name whole. The caller holds the store's lock."""
         draft = Register(self.path.with_name(f"{self.path.name}.new"))
-        draft.path.write_bytes(b"")
+        new_file(draft.path).write_bytes(b"")
         with draft._connected() as db:
             db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
         draft.note(marks)
@@ -90,7 +91,7 @@ class Register:
 
     def copy_to(self, path: Path) -> None:
         if self.path.exists():
-            with self._connected() as db, closing(sqlite3.connect(path)) as copy:
+            with self._connected() as db, closing(sqlite3.connect(new_file(path))) as copy:
                 db.backup(copy)
 
     def marks(self, id_prefix: str = "") -> dict[str, Mark]:
@@ -114,11 +115,17 @@ class Register:
     def heads(self) -> dict[str, str]:
         return dict(self._rows("SELECT tenant_id, head FROM heads"))
 
-    def backups(self) -> list[Path]:
-        return [Path(path) for (path,) in self._rows("SELECT path FROM backups ORDER BY rowid")]
+    def backups(self) -> dict[Path, str | None]:
+        """Each with the path that the store had when it made it. None for one that 0.2.0 made."""
+        has_makers = self._rows("SELECT 1 FROM sqlite_master WHERE name = 'backup_makers'")
+        makers = dict(self._rows("SELECT path, store FROM backup_makers")) if has_makers else {}
+        return {Path(path): makers.get(path) for (path,) in self._rows("SELECT path FROM backups ORDER BY rowid")}
 
-    def note_backup(self, path: Path) -> None:
-        self._rows("REPLACE INTO backups VALUES (?)", str(path))
+    def note_backup(self, path: Path, maker: str) -> None:
+        with self._connected() as db:
+            db.execute("CREATE TABLE IF NOT EXISTS backup_makers (path PRIMARY KEY, store)")
+            db.execute("REPLACE INTO backups VALUES (?)", [str(path)])
+            db.execute("REPLACE INTO backup_makers VALUES (?, ?)", [str(path), maker])
 
     def _marks(self, condition: str, *values: str) -> dict[str, Mark]:
         return {row[0]: Mark(*row) for row in self._rows(f"SELECT * FROM runs WHERE {condition}", *values)}

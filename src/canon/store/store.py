@@ -176,10 +176,6 @@ class Store:
             _, head = tables.ledger_end(db, self.tenant_id)
         self.register.note(heads=[(self.tenant_id, head)])
 
-    def backups(self) -> list[Path]:
-        """The DuckDB file of each backup that was made of this store, and of each store that a restore set aside."""
-        return [path for path in self.register.backups() if path != self.database.path]
-
     def entered(self, entry: tables.LedgerRun) -> StoredRun:
         """A finished run, read from the database a page of events at a time."""
 

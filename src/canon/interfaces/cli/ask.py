@@ -9,9 +9,8 @@ import typer
 
 from canon.core.errors import ContractError
 from canon.core.operating_system import command_line
-from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import RunOptions, finish, takes_run_options, working
+from canon.interfaces.cli.run_options import RunOptions, check_out, finish, takes_run_options, working
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
 
 Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
@@ -60,9 +59,8 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.app.question_lists import file_or_list
         from canon.reason.readers.interface import ReadingKind
 
+        check_out(flags.out, flags.force, docs, file)
         file = file_or_list(file) if file and job == "answer" else file
-        if out := flags.out:
-            check_target(out, [out.suffix.lower()], filter(None, (docs, file)))
         for text in filter(os.path.isfile, typed or ()):
             terminal.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
         request = AskRequest(
@@ -83,7 +81,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             exclude=tuple(exclude or ()),
             column_name=column_name,
             learn_from=learn_from,
-        ).without(out, policy, flags.steps)
+        ).without(flags.out, policy, flags.steps)
         for warning in request.question_file.warnings:
             terminal.warn(warning)
         with flags.working() as options:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.inspect import open_store
+from canon.interfaces.cli.run_options import Force
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 
@@ -28,6 +29,7 @@ def export(
     run_id: RunId,
     out: Annotated[Path, typer.Option("--out", help="The .zip file to write.")],
     key: Annotated[Path | None, typer.Option("--key", help="Sign with this private key (NAME.key).")] = None,
+    force: Force = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -35,10 +37,13 @@ def export(
     """Write a run, its report and its cited documents as a bundle that anyone can verify."""
     from canon.app import bundles
     from canon.app.keys import private_key
+    from canon.app.outputs import Output
     from canon.interfaces.report import render
 
     signer = private_key(key) if key else None
-    proof = bundles.export(open_store(db_path, tenant_id).open(run_id), out, render, signer)
+    proof = bundles.export(
+        open_store(db_path, tenant_id).open(run_id), Output(out, (".zip",), force, (key,)), render, signer
+    )
     if as_json:
         said = proof.model_dump(mode="json", include={"run_id", "chain_head", "key_id", "documents", "withheld"})
         terminal.print_json({"path": out, **said})

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import Out, write_out
+from canon.interfaces.cli.run_options import Force, Out, check_out, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def inspect_run(
     run_id: RunId,
     events: Annotated[bool, typer.Option("--events", help="List every event too.")] = False,
     out: Out = None,
+    force: Force = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -51,8 +52,9 @@ def inspect_run(
     from canon.interfaces.cli.show_record import show_inspection
     from canon.review.results import run_json
 
+    check_out(out, force)
     run = open_store(db_path, tenant_id).open(run_id)
-    write_out(run, out)
+    write_out(run, out, force)
     if as_json:
         terminal.print_json(run_json(run) | trace_json(run))
     else:
@@ -107,27 +109,20 @@ def report(
         Path | None, typer.Option(help="The XLSX file of the questions. --out is then a copy with the answers.")
     ] = None,
     column: Annotated[str | None, typer.Option(help="The header of the questionnaire's questions.")] = None,
+    force: Force = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a run as one web page, as a workbook, or into the questionnaire that it answers."""
-    from canon.core.output_files import check_target, replacing
-    from canon.interfaces import spreadsheet
-    from canon.interfaces.report import render
+    from canon.interfaces import files, spreadsheet
 
-    if not questionnaire:
-        check_target(out, (".html", ".htm", ".xlsx", ".csv"))
-    store = open_store(db_path, tenant_id)
-    run = store.open(run_id)
+    run = open_store(db_path, tenant_id).open(run_id)
     if questionnaire:
-        for warning in spreadsheet.fill_questionnaire(run, questionnaire, out, column):
+        for warning in spreadsheet.fill_questionnaire(run, questionnaire, out, column, force=force):
             terminal.warn(warning)
-    elif out.suffix.lower() in (".xlsx", ".csv"):
-        spreadsheet.write_results(out, run)
     else:
-        with replacing(out) as draft:
-            draft.write_bytes(render(run, store.original_of(run)).encode())
+        files.write_run(run, out, force=force)
     terminal.tell(as_json, {"run_id": run.run_id, "out": out}, f"Wrote the report of run {run.run_id} to {out}")
 
 

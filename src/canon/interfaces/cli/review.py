@@ -10,7 +10,7 @@ import typer
 from canon.core.errors import ContractError
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.inspect import open_store
-from canon.interfaces.cli.run_options import Out, working, write_out
+from canon.interfaces.cli.run_options import Force, Out, check_out, working, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
 app = typer.Typer(help="review accept, correct, confirm, import, sign, show: put results right, and sign them.")
@@ -51,6 +51,7 @@ def show(
         list[str] | None, typer.Option("--state", help="Only those that are open, accepted, corrected or stale.")
     ] = None,
     out: Out = None,
+    force: Force = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -63,10 +64,11 @@ def show(
 
     if strangers := set(state or ()) - set(ReviewState):
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
+    check_out(out, force)
     store = open_store(db_path, tenant_id)
     run = store.open(run_id) if out else store.skim(run_id)
     steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
-    write_out(run, out)
+    write_out(run, out, force)
     wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
     found = (
         result

@@ -36,7 +36,7 @@ def plan(
         show_plan(planned, rules)
 
 
-@takes_run_options(but=("out", "steps", "workers", "cluster"))
+@takes_run_options(but=("out", "force", "steps", "workers", "cluster"))
 def dry_run(
     flags: RunOptions,
     manifest: Manifest,
@@ -138,9 +138,9 @@ def replay(
     from canon.interfaces.cli.show_run import show_notices
 
     declared, rules = load_manifest(manifest) if manifest else None, load_policy(policy) if policy else None
-    with flags.working() as options:
+    with flags.working(against) as options:
         done = replaying.replay(run_id, options, manifest=declared, policy=rules, recorded=recorded, against=against)
-    write_out(done.run, flags.out)
+    write_out(done.run, flags.out, flags.force)
     if flags.as_json:
         terminal.print_json(replay_json(done.original, done.run, done.comparison))
     else:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.core.output_files import check_target
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson, DbPath, Tenant
 
@@ -21,14 +20,11 @@ if TYPE_CHECKING:
     from canon.store.run import StoredRun
 
 
-def _writable(out: Path | None) -> Path | None:
-    if out:
-        check_target(out, (".csv", ".xlsx"))
-    return out
+_SHEETS = (".csv", ".xlsx")
 
-
-Out = Annotated[
-    Path | None, typer.Option("--out", callback=_writable, help="Write the results to this XLSX or CSV file too.")
+Out = Annotated[Path | None, typer.Option("--out", help="Write the results to this XLSX or CSV file too.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Let --out replace a file that someone has changed, or that is not Canon's.")
 ]
 Steps = Annotated[
     Path | None, typer.Option("--steps", help="A Python file with your own steps, readers and retrievers.")
@@ -40,6 +36,7 @@ class RunOptions:
     """The options of every command that runs a flow. `takes_run_options` puts them on a command."""
 
     out: Out = None
+    force: Force = False
     steps: Steps = None
     budget: Annotated[
         list[str] | None,
@@ -57,7 +54,9 @@ class RunOptions:
     tenant_id: Tenant = None
     as_json: AsJson = False
 
-    def working(self) -> AbstractContextManager["Options"]:
+    def working(self, *inputs: Path | None) -> AbstractContextManager["Options"]:
+        """`inputs` are the files and folders that the command reads. `--out` is checked before any work is done."""
+        check_out(self.out, self.force, *inputs)
         how = {"steps": self.steps, "strict": self.strict, "workers": self.workers, "cluster": self.cluster}
         return working(self.db_path, self.tenant_id, self.budget, **how)
 
@@ -120,16 +119,25 @@ def _budget(limits: list[str]) -> "ExecutionBudget":
         raise ContractError("bad_usage", message) from error
 
 
-def write_out(run: "StoredRun", out: Path | None) -> None:
+def check_out(out: Path | None, force: bool, *inputs: Path | None) -> None:
+    if out:
+        from canon.app.outputs import Output
+
+        Output(out, _SHEETS, force, inputs).check()
+
+
+def write_out(run: "StoredRun", out: Path | None, force: bool) -> None:
     """If the file cannot be written, the run is shown with the error."""
     if out:
         from canon.app.recording import StartedRunError
-        from canon.interfaces.spreadsheet import write_results
+        from canon.interfaces.files import write_run
 
         try:
-            write_results(out, run)
+            write_run(run, out, force=force)
         except CanonError as error:
-            raise StartedRunError(error, run) from error
+            failure = StartedRunError(error, run)
+            failure.exit_code = error.exit_code
+            raise failure from error
         terminal.warn(str(out), "Wrote", "green")
 
 
@@ -144,7 +152,7 @@ def finish(
     from canon.interfaces.cli.show_run import show_notices, show_run
     from canon.review.results import run_json
 
-    write_out(run, flags.out)
+    write_out(run, flags.out, flags.force)
     if flags.as_json:
         terminal.print_json(run_json(run) | (more(run) if more else {}))
         show_notices(run)

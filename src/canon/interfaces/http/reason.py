@@ -12,6 +12,7 @@ from canon.app.reason import run_problem
 from canon.app.saved_questions import Item, Items
 from canon.core.config_files import validate
 from canon.core.errors import ContractError
+from canon.core.private_files import make_folder
 from canon.core.records import Json, Record
 from canon.export.reason.directory import META, TRACE, RunDirectory, RunMeta
 from canon.export.reason.replay import ReasonReplay, replay_run
@@ -74,6 +75,7 @@ async def reason_run(body: Posed, caller: Calling) -> Reasoned:
         corpus = caller.access.locate(spec.rules.corpus_path) if spec.rules.corpus_path else None
         name, base_url = caller.access.choose(body.reader)
         reader = choose(name, ReadingKind(spec.rules.job), base_url=base_url)
+        make_folder(caller.home)
         done = run_problem(
             spec, corpus, reader, caller.home, preset=body.preset, seed=body.seed, leave_out=options.own_files
         )

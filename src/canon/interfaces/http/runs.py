@@ -10,12 +10,12 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.concurrency import run_in_threadpool
 
 from canon.app import bundles, resume
-from canon.app.options import Options
 from canon.audit.diff.comparison import Comparison, compare
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
 from canon.export.flow.views import trace_json
+from canon.interfaces.files import report_bytes
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
@@ -98,12 +98,7 @@ async def resume_run(run_id: str, caller: Calling) -> Response:
 @router.get("/{run_id}/report", response_class=Response, responses={200: {"content": {"text/html": {}}}})
 async def report(run_id: str, caller: Calling) -> Response:
     """The run as one web page."""
-
-    def work(options: Options) -> str:
-        run = caller.open(run_id)
-        return render(run, options.store().original_of(run))
-
-    return Response(await caller.do(work), media_type="text/html")
+    return Response(await caller.do(lambda _: report_bytes(caller.open(run_id))), media_type="text/html")
 
 
 @router.get("/{run_id}/report.xlsx", response_class=Response, responses={200: {"content": {_XLSX: {}}}})

@@ -13,6 +13,7 @@ from canon.app.keys import private_key
 from canon.app.options import Options
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
+from canon.core.private_files import make_folder, new_file
 from canon.core.records import Record
 from canon.core.settings import Settings, settings
 from canon.interfaces.http.readings import Readings
@@ -67,9 +68,9 @@ def home_of(options: Options) -> Path:
 
 def write_whole(path: Path, record: Record) -> None:
     """For a file in a tenant's home, which others may be reading."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     draft = path.with_name(f"{uuid.uuid4().hex}.part")
-    draft.write_text(record.model_dump_json(), encoding="utf-8")
+    new_file(draft).write_text(record.model_dump_json(), encoding="utf-8")
     draft.replace(path)
 
 

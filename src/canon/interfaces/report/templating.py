@@ -10,6 +10,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from canon.core.seals import IMPRINT
 from canon.interfaces.doubt import doubt, gap_label, silence
 from canon.interfaces.report import labels, quotes, wording
 
@@ -41,7 +42,9 @@ def templates() -> Environment:
         "pretty": partial(json.dumps, indent=2, ensure_ascii=False),
         "words": str.split,
     }
-    environment.globals.update(labels=labels, cut_at_mark=quotes.cut_at_mark, brief_sections=quotes.brief_sections)
+    environment.globals.update(
+        IMPRINT=IMPRINT, labels=labels, cut_at_mark=quotes.cut_at_mark, brief_sections=quotes.brief_sections
+    )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 

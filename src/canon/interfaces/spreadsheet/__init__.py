@@ -1,29 +1,18 @@
 """A run as a workbook or a CSV file, and the way back for what people change in one."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from canon.core.exports import lazy
-from canon.core.output_files import check_target, replacing
 from canon.interfaces.spreadsheet.csv_file import csv_bytes
 from canon.interfaces.spreadsheet.workbook import workbook_bytes
-from canon.store.run import StoredRun
 
 if TYPE_CHECKING:
     from canon.interfaces.spreadsheet.questionnaire import fill_questionnaire
     from canon.interfaces.spreadsheet.sheet_import import Imported, import_sheet
 
-__all__ = ["Imported", "csv_bytes", "fill_questionnaire", "import_sheet", "workbook_bytes", "write_results"]
+__all__ = ["Imported", "csv_bytes", "fill_questionnaire", "import_sheet", "workbook_bytes"]
 __getattr__ = lazy(
     __name__,
     fill_questionnaire="interfaces.spreadsheet.questionnaire",
     **dict.fromkeys(("Imported", "import_sheet"), "interfaces.spreadsheet.sheet_import"),
 )
-
-_WRITERS = {".csv": csv_bytes, ".xlsx": workbook_bytes}
-
-
-def write_results(path: Path, run: StoredRun) -> None:
-    check_target(path, _WRITERS)
-    with replacing(path) as draft:
-        draft.write_bytes(_WRITERS[path.suffix.lower()](run))

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 
-from canon.interfaces.spreadsheet.rows import WIDTHS, Cell, rows
+from canon.core.seals import sealed
+from canon.interfaces.spreadsheet.rows import WIDTHS, Cell, Key, rows
 from canon.review.results import Reviewed
 from canon.store.run import StoredRun
 
@@ -12,11 +13,16 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
 def csv_bytes(run: StoredRun) -> bytes:
-    text = io.StringIO(newline="")
+    """The seal follows the last row's key."""
+    text, reviewed = io.StringIO(newline=""), Reviewed(run)
     writer = csv.DictWriter(text, list(WIDTHS), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    writer.writerows({name: _defused(cell) for name, cell in row.cells.items()} for row in rows(Reviewed(run)))
-    return text.getvalue().encode("utf-8-sig")  # Excel takes a file without a BOM for ANSI.
+    writer.writerows({name: _defused(cell) for name, cell in row.cells.items()} for row in rows(reviewed))
+    content = text.getvalue().encode("utf-8-sig")  # Excel takes a file without a BOM for ANSI.
+    if (start := content.rfind(f'"{Key.of(reviewed)}'.encode())) < 0:
+        return content
+    end = content.index(b'"', start + 1)
+    return sealed(content[:end] + b" ", content[end:])
 
 
 def _defused(cell: Cell) -> Cell:

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from canon.app.outputs import Output
 from canon.app.question_files import Column, QuestionCell, read_questions
 from canon.core.config_files import read_config
 from canon.core.errors import ContractError
-from canon.core.output_files import check_target, replacing
 from canon.ingest.formats import xlsx
 from canon.ingest.sheets import Sheet
 from canon.ingest.skipped import SkipError, parsing
@@ -28,12 +28,15 @@ _WIDTHS = {"Answer": 35, "Evidence": 60, "Review": 30}
 _AS_YES_OR_NO = {"supported": "yes", "contradicted": "no"}
 
 
-def fill_questionnaire(run: StoredRun, original: Path, out: Path, column: str | None = None) -> list[str]:
+def fill_questionnaire(
+    run: StoredRun, original: Path, out: Path, column: str | None = None, *, force: bool = False
+) -> list[str]:
     """Write the copy, and give the warnings. `column` is the header of the questions, as for `ask`."""
     content = read_config(original, "questions")
     if not content.startswith(b"PK\x03\x04"):
         raise ContractError("bad_questions", f"{original} is no XLSX file. Only a workbook can be filled in.")
-    check_target(out, [".xlsm" if original.suffix.lower() == ".xlsm" else ".xlsx"], [original])
+    output = Output(out, [".xlsm" if original.suffix.lower() == ".xlsm" else ".xlsx"], force, (original,))
+    output.check(run)
     by_sheet, warnings = _match(run, original, column)
     try:
         with parsing("xlsx"):
@@ -43,8 +46,7 @@ def fill_questionnaire(run: StoredRun, original: Path, out: Path, column: str | 
                     warnings += _fill(sheet, copy.sheet(sheet.name), found)
     except SkipError as error:
         raise ContractError("bad_questions", f"{original}: {error}.") from error
-    with replacing(out) as draft:
-        draft.write_bytes(copy.to_bytes())
+    output.write(run, copy.to_bytes)
     return warnings
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
+from canon.ingest.skipped import SkipReason
 from canon.interfaces.doubt import ABSENT, doubt
 from canon.record.claims import Citation, Status
 from canon.record.doubt import Gap
@@ -56,7 +57,7 @@ NOT_ASKED, NOT_READ = "not asked", "not read"
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x0c\x0e-\x1f\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 """What a cell cannot hold, and what would show its text in another order."""
 _LONGEST_CELL = 32_767
-_KEY = re.compile(r"canon-([0-9a-f-]{13})-(\d{1,12})(?:-(\d{1,12}))?", re.IGNORECASE)
+_KEY = re.compile(r"canon-([0-9a-f-]{13})-(\d{1,12})(?:-(\d{1,12}))?(?: canon-seal-\w+)?", re.IGNORECASE)
 
 
 class Key(NamedTuple):
@@ -127,7 +128,7 @@ def rows(reviewed: Reviewed) -> Iterator[Row]:
         else:
             yield _without_result(step.subject, step.uses, NOT_ASKED, "The run did not get this far.", key)
     for step in _put_to_each(run):
-        for file in run.header.dataset.skipped:
+        for file in (file for file in run.header.dataset.skipped if file.reason != SkipReason.OWN_OUTPUT):
             subject = step.subject._replace(scope=file.source)
             yield _without_result(subject, step.uses, NOT_READ, f"{file.reason}: {file.detail}", key)
 

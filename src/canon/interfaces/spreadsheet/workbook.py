@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from canon.core.errors import ContractError
+from canon.core.seals import MARK, sealed_archive
 from canon.interfaces.spreadsheet.grid import (
     ACCEPT_ROW,
     COMMENT_AUTHOR,
@@ -45,6 +46,7 @@ def workbook_bytes(run: StoredRun) -> bytes:
         raise ContractError("too_large", f"A sheet holds {_MOST_ROWS:,} rows, and this run has more. Write CSV.")
     with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch})
+        book.set_properties({"keywords": MARK})
         writer = _Writer(book, reviewed)
         writer.results(listed)  # First, where programs look for it.
         if grid := Grid.of(listed):
@@ -54,7 +56,7 @@ def workbook_bytes(run: StoredRun) -> bytes:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None  # The OSError that it wraps.
-    return content.getvalue()
+    return sealed_archive(content.getvalue())
 
 
 class _Writer:

@@ -13,6 +13,7 @@ from copy import deepcopy
 
 from lxml import etree
 
+from canon.core.seals import MARK, sealed_archive
 from canon.ingest.formats.xlsx import place_of
 from canon.ingest.package import TRUE, Element, Package, link_id, tag
 from canon.ingest.sheets import Place, cell_name
@@ -27,6 +28,7 @@ class WorkbookCopy:
         self._parts = {sheet.get("name"): links[link_id(sheet)].part for sheet in sheets}
         for calculation in self._changed[main].iterfind("{*}calcPr"):
             calculation.set("fullCalcOnLoad", "1")  # A score may depend on the answers.
+        _mark(self._changed[main])
         styles = package.linked(main, "styles")
         self._styles = self._part(styles).find("{*}cellXfs") if styles else None
         self._wrapping: dict[int, int] = {}
@@ -57,7 +59,7 @@ class WorkbookCopy:
                     archive.writestr(name, self._package.archive.read(name))
                 else:
                     archive.writestr(name, etree.tostring(root, encoding="UTF-8", standalone=True))
-        return content.getvalue()
+        return sealed_archive(content.getvalue())
 
     def _part(self, name: str) -> Element:
         if name not in self._changed:
@@ -137,7 +139,17 @@ class SheetCopy:
         columns[:] = sorted(ranges, key=lambda part: int(part.get("min", 1)))
 
 
-def _new(beside: Element, name: str, **attributes: str) -> Element:
+def _mark(workbook: Element) -> None:
+    """A defined name is kept by every spreadsheet program, and needs no new part."""
+    if (names := workbook.find("{*}definedNames")) is None:
+        before = [child for child in workbook if tag(child) in ("sheets", "functionGroups", "externalReferences")]
+        before[-1].addnext(names := _new(workbook, "definedNames"))
+    if all(name.get("name") != MARK for name in names):
+        names.append(mark := _new(names, "definedName", name=MARK))
+        mark.text = "1"
+
+
+def _new(beside: Element, name: str, /, **attributes: str) -> Element:
     """In the same namespace, which differs between Strict and Transitional files."""
     return beside.makeelement(etree.QName(etree.QName(beside).namespace, name).text, attributes)
 

@@ -1,0 +1,112 @@
+"""Canon knows the files that it wrote: none is evidence, and only an unchanged one is overwritten."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import canon as api
+from canon.core.seals import is_seal_unbroken, sealed
+from tests.ingest.files import xlsx
+
+DEPOSIT = "How much is the deposit?"
+DOCUMENTS = {"a.txt": "The deposit is 2,700 EUR.", "prices.csv": "item,price\nkey,5 EUR\n", "terms.html": "<p>No pets."}
+ASK = ("ask", "docs", "--questions", "q.xlsx", "--reader", "lexical", "--json")
+FILL = ("report", "latest", "--questionnaire", "q.xlsx")
+WRITERS = {
+    "r.xlsx": ASK,
+    "r.csv": ("review", "show", "latest"),
+    "r.html": ("report", "latest"),
+    "r.zip": ("export", "latest"),
+    "filled.xlsx": FILL,
+}
+
+
+@pytest.fixture(autouse=True)
+def asked(canon, folder):
+    folder(DOCUMENTS)
+    Path("q.xlsx").write_bytes(xlsx(Sheet=[["Question", "Answer"], [DEPOSIT]]))
+    return canon(*ASK, exits=0)
+
+
+def edit(path):
+    if path.suffix == ".xlsx":
+        book = openpyxl.load_workbook(path)
+        book.worksheets[0]["B2"] = "The deposit is 2,800 EUR."
+        book.save(path)
+    elif path.suffix == ".zip":
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr("notes.txt", "Mine")
+    else:
+        path.write_bytes(path.read_bytes().replace(b"2,700", b"2,800"))
+
+
+@pytest.mark.parametrize(("name", "command"), WRITERS.items())
+def test_only_an_unchanged_file_of_canons_is_overwritten(canon, name, command):
+    write, path = (*command, "--out", name, "--json"), Path(name)
+    canon(*write, exits=0)
+    canon(*write, exits=0)
+    edit(path)
+    edited, runs = path.read_bytes(), canon("runs", "--json").json
+    assert canon(*write, exits=2).error_code == "file_exists"
+    assert (path.read_bytes(), canon("runs", "--json").json) == (edited, runs)
+    canon(*write, "--force", exits=0)
+    canon(*write, exits=0)
+    path.write_text("Someone's own work")
+    assert "Canon did not write it" in canon(*write, exits=2).err
+    canon(*write, "--force", exits=0)
+
+
+@pytest.mark.parametrize("force", [(), ("--force",)])
+def test_an_input_is_never_overwritten(canon, force):
+    Path("link.csv").hardlink_to("docs/prices.csv")
+    before = {path: path.read_bytes() for path in (*Path("docs").iterdir(), Path("q.xlsx"))}
+    refused = [
+        *((*ASK, "--out", name) for name in ("docs/prices.csv", "q.xlsx", "docs/../q.xlsx")),
+        *(("report", "latest", "--out", name) for name in ("docs/terms.html", "q.xlsx", "link.csv")),
+        ("inspect", "run", "latest", "--out", "docs/prices.csv"),
+        ("replay", "--run-id", "latest", "--out", "docs/prices.csv"),
+    ]
+    for command in refused:
+        canon(*command, *force, exits=2)
+    with pytest.raises(api.ContractError, match="one of the documents"):
+        api.review.write_sheet("latest", "docs/prices.csv", force=bool(force))
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_nothing_that_canon_wrote_is_evidence(canon, folder, asked, is_edited):
+    for name, command in WRITERS.items():
+        canon(*command, "--out", name, exits=0)
+    with zipfile.ZipFile("r.zip") as bundle:
+        bundle.extractall("docs/unpacked")
+    for name in WRITERS:
+        if is_edited:
+            edit(Path(name))
+        shutil.move(name, f"docs/renamed {name}")
+    printed = canon(*ASK[:-1], exits=0).out
+    canon("backup", "docs/backup", exits=0)
+    canon("init", "docs", "--out", "docs", exits=0)
+    folder({"a.txt": "The flat has a balcony.", "run.json": asked.out, "answers.txt": printed})
+    run = canon(*ASK, "--db-path", "another.duckdb", exits=0).json
+    assert run["results"][0]["status"] == "insufficient"
+    others = ("unpacked/", "run.json", "answers.txt", "flow.json", "policy.json")
+    expected = dict.fromkeys((*(f"renamed {name}" for name in WRITERS), *others), "own_output")
+    assert {file["source"]: file["reason"] for file in run["skipped"]} == expected
+
+
+def test_the_questionnaire_as_it_came_is_a_document_like_any_other(canon):
+    shutil.copy("q.xlsx", "docs")
+    assert canon("ask", "docs", DEPOSIT, "--reader", "lexical", "--json", exits=0).json["skipped"] == []
+
+
+@given(st.binary(), st.binary(max_size=9), st.integers(min_value=0), st.integers(1, 255))
+def test_any_changed_byte_breaks_a_seal(before, after, at, change):
+    content = bytearray(sealed(before, after))
+    assert is_seal_unbroken(bytes(content))
+    content[at % len(content)] ^= change
+    assert not is_seal_unbroken(bytes(content))
