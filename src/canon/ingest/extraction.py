@@ -5,6 +5,7 @@ from importlib import import_module
 
 from canon.core.canonical import sha256
 from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
+from canon.ingest.numbering import numbering
 from canon.ingest.own_output import is_own_document
 from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, parsing
 from canon.ingest.versions import SUFFIXES, stage_version
@@ -64,5 +65,6 @@ def extract(content: bytes, format_name: str) -> Document:
         boxes=tuple(box._replace(start=byte[box.start], end=byte[box.end]) for box in layout.boxes),
         notes=tuple(layout.notes),
         blocks=found,
+        clauses=numbering(text, found),
     )
     return Document(outline, text)

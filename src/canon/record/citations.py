@@ -32,6 +32,7 @@ def cite(excerpt: Excerpt, mark: Span | None = None) -> Citation:
         page_label=excerpt.page_label,
         boxes=excerpt.boxes,
         ocr=excerpt.ocr,
+        clause=excerpt.clause,
     )
 
 

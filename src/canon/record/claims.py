@@ -1,5 +1,6 @@
 """Claims, the places that they quote, and what a check finds of them."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from operator import not_
@@ -77,7 +78,7 @@ class Citation(Place):
     page: int | None
     original_sha256: str
     extractor: str
-    # Format 1 has none of the next four, and its dumps are hashed, so each is written only where it is set.
+    # Format 1 has none of the next five, and its dumps are hashed, so each is written only where it is set.
     page_label: str | None = Field(default=None, exclude_if=not_)
     """The number that the page bears, such as `iv`."""
     boxes: tuple[PageBox, ...] = Field(default=(), exclude_if=not_)
@@ -86,13 +87,17 @@ class Citation(Place):
     """The quote was read from a picture, so it may differ from what the page shows."""
     superseded: bool = Field(default=False, exclude_if=not_)
     """A later amendment, which is cited before it, replaced this passage."""
+    clause: str | None = Field(default=None, exclude_if=not_)
+    """The number that a lawyer would cite: `11.2(b)`, or `Schedule 2, 4`."""
 
     @property
     def where(self) -> str:
-        """Its place in its source, for people: `line 9`, or `page 6 (numbered iv), read by OCR`."""
+        """Its place in its source, for people: `clause 4.2, line 9`, or `page 6 (numbered iv), read by OCR`."""
         label = f" (numbered {self.page_label})" if self.page_label not in (None, str(self.page)) else ""
         line = f"line {self.line}" + ("" if self.offsets == "file" else " of its text")
-        return (f"page {self.page}{label}" if self.page else line) + (", read by OCR" if self.ocr else "")
+        clause = self.clause and (self.clause if re.match("[A-Z][a-z]", self.clause) else f"clause {self.clause}")
+        parts = (clause, f"page {self.page}{label}" if self.page else line, "read by OCR" if self.ocr else None)
+        return ", ".join(filter(None, parts))
 
     @property
     def place(self) -> Place:

@@ -1,6 +1,8 @@
 """A document as Canon keeps it: its text, and an outline of ranges into that text."""
 
+import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -82,6 +84,13 @@ class Outline(Record):
     notes: tuple[str, ...] = ()
     """What extraction had to change or guess, such as a replaced character."""
     blocks: tuple[Block, ...]
+    clauses: tuple[tuple[int, str], ...] = ()
+    """Each byte from which a clause's number holds, with that number: `11.2(b)`, `Schedule 2, 4`, or none."""
+
+
+def enclosing(number: str) -> list[str]:
+    """The clause with that number and those around it: `11`, `11.2` and `11.2(b)`."""
+    return [number[: cut.start()] for cut in re.finditer(r"[.(,]|$", number) if cut.start()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +145,17 @@ class Excerpt:
         if boxes := self._text_boxes:
             return boxes[0].page or None
         return bisect_right(self.document.outline.pages, self.span[0]) or None
+
+    @property
+    def clause(self) -> str | None:
+        """The number of the smallest clause that holds most of it."""
+        clauses, (start, end) = self.document.outline.clauses, self.span
+        first, last = (bisect_right(clauses, at, key=lambda clause: clause[0]) for at in (start, end - 1))
+        held: Counter[str] = Counter()
+        for at in range(max(first - 1, 0), last):
+            size = (end if at == last - 1 else clauses[at + 1][0]) - max(start, clauses[at][0])
+            held.update(dict.fromkeys(enclosing(clauses[at][1]), size))
+        return max((number for number, size in held.items() if size > 0.8 * (end - start)), key=len, default=None)
 
     @property
     def page_label(self) -> str | None:
