@@ -61,12 +61,17 @@ def paragraph(text, style="", properties=""):
     return f"<w:p><w:pPr>{properties}</w:pPr>{text if text.startswith('<') else run(text)}</w:p>"
 
 
-def docx(body, parts=(), **notes):
-    """`parts` gives the inner XML of others, such as `styles`. `notes` gives a `footnote` or an `endnote` of id 1."""
+def docx(body, parts=(), linked=(), **notes):
+    """`parts` gives the inner XML of others, such as `styles`. `notes` gives a `footnote` or an `endnote` of id 1.
+
+    `linked` gives the name and the content of further files, by the id of the link to each.
+    """
     parts = {"document": f"<w:body>{body}</w:body>", **dict(parts)}
     parts |= {f"{kind}s": f'<w:{kind} w:id="1">{paragraph(text)}</w:{kind}>' for kind, text in notes.items()}
     files = {f"word/{name}.xml": f"<w:{name} {_WORD} {LINKS}>{xml}</w:{name}>" for name, xml in parts.items()}
-    return archive({**files, "word/_rels/document.xml.rels": relationships({name: f"{name}.xml" for name in parts})})
+    files |= {f"word/{name}": content for name, content in dict(linked).values()}
+    targets = {name: f"{name}.xml" for name in parts} | {key: name for key, (name, _) in dict(linked).items()}
+    return archive({**files, "word/_rels/document.xml.rels": relationships(targets)})
 
 
 def relationships(targets):

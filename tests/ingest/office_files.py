@@ -2,9 +2,14 @@
 
 import io
 import struct
+from datetime import datetime
 from email.message import EmailMessage
 
 import xlwt
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 
 from tests.ingest.files import LINKS, archive, relationships
 
@@ -56,6 +61,20 @@ def odt(body, header="", **styles):
     )
 
 
+def ods(tables, styles=""):
+    body = f"<o:automatic-styles>{styles}</o:automatic-styles><o:body><o:spreadsheet>{tables}</o:spreadsheet></o:body>"
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return archive({"mimetype": kind, "content.xml": f"<o:document-content {_ODF}>{body}</o:document-content>"})
+
+
+def signed(content):
+    """Within a CMS signature."""
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=Notary")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, datetime(2025, 1, 1), datetime(2035, 1, 1))
+    signer = pkcs7.PKCS7SignatureBuilder(content).add_signer(builder.sign(key, SHA256()), key, SHA256())
+    return signer.sign(Encoding.DER, [pkcs7.PKCS7Options.Binary])
+
+
 def doc(*runs, header="", encrypted=False):
     """Word 97. Each run is a text, or a text and the number of a character property that is on (or white)."""
     runs = [(run, 0) if isinstance(run, str) else run for run in runs]
@@ -104,12 +123,15 @@ def eml(text, html=None, **attachments):
 
 
 def msg_storage(values, header=32, attachments=()):
-    """`values` are properties by id. An attachment is a name, and bytes or the storage of a message."""
+    """`values` are properties by id, with a bytearray for text in a code page.
+
+    An attachment is a name, and bytes or the storage of a message.
+    """
     storage, listed = {}, bytes(header)
     for key, value in values.items():
-        kind = {str: 0x1F, bytes: 0x102, int: 0x40}[type(value)]
+        kind = {str: 0x1F, bytearray: 0x1E, bytes: 0x102, int: 0x40}[type(value)]
         if kind != 0x40:
-            storage[f"__substg1.0_{key:04X}{kind:04X}"] = value.encode("utf-16-le") if kind == 0x1F else value
+            storage[f"__substg1.0_{key:04X}{kind:04X}"] = value.encode("utf-16-le") if kind == 0x1F else bytes(value)
         listed += struct.pack("<HHIQ", kind, key, 6, value if kind == 0x40 else len(value))
     for number, (name, content) in enumerate(attachments):
         is_file = isinstance(content, bytes)

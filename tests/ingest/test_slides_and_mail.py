@@ -38,7 +38,7 @@ def test_a_mail_gives_sender_date_its_html_and_its_attachments(read):
         "Notice is 3060 days.",
         "<p>Notice is <s>30</s>60 days.",
         lease_docx=LEASE,
-        x_zip=b"PK",
+        x_exe=b"MZ",
         older_eml=eml("Café first."),
     )
     document = read("a.eml", mail)

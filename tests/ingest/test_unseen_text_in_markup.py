@@ -2,6 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.ingest.files import docx, paragraph, run, xlsx
+from tests.ingest.office_files import odt
+
 
 @pytest.mark.parametrize(
     "unseen",
@@ -65,3 +68,53 @@ def test_struck_markdown_is_in_no_passage_heading_or_lead_in(read, pieces):
     for passage in read("a.md", "Terms. " + " ".join(pieces)).passages:
         block = passage.document.slice((passage.block.sentences[0][0], passage.block.sentences[-1][1]))
         assert "old" not in block + passage.heading + passage.lead_in
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        '.q:before{content:"}"} .b{display:none}',
+        ".q{background:url(a;b}.png)} @media screen{.b{display:/* now */none}}",
+        "p{ & .b, .c{color:rgb(254,254,254)} }",
+        "[title='a,b'], .b{font-size:1pt}",
+    ],
+)
+def test_css_is_parsed_as_a_browser_does(texts, sheet):
+    assert texts("a.html", f"<style>{sheet}</style><p>Notice is <i class=b>30</i>60 days.") == ["Notice is 60 days."]
+
+
+def coloured(colour, behind):
+    """A file of each format whose figure has these colours."""
+    table = "".join(r"\red{}\green{}\blue{};".format(*bytes.fromhex(one)) for one in (colour, behind))
+    properties = f'<w:color w:val="{colour}"/><w:shd w:val="clear" w:fill="{behind}"/>'
+
+    def paint(sheet, style):
+        sheet.write_row(0, 0, ["Rent is", None, "euros."])
+        sheet.write(0, 1, 900, style(font_color=f"#{colour}", bg_color=f"#{behind}"))
+
+    return {
+        "a.html": f"Rent is <b style='color:#{colour};background:#{behind}'>900</b> euros.",
+        "a.docx": docx(paragraph(run("Rent is ") + run("9", properties) + run("00", properties) + run(" euros."))),
+        "a.odt": odt(
+            '<t:p>Rent is <t:span t:style-name="x">900</t:span> euros.</t:p>',
+            x=f's:color="#{colour}" s:background-color="#{behind}"',
+        ),
+        "a.rtf": r"{\rtf1{\colortbl;" + table + r"}Rent is {\cf1\highlight2 900} euros.}",
+        "a.xlsx": xlsx(A=[], then=paint),
+    }
+
+
+@pytest.mark.parametrize(
+    ("colour", "behind", "shown"),
+    [
+        ("FFFFFF", "000080", "900 "),
+        ("FFFF00", "FFFF00", ""),
+        ("FEFEFE", "FFFFFF", ""),
+        ("000000", "000000", "[REDACTED] "),
+    ],
+)
+def test_every_format_has_the_same_rule_for_colours(read, colour, behind, shown):
+    for name, content in coloured(colour, behind).items():
+        document = read(name, content)
+        assert document.passages[-1].text.replace(" |", "") == f"Rent is {shown}euros.", name
+        assert bool(document.outline.notes) == (shown != "900 "), name

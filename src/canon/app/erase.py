@@ -13,7 +13,7 @@ from canon.core.records import Record
 from canon.ingest import cache
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunStatus
-from canon.record.scopes import in_scope
+from canon.record.scopes import in_scope, with_members
 from canon.review.choices import signer
 from canon.store.copies import copies_of
 from canon.store.erasure import erase_from
@@ -82,7 +82,7 @@ def _erase_in(
     confirm: Callable[[ErasurePlan], None],
 ) -> ErasurePlan:
     store, dataset_id, known = options.store(), own[0].summary.dataset_id, _sources(own)
-    sources = frozenset(source for name in names for source in in_scope(name, known)) if names else frozenset(known)
+    sources = frozenset(source for name in names for source in with_members(name, known)) if names else frozenset(known)
     sweep = Sweep(store.tenant_id, dataset_id, sources, is_whole=not names)
     with ExitStack() as held:
         for run in own:

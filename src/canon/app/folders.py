@@ -14,7 +14,7 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import sync
 from canon.core.records import Record
 from canon.core.settings import settings
-from canon.ingest.extraction import format_of
+from canon.ingest.file_types import format_of
 
 _UNFIT_NAME = re.compile(
     r'[\0-\x1f\x7f<>:"\\|?*\u202a-\u202e\u2066-\u2069]|^(?:\.|~\$|$)|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)',

@@ -11,7 +11,8 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import sync
 from canon.core.output_files import check_target, input_error, replacing
 from canon.core.seals import is_seal_unbroken
-from canon.ingest.extraction import format_of, layout_of
+from canon.ingest.extraction import layout_of
+from canon.ingest.file_types import ARCHIVES, format_of
 from canon.ingest.own_output import has_own_head
 from canon.ingest.skipped import SkipError, SkipReason
 from canon.store.run import StoredRun
@@ -68,7 +69,7 @@ def _text_unless_own(content: bytes, name: str) -> str | None:
     if has_own_head(content):
         return None
     try:
-        return layout_of(content, kind).text if (kind := format_of(name)) else ""
+        return layout_of(content, kind).text if (kind := format_of(name)) and kind not in ARCHIVES else ""
     except SkipError as error:
         return None if error.code == SkipReason.OWN_OUTPUT else ""
 

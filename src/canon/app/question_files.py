@@ -186,8 +186,9 @@ class _Source:
         return self._under(header, _Table(None, rows, range(len(rows)), range(width)))
 
     def _workbook(self, content: bytes) -> Iterator[_Entry]:
+        from canon.ingest.file_types import OLE
         from canon.ingest.formats import xls, xlsx
-        from canon.ingest.package import OLE, Package
+        from canon.ingest.package import Package
 
         with parsing("xlsx"):
             is_old = content.startswith(OLE) and "Workbook".encode("utf-16-le") in content

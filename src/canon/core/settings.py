@@ -24,6 +24,7 @@ class Settings(Record):
     model_threads: NonNegativeInt = 0
     """How many threads a local model may use; 0 means one for each core."""
     max_document_bytes: PositiveInt = 256 * _MB
+    max_members: PositiveInt = 50_000
     max_bundle_bytes: PositiveInt = 1024 * _MB
     max_config_bytes: PositiveInt = 32 * _MB
     max_config_depth: PositiveInt = 64

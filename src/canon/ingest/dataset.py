@@ -17,9 +17,10 @@ from canon.core.phrases import did_you_mean
 from canon.core.progress import Progress, silent
 from canon.ingest import cache
 from canon.ingest.extraction import extract
+from canon.ingest.file_types import ARCHIVES
 from canon.ingest.inventory import Entry, deserialise, inventory, serialise
 from canon.ingest.selection import Selection
-from canon.ingest.skipped import Skipped, SkipReason
+from canon.ingest.skipped import SkipError, Skipped, SkipReason
 from canon.ingest.versions import extractor_versions
 from canon.ingest.walk import File, examine, walk
 from canon.record.documents import Document
@@ -59,6 +60,7 @@ class Dataset:
     def extractors(self) -> dict[str, str]:
         """The version of each stage that these documents went through. No other can change what they say."""
         stages = {"passages", *(entry.format for entry in self.entries.values())}
+        stages |= {"containers" for entry in self.entries.values() if entry.member}
         return {stage: version for stage, version in extractor_versions().items() if stage in stages}
 
     def document(self, source: str) -> Document:
@@ -117,6 +119,8 @@ class Dataset:
             content = entry.read(self.root)
         except OSError as error:
             raise CanonError("source_changed", f"Cannot read {entry.source} any more: {error.strerror}.") from error
+        except SkipError as error:
+            raise CanonError("source_changed", f"Cannot read {entry.source} any more: {error.message}.") from error
         if sha256(content) != digest:
             raise CanonError(
                 "source_changed",
@@ -157,13 +161,20 @@ def scan(
     skipped = [item for item in found if isinstance(item, Skipped)]
     contents = [(item.source, item.reason.value) for item in skipped]
     entries: dict[str, Entry] = {}
-    for entry in inventory(root, files, f"{given.resolve()} {selection}", rehash, progress):
-        source = entry.source
-        contents.append((source, entry.sha256 or f"{entry.size} bytes"))
+    is_wanted = selection.matcher()
+    inventoried = inventory(root, files, is_wanted, f"{given.resolve()} {selection}", rehash, progress)
+    opened = {entry.file for entry in inventoried if entry.member}
+    for entry in inventoried:
+        source, is_archive = entry.source, entry.format in ARCHIVES and not entry.reason
+        if is_archive and source not in opened:  # The selection leaves none of its members.
+            continue
+        if not entry.member or selection != _EVERYTHING:  # Otherwise its container's bytes stand for it.
+            contents.append((source, entry.sha256 or f"{entry.size} bytes"))
+        if is_archive:
+            continue
         if not entry.reason and source in entries:
-            entry = entry.skipped(
-                SkipReason.DUPLICATE, f"line {entry.line} repeats the id of line {entries[source].line}"
-            )
+            repeat = f"line {entry.line} repeats the id of line {entries[source].line}"
+            entry = entry.skipped(SkipReason.DUPLICATE, repeat if entry.line else "another document has its name")
         if entry.reason:
             skipped.append(Skipped(source=source, reason=SkipReason(entry.reason), detail=entry.note))
         else:

@@ -1,40 +1,34 @@
 """From the bytes of a file or a record to a document."""
 
-import codecs
+from functools import partial
 from importlib import import_module
 
 from canon.core.canonical import sha256
+from canon.ingest.file_types import real_format
 from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
 from canon.ingest.numbering import numbering
 from canon.ingest.own_output import is_own_document
-from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, parsing
-from canon.ingest.versions import SUFFIXES, stage_version
+from canon.ingest.skipped import MAX_NESTED_FILES, NO_EVIDENCE, SkipError, SkipReason, check_depth, parsing
+from canon.ingest.versions import INNER_STAGES, stage_version
 from canon.record.documents import Document, Outline
 from canon.text.words import language_of
-
-_FORMATS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
-_LOOK_ALIKES = {
-    "doc": {b"PK": "docx", b"{\\rtf": "rtf", b"<": "html"},
-    "xls": {b"PK": "xlsx", b"<": "html"},
-}
-"""Programs export these under the old suffixes, as Word and Excel open them all the same."""
-
-
-def format_of(file: str) -> str | None:
-    name = file.rpartition("/")[2]
-    return _FORMATS.get(name[name.rindex(".") :].lower() if "." in name else "")
 
 
 def extractor(format_name: str) -> str:
     return f"{format_name} {stage_version(format_name)}; passages {stage_version('passages')}"
 
 
-def layout_of(content: bytes, format_name: str) -> Layout:
-    start = content[:100].removeprefix(codecs.BOM_UTF8).lstrip()
-    actual = (name for opening, name in _LOOK_ALIKES.get(format_name, {}).items() if start.startswith(opening))
-    read = import_module(f"canon.ingest.formats.{next(actual, format_name)}").read
+def layout_of(content: bytes, named: str, depth: int = 1) -> Layout:
+    """`named` is the format that the file is said to be in, and `depth` counts the files that it lies in."""
+    check_depth(depth, MAX_NESTED_FILES)
+    return _layout(content, real_format(content, named), depth)
+
+
+def _layout(content: bytes, format_name: str, depth: int = 1) -> Layout:
+    read = import_module(f"canon.ingest.formats.{format_name}").read
+    read_inner = partial(layout_of, depth=depth + 1)
     with parsing(format_name):
-        layout: Layout = read(content)
+        layout: Layout = read(content, read_inner) if format_name in INNER_STAGES else read(content)
         if is_own_document(content, layout.text):
             raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
     return layout
@@ -42,7 +36,7 @@ def layout_of(content: bytes, format_name: str) -> Layout:
 
 def extract(content: bytes, format_name: str) -> Document:
     """The document as the bytes alone decide it. Its source is the id that a record gives itself, or empty."""
-    layout = layout_of(content, format_name)
+    layout = _layout(content, format_name)
     if (valid := repaired(layout.text)) != layout.text:
         layout.notes.append("characters that are not valid Unicode were replaced with U+FFFD")
         layout.text = valid

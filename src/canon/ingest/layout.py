@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -53,6 +53,10 @@ class Layout:
     """What is hidden or struck out in a text that has to stay as it is on disk, in order. No passage holds it."""
 
 
+ReadInner = Callable[[bytes, str], Layout]
+"""Reads a file that lies within another, given its bytes and the format that it is said to be in."""
+
+
 class Part(NamedTuple):
     """A region that has its text and no place yet."""
 
@@ -62,12 +66,15 @@ class Part(NamedTuple):
     series: str = ""
     row: int = 0
     """Of a part of a table: the index of the row that it comes from."""
+    is_ocr: bool = False
+    """It was read from a picture in a document without pages."""
 
 
 def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
     """Lay the parts out one after another: rows and items a line each, the others with an empty line between."""
     pieces: list[str] = []
     regions: list[Region] = []
+    boxes: list[TextBox] = []
     at = 0
     for part in parts:
         if regions:
@@ -76,8 +83,10 @@ def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
             at += len(pieces[-1])
         pieces.append(part.text)
         regions.append(Region(part.kind, at, at + len(part.text), part.level, part.series))
+        if part.is_ocr:
+            boxes.append(TextBox(at, at + len(part.text), 0, 0, 0, 0, 0, ocr=True))
         at += len(part.text)
-    return Layout("".join(pieces) + "\n", regions, notes=list(notes))
+    return Layout("".join(pieces) + "\n", regions, boxes=boxes, notes=list(notes))
 
 
 def joined(layouts: Iterable[Layout]) -> Layout:

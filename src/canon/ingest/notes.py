@@ -10,6 +10,7 @@ from enum import StrEnum
 
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.structure_detection import inferred
+from canon.record.documents import REDACTED
 
 _LISTED = 10
 _CLAUSE = re.compile(r"\d+(?:\.\d+)+(?=\.? )|\d+(?=\. )")
@@ -25,14 +26,18 @@ class NoteMark(StrEnum):
     PICTURE = "\ufdd4"
     SYMBOL = "\ufdd5"
     WITHDRAWN = "\ufdd6"
+    """Hidden, deleted or struck out, where the parser does not say which."""
+    REDACTED = "\ufdd7"
 
 
 MARKS = re.compile(f"[{''.join(NoteMark)}]")
+_REDACTION = re.compile(rf"{NoteMark.REDACTED}(?:\s*{NoteMark.REDACTED})*")
 _LEFT_OUT = {
     NoteMark.HIDDEN: "hidden text",
     NoteMark.STRUCK: "struck-out text",
     NoteMark.DELETED: "text deleted by a tracked change",
     NoteMark.WITHDRAWN: "hidden, deleted or struck-out text",
+    NoteMark.REDACTED: "redacted text",
     NoteMark.PROMPT: "the prompt of a field that nobody filled in",
     NoteMark.PICTURE: "a picture or an embedded file",
     NoteMark.SYMBOL: "an unknown symbol",
@@ -63,8 +68,13 @@ def left_out(marks: Iterable[tuple[str, object]], unit: str) -> list[str]:
 
 
 def unmarked(text: str) -> str:
-    """The text without its marks, and with single spaces."""
-    return " ".join((text if text.isascii() else MARKS.sub("", text)).split())
+    """The text without its marks, and with single spaces. Only a redaction leaves a word behind."""
+    return " ".join((text if text.isascii() else MARKS.sub("", _REDACTION.sub(_redacted, text))).split())
+
+
+def _redacted(found: re.Match[str]) -> str:
+    before, after = found.string[: found.start()][-1:], found.string[found.end() :][:1]
+    return " " * before.isalnum() + REDACTED + " " * after.isalnum()
 
 
 def noted(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:

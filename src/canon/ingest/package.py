@@ -3,18 +3,17 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
 
+from canon.ingest.file_types import OLE
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason, check_size
 
 Element = etree._Element
 
-OLE = b"\xd0\xcf\x11\xe0"
-"""How the files of Office 97-2003 start, and those of later versions that have a password."""
 TRUE = ("1", "true")
 _BYTES_A_NODE = 64
 _BYTES_A_STREAMED_NODE = 12
@@ -44,12 +43,11 @@ class Package:
     def read(self, part: str) -> bytes:
         if part not in self:
             raise SkipError(SkipReason.DAMAGED, f"its part {part} is missing")
-        return self.archive.read(self._members[part.lower()])
+        return unzipped(self.archive, self._members[part.lower()])
 
     def xml(self, part: str) -> Element:
-        """The part as it is. No entity is expanded, and the parser refuses more than 256 levels."""
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        return etree.fromstring(self._counted(part, _BYTES_A_NODE), parser)
+        """The part as it is."""
+        return parsed_xml(self._counted(part, _BYTES_A_NODE))
 
     def tree(self, part: str | None) -> Element:
         """The part without namespaces in its tags, as those differ between Strict and Transitional files.
@@ -97,9 +95,37 @@ class Package:
     def _counted(self, part: str, bytes_a_node: int) -> bytes:
         """A parsed node takes far more memory than its markup, so nodes count towards the size limit."""
         content = self.read(part)
-        self._size += (content.count(b"<") - content.count(b"</") // 2) * bytes_a_node
+        self._size += _nodes(content) * bytes_a_node
         check_size(self._size)
         return content
+
+
+def parsed_xml(content: bytes) -> Element:
+    """No entity is expanded, and the parser refuses more than 256 levels."""
+    check_size(_nodes(content) * _BYTES_A_NODE)
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    return etree.fromstring(content.lstrip(), parser)
+
+
+def _nodes(xml: bytes) -> int:
+    return xml.count(b"<") - xml.count(b"</") // 2
+
+
+def zipped(parts: Mapping[str, bytes]) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return content.getvalue()
+
+
+def unzipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """Never more than the size that the member declares. `zipfile` can keep to that only for the usual compression."""
+    if member.flag_bits & 1:
+        raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise SkipError(SkipReason.UNSUPPORTED, "it is compressed in an unusual way; unpack it first")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
 
 
 def tag(element: Element) -> str:

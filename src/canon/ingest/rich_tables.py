@@ -44,8 +44,9 @@ def table_parts(cells: list[list[RichCell]]) -> Iterator[Part]:
         yield from parts
     else:
         yield Part(BlockKind.PARAGRAPH, "".join(MARKS.findall("".join(part.text for part in parts))))
+        is_ocr = any(part.is_ocr for part in parts)
         for part in table(_rows(cells, texts)):
-            yield part if part.kind is BlockKind.ROW else Part(BlockKind.PARAGRAPH, part.text)
+            yield (part if part.kind is BlockKind.ROW else Part(BlockKind.PARAGRAPH, part.text))._replace(is_ocr=is_ocr)
 
 
 def _is_numbered_prose(texts: list[list[str]]) -> bool:

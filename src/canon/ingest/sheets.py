@@ -1,5 +1,6 @@
 """A workbook's sheet as a person sees it, whichever format it came from."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,19 +15,21 @@ from canon.ingest.number_formats import displayed, hides_text
 from canon.ingest.sheet_tables import sheet_tables
 from canon.ingest.symbols import shown
 from canon.ingest.tables import check_cells
+from canon.ingest.visibility import Appearance
 from canon.record.documents import BlockKind
 
 Place = tuple[int, int]
 """A row and a column, counted from 0."""
+LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d{1,3}|K\w\w[\w+-]\w{3}|P[+-]\d+|.)')
+_PLAIN = Appearance()
 
 
 class Style(NamedTuple):
     code: str = "General"
     font: str = ""
     bold: bool = False
-    struck: bool = False
-    is_invisible: bool = False
-    """White on white."""
+    appearance: Appearance = _PLAIN
 
 
 class Piece(NamedTuple):
@@ -59,30 +62,44 @@ class Sheet:
     """The first and the last cell of each."""
     comments: list[tuple[Place, str, str]] = field(default_factory=list)
     """Each with its author and text."""
-    text_boxes: list[str] = field(default_factory=list)
+    drawn: list[Part] = field(default_factory=list)
+    """The text of its shapes, charts and diagrams."""
+    margins: list[str] = field(default_factory=list)
+    """The lines of its page headers and footers."""
     uncomputed: list[Place] = field(default_factory=list)
     """Formulas whose value the file does not store."""
     marks: list[tuple[str, Place]] = field(default_factory=list)
 
     def put(self, place: Place, value: float | list[Piece], style: Style) -> None:
+        appearance = style.appearance
         if isinstance(value, list):
             pieces = (
-                NoteMark.STRUCK if (style.struck if struck is None else struck) else text
+                (appearance if struck is None else appearance._replace(is_struck=struck)).shown(text)
                 for text, struck in value
-                if text
             )
             text = NoteMark.HIDDEN if hides_text(style.code) else shown("".join(pieces), style.font)
         else:
-            text = NoteMark.STRUCK if style.struck else displayed(value, style.code, self.from_1904)
+            text = appearance.shown(displayed(value, style.code, self.from_1904))
             text = text or (NoteMark.HIDDEN if value else "")
-        if style.is_invisible and text:
-            text = NoteMark.HIDDEN
         if not text.isascii():
             self.marks += [(mark, place) for mark in MARKS.findall(text)]
         if words := unmarked(text):
             self.cells.setdefault(place[0], {})[place[1]] = Cell(words, style.bold)
             if "\n" in text:
                 self.lines[place] = "\n".join(map(unmarked, text.strip().splitlines()))
+
+    def add_drawn(self, place: Place, parts: Iterable[Part]) -> None:
+        for part in parts:
+            self.marks += [(mark, place) for mark in MARKS.findall(part.text)]
+            if text := unmarked(part.text):
+                self.drawn.append(part._replace(text=text))
+
+    def add_margin(self, code: str) -> None:
+        """A page header or footer in Excel's codes (ECMA-376, part 1, 18.3.1.36), such as `&LDraft&RPage &P`."""
+        plain = {"&&": "&", "&A": self.name, "&L": "\n", "&C": "\n", "&R": "\n", "&S": NoteMark.STRUCK}
+        for line in _MARGIN_CODE.sub(lambda found: plain.get(found[0], ""), code).splitlines():
+            if (text := unmarked("".join(line.split(NoteMark.STRUCK)[::2]))) != self.name:
+                self.margins.append(text)
 
     def grid(self, keep_lines: bool = False) -> VisibleCells:
         """Each run of empty rows or columns is kept as at most two, so a value in a far corner costs nothing."""
@@ -133,16 +150,17 @@ def workbook(sheets: Iterable[Sheet]) -> Layout:
     parts: list[Part] = []
     comments: list[Part] = []
     notes: list[str] = []
+    margins: list[str] = []
     for sheet in sheets:
         notes += sheet.notes()
-        boxes = (Part(BlockKind.PARAGRAPH, text) for text in sheet.text_boxes)
-        if found := [*sheet_tables(sheet.grid().rows), *boxes]:
+        margins += sheet.margins
+        if found := [*sheet_tables(sheet.grid().rows), *sheet.drawn]:
             parts += [Part(BlockKind.HEADING, sheet.name, level=1), *found]
         for place, author, text in sheet.comments:
             if sheet.is_shown(place) and text.strip():
                 subject = f"{sheet.name}!{cell_name(place)} {sheet.cells.get(place[0], {}).get(place[1], EMPTY).text}"
                 comments.append(comment(author, unmarked(text.removeprefix(f"{author}:")), subject))
-    return compose([*parts, *appendices(comments=comments)], notes)
+    return compose([*parts, *appendices(comments=comments, margins=map(unmarked, margins))], notes)
 
 
 def column_name(column: int) -> str:

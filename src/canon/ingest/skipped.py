@@ -23,6 +23,8 @@ class SkipReason(StrEnum):
 
 NO_EVIDENCE = "Canon wrote it, and its own answers are no evidence"
 NEEDS_PASSWORD = "it needs a password; save a copy without one"
+MAX_NESTED_FILES = 20
+"""Of files within files."""
 _MAX_DEPTH = 256
 """Also the limit of libxml2."""
 
@@ -52,7 +54,11 @@ def check_size(unpacked: int) -> None:
 
 def check_depth(depth: int, limit: int = _MAX_DEPTH) -> None:
     if depth > limit:
-        raise SkipError(SkipReason.TOO_LARGE, f"it is nested deeper than the limit of {limit:,}")
+        raise too_deep(limit)
+
+
+def too_deep(limit: int) -> SkipError:
+    return SkipError(SkipReason.TOO_LARGE, f"it is nested deeper than the limit of {limit:,}")
 
 
 @contextmanager
@@ -66,5 +72,5 @@ def parsing(format_name: str) -> Iterator[None]:
         raise SkipError(SkipReason.TOO_LARGE, "it is nested too deeply") from error
     except BaseException as error:
         if "Excessive depth" in str(error):
-            check_depth(_MAX_DEPTH + 1)
+            raise too_deep(_MAX_DEPTH) from error
         raise SkipError(SkipReason.DAMAGED, f"it cannot be read as {format_name.upper()} ({error})") from error

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from canon.core.operating_system import is_junction
 from canon.core.settings import settings
+from canon.ingest.file_types import ARCHIVES, format_of
 from canon.ingest.own_output import is_own_folder
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import NO_EVIDENCE, Skipped, SkipReason
@@ -29,7 +30,10 @@ class File(NamedTuple):
 
 
 def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterator[File | Skipped]:
-    """`path` is resolved. A link is followed only to a file inside the folder."""
+    """`path` is resolved. A link is followed only to a file inside the folder.
+
+    An archive that is not included is given all the same, since its members may be.
+    """
     included, excluded = glob_matcher(selection.include), glob_matcher(selection.exclude)
     unwanted = {str(Path(other).resolve()) for other in (*leave_out, settings().cache_dir, settings().model_dir)}
     folders = [(str(path), "")]
@@ -45,7 +49,7 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
             continue
         for entry in entries:
             name = prefix + entry.name
-            if _is_clutter(entry.name) or entry.path in unwanted or excluded(name):
+            if is_clutter(entry.name) or entry.path in unwanted or excluded(name):
                 continue
             if not _is_unicode(name):
                 shown = os.fsencode(name).decode(errors="backslashreplace")
@@ -54,7 +58,7 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
                 )
             elif entry.is_dir(follow_symlinks=False) and not is_junction(entry):
                 folders.append((entry.path, name + "/"))
-            elif selection.include and not included(name):
+            elif selection.include and not included(name) and format_of(name) not in ARCHIVES:
                 continue
             elif entry.is_symlink() and (objection := _barred(Path(os.path.realpath(entry)), path, unwanted)):
                 yield Skipped(source=name, reason=SkipReason.LINK, detail=f"it is a link {objection}")
@@ -82,10 +86,10 @@ def _barred(target: Path, root: Path, unwanted: set[str]) -> str | None:
         return "that leaves the folder"
     if any(map(target.is_relative_to, unwanted)):
         return "to one of Canon's own files"
-    return "to a hidden file" if any(map(_is_clutter, target.relative_to(root).parts)) else None
+    return "to a hidden file" if any(map(is_clutter, target.relative_to(root).parts)) else None
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith(_HIDDEN_PREFIXES) or bool(_OF_A_STORE.search(name)) or name.lower() in _SYSTEM_NAMES
 
 

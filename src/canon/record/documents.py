@@ -12,6 +12,9 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import encode, sha256
 from canon.core.records import Record, Span
 
+REDACTED = "[REDACTED]"
+"""What stands in an extracted text where the document shows a redaction."""
+
 
 class Offsets(StrEnum):
     FILE = "file"

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from canon.core.errors import ContractError
 
 _RECORD = re.compile(r"(\.jsonl|\.ndjson)#.*", re.IGNORECASE | re.DOTALL)
+_MEMBER = re.compile(r"(\.(?:zip|mbox|mbx|p7m|pdf|do[ct][xm]|eml|msg))#", re.IGNORECASE)
+"""Ends the name of a container within a source, as in `room.zip#leases/north.pdf`."""
 
 
 def in_scope(scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
-    """One source, else those of a JSONL file or a folder, else those that a glob matches. `sources` are sorted."""
+    """One source, else those within a file or a folder, else those that a glob matches. `sources` are sorted."""
     if scope is None:
         return sources
     path = as_path(scope)
@@ -22,7 +24,19 @@ def in_scope(scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
     if found := _starting(path + "#", sources) or _starting(path.rstrip("/") + "/", sources):
         return found
     matches = glob_matcher((path,))
-    return tuple(source for source in sources if matches(source) or matches(file_of(source)))
+    return tuple(source for source in sources if any(map(matches, spellings(source))))
+
+
+def with_members(scope: str, sources: tuple[str, ...]) -> set[str]:
+    """The sources that a scope names, and the files that are attached to or embedded in them."""
+    found = in_scope(scope, sources)
+    containers = (source for source in found if _MEMBER.search(f"{source[-6:]}#"))
+    return {*found, *(member for container in containers for member in _starting(f"{container}#", sources))}
+
+
+def spellings(source: str) -> set[str]:
+    """The paths that a glob may match it by. A container counts as a folder, and a record as its file."""
+    return {source, file_of(source), _MEMBER.sub(r"\1/", source)} if "#" in source else {source}
 
 
 def file_of(source: str) -> str:

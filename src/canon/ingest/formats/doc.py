@@ -12,8 +12,10 @@ from itertools import accumulate, pairwise
 from olefile import OleFileIO
 
 from canon.ingest.appendices import comment
+from canon.ingest.file_types import OLE
 from canon.ingest.formats.converted import converted
-from canon.ingest.layout import Layout, Part
+from canon.ingest.formats.exports import exported
+from canon.ingest.layout import Layout, Part, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 from canon.record.documents import BlockKind
@@ -25,13 +27,16 @@ _STRIKE, _ITALIC, _POSITION = 0x0837, 0x0836, 0x2A48
 _WITHDRAWING = (_STRIKE, 0x2A53, 0x083C, 0x0800)  # Also struck twice, hidden, and deleted.
 _WHITE = b"\x42\x2a\x08"  # The colour, with its operand.
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
+_DIRECTORY_ENTRY_BYTES = 128
 _WORD_97 = 0xC1
 _IS_ENCRYPTED, _USES_TABLE_1 = 0x0100, 0x0200
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 
 
-def read(content: bytes) -> Layout:
-    with OleFileIO(file := io.BytesIO(content), write_mode=True) as ole:
+def read(content: bytes, read_inner: ReadInner) -> Layout:
+    if not content.startswith(OLE):
+        return exported(content, read_inner, plain="text")
+    with OleFileIO(file := io.BytesIO(_with_usual_names(content)), write_mode=True) as ole:
         main = bytearray(ole.openstream("WordDocument").read())
         version, flags = struct.unpack_from("<2xH6xH", main)
         if flags & _IS_ENCRYPTED:
@@ -49,12 +54,22 @@ def read(content: bytes) -> Layout:
     ends = accumulate(struct.unpack_from("<8I", main, 0x4C), initial=0)
     _, _, margins, _, comments, _, boxes, margin_boxes = (text[start:end] for start, end in pairwise(ends))
     after = [Part(BlockKind.PARAGRAPH, line) for line in _lines(boxes)]
-    layout = converted(content, "doc", after, word.comments(comments), _lines(margins + margin_boxes))
+    layout = converted(content, "doc", read_inner, after, word.comments(comments), _lines(margins + margin_boxes))
     if "FORMCHECKBOX" in text or "FORMDROPDOWN" in text:
         layout.notes.append("the choices in its check boxes and drop-down lists were not read; save it as DOCX")
     if word.has_white_text:
         layout.notes.append("its white text was read, even where the page does not show it; save it as DOCX")
     return layout
+
+
+def _with_usual_names(content: bytes) -> bytes:
+    """The letter case of a stream's name does not count, but anydoc knows only Word's own."""
+    for name in ("WordDocument", "0Table", "1Table", "Data"):
+        usual = f"{name}\0".encode("utf-16-le")
+        for found in re.finditer(re.escape(usual), content, re.IGNORECASE):
+            if found[0] != usual and found.start() % _DIRECTORY_ENTRY_BYTES == 0:
+                content = content[: found.start()] + usual + content[found.end() :]
+    return content
 
 
 class _Word:

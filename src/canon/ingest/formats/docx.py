@@ -7,49 +7,52 @@ from dataclasses import dataclass, field
 
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.docx_numbers import Numbering
-from canon.ingest.formats.docx_styles import Properties, WordStyles
-from canon.ingest.formats.drawings import LARGE_PICTURE, drawn
+from canon.ingest.formats.docx_styles import Properties, WordStyles, appearance, background
+from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, picture_crop, picture_size
+from canon.ingest.formats.embedded import embedded_file
 from canon.ingest.formats.equations import equation
-from canon.ingest.layout import Layout, Part
+from canon.ingest.formats.inner_files import InnerFiles
+from canon.ingest.layout import Layout, Part, ReadInner
 from canon.ingest.notes import NoteMark, noted, unmarked
 from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id
 from canon.ingest.paragraphs import heading, lines, raised
 from canon.ingest.rich_tables import RichCell, table_parts
 from canon.ingest.symbols import shown
+from canon.ingest.visibility import Colour, hex_colour
 from canon.record.documents import BlockKind
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _WRAPPERS = ("sdt", "sdtContent", "customXml", "ins", "moveTo")
 _HEADING = re.compile(r"heading ?([1-9])")
-_NO_FILL = ("", "auto", "FFFFFF")
 
 
-def read(content: bytes) -> Layout:
-    word = _Word(Package(content))
+def read(content: bytes, read_inner: ReadInner) -> Layout:
+    word = _Word(Package(content), InnerFiles(read_inner))
     if (body := word.root.find("body")) is None:
         raise ValueError("it has no body")
     parts = list(word.blocks(body))
-    return noted([*parts, *appendices(list(word.footnotes()), list(word.comments()), word.margins())])
+    parts += appendices(list(word.footnotes()), list(word.comments()), word.margins())
+    return noted(parts, word.inner.notes)
 
 
 @dataclass
 class _Paragraph:
     style: str
-    on_white: bool
+    background: Colour | None
     pieces: list[str] = field(default_factory=list)
     attached: list[Part] = field(default_factory=list)
     """From its text boxes and charts."""
 
 
 class _Word:
-    def __init__(self, package: Package) -> None:
-        self.package = package
+    def __init__(self, package: Package, inner: InnerFiles) -> None:
+        self.package, self.inner = package, inner
         self.main = package.main("word/document.xml")
         self.root = package.tree(self.main)
         self.links = package.links(self.main)
         self.styles = WordStyles(self._part("styles"))
         self.numbering = Numbering(self._part("numbering"))
-        self.has_background = attribute(self.root.find("background"), "color").upper() not in ("", "FFFFFF")
+        self.page_colour = hex_colour(attribute(self.root.find("background"), "color") or "FFFFFF")
         self.fields: list[bool] = []
         """For each field that is open, whether its result has begun. Before that comes its code."""
         self.referred: list[tuple[str, str]] = []
@@ -68,7 +71,7 @@ class _Word:
             elif element.tag == "sdt":
                 yield Part(BlockKind.PARAGRAPH, NoteMark.PROMPT)
             elif element.tag == "altChunk":
-                yield Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
+                yield from self._imported(element)
         yield Part(BlockKind.PARAGRAPH, "".join(carried))
 
     def footnotes(self) -> Iterator[Part]:
@@ -103,11 +106,18 @@ class _Word:
     def _part(self, kind: str) -> Element:
         return self.package.tree(self.package.linked(self.main, kind))
 
+    def _imported(self, chunk: Element) -> list[Part]:
+        """A file that Word merges into the document on opening it."""
+        link = self.links.get(link_id(chunk))
+        if link is None or link.part not in self.package:
+            return [Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)]
+        # Word tells the kind by its content, as it does for a DOC file.
+        return self.inner.imported(self.package.read(link.part), "text" if link.part.endswith(".txt") else "doc")
+
     def _paragraph(self, element: Element, carried: list[str]) -> Iterator[Part]:
         """One whose closing mark is deleted or hidden is not counted, and its text is `carried` into the next."""
         style, properties = self.styles.of(element), self.styles.paragraph(element)
-        is_inside = next(element.iterancestors("tc", "txbxContent"), None) is not None
-        paragraph = _Paragraph(style, not (self.has_background or is_inside or _is_filled(properties)))
+        paragraph = _Paragraph(style, background(element, properties, self.page_colour))
         self._read(element, paragraph)
         closing = self.styles.run(element.find("pPr/rPr"), style)
         carried += paragraph.pieces
@@ -150,7 +160,7 @@ class _Word:
 
     def _run(self, run: Element, paragraph: _Paragraph) -> None:
         properties = self.styles.run(run.find("rPr"), paragraph.style)
-        mark = _mark(properties, paragraph.on_white)
+        mark = appearance(properties, paragraph.background).mark
         text = ""
         for element in run:
             if element.tag == "fldChar":
@@ -205,10 +215,23 @@ class _Word:
         nested = {inner for box in boxes for inner in box.iterdescendants("txbxContent")}
         parts = [part for box in boxes if box not in nested for part in self.blocks(box)]
         parts += drawn(drawing, self.package, self.links)
-        paragraph.attached += parts
-        size = min(int(attribute(drawing.find("*/extent"), side) or 0) for side in ("cx", "cy"))
-        is_picture = size > LARGE_PICTURE or drawing.tag == "object" or drawing.find(".//imagedata") is not None
-        return NoteMark.PICTURE if is_picture and not parts else ""
+        width, height = picture_size(drawing)
+        is_large = min(width, height) > LARGE_PICTURE or width > 1.5 * LARGE_PICTURE
+        in_body = drawing.getroottree().getroot() is self.root
+        if drawing.tag == "object" and in_body and embedded_file(drawing, self.package, self.links):
+            return ""  # It is a document of its own.
+        pictures = list(drawing.iter("blip", "imagedata"))
+        scans = [self._scanned(picture) for picture in pictures] if is_large and in_body and not boxes else []
+        paragraph.attached += [*parts, *(part for scan in scans for part in scan)]
+        is_picture = min(width, height) > LARGE_PICTURE or drawing.tag != "drawing" or scans
+        is_read = all(scans) if scans else bool(parts)
+        return NoteMark.PICTURE if (pictures or drawing.tag == "object") and is_picture and not is_read else ""
+
+    def _scanned(self, picture: Element) -> list[Part]:
+        link = self.links.get(link_id(picture, "embed") or link_id(picture))
+        if link is None or link.part not in self.package:
+            return []
+        return self.inner.scanned(self.package.read(link.part), picture_crop(picture))
 
     def _cells(self, table: Element) -> list[list[RichCell]]:
         rows: list[list[RichCell]] = []
@@ -257,17 +280,3 @@ def _is_prompt(control: Element) -> bool:
 
 def _continues(merge: Element | None) -> bool:
     return merge is not None and attribute(merge) != "restart"
-
-
-def _mark(run: Properties, on_white: bool) -> NoteMark | None:
-    is_white = on_white and attribute(run.get("color")).upper() == "FFFFFF" and not _is_filled(run)
-    is_tiny = attribute(run.get("sz")) in ("1", "2", "3", "4")  # In half points.
-    if is_on(run.get("vanish")) or is_white or is_tiny:
-        return NoteMark.HIDDEN
-    return NoteMark.STRUCK if is_on(run.get("strike")) or is_on(run.get("dstrike")) else None
-
-
-def _is_filled(properties: Properties) -> bool:
-    shading = properties.get("shd")
-    is_shaded = attribute(shading, "fill") not in _NO_FILL or attribute(shading) == "solid"
-    return is_shaded or "highlight" in properties or "framePr" in properties

@@ -1,9 +1,11 @@
 """The properties that a Word paragraph or run has, from its own formatting and its styles."""
 
-from canon.ingest.package import TRUE, Element, attribute
+from canon.ingest.package import TRUE, Element, attribute, is_on
+from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour, hex_colour
 
 Properties = dict[str, Element]
 """By tag. The parts of a paragraph's numbering, `numId` and `ilvl`, are inherited one by one and so stand alone."""
+_HIGHLIGHTS = {"black": BLACK, "white": WHITE}
 
 
 class WordStyles:
@@ -36,6 +38,35 @@ class WordStyles:
                 base = self.inherited(attribute(found.find("basedOn")), group)
                 self._known[style, group] = base | _own(found.find(group))
         return self._known[style, group]
+
+
+def background(paragraph: Element, properties: Properties, page: Colour | None) -> Colour | None:
+    """Not known in a frame, a text box or a cell without shading of its own, as a table's style may give it one."""
+    holder = next(paragraph.iterancestors("tc", "txbxContent"), None)
+    if holder is not None:
+        page = _shade(holder.find("tcPr/shd"), None)
+    return _shade(properties.get("shd"), None if "framePr" in properties else page)
+
+
+def appearance(run: Properties, behind: Colour | None) -> Appearance:
+    """Word turns text of the automatic colour white on dark shading, but leaves it black on a highlight."""
+    colour, behind = hex_colour(attribute(run.get("color"))), _shade(run.get("shd"), behind)
+    if (highlight := attribute(run.get("highlight"))) not in ("", "none"):
+        colour, behind = colour or BLACK, _HIGHLIGHTS.get(highlight)
+    half_points = attribute(run.get("sz"))
+    return Appearance(
+        is_hidden=is_on(run.get("vanish")),
+        is_struck=is_on(run.get("strike")) or is_on(run.get("dstrike")),
+        points=(int(half_points) / 2 or None) if half_points.isdecimal() else None,
+        colour=colour,
+        background=behind,
+    )
+
+
+def _shade(shading: Element | None, behind: Colour | None) -> Colour | None:
+    if (pattern := attribute(shading)) == "solid":
+        return hex_colour(attribute(shading, "color")) or BLACK
+    return hex_colour(attribute(shading, "fill")) or behind if pattern in ("", "clear", "nil") else None
 
 
 def _own(group: Element | None) -> Properties:

@@ -1,22 +1,22 @@
 """HTML: what a person reads on the page, without scripts, menus and other furniture."""
 
-import codecs
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from canon.ingest.formats.html_styles import Look, StyleRules
-from canon.ingest.formats.text import decoded
-from canon.ingest.layout import Layout, Part
+from canon.ingest.formats.html_styles import StyleRules
+from canon.ingest.formats.text import BOM, decoded
+from canon.ingest.layout import Layout, Part, repaired
 from canon.ingest.notes import NoteMark, noted
 from canon.ingest.numerals import numeral
 from canon.ingest.paragraphs import heading, lines, raised
 from canon.ingest.rich_tables import RichCell, table_parts
 from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_depth, check_size
+from canon.ingest.visibility import Appearance
 from canon.record.documents import BlockKind
 
 _UNREAD = (
@@ -37,7 +37,6 @@ _BLOCK = re.compile(
 )
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NUMBERINGS = {"a": "alpha", "A": "upper alpha", "i": "roman", "I": "upper roman"}
-_DECLARES_ENCODING = re.compile(rb"<meta[^>]+charset|<\?xml[^>]+encoding", re.IGNORECASE)
 _TAG = re.compile(rb"<!--.*?(?:-->|\Z)|<script\b.*?(?:</script|\Z)|<(/?)([a-z][\w:-]*)", re.DOTALL)
 _VOID = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
 _SELF_ENDING = frozenset(b"a dd dt li option p td th tr".split())
@@ -46,18 +45,20 @@ _BYTES_A_TAG = 100
 
 
 def read(content: bytes) -> Layout:
-    source = Layout("", [])
-    if content.startswith(codecs.BOM_UTF8) or not _DECLARES_ENCODING.search(content, 0, 1024):
-        source = decoded(content)
-        content = source.text.removeprefix("\ufeff").encode()
+    source = decoded(content)
+    return of_text(source.text, source.notes)
+
+
+def of_text(text: str, notes: Iterable[str] = ()) -> Layout:
+    content = repaired(text).removeprefix(BOM).encode()
     _check_nesting(content)
-    tree = LexborHTMLParser(content, encoding=not source.text)
+    tree = LexborHTMLParser(content)
     if tree.body is None:
         return Layout("", [])
     if tree.css_first("head > meta[name=generator][content=canon-flows]"):
         raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
     page = _Page(tree, tree.body)
-    layout = noted(page.parts(tree.body, page.styles.look(tree.body, page.styles.page)), source.notes)
+    layout = noted(page.parts(tree.body, page.styles.of_body(tree.body)), notes)
     if not page.styles.is_complete:
         layout.notes.append("it has too many style rules to apply them all, so hidden text may have been read")
     layout.title = title.text() if (title := tree.css_first("head > title")) else ""
@@ -106,14 +107,14 @@ class _Page:
         self.counts: dict[int, int] = {}
         """The last number of each numbered list."""
 
-    def parts(self, root: LexborNode, look: Look) -> Iterator[Part]:
+    def parts(self, root: LexborNode, appearance: Appearance) -> Iterator[Part]:
         """Walks with a stack of its own, as unclosed tags nest deeper than Python recurses."""
         pending: list[str] = []
         label = ""
         around = Part(BlockKind.PARAGRAPH, "")
-        stack: list[tuple[LexborNode | _End, Look]] = [(_End(around), look), *_children(root, look)]
+        stack: list[tuple[LexborNode | _End, Appearance]] = [(_End(around), appearance), *_children(root, appearance)]
         while stack:
-            node, look = stack.pop()
+            node, appearance = stack.pop()
             if isinstance(node, _End) or _BLOCK.fullmatch(node.tag or ""):
                 if (text := "".join(pending)).strip():
                     text, label = label + text.lstrip(), ""
@@ -124,22 +125,22 @@ class _Page:
                 around = node.around
             elif node.is_text_node:
                 text = (node.text_content or "").replace("\n", " ")
-                pending.append((look.instead if text.strip() else "") or text)
+                pending.append(appearance.shown(text))
             elif node.is_element_node and node.mem_id not in self.unread:
-                look = self.styles.look(node, look)
-                if look.mark is NoteMark.HIDDEN:
+                appearance = self.styles.appearance(node, appearance)
+                if appearance.is_hidden and self.styles.is_removed(node):
                     pending.append(NoteMark.HIDDEN if node.text().strip() else "")
                 elif node.tag == "table" and _holds_data(node):
-                    yield from self._table(node, look)
+                    yield from self._table(node, appearance)
                 else:
                     if _BLOCK.fullmatch(node.tag or ""):
-                        stack.append((_End(around), look))
+                        stack.append((_End(around), appearance))
                         around = _inside(node.tag or "", around)
                     if node.tag == "li":
                         number = self._number(node)  # A struck item is counted too.
-                        label = "" if look.instead else number
-                    pending.append("" if look.instead else _own_text(node, "".join(pending[-2:])))
-                    stack += _children(node, look)
+                        label = "" if appearance.mark else number
+                    pending.append("" if appearance.mark else _own_text(node, "".join(pending[-2:])))
+                    stack += _children(node, appearance)
 
     def _number(self, item: LexborNode) -> str:
         if not (parent := item.parent) or parent.tag != "ol":
@@ -148,26 +149,26 @@ class _Page:
         number = self.counts[parent.mem_id] = _integer(item, "value", before + 1)
         return f"{numeral(number, _NUMBERINGS.get(parent.attrs.get('type') or '', ''))}. "
 
-    def _table(self, table: LexborNode, look: Look) -> Iterator[Part]:
+    def _table(self, table: LexborNode, appearance: Appearance) -> Iterator[Part]:
         rows = []
         for section in table.iter():
-            inside = self.styles.look(section, look)
+            inside = self.styles.appearance(section, appearance)
             if section.tag == "caption":
                 yield from self.parts(section, inside)
             for row in (row for row in section.iter() if row.tag == "tr" and row.mem_id not in self.unread):
-                around = self.styles.look(row, inside)
+                around = self.styles.appearance(row, inside)
                 rows.append([self._cell(cell, around) for cell in row.iter() if cell.tag in ("td", "th")])
         yield from table_parts(rows)
 
-    def _cell(self, cell: LexborNode, around: Look) -> RichCell:
-        parts = list(self.parts(cell, self.styles.look(cell, around)))
+    def _cell(self, cell: LexborNode, around: Appearance) -> RichCell:
+        parts = list(self.parts(cell, self.styles.appearance(cell, around)))
         bold = cell.css_first("b, strong")
         is_bold = cell.tag == "th" or (bold is not None and bold.text(strip=True) == cell.text(strip=True))
         return RichCell(parts, _integer(cell, "colspan", 1) or 1, _integer(cell, "rowspan", 1) or 1, is_bold)
 
 
-def _children(node: LexborNode, look: Look) -> list[tuple[LexborNode | _End, Look]]:
-    return [(child, look) for child in reversed(list(node.iter(include_text=True)))]
+def _children(node: LexborNode, appearance: Appearance) -> list[tuple[LexborNode | _End, Appearance]]:
+    return [(child, appearance) for child in reversed(list(node.iter(include_text=True)))]
 
 
 def _own_text(node: LexborNode, before: str) -> str:

@@ -1,61 +1,43 @@
 """E-mail: who wrote to whom and when, the message, and each attachment under its name."""
 
-import codecs
 import mimetypes
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from email import errors, message_from_bytes, policy
+from email import errors, policy
 from email.message import EmailMessage
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from canon.ingest.extraction import format_of, layout_of
-from canon.ingest.formats import html, outlook, text
-from canon.ingest.layout import Layout, Part, compose, joined
-from canon.ingest.package import OLE
-from canon.ingest.skipped import SkipError, SkipReason, check_depth, check_size, parsing
+from canon.ingest.file_types import ARCHIVES, OLE, format_of
+from canon.ingest.formats import html, mime, outlook, text
+from canon.ingest.layout import Layout, Part, ReadInner, compose, joined
+from canon.ingest.skipped import MAX_NESTED_FILES, SkipError, SkipReason, check_depth, check_size
 from canon.record.documents import BlockKind
 
 _FIELDS = ("From", "To", "Cc", "Date", "Subject")
-_MAX_DEPTH = 20
-"""Of messages attached to messages."""
-_BOUNDARY = re.compile(rb'boundary="?([^\s";]+)', re.IGNORECASE)
-_DASHED_LINE = re.compile(rb"\n--(\S+)")
-_BYTES_A_PART = 20_000
 _LOGO_BYTES = 50_000
 _CUT_SHORT = (errors.StartBoundaryNotFoundDefect, errors.CloseBoundaryNotFoundDefect)
+_AS_IT_CAME = policy.default.clone(refold_source="none")
 
 
-def read(content: bytes) -> Layout:
-    return _layout(_parsed(content), 1)
+class Attachment(NamedTuple):
+    number: int
+    """Warnings and sources give this, as its name is text of the message."""
+    name: str
+    suffix: str
+    content: bytes
+    is_logo: bool
 
 
-def _parsed(content: bytes) -> EmailMessage:
-    if content.startswith(OLE):
-        return outlook.as_email(content)
-    boundaries = set(_BOUNDARY.findall(content))
-    check_size(sum(line[1] in boundaries for line in _DASHED_LINE.finditer(content)) * _BYTES_A_PART)
-    message = message_from_bytes(content.removeprefix(codecs.BOM_UTF8).lstrip(), policy=policy.default)
-    if not any(name in message for name in (*_FIELDS, "Content-Type")):
-        raise ValueError("it has no mail headers")
-    return message
-
-
-def _layout(message: EmailMessage, depth: int) -> Layout:
-    check_depth(depth, _MAX_DEPTH)
-    if message.get_content_subtype() in ("encrypted", "pkcs7-mime", "x-pkcs7-mime"):
-        raise SkipError(
-            SkipReason.ENCRYPTED, "it is encrypted or sealed; save its text and attachments from a mail program"
-        )
-    fields = {name: " ".join(str(message[name] or "").split()) for name in _FIELDS}
+def read(content: bytes, read_inner: ReadInner) -> Layout:
+    message = parsed(content)
+    fields = {name: _field(message, name) for name in _FIELDS}
     if sent := getattr(message["Date"], "datetime", None):
         fields["Date"] = f"{sent.day} {sent:%B %Y, %H:%M %z}".strip()
     pieces = [compose([Part(BlockKind.ROW, " | ".join(f"{name}: {value}" for name, value in fields.items() if value))])]
-    number = size = 0
-    for part in _shown(message):
-        if part.get_content_maintype() == "text" and not (part.get_filename() or part.is_attachment()):
-            pieces.append(_body(part))
-        elif not part.get_content_subtype().endswith("-signature"):
-            pieces += _attachment(part, number := number + 1, depth)
+    size = 0
+    for part in contents(message):
+        pieces += _attachment(part, read_inner) if isinstance(part, Attachment) else [_body(part, read_inner)]
         check_size(size := size + len(pieces[-1].text))
     layout = joined(pieces)
     layout.title = fields["Subject"]
@@ -64,55 +46,84 @@ def _layout(message: EmailMessage, depth: int) -> Layout:
     return layout
 
 
-def _shown(part: EmailMessage) -> Iterator[EmailMessage]:
+def parsed(content: bytes) -> EmailMessage:
+    if content.startswith(OLE):
+        return outlook.as_email(content)
+    message = mime.message(content)
+    if not any(name in message for name in (*_FIELDS, "Content-Type")):
+        raise ValueError("it has no mail headers")
+    return message
+
+
+def contents(message: EmailMessage) -> Iterator[EmailMessage | Attachment]:
+    """The parts of its body, and its attachments."""
+    number = 0
+    for part in _shown(message):
+        name, kind = " ".join((part.get_filename() or "").split()), part.get_content_type()
+        if kind.startswith("text/") and not (name or part.is_attachment()):
+            yield part
+        elif kind == "message/rfc822":
+            content = part.get_content().as_bytes(policy=_AS_IT_CAME)
+            yield Attachment(number := number + 1, name, ".eml", content, is_logo=False)
+        elif not kind.endswith("-signature"):
+            suffix = PurePosixPath(name).suffix.lower() or mimetypes.guess_extension(kind) or ".bin"
+            content = mime.payload(part)
+            is_logo = kind.startswith("image/") and "Content-ID" in part and len(content) < _LOGO_BYTES
+            yield Attachment(number := number + 1, name, suffix, content, is_logo)
+
+
+def _field(message: EmailMessage, name: str) -> str:
+    """Older programs write a header's bytes as they are, in the encoding of the body."""
+    raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
+    if "\ufffd" in (value := str(message[name] or "")) and re.search("[\udc80-\udcff]", raw):
+        value = mime.text_in(
+            raw.encode(errors="surrogateescape"), next(filter(None, message.get_charsets()), None)
+        ).text
+    return " ".join(value.split())
+
+
+def _shown(part: EmailMessage, seals: int = 0) -> Iterator[EmailMessage]:
     """Of alternatives, a mail program shows the richest, and only HTML says what is struck out."""
-    if part.get_content_maintype() != "multipart" or not part.is_multipart():
+    kind, name = part.get_content_subtype(), (part.get_filename() or "smime.p7m").lower()
+    if kind == "encrypted" or (name == "smime.p7m" and part.get_param("smime-type") == "enveloped-data"):
+        raise SkipError(SkipReason.ENCRYPTED, mime.ENCRYPTED)
+    if name == "smime.p7m" and (kind.endswith("pkcs7-mime") or part.get_filename()):
+        check_depth(seals, MAX_NESTED_FILES)
+        yield from _shown(mime.message(mime.signed_content(mime.payload(part))), seals + 1)
+    elif part.get_content_maintype() != "multipart" or not part.is_multipart():
         yield part
-        return
-    children = [list(_shown(child)) for child in part.iter_parts() if isinstance(child, EmailMessage)]
-    if part.get_content_subtype() == "alternative" and children:
-        children = [max(children, key=lambda parts: any(one.get_content_subtype() == "html" for one in parts))]
-    for parts in children:
-        yield from parts
+    else:
+        children = [list(_shown(child, seals)) for child in part.iter_parts() if isinstance(child, EmailMessage)]
+        if kind == "alternative" and children:
+            children = [max(children, key=lambda parts: any(one.get_content_subtype() == "html" for one in parts))]
+        for parts in children:
+            yield from parts
 
 
-def _body(part: EmailMessage) -> Layout:
-    content, kind = _content(part), part.get_content_subtype()
-    if kind == "rtf":
-        return layout_of(content, "rtf")
-    if charset := part.get_content_charset():
-        with suppress(LookupError, UnicodeError):
-            content = codecs.BOM_UTF8 + content.decode(charset).encode()
-    layout = html.read(content) if kind == "html" else text.read(content.removeprefix(codecs.BOM_UTF8))
+def _body(part: EmailMessage, read_inner: ReadInner) -> Layout:
+    if part.get_content_subtype() == "rtf":
+        return read_inner(mime.payload(part), "rtf")
+    layout = mime.text_in(mime.payload(part), part.get_content_charset())
+    if part.get_content_subtype() == "html":
+        layout = html.of_text(layout.text, layout.notes)
+    else:
+        layout.regions = text.regions(layout.text)
     layout.notes = [f"in the message's body, {note}" for note in layout.notes]
     return layout
 
 
-def _attachment(part: EmailMessage, number: int, depth: int) -> list[Layout]:
-    """Warnings give its number, as its name is text of the message."""
-    name = " ".join((part.get_filename() or "").split())
-    kind = format_of(name if "." in name else f"file{mimetypes.guess_extension(part.get_content_type()) or '.bin'}")
-    content = _content(part)
-    if part.get_content_maintype() == "image" and part["Content-ID"] and len(content) < _LOGO_BYTES:
+def _attachment(attachment: Attachment, read_inner: ReadInner) -> list[Layout]:
+    number, name, suffix, content, is_logo = attachment
+    if is_logo:
         return [Layout("", [], notes=[f"attachment {number}, a small picture within the message, was not read"])]
     try:
-        with parsing(kind or "mail"):
-            if part.get_content_type() == "message/rfc822":
-                layout = _layout(part.get_content(), depth + 1)
-            elif kind == "mail":
-                layout = _layout(_parsed(content), depth + 1)
-            elif kind and kind != "jsonl":
-                layout = layout_of(content, kind)
-            else:
-                raise SkipError(SkipReason.UNSUPPORTED, "Canon does not read its format")
+        if (kind := format_of(suffix)) is None or kind == "jsonl":
+            raise SkipError(SkipReason.UNSUPPORTED, "Canon does not read its format")
+        layout = Layout("", []) if kind in ARCHIVES else read_inner(content, kind)
         layout.notes = [f"in attachment {number}, {note}" for note in layout.notes]
     except SkipError as error:
         layout = Layout("", [], notes=[f"attachment {number} was not read: {error.message}"])
     title = f"Attachment {number}: {name}" if name else f"Attachment {number}"
-    level = depth - _MAX_DEPTH - 1  # Negative, so that it encloses the attachment's own headings.
-    return [compose([Part(BlockKind.HEADING, title, level)]), layout]
-
-
-def _content(part: EmailMessage) -> bytes:
-    content = part.get_payload(decode=True)
-    return content if isinstance(content, bytes) else b""
+    # The levels of attachments are negative, so that each encloses the headings and attachments within it.
+    layout.regions = [region._replace(level=region.level + (region.level < 0)) for region in layout.regions]
+    return [compose([Part(BlockKind.HEADING, title, -MAX_NESTED_FILES - 1)]), layout]

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from selectolax.lexbor import LexborHTMLParser
 
+from canon.ingest.formats.html_styles import styled
 from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.layout import Layout, Region
 from canon.ingest.notes import NoteMark, left_out
 from canon.ingest.sentences import Range
 from canon.ingest.structure_detection import inferred
+from canon.ingest.visibility import BLACK, WHITE, Appearance
 from canon.record.documents import BlockKind
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "text_join"])
@@ -24,10 +27,9 @@ _UNSEEN = re.compile(
     r"|<(?P<tag>[a-zA-Z]\w*)(?P<attributes>(?:\s[^<>]*)?)>",
     re.DOTALL,
 )
-_HIDES = re.compile(
-    r"\shidden(?:[\s=]|$)|display: ?none|visibility: ?hidden|line-through|(?:font-size|opacity): ?0(?![.\d])",
-    re.IGNORECASE,
-)
+_NEVER_SHOWN = ("script", "style")
+_GROUPING = ("div", "section", "table", "tr")
+"""What these hold may have colours of its own."""
 
 
 def read(content: bytes) -> Layout:
@@ -52,19 +54,28 @@ def read(content: bytes) -> Layout:
 def _unseen(text: str, at: int, code: list[int]) -> Iterator[tuple[NoteMark, Range]]:
     """`code` holds the start and the end of each block of code, in which markup is only text."""
     unclosed: set[str] = set()
+    page = Appearance(colour=BLACK, background=None if "background" in text or "bgcolor" in text else WHITE)
     while found := _UNSEEN.search(text, at):
         at, tag = found.end(), (found["tag"] or "").lower()
         if (block := bisect_right(code, found.start())) % 2:
             at = code[block]
         elif found["struck"] or found["comment"]:
             yield NoteMark.STRUCK if found["struck"] else NoteMark.HIDDEN, found.span()
-        elif tag in ("s", "del", "strike", "script", "style") or (tag and _HIDES.search(found["attributes"])):
+        elif tag and (mark := _mark(tag, found["attributes"], page)):
             if tag not in unclosed and (end := _closed_at(text, at, tag)):
                 at = end
-                is_struck = tag in ("s", "del", "strike") or "line-through" in found["attributes"]
-                yield NoteMark.STRUCK if is_struck else NoteMark.HIDDEN, (found.start(), end)
+                yield mark, (found.start(), end)
             else:
                 unclosed.add(tag)
+
+
+def _mark(tag: str, attributes: str, page: Appearance) -> NoteMark | None:
+    """Of the text in an HTML element."""
+    if tag in _NEVER_SHOWN:
+        return NoteMark.HIDDEN
+    element = LexborHTMLParser(f"<span{attributes}>").css_first("span") if attributes.strip() else None
+    appearance = styled(tag, element.attributes if element else {}, page)
+    return (appearance._replace(colour=None) if tag in _GROUPING else appearance).mark
 
 
 def _closed_at(text: str, at: int, tag: str) -> int | None:

@@ -1,43 +1,35 @@
 """OpenDocument text, restyled for anydoc."""
 
-import io
-import zipfile
-
 from lxml import etree
 
 from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
-from canon.ingest.layout import Layout
+from canon.ingest.formats.odf import OdfStyles, margins, parts
+from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.notes import NoteMark
-from canon.ingest.package import Element, Package, attribute, tag
-from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
+from canon.ingest.package import Element, Package, attribute, tag, zipped
+from canon.ingest.visibility import WHITE, Appearance, Colour, hex_colour
 
 _TEXT, _STYLE, _FO = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("text", "style", "xsl-fo-compatible")
 )
-_MARGINS = [f"{_STYLE}{kind}{pages}" for kind in ("header", "footer") for pages in ("", "-left", "-first")]
 
 
-def read(content: bytes) -> Layout:
+def read(content: bytes, read_inner: ReadInner) -> Layout:
     package = Package(content)
-    if "META-INF/manifest.xml" in package and b"encryption-data" in package.read("META-INF/manifest.xml"):
-        raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD)
-    root = package.xml("content.xml")
-    styles = package.xml("styles.xml") if "styles.xml" in package else etree.Element("absent")
+    root, styles = parts(package)
     if (body := root.find("{*}body/{*}text")) is None:
         raise ValueError("it holds no text document")
     _move_margins(styles, root, body)
-    has_fill = any(_is_filled(element) for tree in (root, styles) for element in tree.iter(etree.Element))
+    OdfStyles(styles, root).mark_unseen(body, Appearance(background=_page_colour(styles)))
     for properties in (*root.iter("{*}text-properties"), *styles.iter("{*}text-properties")):
-        _restyle(properties, has_fill)
+        _restyle(properties)
     for element in list(body.iter(etree.Element)):
         _rewrite(element)
     for number, note in enumerate(body.iter(f"{_TEXT}note")):
         note.set(f"{_TEXT}id", f"note{number}")
     changed = {"content.xml": etree.tostring(root), "styles.xml": etree.tostring(styles)}
-    with zipfile.ZipFile(restyled := io.BytesIO(), "w") as archive:
-        for name in package.archive.namelist():
-            archive.writestr(name, changed.get(name) or package.read(name))
-    return converted(restyled.getvalue(), "odt")
+    restyled = zipped({name: changed.get(name) or package.read(name) for name in package.archive.namelist()})
+    return converted(restyled, "odt", read_inner)
 
 
 def _move_margins(styles: Element, root: Element, body: Element) -> None:
@@ -48,25 +40,24 @@ def _move_margins(styles: Element, root: Element, body: Element) -> None:
         for style in own:
             style.set(f"{_STYLE}name", f"margin-{attribute(style, 'name')}")
             automatic.append(style)
-    for margin in list(styles.iter(*_MARGINS)):
+    for margin in margins(styles):
         for element in margin.iter(etree.Element):
             if (name := element.get(f"{_TEXT}style-name")) in names:
                 element.set(f"{_TEXT}style-name", f"margin-{name}")
-        if attribute(margin, "display") != "false":
-            etree.SubElement(body, f"{_TEXT}p").append(margin)
-            _make_note(margin, MARGIN, list(margin))
+        etree.SubElement(body, f"{_TEXT}p").append(margin)
+        _make_note(margin, MARGIN, list(margin))
 
 
-def _is_filled(element: Element) -> bool:
-    colour = element.get(f"{_FO}background-color", "transparent")
-    return colour.lower() not in ("transparent", "#ffffff") or tag(element) == "image"
+def _page_colour(styles: Element) -> Colour | None:
+    """Not known if any page has a colour or a picture of its own."""
+    pages = list(styles.iter("{*}page-layout-properties"))
+    colours = {hex_colour(attribute(page, "background-color")) for page in pages}
+    has_picture = any(attribute(page.find("{*}background-image"), "href") for page in pages)
+    return WHITE if colours <= {None, WHITE} and not has_picture else None
 
 
-def _restyle(properties: Element, has_fill: bool) -> None:
-    """White text counts as hidden only in a document that has nothing to set it off."""
-    is_white = attribute(properties, "color").lower() == "#ffffff" and not has_fill
-    if is_white or attribute(properties, "display") == "none":
-        properties.set(f"{_STYLE}text-line-through-style", "solid")
+def _restyle(properties: Element) -> None:
+    properties.set(f"{_STYLE}text-line-through-style", "none")  # What was struck is already a mark.
     is_raised = attribute(properties, "text-position").startswith(("super", *"123456789"))
     properties.set(f"{_FO}font-style", "italic" if is_raised else "normal")
 

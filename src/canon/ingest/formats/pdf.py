@@ -14,7 +14,7 @@ from canon.ingest import ocr_jobs
 from canon.ingest.layout import Layout
 from canon.ingest.pages.flow import laid_out
 from canon.ingest.pages.page import Box, Notice, Page, Word
-from canon.ingest.pages.pdf_annotations import Annotations, annotations, string
+from canon.ingest.pages.pdf_annotations import MAY_HOLD_FILES, Annotations, annotations, attachments, string
 from canon.ingest.pages.pdf_drawing import Drawing, drawing
 from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, pixels, set_painted, text_layer
 from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, fitting, grey, open_pdf
@@ -33,13 +33,14 @@ def read(content: bytes) -> Layout:
     pages: list[Page] = []
     on_top: list[tuple[Annotations, int]] = []
     jobs: list[ocr_jobs.Job] = []
-    size = 0
+    size = attached = 0
     with open_pdf(content) as document:
         recognised: dict[str, Page] = {}
         for index in range(len(document)):
             with PDFIUM, closing(document[index]) as source, closing(source.get_textpage()) as text:
                 on_top.append((annotations(source), source.get_rotation() // 90))
                 page, unread, with_text = _page(source, text, on_top[-1][0].strokes)
+                attached += sum(1 for _ in attachments(source))
                 page.label = string(pdfium.FPDF_GetPageLabel, document, index)
             pages.append(page)
             if unread:
@@ -48,14 +49,14 @@ def read(content: bytes) -> Layout:
                 check_size(size := size + _WORD_BYTES * len(page.words))
         with PDFIUM:
             is_xfa = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
-            attached = document.count_attachments()
+            attached += document.count_attachments()
         if is_xfa:
             raise SkipError(SkipReason.UNSUPPORTED, "it is a dynamic XFA form; print it to PDF from Acrobat")
         ocr_jobs.run(jobs)
     for page, (found, turn) in zip(pages, on_top, strict=True):
         found.add_to(page, turn)
     layout = laid_out(pages)
-    if attached:
+    if attached and not MAY_HOLD_FILES.search(content):
         layout.notes.append("the files attached to it were left out")
     return layout
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from canon.ingest.appendices import comment
-from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, drawn_text
+from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, drawn_colour, drawn_text
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.notes import MARKS, NoteMark, counted, left_out, unmarked
 from canon.ingest.numerals import numeral
@@ -116,8 +116,9 @@ def _marked(shape: Element) -> list[Part]:
 
 def _paragraphs(shape: Element, has_bullets: bool = False) -> Iterator[Part]:
     counts: dict[int, int] = {}
+    behind = drawn_colour(shape.find("tcPr/solidFill" if shape.tag == "tc" else "spPr/solidFill"))
     for paragraph in shape.iterfind("txBody/p"):
-        if not (text := drawn_text(paragraph)).strip():
+        if not (text := drawn_text(paragraph, behind)).strip():
             continue
         depth, numbering = int(attribute(paragraph.find("pPr"), "lvl") or 0), paragraph.find("pPr/buAutoNum")
         counts = {at: count for at, count in counts.items() if at < depth + (numbering is not None)}

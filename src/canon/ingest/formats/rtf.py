@@ -1,68 +1,110 @@
 """Rich Text Format, restyled for anydoc."""
 
 import re
+from typing import NamedTuple
 
 from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
-from canon.ingest.layout import Layout
+from canon.ingest.layout import Layout, ReadInner
+from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import check_depth, check_size
+from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour
 
-_TOKEN = re.compile(rb"\\[\\{}]|[{}]|\\(v|deleted|strike|striked|i|super|nosupersub|plain|bin|cf)(\d*)(?![a-z])")
+_TOKEN = re.compile(
+    rb"\\[\\{}]|[{}]"
+    rb"|\\(v|deleted|strike|striked|i|super|nosupersub|plain|bin|pict|fs|cf|highlight|cb|chcbpat)(\d*)(?![a-z])"
+)
+_STRAY_STAR = re.compile(rb"(\\[a-z]+-?\d* ?)\\\*(?=\\)")
+"""A star that does not open its group marks only the next control word as optional. anydoc would drop the group."""
 _MARGIN = re.compile(rb"\{\s*\\(?:header|footer)[lrf]?(?![a-z]) ?")
 _COMMENT = re.compile(
     rb"(?:\{\\\*\\atnauthor ?([^{}]{0,500})\}(?:[^{}]|\{[^{}]{0,200}\}){0,100}?)?\{\\\*\\annotation(?![a-z]) ?"
 )
 _CHECK_BOX = re.compile(rb"\{\\field(?:(?!\\field).){0,1000}?FORMCHECKBOX(?:(?!\\field).){0,1000}?\\fldrslt", re.DOTALL)
-_FILL = re.compile(rb"\\(?:(?:cl|ch|tr)?cbpat|cb|highlight)(\d+)|fillColor")
-_WITHDRAWING = (b"v", b"deleted", b"strike", b"striked")
+_FILL = re.compile(rb"\\(?:cl|tr)?cbpat(\d+)|fillColor")
+"""Of a paragraph, a cell or a shape."""
+_UNSHOWN = {b"v", b"deleted"}
 _BYTES_A_GROUP = 64
 
 
-def read(content: bytes) -> Layout:
+def read(content: bytes, read_inner: ReadInner) -> Layout:
     check_size(content.count(b"{") * _BYTES_A_GROUP)
-    content = _MARGIN.sub(lambda _: b"{\\footnote" + _escaped(MARGIN), _restyled(content))
+    content = _restyled(_STRAY_STAR.sub(rb"\1", content))
+    content = _MARGIN.sub(lambda _: b"{\\footnote" + _escaped(MARGIN), content)
     content = _COMMENT.sub(
         lambda found: b"{\\footnote" + _escaped(COMMENT) + (found[1] or b"") + _escaped(AUTHOR_END), content
     )
-    return converted(_CHECK_BOX.sub(_check_box, content), "rtf")
+    return converted(_CHECK_BOX.sub(_check_box, content), "rtf", read_inner)
+
+
+class _Group(NamedTuple):
+    """The formatting that is in force in a group."""
+
+    switches: frozenset[bytes] = frozenset()
+    points: float | None = None
+    colour: Colour | None = None
+    highlight: Colour | None = None
+
+    def after(self, word: bytes, number: int | None, colours: dict[int | None, Colour]) -> "_Group":
+        match word:
+            case b"plain":
+                return _Group()
+            case b"fs":
+                return self._replace(points=(number or 24) / 2)
+            case b"cf":
+                return self._replace(colour=colours.get(number))
+            case b"highlight" | b"cb" | b"chcbpat":
+                return self._replace(highlight=colours.get(number) if number else None)
+            case b"nosupersub":
+                return self._replace(switches=self.switches - {b"super"})
+        return self._replace(switches=self.switches - {word} if number == 0 else self.switches | {word})
+
+    def restyled(self, page: Colour | None) -> bytes:
+        """The control words that tell anydoc of it."""
+        mark = Appearance(
+            is_hidden=bool(self.switches & _UNSHOWN),
+            is_struck=bool(self.switches & {b"strike", b"striked"}),
+            points=self.points,
+            colour=self.colour or (self.highlight and BLACK),
+            background=self.highlight or page,
+        ).mark
+        is_italic = mark is NoteMark.REDACTED if mark else b"super" in self.switches
+        return b"\\strike%d\\i%d" % (bool(mark), is_italic)
 
 
 def _restyled(content: bytes) -> bytes:
-    whites = _invisible_colours(content)
+    colours = _colours(content)
+    fills = {colours.get(int(number)) if number else BLACK for number in _FILL.findall(content)}
+    page = WHITE if fills <= {None, WHITE} else None
     pieces: list[bytes] = []
-    groups: list[frozenset[bytes]] = [frozenset()]  # For each open group, the withdrawing words that are in force.
+    groups = [_Group()]
     copied = at = 0
     while token := _TOKEN.search(content, at):
-        word, is_on, at = token[1], token[2] != b"0", token.end()
-        new = token[0]
-        if new == b"{":
+        word, at = token[1], token.end()
+        if token[0] == b"{":
             groups.append(groups[-1])
             check_depth(len(groups))
-        elif new == b"}" and len(groups) > 1:
+        elif token[0] == b"}" and len(groups) > 1:
             groups.pop()
         elif word == b"bin":
             at += int(token[2] or 0) + 1
-        elif word == b"plain":
-            groups[-1] = frozenset()
-        elif word in _WITHDRAWING or (word == b"cf" and whites):
-            is_on = token[2] in whites if word == b"cf" else is_on
-            groups[-1] = groups[-1] | {word} if is_on else groups[-1] - {word}
-            new = b"\\strike" if groups[-1] else b"\\strike0"
-        elif word and word != b"cf":
-            new = b"\\i" if word == b"super" and is_on else b"\\i0"
-        if new != token[0]:
-            pieces += [content[copied : token.start()], new]
+        elif word == b"pict":
+            if groups[-1].switches & _UNSHOWN:
+                pieces += [content[copied : token.start()], b"\\*\\unshown"]
+                copied = at
+        elif word:
+            groups[-1] = groups[-1].after(word, int(token[2]) if token[2] else None, colours)
+            pieces += [content[copied : token.start()], b"\\plain" * (word == b"plain"), groups[-1].restyled(page)]
             copied = at
     if len(groups) > 1:
         raise ValueError("it ends too early")
     return b"".join([*pieces, content[copied:]])
 
 
-def _invisible_colours(content: bytes) -> set[bytes]:
-    """The numbers of white in the table of colours, unless the document has something to set white text off."""
+def _colours(content: bytes) -> dict[int | None, Colour]:
+    """By number. The automatic colour has no entry."""
     table = re.search(rb"\\colortbl([^}]*)", content)
-    colours = table[1].split(b";") if table else []
-    whites = {b"%d" % at for at, colour in enumerate(colours) if colour.count(b"255") == colour.count(b"\\") == 3}
-    return whites if set(_FILL.findall(content)) <= {b"0", *whites} else set()
+    entries = (re.findall(rb"\\(?:red|green|blue)(\d+)", entry) for entry in (table[1].split(b";") if table else ()))
+    return {number: tuple(map(int, entry)) for number, entry in enumerate(entries) if len(entry) == 3}
 
 
 def _check_box(field: re.Match[bytes]) -> bytes:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from canon.ingest.layout import Layout, Region
+import chardet
+
+from canon.ingest.layout import Layout, Region, repaired
 from canon.ingest.sentences import Range
 from canon.ingest.skipped import SkipError, SkipReason
 from canon.ingest.structure_detection import inferred, runs_on, starts_item
@@ -26,14 +28,18 @@ def read(content: bytes) -> Layout:
 
 def decoded(content: bytes) -> Layout:
     """A text with no regions yet. Only UTF-8 keeps the offsets of the file, its BOM included."""
-    if b"\0" not in content[:4096] and len((text := content.decode(errors="ignore")).encode()) == len(content):
-        return Layout(text, [], Offsets.FILE)
-    import chardet
-
-    encoding = chardet.detect(content, max_bytes=len(content), prefer_superset=True)["encoding"]
-    if encoding is None:
+    encoding = encoding_of(content)
+    if encoding is None and b"\0" in content:
         raise SkipError(SkipReason.UNSUPPORTED, "it holds binary data, not text")
-    return Layout(content.decode(encoding, "replace"), [], notes=[f"not UTF-8, so it was read as {encoding}"])
+    encoding = (encoding or "utf-8").removesuffix("-SIG")  # ASCII with many control characters is given none.
+    text = content.decode(encoding, "replace")
+    if repaired(text).encode() == content:
+        return Layout(text, [], Offsets.FILE)
+    return Layout(text, [], notes=[f"not UTF-8, so it was read as {encoding}"])
+
+
+def encoding_of(content: bytes) -> str | None:
+    return chardet.detect(content, max_bytes=max(1, len(content)), prefer_superset=True)["encoding"]
 
 
 def regions(text: str) -> list[Region]:

@@ -6,17 +6,24 @@ from itertools import pairwise
 
 import xlrd
 
-from canon.ingest.layout import Layout
+from canon.ingest.file_types import OLE
+from canon.ingest.formats.exports import exported
+from canon.ingest.formats.xls_records import add_texts, sheet_starts
+from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.number_formats import BUILT_IN
 from canon.ingest.sheets import Piece, Sheet, Style, workbook
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
+from canon.ingest.visibility import BLACK, WHITE, Appearance
 
-_WHITE = (255, 255, 255)
+_NO_FILL, _SOLID_FILL = 0, 1
+_BEFORE_EXCEL_5 = (b"\t\0\4\0", b"\t\2", b"\t\4\6", b"\t\b")
+_EXCEL_97 = 80
 _SHORT_DATES = (14, 22)
 
 
-def read(content: bytes) -> Layout:
-    return workbook(sheets(content))
+def read(content: bytes, read_inner: ReadInner) -> Layout:
+    is_binary = content.startswith((OLE, *_BEFORE_EXCEL_5))
+    return workbook(sheets(content)) if is_binary else exported(content, read_inner, plain="csv")
 
 
 def sheets(content: bytes) -> Iterator[Sheet]:
@@ -29,21 +36,36 @@ def sheets(content: bytes) -> Iterator[Sheet]:
             raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD) from error
         raise
     styles = [_style(book, style) for style in book.xf_list]
+    stream = bytes(book.mem[book.base : book.base + book.stream_len]) if book.biff_version >= _EXCEL_97 else b""
+    starts = sheet_starts(stream)
     for index in range(book.nsheets):
         source = book.sheet_by_index(index)
         sheet = Sheet(source.name, is_hidden=bool(source.visibility), from_1904=bool(book.datemode))
         if not sheet.is_hidden:
             _fill(sheet, source, styles)
+        if sheet.name in starts:
+            add_texts(sheet, stream, starts[sheet.name][0])
         book.unload_sheet(index)
         yield sheet
+    for name, (start, is_chart) in starts.items():
+        if is_chart:
+            add_texts(sheet := Sheet(name), stream, start)
+            yield sheet
 
 
 def _style(book: xlrd.Book, style: xlrd.formatting.XF) -> Style:
     font, key = book.font_list[style.font_index], style.format_key
     stored = book.format_map[key].format_str if key in book.format_map else None
     code = BUILT_IN[key] if key in BUILT_IN and (key in _SHORT_DATES or not stored) else stored or "General"
-    is_invisible = book.colour_map.get(font.colour_index) == _WHITE and not style.background.fill_pattern
-    return Style(code, font.name, font.weight >= 700, bool(font.struck_out), is_invisible)
+    fill = style.background
+    backgrounds = {_NO_FILL: WHITE, _SOLID_FILL: book.colour_map.get(fill.pattern_colour_index)}
+    appearance = Appearance(
+        is_struck=bool(font.struck_out),
+        points=font.height / 20 or None,
+        colour=book.colour_map.get(font.colour_index) or BLACK,
+        background=backgrounds.get(fill.fill_pattern),
+    )
+    return Style(code, font.name, font.weight >= 700, appearance)
 
 
 def _fill(sheet: Sheet, source: xlrd.sheet.Sheet, styles: list[Style]) -> None:

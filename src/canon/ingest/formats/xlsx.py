@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from functools import cache
 
 from canon.ingest.cells import EMPTY
-from canon.ingest.formats.drawings import drawn_text
-from canon.ingest.layout import Layout
-from canon.ingest.notes import MARKS, NoteMark, unmarked
+from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, drawn_text
+from canon.ingest.layout import Layout, Part
+from canon.ingest.notes import NoteMark
 from canon.ingest.number_formats import BUILT_IN
 from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id, tag
-from canon.ingest.sheets import Piece, Place, Sheet, Style, workbook
+from canon.ingest.sheets import LAST_COLUMN, Piece, Place, Sheet, Style, workbook
+from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour, hex_colour
+from canon.record.documents import BlockKind
 
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _REPAINTS = re.compile(rb"<(?:\w+:)?(?:tablePart|conditionalFormatting|picture)\b")
-_LAST_COLUMN = 16_384
+_COLOURED = re.compile(r"\[(?:black|blue|cyan|green|magenta|red|white|yellow|color)", re.IGNORECASE)
+_NUMBERED_COLOURS = {("theme", "0"): WHITE, ("theme", "1"): BLACK, ("indexed", "9"): WHITE, ("indexed", "8"): BLACK}
 
 
 def read(content: bytes) -> Layout:
@@ -40,9 +43,15 @@ def sheets(content: bytes) -> Iterator[Sheet]:
         sheet.from_1904 = attribute(root.find("workbookPr"), "date1904") in TRUE
         if not sheet.is_hidden:
             part = links[link_id(entry)].part
-            is_repainted = any(style.is_invisible for style in styles) and _REPAINTS.search(package.read(part))
-            in_force = [style._replace(is_invisible=False) for style in styles] if is_repainted else styles
-            _fill(sheet, package.stream(part, "row", "col", "mergeCell"), strings, in_force, is_uncalculated)
+            is_repainted = any(style.appearance.mark for style in styles) and _REPAINTS.search(package.read(part))
+            in_force = list(map(_repainted, styles)) if is_repainted else styles
+            _fill(
+                sheet,
+                package.stream(part, "row", "col", "mergeCell", "headerFooter"),
+                strings,
+                in_force,
+                is_uncalculated,
+            )
             _add_attached(sheet, package, part, people)
         yield sheet
 
@@ -61,14 +70,36 @@ def _styles(root: Element) -> list[Style]:
     styles = []
     for style in root.iterfind("cellXfs/xf"):
         font, fill = fonts.get(int(style.get("fontId", 0)), root), fills.get(int(style.get("fillId", 0)), root)
-        is_unfilled = len(fill) == 1 and fill[0].tag == "patternFill" and fill[0].get("patternType", "none") == "none"
-        colour = font.find("color")
-        is_background = colour is not None and dict(colour.attrib) == {"theme": "0"}
-        is_white = is_background or attribute(colour, "rgb").upper().endswith("FFFFFF")
         code = codes.get(int(style.get("numFmtId", 0)), "General")
-        bold, struck = is_on(font.find("b")), is_on(font.find("strike"))
-        styles.append(Style(code, attribute(font.find("name")), bold, struck, is_white and is_unfilled))
+        appearance = Appearance(
+            is_struck=is_on(font.find("strike")),
+            points=float(attribute(font.find("sz")) or 0) or None,
+            colour=None if _COLOURED.search(code) else _colour(font.find("color")),
+            background=_background(fill),
+        )
+        styles.append(Style(code, attribute(font.find("name")), is_on(font.find("b")), appearance))
     return styles or [Style()]
+
+
+def _background(fill: Element) -> Colour | None:
+    pattern = fill.find("patternFill")
+    kind = None if pattern is None else pattern.get("patternType", "none")
+    return WHITE if kind == "none" else _colour(fill.find("patternFill/fgColor")) if kind == "solid" else None
+
+
+def _colour(element: Element | None) -> Colour | None:
+    """Of a theme's and a palette's colours, only white and black are known."""
+    if element is None or element.get("auto") in TRUE:
+        return BLACK
+    if float(element.get("tint") or 0):
+        return None
+    numbered = (_NUMBERED_COLOURS.get((name, element.get(name, ""))) for name in ("theme", "indexed"))
+    return next(filter(None, numbered), hex_colour(element.get("rgb")))
+
+
+def _repainted(style: Style) -> Style:
+    """On a sheet whose tables, conditional formats or picture may give any cell other colours."""
+    return style._replace(appearance=style.appearance._replace(background=None))
 
 
 def _fill(
@@ -80,9 +111,14 @@ def _fill(
         if (name := tag(element)) == "mergeCell":
             first, _, last = element.get("ref", "").partition(":")
             sheet.merged.append((place_of(first), place_of(last or first)))
+        elif name == "headerFooter":
+            is_used = {"first": element.get("differentFirst") in TRUE, "even": element.get("differentOddEven") in TRUE}
+            for margin in element:
+                if is_used.get(tag(margin)[: -len("Header")], True):
+                    sheet.add_margin(_unescaped(margin.text))
         elif name == "col" and is_hidden:
             left, right = int(element.get("min", 1)), int(element.get("max", 1))
-            sheet.hidden_columns.update(range(left - 1, min(right, _LAST_COLUMN)))
+            sheet.hidden_columns.update(range(left - 1, min(right, LAST_COLUMN)))
         elif name == "row":
             row, column = int(element.get("r") or row + 2) - 1, -1
             if is_hidden:
@@ -155,23 +191,26 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
                     text = "".join(piece.text for piece in pieces if not piece.struck)
                     sheet.comments.append((place_of(found.get("ref", "A1")), author, text))
         elif kind == "drawing":
-            _add_drawings(sheet, package.tree(name))
+            _add_drawings(sheet, package, name)
         elif kind == "vmlDrawing" and b"ObjectType" in (drawing := package.read(name)):
             _add_check_boxes(sheet, drawing.decode(errors="replace"))
 
 
-def _add_drawings(sheet: Sheet, root: Element) -> None:
-    for anchor in root:
+def _add_drawings(sheet: Sheet, package: Package, part: str) -> None:
+    links = package.links(part)
+    for anchor in package.tree(part):
         place = (int(anchor.findtext("from/row") or 0), int(anchor.findtext("from/col") or 0))
-        if not sheet.is_shown(place) or attribute(anchor.find(".//cNvPr"), "hidden") in TRUE:
+        last = (int(anchor.findtext("to/row") or place[0]), int(anchor.findtext("to/col") or place[1]))
+        if not (sheet.is_shown(place) or sheet.is_shown(last)) or attribute(anchor.find(".//cNvPr"), "hidden") in TRUE:
             continue
-        if anchor.find(".//pic") is not None and int(anchor.findtext("to/row") or 0) - place[0] > 10:
-            sheet.marks.append((NoteMark.PICTURE, place))
-        for paragraph in anchor.iter("p"):
-            text = drawn_text(paragraph)
-            sheet.marks += [(mark, place) for mark in MARKS.findall(text)]
-            if text := unmarked(text):
-                sheet.text_boxes.append(text)
+        place = place if sheet.is_shown(place) else last
+        parts = [Part(BlockKind.PARAGRAPH, drawn_text(paragraph)) for paragraph in anchor.iter("p")]
+        for frame in anchor.iter("graphicFrame"):
+            parts += list(drawn(frame, package, links)) or [Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)]
+        is_large = last[0] - place[0] > 10 or int(attribute(anchor.find("ext"), "cy") or 0) > LARGE_PICTURE
+        if is_large and anchor.find(".//pic") is not None:
+            parts.append(Part(BlockKind.PARAGRAPH, NoteMark.PICTURE))
+        sheet.add_drawn(place, parts)
 
 
 def _add_check_boxes(sheet: Sheet, drawing: str) -> None:

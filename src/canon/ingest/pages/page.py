@@ -96,7 +96,6 @@ class Notice(StrEnum):
     STRUCK = "struck-out text was left out at {}"
     HIDDEN = "hidden text was left out at {}"
     PICTURE = "a small picture was left out at {}"
-    ATTACHMENT = "an attached file was left out at {}"
     EMPTY = "no text on {}"
 
 

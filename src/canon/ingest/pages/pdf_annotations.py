@@ -10,10 +10,12 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from canon.ingest.pages.page import Box, Comment, Notice, Page, Word
+from canon.ingest.pages.page import Box, Comment, Page, Word
 from canon.ingest.pages.pdf_drawing import to_shown
 from canon.ingest.pages.tick_boxes import BLANK, TICKED
 
+MAY_HOLD_FILES = re.compile(rb"/(?:EmbeddedFile|FileAttachment|Filespec|Params|DL\b)")
+"""One of these stands in the dictionary of an attached file's stream, which is never compressed."""
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _SILENT = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
 _STROKES = (pdfium.FPDF_ANNOT_LINE, pdfium.FPDF_ANNOT_INK)
@@ -30,7 +32,6 @@ class Annotations:
     comments: list[tuple[list[Box], Comment]] = field(default_factory=list)
     """Each after the stretches of text that it marks."""
     strokes: list[Box] = field(default_factory=list)
-    has_attachment: bool = False
 
     def add_to(self, page: Page, turn: int) -> None:
         """`turn` is that of the page itself."""
@@ -54,8 +55,6 @@ class Annotations:
         for stretches, comment in self.comments:
             marked = (w.text for box in stretches for w in page.words if box.holds(Box(*w.place)))
             page.comments.append(comment._replace(subject=" ".join(marked)))
-        if self.has_attachment:
-            page.notices.add(Notice.ATTACHMENT)
 
 
 def annotations(page: pypdfium2.PdfPage) -> Annotations:
@@ -72,6 +71,16 @@ def annotations(page: pypdfium2.PdfPage) -> Annotations:
                 found.fields.append((box, _value(page.formenv, annotation)))
         pdfium.FPDFPage_CloseAnnot(annotation)
     return found
+
+
+def attachments(page: pypdfium2.PdfPage) -> Iterator[Any]:
+    """The handle of each file that the page shows an icon for."""
+    for at in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        annotation = pdfium.FPDFPage_GetAnnot(page, at)
+        handle = pdfium.FPDFAnnot_GetFileAttachment(annotation)
+        if handle and not pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            yield handle
+        pdfium.FPDFPage_CloseAnnot(annotation)
 
 
 def string(getter: Callable[..., int], *arguments: object) -> str:
@@ -95,7 +104,6 @@ def _add(found: Annotations, annotation: Any, box: Box, stretches: list[Box], ro
     elif kind == pdfium.FPDF_ANNOT_STAMP:  # The names of Acrobat's own stamps start with two capitals, or with #.
         name = re.sub(r"^(?:#.*|S[BH](?=[A-Z][a-z]))", "", entry(b"Name"))
         comment = comment._replace(text=" ".join(filter(None, ["Stamp:", name, comment.text])).rstrip(":"))
-    found.has_attachment |= kind == pdfium.FPDF_ANNOT_FILEATTACHMENT
     if comment.text and kind == pdfium.FPDF_ANNOT_FREETEXT:
         found.typed.append((box, comment))
     elif comment.text:

@@ -20,6 +20,7 @@ from canon.ingest.pages.page import SLANTED, Box, Place, Word
 from canon.ingest.pages.pdf_drawing import Drawing, address, to_shown
 from canon.ingest.pages.pictures import fitting, grey
 from canon.ingest.pages.strikes import Strokes, without
+from canon.ingest.visibility import LEAST_CONTRAST, TINY_POINTS
 
 _BROKEN = "\ufffe"
 """PDFium's mark for a hyphen at the end of a line."""
@@ -30,9 +31,6 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u00ad\ufdd0-\ufdef]")
 _BOLD = re.compile(rb"(?i)bold|black|cmbx")
 _SYMBOL_FONT = re.compile(rb"(?i)(wingdings|webdings|symbol)[ -]?(\d)?")
 _UNPAINTED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
-_CONTRAST = 8
-"""Of 255. Less than this cannot be seen."""
-_LEAST_HEIGHT = 1.5
 _MAX_COVERS = 5000
 _Letter = tuple[int, str]
 """With its number in PDFium's text."""
@@ -202,13 +200,13 @@ def _seen(page: pypdfium2.PdfPage, pieces: list[_Piece], drawing: Drawing) -> tu
         inset = (right - left > 4) * 1.1 / scale  # Keeps out the edge of a black bar that fits the word.
         place = left + inset, top + margin, right - 2 * inset, bottom - margin
         patch = pixels(change if piece.source in doubted else picture, scale, place)
-        if not patch.size or word.height < _LEAST_HEIGHT:
+        if not patch.size or word.height <= TINY_POINTS:
             return False
-        return bool(patch.max() - (0 if piece.source in doubted else patch.min()) >= _CONTRAST)
+        return bool(patch.max() - (0 if piece.source in doubted else patch.min()) >= LEAST_CONTRAST)
 
     def is_drawn(rule: Box) -> bool:
         patch = pixels(picture, scale, (rule.left - 2, rule.top - 2, rule.right + 2, rule.bottom + 2))
-        return bool(patch.size and (np.ptp(patch, axis=int(rule.height > rule.width)) >= _CONTRAST).mean() > 0.5)
+        return bool(patch.size and (np.ptp(patch, axis=int(rule.height > rule.width)) >= LEAST_CONTRAST).mean() > 0.5)
 
     return list(map(shows, pieces)), list(filter(is_drawn, drawing.rules))
 

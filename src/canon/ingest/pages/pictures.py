@@ -26,7 +26,8 @@ OCR_PIXELS = 8_000_000
 _IMAGE_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF")
 _MAX_PNG_PIXELS = 16_000_000
 _PACKED_STREAM = re.compile(rb">>\s*stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
-_NOT_DRAWING = re.compile(rb"/Subtype\s*/Image|/EmbeddedFile|/Length1\b")
+_NOT_DRAWING = re.compile(rb"/Subtype\s*/Image|/Length1\b")
+_ATTACHED = re.compile(rb"/EmbeddedFile|/Params\b")
 _DRAWING_WEIGHT = 16
 """PDFium needs at least this many bytes of memory for a byte of a page's drawing commands."""
 _PIECE = 16_384
@@ -133,11 +134,11 @@ def _check_streams(content: bytes) -> None:
         head = content[max(0, stream.start() - 1000) : stream.start()].rpartition(b" obj")[2]
         if _NOT_DRAWING.search(head):
             continue
-        inflater, size = zlib.decompressobj(), 0
+        inflater, size, weight = zlib.decompressobj(), 0, 1 if _ATTACHED.search(head) else _DRAWING_WEIGHT
         with suppress(zlib.error):
             for at in range(stream.end(), len(content), _PIECE):
                 size += len(inflater.decompress(content[at : at + _PIECE]))
-                if inflater.eof or size * _DRAWING_WEIGHT > limit:
+                if inflater.eof or size * weight > limit:
                     break
-        if (worst := max(total := total + size, size * _DRAWING_WEIGHT)) > limit:
+        if (worst := max(total := total + size, size * weight)) > limit:
             check_size(worst)

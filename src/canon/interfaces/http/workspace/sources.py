@@ -3,7 +3,6 @@
 from fastapi import Response
 
 from canon.app.sources import Sources
-from canon.ingest.extraction import format_of
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
@@ -25,7 +24,7 @@ def source_text(run_id: str, name: str, caller: Calling) -> Response:
             "sentences": [span for block in outline.blocks for span in block.sentences],
             "pages": outline.pages,
             "boxes": list(map(tuple, outline.boxes)),
-            "has_pictures": bool(outline.boxes and outline.pages) and format_of(name) in ("pdf", "image"),
+            "has_pictures": bool(outline.boxes and outline.pages) and outline.extractor.startswith(("pdf", "image")),
         }
     )
 
