@@ -22,10 +22,10 @@ from durable_steps import step_cost, write_flow
 from service import EXAMPLES, checked_load, load
 from timing import CANON, timed
 
-from canon.app.ask import POLICY
 from canon.app.declarations import load_manifest
 from canon.app.options import Options
 from canon.app.plan import plan_flow
+from canon.app.preset import POLICY
 from canon.app.recording import RunRequest
 from canon.app.run import run_flow
 

@@ -20,6 +20,7 @@ import suites
 
 from canon.checks.conclusion import conclude
 from canon.core.calls import Unrecorded
+from canon.reason.execution import reason_about
 from canon.reason.readers.answer.question import Question
 from canon.reason.readers.interface import ReaderContext, ReadingKind, Stance
 from canon.reason.readers.registry import choose
@@ -136,7 +137,7 @@ def fit(observed, left_out, is_small):
 def result(reader, case):
     """As a run gives it, checks included."""
     gate = LoneGate(Unrecorded())
-    record = gate.record(case.job, case.subject, reader.perform(case.subject, case.library, gate))
+    record = gate.record(case.job, case.subject, reason_about(reader, case.subject, case.library, gate))
     record.output = conclude(record, gate.blobs).output
     record.status = Status(record.output.conclusion.status)
     return Result.of(record, gate.blobs).to_json()

@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 
-from canon.core.calls import Call, Tool
+from canon.checks.conclusion import conclude
+from canon.core.calls import Call, Tool, Unrecorded
+from canon.index.library import Library
+from canon.ingest.dataset import scan
+from canon.reason.execution import reason_about
 from canon.reason.readers.interface import Proposal, Reader, Reading
+from canon.reason.traces import reasoning
 from canon.record.claims import Status
+from canon.record.plan import Subject
+from canon.runtime.gate import LoneGate
 
 FERRY = {
     "ferry.txt": "The ferry carries 120 cars. The ferry does not carry lorries. It was built by Osterlund.",
@@ -18,6 +25,16 @@ class ScriptedReader(Reader):
 
     def read(self, question, context):
         return self.script(context)
+
+
+def reasoned(spec, reader, docs):
+    """The reasoning step and the checks, for a reader that no plan could name. Gives the blobs too."""
+    rules, gate = spec.rules, LoneGate(Unrecorded())
+    subject = Subject("", spec.description, rules.scope)
+    reader = reader.but(first_query=rules.query, min_supports=rules.min_supports_per_claim)
+    record = gate.record(rules.job, subject, reason_about(reader, subject, Library(lambda: scan(docs)), gate))
+    record.output = conclude(record, gate.blobs).output
+    return reasoning(spec, record, gate.blobs, reader.retrieval.to_json()), gate.blobs
 
 
 def passage(context, words):

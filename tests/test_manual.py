@@ -48,7 +48,7 @@ def test_the_commands_do_what_the_page_shows(page):
             assert any(re.fullmatch(pattern, seen) for seen in printed), f"{line!r} is not in:\n{done.stdout}"
 
 
-@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=["ask", "own_reader", "execute_flow"])
+@pytest.mark.parametrize("code", blocks("docs/python.md", "python"), ids=lambda code: f"{len(code)} characters")
 def test_the_python_examples_hold(code):
     assert "assert " in code
     exec(code, {})

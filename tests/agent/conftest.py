@@ -1,10 +1,7 @@
 import pytest
 
 import canon.agent
-from canon.agent.config import resolve
-from canon.core.calls import Unrecorded
-from canon.index import Library
-from canon.ingest.dataset import scan
+from canon.app.options import Options
 
 LEASE = """# Lease
 
@@ -35,15 +32,11 @@ def lease(folder):
 
 
 @pytest.fixture
-def calls():
-    return Unrecorded()
+def blobs():
+    """Those of the store that a brief's run is recorded in."""
+    return Options().store().blobs
 
 
 @pytest.fixture
-def brief(calls):
-    """Runs the pipeline over a folder."""
-
-    def run(docs, goal, scope=None, **config):
-        return canon.agent.run(goal, resolve(config), Library(lambda: scan(docs)), calls, scope)
-
-    return run
+def brief():
+    return canon.agent.run

@@ -9,6 +9,7 @@ import pytest
 from canon.agent.config import resolve
 from canon.agent.config_loader import load_config
 from canon.app.agent import run_on_text
+from canon.app.options import Options
 from tests.scripted_model import ANSWERING_MODEL, WIRES, ScriptedModel, busy, honest, say
 
 RENT = "The rent is 900 EUR a month."
@@ -188,9 +189,9 @@ def test_a_bad_configuration_names_its_fault(canon, docs, text, words):
 
 
 def test_a_given_text_gets_a_brief():
-    done = run_on_text(f"Doors lock at ten. {RENT}", resolve({"task_goal": "rent"}))
+    done = run_on_text(f"Doors lock at ten. {RENT}", "doors", resolve({"task_goal": "rent"}), Options())
 
-    assert (done.problem, [citation.quote for citation in done.run.conclusion.citations]) == (None, [RENT])
+    assert (done.problem, [citation.quote for citation in done.conclusion.citations]) == (None, [RENT])
 
 
 def test_the_runtime_stores_a_pipeline_and_replays_it_from_the_record(canon, docs):

@@ -16,7 +16,7 @@ def objections(record, conclusion, blobs):
 
 
 @pytest.mark.parametrize("reader", ["lexical", "local"])
-def test_a_brief_cites_the_bytes_of_each_sentence(brief, lease, calls, reader):
+def test_a_brief_cites_the_bytes_of_each_sentence(brief, lease, blobs, reader):
     run = brief(lease, "Summarise our obligations on termination", reader=reader)
 
     assert run.conclusion.answer == (
@@ -29,7 +29,7 @@ def test_a_brief_cites_the_bytes_of_each_sentence(brief, lease, calls, reader):
     assert [claim.status for claim in run.conclusion.claims] == ["validated"] * 2
     assert (run.result.decision, run.result.epistemic_verdict) == ("pass", "certain")
     assert (run.trace.stop_reason, run.trace.termination_reason) == ("confidence_threshold_met", "completed")
-    assert not objections(run.to_bytes(), run.conclusion, calls.blobs)
+    assert not objections(run.to_bytes(), run.conclusion, blobs)
 
 
 def test_the_default_goal_summarises_every_record(brief, folder):
@@ -115,13 +115,11 @@ def test_a_gap_leads_to_new_retrieval(brief, lease):
         ({"convergence": {"identical_verdicts": 1}}, "veto", "convergence_reached"),
     ],
 )
-def test_each_limit_stops_the_revision(brief, lease, calls, pipeline, verdict, stop):
+def test_each_limit_stops_the_revision(brief, lease, blobs, pipeline, verdict, stop):
     run = brief(lease, "Summarise deletion", pipeline=pipeline)
 
     assert (run.conclusion.status, run.result.decision, run.result.stop_reason) == ("insufficient", verdict, stop)
-    assert objections(run.to_bytes(), run.conclusion, calls.blobs) == (
-        {"agent_verdict"} if verdict == "veto" else set()
-    )
+    assert objections(run.to_bytes(), run.conclusion, blobs) == ({"agent_verdict"} if verdict == "veto" else set())
 
 
 @pytest.mark.parametrize(("threshold", "rounds"), [(1, 2), (0.6, 1)])
@@ -138,7 +136,7 @@ def test_the_record_quotes_no_document_that_it_does_not_cite(brief, folder):
     assert "zebra" not in (run.to_bytes().decode() + run.conclusion.model_dump_json()).lower()
 
 
-def test_review_rejects_an_altered_handoff(brief, lease, calls):
+def test_review_rejects_an_altered_handoff(brief, lease, blobs):
     run = brief(lease, "termination")
     record, conclusion = run.to_bytes(), run.conclusion
     first, *others = conclusion.citations
@@ -150,4 +148,4 @@ def test_review_rejects_an_altered_handoff(brief, lease, calls):
     }
 
     for check, (record, conclusion) in altered.items():
-        assert objections(record, conclusion, calls.blobs) == {check}
+        assert objections(record, conclusion, blobs) == {check}

@@ -23,7 +23,7 @@ def statuses(run):
 
 
 @pytest.mark.parametrize("wire", WIRES)
-def test_an_unsupported_sentence_is_repaired(brief, lease, calls, wire):
+def test_an_unsupported_sentence_is_repaired(brief, lease, blobs, wire):
     with ScriptedModel(FLAWED, writes(("Either party may terminate on 30 days' notice.", NOTICE))) as model:
         run = brief(lease, "termination", **model.options(wire))
 
@@ -36,9 +36,9 @@ def test_an_unsupported_sentence_is_repaired(brief, lease, calls, wire):
     assert sent_back == {"claim": 2, "findings": ["quote_support: the quotes do not give the number 60 day"]}
     assert (run.trace.stop_reason, run.trace.convergence_reason) == ("convergence_reached", "stability")
     assert (run.trace.model_metadata.provider, run.trace.model_metadata.model_name) == (wire, ANSWERING_MODEL)
-    assert all(found.outcome == "passed" for found in review(run.to_bytes(), run.conclusion, calls.blobs))
+    assert all(found.outcome == "passed" for found in review(run.to_bytes(), run.conclusion, blobs))
     summarizer = next(entry for entry in run.trace.entries if entry.agent_id == "summarizer")
-    assert NOTICE in calls.blobs.get(summarizer.prompt_hash).decode()
+    assert NOTICE in blobs.get(summarizer.prompt_hash).decode()
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,11 @@ import pytest
 from canon.checks.edition_1.rules import check_citation
 from canon.checks.trace.review import review
 from canon.core.blobs import MemoryBlobs
-from canon.core.calls import Unrecorded
 from canon.core.canonical import sha256
-from canon.index.library import Library
-from canon.ingest.dataset import scan
-from canon.reason import reason
 from canon.reason.readers.interface import ReadingKind
 from canon.record.claims import Status
 from canon.record.reasoning.problem import pose
-from tests.scripted_reader import FERRY, ScriptedReader, difference
+from tests.scripted_reader import FERRY, ScriptedReader, difference, reasoned
 
 NAMES = [
     "core_invariants",
@@ -34,14 +30,21 @@ FERRY_TEXT = sha256(FERRY["ferry.txt"].encode())
 
 
 @pytest.fixture
-def blobs():
-    return MemoryBlobs()
+def made(folder):
+    return reasoned(pose(QUESTION, ReadingKind.ANSWER), ScriptedReader(script=difference), folder(FERRY))
 
 
 @pytest.fixture
-def reasoning(folder, blobs):
-    library = Library(lambda: scan(folder(FERRY)))
-    return reason(pose(QUESTION, ReadingKind.ANSWER), ScriptedReader(script=difference), library, Unrecorded(blobs))
+def reasoning(made):
+    return made[0]
+
+
+@pytest.fixture
+def blobs(made):
+    kept = MemoryBlobs()
+    for digest in made[1].new:
+        kept.put(made[1].get(digest))
+    return kept
 
 
 def payload(record, key, **having):

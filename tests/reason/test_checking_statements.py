@@ -2,13 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.core.calls import Unrecorded
-from canon.index.library import Library
-from canon.ingest.dataset import scan
-from canon.reason import reason
 from canon.reason.readers.interface import ReadingKind
 from canon.reason.readers.registry import choose, dump, restore
 from canon.record.reasoning.problem import pose
+from tests.scripted_reader import reasoned
 
 NOTICE = "The notice period is 30 days."
 FILLER = "The office opens at nine. Visitors sign in at the desk."
@@ -21,7 +18,7 @@ def check(folder):
     def run(statement, texts, reader="local", **options):
         root = folder({f"{number}.md": text for number, text in enumerate(texts)})
         checker = choose(reader, ReadingKind.CHECK, **options)
-        return reason(pose(statement, ReadingKind.CHECK), checker, Library(lambda: scan(root)), Unrecorded()).conclusion
+        return reasoned(pose(statement, ReadingKind.CHECK), checker, root)[0].conclusion
 
     return run
 

@@ -9,15 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.app.reason import load_problem, run_problem
+from canon.app.options import Options
+from canon.app.reason import ReasonChoices, load_problem, run_problem
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.export.reason.replay import replay_run
 from canon.export.reason.verify import verify_run
 from canon.interfaces.cli import main
 from canon.reason import VerificationReport, validate_verification_report
-from canon.reason.readers.interface import ReadingKind
-from canon.reason.readers.registry import choose
 from tests.scripted_model import ScriptedModel, answers, claim, honest, say
 
 QUESTION = "How many cars does the ferry carry?"
@@ -26,6 +25,7 @@ CORPUS = [
     {"doc_id": "d1", "title": "Ferry", "text": f"{FERRY} It sails at noon."},
     {"doc_id": "d2", "text": "The bakery opens at six. Bread costs 3 EUR."},
 ]
+STEP = "provenance/step.json"
 LEXICAL = ("--reader", "lexical")
 
 
@@ -113,6 +113,11 @@ def test_a_statement_is_checked():
     assert out["result"]["status"] == "contradicted"
 
 
+def test_retrieval_takes_its_limit_from_the_spec():
+    run = Path(canon(*pose("The ferry, the bakery and bread?", top_k=1), *LEXICAL)["run_dir"])
+    assert json.loads((run / "run_meta.json").read_bytes())["reader"]["retrieval"]["top_k"] == 1
+
+
 def test_a_chat_model_is_asked_once():
     with ScriptedModel() as model:
         first, second = canon(*pose(), *model.flags()), canon(*pose(), *model.flags())
@@ -159,8 +164,8 @@ def test_the_same_run_may_be_started_twice_at_once():
     pose()
     with ScriptedModel() as model, ThreadPoolExecutor() as pool:
         model.stall()
-        reader = choose("openai:scripted", ReadingKind.ANSWER, base_url=model.url())
-        started = [pool.submit(run_problem, *load_problem(Path("spec.json")), reader, Path("out")) for _ in range(2)]
+        choices = ReasonChoices("openai:scripted", model.url(), artifacts_dir=Path("out"))
+        started = [pool.submit(run_problem, *load_problem(Path("spec.json")), choices, Options()) for _ in range(2)]
         model.wait_for(2)
         model.release()
         first, second = (future.result() for future in started)
@@ -203,12 +208,13 @@ def test_a_replay_writes_nothing_through_a_link(run):
 
 
 def test_a_replay_derives_the_trace_and_does_not_copy_it(run):
-    meta, manifest = (json.loads((run / name).read_bytes()) for name in ("run_meta.json", "manifest.json"))
-    meta["reader"]["min_confidence"] = 1
-    write_lines(run / "run_meta.json", [meta])
-    write_lines(run / "manifest.json", [manifest | {"run_meta.json": sha256((run / "run_meta.json").read_bytes())}])
+    step, manifest = (json.loads((run / name).read_bytes()) for name in (STEP, "manifest.json"))
+    step["effects"][0]["receipt"]["documents"] = []  # The quote is then from no document that the step retrieved.
+    write_lines(run / STEP, [step])
+    write_lines(run / "manifest.json", [manifest | {STEP: sha256((run / STEP).read_bytes())}])
+    assert "step's record" in canon("verify", "--trace", run / "trace.jsonl", code=2)["failures"][0]["message"]
     out = canon("replay", "--trace", run / "trace.jsonl", code=2)
-    assert out["diff"]["differing_events"][0]["kind"] == "claim_emitted"
+    assert "claim_emitted" in [event["kind"] for event in out["diff"]["differing_events"]]
     assert canon("replay", "--trace", run / "trace.jsonl", "--no-fail-on-diff") == out
 
 
@@ -245,7 +251,7 @@ def mutated(value, draw):
     return copy
 
 
-@pytest.mark.parametrize("name", ["trace.jsonl", "spec.json", "plan.json", "run_meta.json", "manifest.json"])
+@pytest.mark.parametrize("name", ["trace.jsonl", "spec.json", "plan.json", "run_meta.json", "manifest.json", STEP])
 def test_a_mutated_run_is_refused_or_fails_and_never_crashes(run, name):
     original = (run / name).read_bytes()
     rows = [json.loads(line) for line in original.splitlines()]

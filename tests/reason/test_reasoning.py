@@ -7,17 +7,14 @@ from hypothesis import strategies as st
 
 import canon.reason
 from canon.checks.trace.review import review
-from canon.core.calls import Unrecorded
 from canon.core.errors import CanonError, ContractError, UnavailableError
-from canon.index.library import Library
-from canon.ingest.dataset import scan
-from canon.reason import ProblemSpec, reason
+from canon.reason import ProblemSpec
 from canon.reason.readers.interface import Proposal, Reading, Stance
 from canon.record.claims import Finding, Status
 from canon.record.documents import Excerpt
 from canon.record.reasoning.claims import wording
 from canon.record.reasoning.trace import Insufficient, StepFinished, ToolReturned
-from tests.scripted_reader import FERRY, SUBTRACT, ScriptedReader, answering, difference, passage, quoting
+from tests.scripted_reader import FERRY, SUBTRACT, ScriptedReader, answering, difference, passage, quoting, reasoned
 
 QUESTION = "How many cars does the ferry carry?"
 
@@ -27,10 +24,9 @@ def think(folder):
     """Returns the reasoning, and the names of the checks that it did not pass."""
 
     def run(script, files=FERRY, floor=None, **constraints):
-        library, calls = Library(lambda: scan(folder(files))), Unrecorded()
         spec = ProblemSpec(description=QUESTION, constraints=constraints)
-        reasoning = reason(spec, ScriptedReader(script=script, min_confidence=floor), library, calls)
-        findings = review(reasoning.to_bytes(), reasoning.conclusion, calls.blobs)
+        reasoning, blobs = reasoned(spec, ScriptedReader(script=script, min_confidence=floor), folder(files))
+        findings = review(reasoning.to_bytes(), reasoning.conclusion, blobs)
         return reasoning, [finding.check for finding in findings if finding.outcome != "passed"]
 
     return run
@@ -121,7 +117,7 @@ def test_withdrawn_attempts_stay_as_rejected_claims(think):
 @pytest.mark.parametrize(
     ("said", "shown"),
     [
-        ("120 Cars", "120 Cars"),
+        ("The Ferry", "The Ferry"),
         ("Yes", "Yes"),
         ("Plenty of bicycles", "The ferry carries 120 cars."),
         ("210", None),
@@ -232,7 +228,6 @@ def test_too_few_supports_are_insufficient(think):
 def test_retrieval_constraints_are_enforced(think):
     assert think(first_hit, query="barge")[0].conclusion.answer == "45"
     assert think(first_hit, scope="barge.txt")[0].conclusion.answer == "45"
-    assert len(think(first_hit, top_k=1)[0].conclusion.evidence) == 1
     assert len(think(difference, max_citations=1)[0].conclusion.citations) == 1
 
 

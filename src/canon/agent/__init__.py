@@ -4,4 +4,4 @@ from canon.core.exports import lazy
 
 API_VERSION = "1.0"
 
-__getattr__ = lazy(__name__, run="app.agent_step")
+__getattr__ = lazy(__name__, run="interfaces.python_layers")

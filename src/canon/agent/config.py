@@ -129,6 +129,8 @@ class PipelineConfig(Record):
     strategy: Annotated[Literal["extractive", "hybrid", "abstractive"], _Lower] = "hybrid"
     backend: Annotated[Literal["simple", "deepseek"], _Lower] = "simple"
     """`deepseek` makes `llms.deepseek` the chat model."""
+    reason_runs: bool = Field(default=False, exclude_if=lambda is_set: not is_set)
+    """The dataset is what `reason run` wrote, and not documents. `agent run` finds that out by itself."""
     writing: Writing = Writing()
     pipeline: Pipeline = Pipeline()
     model_metadata: ModelMetadata | None = None

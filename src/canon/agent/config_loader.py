@@ -1,10 +1,10 @@
 """The pipeline's configuration from a YAML file, then the environment, then the command line."""
 
-import os
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import reduce
+from itertools import starmap
 from pathlib import Path
 
 import yaml
@@ -13,14 +13,15 @@ from canon.agent.config import PipelineConfig, resolve
 from canon.core.config_files import check_depth, read_config
 from canon.core.errors import ContractError
 from canon.core.records import Json
+from canon.core.settings import variables_under
 
 _PREFIX = "CANON_AGENT_"
 
 
 def load_config(path: Path | None = None, **flags: Json) -> PipelineConfig:
     """A flag that is None was not given."""
-    variables = sorted(name for name in os.environ if name.startswith(_PREFIX) and os.environ[name])
-    layers: list[Json] = [_from_file(path) if path else {}, *map(_from_variable, variables)]
+    variables = variables_under(_PREFIX)
+    layers: list[Json] = [_from_file(path) if path else {}, *starmap(_from_variable, variables.items())]
     layers.append({key: value for key, value in flags.items() if value is not None})
     where = " with ".join(filter(None, (str(path or "The configuration"), ", ".join(variables))))
     return resolve(reduce(_merged, layers, {}), where)
@@ -66,9 +67,9 @@ def _from_file(path: Path) -> Json:
     return data or {}
 
 
-def _from_variable(name: str) -> Json:
+def _from_variable(name: str, text: str) -> Json:
     """`CANON_AGENT_PIPELINE__PARAMETERS__MAX_ITERATIONS=5` sets `pipeline.parameters.max_iterations`."""
-    value: Json = os.environ[name]
+    value: Json = text
     with suppress(yaml.YAMLError, ValueError, RecursionError):
         if isinstance(parsed := yaml.load(value, _Loader), int | float | list):
             value = parsed

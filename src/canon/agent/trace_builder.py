@@ -1,8 +1,6 @@
 """An agent trace, made from the record of a step that wrote a brief."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 
 from canon.agent.convergence import Verdict
 from canon.agent.lifecycle import DEFINITION, Phase
@@ -26,8 +24,9 @@ from canon.core.blobs import Blobs
 from canon.core.calls import CHAT
 from canon.core.canonical import content_id, fingerprint
 from canon.core.records import Json
+from canon.core.version import VERSION
 from canon.reason.supports import final_claims
-from canon.reason.traces import as_format_1
+from canon.reason.traces import conclusion_of
 from canon.record.claims import Status, Submission
 from canon.record.history import Effect, StepRecord
 from canon.record.output import Failure, FailureClass
@@ -41,8 +40,6 @@ class PipelineRun:
     result: PipelineResult
     trace: RunTrace
     conclusion: Conclusion
-    error: BaseException | None = None
-    """What aborted it."""
 
     def to_bytes(self) -> bytes:
         """The result and the trace, as the JSON that `review` takes."""
@@ -50,18 +47,15 @@ class PipelineRun:
 
 
 def pipeline_run(
-    record: StepRecord,
-    blobs: Blobs,
-    config: dict[str, Json],
-    dataset_hash: str | None = None,
-    aborted: Transcript | None = None,
+    record: StepRecord, blobs: Blobs, config: dict[str, Json], dataset_hash: str | None = None
 ) -> PipelineRun:
-    """A step that was aborted submitted nothing, so its transcript is given apart."""
+    """A step that was aborted submitted nothing, and its record holds only the transcript."""
     submission = record.submission(blobs) or Submission(status=Status.FAILED)
-    transcript = aborted or Transcript.model_validate(submission.notes["transcript"])
-    conclusion = Conclusion(status=Status.FAILED) if aborted else as_format_1(record, blobs)
-    if not aborted:
-        transcript = _after_the_checks(transcript, conclusion)
+    if record.aborted:
+        transcript, conclusion = Transcript.model_validate(record.aborted), Conclusion(status=Status.FAILED)
+    else:
+        conclusion = conclusion_of(record, blobs)
+        transcript = _after_the_checks(Transcript.model_validate(submission.notes["transcript"]), conclusion)
     verdict = transcript.turns[-1].verdict or Verdict.VETO
     epistemic = epistemic_status(verdict, conclusion)
     trace = _trace(record, blobs, transcript, config, dataset_hash, epistemic)
@@ -145,7 +139,7 @@ def _trace(
         pipeline_definition=DEFINITION,
         pipeline_definition_hash=definition_hash,
         agent_versions=DEFINITION.versions,
-        runtime_version=_version(),
+        runtime_version=VERSION,
         model_metadata=model,
         replay_status="REPLAYABLE" if model.temperature == 0 else "NON_REPLAYABLE",
         execution_path=transcript.path,
@@ -206,8 +200,3 @@ def _artifact(failure: Failure) -> FailureArtifact:
     transient = failure.failure_class is FailureClass.ENVIRONMENTAL
     mode = _MODES.get(failure.code, "TRANSIENT" if transient else "FATAL")
     return FailureArtifact(failure_class="execution_error", mode=mode, recoverable=transient)
-
-
-@cache
-def _version() -> str:
-    return version("canon-flows")

@@ -1,7 +1,5 @@
 """`ask` and `check` are shorthand: they declare a manifest and a policy from a preset, and run it as `run` does."""
 
-import glob
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,60 +7,20 @@ from pathlib import Path
 
 from canon.app.datasets import BoundDataset, read_data
 from canon.app.options import Options
-from canon.app.plan import plan_flow
+from canon.app.preset import Shorthand, excluding
 from canon.app.question_files import Column, QuestionFile, read_questions
-from canon.app.recording import RunRequest
 from canon.app.reuse import earlier_reading
 from canon.app.run import run_flow
-from canon.core.config_files import validate
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import choose
 from canon.reason.steps.rows import prepared
 from canon.record.each import Each, Unit
-from canon.record.manifest import FlowManifest
 from canon.record.plan import Subject, as_item, parse_subjects
 from canon.record.policy import VerificationPolicy
 from canon.review.examples import learnt_from
 from canon.store.run import StoredRun
-
-PRESET = "review/1"
-"""Raise the version with any change below."""
-
-POLICY = VerificationPolicy.model_validate(
-    {
-        "verification_level": "baseline",
-        "failure_mode": "continue",
-        "randomness_tolerance": "deterministic",
-        "arbitration_policy": {"rule": "unanimous", "quorum_threshold": None},
-        "required_evidence": [],
-        "max_rule_cost": 100,
-        "rules": [],
-        "fail_on": [],
-        "escalate_on": [],
-    }
-)
-
-_REPEATABLE = {
-    "determinism_level": "strict",
-    "replay_mode": "strict",
-    "replay_acceptability": "exact_match",
-    "entropy_budget": {"allowed_sources": ["seeded_rng"], "max_magnitude": "low"},
-    "replay_envelope": {"min_claim_overlap": 1.0, "max_contradiction_delta": 0},
-}
-
-
-def _with_a_chat_model(magnitude: str) -> dict[str, Json]:
-    intent = {"min_entropy_magnitude": "low", "max_entropy_magnitude": magnitude}
-    return {
-        "determinism_level": "bounded",
-        "replay_mode": "bounded",
-        "replay_acceptability": "statistically_bounded",
-        "entropy_budget": {"allowed_sources": ["external_oracle"], "max_magnitude": magnitude},
-        "nondeterminism_intent": [{"source": "llm", **intent, "justification": "A chat model proposes the claims."}],
-        "replay_envelope": {"min_claim_overlap": 0.8, "max_contradiction_delta": 0},
-    }
 
 
 @dataclass(frozen=True)
@@ -121,17 +79,13 @@ class AskRequest:
 
     def without(self, *own_files: Path | None) -> "AskRequest":
         """The file of questions and these others are no documents, even if they lie among them."""
-        root = self.docs.resolve()
-        paths = (path.resolve() for path in (self.file, *own_files) if path)
-        inside = [path.relative_to(root).as_posix() for path in paths if root in path.parents]
-        return replace(self, exclude=(*self.exclude, *(f"/{glob.escape(path)}" for path in inside)))
+        return replace(self, exclude=(*self.exclude, *excluding(self.docs, self.file, *own_files)))
 
 
-def declare(request: AskRequest, data: BoundDataset, tenant_id: str, guided: Sequence[Subject] = ()) -> FlowManifest:
+def declare(request: AskRequest, data: BoundDataset, guided: Sequence[Subject] = ()) -> Shorthand:
     """`guided` stands for the request's subjects, where they have been given examples."""
     subjects = tuple(guided) or request.subjects
     reader = request.chosen_reader()
-    entropy = next((tool.entropy for tool in reader.tools() if tool.entropy), None)
     if request.each and request.each_folder:
         raise ContractError("bad_usage", "Give --each or --each-folder, not both.")
     unit = Unit.FOLDER if request.each_folder else Unit.DOCUMENT if request.each else None
@@ -142,33 +96,8 @@ def declare(request: AskRequest, data: BoundDataset, tenant_id: str, guided: Seq
     choices["options"] = {"amendments": True} if request.each_folder and asked else None
     choices["each"] = each.declared if each else None
     given = {key: value for key, value in choices.items() if value is not None}
-    manifest = {
-        "flow_id": "ask" if request.job is ReadingKind.ANSWER else "check",
-        "tenant_id": tenant_id,
-        "flow_state": "validated",
-        **(_with_a_chat_model(entropy.magnitude) if entropy else _REPEATABLE),
-        "dataset": {
-            "dataset_id": request.dataset_id or dataset_name(data.location),
-            "tenant_id": tenant_id,
-            "dataset_version": data.version,
-            "dataset_hash": data.dataset.hash,
-            "dataset_state": "frozen",
-            "storage_uri": str(data.location),
-            "include": request.include,
-            "exclude": request.exclude,
-        },
-        "allow_deprecated_datasets": False,
-        "agents": ["reviewer"],
-        "dependencies": [],
-        "retrieval_contracts": [reader.retrieval.name],
-        "verification_gates": ["dataset_frozen"],
-        "tasks": {"reviewer": {"uses": request.job if asked else "pipeline", "with": items | given}},
-    }
-    return validate(FlowManifest, manifest, "request", "The request")
-
-
-def dataset_name(docs: Path) -> str:
-    return Path(os.path.normpath(docs.absolute())).name or "root"
+    flow_id, uses = "ask" if request.job is ReadingKind.ANSWER else "check", request.job if asked else "pipeline"
+    return Shorthand(flow_id, uses, items | given, reader.retrieval, reader.tools(), request.include, request.exclude)
 
 
 def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | None = None) -> StoredRun:
@@ -179,6 +108,5 @@ def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | 
     store = options.store()
     guided = learnt_from(store.open(request.learn_from), request.subjects) if request.learn_from is not None else ()
     data = read_data(request.docs, request.include, request.exclude, options)
-    plan = plan_flow(declare(request, data, options.tenant(), guided))
-    earlier = earlier_reading(plan, store)
-    return run_flow(RunRequest(plan, policy or POLICY, preset=PRESET, replies_from=earlier), options, data)
+    declared = declare(request, data, guided).request(data, options, request.dataset_id, policy)
+    return run_flow(replace(declared, replies_from=earlier_reading(declared.plan, store)), options, data)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from canon.app.access_limits import AccessLimits
 from canon.app.options import Options
-from canon.core.canonical import encode, sha256
+from canon.core.canonical import encode, fingerprint, sha256
 from canon.core.errors import ContractError
 from canon.core.operating_system import uri_paths
 from canon.ingest.dataset import Dataset, scan
@@ -81,8 +81,18 @@ def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], op
 
 
 def read_declared(manifest: FlowManifest, options: Options, location: Path | None = None) -> BoundDataset:
-    declared = manifest.dataset
-    return read_data(location or _locate(manifest, options.access), declared.include, declared.exclude, options)
+    declared, location = manifest.dataset, location or _locate(manifest, options.access)
+    if any(task.uses == "pipeline" and task.params.get("reason_runs") for task in manifest.tasks.values()):
+        from canon.export.agent.inputs import reason_runs_at
+
+        if runs := reason_runs_at(options.access.admit(location) if options.access else location):
+            return BoundDataset(location.absolute(), runs)
+    return read_data(location, declared.include, declared.exclude, options)
+
+
+def no_documents() -> BoundDataset:
+    """For a problem that names no corpus. Every search finds nothing."""
+    return BoundDataset(Path(os.devnull), Dataset(f"sha256:{fingerprint([])}", {}, (), None))
 
 
 def documents_now(header: Header, options: Options) -> Dataset:

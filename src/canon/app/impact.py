@@ -5,9 +5,9 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from canon.app.ask import dataset_name
 from canon.app.datasets import read_data
 from canon.app.options import Options
+from canon.app.preset import dataset_name
 from canon.audit.impact.results import Affected, Survey, is_finished_reading
 from canon.audit.impact.revision import DocumentChanges, ImpactState
 from canon.core.errors import ContractError

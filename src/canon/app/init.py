@@ -4,10 +4,10 @@ import json
 from contextlib import ExitStack
 from pathlib import Path
 
-from canon.app.ask import POLICY, AskRequest, declare
+from canon.app.ask import AskRequest, declare
 from canon.app.datasets import read_data
 from canon.app.options import Options
-from canon.app.plan import plan_flow
+from canon.app.preset import POLICY
 from canon.core.errors import CanonError, ContractError
 from canon.core.operating_system import relative_path
 from canon.core.output_files import replacing
@@ -21,7 +21,7 @@ def init_flow(request: AskRequest, folder: Path, options: Options, *, force: boo
         raise ContractError("file_exists", f"{existing[0]} exists. Name another --out, or replace it with --force.")
     request = request.without(flow, policy)
     data = read_data(request.docs, request.include, request.exclude, options)
-    manifest = plan_flow(declare(request, data, options.tenant())).manifest
+    manifest = declare(request, data).request(data, options, request.dataset_id).plan.manifest
     declared = manifest.to_json()
     declared["flow_id"] = f"{manifest.dataset.dataset_id}-review"
     declared["dataset"]["storage_uri"] = relative_path(data.location.resolve(), folder.resolve())

@@ -1,6 +1,5 @@
 """How a run is carried out. Nothing here is part of its plan."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def strict_environment() -> bool:
-    return (os.environ.get("BIJUX_CANON_RUNTIME_STRICT") or os.environ.get("AGENTIC_FLOWS_STRICT")) == "1"
+    return settings().strict == "1"
 
 
 @dataclass(frozen=True)

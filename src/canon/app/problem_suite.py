@@ -1,19 +1,18 @@
 """`reason eval` on a `problems.jsonl`: each line is a spec, which is run, verified, and held against its `expected`."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.app.reason import ReasonRun, locate_corpus
+from canon.app.options import Options
+from canon.app.reason import ReasonChoices, ReasonRun, locate_corpus, run_problem
 from canon.core.config_files import parse_json, read_config, validate
 from canon.core.errors import CanonError, ContractError, UnavailableError
-from canon.core.progress import Progress
+from canon.core.progress import silent
 from canon.core.records import Json, Record
 from canon.evaluation.measures import mean
 from canon.evaluation.run import Evaluation, write_evaluation
 from canon.reason.readers.chat.quote_matching import holds
-from canon.reason.readers.interface import Reader, ReadingKind
 from canon.record.claims import ClaimStatus, Status
 from canon.record.reasoning.problem import ProblemSpec
 from canon.record.reasoning.trace import doc_id
@@ -45,22 +44,12 @@ def find_problems(suite: str) -> Path | None:
     return next(filter(Path.is_file, [*given, Path(suite, PROBLEMS), _SUITES / suite / PROBLEMS]), None)
 
 
-def evaluate_problems(
-    path: Path,
-    reader_for: Callable[[ReadingKind], Reader],
-    run: Callable[[ProblemSpec, Path | None, Reader], ReasonRun],
-    artifacts_dir: Path,
-    progress: Progress,
-    **labels: Json,
-) -> Evaluation:
+def evaluate_problems(path: Path, choices: ReasonChoices, options: Options) -> Evaluation:
     """A measure is None where no problem says what to expect."""
     lines = enumerate(read_config(path, "suite").splitlines(), 1)
     problems = [_parsed(path, number, line) for number, line in lines if line.strip()]
     if not problems:
         raise ContractError("bad_suite", f"{path} holds no problem. Give one spec a line.")
-    readers = {job: reader_for(ReadingKind(job)) for job in dict.fromkeys(p.spec.rules.job for p in problems)}
-    for reader in readers.values():
-        reader.prepare(progress)
     rows: list[dict[str, Json]] = []
     for problem in problems:
         row: dict[str, Json] = {
@@ -69,14 +58,15 @@ def evaluate_problems(
             "description": problem.spec.description,
         }
         try:
-            done = run(problem.spec, locate_corpus(problem.spec, path.parent), readers[problem.spec.rules.job])
+            corpus = locate_corpus(problem.spec, path.parent)
+            done = run_problem(problem.spec, corpus, choices, replace(options, progress=silent))
             row |= _scored(done, problem.expected)
         except UnavailableError:
             raise
         except CanonError as error:
             row |= {"status": Status.FAILED, "fault": "failed", "problems": [f"{error.code}: {error}"]}
         rows.append(row | {"right": not row["fault"] if problem.expected != Expected() else None})
-        progress("Evaluating", len(rows), len(problems))
+        options.progress("Evaluating", len(rows), len(problems))
     paired = list(zip(rows, (problem.expected for problem in problems), strict=True))
     ranks = [row.get("gold_rank") for row, expected in paired if expected.sources]
     rights = [row["right"] for row in rows if row["right"] is not None]
@@ -92,7 +82,8 @@ def evaluate_problems(
         "insufficiency_rate": mean(row["status"] is Status.INSUFFICIENT for row in rows),
         "failure_taxonomy": dict(sorted(Counter(row["fault"] for row in rows if row["fault"]).items())),
     }
-    return write_evaluation(summary | labels, rows, artifacts_dir)
+    labels = {"preset": choices.preset, "seed": choices.seed}
+    return write_evaluation(summary | labels, rows, choices.artifacts_dir)
 
 
 def _parsed(path: Path, number: int, line: bytes) -> _Problem:

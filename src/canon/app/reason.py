@@ -1,45 +1,63 @@
-"""Reason about one problem, and leave a run directory that verifies and replays on its own."""
+"""`reason run`: one problem becomes a run of one step, and that run's record is exported as a directory."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.app.reason_limits import Metered, limits
-from canon.app.reason_step import constrained, reason_from
+from canon.app import reason_limits
+from canon.app.datasets import BoundDataset, no_documents, read_data
+from canon.app.options import Options
+from canon.app.preset import Shorthand, excluding
+from canon.app.recording import RunRequest, error_of, raise_if_stopped_by_hand
+from canon.app.run import run_flow, user_functions
 from canon.core.canonical import fingerprint, sha256
 from canon.core.config_files import load
 from canon.core.errors import ContractError
-from canon.core.progress import Progress, silent
-from canon.core.settings import settings
+from canon.core.records import Json
 from canon.core.version import VERSION
-from canon.export.reason.directory import TRACE, RunDirectory, RunMeta, invariant_checksum, run_id
-from canon.export.reason.files import filed_trace, publish, run_files
-from canon.export.reason.trace_file import dump_trace, parse_trace
-from canon.index.library import Library, tools
-from canon.ingest.dataset import Dataset, scan
-from canon.reason.readers.interface import Reader
-from canon.reason.readers.registry import dump
+from canon.export.reason.directory import META, TRACE, RunDirectory, RunMeta
+from canon.export.reason.files import Origin, publish, run_files
+from canon.ingest.dataset import Dataset
+from canon.reason.readers.interface import ReadingKind
+from canon.reason.readers.registry import choose
+from canon.reason.traces import Reasoning
 from canon.reason.verification import VerificationReport
 from canon.record.citations import cite, kept_excerpt
 from canon.record.claims import Citation
-from canon.record.history import CallKey, Effect
-from canon.record.output import Failure
-from canon.record.reasoning.claims import Conclusion
+from canon.record.header import DIRECTORY
+from canon.record.plan import Task
 from canon.record.reasoning.problem import ProblemSpec
-from canon.record.reasoning.trace import RuntimeDescriptor, ToolCalled, ToolDescriptor, ToolReturned
+from canon.record.reasoning.trace import RuntimeDescriptor, ToolDescriptor
 from canon.runtime.user_steps import UserStep, code_digest
+
+ARTIFACTS = Path("artifacts/bijux-canon-reason")
 
 
 @dataclass(frozen=True)
-class ReasonRun:
+class ReasonChoices:
+    """Each is the option of `reason run` that has its name."""
+
+    reader: str = "local"
+    base_url: str | None = None
+    min_confidence: float | None = None
+    retriever: str | None = None
+    preset: str = "default"
+    seed: int = 0
+    artifacts_dir: Path = ARTIFACTS
+
+
+@dataclass(frozen=True)
+class ReasonRun(Reasoning):
+    """A problem, its plan, its trace and its conclusion, with the directory that holds them."""
+
     run_dir: Path
     meta: RunMeta
     fingerprint: str
-    conclusion: Conclusion
     nearest: tuple[Citation, ...]
     report: VerificationReport
     dataset: Dataset | None
+    stored_run_id: str | None
+    """Of the run in the store. None if the directory was there already, and another store has its run."""
 
 
 def load_problem(path: Path) -> tuple[ProblemSpec, Path | None]:
@@ -54,112 +72,90 @@ def locate_corpus(spec: ProblemSpec, folder: Path) -> Path | None:
     return folder / named if os.path.exists(folder / named) else Path(named)  # noqa: PTH110
 
 
-def run_problem(
-    spec: ProblemSpec,
-    corpus: Path | None,
-    reader: Reader,
-    artifacts_dir: Path,
-    *,
-    preset: str = "default",
-    seed: int = 0,
-    leave_out: Sequence[Path] = (),
-    progress: Progress = silent,
-    functions: Mapping[str, UserStep] | None = None,
-) -> ReasonRun:
-    """`corpus` is where the spec's `corpus_path` leads. A run that is already there is served from its record."""
-    _admit(spec, corpus)
-    meter = Metered(limits())
+def run_problem(spec: ProblemSpec, corpus: Path | None, choices: ReasonChoices, options: Options) -> ReasonRun:
+    """`corpus` is where the spec's `corpus_path` leads. If the run's directory is there, nothing is run again."""
+    clocks, progress = reason_limits.Clocks(), options.progress
 
-    def watched(label: str, done: int, total: int) -> None:
-        meter.check()
+    def timed_progress(label: str, done: int, total: int) -> None:
+        if done < total:  # A finished step is no place to stop the run.
+            clocks.check()
         progress(label, done, total)
 
-    own = [*leave_out, artifacts_dir / "runs", artifacts_dir / "eval"]
-    dataset = _scanned(corpus, own, meter, watched) if corpus else None
-    library = Library(lambda: dataset, watched, functions) if dataset else None
-    reader = constrained(reader, spec.rules)
-    runtime = _described(reader, dataset, functions or {})
-    run = RunDirectory(artifacts_dir / "runs" / run_id(spec.id, preset, seed, runtime))
-    if recorded := run.root.is_dir():
-        run.demand_intact(run.read(TRACE) if (run.root / TRACE).exists() else b"")
-        meter.blobs.contents |= run.blobs().contents
-    elif library:
-        reader.prepare(watched)
-    reasoning = reason_from(spec, reader, library, meter, _receipts(run) if recorded else {})
-    meter.check()
+    options = replace(options, progress=timed_progress, budget=clocks.budget())
+    request, data = _planned(spec, corpus, choices, options)
+    (task,) = request.plan.tasks
+    functions = user_functions([task], options)
+    dataset = data.dataset if corpus else None
+    runtime = _described(task, dataset, functions)
+    origin = Origin(choices.preset, choices.seed, runtime, task.settings, dataset.hash if dataset else None)
+    directory = RunDirectory(choices.artifacts_dir / "runs" / origin.run_id(spec))
+    label = {DIRECTORY: str(directory.root.absolute())}
+    if directory.root.is_dir():
+        earlier = options.store().find(plan_hash=request.plan.plan_hash) if options.store_path.exists() else []
+        run = next((run for run in earlier if label.items() <= run.unverified_header.platform.items()), None)
+        return _read(spec, directory, dataset, run.run_id if run else None)
 
-    trace = dump_trace(filed_trace(reasoning.trace))
-    meta = RunMeta(
-        run_id=run.root.name,
-        spec_id=spec.id,
-        plan_id=reasoning.plan.id,
-        trace_id=reasoning.trace.id,
-        preset=preset,
-        seed=seed,
-        runtime=runtime.kind,
-        runtime_descriptor=runtime,
-        runtime_fingerprint=fingerprint(runtime),
-        invariant_checksum=invariant_checksum(reasoning.plan.id, trace, runtime),
-        producer_version=VERSION,
-        reader=dump(reader),
-        dataset_hash=dataset.hash if dataset else None,
-    )
-    if not recorded:
-        files = run_files(reasoning, meta, meter.blobs)
-        meter.limits.enforce("run_disk_quota_bytes", sum(map(len, files.values())))
-        if not publish(run.root, files):
-            return run_problem(
-                spec,
-                corpus,
-                reader,
-                artifacts_dir,
-                preset=preset,
-                seed=seed,
-                leave_out=leave_out,
-                progress=progress,
-                functions=functions,
-            )
-    found, report = reasoning.conclusion, run.verify(trace, TRACE)
-    nearest = tuple(cite(kept_excerpt(meter.blobs, near)) for near in found.nearest)
-    return ReasonRun(run.root, meta, sha256(trace), found, nearest, report, dataset)
+    run = run_flow(request, replace(options, steps=functions, labels={**options.labels, **label}), data)
+    raise_if_stopped_by_hand(run)
+    clocks.check()
+    record = next(run.steps(), None)
+    if record is None or record.output is None:
+        raise error_of(run)
+    files = run_files(spec, record, run.blobs, origin)
+    reason_limits.check_directory(files)
+    publish(directory.root, files)
+    return _read(spec, directory, dataset, run.run_id)
 
 
-def _admit(spec: ProblemSpec, corpus: Path | None) -> None:
-    if len(spec.description) > (limit := settings().max_question_chars):
-        raise ContractError(
-            "too_large", f"The description is over the limit of {limit:,} characters (CANON_MAX_QUESTION_CHARS)."
-        )
-    if corpus is None and (spec.rules.needs_retrieval or spec.rules.corpus_path):
+def _planned(
+    spec: ProblemSpec, corpus: Path | None, choices: ReasonChoices, options: Options
+) -> tuple[RunRequest, BoundDataset]:
+    rules, job = spec.rules, ReadingKind(spec.rules.job)
+    if corpus is None and (rules.needs_retrieval or rules.corpus_path):
         raise ContractError(
             "bad_spec", "The spec needs retrieval and has no corpus. Set constraints.corpus_path to a file or a folder."
         )
+    flags = _given(base_url=choices.base_url, min_confidence=choices.min_confidence, retriever=choices.retriever)
+    retrieval = _given(top_k=rules.top_k, bm25_k1=rules.bm25_k1, bm25_b=rules.bm25_b)
+    constraints = _given(first_query=rules.query, min_supports=rules.min_supports_per_claim, retrieval=retrieval)
+    reader = choose(choices.reader, job, **flags, options=constraints)
+    asked = {"questions" if job is ReadingKind.ANSWER else "statements": [spec.description]}
+    params = asked | flags | _given(reader=choices.reader, scope=rules.scope, options=constraints)
+    flow = Shorthand("reason", job, params, reader.retrieval, reader.tools())
+    if corpus is None:
+        data = no_documents()
+        return flow.request(data, options, dataset_id="no documents"), data
+    reason_limits.check_corpus(corpus)
+    exclude = excluding(corpus, choices.artifacts_dir / "runs", choices.artifacts_dir / "eval")
+    data = read_data(corpus, (), exclude, options)
+    return replace(flow, exclude=exclude).request(data, options), data
 
 
-def _scanned(corpus: Path, own: Sequence[Path], meter: Metered, progress: Progress) -> Dataset:
-    if meter.limits.retrieval_corpus_max_bytes:
-        files = corpus.rglob("*") if corpus.is_dir() else [corpus]
-        meter.limits.enforce("retrieval_corpus_max_bytes", sum(file.stat().st_size for file in files if file.is_file()))
-    return scan(corpus, leave_out=own, progress=progress)
+def _given(**values: Json) -> dict[str, Json]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
-def _described(reader: Reader, dataset: Dataset | None, functions: Mapping[str, UserStep]) -> RuntimeDescriptor:
+def _described(task: Task, dataset: Dataset | None, functions: dict[str, UserStep]) -> RuntimeDescriptor:
     """It covers the reader, the user's code and the documents, so a change to any makes another run."""
     data = [dataset.hash, dataset.extractors] if dataset else None
-    config = fingerprint([VERSION, reader.version, dump(reader), data, *map(code_digest, functions.values())])
-    described = [
-        ToolDescriptor(name=used.name, version=used.version, config_fingerprint=config)
-        for used in (*tools(reader.retrieval), *reader.tools())
-    ]
-    return RuntimeDescriptor(kind="canon", mode="live", tools=described)
+    config = fingerprint([VERSION, task.version, task.settings, data, *map(code_digest, functions.values())])
+    tools = [ToolDescriptor(name=tool.name, version=tool.version, config_fingerprint=config) for tool in task.tools]
+    return RuntimeDescriptor(kind="canon", mode="live", tools=tools)
 
 
-def _receipts(run: RunDirectory) -> dict[CallKey, Effect]:
-    trace, receipts = parse_trace(run.read(TRACE), TRACE), {}
-    for called, returned in zip(trace.all(ToolCalled), trace.all(ToolReturned), strict=False):
-        call, result = called.call, returned.result
-        code, _, message = (result.error or "").partition(": ")
-        error = None if result.success else Failure(code=code, message=message)
-        receipts[call.id, 0] = Effect(
-            call=call.id, tool=call.tool_name, version="", shown=call.arguments, receipt=result.result, error=error
-        )
-    return receipts
+def _read(spec: ProblemSpec, directory: RunDirectory, dataset: Dataset | None, stored_run_id: str | None) -> ReasonRun:
+    """What is reported is what the directory holds, verified as `reason verify` would."""
+    trace = directory.read(TRACE) if (directory.root / TRACE).exists() else b""
+    directory.demand_intact(trace)
+    meta, blobs = directory.load(RunMeta, META), directory.blobs()
+    made = directory.derived(spec, meta.reader["retrieval"])
+    return ReasonRun(
+        **vars(made),
+        run_dir=directory.root,
+        meta=meta,
+        fingerprint=sha256(trace),
+        nearest=tuple(cite(kept_excerpt(blobs, near)) for near in made.conclusion.nearest),
+        report=directory.verify(trace, TRACE),
+        dataset=dataset,
+        stored_run_id=stored_run_id,
+    )

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.metadata import version
 
 from canon.app import telemetry
 from canon.app.options import Options, strict_environment
 from canon.checks.registry import check_policy
 from canon.core.calls import RETRIEVE
-from canon.core.errors import CanonError, ContractError
+from canon.core.errors import CanonError, ContractError, UnavailableError
 from canon.core.processor import processor
+from canon.core.version import VERSION
 from canon.record.entropy import NonDeterminismPolicy
 from canon.record.header import DatasetRecord, Header, RunMode
+from canon.record.output import FailureClass
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
 from canon.runtime.executor import CTRL_C, Services, execute
@@ -84,7 +85,7 @@ class RunRequest:
 
 @cache
 def _platform() -> dict[str, str]:
-    return {"canon": version("canon-flows"), "python": platform.python_version(), "os": platform.platform()}
+    return {"canon": VERSION, "python": platform.python_version(), "os": platform.platform()}
 
 
 def start(
@@ -122,6 +123,13 @@ def failing_with_run(journal: Journal, store: Store) -> Iterator[None]:
         with suppress(CanonError, OSError):  # It is shown from its journal alone: the database may be what failed.
             run = replace(store.as_left(journal), read_entries=lambda kind: [])
         raise StartedRunError(error, run, f"Then: canon resume {journal.run_id}") from error
+
+
+def error_of(run: StoredRun) -> CanonError:
+    """What stopped a run, for a caller who has no result to give without its one step."""
+    failure = run.standing.error or CTRL_C
+    kind = UnavailableError if failure.failure_class is FailureClass.ENVIRONMENTAL else CanonError
+    return kind(failure.code, failure.message)
 
 
 def raise_if_stopped_by_hand(run: StoredRun) -> None:

@@ -11,12 +11,13 @@ from canon.core.blobs import Blobs
 from canon.core.calls import Recorder
 from canon.core.canonical import decode, encode
 from canon.core.config_files import validate
-from canon.core.errors import ContractError
+from canon.core.errors import CanonError, ContractError
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
 from canon.index.contract import CONTRACTS, CUSTOM_CONTRACT, Contract, Mode
 from canon.index.custom import Function
 from canon.index.library import Library, retrieve, tools
+from canon.reason.execution import reason_about
 from canon.reason.readers.interface import Reader, ReaderContext, ReadingKind
 from canon.reason.readers.registry import checker_for, choose, dump, restore
 from canon.reason.steps.formulas import work_out
@@ -24,6 +25,7 @@ from canon.reason.steps.reading import has_sentences, tools_of_steps
 from canon.reason.steps.rows import prepared
 from canon.record.citations import kept_document, kept_outline, locate
 from canon.record.each import Each
+from canon.record.events import EventType
 from canon.record.manifest import FlowManifest, TaskDeclaration
 from canon.record.output import NO_OUTPUT, Output
 from canon.record.plan import APPROVAL, BUILT_IN, Subject, Task, parse_subjects
@@ -168,10 +170,16 @@ def _load_brief(settings: Json) -> "PipelineConfig":
     return PipelineConfig.model_validate_json(encode(settings))
 
 
-def _write_brief(config: "PipelineConfig", subject: Subject, library: Library, calls: Recorder) -> Output:
+def _write_brief(config: "PipelineConfig", subject: Subject, library: Library, gate: Gate) -> Output:
     from canon.agent.pipeline import Orchestrator
+    from canon.agent.reason_runs import orchestrator_over
 
-    return Orchestrator.of(config, subject, library, calls).write()
+    orchestrator = (orchestrator_over if config.reason_runs else Orchestrator.of)(config, subject, library, gate)
+    try:
+        return orchestrator.write()
+    except CanonError:
+        gate.log(EventType.REASONING_ABORTED, orchestrator.transcript)
+        raise
 
 
 @dataclass(frozen=True)
@@ -180,12 +188,12 @@ class StepKind:
     """From the task as declared to the task as planned. The text is its place in the manifest."""
     load: Callable[[Json], Any]
     """From the planned settings to the reader, contract or configuration that they describe."""
-    perform: Callable[[Any, Subject, Library, Recorder], Output]
+    perform: Callable[[Any, Subject, Library, Gate], Output]
 
 
 KINDS = {
-    "answer": StepKind(_plan_reading, restore, Reader.perform),
-    "check": StepKind(_plan_reading, restore, Reader.perform),
+    "answer": StepKind(_plan_reading, restore, reason_about),
+    "check": StepKind(_plan_reading, restore, reason_about),
     "retrieve": StepKind(_plan_retrieval, Contract.model_validate, _retrieve),
     "pipeline": StepKind(_plan_brief, _load_brief, _write_brief),
 }
@@ -206,7 +214,7 @@ class Performer:
 
     def prepare(self, task: Task, progress: Progress) -> None:
         """Fetch the models and build the indexes now, so that a want of them stops the run before it starts."""
-        if task.uses not in KINDS:
+        if task.uses not in KINDS or not self._library.dataset.sources:
             return
         loaded = _loaded(task.uses, encode(task.settings))
         contract = loaded if isinstance(loaded, Contract) else loaded.retrieval
@@ -215,7 +223,7 @@ class Performer:
         if isinstance(loaded, Reader) and has_sentences(task.subjects):
             checker_for(loaded).prepare(progress, self._library.language)
         self._library.fetch_models(contract)
-        if any(subject.scope is None for subject in task.subjects):
+        if self._library.dataset.root and any(subject.scope is None for subject in task.subjects):
             self._library.prepare(contract)
 
     def perform(self, job: StepJob, gate: Gate) -> Output:
@@ -233,6 +241,8 @@ class Performer:
 
     def retain(self, output: Output, blobs: Blobs) -> None:
         """The original of each cited document, hashed again as it is read."""
+        if self._library.dataset.root is None:  # The documents came from reason runs, which keep no originals.
+            return
         for place in output.conclusion.cited:
             if (digest := kept_outline(blobs, place.document).original_sha256) not in self._retained:
                 blobs.put(self._library.dataset.original(kept_document(blobs, place.document)))

@@ -57,6 +57,8 @@ RETRIEVE = "retrieve"
 CHAT = "chat"
 CUSTOM = "custom:"
 """Stands before the name of a reader or a retriever of the user's."""
+FROM_REASON_RUN = Tool(name=RETRIEVE, version="reason run")
+"""Takes the evidence of a reason run in place of a search. The original files do not come with it."""
 CALCULATE = Tool(name="calculate", version="1")
 
 

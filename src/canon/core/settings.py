@@ -1,4 +1,4 @@
-"""Limits and locations, each set by a `CANON_*` environment variable. None of them decides what a document says.
+"""Limits and locations, each set by an environment variable. None of them decides what a document says.
 
 They are not read by pydantic-settings, which would add to the start of every command.
 """
@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationError
 
 from canon.core.errors import ContractError
 from canon.core.records import Record
@@ -36,6 +36,13 @@ class Settings(Record):
     """How many steps may wait on a chat model at once."""
     log_path: str | None = None
     """The file for a line of JSON on each run, step and call, or `-` for standard error."""
+    strict: str = ""
+    """`1` makes every run strict."""
+    corpus_max_bytes: NonNegativeInt = 0
+    """This and the next three limit a `reason run`. 0 is no limit."""
+    run_disk_quota_bytes: NonNegativeInt = 0
+    run_time_budget_sec: NonNegativeFloat = 0
+    run_cpu_budget_sec: NonNegativeFloat = 0
     data_root: Path = Path()
     """This and the rest are the HTTP server's."""
     tokens_path: Path | None = None
@@ -46,15 +53,37 @@ class Settings(Record):
     max_queued_runs: NonNegativeInt = 64
     max_upload_bytes: NonNegativeInt = 256 * _MB
     """Of one file. 0 turns uploads off."""
+    server_db_path: Path | None = None
+    """The server's store, unless `db_path` is given."""
+    api_token: SecretStr | None = None
+    api_rate_limit: NonNegativeInt = 6000
+    """Requests a minute for each token. 0 is no limit."""
 
 
-_VARIABLES = {name: f"CANON_{name.upper()}" for name in Settings.model_fields}
+VARIABLES = {name: f"CANON_{name.upper()}" for name in Settings.model_fields} | {
+    "strict": "BIJUX_CANON_RUNTIME_STRICT",
+    "corpus_max_bytes": "RAR_RETRIEVAL_CORPUS_MAX_BYTES",
+    "run_disk_quota_bytes": "RAR_RUN_DISK_QUOTA_BYTES",
+    "run_time_budget_sec": "RAR_RUN_TIME_BUDGET_SEC",
+    "run_cpu_budget_sec": "RAR_RUN_CPU_BUDGET_SEC",
+    "server_db_path": "AGENTIC_FLOWS_DB_PATH",
+    "api_token": "RAR_API_TOKEN",
+    "api_rate_limit": "RAR_API_RATE_LIMIT",
+}
+"""The variable of each setting. Those that bijux-canon had keep its names."""
+
+_READ_IN_ORDER = (("strict", "AGENTIC_FLOWS_STRICT"), *VARIABLES.items())
 
 
 def settings() -> Settings:
     """The settings as the environment has them now."""
-    given = tuple((name, value) for name, variable in _VARIABLES.items() if (value := os.environ.get(variable)))
+    given = tuple((name, value) for name, variable in _READ_IN_ORDER if (value := os.environ.get(variable)))
     return _settings(given, os.environ.get("HOME"), os.environ.get("XDG_CACHE_HOME"))
+
+
+def variables_under(prefix: str) -> dict[str, str]:
+    """For settings that are nested too deeply to have a field each here, such as a brief's."""
+    return {name: value for name, value in sorted(os.environ.items()) if name.startswith(prefix) and value}
 
 
 @lru_cache(maxsize=8)
@@ -64,4 +93,4 @@ def _settings(given: tuple[tuple[str, str], ...], *homes: str | None) -> Setting
         return Settings.model_validate(dict(given))
     except ValidationError as error:
         problem = error.errors()[0]
-        raise ContractError("bad_setting", f"CANON_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from error
+        raise ContractError("bad_setting", f"{VARIABLES[str(problem['loc'][0])]}: {problem['msg']}.") from None

@@ -16,6 +16,7 @@ from canon.evaluation.measures import Scored, calibration, summarise
 from canon.evaluation.suite import GoldCase, load_suite
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
+from canon.reason.execution import reason_about
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import dump
 from canon.record.claims import Citation, Outcome, Status
@@ -95,7 +96,7 @@ def write_evaluation(summary: dict[str, Json], rows: list[dict[str, Json]], arti
 
 def _try(case: GoldCase, reader: Reader, library: Library, gate: LoneGate) -> _Trial:
     try:
-        record = gate.record(case.job, case.subject, reader.perform(case.subject, library, gate))
+        record = gate.record(case.job, case.subject, reason_about(reader, case.subject, library, gate))
         concluded = conclude(record, gate.blobs)
     except UnavailableError:
         raise

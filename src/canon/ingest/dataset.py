@@ -54,7 +54,7 @@ class Dataset:
         sizes: Counter[str] = Counter()
         for entry in self.entries.values():
             sizes[entry.language] += entry.text_size
-        return sizes.most_common(1)[0][0]
+        return sizes.most_common(1)[0][0] if sizes else "en"
 
     @cached_property
     def extractors(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from canon.core.exports import lazy
 
 _NAMES = {
-    "app.reason_step": ("reason",),
+    "interfaces.python_layers": ("reason",),
     "reason.traces": ("Reasoning",),
     "record.reasoning.problem": ("ProblemSpec",),
     "record.reasoning.plan": ("Plan", "PlanNode", "StepSpec", "ToolRequest"),

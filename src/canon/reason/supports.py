@@ -13,8 +13,8 @@ from canon.record.history import StepRecord
 from canon.record.reasoning.claims import Claim, SupportKind, SupportRef, markers
 
 
-def spelled_out(record: StepRecord, blobs: Blobs, *, as_format_1: bool = False) -> list[Claim]:
-    """The final claims come first. With `as_format_1` each has the id that format 1 would have given it."""
+def spelled_out(record: StepRecord, blobs: Blobs, *, with_trace_ids: bool = False) -> list[Claim]:
+    """The final claims come first. With `with_trace_ids`, each is named by its content as a trace spells it."""
     kept = (content.digest for content in step_contents(record, blobs)) if record.erased.blobs else ()
     if record.is_erased or not record.erased.blobs.isdisjoint(kept):
         return []
@@ -49,7 +49,7 @@ def spelled_out(record: StepRecord, blobs: Blobs, *, as_format_1: bool = False) 
         if judged.faults:
             structured["findings"] = [found.model_dump(mode="json", exclude={"version"}) for found in judged.faults]
         return Claim(
-            id="" if as_format_1 else judged.id,
+            id="" if with_trace_ids else judged.id,
             statement=" ".join([claim.statement, *markers(supports)]),
             status=judged.status,
             confidence=claim.confidence,

@@ -58,13 +58,13 @@ class Reasoning:
         return Account(spec=self.spec, plan=self.plan, trace=self.trace).model_dump_json().encode()
 
 
-def as_format_1(record: StepRecord, blobs: Blobs) -> Conclusion:
+def conclusion_of(record: StepRecord, blobs: Blobs) -> Conclusion:
     output, wording = record.output or NO_OUTPUT, record.wording(blobs)
     return Conclusion(
         status=output.conclusion.status,
         answer=wording.answer,
         confidence=output.conclusion.confidence,
-        claims=spelled_out(record, blobs, as_format_1=True),
+        claims=spelled_out(record, blobs, with_trace_ids=True),
         citations=wording.citations,
         evidence=output.evidence,
         nearest=output.nearest,
@@ -72,7 +72,7 @@ def as_format_1(record: StepRecord, blobs: Blobs) -> Conclusion:
 
 
 def reasoning(spec: ProblemSpec, record: StepRecord, blobs: Blobs, contract: dict[str, Json]) -> Reasoning:
-    plan, rules, found = make_plan(spec), spec.rules, as_format_1(record, blobs)
+    plan, rules, found = make_plan(spec), spec.rules, conclusion_of(record, blobs)
     notes = submission.notes if (submission := record.submission(blobs)) else {}
     claims, retrieved = found.claims, found.evidence[: notes.get("retrieved", 0)]
     if rules.max_citations:

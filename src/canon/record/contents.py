@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from canon.core.blobs import Blobs
+from canon.core.calls import FROM_REASON_RUN
 from canon.core.errors import CanonError
 from canon.record.citations import kept_outline
 from canon.record.history import StepRecord
@@ -43,6 +44,7 @@ def step_contents(record: StepRecord, blobs: Blobs, inherited: frozenset[str] = 
     sources = {place.document: place.source for place in record.evidence}
     cited = frozenset(place.document for place in record.conclusion.cited)
     seen = inherited.union(record.retrieved, sources)
+    has_originals = all(effect.version != FROM_REASON_RUN.version for effect in record.effects)
     for digest, label in _drawn_from_all(record):
         yield Content(digest, label, seen)
     if record.conclusion.wording:
@@ -54,7 +56,7 @@ def step_contents(record: StepRecord, blobs: Blobs, inherited: frozenset[str] = 
             outline = kept_outline(blobs, document)
             yield Content(outline.text_sha256, f"the text of {name}", own, is_needed)
             if document in cited:
-                yield Content(outline.original_sha256, f"the original of {name}", own)
+                yield Content(outline.original_sha256, f"the original of {name}", own, has_originals)
 
 
 def _drawn_from_all(record: StepRecord) -> Iterator[tuple[str, str]]:

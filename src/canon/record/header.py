@@ -13,6 +13,9 @@ from canon.record.output import Decision, Failure
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
 
+DIRECTORY = "directory"
+"""The key under `platform` that says where `reason run` or `agent run` exported the run to."""
+
 
 class RunMode(StrEnum):
     PLAN = "plan"
@@ -50,6 +53,8 @@ class ExecutionBudget(Record):
     """On attempts at external calls, retries included."""
     time_limit: NonNegativeFloat | None = None
     """Seconds of running, checked before each step and each call. A pause does not count."""
+    cpu_time_limit: NonNegativeFloat | None = None
+    """Seconds of this process's processor time since the run began or was resumed, checked as `time_limit` is."""
 
 
 class SkippedFile(Record):

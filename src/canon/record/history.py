@@ -116,6 +116,8 @@ class StepRecord:
     update: Update | None = None
     format_1: Format1Output | None = None
     """The output as format 1 stored it. `output` is then a conversion, for display."""
+    aborted: dict[str, Json] | None = None
+    """The transcript of a brief that an error stopped."""
     erased: Erased = NOTHING_ERASED
     """Of its run."""
 
@@ -293,7 +295,7 @@ class History:
             asked = _Opening.model_validate_json(event.content)
             step = Step(index, asked.agent, asked.uses, Subject(asked.id, asked.question, asked.scope), asked.params)
             record = self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc, erased=self._erased))
-            record.output = record.format_1 = None
+            record.output = record.format_1 = record.aborted = None
         elif kind is EventType.REASONING_START:
             self.open[index].update = Update.model_validate_json(event.content) if event.content != b"{}" else None
         elif kind in CALL_STARTS:
@@ -308,6 +310,8 @@ class History:
             self.spent["token"] += 0 if effect.served else effect.tokens
         elif kind is EventType.REASONING_END:
             self.open[index].read_output(event.content)
+        elif kind is EventType.REASONING_ABORTED:
+            self.open[index].aborted = event.payload
         elif kind is EventType.VERIFICATION_ARBITRATION:
             self.spent.update(self.open[index].spending)
         elif kind in STEP_ENDS:

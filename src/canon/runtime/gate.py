@@ -66,6 +66,7 @@ class Meter:
         self._limits = {name.removesuffix("_limit"): limit for name, limit in budget if limit is not None}
         self._spent = spent.copy()
         self._started = time.monotonic() - seconds
+        self._cpu_started = time.process_time()
         self._lock = threading.Lock()
 
     def note(self, what: str, amount: int) -> None:
@@ -74,12 +75,12 @@ class Meter:
             self._spent[what] += amount
 
     def before_step(self, events: int) -> None:
-        self._check("time", time.monotonic() - self._started)
+        self._check_clocks()
         self._take("step")
         self._check("trace_event", events + 1)
 
     def before_call(self, *, external: bool) -> None:
-        self._check("time", time.monotonic() - self._started)
+        self._check_clocks()
         if external:
             self._check("token", self._spent["token"] + 1)
             self._take("call")
@@ -89,6 +90,11 @@ class Meter:
         self._check("trace_event", events)
         for what, amount in spending.items():
             self._take(what, amount)
+
+    def _check_clocks(self) -> None:
+        self._check("time", time.monotonic() - self._started)
+        if "cpu_time" in self._limits:
+            self._check("cpu_time", time.process_time() - self._cpu_started)
 
     def _take(self, what: str, amount: int = 1) -> None:
         with self._lock:

@@ -139,7 +139,7 @@ class Scheduler:
         if self._dispatch and not task.reaches_outside:
             return self._dispatch(jobs)
         is_limited = self._budget != ExecutionBudget()
-        counts_steps = self._budget.but(token_limit=None, time_limit=None) != ExecutionBudget()
+        counts_steps = self._budget.but(token_limit=None, time_limit=None, cpu_time_limit=None) != ExecutionBudget()
         if not task.functions:  # A user's code need not be safe in threads.
             if task.reaches_outside and not counts_steps:
                 width = 1 if is_limited else settings().concurrent_calls

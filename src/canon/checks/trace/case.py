@@ -1,7 +1,7 @@
 """A trace laid out for the checks: its records by id, and the bytes that they name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -36,6 +36,12 @@ class Case:
     """The bytes of a piece of evidence, or a `CanonError` that says why not."""
     conclusion: Conclusion | None = None
     """What was reported, where that is held apart from the trace."""
+    derive: Callable[[], Trace] | None = None
+    """Makes the trace again from its step's record. The checks that judged that step then judge the claims' words."""
+
+    @cached_property
+    def derived(self) -> "Case | None":
+        return replace(self, trace=self.derive(), derive=None) if self.derive else None
 
     @cached_property
     def claims(self) -> dict[str, Claim]:

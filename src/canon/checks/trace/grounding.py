@@ -36,9 +36,17 @@ def derived_claim_grounding(case: Case) -> Iterator[str]:
                 yield f"{claim.id} rests on {count} pieces of evidence, which is too few"
             if any(marker not in claim.statement for marker in markers(claim.supports)):
                 yield f"{claim.id} lacks the marker of one of its supports"
-            stance = Stance.DENIES if _note(claim, "stance") == Stance.DENIES else Stance.ASSERTS
-            for finding in unsupported(wording(claim), stance, _grounds(case, claim)):
-                yield f"{claim.id}: {finding.check}: {finding.detail}"
+            yield from _wording_faults(case, claim)
+
+
+def _wording_faults(case: Case, claim: Claim) -> Iterator[str]:
+    if case.derived:
+        if case.derived.claims.get(claim.id) != claim:
+            yield f"{claim.id} is not what the checks make of the step's record"
+        return
+    stance = Stance.DENIES if _note(claim, "stance") == Stance.DENIES else Stance.ASSERTS
+    for finding in unsupported(wording(claim), stance, _grounds(case, claim)):
+        yield f"{claim.id}: {finding.check}: {finding.detail}"
 
 
 def finalize_present(case: Case) -> Iterator[str]:
@@ -56,6 +64,9 @@ def finalize_present(case: Case) -> Iterator[str]:
         yield f"the status '{output.status}' does not follow from the claims"
     if output.final_answer != (_note(finals[0], "answer") if finals and verified else None):
         yield "the final answer is not the verified claim's"
+    elif case.derived:
+        if case.derived.outputs(Finalized) != outputs:
+            yield "the result is not what the checks make of the step's record"
     elif output.final_answer:
         texts = [text for claim in finals for text in (wording(claim), *_grounds(case, claim))]
         if not restates(output.final_answer, texts):

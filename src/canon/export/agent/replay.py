@@ -2,24 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.agent.convergence import Verdict
-from canon.agent.lifecycle import Phase
-from canon.agent.trace import ENDINGS, Brief, Line, PipelineResult, RunTrace, Section
-from canon.agent.trace_builder import PipelineRun, epistemic_status
-from canon.checks.edition_1.briefs import review, sentence
+from canon.agent.trace import RunTrace
+from canon.agent.trace_builder import PipelineRun, pipeline_run
 from canon.core.blobs import MemoryBlobs
 from canon.core.canonical import decode, encode, sha256
 from canon.core.config_files import load, parse_json
 from canon.core.errors import CanonError
 from canon.core.records import Json
+from canon.export.agent import edition_1
 from canon.export.agent.files import BRIEF, RESULT, TRACE, final_result
-from canon.export.reason.directory import BLOBS, RunDirectory
-from canon.record.citations import cite, kept_excerpt
-from canon.record.claims import ClaimStatus, Status
-from canon.record.reasoning.claims import Conclusion, Outcome
+from canon.export.reason.directory import RunDirectory
+from canon.export.step_file import BLOBS, STEP, StepFile
+from canon.record.plan import Subject
 
 _OUTCOME = ("verdict", "confidence", "epistemic_status", "stop_reason", "status", "brief", "citations")
 
@@ -30,6 +27,8 @@ class AgentRecord:
 
     trace: RunTrace
     result: dict[str, Json]
+    step: bytes | None
+    """None in a directory of 0.1.0 or 0.2.0."""
     blobs: MemoryBlobs
     faults: list[str]
     """How its files depart from its manifest."""
@@ -39,7 +38,7 @@ def read_record(path: Path) -> AgentRecord:
     """`path` is the trace, or the directory itself."""
     path = path / TRACE if path.is_dir() else path
     trace, directory = load(RunTrace, path, "trace"), RunDirectory(path.absolute().parent.parent)
-    manifest, blobs = directory.manifest(), MemoryBlobs()
+    manifest, step, blobs = directory.manifest(), None, MemoryBlobs()
     faults = [f"{name} is not in the manifest" for name in (TRACE, RESULT, BRIEF) if name not in manifest]
     for name, digest in manifest.items():
         content = None
@@ -47,78 +46,38 @@ def read_record(path: Path) -> AgentRecord:
             content = path.read_bytes() if name == TRACE else directory.read(name)
         if content is None or sha256(content) != digest:
             faults.append(f"{name} is missing" if content is None else f"{name} has changed")
+        elif name == STEP:
+            step = content
         elif name.startswith(BLOBS):
             blobs.put(content)
     result = parse_json(directory.read(RESULT), "run", RESULT)
-    return AgentRecord(trace, result if isinstance(result, dict) else {}, blobs, faults)
+    return AgentRecord(trace, result if isinstance(result, dict) else {}, step, blobs, faults)
 
 
 def replay_agent(record: AgentRecord) -> list[str]:
     """How the record differs from what its claims, its documents and its roles' turns lead to. Empty if they match."""
-    trace = record.trace
     try:
-        again = _derived(record)
+        if record.step:
+            again, objections = _derived(record.step, record.trace, record.blobs), []
+        else:
+            again = edition_1.derived(record.trace, record.result, record.blobs)
+            objections = edition_1.objections(again, record.blobs)
     except (CanonError, ValueError, LookupError, TypeError):
         return [*record.faults, "the result cannot be derived from the record"]
-    findings = review(again.to_bytes(), again.conclusion, record.blobs) if again.conclusion.answer else ()
     return [
         *record.faults,
         *_differences("the result", record.result, final_result(again)),
-        *_differences("the trace", trace.to_json(), again.trace.to_json()),
-        *(f"{f.check}: {f.detail}" for f in findings if f.outcome is not Outcome.PASSED and f.check != "agent_verdict"),
+        *_differences("the trace", record.trace.to_json(), again.trace.to_json()),
+        *objections,
     ]
 
 
-def _derived(record: AgentRecord) -> PipelineRun:
-    trace, said, last = record.trace, record.result, record.trace.entries[-1]
-    is_done = trace.status is Phase.DONE
-    conclusion = Conclusion(
-        status=last.output["status"] if is_done else Status.FAILED,
-        answer=said["brief"],
-        claims=said["claims"],
-        citations=said["citations"],
-        nearest=said["nearest"],
+def _derived(step: bytes, trace: RunTrace, blobs: MemoryBlobs) -> PipelineRun:
+    concluded = StepFile.model_validate_json(step).concluded(
+        "pipeline", Subject("", trace.task_goal, trace.scope), blobs
     )
-    judged = last.output.get("claims", {})
-    conclusion = conclusion.but(
-        confidence=last.scores["confidence"] if conclusion.answer else None,
-        claims=tuple(claim.but(status=ClaimStatus(judged[claim.id])) for claim in conclusion.claims),
-        citations=tuple(cite(kept_excerpt(record.blobs, cited), cited.mark) for cited in conclusion.citations),
-    )
-    verdict = last.decision_artifact["verdict"] if is_done and last.decision_artifact else Verdict.VETO
-    result = PipelineResult(
-        status=trace.status,
-        decision=verdict,
-        epistemic_verdict=epistemic_status(verdict, conclusion),
-        confidence=conclusion.confidence or 0,
-        stop_reason=trace.stop_reason,
-        model_metadata=trace.model_metadata,
-        brief=Brief(sections=list(_sections(conclusion)), open_points=said["open_points"]),
-    )
-    return PipelineRun(result, _with_its_rounds(trace), conclusion)
-
-
-def _sections(conclusion: Conclusion) -> Iterator[Section]:
-    """The layout, read back from the text. A line that is no claim is left out, so that the checks find it."""
-    ids = {sentence(claim, conclusion): claim.id for claim in reversed(conclusion.claims)}
-    for block in (conclusion.answer or "").split("\n\n"):
-        title, *rows = block.split("\n")
-        known = [(row, ids[row.lstrip()]) for row in rows if row.lstrip() in ids]
-        if known:
-            yield Section(title=title, lines=[Line(claim_id=name, depth=row.index("-") // 2) for row, name in known])
-
-
-def _with_its_rounds(trace: RunTrace) -> RunTrace:
-    """Each round's score and verdict follow from its roles' entries."""
-    rounds = []
-    for number, recorded in enumerate(trace.convergence.rounds, 1):
-        entries = [e for e in trace.entries if e.input["iteration"] == number and e.phase is not Phase.FINALIZE]
-        scores = [score for entry in entries for score in entry.scores.values()]
-        is_vetoed = any(Verdict.VETO in (entry.decision_artifact or {}).values() for entry in entries)
-        verdict = Verdict.VETO if is_vetoed else Verdict.PASS
-        rounds.append(recorded.but(score=round(sum(scores) / max(len(scores), 1), 4), verdict=verdict))
-    convergence = trace.convergence.but(rounds=tuple(rounds))
-    return trace.but(convergence=convergence, termination_reason=ENDINGS[trace.stop_reason][0])
+    again = pipeline_run(concluded, blobs, trace.config, trace.dataset_hash)
+    return replace(again, trace=again.trace.but(runtime_version=trace.runtime_version))
 
 
 def compare(record: AgentRecord, run: PipelineRun) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import RootModel
@@ -15,16 +15,22 @@ from canon.core.config_files import Model, parse_json, validate
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json, Record
 from canon.export.reason.trace_file import parse_trace
+from canon.export.step_file import BLOBS, STEP, StepFile
+from canon.reason.traces import Reasoning, reasoning
 from canon.reason.verification import FileFault, VerificationMode, VerificationReport, make_report
+from canon.record.history import StepRecord
+from canon.record.output import NO_OUTPUT
+from canon.record.plan import Subject
 from canon.record.reasoning.claims import Digest
 from canon.record.reasoning.plan import Plan
 from canon.record.reasoning.problem import ProblemSpec
-from canon.record.reasoning.trace import EvidenceRef, RuntimeDescriptor, is_inner_path
+from canon.record.reasoning.trace import EvidenceRef, EvidenceRegistered, RuntimeDescriptor, Trace, is_inner_path
 
 SPEC, PLAN, TRACE, REPORT = "spec.json", "plan.json", "trace.jsonl", "verify.json"
 FINGERPRINT, META, MANIFEST = "fingerprint.txt", "run_meta.json", "manifest.json"
-BLOBS = "provenance/blobs/"
 LATER_REPORT, REPLAYED_TRACE = "verify.verify.json", "replay/trace.jsonl"
+EDITION = "checks_edition"
+"""The key in a trace's metadata. The traces of 0.1.0 and 0.2.0 have none, and are judged by edition 1."""
 
 _Manifest = RootModel[dict[str, Digest]]
 
@@ -53,6 +59,17 @@ def run_id(spec_id: str, preset: str, seed: int, runtime: RuntimeDescriptor) -> 
 
 def invariant_checksum(plan_id: str, trace: bytes, runtime: RuntimeDescriptor) -> str:
     return fingerprint([plan_id, sha256(trace), runtime])
+
+
+def filed_trace(trace: Trace, record: StepRecord) -> Trace:
+    """The trace as a directory holds it: evidence names its file, and the metadata the checks. Its id is the same."""
+    events = (
+        event.but(evidence=event.evidence.but(content_path=f"evidence/{event.evidence.id}.txt"))
+        if isinstance(event, EvidenceRegistered)
+        else event
+        for event in trace.events
+    )
+    return trace.but(events=tuple(events), metadata=trace.metadata | {EDITION: (record.output or NO_OUTPUT).edition})
 
 
 @dataclass(frozen=True)
@@ -126,8 +143,20 @@ class RunDirectory:
         self, trace: bytes, where: str, plan: Plan | None = None, mode: VerificationMode = VerificationMode.STRICT
     ) -> VerificationReport:
         parsed = parse_trace(trace, where)
-        case = Case(self.load(ProblemSpec, SPEC), plan or self.load(Plan, PLAN), parsed, self.evidence)
+        spec = self.load(ProblemSpec, SPEC)
+        derive = (lambda: self.derived(spec, {}).trace) if EDITION in parsed.metadata else None
+        case = Case(spec, plan or self.load(Plan, PLAN), parsed, self.evidence, derive=derive)
         return make_report(parsed.id, run_checks(case), self.faults(trace), mode)
+
+    def derived(self, spec: ProblemSpec, contract: dict[str, Json]) -> Reasoning:
+        """What follows from the step's record. Directories of 0.1.0 and 0.2.0 hold no such record."""
+        step, blobs = self.load(StepFile, STEP), self.blobs()
+        try:
+            record = step.concluded(spec.rules.job, Subject("", spec.description, spec.rules.scope), blobs)
+            made = reasoning(spec, record, blobs, contract)
+            return replace(made, trace=filed_trace(made.trace, record))
+        except (ValueError, LookupError, TypeError) as error:
+            raise ContractError("bad_run", f"{STEP} in {self.root} is not the record of a step.") from error
 
     def _unlike_manifest(self, manifest: dict[str, str], trace: bytes) -> Iterator[FileFault]:
         kept = sorted([*self.root.glob("evidence/*.txt"), *self.root.glob("provenance/**/[!.]*")])

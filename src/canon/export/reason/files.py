@@ -1,16 +1,17 @@
 """What a piece of reasoning puts into its run directory, and how it gets there whole or not at all."""
 
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from canon.checks.trace.case import Case
 from canon.checks.trace.review import run_checks
-from canon.core.blobs import MemoryBlobs
-from canon.core.canonical import encode, sha256
+from canon.core.blobs import Blobs
+from canon.core.canonical import encode, fingerprint, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Json
+from canon.core.version import VERSION
 from canon.export.reason.directory import (
-    BLOBS,
     FINGERPRINT,
     MANIFEST,
     META,
@@ -20,47 +21,69 @@ from canon.export.reason.directory import (
     TRACE,
     RunDirectory,
     RunMeta,
+    filed_trace,
+    invariant_checksum,
+    run_id,
 )
 from canon.export.reason.trace_file import dump_trace, jsonl
-from canon.reason.traces import Reasoning
+from canon.export.step_file import step_files
+from canon.reason.traces import reasoning
 from canon.reason.verification import make_report
 from canon.record.citations import kept_document
-from canon.record.reasoning.trace import EvidenceRef, EvidenceRegistered, Trace, doc_id
+from canon.record.history import StepRecord
+from canon.record.reasoning.problem import ProblemSpec
+from canon.record.reasoning.trace import EvidenceRef, EvidenceRegistered, RuntimeDescriptor, doc_id
 
 
-def filed_trace(trace: Trace) -> Trace:
-    """The trace with each piece of evidence naming its file. Its id stays the same."""
-    events = (
-        event.but(evidence=event.evidence.but(content_path=f"evidence/{event.evidence.id}.txt"))
-        if isinstance(event, EvidenceRegistered)
-        else event
-        for event in trace.events
-    )
-    return trace.but(events=tuple(events))
+@dataclass(frozen=True)
+class Origin:
+    """What a run is made with, beside its problem. The directory is named for both."""
+
+    preset: str
+    seed: int
+    runtime_descriptor: RuntimeDescriptor
+    reader: dict[str, Json]
+    dataset_hash: str | None
+
+    def run_id(self, spec: ProblemSpec) -> str:
+        return run_id(spec.id, self.preset, self.seed, self.runtime_descriptor)
 
 
-def run_files(reasoning: Reasoning, meta: RunMeta, blobs: MemoryBlobs) -> dict[str, bytes]:
+def run_files(spec: ProblemSpec, record: StepRecord, blobs: Blobs, origin: Origin) -> dict[str, bytes]:
     """Every file of the run, by its path."""
-    trace = filed_trace(reasoning.trace)
+    contract = origin.reader["retrieval"]
+    made = reasoning(spec, record, blobs, contract)
+    trace = filed_trace(made.trace, record)
+    content = dump_trace(trace)
     references = [event.evidence for event in trace.all(EvidenceRegistered)]
     files = {ref.content_path: kept_document(blobs, ref.document).text[slice(*ref.span)] for ref in references}
-    case = Case(reasoning.spec, reasoning.plan, trace, lambda ref: files[ref.content_path], reasoning.conclusion)
-    content = dump_trace(trace)
+    case = Case(spec, made.plan, trace, lambda ref: files[ref.content_path], made.conclusion, lambda: trace)
+    meta = RunMeta(
+        run_id=origin.run_id(spec),
+        spec_id=spec.id,
+        plan_id=made.plan.id,
+        trace_id=trace.id,
+        runtime=origin.runtime_descriptor.kind,
+        runtime_fingerprint=fingerprint(origin.runtime_descriptor),
+        invariant_checksum=invariant_checksum(made.plan.id, content, origin.runtime_descriptor),
+        producer_version=VERSION,
+        **vars(origin),
+    )
     files |= {
-        SPEC: encode(reasoning.spec),
-        PLAN: encode(reasoning.plan),
+        SPEC: encode(spec),
+        PLAN: encode(made.plan),
         TRACE: content,
         FINGERPRINT: f"{sha256(content)}\n".encode(),
         REPORT: encode(make_report(trace.id, run_checks(case))),
         META: encode(meta),
-        **(_provenance(references, meta.dataset_hash, meta.reader["retrieval"], blobs) if meta.dataset_hash else {}),
-        **{BLOBS + digest: blob for digest, blob in blobs.contents.items()},
+        **(_provenance(references, origin.dataset_hash, contract, blobs) if origin.dataset_hash else {}),
+        **step_files(record, blobs),
     }
     return files | {MANIFEST: encode({name: sha256(content) for name, content in files.items()})}
 
 
-def publish(root: Path, files: dict[str, bytes]) -> bool:
-    """False, and nothing is written, if another process finished the same run first."""
+def publish(root: Path, files: dict[str, bytes]) -> None:
+    """Nothing is written if another process finished the same run first."""
     try:
         root.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=root.parent, prefix=".") as staging:
@@ -69,13 +92,11 @@ def publish(root: Path, files: dict[str, bytes]) -> bool:
                 staged.write(name, content)
             staged.root.rename(root)
     except OSError as error:
-        if root.is_dir():
-            return False
-        raise CanonError("cannot_write", f"Cannot write {root}: {error.strerror or error}.") from error
-    return True
+        if not root.is_dir():
+            raise CanonError("cannot_write", f"Cannot write {root}: {error.strerror or error}.") from error
 
 
-def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Json, blobs: MemoryBlobs) -> dict[str, bytes]:
+def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Json, blobs: Blobs) -> dict[str, bytes]:
     documents = [kept_document(blobs, name) for name in dict.fromkeys(reference.document for reference in evidence)]
     corpus = jsonl(
         {
@@ -92,7 +113,4 @@ def _provenance(evidence: list[EvidenceRef], dataset: str, contract: Json, blobs
         "provenance/corpus.jsonl": corpus,
         "provenance/chunks.jsonl": chunks,
         "provenance/retrieval_provenance.json": encode(retrieval | contract),
-        "provenance/index/bm25_index.json": encode(
-            {"dataset_hash": dataset, "k1": contract["bm25_k1"], "b": contract["bm25_b"]}
-        ),
     }

@@ -1,36 +1,20 @@
-"""Derive a run's trace again from its recorded claims and the documents that it kept, with no reader."""
+"""Derive a run's trace again from what its reader proposed and the documents that it kept, with no reader."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from canon.checks.trace.case import CannotCheckError, Case
-from canon.checks.trace.grounding import derived_claim_grounding, support_spans
-from canon.core.blobs import Blobs
+from canon.checks.trace.case import CannotCheckError
 from canon.core.canonical import sha256
 from canon.core.config_files import read_config
 from canon.core.errors import CanonError, ContractError
 from canon.core.records import Json
-from canon.export.reason.directory import META, REPLAYED_TRACE, SPEC, RunDirectory, RunMeta
+from canon.export.reason import edition_1
+from canon.export.reason.directory import EDITION, META, REPLAYED_TRACE, SPEC, RunDirectory, RunMeta
 from canon.export.reason.trace_file import dump_trace, parse_trace
-from canon.reason.supports import final_claims
-from canon.reason.traces import finalized, verified
-from canon.record.citations import kept_document
-from canon.record.claims import ClaimStatus, Status
-from canon.record.reasoning.claims import Claim
-from canon.record.reasoning.plan import make_plan
 from canon.record.reasoning.problem import ProblemSpec
 from canon.record.reasoning.trace import (
-    ClaimEmitted,
-    Derived,
-    EvidenceRef,
-    EvidenceRegistered,
-    Finalized,
-    StepFinished,
     Trace,
-    TraceEventBase,
-    Verified,
-    reasoning_hash,
 )
 
 
@@ -52,61 +36,15 @@ def replay_run(trace_path: Path) -> ReasonReplay:
     run.demand_intact(content)
     spec, meta = run.load(ProblemSpec, SPEC), run.load(RunMeta, META)
     try:
-        replayed = _derived(original, spec, run.blobs(), meta.reader.get("min_confidence") or 0)
+        if EDITION in original.metadata:
+            replayed = run.derived(spec, meta.reader.get("retrieval", {})).trace
+        else:
+            replayed = edition_1.derived(original, spec, run.blobs(), meta.reader.get("min_confidence") or 0)
     except (CanonError, CannotCheckError, ValueError, TypeError) as error:
         raise ContractError("not_replayable", f"{trace_path} cannot be derived from its own record: {error}") from error
     again = dump_trace(replayed)
     summary = {"identical": again == content, **_differences(original, replayed)}
     return ReasonReplay(sha256(content), sha256(again), summary, run.write(REPLAYED_TRACE, again))
-
-
-def _derived(trace: Trace, spec: ProblemSpec, blobs: Blobs, floor: float) -> Trace:
-    """The calls and the proposals are taken as recorded. Digests, ids, statuses and the result are made again."""
-
-    def read(evidence: EvidenceRef) -> bytes:
-        return kept_document(blobs, evidence.document).text[slice(*evidence.span)]
-
-    plan = make_plan(spec)
-    claims = _judged(Case(spec, plan, trace, read), floor)
-
-    def again(event: TraceEventBase) -> TraceEventBase:
-        match event:
-            case EvidenceRegistered(evidence=evidence):
-                evidence = evidence.but(sha256=sha256(read(evidence)))
-                return event.but(evidence=evidence.but(id=evidence.content_id()))
-            case ClaimEmitted(claim=claim):
-                return event.but(claim=claims[claim.id])
-            case StepFinished(output=Derived()):
-                return event.but(output=Derived(claim_ids=[claim.id for claim in claims.values()]))
-            case StepFinished(output=Verified()):
-                return event.but(output=verified([*claims.values()]))
-            case StepFinished(output=Finalized(status=said)):
-                return event.but(output=_result(said, [*claims.values()]))
-        return event
-
-    metadata = {"reasoning_sha256": reasoning_hash(claims.values())}
-    return Trace(spec_id=spec.id, plan_id=plan.id, events=list(map(again, trace.events)), metadata=metadata)
-
-
-def _judged(case: Case, floor: float) -> dict[str, Claim]:
-    """By its recorded id, each claim with the id and the status that it should have."""
-    faults = [*derived_claim_grounding(case), *support_spans(case)]
-    finals = final_claims([*case.claims.values()])
-    too_weak = finals if finals and max(claim.confidence for claim in finals) < floor else []
-    claims = {}
-    for name, claim in case.claims.items():
-        is_faulty = "findings" in (claim.structured or {}) or any(fault.startswith(name) for fault in faults)
-        status = ClaimStatus.REJECTED if is_faulty or claim in too_weak else ClaimStatus.VALIDATED
-        claims[name] = claim.but(id=claim.content_id(), status=status)
-    return claims
-
-
-def _result(said: Status, claims: list[Claim]) -> Finalized:
-    if not (finals := final_claims(claims)):
-        return finalized(Status.INSUFFICIENT, claims, None)
-    if any(claim.status is ClaimStatus.REJECTED for claim in finals):
-        return finalized(Status.REJECTED, claims, None)
-    return finalized(said, claims, (finals[0].structured or {}).get("answer"))
 
 
 def _differences(original: Trace, replayed: Trace) -> dict[str, Json]:

@@ -1,4 +1,4 @@
-"""`canon agent`: the pipeline by itself, with a directory for its record."""
+"""`canon agent`: one brief as a run, with a directory that replays on its own."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +7,7 @@ import typer
 
 from canon.core.errors import ContractError
 from canon.interfaces.cli import terminal
+from canon.interfaces.cli.run_options import working
 
 app = typer.Typer(help="agent run, agent replay: write a cited brief towards a goal, or derive one again.")
 
@@ -25,6 +26,8 @@ def run(
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="A folder for the brief and its record.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input, and stop.")] = False,
     replay: Annotated[Path | None, typer.Option(help="An earlier run's trace, to compare this run with.")] = None,
+    db_path: terminal.DbPath = None,
+    tenant_id: terminal.Tenant = None,
     as_json: terminal.AsJson = False,
 ) -> None:
     """Write a brief in which every sentence has a verified citation."""
@@ -40,27 +43,28 @@ def run(
     if out and replay and out.resolve() in (replay.resolve(), replay.resolve().parent.parent):
         raise ContractError("bad_output", f"{out} holds the run to compare with. Give --out another folder.")
     if dry_run:
-        with terminal.progress_bar() as progress:
-            plan = agent_run.preview(docs, resolved, out, progress)
+        with working(db_path, tenant_id) as options:
+            plan = agent_run.preview(docs, resolved, options, out)
         lines = (f"{key}: {plan[key]}" for key in plan if plan[key] and key not in ("config", "dry_run"))
         terminal.tell(as_json, plan, "A dry run: nothing was sent or written.", *lines)
         return
 
-    with terminal.progress_bar() as progress:
-        done = agent_run.run_agent(docs, resolved, out, progress)
-    warnings, skipped = (done.dataset.warnings, done.dataset.skipped) if done.dataset else ((), ())
+    with working(db_path, tenant_id) as options:
+        done = agent_run.run_agent(docs, resolved, options, out)
+    warnings, skipped = done.dataset.warnings, done.dataset.skipped
     for warning in (*warnings, *(f"Skipped {s.source}: {s.reason}. {s.detail}" for s in skipped)):
         terminal.warn(warning.strip())
-    if goal and not (done.dataset or earlier):
+    if goal and not earlier and done.trace.config.get("reason_runs"):
         terminal.warn("A brief from reason runs holds all their results. The goal is recorded, and selects nothing.")
-    differences = agent_replay.compare(earlier, done.run) if earlier else []
+    differences = agent_replay.compare(earlier, done) if earlier else []
     problem = done.problem
     if as_json:
-        extras = {"out": out, "skipped": skipped, **(_comparison(differences) if earlier else {})}
+        extras: dict[str, object] = {"stored_run_id": done.stored_run_id, "out": out, "skipped": skipped}
+        extras |= _comparison(differences) if earlier else {}
         failure = {"error": {"code": problem.code, "message": problem.message}} if problem else {}
-        terminal.print_json(final_result(done.run) | extras | failure)
+        terminal.print_json(final_result(done) | extras | failure)
     else:
-        terminal.say(brief_text(done.run), *(_lines(differences) if earlier else ()))
+        terminal.say(brief_text(done), *(_lines(differences) if earlier else ()))
     if problem:
         terminal.warn(f"{problem.message} [{problem.code}]", "Error", "bold red")
         raise typer.Exit(problem.exit_code)

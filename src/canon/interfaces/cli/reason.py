@@ -1,4 +1,4 @@
-"""`canon reason`: the engine by itself, with a directory for its record."""
+"""`canon reason`: one problem as a run, with a directory that verifies and replays on its own."""
 
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 from canon.core.errors import CanonError, ContractError
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.ask import MinConfidence, Retriever
-from canon.interfaces.cli.run_options import Steps
+from canon.interfaces.cli.run_options import Steps, working
 
 if TYPE_CHECKING:
     from canon.reason.readers.interface import Reader
@@ -42,24 +42,18 @@ def run(
     preset: Preset = "default",
     seed: Seed = 0,
     artifacts_dir: Artifacts = _ARTIFACTS,
+    db_path: terminal.DbPath = None,
+    tenant_id: terminal.Tenant = None,
     fail_on_verify: FailOnVerify = None,
     as_json: terminal.AsJson = False,
 ) -> None:
     """Reason about one problem, and write its run directory."""
-    from canon.app.reason import load_problem, run_problem
+    from canon.app.reason import ReasonChoices, load_problem, run_problem
     from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
-    from canon.reason.readers.interface import ReadingKind
-    from canon.reason.readers.registry import choose
 
-    problem, corpus = load_problem(spec)
-    chosen = choose(
-        reader, ReadingKind(problem.rules.job), base_url=base_url, min_confidence=min_confidence, retriever=retriever
-    )
-    functions = _functions(chosen, steps)
-    with terminal.progress_bar() as progress:
-        done = run_problem(
-            problem, corpus, chosen, artifacts_dir, preset=preset, seed=seed, progress=progress, functions=functions
-        )
+    choices = ReasonChoices(reader, base_url, min_confidence, retriever, preset, seed, artifacts_dir)
+    with working(db_path, tenant_id, steps=steps) as options:
+        done = run_problem(*load_problem(spec), choices, options)
     warn_of_documents(done.dataset)
     if as_json:
         result = done.conclusion.model_dump(mode="json", include={"status", "answer", "confidence", "citations"})
@@ -67,6 +61,7 @@ def run(
             {
                 "run_dir": done.run_dir,
                 "run_id": done.meta.run_id,
+                "stored_run_id": done.stored_run_id,
                 "verify_failures": done.report.failures,
                 "summary": done.report.summary_metrics,
                 "result": result | {"nearest": done.nearest},
@@ -140,11 +135,13 @@ def evaluate_reader(
     preset: Annotated[str, typer.Option(help="A label for the summary.")] = "default",
     seed: Annotated[int, typer.Option(help="A label for the summary.")] = 0,
     artifacts_dir: Artifacts = _ARTIFACTS,
+    db_path: terminal.DbPath = None,
+    tenant_id: terminal.Tenant = None,
     as_json: terminal.AsJson = False,
 ) -> None:
     """Score a reader against gold answers, and show what each --min-confidence would give."""
     from canon.app.problem_suite import evaluate_problems, find_problems
-    from canon.app.reason import run_problem
+    from canon.app.reason import ReasonChoices
     from canon.evaluation.run import evaluate
     from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
     from canon.reason.readers.interface import ReadingKind
@@ -152,13 +149,19 @@ def evaluate_reader(
 
     reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence, retriever=retriever)
     functions = _functions(reader_for(ReadingKind.ANSWER), steps)
-    with terminal.progress_bar() as progress:
+    with working(db_path, tenant_id, steps=functions) as options:
         if problems := find_problems(suite):
-            run = partial(run_problem, artifacts_dir=artifacts_dir, preset=preset, seed=seed, functions=functions)
-            done = evaluate_problems(problems, reader_for, run, artifacts_dir, progress, preset=preset, seed=seed)
+            choices = ReasonChoices(reader, base_url, min_confidence, retriever, preset, seed, artifacts_dir)
+            done = evaluate_problems(problems, choices, options)
         else:
             done = evaluate(
-                suite, reader_for, artifacts_dir, preset=preset, seed=seed, progress=progress, functions=functions
+                suite,
+                reader_for,
+                artifacts_dir,
+                preset=preset,
+                seed=seed,
+                progress=options.progress,
+                functions=functions,
             )
             warn_of_documents(done.dataset)
     total, failed = done.summary["cases"], len(done.failures)

@@ -1,13 +1,13 @@
-"""The agent layer by itself, on a text that comes with the request. It always runs offline."""
+"""A brief on a text that comes with the request. It always runs offline."""
 
 from datetime import datetime
+from functools import partial
 
 from fastapi import Response
 from pydantic import Field
 
 from canon.agent.config import resolve
-from canon.agent.trace_builder import PipelineRun
-from canon.app.agent import run_on_text
+from canon.app.agent import AgentRun, run_on_text
 from canon.core.records import Json, Record
 from canon.export.agent.files import final_result
 from canon.interfaces.http import guard
@@ -37,20 +37,20 @@ class Briefed(Record):
 @router.post("/run", include_in_schema=False)
 async def agent_run(body: Goal, caller: Calling) -> Response:
     """Write a brief on the text in which every sentence has a verified citation."""
-    done = await caller.do(lambda _: run_on_text(body.text, resolve({"task_goal": body.task_goal})))
+    done = await caller.do(partial(run_on_text, body.text, body.context_id, resolve({"task_goal": body.task_goal})))
     problem = done.problem
     error = problem and {"code": "EXECUTION_FAILED", "message": problem.message, "http_status": 422}
     briefed = Briefed(
         success=problem is None,
         context_id=body.context_id,
-        result=_result(done.run, done.dataset.warnings if done.dataset else ()),
+        result=_result(done),
         error=error,
-        trace_metadata=done.run.trace.model_dump(mode="json", exclude={"entries"}),
+        trace_metadata=done.trace.model_dump(mode="json", exclude={"entries"}),
     )
     return as_json(briefed.to_json() | (error or {}), 422 if problem else 200)
 
 
-def _result(run: PipelineRun, warnings: tuple[str, ...]) -> dict[str, Json]:
+def _result(run: AgentRun) -> dict[str, Json]:
     trace = run.trace
     seconds = (datetime.fromisoformat(trace.completed_at) - datetime.fromisoformat(trace.started_at)).total_seconds()
     return {
@@ -62,5 +62,6 @@ def _result(run: PipelineRun, warnings: tuple[str, ...]) -> dict[str, Json]:
         "revision_history": trace.convergence.to_json()["rounds"],
         "telemetry": {"total_duration": seconds},
         "execution_path": [entry.node for entry in trace.entries],
-        "warnings": list(warnings),
+        "warnings": list(run.dataset.warnings),
+        "stored_run_id": run.stored_run_id,
     }

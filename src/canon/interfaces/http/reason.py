@@ -1,4 +1,4 @@
-"""The reason layer by itself: its run directories, and the saved questions that a run can name."""
+"""Reasoning runs with their directories, and the saved questions that a run can name."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ import fastapi
 from fastapi import Query, Response
 
 from canon.app.options import Options
-from canon.app.reason import run_problem
+from canon.app.reason import ReasonChoices, run_problem
 from canon.app.saved_questions import Item, Items
 from canon.core.config_files import validate
 from canon.core.errors import ContractError
@@ -21,8 +21,6 @@ from canon.ingest.skipped import Skipped
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
-from canon.reason.readers.interface import ReadingKind
-from canon.reason.readers.registry import choose
 from canon.reason.verification import VerificationMode, VerificationReport
 from canon.record.claims import Citation, Status
 from canon.record.reasoning.problem import ProblemSpec
@@ -44,6 +42,8 @@ class Posed(guard.Body):
 
 class Reasoned(Record):
     run_id: str
+    stored_run_id: str | None
+    """Names it under `/api/v1/runs`."""
     run_dir: Path
     trace_id: str
     fingerprint: str
@@ -74,13 +74,12 @@ async def reason_run(body: Posed, caller: Calling) -> Reasoned:
         spec = validate(ProblemSpec, body.spec | saved, "spec", "spec")
         corpus = caller.access.locate(spec.rules.corpus_path) if spec.rules.corpus_path else None
         name, base_url = caller.access.choose(body.reader)
-        reader = choose(name, ReadingKind(spec.rules.job), base_url=base_url)
         make_folder(caller.home)
-        done = run_problem(
-            spec, corpus, reader, caller.home, preset=body.preset, seed=body.seed, leave_out=options.own_files
-        )
+        choices = ReasonChoices(name, base_url, preset=body.preset, seed=body.seed, artifacts_dir=caller.home)
+        done = run_problem(spec, corpus, choices, options)
         return Reasoned(
             run_id=done.meta.run_id,
+            stored_run_id=done.stored_run_id,
             run_dir=done.run_dir,
             trace_id=done.meta.trace_id,
             fingerprint=done.fingerprint,

@@ -26,9 +26,7 @@ from canon.store.run import StoredRun
 
 
 def named_store(given: Settings) -> Path | None:
-    if "db_path" in given.model_fields_set:
-        return given.db_path
-    return Path(named) if (named := os.environ.get("AGENTIC_FLOWS_DB_PATH")) else None
+    return given.db_path if "db_path" in given.model_fields_set else given.server_db_path
 
 
 class Server:

@@ -1,6 +1,5 @@
 """Who may call, and how often."""
 
-import os
 import time
 from collections import defaultdict, deque
 from datetime import UTC, date, datetime
@@ -12,6 +11,7 @@ from canon.core.canonical import sha256
 from canon.core.config_files import load
 from canon.core.errors import ContractError, UnavailableError
 from canon.core.records import Record
+from canon.core.settings import settings
 
 _SHORTEST = 16
 _WINDOW_SECONDS = 60
@@ -46,8 +46,10 @@ def load_tokens(path: Path | None) -> dict[str, Token]:
     tokens = {digest(secret): t for t in listed if len(secret := t.token.get_secret_value()) >= _SHORTEST}
     if len(tokens) < len(listed):
         raise ContractError("bad_tokens", f"{path}: each token needs {_SHORTEST} characters, and may stand only once.")
-    if shared := os.environ.get("RAR_API_TOKEN"):
-        tokens.setdefault(digest(shared), Token(token=SecretStr(shared), tenant_id="local", owner="RAR_API_TOKEN"))
+    if shared := settings().api_token:
+        tokens.setdefault(
+            digest(shared.get_secret_value()), Token(token=shared, tenant_id="local", owner="RAR_API_TOKEN")
+        )
     return tokens
 
 
@@ -55,9 +57,7 @@ class RateLimit:
     """For the event loop's thread alone."""
 
     def __init__(self) -> None:
-        if not (limit := os.environ.get("RAR_API_RATE_LIMIT") or "6000").isdecimal():
-            raise ContractError("bad_setting", "RAR_API_RATE_LIMIT is a number of requests a minute, or 0 for any.")
-        self._limit = int(limit)
+        self._limit = settings().api_rate_limit
         self._recent: dict[Token | None, deque[float]] = defaultdict(lambda: deque(maxlen=self._limit))
 
     def count(self, token: Token | None) -> None:

@@ -22,7 +22,7 @@ from canon.record.claims import Calculation, Claim, Finding, Outcome, Stance, St
 from canon.record.documents import Excerpt
 from canon.record.doubt import Doubt, Gap
 from canon.record.output import Output
-from canon.record.plan import AnswerType, Subject
+from canon.record.plan import AnswerType
 from canon.text.typed_values import value_of
 
 __all__ = ["Doubt", "Gap", "Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
@@ -244,6 +244,10 @@ class Reader(Record):
     """Replaces the reader's own thresholds for abstaining."""
     amendments: bool = False
     """Take the documents in scope for one contract and its amendments."""
+    first_query: str | None = Field(default=None, exclude_if=lambda query: query is None)
+    """Searched for in place of the reader's own first query."""
+    min_supports: int = Field(default=1, ge=1, exclude_if=lambda count: count == 1)
+    """How many passages have to give the same answer, each in a reading of its own."""
 
     def tools(self) -> tuple[Tool, ...]:
         """Every tool that `read` may call, retrieval apart."""
@@ -262,11 +266,3 @@ class Reader(Record):
     @abstractmethod
     def read(self, question: str, context: ReaderContext) -> Reading:
         """Answer the question, or check the statement."""
-
-    def perform(self, subject: Subject, library: Library, calls: Recorder) -> Output:
-        """One step of a run: read, and put the reading on record."""
-        examples = tuple(example.text for example in subject.examples if example.text)
-        context = ReaderContext(library, calls, self.retrieval, subject.scope, subject.answer_type, examples)
-        from canon.reason.steps.reading import read_in_steps  # The steps are built on this module.
-
-        return context.submit(read_in_steps(self, subject, context), self.min_confidence)

@@ -38,7 +38,7 @@ def settled(stated: Stated, document: Document) -> Stated:
 
 def typed(reading: Reading, context: ReaderContext) -> Reading:
     kind = context.answer_type
-    if reading.status is not Status.ANSWERED or not reading.answer or not reading.proposals[0].quotes:
+    if reading.status is not Status.ANSWERED or not reading.answer or not any(p.quotes for p in reading.proposals[:1]):
         return reading
     main = reading.proposals[0]
     if main.value or main.calculation or main.defects:

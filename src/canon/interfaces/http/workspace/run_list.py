@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from canon.app.ask import dataset_name
+from canon.app.preset import dataset_name
 from canon.core.records import Json
 from canon.interfaces.http import guard
 from canon.interfaces.http.ask import AskBody, CheckBody, request_of

@@ -1,8 +1,8 @@
 """A brief from the directories that `reason run` wrote. It holds what they validated, and the roles can only strike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Self
 
 from canon.agent.config import PipelineConfig
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
@@ -10,24 +10,18 @@ from canon.agent.lifecycle import Role
 from canon.agent.pipeline import Orchestrator
 from canon.agent.roles import ROLES, RoleReport
 from canon.agent.topics import Topic
-from canon.checks.trace.case import Case
-from canon.core.calls import RETRIEVE, Call, Recorder, Tool
-from canon.core.canonical import sha256
+from canon.core.calls import FROM_REASON_RUN, Call, Recorder
+from canon.core.canonical import fingerprint
 from canon.core.errors import ContractError
 from canon.core.records import Json
-from canon.export.reason.directory import META, SPEC, TRACE, RunDirectory, RunMeta
-from canon.export.reason.trace_file import parse_trace
+from canon.index.library import Library
+from canon.ingest.dataset import Dataset
+from canon.ingest.inventory import Entry
 from canon.reason.readers.chat.quote_matching import sentences_around
 from canon.reason.readers.interface import Proposal, ReaderContext, Reading
-from canon.record.citations import kept_document
 from canon.record.claims import BriefLine, BriefSection, Finding, Status
 from canon.record.documents import Excerpt
-from canon.record.reasoning.claims import Claim, SupportKind
-from canon.record.reasoning.plan import make_plan
-from canon.record.reasoning.problem import ProblemSpec
-from canon.record.reasoning.trace import Finalized
-
-_FROM_THE_RUN = Tool(name=RETRIEVE, version="reason run")
+from canon.record.plan import Subject
 
 
 @dataclass(frozen=True)
@@ -41,51 +35,21 @@ class ReasonInput:
     quotes: tuple[Excerpt, ...]
 
 
-def find_reason_runs(path: Path) -> list[ReasonInput]:
-    """Those that the path names: a run's directory or trace, a folder of runs, or the artifacts folder above that."""
-    if (path.parent / META).is_file() and path.name == TRACE:
-        path = path.parent
-    roots = [path] if (path / META).is_file() else []
-    for folder in () if roots else (path, path / "runs"):
-        inside = sorted(folder.glob("[!.]*"))
-        roots += inside if all((entry / META).is_file() for entry in inside) else []
-    if roots and roots[0].parent == path / "runs" and {entry.name for entry in path.glob("[!.]*")} - {"runs", "eval"}:
-        return []  # A folder of documents, among which there are runs.
-    return sorted((_read(RunDirectory(root)) for root in roots), key=lambda run: run.question)
+@dataclass(frozen=True, eq=False)
+class ReasonRuns(Dataset):
+    """Reason runs in the place of a folder. Its documents are those that they quote."""
 
+    runs: Sequence[ReasonInput] = ()
 
-def _read(directory: RunDirectory) -> ReasonInput:
-    content = directory.read(TRACE)
-    directory.demand_intact(content)
-    spec, trace, blobs = directory.load(ProblemSpec, SPEC), parse_trace(content, TRACE), directory.blobs()
-    case, report = Case(spec, make_plan(spec), trace, directory.evidence), directory.verify(content, TRACE)
-    finals = [case.claims[name] for name in case.final_ids if name in case.claims]
-    if report.failures and not finals:
-        raise ContractError("bad_run", f"{directory.root} does not verify: {report.failures[0].message}.")
-    status, answer = Status.REJECTED, None
-    if not report.failures:
-        status, answer = next((ending.status, ending.final_answer) for ending in case.outputs(Finalized))
-    evidence = [case.evidence[name] for name in dict.fromkeys(_evidence_ids([] if report.failures else finals, case))]
-    quotes = tuple(Excerpt(kept_document(blobs, found.document), found.span) for found in evidence)
-    if [quote.sha256 for quote in quotes] != [found.sha256 for found in evidence]:
-        raise ContractError("bad_run", f"The evidence in {directory.root} is not what its documents say.")
-    identity = {
-        "run_id": directory.load(RunMeta, META).run_id,
-        "trace_id": trace.id,
-        "fingerprint": sha256(content),
-        "status": status.value,
-        "claims": {claim.id: "rejected" if report.failures else claim.status.value for claim in finals},
-    }
-    confidence = min((claim.confidence for claim in finals), default=1)
-    return ReasonInput(identity, " ".join(spec.description.split()), status, answer, confidence, quotes)
-
-
-def _evidence_ids(claims: Sequence[Claim], case: Case) -> Iterator[str]:
-    for support in (support for claim in claims for support in claim.supports):
-        if support.kind is SupportKind.EVIDENCE:
-            yield support.ref_id
-        elif support.kind is SupportKind.CLAIM:
-            yield from _evidence_ids([case.claims[support.ref_id]], case)
+    @classmethod
+    def of(cls, runs: Sequence[ReasonInput]) -> Self:
+        documents = {quote.document.source: quote.document for run in runs for quote in run.quotes}
+        entries = {
+            source: Entry(file=source, start=0, size=len(document.text), sha256=document.outline.original_sha256)
+            for source, document in sorted(documents.items())
+        }
+        digest = f"sha256:{fingerprint([run.identity for run in runs])}"
+        return cls(hash=digest, entries=entries, skipped=(), root=None, runs=runs)
 
 
 @dataclass
@@ -105,7 +69,7 @@ class _Draft(Draft):
 
     def read(self, draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
         for run in self.runs:
-            context.take(Call(_FROM_THE_RUN, run.identity, {"run_id": run.identity["run_id"]}), run.quotes)
+            context.take(Call(FROM_REASON_RUN, run.identity, {"run_id": run.identity["run_id"]}), run.quotes)
         return RoleReport({"retrieved": [len(run.quotes) for run in self.runs]})
 
     def summarize(self, draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
@@ -147,7 +111,9 @@ class _Draft(Draft):
         return Reading(status, None, self.confidence, tuple(proposals), withdrawn), sections, open_points
 
 
-def orchestrator_over(runs: Sequence[ReasonInput], config: PipelineConfig, calls: Recorder) -> Orchestrator:
-    draft = _Draft(config.task_goal, runs=runs)
+def orchestrator_over(config: PipelineConfig, subject: Subject, library: Library, calls: Recorder) -> Orchestrator:
+    if not isinstance(library.dataset, ReasonRuns):
+        raise ContractError("bad_config", "`reason_runs` needs what `reason run` wrote as its dataset, and no workers.")
+    draft = _Draft(subject.text or "", runs=library.dataset.runs)
     roles = ROLES | {Role.PLANNER: draft.plan, Role.READER: draft.read, Role.SUMMARIZER: draft.summarize}
     return Orchestrator(draft, config, ReaderContext(None, calls, config.retrieval), roles, draft.lay_out)
