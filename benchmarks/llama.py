@@ -33,7 +33,7 @@ from canon.reason.supports import spelled_out
 from canon.store.store import Store
 
 MODEL, REVISION = "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674"
-_SHORT = {"max_tokens": 256, "max_claims": 1, "max_items": 1, "max_quotes": 1, "whole_bytes": 0, "timeout": 1200}
+_SHORT = {"max_tokens": 256, "timeout": 1200}
 
 
 def write_gguf(target):

@@ -6,11 +6,13 @@
 
 Each call takes the next line of the script, and the last line repeats. A line is what to say (JSON data or text), a
 `Reply`, or a function from the `Request` to either. With no script the model is `honest`.
+A line that gives a `result` is used for each item of the request, with `request.item` set to that item.
 """
 
 import json
+import re
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 WIRES = ("openai", "anthropic")
@@ -24,6 +26,7 @@ class Request:
     path: str
     headers: dict
     body: dict
+    place: int = 0
 
     @property
     def wire(self):
@@ -32,11 +35,28 @@ class Request:
     @property
     def turns(self):
         """What the user and the model have said so far."""
-        return [message["content"] for message in self.body["messages"] if message["role"] != "system"]
+        said = (message["content"] for message in self.body["messages"] if message["role"] != "system")
+        return [one if isinstance(one, str) else "\n\n".join(block["text"] for block in one) for one in said]
 
     @property
     def task(self):
-        return json.loads(self.turns[0])
+        return {key: value for part in self.turns[0].split("\n\n") for key, value in json.loads(part).items()}
+
+    @property
+    def item(self):
+        return self.task["items"][self.place]
+
+    @property
+    def asked(self):
+        return self.item.get("question") or self.item["statement"]
+
+    @property
+    def sentences(self):
+        return {int(number): text for part in self.task["documents"] for number, text in part["sentences"].items()}
+
+    def number(self, text):
+        """Of the first sentence that holds the text."""
+        return next(number for number, sentence in self.sentences.items() if text in sentence)
 
     def quote(self, text, within=None):
         """A quote of `text`, put down to the passage that holds `within` (or the text itself)."""
@@ -87,26 +107,35 @@ def busy(retry_after=None, status=429):
     return error("Slow down.", status, {} if retry_after is None else {"Retry-After": str(retry_after)})
 
 
-def claim(statement, *quotes, answer=""):
-    return {"quotes": list(quotes), "statement": statement, "answer": answer}
+def claim(statement, *quotes):
+    """A sentence of a brief."""
+    return {"quotes": list(quotes), "statement": statement}
 
 
-def answers(*claims, conflict=False):
-    return {"claims": list(claims), "conflict": conflict}
+def answer(*sentences, words="", verdict="none"):
+    return {"sentences": list(sentences), "verdict": verdict, "words": words}
 
 
-def verdict(word, *quotes):
-    return {"quotes": list(quotes), "verdict": word}
+def result(*answers, **more):
+    return {"answers": list(answers), "finding": "answered" if answers else "absent", "confidence": 0.9} | more
+
+
+def citing(*texts, **more):
+    """A line that answers with the sentences that hold these texts."""
+    return lambda request: result(answer(*map(request.number, texts), **more))
 
 
 def honest(request):
-    """Answers with the first passage, finds that it supports a statement, and writes a brief of every passage."""
-    quotes = [{"passage": passage["id"], "quote": passage["text"]} for passage in request.task["passages"]]
-    if "statement" in request.task:
-        return {"claims": [verdict("supports", quotes[0])]}
-    if "goal" in request.task:
-        return {"claims": [{"quotes": [quote], "statement": quote["quote"]} for quote in quotes]}
-    return answers(claim(quotes[0]["quote"], quotes[0]))
+    """Answers with the sentence that is most like the question, or finds that it supports the statement.
+
+    It writes a brief of every passage.
+    """
+    if "passages" in request.task:
+        quotes = [{"passage": passage["id"], "quote": passage["text"]} for passage in request.task["passages"]]
+        return {"claims": [claim(quote["quote"], quote) for quote in quotes]}
+    wanted, sentences = set(re.findall(r"\w{4,}", request.asked)), request.sentences
+    best = max(sentences, key=lambda number: sum(word in sentences[number] for word in wanted))
+    return result(answer(best, verdict="yes" if "statement" in request.item else "none"))
 
 
 class ScriptedModel:
@@ -171,8 +200,12 @@ class ScriptedModel:
             self._changed.wait_for(lambda: self._stall_from is None or number < self._stall_from, _LONGEST_STALL)
             self._in_flight -= 1
         line = self._script[min(number, len(self._script)) - 1]
-        line = line(request) if callable(line) else line
-        return line if isinstance(line, Reply) else say(line)
+        speak = line if callable(line) else lambda _: line
+        said = speak(request)
+        if isinstance(said, dict) and "answers" in said:
+            others = (speak(replace(request, place=place)) for place in range(1, len(request.task["items"])))
+            said = {"results": [{"id": number} | one for number, one in enumerate([said, *others], 1)]}
+        return said if isinstance(said, Reply) else say(said)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -9,7 +9,7 @@ import pytest
 import canon.agent as agent_layer
 import canon.reason as reason_layer
 from tests.flows import NOTICE, write_documents
-from tests.scripted_model import ScriptedModel, answers, busy, claim
+from tests.scripted_model import ScriptedModel, busy, citing
 
 LEXICAL = ("--reader", "lexical")
 
@@ -25,12 +25,7 @@ def listed(canon):
 
 def test_one_verifier_judges_a_claim_whose_quote_has_markup(canon, folder):
     folder({"flat.md": "Pets are _not_ allowed in the flat."})
-
-    def plainly(request):
-        passage = request.task["passages"][0]["text"]
-        return answers(claim("Pets are not allowed in the flat.", request.quote(passage)))
-
-    with ScriptedModel(plainly) as model:
+    with ScriptedModel(citing("Pets", words="Pets are not allowed in the flat.")) as model:
         done = canon(*pose("Are pets allowed?", corpus_path="docs"), *model.flags(), exits=0).json
     assert (done["result"]["status"], done["verify_failures"]) == ("answered", [])
     canon("replay", "--run-id", done["stored_run_id"], "--recorded", exits=0)

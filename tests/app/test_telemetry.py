@@ -37,7 +37,7 @@ def test_a_run_its_steps_and_its_model_calls_are_spans(canon_process, collector)
     assert asked.code == 0
     sent = ExportTraceServiceRequest.FromString(b"".join(bodies)).resource_spans
     spans = {span.name.split()[0]: span for part in sent for scope in part.scope_spans for span in scope.spans}
-    assert spans.keys() == {"invoke_workflow", "invoke_agent", "retrieval", "chat"}
+    assert spans.keys() == {"invoke_workflow", "invoke_agent", "retrieval", "chat", "execute_tool"}
     assert spans["chat"].parent_span_id == spans["invoke_agent"].span_id
     assert spans["invoke_agent"].parent_span_id == spans["invoke_workflow"].span_id
     named = {attribute.key for attribute in spans["chat"].attributes}

@@ -21,7 +21,7 @@ from canon.record.events import Event, PendingEvent
 from tests.flows import ABSENT, DOCUMENTS, NOTICE, write_documents, write_flow
 from tests.ingest.files import archive
 from tests.mutations import mutated
-from tests.scripted_model import ScriptedModel, answers, claim
+from tests.scripted_model import ScriptedModel, citing
 
 UNCITED = {
     "staff.txt": "The period of probation for Quentin Zabriskie ends in May.",
@@ -103,7 +103,7 @@ def test_a_rejected_claim_gives_away_no_uncited_text(canon):
     write_documents(UNCITED)
     with ScriptedModel() as model:
         quote = UNCITED["staff.txt"]
-        model.play(*[lambda request: answers(claim(f"{quote} It lasts 9 days.", request.quote(quote)))] * 2)
+        model.play(citing(quote, words="9 days"))
         asked = canon("ask", "docs", "When does the period of probation end?", *model.flags(), "--json", exits=1)
     assert asked.json["status"] == "rejected"
     canon("export", "latest", "--out", "run.zip", "--force", exits=0)

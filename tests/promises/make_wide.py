@@ -25,7 +25,8 @@ import duckdb
 from tests.flows import OUTSIDE_WORLD, answer, write_flow
 from tests.ingest.files import docx, lines, paragraph, pdf
 from tests.ingest.pages.drawing import photo, saved
-from tests.scripted_model import ScriptedModel, answers, claim, say, verdict
+from tests.scripted_model import ScriptedModel, result
+from tests.scripted_model import answer as cited
 
 NOTES = {
     "flat.md": "# The flat\n\n## Ending the lease\n\nThe notice period is 30 days. The tenant must return all keys on "
@@ -125,27 +126,24 @@ def in_order(*, policy=None, **tasks):
 
 
 def chat(request):
-    def quoted(text, short=""):
-        return claim(text, request.quote(text), answer=short)
+    def stating(words):
+        return cited(request.number(words), words=words)
 
-    asked = request.task.get("question") or request.task["statement"]
+    asked = request.asked
     if asked == NOTICE:
-        return answers(quoted("The notice period is 30 days.", "30 days"))
+        return result(stating("30 days"))
     if asked == PARKING:
-        sides = (quoted(f"The parking fee is {fee} a month.", fee) for fee in ("40 EUR", "55 EUR"))
-        return answers(*sides, conflict=True)
-    if asked == RENT or (asked == DEPOSIT and len(request.turns) == 1):
-        true = "The rent of the flat is 900 EUR." if asked == RENT else "The deposit for the shop is 4,200 EUR."
-        return answers(claim(true.replace("00", "50"), request.quote(true)))
+        return result(stating("40 EUR"), stating("55 EUR"), finding="conflict")
+    if asked == RENT or (asked == DEPOSIT and "rejected" not in request.item):
+        true = "900 EUR" if asked == RENT else "4,200 EUR"
+        return result(cited(request.number(true), words=true.replace("00", "50")))
     if asked == DEPOSIT:
-        return answers(quoted("The deposit for the shop is 4,200 EUR.", "4,200 EUR"))
+        return result(stating("4,200 EUR"))
     if asked == BOILER:
-        return say("{", cut_off=True)
+        return result(finding="unreadable")
     if asked == STATEMENTS[0]:
-        return {"claims": [verdict("supports", request.quote(asked))]}
-    if asked == STATEMENTS[1]:
-        return {"claims": [verdict("contradicts", request.quote("The deposit for the shop is 4,200 EUR."))]}
-    return answers() if "question" in request.task else {"claims": []}
+        return result(cited(request.number(asked), verdict="yes"))
+    return result(cited(request.number("4,200 EUR"), verdict="no")) if asked == STATEMENTS[1] else result()
 
 
 def inquiries(model):

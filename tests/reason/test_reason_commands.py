@@ -17,7 +17,7 @@ from canon.export.reason.replay import replay_run
 from canon.export.reason.verify import verify_run
 from canon.interfaces.cli import main
 from canon.reason import VerificationReport, validate_verification_report
-from tests.scripted_model import ScriptedModel, answers, claim, honest, say
+from tests.scripted_model import ScriptedModel, citing, honest, result, say
 
 QUESTION = "How many cars does the ferry carry?"
 FERRY = "The ferry carries 120 cars."
@@ -125,8 +125,7 @@ def test_a_chat_model_is_asked_once():
     assert (first["result"]["status"], second, model.calls) == ("answered", first, 1)
 
 
-def lying(request):
-    return answers(claim("The ferry carries 210 cars.", request.quote(FERRY)))
+lying = citing(FERRY, words="210 cars")
 
 
 @pytest.mark.parametrize(("flags", "code"), [((), 1), (("--fail-on-verify",), 2), (("--no-fail-on-verify",), 0)])
@@ -134,7 +133,7 @@ def test_a_rejected_claim_fails_the_run(flags, code):
     with ScriptedModel(lying) as model:
         out = canon(*pose(), *model.flags(), *flags, code=code)
     assert (out["result"]["status"], out["result"]["citations"]) == ("rejected", [])
-    assert "quote_support" in out["verify_failures"][0]["message"]
+    assert "quote_found" in out["verify_failures"][0]["message"]
 
 
 def test_a_failed_call_is_an_error_and_leaves_no_run():
@@ -300,11 +299,11 @@ def test_eval_scores_against_the_gold_answers(folder):
         {"statement": FERRY, "expect": "supported", "evidence": [{"source": "a.txt", "quote": "120 cars"}]},
         {"statement": FERRY, "expect": "contradicted", "evidence": [{"source": "a.txt"}]},
     ]
-    with ScriptedModel(lambda request: answers() if "Xylophone" in str(request.task) else honest(request)) as model:
+    with ScriptedModel(lambda request: result() if "Xylophone" in request.asked else honest(request)) as model:
         out = canon(*suite(folder, cases), *model.flags())
     summary = out["summary"]
     expected = {"correct": 0.429, "precision": 0.4, "recall": 0.4, "false_answers": 0.5, "answer_f1": 0.4}
-    expected |= {"quote_bytes": 27, "bad_citations": 0, "recall_at_k": 1.0, "mrr": 0.8, "alignment_rate": 0.571}
+    expected |= {"quote_bytes": 27, "bad_citations": 0, "recall_at_k": 0.6, "mrr": 0.6, "alignment_rate": 0.571}
     assert {key: summary[key] for key in expected} == expected
     assert summary["failure_taxonomy"] == {"false_answer": 1, "missed": 1, "wrong_evidence": 1, "wrong_status": 1}
     assert (out["total"], out["passed"], model.calls) == (7, 7, 7)

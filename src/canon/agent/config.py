@@ -16,7 +16,7 @@ from canon.models.chat.access import set_aside_key, set_aside_secrets
 from canon.models.chat.model import ChatModel
 from canon.models.chat.wire import Provider
 from canon.models.local.catalog import EMBED, RERANK, Model
-from canon.reason.readers.chat.reader import RULES
+from canon.reason.readers.chat.prompt import RULES
 
 DEFAULT_GOAL = "Summarise the dataset."
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from canon.checks.arithmetic import calculate
-from canon.checks.support import PASSED, Checked, answer_support, quote_support, without_markup
+from canon.checks.support import PASSED, Checked, answer_support, quote_support
 from canon.core.blobs import Blobs
 from canon.core.calls import CALCULATE, Call
 from canon.core.canonical import sha256
@@ -25,7 +25,7 @@ from canon.record.output import ArtifactScope, CheckPhase, Engine, Output
 from canon.record.policy import VerificationPolicy
 from canon.record.trace_hash import Tally
 
-EDITION = 3
+EDITION = 4
 Case = TypeVar("Case")
 
 
@@ -91,9 +91,9 @@ def _calculation(case: ClaimCase) -> Checked | None:
     return _unless(calculate(made.request) != case.results[made.call] and "done again, it gives another result")
 
 
-def _supported(read: Callable[[str], str], case: ClaimCase) -> Checked | None:
+def _supported(edition: int, case: ClaimCase) -> Checked | None:
     claim = case.claim
-    return quote_support(claim.statement, claim.stance, case.quotes[0], case.grounds, read) if case.quotes else None
+    return quote_support(claim.statement, claim.stance, case.quotes, case.grounds, edition) if case.quotes else None
 
 
 CLAIM_CHECKS: tuple[Check[ClaimCase], ...] = (
@@ -115,8 +115,9 @@ CLAIM_CHECKS: tuple[Check[ClaimCase], ...] = (
         lambda case: _unless(", ".join(case.rejected_priors)) if case.claim.builds_on else None,
     ),
     Check("calculation", "each calculation is right", _calculation),
-    Check("quote_support", "the quotes bear out the claim", partial(_supported, str), retired=3),
-    Check("quote_support", "the quotes bear out the claim", partial(_supported, without_markup), version=3),
+    Check("quote_support", "the quotes bear out the claim", partial(_supported, 2), retired=3),
+    Check("quote_support", "the quotes bear out the claim", partial(_supported, 3), version=3, retired=4),
+    Check("quote_support", "the quotes bear out the claim", partial(_supported, 4), version=4),
 )
 
 ANSWER_CHECKS: tuple[Check[tuple[str, list[str]]], ...] = (

@@ -7,9 +7,10 @@ and negation with the frozen code of `text/quantities.py` and `text/negation.py`
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from canon.checks.agreement import NEGATION, disagreements
+from canon.checks.paraphrase import at_odds
 from canon.checks.wording import restates, unsupported
 from canon.record.claims import Outcome, Stance
 from canon.record.documents import Excerpt
@@ -27,6 +28,7 @@ _MARKUP = re.compile(
     r"""</?[a-zA-Z]\w*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'))*\s*/?>|\]\([^()\s]*\)|(?<![^\W_])[*_]++|[*_]++(?![^\W_])"""
 )
 """Tags, link targets and marks of emphasis. The readers' own pattern may change, and this one may not."""
+_NUMBERING = re.compile(r"^\W*(?:(?:section|article|clause|part|chapter)\s+)?\d{1,2}(?:\.\d+)*\b", re.IGNORECASE)
 _EMBEDS = frozenset({"that", "whether", "if", "unless", "dass", "ob", "que"})
 _AFFIRMS = re.compile(
     r"\b(?:agree|acknowledg|accept|confirm|certif|declar|undert[ao]|underst[ao]|covenant|warrant|represent|guarant"
@@ -35,6 +37,12 @@ _AFFIRMS = re.compile(
 )
 """The openings known to assert the clause after them. The list is of these, and not of the ways to deny, so that an
 opening which nobody thought of fails."""
+_REMINDS = re.compile(
+    r"\b(?:remember|recall|mind|know|knew|reali[sz]|learn|see|explain|clarif|specif|stipulat|announc|notif|remind"
+    r"|emphasi|stress|sure|clear|important|essential|necessary|mandat|expect|ask|request|recommend|insist|policy|rule)"
+    r"\w*(?:\W+\w+){0,4}\W+that$"
+)
+"""More such openings, from edition 4 on."""
 _SHARED = 2 / 3
 """The share of a statement's words that a clause needs in order to count as that statement."""
 
@@ -45,12 +53,10 @@ def without_markup(text: str) -> str:
 
 
 def quote_support(
-    statement: str, stance: Stance, quote: Excerpt, grounds: Sequence[str], read: Callable[[str], str]
+    statement: str, stance: Stance, quotes: Sequence[Excerpt], grounds: Sequence[str], edition: int
 ) -> Checked:
-    """`quote` is the claim's first. `grounds` are the texts of all its quotes, its prior claims and its calculation.
-
-    Each text is compared as `read` gives it.
-    """
+    """`grounds` are the texts of all the claim's quotes, its prior claims and its calculation."""
+    quote, read = quotes[0], without_markup if edition >= 3 else str
     if not statement.strip():
         return Outcome.FAILED, "the claim says nothing"
     statement, quoted, before, after = map(read, (statement, quote.text, *_rest_of_sentence(quote)))
@@ -58,13 +64,18 @@ def quote_support(
     if is_whole and statement.split() == quoted.split():
         return PASSED if stance is Stance.ASSERTS else (Outcome.FAILED, "the quote says just what it is said to deny")
 
-    if faults := unsupported(statement, stance, list(map(read, grounds))):
-        return Outcome.FAILED, "; ".join(fault.detail for fault in faults)
+    grounds = list(map(read, grounds))
+    if edition >= 4:
+        faults = at_odds(statement, stance, grounds, [read(text) for one in quotes for text in _headings(one)])
+    else:
+        faults = [fault.detail for fault in unsupported(statement, stance, grounds)]
+    if faults:
+        return Outcome.FAILED, "; ".join(faults)
     if stance is Stance.DENIES:
         return Outcome.NOT_CHECKED, "only the reader judged that the quotes say otherwise"
     if is_whole and _words(statement) == _words(quoted):
         return PASSED
-    if _is_only_mentioned(_words(statement), before + quoted):
+    if _is_only_mentioned(_words(statement), before + quoted, (_AFFIRMS, _REMINDS) if edition >= 4 else (_AFFIRMS,)):
         return Outcome.FAILED, "the quoted sentence mentions the statement, and does not assert it"
     return Outcome.NOT_CHECKED, "its numbers, dates and negation agree with the quotes; only the reader judged the rest"
 
@@ -109,7 +120,15 @@ def _rest_of_sentence(quote: Excerpt) -> tuple[str, str]:
     return document.slice((around(start)[0], start)), document.slice((end, around(end)[1]))
 
 
-def _is_only_mentioned(said: list[str], text: str) -> bool:
+def _headings(quote: Excerpt) -> list[str]:
+    """Without their own numbers, which are no values."""
+    blocks = quote.document.outline.blocks
+    number = bisect_right(blocks, quote.span[0], key=lambda block: block.sentences[0][0]) - 1
+    spans = blocks[number].headings if number >= 0 else ()
+    return [_NUMBERING.sub("", quote.document.slice(span)) for span in spans]
+
+
+def _is_only_mentioned(said: list[str], text: str, affirming: Sequence[re.Pattern[str]]) -> bool:
     """Whether the text has the statement as a clause that hangs on other words: "We deny that …", "If …"."""
     content = [word for word in said if len(word) > 3] or said
     for sentence in re.split(r"[.;:!?]\s", text.casefold()):
@@ -122,7 +141,7 @@ def _is_only_mentioned(said: list[str], text: str) -> bool:
             if len(set(content) & set(clause) - set(opening)) < _SHARED * len(set(content)):
                 continue
             is_doubted = not (NEGATORS | {"t", "few", "little"}).isdisjoint(opening)
-            if is_doubted or not _AFFIRMS.search(sentence[: found[place].end()]):
+            if is_doubted or not any(form.search(sentence[: found[place].end()]) for form in affirming):
                 return not set(opening[-1:]) & set(content)  # "Data that customers upload" only narrows "data".
     return False
 

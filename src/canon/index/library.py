@@ -87,6 +87,9 @@ class Library:
         ranked = best(shards, lexical_scores(shards, " ".join([query, *examples]), contract), contract.top_k)
         return [Hit(self._by_source(source).passages[number], score, why) for source, number, score, why in ranked]
 
+    def documents(self, scope: str | None) -> list[Document]:
+        return list(map(self._by_source, self.dataset.matching(scope)))
+
     def recall(self, blobs: Blobs, document_id: str) -> Document:
         """A document that the record holds, parsed once."""
         blobs.get(document_id)  # Raises unless this record holds it too.

@@ -79,6 +79,10 @@ class Dataset:
             raise ContractError("bad_scope", f"The scope {scope!r} matches no document{hint}")
         return found
 
+    def text_size(self, scope: str | None) -> int:
+        """In bytes, of the documents in scope."""
+        return sum(self.entries[source].text_size for source in in_scope(scope, self.sources))
+
     def part(self, sources: Iterable[str]) -> "Dataset":
         """Enough of the dataset for another process to load these documents."""
         entries = {source: self.entries[source] for source in sources}

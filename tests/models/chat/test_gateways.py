@@ -1,5 +1,6 @@
 """OpenAI's wire format as Azure, regional hosts, gateways and DeepSeek speak it."""
 
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from canon.models.chat import access
 from canon.models.chat.access import find_access
 from canon.models.chat.model import ChatModel
 from canon.models.chat.wire import Prompt, Provider, Turn
-from tests.scripted_model import ScriptedModel, error, honest, say
+from tests.scripted_model import Reply, ScriptedModel, error, honest, say
 
 KEY = "0123456789abcdef"
 OLD_NAME = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
@@ -40,7 +41,8 @@ def test_a_reasoning_model_behind_a_gateway_answers_and_each_request_is_recorded
 
     assert (first["results"][0]["status"], slept, model.calls) == ("answered", [], 4)
     assert [(call.error.code, call.shown["temperature"]) for call in refused] == [("chat_setting_refused", 0)] * 2
-    assert answered.receipt["sent"] == {"max_completion_tokens": 2048, "response_format": {"type": "json_schema"}}
+    kept = {"reasoning_effort": "low", "store": False, "response_format": {"type": "json_schema"}}
+    assert answered.receipt["sent"] == {"max_completion_tokens": 2048} | kept
     assert (answered.shown["temperature"], model.requests[-1].body["max_completion_tokens"]) == (None, 2048)
     assert first["trace_hash"] == second["trace_hash"]
     assert canon("replay", "--run-id", first["run_id"], "--recorded", "--json").json["verdict"] == "acceptable"
@@ -56,7 +58,7 @@ def test_a_server_that_takes_no_schema_is_told_it_in_the_prompt(ask):
         assert ask(model.url())["results"][0]["status"] == "answered"
 
     assert model.requests[1].body["response_format"] == {"type": "json_object"}
-    assert '"claims"' in model.requests[1].body["messages"][0]["content"].partition("The JSON schema")[2]
+    assert '"answers"' in model.requests[1].body["messages"][0]["content"].partition("The JSON schema")[2]
 
 
 @pytest.mark.parametrize(
@@ -124,3 +126,65 @@ def test_content_may_come_in_parts():
     reply.openai["choices"][0]["message"]["content"] = [{"type": "thinking"}, {"type": "text", "text": "{}"}]
     with ScriptedModel(reply) as model:
         assert complete(model) == Record()
+
+
+@pytest.mark.parametrize("form", ["```json\n{}\n```", "Here it is:\n```\n{}\n```\nDone.", "<think>A {b}.</think>\n{}"])
+def test_json_is_read_out_of_a_code_fence_and_after_thoughts(form):
+    with ScriptedModel(form) as model:
+        assert complete(model) == Record()
+
+
+@pytest.mark.parametrize(
+    ("setting", "refusal"),
+    [
+        ("reasoning_effort", error("Unrecognized request argument supplied: reasoning_effort", 400)),
+        ("reasoning_effort", error('"llama3" does not support thinking', 400)),
+        ("store", error('Invalid JSON payload received. Unknown name "store": Cannot find field.', 400)),
+        ("store", Reply({"detail": [{"loc": ["body", "store"], "msg": "Extra inputs are not permitted"}]}, {}, 422)),
+        ("maxItems", error("Invalid schema for response_format 'reply': 'maxItems' is not permitted.", 400)),
+    ],
+)
+def test_a_setting_that_the_server_does_not_know_is_left_out(ask, setting, refusal):
+    with ScriptedModel(lambda request: refusal if f"'{setting}'" in str(request.body) else honest(request)) as model:
+        assert ask(model.url())["results"][0]["status"] == "answered"
+
+    assert (model.calls, model.requests[1].body["response_format"]["type"]) == (2, "json_schema")
+
+
+def test_azure_is_sent_no_bound_on_a_list(ask):
+    with ScriptedModel() as model:
+        ask(model.url().removesuffix("/v1") + "/openai/deployments/review?api-version=2024-10-21")
+
+    assert ("maxItems" in str(model.requests[0].body), model.requests[0].body["store"]) == (False, False)
+
+
+@pytest.mark.parametrize("times", [1, 3])
+@pytest.mark.parametrize("begun", [None, "<think>Let me see", '{"results"'])
+def test_a_model_that_runs_out_of_tokens_while_thinking_is_given_more(ask, wire, begun, times):
+    def thinker(request):
+        return honest(request) if request.body["max_tokens"] > 10_000 else say(begun, cut_off=True)
+
+    with ScriptedModel(thinker) as model:
+        statuses = [one["status"] for _ in range(2) for one in ask(model.url(wire), wire, times)["results"]]
+
+    assert (statuses, model.calls) == (["answered"] * 2 * times, 3)
+
+
+def test_a_model_that_never_stops_thinking_fails_the_result(ask):
+    with ScriptedModel(say(None, cut_off=True)) as model:
+        assert (ask(model.url())["results"][0]["error"]["code"], model.calls) == ("chat_out_of_tokens", 2)
+
+
+def test_requests_that_overflow_a_shared_context_go_one_at_a_time(canon, folder):
+    docs = folder({f"{number}.txt": f"Ferry {number} carries 120 cars." for number in range(4)})
+    with ScriptedModel(*[error("Context size has been exceeded.", 500)] * 4, honest) as model:
+        model.stall()
+        threading.Thread(target=lambda: (model.wait_for(4, timeout=20), model.release())).start()
+        canon("ask", docs, "How many cars?", "--each", *model.flags(), "--mode", "lexical", exits=0)
+
+    assert model.calls == 8
+
+
+def test_a_prompt_that_overflows_the_context_alone_is_too_long(ask):
+    with ScriptedModel(error("Context size has been exceeded.", 500)) as model:
+        assert ask(model.url())["results"][0]["error"]["code"] == "chat_prompt_too_long"

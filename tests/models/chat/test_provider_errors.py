@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from canon.models.chat.http_errors import http_error, with_cause
-from tests.scripted_model import Reply, ScriptedModel, answers, error, honest, stopping
+from tests.scripted_model import Reply, ScriptedModel, error, honest, stopping
 
 NO_CREDIT = {
     "OpenAI": error("You exceeded your current quota", 429, type="insufficient_quota", code="insufficient_quota"),
@@ -44,11 +44,12 @@ def test_an_account_without_credit_stops_the_run_at_once_until_it_is_resumed(ask
 
 
 @pytest.mark.parametrize(("reply", "code"), HOPELESS.values(), ids=HOPELESS)
-def test_what_cannot_succeed_is_sent_once_and_fails_with_the_providers_cause(ask, wire, reply, code):
+def test_what_cannot_succeed_is_not_repeated_and_fails_with_the_providers_cause(ask, wire, reply, code):
     with ScriptedModel(reply) as model:
         failure = ask(model.url(wire), wire)["results"][0]["error"]
 
-    assert (failure["code"], model.calls) == (code, 1)
+    # What is too long whole is sent again as passages, and also alone if the server may have been crowded.
+    assert (failure["code"], model.calls) == (code, 2 + (reply.status == 500) if "too_long" in code else 1)
     assert reply.openai["error"]["message"] in failure["message"]
     assert "model's name" not in failure["message"]
 
@@ -95,7 +96,7 @@ def test_a_wait_may_be_a_date():
 
 @pytest.mark.parametrize("reason", ["schema_enforcement_failed", "pause_turn", "insufficient_system_resource", None])
 def test_a_stop_reason_that_is_not_known_to_mean_success_fails_the_result(ask, attempts, wire, reason):
-    with ScriptedModel(stopping(reason, answers())) as model:
+    with ScriptedModel(stopping(reason, {})) as model:
         (result,) = ask(model.url(wire), wire)["results"]
 
     assert (result["status"], result["error"]["code"], attempts()[0].tokens) == ("failed", "chat_unfinished", 100)
@@ -104,7 +105,7 @@ def test_a_stop_reason_that_is_not_known_to_mean_success_fails_the_result(ask, a
 
 @pytest.mark.parametrize("reason", ["eos_token", "STOP"])
 def test_other_servers_words_for_success_are_known(ask, reason):
-    with ScriptedModel(lambda request: stopping(reason, honest(request))) as model:
+    with ScriptedModel(lambda request: stopping(reason, {"results": [honest(request) | {"id": 1}]})) as model:
         assert ask(model.url())["results"][0]["status"] == "answered"
 
 

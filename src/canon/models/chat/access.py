@@ -62,6 +62,10 @@ class Access:
         return headers | ({"Authorization": f"Basic {self._basic}"} if self.login else {})
 
     @property
+    def is_azure(self) -> bool:
+        return _DEPLOYMENT in self.url or _is_azure(Provider.OPENAI, self.url)
+
+    @property
     def is_loopback(self) -> bool:
         host = (urlsplit(self.url).hostname or "").rstrip(".")
         try:

@@ -52,8 +52,7 @@ def send(provider: Provider, access: Access, body: dict[str, Json], timeout: flo
         raise _unreachable(access, error.__cause__) from None
     except SOCKSError as error:  # OpenAI's client lets it pass.
         raise _unreachable(access, error) from None
-    sent = "\n".join(message["content"] for message in body["messages"])
-    return Response(response.status_code, dict(response.headers), access.redact(response.text, sent))
+    return Response(response.status_code, dict(response.headers), access.redact(response.text, str(body["messages"])))
 
 
 @cache

@@ -15,6 +15,8 @@ from canon.models.chat.wire import Ending
 TRANSIENT = frozenset(("chat_rate_limited", "chat_unavailable", "chat_timeout", "chat_unreachable"))
 """The codes that are tried again. Any other `UnavailableError` lasts until a person acts, and then resumes."""
 
+TOO_LONG = "chat_prompt_too_long"
+
 _ECHO = 16
 """Where a server's message shares this many characters with the prompt, it may be quoting a document."""
 _LONGEST_MESSAGE = 400
@@ -23,7 +25,11 @@ _LONGEST_MESSAGE = 400
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|(spend|usage).limit|billing_error|budget_exceeded")
 _TOO_LONG = re.compile(r"context.(length|size|window|limit)|(prompt|input) is too long|request.too.large")
 _FILTERED = re.compile(r"content.?(filter|policy)|invalid_prompt|content exists risk")
-_UNSUPPORTED = re.compile(r"unsupported|(not|n't) (support|permit)|deprecated|unrecognized|unknown param|unavailable")
+_UNSUPPORTED = re.compile(
+    r"unsupported|(not|n't) (support|permit|allow|enabled)|deprecated|unrecognized"
+    r"|unknown (param|name|field)|unavailable"
+)
+_OTHER_NAMES = {"reasoning_effort": "reasoning_?effort|reasoning|thinking"}
 
 
 def http_error(
@@ -37,7 +43,7 @@ def http_error(
         return UnavailableError("chat_quota_exceeded", f"{said} Add credit, or raise the account's spending limit.")
     if status == 413 or _TOO_LONG.search(signs):
         advice = "The prompt is too long for it. Lower --top-k or max_tokens, or give the model a larger context."
-        return CanonError("chat_prompt_too_long", f"{said} {advice}")
+        return CanonError(TOO_LONG, f"{said} {advice}")
     if status < 500 and _FILTERED.search(signs):
         return CanonError(Ending.REFUSED.value, f"{said} Its content filter refused the question or a passage.")
     if status == 403:
@@ -57,10 +63,10 @@ def http_error(
 
 def unsupported(status: int, body: str, settings: tuple[str, ...]) -> frozenset[str]:
     """Those of the settings that the server says it does not take."""
-    message = _message(body).lower()
+    message = " ".join([_message(body), *re.findall(r'"(?:loc|param)":\s*(\[[^]]*|"\w+)', body)]).lower()
     if status not in (400, 422) or not _UNSUPPORTED.search(_signs(body)):
         return frozenset()
-    return frozenset(name for name in settings if re.search(rf"\b{name}\b", message))
+    return frozenset(name for name in settings if re.search(rf"\b({_OTHER_NAMES.get(name, name.lower())})\b", message))
 
 
 def with_cause(what: str, body: str, prompt: str) -> str:

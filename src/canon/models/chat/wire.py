@@ -25,13 +25,15 @@ class Turn(Record):
 
 class Prompt(Record):
     system: str
-    turns: tuple[Turn, ...]
+    turns: tuple[Turn, ...] = ()
     reply_schema: dict[str, Json]
+    documents: str = Field(default="", exclude=True)
+    """It opens the first turn. Many requests have the same, so providers can cache it, and the record keeps it once."""
 
     @property
     def text(self) -> str:
         """All of it that can hold a document's words."""
-        return "\n".join(turn.content for turn in self.turns)
+        return "\n".join([self.documents, *(turn.content for turn in self.turns)])
 
 
 class Ending(StrEnum):
@@ -61,9 +63,15 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
 
+    @property
+    def ran_out_thinking(self) -> bool:
+        """A reply with fewer characters than it was charged tokens spent most of them on thoughts."""
+        is_short = self.ending is Ending.TRUNCATED and len(self.text) < (self.output_tokens or 0)
+        return self.ending is Ending.NO_ROOM or is_short
+
 
 def request_settings(
-    provider: Provider, max_tokens: int, temperature: float | None, refused: Set[str]
+    provider: Provider, max_tokens: int, temperature: float | None, effort: str | None, refused: Set[str]
 ) -> dict[str, Json]:
     """All of a request but its model and prompt. What the server has `refused` is put in another way, or left out."""
     # OpenAI's reasoning models refuse the old name, and some compatible servers ignore the new one.
@@ -73,27 +81,37 @@ def request_settings(
         settings["temperature"] = temperature
     if provider is Provider.DEEPSEEK and temperature is not None and "thinking" not in refused:
         settings["thinking"] = {"type": "disabled"}  # Thinking, which is its default, ignores the temperature.
+    if provider is Provider.OPENAI:
+        wishes = {"reasoning_effort": effort, "store": False}
+        settings |= {name: value for name, value in wishes.items() if value is not None and name not in refused}
     if provider is not Provider.ANTHROPIC:
         takes_schema = provider is Provider.OPENAI and "response_format" not in refused
         settings["response_format"] = {"type": "json_schema" if takes_schema else "json_object"}
     return settings
 
 
-def request_body(provider: Provider, prompt: Prompt, settings: dict[str, Json]) -> dict[str, Json]:
+def request_body(provider: Provider, prompt: Prompt, settings: dict[str, Json], refused: Set[str]) -> dict[str, Json]:
     turns = [turn.to_json() for turn in prompt.turns]
+    is_bounded = provider is not Provider.ANTHROPIC and "maxItems" not in refused
+    schema = prompt.reply_schema if is_bounded else _unbounded(prompt.reply_schema)
+    if prompt.documents and provider is Provider.ANTHROPIC:  # It caches only up to a block that is marked.
+        cached = {"type": "text", "text": prompt.documents, "cache_control": {"type": "ephemeral"}}
+        turns[0]["content"] = [cached, {"type": "text", "text": turns[0]["content"]}]
+    elif prompt.documents:  # Some chat templates take no two turns of the user in a row.
+        turns[0]["content"] = f"{prompt.documents}\n\n{turns[0]['content']}"
     if provider is Provider.ANTHROPIC:
-        output = {"format": {"type": "json_schema", "schema": _unbounded(prompt.reply_schema)}}
+        output = {"format": {"type": "json_schema", "schema": schema}}
         return settings | {"system": prompt.system, "messages": turns, "output_config": output}
     system, shape = prompt.system, settings["response_format"]
     if shape["type"] == "json_schema":
-        shape = shape | {"json_schema": {"name": "reply", "strict": True, "schema": prompt.reply_schema}}
+        shape = shape | {"json_schema": {"name": "reply", "strict": True, "schema": schema}}
     else:
-        system = f"{system}\nThe JSON schema: {encode(prompt.reply_schema).decode()}"
+        system = f"{system}\nThe JSON schema: {encode(schema).decode()}"
     return settings | {"messages": [{"role": "system", "content": system}, *turns], "response_format": shape}
 
 
 def _unbounded(schema: Json) -> Json:
-    """Anthropic takes no bound on a list."""
+    """Anthropic and Azure take no bound on a list."""
     if not isinstance(schema, dict):
         return schema
     return {key: _unbounded(value) for key, value in schema.items() if key != "maxItems"}
@@ -118,6 +136,14 @@ class _Usage(BaseModel):
     completion_tokens: _Count = None
     input_tokens: _Count = None
     output_tokens: _Count = None
+    cache_creation_input_tokens: _Count = None
+    cache_read_input_tokens: _Count = None
+
+    @property
+    def read(self) -> int | None:
+        """Anthropic counts the tokens of its cache apart. OpenAI includes them."""
+        parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens]
+        return self.prompt_tokens or sum(filter(None, parts)) or None
 
 
 class _Block(BaseModel):
@@ -155,6 +181,7 @@ def read_reply(raw: bytes) -> Reply:
     message, usage = choice.message or _Message(), body.usage or _Usage()
     content = message.content or body.content or ""
     text = content if isinstance(content, str) else "".join(block.text for block in content)
+    text = _unwrapped(text)
     stop = choice.finish_reason or body.stop_reason
     reason = (stop or "").lower()
     signs = {
@@ -166,5 +193,16 @@ def read_reply(raw: bytes) -> Reply:
         Ending.EMPTY: not text.strip(),
     }
     ending = next((ending for ending, seen in signs.items() if seen), Ending.COMPLETE)
-    spent = usage.prompt_tokens or usage.input_tokens, usage.completion_tokens or usage.output_tokens
-    return Reply(ending, text, body.model, stop, *spent)
+    return Reply(ending, text, body.model, stop, usage.read, usage.completion_tokens or usage.output_tokens)
+
+
+def _unwrapped(text: str) -> str:
+    """Where a server does not enforce the schema, thoughts may come before the JSON, and a code fence around it."""
+    text = text.strip()
+    if not text.startswith("{") and "</think>" in text:
+        text = text.partition("</think>")[2].strip()
+    elif text.startswith("<think>"):
+        return ""
+    if not text.startswith("{") and text.count("```") >= 2:
+        return text.partition("```")[2].rpartition("```")[0].removeprefix("json")
+    return text

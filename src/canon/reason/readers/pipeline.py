@@ -5,15 +5,18 @@ sure it is. The claims are then made here, out of the documents' own words.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Protocol
+from typing import Literal, Protocol
 
 from canon.reason.readers.check.premise import grounds
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading, ReadingKind
+from canon.reason.steps.chain import answered, worked_out
+from canon.reason.steps.typed import settled
 from canon.record.claims import Finding, Stance, Status
 from canon.record.documents import Excerpt, Passage
 from canon.text.markup import unmarked_span
+from canon.text.typed_values import stated_values
 
 
 class Sentences:
@@ -75,6 +78,8 @@ class Reply:
     confidence: float | None = None
     conflict: bool = False
     """The answers disagree. For a statement that follows from their verdicts."""
+    operation: Literal["+", "-"] | None = None
+    """The answers are figures, and what was asked is their sum, or the first less the others."""
     nearest: tuple[int, ...] = ()
     """Where there is no answer: the sentences that come closest."""
     withdrawn: tuple[Answer, ...] = ()
@@ -102,7 +107,7 @@ def read_with(model: ReadingModel, job: ReadingKind, question: str, context: Rea
     proposals = tuple(proposal(answer, shown, statement) for answer in reply.answers)
     status = _status(job, reply)
     texts = dict.fromkeys(map(_answer_text, reply.answers, proposals)) if status is Status.ANSWERED else {}
-    return Reading(
+    reading = Reading(
         status,
         answer="; ".join(texts) or None,
         confidence=reply.confidence,
@@ -113,6 +118,23 @@ def read_with(model: ReadingModel, job: ReadingKind, question: str, context: Rea
         gap=reply.gap,
         missing=reply.missing,
     )
+    is_sum = reply.operation and status is Status.ANSWERED and not any(claim.defects for claim in proposals)
+    return _worked_out(reading, reply.operation or "+", context) if is_sum else reading
+
+
+def _worked_out(figures: Reading, sign: str, context: ReaderContext) -> Reading:
+    """No model's arithmetic is trusted. Where Canon's own cannot be done, the figures are given as they stand."""
+    links = [replace(claim, role="Stated", value=_value(claim.mark)) for claim in figures.proposals]
+    terms = [(sign if place else "+", link.value) for place, link in enumerate(links) if link.value]
+    total = worked_out("Worked out", terms, links, context) if len(terms) == len(links) > 1 else None
+    if isinstance(total, Proposal):
+        return replace(answered(total), withdrawn=figures.withdrawn, doubt=figures.doubt)
+    return replace(figures, doubt=Doubt.UNSURE)
+
+
+def _value(mark: Excerpt | None) -> str | None:
+    found = stated_values(mark.text) if mark else []
+    return settled(found[0], mark.document).value if mark and len(found) == 1 else None
 
 
 def proposal(answer: Answer, shown: Sentences, statement: str | None = None) -> Proposal:

@@ -40,7 +40,7 @@ def test_a_run_survives_a_stop_a_reload_and_a_restart(canon, serve, visit):
         calls = model.calls
         press(page, "Resume")
         model.wait_for(calls + 1)  # Killed any sooner, the run would still be the one that Ada stopped.
-        expect(page.locator(".progress")).to_contain_text("1 of 6 results")
+        expect(page.locator(".progress")).to_contain_text("3 of 6 results")
         client.process.kill()
         expect(page.locator("#connection")).to_contain_text("cannot be reached")
         model.release()

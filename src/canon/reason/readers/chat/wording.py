@@ -34,8 +34,6 @@ class WordShare:
     held: float
     """The share of the statement's content words that its quotes and their headings hold."""
     findings: tuple[Finding, ...]
-    echoes_question: bool = False
-    """Its only fault is that too many of its words are the question's."""
 
 
 def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float, max_own: float) -> WordShare:
@@ -57,6 +55,6 @@ def weigh(statement: str, quotes: Sequence[Excerpt], asked: str, min_held: float
     adds = bool(own) and (len(own) >= max_own * len(terms) or bool(names.keys() & terms.keys() - known.keys()))
     if held < min_held:
         detail = f"the quotes hold only {held:.0%} of the statement's words"
-        return WordShare(held, (Finding.failed("quote_wording", detail),), echoes_question=not adds)
+        return WordShare(held, (Finding.failed("quote_wording", detail),))
     detail = f"the quotes do not have the words: {', '.join(own[:8])}"
     return WordShare(held, (Finding.failed("quote_wording", detail),) if adds else ())
