@@ -4,6 +4,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import docx
 import openpyxl
 import pytest
 from hypothesis import given
@@ -21,6 +22,7 @@ WRITERS = {
     "r.xlsx": ASK,
     "r.csv": ("review", "show", "latest"),
     "r.html": ("report", "latest"),
+    "r.docx": ("report", "latest"),
     "r.zip": ("export", "latest"),
     "filled.xlsx": FILL,
 }
@@ -38,6 +40,10 @@ def edit(path):
         book = openpyxl.load_workbook(path)
         book.worksheets[0]["B2"] = "The deposit is 2,800 EUR."
         book.save(path)
+    elif path.suffix == ".docx":
+        memo = docx.Document(path)
+        memo.paragraphs[1].text = "For our client"
+        memo.save(path)
     elif path.suffix == ".zip":
         with zipfile.ZipFile(path, "a") as archive:
             archive.writestr("notes.txt", "Mine")

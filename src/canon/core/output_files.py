@@ -18,8 +18,12 @@ def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path | 
         raise ContractError("bad_out", f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise ContractError("bad_out", f"Cannot write {path}: it is a folder, or lies in a read-only one.")
-    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
+    if any(_is_same_file(path, given) for given in inputs if given):
         raise input_error(path, "an input of this run")
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    return path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve()
 
 
 def input_error(path: Path, what: str) -> ContractError:

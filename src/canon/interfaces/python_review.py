@@ -75,6 +75,19 @@ def write_sheet(run: Run | str, path: str | os.PathLike[str], *, force: bool = F
     files.write_run(_open(run, **where)[0], Path(path), force=force)
 
 
+def write_memo(
+    run: Run | str,
+    path: str | os.PathLike[str],
+    *,
+    reader: str | None = None,
+    base_url: str | None = None,
+    force: bool = False,
+    **where: Unpack[Where],
+) -> None:
+    """Write the run as a .docx memo. `reader` names a chat model to word its findings."""
+    files.write_run(_open(run, **where)[0], Path(path), force=force, chat=files.chat_model(reader, base_url))
+
+
 def import_sheet(
     run: Run | str,
     path: str | os.PathLike[str],

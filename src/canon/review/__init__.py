@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         reopen,
         show,
         sign,
+        write_memo,
         write_sheet,
     )
     from canon.record.review import Review, ReviewState
@@ -29,6 +30,7 @@ __all__ = [
     "reopen",
     "show",
     "sign",
+    "write_memo",
     "write_sheet",
 ]
 _HOMES = dict.fromkeys(__all__, "interfaces.python_review") | dict.fromkeys(("Review", "ReviewState"), "record.review")

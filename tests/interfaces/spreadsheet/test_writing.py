@@ -125,7 +125,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_the_earlier_file(ask, canon, mo
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("out.pdf", ".csv or .xlsx"),
+        ("out.pdf", ".csv or .xlsx or .docx"),
         ("no/out.csv", "does not exist"),
         ("folder.csv", "is a folder"),
         ("in.csv", "an input"),

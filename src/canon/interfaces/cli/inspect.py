@@ -7,7 +7,7 @@ import typer
 
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.run_options import Force, Out, check_out, write_out
-from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
+from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, RunId, Tenant
 
 if TYPE_CHECKING:
     from canon.audit.validate.store import Validation
@@ -104,17 +104,21 @@ def explain_claim(
 
 def report(
     run_id: RunId,
-    out: Annotated[Path, typer.Option(help="The .html, .xlsx or .csv file to write.")],
+    out: Annotated[Path, typer.Option(help="The memo (.docx), web page (.html) or sheet (.xlsx, .csv) to write.")],
     questionnaire: Annotated[
         Path | None, typer.Option(help="The XLSX file of the questions. --out is then a copy with the answers.")
     ] = None,
     column: Annotated[str | None, typer.Option(help="The header of the questionnaire's questions.")] = None,
+    reader: Annotated[
+        str | None, typer.Option(help="A chat model to word a memo's findings, such as openai:MODEL.")
+    ] = None,
+    base_url: BaseUrl = None,
     force: Force = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a run as one web page, as a workbook, or into the questionnaire that it answers."""
+    """Write a run as a memo, a web page or a workbook, or into the questionnaire that it answers."""
     from canon.interfaces import files, spreadsheet
 
     run = open_store(db_path, tenant_id).open(run_id)
@@ -122,7 +126,7 @@ def report(
         for warning in spreadsheet.fill_questionnaire(run, questionnaire, out, column, force=force):
             terminal.warn(warning)
     else:
-        files.write_run(run, out, force=force)
+        files.write_run(run, out, force=force, chat=files.chat_model(reader, base_url))
     terminal.tell(as_json, {"run_id": run.run_id, "out": out}, f"Wrote the report of run {run.run_id} to {out}")
 
 

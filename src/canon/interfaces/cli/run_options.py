@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from canon.store.run import StoredRun
 
 
-_SHEETS = (".csv", ".xlsx")
+_SUFFIXES = (".csv", ".xlsx", ".docx")
 
-Out = Annotated[Path | None, typer.Option("--out", help="Write the results to this XLSX or CSV file too.")]
+Out = Annotated[Path | None, typer.Option("--out", help="Write the results to this XLSX, CSV or DOCX file too.")]
 Force = Annotated[
     bool, typer.Option("--force", help="Let --out replace a file that someone has changed, or that is not Canon's.")
 ]
@@ -123,7 +123,7 @@ def check_out(out: Path | None, force: bool, *inputs: Path | None) -> None:
     if out:
         from canon.app.outputs import Output
 
-        Output(out, _SHEETS, force, inputs).check()
+        Output(out, _SUFFIXES, force, inputs).check()
 
 
 def write_out(run: "StoredRun", out: Path | None, force: bool) -> None:

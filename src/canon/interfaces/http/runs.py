@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -15,7 +16,7 @@ from canon.core.canonical import encode
 from canon.core.errors import CanonError
 from canon.core.records import Json, Record
 from canon.export.flow.views import trace_json
-from canon.interfaces.files import report_bytes
+from canon.interfaces.files import chat_model, memo_bytes, report_bytes
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
@@ -28,6 +29,7 @@ from canon.review.results import Run, run_json
 from canon.store.run import RunSummary, StoredRun
 
 router = guard.router("runs", "/api/v1/runs")
+_DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -99,6 +101,13 @@ async def resume_run(run_id: str, caller: Calling) -> Response:
 async def report(run_id: str, caller: Calling) -> Response:
     """The run as one web page."""
     return Response(await caller.do(lambda _: report_bytes(caller.open(run_id))), media_type="text/html")
+
+
+@router.get("/{run_id}/report.docx", response_class=Response, responses={200: {"content": {_DOCX: {}}}})
+async def report_memo(run_id: str, caller: Calling, reader: str | None = None) -> Response:
+    """The run as a memo in Word. `reader` names the server's chat model, if that is to word the findings."""
+    write = partial(memo_bytes, chat=chat_model(*caller.access.choose(reader)) if reader else None)
+    return await caller.do(lambda _: _download(caller.open(run_id), write, "docx", _DOCX))
 
 
 @router.get("/{run_id}/report.xlsx", response_class=Response, responses={200: {"content": {_XLSX: {}}}})

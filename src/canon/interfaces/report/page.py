@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from canon.agent.memo.pipeline import write
 from canon.audit.diff.comparison import compare
 from canon.interfaces.report import flow_diagram, labels, quotes
 from canon.interfaces.report.approvals import Matter
+from canon.interfaces.report.material import material_of
 from canon.interfaces.report.matrix import Matrix
 from canon.interfaces.report.templating import templates
 from canon.interfaces.report.wording import natural
@@ -33,6 +35,7 @@ def render(run: StoredRun, original: StoredRun | None = None) -> str:
         header=run.header,
         summary=run.summary,
         contents=contents,
+        memo=write(material_of(reviewed, contents.results)),
         results=_in_order(contents.results, grid),
         not_reached=_not_reached(run.header.plan, contents.results),
         signatures=reviewed.summary().signatures,

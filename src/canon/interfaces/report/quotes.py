@@ -25,6 +25,20 @@ def cut_at_mark(citation: Citation) -> tuple[str, str, str]:
     return quote[:start].decode(), quote[start:end].decode(), quote[end:].decode()
 
 
+def abridged(citation: Citation, longest: int) -> tuple[str, str, str]:
+    """As `cut_at_mark`, on one line. A long quote loses whole words from its ends, and never any of the answer."""
+    before, answer, after = (re.sub(r"\s+", " ", part) for part in cut_at_mark(citation))
+    if not answer:
+        before, after = "", before
+    room = max(longest - len(answer), longest // 2)
+    ahead = max(room // 2, room - len(after))
+    if len(before) > ahead:
+        before = "… " + before[-ahead:].partition(" ")[2]
+    if len(after) > (rest := room - min(len(before), ahead)):
+        after = after[:rest].rpartition(" ")[0] + " …"
+    return before, answer, after
+
+
 def marked_change(change: Change) -> dict[str, Json]:
     """Each passage as pieces, and whether each is changed. Words are marked where the passages pair off."""
     removed: Sequence[Pieces] = [((text, False),) for text in change.removed]

@@ -10,6 +10,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from canon.core.phrases import counted
 from canon.core.seals import IMPRINT
 from canon.interfaces.doubt import doubt, gap_label, silence
 from canon.interfaces.report import labels, quotes, wording
@@ -28,7 +29,7 @@ def templates() -> Environment:
     )
     environment.filters |= {
         "cause": wording.cause,
-        "counted": _counted,
+        "counted": counted,
         "doubt": doubt,
         "gap_label": gap_label,
         "silence": silence,
@@ -60,7 +61,3 @@ def _csp_hash(content: str) -> Markup:
 def _moment(timestamp: str) -> str:
     at = datetime.fromisoformat(timestamp)
     return f"{at.day} {at:%B %Y, %H:%M} UTC"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

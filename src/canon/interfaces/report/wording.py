@@ -1,6 +1,7 @@
 """Messages and names, made fit for someone who has never seen a command line."""
 
 import re
+from datetime import datetime
 
 from canon.interfaces.report import labels
 from canon.record.header import SkippedFile
@@ -70,6 +71,12 @@ def cause(failure: Failure | None) -> str:
 def why_skipped(file: SkippedFile) -> str:
     reason = _SKIPPED.get(file.reason, file.reason)
     return plain(f"{reason}: {file.detail.removesuffix('.')}." if file.detail else f"{reason}.")
+
+
+def day_of(timestamp: str) -> str:
+    """In this machine's time zone."""
+    at = datetime.fromisoformat(timestamp).astimezone()
+    return f"{at.day} {at:%B %Y}"
 
 
 def visible(text: str) -> str:

@@ -7,6 +7,7 @@ import { reviewer, session } from "./session.js";
 import { counted, figure, moment } from "./words.js";
 
 const DOWNLOADS = [
+  ["Memo", "For Word: the findings, then each document", "report.docx", "docx"],
   ["Workbook", "For Excel: the grid, with every quote", "report.xlsx", "xlsx"],
   ["Report", "One page to read, print or send", "report", "html"],
   ["Bundle", "The proof, which an outsider can verify", "export", "zip"],
@@ -73,7 +74,7 @@ export function runHeader(view) {
     fill(facts, [run.documents && counted(run.documents, "document"), moment(run.started_at), reviewed].filter(Boolean).join(" · "));
     fill(signatures, run.review?.signatures.map(signature));
     [menu.hidden, sign.hidden, start.hidden] = [!run.steps, !run.is_final || !all, !run.is_final || decided === all];
-    downloads[2].hidden = upload.hidden = !run.is_final;
+    downloads.at(-1).hidden = upload.hidden = !run.is_final;
     sign.classList.toggle("primary", all === decided);
     fill(start, decided ? "Go on reviewing" : "Start reviewing");
   }

@@ -1,0 +1,71 @@
+"""A run as the material of a memo. It goes to outsiders, so it has no note and nothing of a stale decision."""
+
+from datetime import datetime
+
+from canon.agent.memo.facts import Fact, Material
+from canon.ingest.skipped import SkipReason
+from canon.interfaces.doubt import doubt, gap_label, is_possible
+from canon.interfaces.report import labels
+from canon.interfaces.report.wording import day_of, natural, why_skipped
+from canon.record.claims import Status
+from canon.record.doubt import Gap
+from canon.record.plan import Step
+from canon.record.review import Review, ReviewState
+from canon.review.results import Reviewed, Run
+from canon.store.results import Result
+
+
+def material_of(reviewed: Reviewed, results: dict[int, Result]) -> Material:
+    """`results` are those that `reviewed` gave, by step."""
+    run = reviewed.run
+    outline, steps = Run.outline(run), [step for step in run.header.plan.steps if step.subject.text]
+    steps.sort(key=lambda step: natural(step.subject.scope or ""))
+    alerts = (labels.UNFINISHED.get(outline.status), labels.caution(run.summary.mode, outline.certifiable))
+    signatures = (
+        f"{signed.by} signed the review on {day_of(signed.at)}{', but it has changed since' * (not signed.is_current)}."
+        for signed in reviewed.summary().signatures
+    )
+    skipped = (file for file in outline.skipped if file.reason != SkipReason.OWN_OUTPUT)
+    return Material(
+        name=run.summary.dataset_id,
+        run_id=run.run_id,
+        day=datetime.fromisoformat(run.summary.started_at).astimezone().date(),
+        documents=run.header.dataset.documents,
+        facts=tuple(_fact(step, results.get(step.index)) for step in steps),
+        not_read=tuple((file.source, why_skipped(file)) for file in skipped),
+        alerts=tuple(filter(None, alerts)),
+        signatures=tuple(dict.fromkeys(signatures)),
+    )
+
+
+def _fact(step: Step, result: Result | None) -> Fact:
+    subject = step.subject
+    asked = step.index, subject.scope or "", " ".join((subject.text or "").split())
+    if result is None:
+        return Fact(*asked, None, standard=subject.standard, caution="The review did not get this far.")
+    shown, review = result.leading, result.review or Review()
+    return Fact(
+        *asked,
+        shown.status,
+        answer=shown.answer or "",
+        value=shown.value,
+        gap=Gap.ABSENT if shown.gap is Gap.UNSURE and review.stands else shown.gap,
+        missing=shown.missing,
+        quotes=shown.nearest[:1] if gap_label(shown) and not subject.formula else shown.citations,
+        position=result.position,
+        standard=subject.standard,
+        fallback=subject.fallback,
+        is_worked_out=bool(subject.formula),
+        decided_by=review.by if review.stands else None,
+        caution=_caution(shown, review, is_formula=bool(subject.formula)),
+    )
+
+
+def _caution(shown: Result, review: Review, *, is_formula: bool) -> str | None:
+    if review.stands or shown.status is Status.ERASED:
+        return None
+    if review.state is ReviewState.STALE:
+        return "The document has changed since this was reviewed."
+    if shown.error:
+        return "No result was reached."
+    return "A passage may answer." if is_possible(shown) and not is_formula else doubt(shown)

@@ -1,0 +1,151 @@
+"""A run as a memo in Word: the findings first, then each document."""
+
+import io
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from docx.document import Document
+from docx.shared import RGBColor
+from docx.table import _Cell
+from docx.text.paragraph import Paragraph
+
+from canon.agent.memo.facts import Fact
+from canon.agent.memo.outline import UNCOMPARED, Point, wanted
+from canon.agent.memo.pipeline import Memo, write
+from canon.core.seals import IMPRINT, MARK, sealed_archive
+from canon.interfaces.report.material import material_of
+from canon.interfaces.report.quotes import abridged
+from canon.interfaces.report.wording import visible
+from canon.interfaces.word.styles import AMBER, RED, SOFT, keep_rows_whole, new_document, new_table
+from canon.models.chat.model import ChatModel
+from canon.record.claims import Citation, Position, Status
+from canon.review.results import Reviewed
+from canon.store.run import StoredRun
+
+_QUOTE_CHARS = 600
+_COLUMNS = {"Point": 4.2, "Finding": 4.0, "Where, and in which words": 8.8}
+_POSITIONS = {Position.DEVIATION: ("Departs from the standard", RED), Position.FALLBACK: ("Fallback only", AMBER)}
+_CAVEAT = (
+    "Each quote was compared with its document letter for letter, and … shows where it was shortened. A real quote "
+    "can still be misread, and “Not stated” does not prove that nothing is. Read the clause before you rely on a point."
+)
+
+
+def memo_bytes(run: StoredRun, chat: ChatModel | None = None) -> bytes:
+    """With a chat model, the findings are in its words wherever those pass verification."""
+    reviewed = Reviewed(run)
+    memo = write(material_of(reviewed, {result.step_index: result for result in reviewed}), chat)
+    material, imprint = memo.material, f"{IMPRINT} {run.run_id[:8]}"
+    title = _text(f"Review of {material.name}")
+    document = new_document(title, title)
+    document.core_properties.keywords = MARK
+    document.add_paragraph(title, "Title")
+    document.add_paragraph(f"Documents as of {material.day.day} {material.day:%B %Y} · {imprint}", "Subtitle")
+    _add_findings(document, memo)
+    _add_documents(document, material.facts)
+    _add_basis(document, memo)
+    document.save(content := io.BytesIO())
+    return sealed_archive(content.getvalue())
+
+
+def _add_findings(document: Document, memo: Memo) -> None:
+    document.add_heading("Findings", 1)
+    for sentences in (memo.summary, memo.limits):
+        document.add_paragraph(_text(" ".join(sentences)))
+    for section in memo.sections:
+        document.add_heading(section.title, 2)
+        _add_points(document, section.points, is_placed=section.name not in ("missing", "open"))
+    if points := memo.comparison:
+        document.add_heading("The documents compared", 2)
+        _add_points(document, points, is_placed=False)
+
+
+def _add_points(document: Document, points: Sequence[Point], *, is_placed: bool) -> None:
+    for topic, same in groupby(points, lambda point: point.topic):
+        for number, point in enumerate(same):
+            if point.is_quoted and not number:
+                document.add_heading(_text(topic), 3)
+            line, fact = document.add_paragraph(style="List Bullet"), point.facts[0]
+            if not point.is_quoted and not point.prose:
+                line.add_run(_text(topic if topic.endswith(("?", ".")) else f"{topic}.") + " ").bold = True
+            line.add_run(_text(point.text))
+            if is_placed and fact.caution:
+                _add_run(line, " To be checked.", AMBER)
+            if is_placed and fact.place and not point.is_quoted:
+                _add_run(line, f" See {fact.place}.", SOFT)
+            for quote in fact.quotes if point.is_quoted else ():
+                line.paragraph_format.keep_with_next = True
+                _add_run(_add_quote(document.add_paragraph(style="Quote"), quote), f" ({fact.place_of(quote)})", SOFT)
+
+
+def _add_documents(document: Document, facts: Sequence[Fact]) -> None:
+    document.add_heading("Each document" if any(fact.document for fact in facts) else "Each point", 1)
+    for name, own in groupby(facts, lambda fact: fact.document):
+        if name or any(fact.document for fact in facts):
+            document.add_heading(_text(name or "All documents together"), 2)
+        table = new_table(document, _COLUMNS)
+        for fact in own:
+            asked, found, quoted = table.add_row().cells  # type: ignore[no-untyped-call]
+            _line(asked).add_run(_text(fact.question))
+            _add_finding(found, fact)
+            for quote in fact.quotes:
+                _add_quote(_line(quoted), quote)
+                place = fact.place_of(quote) + (", replaced by an amendment" if quote.superseded else "")
+                _line(quoted, "Table Note").add_run(
+                    _text(place[0].upper() + place[1:] if quote.source == name else place)
+                )
+            if not fact.quotes:
+                is_own_word = fact.decided_by and fact.status is not Status.INSUFFICIENT
+                _line(quoted, "Table Note").add_run("The reviewer gave no quote." if is_own_word else "")
+        keep_rows_whole(table)
+
+
+def _add_finding(cell: _Cell, fact: Fact) -> None:
+    finding = _line(cell).add_run("See the wording" if fact.is_quoted else _text(fact.finding))
+    finding.bold = fact.is_short and fact.status not in (None, Status.INSUFFICIENT)
+    if fact.position in _POSITIONS:
+        words, colour = _POSITIONS[fact.position]
+        standard = wanted(fact.standard or "", is_date=bool(fact.day))
+        _add_run(_line(cell, "Table Note"), f"{words}. Standard: {standard}.", colour)
+    elif fact.position is Position.UNKNOWN and not fact.caution:
+        _add_run(_line(cell, "Table Note"), UNCOMPARED, AMBER)
+    if fact.caution:
+        _add_run(_line(cell, "Table Note"), f"To be checked. {fact.caution}", AMBER)
+    elif fact.decided_by:
+        _add_run(_line(cell, "Table Note"), f"Reviewed by {fact.decided_by}", SOFT)
+
+
+def _add_basis(document: Document, memo: Memo) -> None:
+    document.add_heading("The basis of this memo", 1)
+    document.add_paragraph(_CAVEAT)
+    if memo.chat and (count := sum(bool(point.prose) for point in memo.reworded)):
+        said = f"The model {memo.chat.model} worded {count:,} of the findings. Each was checked against its result."
+        document.add_paragraph(_text(said))
+    for name, why in memo.material.not_read:
+        document.add_paragraph(_text(f"{name} was not read. {why}"), "List Bullet")
+
+
+def _add_quote(paragraph: Paragraph, quote: Citation) -> Paragraph:
+    before, answer, after = map(_text, abridged(quote, _QUOTE_CHARS))
+    paragraph.add_run(f"“{before.lstrip()}")
+    paragraph.add_run(answer).bold = True
+    paragraph.add_run(f"{after.rstrip()}”")
+    return paragraph
+
+
+def _line(cell: _Cell, style: str = "Table Text") -> Paragraph:
+    """A new cell has one empty paragraph, which is used first."""
+    last = cell.paragraphs[-1]
+    line: Paragraph = cell.add_paragraph() if last.runs else last
+    line._p.style = style.replace(" ", "")  # By its id: a look-up by name reads all styles for each of many lines.
+    return line
+
+
+def _add_run(paragraph: Paragraph, text: str, colour: RGBColor) -> None:
+    paragraph.add_run(_text(text)).font.color.rgb = colour
+
+
+def _text(text: str) -> str:
+    """Without what XML cannot hold."""
+    return re.sub("[\x0b\x0c\ufffe\uffff]", " ", visible(text))
