@@ -65,6 +65,15 @@ def test_each_document_is_sent_once_and_each_step_has_its_own_receipt(ask, canon
     assert canon("replay", "--run-id", "latest", "--recorded", "--json").json["verdict"] == "acceptable"
 
 
+def test_questions_on_one_document_go_together_wherever_they_stand_in_their_file(ask):
+    rows = [{"question": question, "scope": name} for question in QUESTIONS for name in LEASES]
+    Path("questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with ScriptedModel() as model:
+        out = ask(model, "--questions", "questions.jsonl", questions=())
+
+    assert (sizes(model), [one["citations"][0]["source"] for one in out["results"]]) == ([3, 3], [*LEASES] * 3)
+
+
 def test_requests_on_one_document_differ_only_at_their_end(ask):
     with ScriptedModel() as model:
         east(ask, model, questions=[f"What is the rent? ({number})" for number in range(26)])

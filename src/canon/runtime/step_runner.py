@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import islice, tee
 from threading import Event as Flag
 from typing import TypeVar
 
@@ -24,6 +24,8 @@ from canon.runtime.gate import Authority, Gate, Meter, Receipts
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
+_LOOK_AHEAD = 1000
+"""So many later steps are searched for those that can share a request."""
 
 
 @dataclass(frozen=True)
@@ -161,18 +163,31 @@ class Scheduler:
                 refuse_if_stopped()
             self._log.commit(drafts)
 
-        def submit(batch: list[StepJob]) -> Future[list[Attempt]]:
+        def submit(batch: list[StepJob]) -> Future[dict[int, Attempt]]:
             works = [partial(attempt, job, self._perform, self._blobs, meter, commit) for job in batch]
-            return pool.submit(as_batch, works, refuse_if_stopped)
+            indexes = [job.step.index for job in batch]
+            return pool.submit(lambda: dict(zip(indexes, as_batch(works, refuse_if_stopped), strict=True)))
 
+        wanted, planned = tee(jobs)
+        made: dict[int, Attempt] = {}
         with ThreadPoolExecutor(width) as pool:
             try:
-                with closing(in_order(submit, self._batches(jobs), ahead)) as batches:
-                    yield from chain.from_iterable(batches)
+                with closing(in_order(submit, self._batches(planned), ahead)) as batches:
+                    for job in wanted:
+                        if job.step.index not in made:
+                            made |= next(batches)
+                        yield made.pop(job.step.index)
             finally:
                 stopped.set()
 
-    def _batches(self, jobs: Iterable[StepJob]) -> Iterator[list[StepJob]]:
-        for _, alike in groupby(jobs, key=lambda job: job.step.subject.scope):
-            for first in alike:
-                yield [first, *islice(alike, 0 if first.stored else self._batch_size(first) - 1)]  # noqa: B031
+    def _batches(self, jobs: Iterator[StepJob]) -> Iterator[list[StepJob]]:
+        """In the order of their first steps. A list of questions may come back to a scope after other ones."""
+        waiting: deque[StepJob] = deque()
+        while first := (waiting.popleft() if waiting else next(jobs, None)):
+            batch = {first.step.index: first}
+            if not first.stored and (size := self._batch_size(first)) > 1:
+                waiting.extend(islice(jobs, _LOOK_AHEAD - len(waiting)))
+                alike = (job for job in waiting if job.step.subject.scope == first.step.subject.scope)
+                batch |= {job.step.index: job for job in islice(alike, size - 1)}
+                waiting = deque(job for job in waiting if job.step.index not in batch)
+            yield list(batch.values())
