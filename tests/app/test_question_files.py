@@ -73,7 +73,7 @@ def test_only_a_json_integer_stays_an_integer(questions):
         ("q.jsonl", '{"question": "Why?"}\n{oops', "line 2 is not valid JSON"),
         ("q.jsonl", '{"question": "Why?", "id": true}', "the id in line 1 is true"),
         ("q.jsonl", '{"question": "Why \\ud801?"}', "not valid text"),
-        ("q.docx", b"PK\x03\x04", "save the questions as text"),
+        ("q.odt", b"PK\x03\x04", "save the questions as text"),
         ("q.xlsx", b"PK\x03\x04 cut", "cannot be read as XLSX"),
         ("q.csv", "Main question,Other question\nWhy?,Who?\n", "could each hold the questions; name one with --column"),
         ("q.csv", "Topic,Text\nKeys,List them.\n", "among 'Topic', 'Text'; .* --column"),
@@ -107,7 +107,7 @@ def test_a_questionnaire_is_read_as_it_arrives(folder):
         ],
         then=dress,
     )
-    questions, warnings = read_questions(folder({"q.xlsx": book}) / "q.xlsx")
+    questions, warnings, _ = read_questions(folder({"q.xlsx": book}) / "q.xlsx")
     assert [(question.id, question.text, question.origin) for question in questions] == [
         ("Data/1.1", "Describe your backups.", ("Data", 3, 2, 1)),
         ("Data/1.2", "Are they tested?", ("Data", 4, 2, 1)),

@@ -1,4 +1,4 @@
-"""Files of questions or statements: text with one a line, CSV, TSV, Excel or JSONL."""
+"""Files of questions or statements: text with one a line, CSV, TSV, Excel, a table in Word, or JSONL."""
 
 import json
 import re
@@ -64,6 +64,8 @@ class QuestionFile(NamedTuple):
     questions: tuple[QuestionRow, ...]
     warnings: tuple[str, ...]
     """What was guessed or left out."""
+    headers: tuple[str, ...] = ()
+    """Of its first table of questions."""
 
 
 class _Entry(NamedTuple):
@@ -80,7 +82,8 @@ def read_questions(path: Path, column: Column = "question", named: str | None = 
         questions = [_question(entry, column, f"q{number}", limit) for number, entry in enumerate(entries, 1)]
         if not questions:
             raise UnclearError(f"it holds no {column}")
-        return QuestionFile(_with_own_ids(questions, entries), tuple(f"{path}: {note}." for note in source.notes))
+        warnings = tuple(f"{path}: {note}." for note in source.notes)
+        return QuestionFile(_with_own_ids(questions, entries), warnings, source.headers)
     except (UnclearError, SkipError) as error:
         raise ContractError(f"bad_{column}s", f"{path}: {error}.") from error
 
@@ -126,6 +129,7 @@ class _Table(NamedTuple):
     rows: list[Row]
     row_indexes: Sequence[int]
     column_indexes: Sequence[int]
+    is_word: bool = False
 
 
 @dataclass
@@ -133,12 +137,15 @@ class _Source:
     column: Column
     named: str | None
     notes: list[str] = field(default_factory=list)
+    headers: tuple[str, ...] = ()
 
     def entries(self, content: bytes, suffix: str) -> Iterator[_Entry]:
         from canon.ingest.formats.text import BOM, LINE_END, decoded
 
-        if content.startswith((b"%PDF", b"{\\rtf")) or suffix in (".docx", ".doc", ".odt", ".ods", ".pptx"):
-            raise UnclearError(f"its format is not read here; save the {self.column}s as text, CSV, XLSX or JSONL")
+        if content.startswith((b"%PDF", b"{\\rtf")) or suffix in (".doc", ".odt", ".ods", ".pptx"):
+            raise UnclearError(f"its format is not read here; save the {self.column}s as text, CSV, XLSX or DOCX")
+        if suffix == ".docx":
+            return self._word_file(content)
         if suffix in (".xlsx", ".xlsm") or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return self._workbook(content)
         text = decoded(content).text.removeprefix(BOM)
@@ -212,9 +219,28 @@ class _Source:
             elif sheet.cells:
                 self.notes.append(f"no {self.column}s were taken from sheet {sheet.name!r}")
 
+    def _word_file(self, content: bytes) -> Iterator[_Entry]:
+        from canon.app.word_tables import word_tables
+        from canon.ingest.package import Package
+
+        with parsing("docx"):
+            package = Package(content)
+            tables = list(word_tables(package.xml(package.main("word/document.xml"))))
+        if not tables:
+            raise UnclearError(f"it has no table; put the {self.column}s in one, or save them as text, one a line")
+        headers = [find_header(table.rows, self.column, self.named) for table in tables]
+        if not any(headers):
+            raise self._no_column([row for table in tables for row in table.rows])
+        for (name, rows, _), header in zip(tables, headers, strict=True):
+            if header:
+                yield from self._under(header, _Table(name, rows, range(len(rows)), range(len(rows[0])), is_word=True))
+            else:
+                self.notes.append(f"no {self.column}s were taken from {name}")
+
     def _under(self, header: QuestionHeader, table: _Table) -> Iterator[_Entry]:
-        where = f" of sheet {table.sheet!r}" if table.sheet else ""
+        where = f" of {table.sheet}" if table.is_word else f" of sheet {table.sheet!r}" if table.sheet else ""
         top, names = table.row_indexes[header.row] + 1, table.rows[header.row]
+        self.headers = self.headers or _texts(names)
         if header.is_guessed:
             name = " ".join(names[header.text].text.split())
             self.notes.append(f"the {self.column}s were taken from the column {name!r}{where}; --column names another")
@@ -247,11 +273,16 @@ class _Source:
 
     def _no_column(self, rows: list[Row]) -> UnclearError:
         widest = max(islice(rows, 50), key=lambda row: sum(bool(cell.text) for cell in row), default=[])
-        found = ", ".join(repr(cell.text[:40]) for cell in widest[:12] if cell.text)
+        found = ", ".join(repr(text[:40]) for text in _texts(widest)[:12])
         return UnclearError(
             f"no column is named {self.named or self.column!r}{f', among {found}' if found else ''}; "
-            f"put that word above the {self.column}s, or name their column with --column"
+            f"put that word above the {self.column}s, or name their column with --column",
+            _texts(widest),
         )
+
+
+def _texts(row: Row) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(" ".join(cell.text.split()) for cell in row if cell.text))
 
 
 def _delimiter_beside(names: str, text: str) -> str | None:

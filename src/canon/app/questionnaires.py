@@ -14,7 +14,7 @@ _TEXT_WORDS = {
     "statement": r"statements?|aussagen?|assertions?|claims?",
 }
 _WEAKER_WORDS = (
-    r"questions?|statements?|requirements?|quer(?:y|ies)|[ei]nquiry|requests?|criteri(?:a|on)|anforderung(?:en)?"
+    r"questions?|statements?|requirements?|quer(?:y|ies)|[ei]nquiry|request(?:s|ed)?|criteri(?:a|on)|anforderung(?:en)?"
 )
 _WEAKEST_WORDS = r"(?:(?:control|item) )?description|control(?: text| specification)?"
 _OTHER_FIELD = re.compile(
@@ -33,6 +33,11 @@ _ENDINGS = ("?", ".", "？", "。")
 
 class UnclearError(Exception):
     """What is wrong with a file of questions, and what to do."""
+
+    def __init__(self, message: str, headers: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.headers = headers
+        """The columns that a person could pick the questions' from, where that would settle it."""
 
 
 class QuestionHeader(NamedTuple):
@@ -73,8 +78,9 @@ def find_header(rows: list[Row], kind: str, named: str | None) -> QuestionHeader
     if len(rivals) > 1:
         asking = [column for column in rivals if _asks(rows, top, column)]
         if len(asking) != 1:
-            found = " and ".join(repr(rows[top][column].text) for column in rivals)
-            raise UnclearError(f"the columns {found} could each hold the {kind}s; name one with --column")
+            headers = tuple(rows[top][column].text for column in rivals)
+            found = " and ".join(map(repr, headers))
+            raise UnclearError(f"the columns {found} could each hold the {kind}s; name one with --column", headers)
         [text] = asking
     columns = {name: names[top].index(name) for name in _OPTIONAL if name in names[top]}
     numbers = [column for column, name in enumerate(names[top]) if _ID.fullmatch(name)]

@@ -20,12 +20,15 @@ _HEAD = re.compile(
     rb'|\s*\{.*"flow_id":.*"replay_acceptability":|\s*\{.*"verification_level":.*"arbitration_policy":',  # init
     re.DOTALL,
 )
+_KEY = r"canon-[0-9a-f]{8}-[0-9a-f]{4}-\d+\b"
+"""Of a sheet's row."""
 _IN_TEXT = re.compile(
     rf"{IMPRINT}\s+[0-9a-f]{{8}}\b"
-    r"|canon-[0-9a-f]{8}-[0-9a-f]{4}-\d+\b"  # The key of a sheet's row.
+    rf"|{_KEY}"
     r"|Run [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} (?:completed|failed|rejected|waiting|interrupted): \d"
 )
 _MARKED_PARTS = ("docProps/core.xml", "xl/workbook.xml", "meta.xml")
+_SHEET_PARTS = ("xl/worksheets/sheet", "xl/sharedStrings")
 _FILLED_IN_BY_0_2 = re.compile(rb"<is><t>[^<]*(?:Not reviewed|(?:Accepted|Corrected) by [^<]+)\.")
 
 
@@ -49,6 +52,12 @@ def _is_marked(content: bytes) -> bool:
         package = Package(content)
         if any(MARK.encode() in package.read(part) for part in _MARKED_PARTS if part in package):
             return True
-        sheets = (package.read(part) for part in package.archive.namelist() if part.startswith("xl/worksheets/sheet"))
-        return any(b"<is><t>Review</t></is>" in sheet and _FILLED_IN_BY_0_2.search(sheet) for sheet in sheets)
+        names = package.archive.namelist()
+        return any(_is_own_sheet(package.read(name)) for name in names if name.startswith(_SHEET_PARTS))
     return False
+
+
+def _is_own_sheet(xml: bytes) -> bool:
+    """Its keys lie in a hidden column, which is no part of the text."""
+    is_filled_in = b"<is><t>Review</t></is>" in xml and _FILLED_IN_BY_0_2.search(xml)
+    return bool(is_filled_in or re.search(_KEY.encode(), xml))

@@ -9,6 +9,7 @@ from canon.app import review
 from canon.app.options import Options
 from canon.core.config_files import read_config, validate
 from canon.interfaces import files, spreadsheet
+from canon.interfaces.questionnaire import filling
 from canon.record.review import ReviewSummary
 from canon.review.choices import Choice
 from canon.review.results import Run
@@ -86,6 +87,19 @@ def write_memo(
 ) -> None:
     """Write the run as a .docx memo. `reader` names a chat model to word its findings."""
     files.write_run(_open(run, **where)[0], Path(path), force=force, chat=files.chat_model(reader, base_url))
+
+
+def fill_questionnaire(
+    run: Run | str,
+    questionnaire: str | os.PathLike[str],
+    path: str | os.PathLike[str],
+    *,
+    column: str | None = None,
+    force: bool = False,
+    **where: Unpack[Where],
+) -> filling.FilledIn:
+    """Write a copy of the file that the questions came in, with the answers, and give what the sender has to check."""
+    return filling.fill_questionnaire(_open(run, **where)[0], Path(questionnaire), Path(path), column, force=force)
 
 
 def import_sheet(

@@ -29,3 +29,8 @@ def test_the_next_command_works_in_any_store_and_tenant(canon, store):
     assert ("--db-path" in waiting.out) == bool(store)
     suggested = re.search(r"Next: canon (.*), or", waiting.out)[1]
     assert "completed" in canon(*shlex.split(suggested), exits=0).out
+
+
+def test_help_leads_with_what_a_reviewer_needs(canon):
+    named = re.findall(r"^\W ([a-z-]+)  ", canon("--help", exits=0).out, re.MULTILINE)
+    assert [name for name in named if name[0] != "-"][:6] == ["serve", "ask", "check", "review", "report", "impact"]

@@ -115,7 +115,7 @@ def test_a_sheet_with_any_fault_is_refused_whole(ask, take):
         Path("r.xlsx").write_bytes(content)
         assert take("r.xlsx", exits=2).error_code == "bad_sheet"
     assert decided() == {}
-    ask()
+    ask("--force")
     assert "another review" in take("clean.xlsx", exits=2).err
 
 

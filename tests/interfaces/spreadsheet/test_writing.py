@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canon.interfaces.spreadsheet.rows import fitted
+from canon.interfaces.spreadsheet.rows import EDITABLE, fitted
 from tests.interfaces.spreadsheet.sheets import FEE, NOTICE, START, Book, read_csv
 
 FIRST_COLUMNS = (
@@ -137,3 +137,15 @@ def test_a_bad_target_is_refused_before_the_run(canon, folder, tmp_path, name, m
     refused = canon("ask", folder({"a.txt": "Ann pays."}), "--questions", "in.csv", "--out", name, exits=2)
     assert message in refused.err
     assert not (tmp_path / ".canon").exists()
+
+
+def test_the_workbook_shows_the_columns_that_people_read(canon, folder):
+    Path("q.csv").write_text(f"question,standard\n{NOTICE},<= 45 days\n")
+    leases = folder({"a.txt": "The notice period is 30 days.", "b.txt": "The notice period is 60 days."})
+    canon("ask", leases, "--questions", "q.csv", "--each", "--reader", "lexical", "--out", "r.xlsx", exits=0)
+    sheet = Book().sheets["Results"]
+    folded = {at for one in sheet.column_dimensions.values() if one.hidden for at in range(one.min, one.max + 1)}
+    shown = {cell.value for cell in sheet[1] if cell.column not in folded} - {"attention"}
+    assert shown == {*EDITABLE, "id", "question", "scope", "value", "reviewed_by", "position"}
+    assert [Book().row(name, NOTICE)["position"].value for name in ("a.txt", "b.txt")] == ["standard", "deviation"]
+    assert [Book().grid(name, NOTICE).font.b for name in ("a.txt", "b.txt")] == [False, True]

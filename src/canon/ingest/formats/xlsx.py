@@ -24,7 +24,7 @@ def read(content: bytes) -> Layout:
     return workbook(sheets(content))
 
 
-def sheets(content: bytes) -> Iterator[Sheet]:
+def sheets(content: bytes, *, with_hidden: bool = False) -> Iterator[Sheet]:
     package = Package(content)
     main = package.main("xl/workbook.xml")
     root, links = package.tree(main), package.links(main)
@@ -41,7 +41,7 @@ def sheets(content: bytes) -> Iterator[Sheet]:
     for entry in root.iterfind("sheets/sheet"):
         sheet = Sheet(entry.get("name", ""), is_hidden=entry.get("state", "visible") != "visible")
         sheet.from_1904 = attribute(root.find("workbookPr"), "date1904") in TRUE
-        if not sheet.is_hidden:
+        if with_hidden or not sheet.is_hidden:
             part = links[link_id(entry)].part
             is_repainted = any(style.appearance.mark for style in styles) and _REPAINTS.search(package.read(part))
             in_force = list(map(_repainted, styles)) if is_repainted else styles

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,9 @@ from canon.core.operating_system import command_line
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.run_options import RunOptions, check_out, finish, takes_run_options, working
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
+
+if TYPE_CHECKING:
+    from canon.store.run import StoredRun
 
 Each = Annotated[bool, typer.Option("--each", help="Put each one to every document on its own: the review matrix.")]
 EachFolder = Annotated[
@@ -38,6 +42,9 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             Path | None, typer.Option(f"--{column}s", help=f"A text, CSV, XLSX or JSONL file of {column}s{lists}.")
         ] = None,
         column_name: ColumnName = None,
+        fill: Annotated[
+            Path | None, typer.Option(metavar="FILE", help=f"Write a copy of the file of {column}s, with the answers.")
+        ] = None,
         each: Each = False,
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
@@ -60,6 +67,8 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         from canon.reason.readers.interface import ReadingKind
 
         check_out(flags.out, flags.force, docs, file)
+        if fill:
+            _check_fill(fill, file, docs, flags.force, each or each_folder)
         file = file_or_list(file) if file and job == "answer" else file
         for text in filter(os.path.isfile, typed or ()):
             terminal.warn(f"{text} is taken as a {column}. To read {column}s from that file, give --{column}s {text}.")
@@ -81,15 +90,30 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             exclude=tuple(exclude or ()),
             column_name=column_name,
             learn_from=learn_from,
-        ).without(flags.out, policy, flags.steps)
+        ).without(flags.out, fill, policy, flags.steps)
         for warning in request.question_file.warnings:
             terminal.warn(warning)
         with flags.working() as options:
             run = inquire(request, options, load_policy(policy) if policy else None)
-        finish(run, flags)
+        more = partial(_filled, file, fill, column_name, flags.force) if fill and file else None
+        finish(run, flags, then=more)
 
     command.__doc__ = summary
     return command
+
+
+def _check_fill(fill: Path, file: Path | None, docs: Path, force: bool, is_each: bool) -> None:
+    from canon.interfaces.questionnaire.filling import output_for
+
+    if not file or is_each:
+        raise ContractError("bad_usage", "--fill needs a questionnaire as the file to read, and no --each.")
+    output_for(file, fill, docs, force=force).check()
+
+
+def _filled(original: Path, out: Path, column: str | None, force: bool, run: "StoredRun") -> dict[str, Any]:
+    from canon.interfaces.cli.show_questionnaire import fill_and_tell
+
+    return fill_and_tell(run, original, out, column, force)
 
 
 ask = reading_command("answer", "question", "Answer questions from documents, with exact quotes.")

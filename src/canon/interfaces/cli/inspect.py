@@ -106,7 +106,7 @@ def report(
     run_id: RunId,
     out: Annotated[Path, typer.Option(help="The memo (.docx), web page (.html) or sheet (.xlsx, .csv) to write.")],
     questionnaire: Annotated[
-        Path | None, typer.Option(help="The XLSX file of the questions. --out is then a copy with the answers.")
+        Path | None, typer.Option(help="The XLSX or DOCX file of the questions. --out is then a filled copy.")
     ] = None,
     column: Annotated[str | None, typer.Option(help="The header of the questionnaire's questions.")] = None,
     reader: Annotated[
@@ -119,15 +119,16 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write a run as a memo, a web page or a workbook, or into the questionnaire that it answers."""
-    from canon.interfaces import files, spreadsheet
+    from canon.interfaces import files
 
-    run = open_store(db_path, tenant_id).open(run_id)
+    run, told = open_store(db_path, tenant_id).open(run_id), {}
     if questionnaire:
-        for warning in spreadsheet.fill_questionnaire(run, questionnaire, out, column, force=force):
-            terminal.warn(warning)
+        from canon.interfaces.cli.show_questionnaire import fill_and_tell
+
+        told = fill_and_tell(run, questionnaire, out, column, force)
     else:
         files.write_run(run, out, force=force, chat=files.chat_model(reader, base_url))
-    terminal.tell(as_json, {"run_id": run.run_id, "out": out}, f"Wrote the report of run {run.run_id} to {out}")
+    terminal.tell(as_json, {"run_id": run.run_id, "out": out} | told, f"Wrote the report of run {run.run_id} to {out}")
 
 
 def validate_db(

@@ -37,8 +37,14 @@ def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
 
 
 _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
-    "Answer": {"ask": ask.ask, "check": ask.check},
-    "Review": {"review": review.app, "erase": erase.erase},
+    "Start here": {
+        "serve": serve.serve,
+        "ask": ask.ask,
+        "check": ask.check,
+        "review": review.app,
+        "report": inspect.report,
+        "impact": impact.impact,
+    },
     "Govern": {
         "init": ask.init,
         "plan": run.plan,
@@ -57,7 +63,6 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
             failure=inspect.explain_failure,
             claim=inspect.explain_claim,
         ),
-        "report": inspect.report,
     },
     "Prove": {
         "validate": _group("validate db: check the whole store, and print its ledger heads.", db=inspect.validate_db),
@@ -65,14 +70,12 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "export": bundle.export,
         "verify": bundle.verify,
     },
-    "Keep": {"backup": backup.backup, "restore": backup.restore},
-    "Watch": {"impact": impact.impact},
+    "Keep": {"backup": backup.backup, "restore": backup.restore, "erase": erase.erase},
     "Prepare": {
         "dataset": dataset.app,
         "models": _group("models pull: download the local models, for work offline.", pull=models.pull),
     },
-    "One layer": {"reason": reason.app, "agent": agent.app},
-    "Serve": {"serve": serve.serve, "mcp": serve.mcp},
+    "For programs": {"reason": reason.app, "agent": agent.app, "mcp": serve.mcp},
 }
 
 _OPTIONS_BY_VALUE = {
@@ -109,7 +112,7 @@ for _job, _commands in _COMMANDS.items():
 def _root(show_version: Annotated[bool, typer.Option("--version", "-V", help="Print the version.")] = False) -> None:
     """Cited answers over your documents, with a record you can replay and prove.
 
-    Start with: canon ask FOLDER "your question"
+    In the browser: canon serve --open. Here: canon ask FOLDER "your question"
     """
 
 

@@ -146,18 +146,24 @@ def finish(
     flags: RunOptions,
     *,
     more: Callable[["StoredRun"], dict[str, Any]] | None = None,
+    then: Callable[["StoredRun"], dict[str, Any]] | None = None,
     id_first: bool = False,
 ) -> NoReturn:
-    """Print the run, with `more` keys if as JSON, and exit as its status demands."""
+    """Print the run, with `more` keys if as JSON, and exit as its status demands.
+
+    `then` is done in either case, and has the last word on the terminal.
+    """
     from canon.interfaces.cli.show_run import show_notices, show_run
     from canon.review.results import run_json
 
     write_out(run, flags.out, flags.force)
     if flags.as_json:
-        terminal.print_json(run_json(run) | (more(run) if more else {}))
+        terminal.print_json(run_json(run) | (more(run) if more else {}) | (then(run) if then else {}))
         show_notices(run)
     else:
         if id_first:
             terminal.say(f"run_id={run.run_id}", "")
         show_run(run)
+        if then:
+            then(run)
     raise typer.Exit(_EXIT_CODES.get(run.standing.status, 1))

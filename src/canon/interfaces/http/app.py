@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from canon.core.errors import CanonError
 from canon.core.settings import settings
-from canon.interfaces.http import agent, ask, flows, reason, review, runs
+from canon.interfaces.http import agent, ask, flows, questionnaires, reason, review, runs
 from canon.interfaces.http.errors import as_json, refuse
 from canon.interfaces.http.server import Server, named_store
 from canon.interfaces.http.workspace import documents, page, questions, run_actions, run_list, run_page, sources, starts
@@ -38,7 +38,16 @@ def create_app(server: Server | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.server = cache(lambda: _opened(server or _from_the_environment()))
-    for router in (_status, ask.router, runs.router, review.router, flows.router, reason.router, agent.router):
+    for router in (
+        _status,
+        ask.router,
+        runs.router,
+        review.router,
+        questionnaires.router,
+        flows.router,
+        reason.router,
+        agent.router,
+    ):
         app.include_router(router)
     parts = (page, documents, questions, run_list, run_page, run_actions, sources)
     for router in (page.public, documents.uploads, *(part.router for part in parts)):

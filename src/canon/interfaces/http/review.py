@@ -100,10 +100,13 @@ def decide_results(run_id: str, caller: Calling, body: ManyDecisions) -> Decided
     return DecidedResults(results=results)
 
 
-_FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+FILE_BODY = {
+    "required": True,
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+}
 
 
-@router.post("/import", openapi_extra={"requestBody": _FILE})
+@router.post("/import", openapi_extra={"requestBody": FILE_BODY})
 async def import_file(
     run_id: str, request: Request, caller: Calling, by: str = "", edits_by: str | None = None, as_named: bool = False
 ) -> Imported:

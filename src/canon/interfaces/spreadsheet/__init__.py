@@ -7,12 +7,10 @@ from canon.interfaces.spreadsheet.csv_file import csv_bytes
 from canon.interfaces.spreadsheet.workbook import workbook_bytes
 
 if TYPE_CHECKING:
-    from canon.interfaces.spreadsheet.questionnaire import fill_questionnaire
     from canon.interfaces.spreadsheet.sheet_import import Imported, import_sheet
 
-__all__ = ["Imported", "csv_bytes", "fill_questionnaire", "import_sheet", "workbook_bytes"]
+__all__ = ["Imported", "csv_bytes", "import_sheet", "workbook_bytes"]
 __getattr__ = lazy(
     __name__,
-    fill_questionnaire="interfaces.spreadsheet.questionnaire",
     **dict.fromkeys(("Imported", "import_sheet"), "interfaces.spreadsheet.sheet_import"),
 )

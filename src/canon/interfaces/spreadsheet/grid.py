@@ -110,7 +110,9 @@ def typed(row: Row) -> Typed | None:
 
 def cell_note(row: Row) -> str:
     """Whose word the cell is, and its quotes."""
-    parts = [row.text("attention"), row.text("error")]
+    parts = [row.text("attention")]
+    if position := row.text("position"):
+        parts.append(f"Position: {position}.")
     if by := row.text("reviewed_by"):
         parts.append(f"{row.text('review').capitalize()} by {by}, {row.text('reviewed_at')}.")
     parts.append(row.text("note"))

@@ -49,6 +49,8 @@ WIDTHS = {
     "key": 30,
     "doubtful": 11,
     "gap": 11,
+    "clause": 10,
+    "position": 12,
 }
 """The columns in order. Programs rely on their places, so a new one goes at the end."""
 
@@ -145,7 +147,9 @@ def _put_to_each(run: StoredRun) -> list[Step]:
 
 def _without_result(subject: Subject, uses: str, status: str, why: str, key: Key) -> Row:
     cells: dict[str, Cell] = {"id": subject.id, "question": subject.text, "scope": subject.scope}
-    return Row(_all_fitted(cells | {"status": status, "error": why, "key": str(key)}), Shade.MISSING, uses)
+    return Row(
+        _all_fitted(cells | {"status": status, "error": why, "attention": why, "key": str(key)}), Shade.MISSING, uses
+    )
 
 
 def _of_result(result: Result, step: Step, key: Key) -> Row:
@@ -166,12 +170,19 @@ def _of_result(result: Result, step: Step, key: Key) -> Row:
         "review": review.state.value if result.review else None,
         "attention": _attention(result, review),
         "key": str(key),
+        "position": result.position,
         "doubtful": "yes" if result.doubtful else "no",
         "gap": shown.gap and shown.gap.value,
     }
     if shown.citations:
         best = shown.citations[0]
-        cells |= {"source": best.source, "page": best.page, "line": best.line, "quote": best.quote}
+        cells |= {
+            "source": best.source,
+            "page": best.page,
+            "line": best.line,
+            "quote": best.quote,
+            "clause": best.clause,
+        }
         cells |= {"span_start": best.span[0], "span_end": best.span[1], "sha256": best.sha256}
     if review.stands:
         cells |= {"reviewed_by": review.by, "reviewed_at": moment(review.at)}
@@ -192,7 +203,7 @@ def _shade(result: Result) -> Shade:
 
 def _attention(result: Result, review: Review) -> str | None:
     if review.state is not ReviewState.STALE:
-        return None if review.stands else doubt(result)
+        return None if review.stands else doubt(result) or (result.error.message if result.error else None)
     lines = [f"{review.by} had {review.was} this as “{review.answer or review.status}” ({moment(review.at)})."]
     if review.note:
         lines.append(f"Note: {review.note}")

@@ -28,11 +28,13 @@ from canon.review.results import Reviewed
 from canon.store.run import StoredRun
 
 _MOST_ROWS = 1_048_575
-_HIDDEN = ("span_start", "span_end", "sha256", "claim_id", "key")
+_READ = {*EDITABLE, "id", "question", "scope", "page", "value", "reviewed_by", "attention", "clause", "position"}
+"""The columns that people read. The others are folded away."""
 _CHOICES = {"status": ["answered", *map(str, LABELS)], "review": ["accepted", "corrected", "confirmed", "open"]}
 _GRID_WIDTH, _SUMMARY_WIDTH = 28, 24
 _LINE_POINTS = 15
 _A4 = 9
+_DEPARTS = "#A1261D"
 
 Worksheet = Any
 
@@ -69,7 +71,9 @@ class _Writer:
     def results(self, listed: Sequence[Row]) -> None:
         sheet, text, other = self._sheet("Results"), self._style(num_format="@"), self._style()
         for column, (name, width) in enumerate(WIDTHS.items()):
-            sheet.set_column(column, column, width, text if name in EDITABLE else other, {"hidden": name in _HIDDEN})
+            is_shown = name in _READ and (name in (*EDITABLE, "reviewed_by") or any(row.text(name) for row in listed))
+            folded = {} if is_shown else {"hidden": True, "level": 1}
+            sheet.set_column(column, column, width, text if name in EDITABLE else other, folded)
             sheet.write_string(0, column, name, self._own_header if name in EDITABLE else self._header)
             if name in _CHOICES:
                 _offer(sheet, (1, column, len(listed), column), _CHOICES[name])
@@ -95,6 +99,9 @@ class _Writer:
         sheet.write_string(1, 0, "Colours:", self._style(font_size=9, align="right"))
         for column, shade in enumerate(Shade, 1):
             sheet.write_string(1, column, shade.value[0], self._shaded(shade, text_wrap=False, font_size=9))
+        if any(row.text("position") == "deviation" for cells in grid.rows.values() for row in cells.values()):
+            legend = self._shaded(Shade.PLAIN, bold=True, font_color=_DEPARTS, font_size=9)
+            sheet.write_string(1, len(Shade) + 1, "Departs from the standard", legend)
         sheet.set_row(top, _LINE_POINTS * min(5, max(_lines(header, _GRID_WIDTH - 3) for header in headers)) + 4)
         for column, header in enumerate(headers):
             _put(sheet, top, column, fitted(header), self._own_header if column == accept else self._header)
@@ -108,7 +115,9 @@ class _Writer:
             for column, header in enumerate(grid.headers, 1):
                 if row := cells.get(header):
                     content, code = (header in grid.typed and typed(row)) or (texts[header], "@")
-                    _put(sheet, number, column, content, self._shaded(row.shade, num_format=code, align="left"))
+                    departs = {"bold": True, "font_color": _DEPARTS} if row.text("position") == "deviation" else {}
+                    style = self._shaded(row.shade, num_format=code, align="left", **departs)
+                    _put(sheet, number, column, content, style)
                     _attach(sheet, number, column, cell_note(row))
             names = ", ".join(sorted({row.text("reviewed_by") for row in cells.values()} - {""}))
             key = Key.of(self._reviewed)._replace(step=first_step(cells))

@@ -8,6 +8,7 @@ from canon.reason.readers.amendments import read_amended
 from canon.reason.readers.interface import Reader, ReaderContext, Reading
 from canon.reason.readers.registry import checker_for
 from canon.reason.steps.positions import SENTENCE, demands
+from canon.reason.steps.sections import described
 from canon.reason.steps.typed import typed, unless_withheld
 from canon.record.claims import Status
 from canon.record.doubt import SURE
@@ -17,6 +18,7 @@ from canon.record.plan import AnswerType, Subject
 def read_in_steps(reader: Reader, subject: Subject, context: ReaderContext) -> Reading:
     question = subject.text or ""
     reading = read_amended(reader.read, question, context) if reader.amendments else reader.read(question, context)
+    reading = described(reading, question, context)
     reading = typed(unless_withheld(reading, question, context), context)
     return _with_verdicts(reading, reader, subject, context)
 

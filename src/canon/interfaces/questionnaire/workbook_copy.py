@@ -14,9 +14,16 @@ from copy import deepcopy
 from lxml import etree
 
 from canon.core.seals import MARK, sealed_archive
+from canon.ingest.cells import EMPTY
+from canon.ingest.formats import xlsx
 from canon.ingest.formats.xlsx import place_of
 from canon.ingest.package import TRUE, Element, Package, link_id, tag
-from canon.ingest.sheets import Place, cell_name
+from canon.ingest.sheets import Place, Sheet, cell_name
+from canon.interfaces.spreadsheet.rows import fitted
+
+_RANGE = re.compile(r"(?:(?P<sheet>.+)!)?(?P<cells>\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?)")
+_PROMPT = re.compile(r"\W*(?:please )?(?:select|choose)(?: one| an? \w+)?\W*", re.IGNORECASE)
+_NEW_WIDTH = 60
 
 
 class WorkbookCopy:
@@ -32,9 +39,24 @@ class WorkbookCopy:
         styles = package.linked(main, "styles")
         self._styles = self._part(styles).find("{*}cellXfs") if styles else None
         self._wrapping: dict[int, int] = {}
+        self._sheets = {sheet.name: sheet for sheet in xlsx.sheets(content, with_hidden=True)}
+        self._names = {name.get("name", ""): name.text or "" for name in self._changed[main].iter("{*}definedName")}
 
-    def sheet(self, name: str) -> "SheetCopy":
-        return SheetCopy(self._part(self._parts[name]), self)
+    def form(self, name: str) -> "SheetCopy":
+        return SheetCopy(self._part(self._parts[name]), self._sheets[name], self)
+
+    def listed(self, formula: str, sheet: Sheet) -> list[str]:
+        """The entries of a drop-down list, which may lie in other cells. One that has to be computed has none."""
+        formula = self._names.get(formula.removeprefix("="), formula).removeprefix("=")
+        if formula.startswith('"'):
+            return [entry.strip() for entry in formula.strip('"').split(",")]
+        found = _RANGE.fullmatch(formula)
+        source = self._sheets.get(found["sheet"].strip("'").replace("''", "'")) if found and found["sheet"] else sheet
+        if not found or not source:
+            return []
+        [area] = _areas(found["cells"].replace("$", ""))
+        cells = (((row, at), cell) for row, line in sorted(source.cells.items()) for at, cell in line.items())
+        return [cell.text for place, cell in cells if _holds(area, place)]
 
     def wrapping(self, style: int) -> int:
         """A style like this one, in which text wraps."""
@@ -68,8 +90,9 @@ class WorkbookCopy:
 
 
 class SheetCopy:
-    def __init__(self, root: Element, book: WorkbookCopy) -> None:
-        self._root, self._book = root, book
+    def __init__(self, root: Element, sheet: Sheet, book: WorkbookCopy) -> None:
+        self._root, self._sheet, self._book = root, sheet, book
+        self._new_columns = 0
         self._rows: dict[int, Element] = {}
         self._cells: dict[Place, Element] = {}
         row = -1
@@ -84,46 +107,57 @@ class SheetCopy:
             root.remove(dimension)
         self._merged = [area for found in root.iter("{*}mergeCell") for area in _areas(found.get("ref", ""))]
         self._lists = [
-            (area, "".join(rule.xpath("*[local-name()='formula1']//text()")))
+            (area, book.listed("".join(rule.xpath("*[local-name()='formula1']//text()")), sheet))
             for rule in root.iter("{*}dataValidation")
             if rule.get("type") == "list"
             for area in _areas(rule.get("sqref") or rule.findtext("{*}sqref", ""))
         ]
 
-    def first_free_column(self) -> int:
-        used = [column for (_, column), cell in self._cells.items() if len(cell)]
+    def headers(self, row: int) -> dict[int, str]:
+        return {at: cell.text for at, cell in self._sheet.cells[row].items() if at not in self._sheet.hidden_columns}
+
+    def column_for(self, name: str, header: Place, beside: int) -> int:
+        column = self._first_free_column() + self._new_columns
+        self._new_columns += 1
+        self.write((header[0], column), name, like=header)
+        self._set_width(column, _NEW_WIDTH)
+        return column
+
+    def _first_free_column(self) -> int:
+        used = [column for line in self._sheet.cells.values() for column in line]
+        used += [column for (_, column), cell in self._cells.items() if cell.find("{*}f") is not None]
         used += [last[1] for _, last in self._merged if last[1] < 1000]
         hidden = [(int(c.get("min", 1)), int(c.get("max", 1))) for c in self._root.iterfind("{*}cols/{*}col[@hidden]")]
         return max([*used, *(last - 1 for _, last in hidden if last < 1000)], default=-1) + 1
 
-    def is_computed_or_covered(self, place: Place) -> bool:
+    def is_taken(self, place: Place) -> bool:
         cell = self._cells.get(place)
         is_covered = any(_holds(area, place) and area[0] != place for area in self._merged)
-        return is_covered or (cell is not None and cell.find("{*}f") is not None)
+        text = self._sheet.cells.get(place[0], {}).get(place[1], EMPTY).text
+        is_filled = bool(text) and not _PROMPT.fullmatch(text)
+        return is_filled or is_covered or (cell is not None and cell.find("{*}f") is not None)
 
     def choices(self, place: Place) -> list[str] | None:
-        """What the cell's drop-down list offers. One that lies in other cells is taken to offer Yes and No."""
-        for area, formula in self._lists:
-            if _holds(area, place):
-                return list(map(str.strip, formula.strip('"').split(","))) if formula[:1] == '"' else ["Yes", "No"]
-        return None
+        return next((entries for area, entries in self._lists if _holds(area, place)), None)
+
+    def choose(self, place: Place, choice: str, like: Place) -> None:
+        self.write(place, choice, like)
 
     def write(self, place: Place, text: str, like: Place) -> None:
-        """`like` is a cell of the same row, whose style one that has none takes."""
         row = self._rows[place[0]]
         if (cell := self._cells.get(place)) is None:
             columns = [place_of(other.get("r", ""))[1] for other in row.iterchildren("{*}c")]
             row.insert(bisect_left(columns, place[1]), cell := _new(row, "c", r=cell_name(place)))
         cell[:] = [string := _new(cell, "is")]
         string.append(words := _new(cell, "t"))
-        words.text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)
+        words.text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", fitted(text))
         cell.set("t", "inlineStr")
         cell.set("s", str(self._book.wrapping(int(cell.get("s") or self._cells[like].get("s") or 0))))
         row.attrib.pop("spans", "")
         if row.get("customHeight") not in TRUE:
             row.attrib.pop("ht", "")  # The row then grows with its text.
 
-    def set_width(self, column: int, width: int) -> None:
+    def _set_width(self, column: int, width: int) -> None:
         """Ranges of columns may not overlap, so one that takes in this column is cut around it."""
         if (columns := self._root.find("{*}cols")) is None:
             data = next(child for child in self._root if tag(child) == "sheetData")
