@@ -45,6 +45,8 @@ class AskRequest:
     each_folder: bool = False
     column_name: str | None = None
     """The header of the file's column of questions, where Canon cannot tell it."""
+    we: str | None = None
+    """The user's own party."""
     learn_from: str | None = None
     """A run whose accepted and given quotes become examples."""
 
@@ -93,7 +95,8 @@ def declare(request: AskRequest, data: BoundDataset, guided: Sequence[Subject] =
     asked = each.expand(subjects, data.dataset.sources) if each else subjects
     choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k", "retriever")}
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
-    choices["options"] = {"amendments": True} if request.each_folder and asked else None
+    options = {"amendments": request.each_folder, "we": (request.we or "").strip()}
+    choices["options"] = {key: value for key, value in options.items() if value and asked} or None
     choices["each"] = each.declared if each else None
     given = {key: value for key, value in choices.items() if value is not None}
     flow_id, uses = "ask" if request.job is ReadingKind.ANSWER else "check", request.job if asked else "pipeline"

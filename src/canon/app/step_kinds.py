@@ -21,8 +21,9 @@ from canon.reason.execution import reason_about
 from canon.reason.readers.interface import Reader, ReaderContext, ReadingKind
 from canon.reason.readers.registry import checker_for, choose, dump, restore
 from canon.reason.steps.formulas import work_out
-from canon.reason.steps.reading import has_sentences, tools_of_steps
+from canon.reason.steps.reading import tools_of_steps
 from canon.reason.steps.rows import prepared
+from canon.reason.steps.sentence_positions import has_sentences
 from canon.record.citations import kept_document, kept_outline, locate
 from canon.record.each import Each
 from canon.record.events import EventType

@@ -26,6 +26,7 @@ from canon.record.claims import (
     Claim,
     ClaimStatus,
     Finding,
+    Listing,
     Outcome,
     Place,
     ReasoningStep,
@@ -205,7 +206,7 @@ def _refuse_nonsense(submission: Submission, question: str) -> None:
 
 
 def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[str, str], blobs: Blobs) -> Conclusion:
-    conclusion = conclusion.but(doubt=submission.doubt)
+    conclusion = conclusion.but(doubt=submission.doubt, unsure_of=submission.unsure_of)
     if not submission.claims:
         silence = {name: getattr(submission, name) for name in ("confidence", "gap", "missing", "lacking")}
         return conclusion.but(**silence)
@@ -213,7 +214,7 @@ def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[s
     marks = {claim.quotes[0]: claim.mark.span for claim in reversed((*submission.claims, *links)) if claim.mark}
     superseded = {quote for claim in submission.claims if claim.superseded for quote in claim.quotes}
     wording = Wording(
-        answer=_brief(submission) if submission.sections else submission.answer or None,
+        answer=_answer(submission),
         value=submission.value,
         citations=[
             cite(kept_excerpt(blobs, place), marks.get(place)).but(superseded=place in superseded)
@@ -231,6 +232,14 @@ def _accepted(conclusion: Conclusion, submission: Submission, statements: dict[s
         cited=submission.cited,
         wording=blobs.put(compact(wording)),
     )
+
+
+def _answer(submission: Submission) -> str | None:
+    if submission.listing is Listing.CLAUSES:
+        return "\n\n".join(claim.statement for claim in submission.claims if not claim.role and not claim.superseded)
+    if submission.listing is Listing.SOURCES:
+        return "; ".join(dict.fromkeys(quote.source for claim in submission.claims for quote in claim.all_quotes))
+    return _brief(submission) if submission.sections else submission.answer or None
 
 
 def _links(claims: Iterable[Claim]) -> Iterator[Claim]:

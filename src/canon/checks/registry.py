@@ -88,7 +88,13 @@ def _calculation(case: ClaimCase) -> Checked | None:
         return Outcome.FAILED, f"the record holds no result of the call {made.call}"
     if made.call != Call(CALCULATE, made.request).id:
         return Outcome.NOT_CHECKED, "it was not made with Canon's own calculator"
-    return _unless(calculate(made.request) != case.results[made.call] and "done again, it gives another result")
+    if calculate(made.request) != case.results[made.call]:
+        return Outcome.FAILED, "done again, it gives another result"
+    if made.request.get("operation") != "sum":
+        return PASSED
+    is_linked = {earlier.value for earlier in case.claim.builds_on} <= {value for _, value in made.request["terms"]}
+    is_reported = case.claim.value == case.results[made.call].get("value")
+    return _unless(not (is_linked and is_reported) and "it is not the sum of the claims that it rests on")
 
 
 def _supported(edition: int, case: ClaimCase) -> Checked | None:

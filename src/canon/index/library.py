@@ -90,6 +90,9 @@ class Library:
     def documents(self, scope: str | None) -> list[Document]:
         return list(map(self._by_source, self.dataset.matching(scope)))
 
+    def document(self, source: str) -> Document:
+        return self._by_source(source)
+
     def recall(self, blobs: Blobs, document_id: str) -> Document:
         """A document that the record holds, parsed once."""
         blobs.get(document_id)  # Raises unless this record holds it too.

@@ -27,6 +27,7 @@ class Choices(TypedDict, total=False):
     column: str
     each: bool
     each_folder: bool
+    we: str
     learn_from: str
     policy: AnyPath
     min_confidence: float

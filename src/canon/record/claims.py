@@ -211,6 +211,13 @@ class BriefSection(Record):
     lines: tuple[BriefLine, ...]
 
 
+class Listing(StrEnum):
+    """An answer that is made from the claims, and is not the reader's to word."""
+
+    CLAUSES = "clauses"
+    SOURCES = "sources"
+
+
 class Submission(Record):
     """All that a reader proposed for one question. The result is derived from this and the documents' bytes alone.
 
@@ -237,6 +244,9 @@ class Submission(Record):
     """Where the documents name the schedule or document that is not among them."""
     lacking: str | None = None
     """What it would take to work out the value. These are Canon's own words, and they enter the chain."""
+    listing: Listing | None = None
+    unsure_of: tuple[str, ...] = ()
+    """Of a question that was put to each document in turn: the sources for which the reader was not sure."""
     notes: dict[str, Json] = {}
     """How the work went, such as the searches made. No check reads them."""
 

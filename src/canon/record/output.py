@@ -75,7 +75,8 @@ class Conclusion(Record):
     gap: Gap | None = None
     missing: Place | None = None
     lacking: str | None = None
-    """These four are as the reader gave them. A `Result` fills in what it left unsaid."""
+    unsure_of: tuple[str, ...] = ()
+    """These five are as the reader gave them. A `Result` fills in what it left unsaid."""
 
     @property
     def standing(self) -> list[str]:

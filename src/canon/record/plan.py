@@ -35,6 +35,8 @@ class AnswerType(StrEnum):
     DURATION = "duration"
     AMOUNT = "amount"
     CLAUSE = "clause"
+    CLAUSES = "clauses"
+    """Every clause on the subject, each whole."""
 
 
 class Example(Record):

@@ -46,6 +46,8 @@ class Result(Record):
     """The schedule or document that is not among these, as the passage names it; or what a formula lacks."""
     steps: tuple[ReasoningStep, ...] = ()
     """The chain that leads to the answer, where it took more than reading one passage."""
+    unsure_of: tuple[str, ...] = ()
+    """Of a question such as "Which contracts…?": the documents that may have been wrongly listed or left out."""
     position: Position | None = None
     """How it stands to the question's `standard` and `fallback`. It follows a person's correction."""
     review: Review | None = None
@@ -102,6 +104,7 @@ class Result(Record):
             gap=gap,
             missing=missing.quote if missing else output.conclusion.lacking,
             steps=wording.steps,
+            unsure_of=output.conclusion.unsure_of,
             review=review,
         )
 

@@ -14,12 +14,12 @@ _ORDINAL_WORDS = [*_UNITS.split(), *_TEENS.split(), *(f"twenty-{unit}" for unit 
 ORDINALS = {word: number for number, word in enumerate([*_ORDINAL_WORDS, "thirtieth", "thirty-first"], 1)}
 ORDINAL = "|".join(word.replace("-", r"[\s-]") for word in reversed(ORDINALS))
 
-_DAY = rf"(?P<day>\d\d?|{ORDINAL})(?:\s?(?:st|nd|rd|th|er|º|°)\b|\.)?(?:\s\(\d\d?\w\w\))?"
+_DAY = rf"(?P<day>\d\d?|{ORDINAL})(?:\s?(?:s\s?t|n\s?d|r\s?d|t\s?h|er|º|°)\b|\.)?(?:\s\(\d\d?\w\w\))?"
 _MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"
 _YEAR = r"(?P<year>[12]\d{3})"
 _GAP = r"[\s,_]{0,9}"
 _FORMS = [
-    re.compile(rf"(?<![^\W_年月])(?<!\d[.,/-]){form}(?![.,/]?\d)", re.IGNORECASE)
+    re.compile(rf"(?:(?<![^\W_年月])|(?<=\bof))(?<!\d[.,/-]){form}(?![.,/]?\d)", re.IGNORECASE)
     for form in (
         rf"{_YEAR}\s?[-/.年]\s?(?P<month>\d\d?)\s?[-/.月]\s?(?P<day>\d\d?)日?",
         rf"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark){_YEAR}",

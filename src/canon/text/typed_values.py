@@ -60,7 +60,7 @@ _DURATION = re.compile(
     rf"(?:\s{{0,3}}[(\[]\s?(?P<again>{_NUMBER})\s?[)\]]|\))?|(?<=for )(?:an?)(?= year| month))"
     rf"[\s-]{{0,4}}(?:(?:{_KINDS_OF_PERIOD})\s){{0,3}}(?P<business>(?:business|working)\s)?"
     rf"(?P<unit>{'|'.join([*_PERIODS, *_SHORT_UNITS])})s?\b"
-    rf"|\b(?P<nth>{ORDINAL}|\d\d?(?=st|nd|rd|th))\w{{0,2}}(?:\s?\(\d\d?\s?\w\w\))?\s(?:(?:annual|year)\s)?anniversary",
+    rf"|\b(?P<nth>{ORDINAL}|\d\d?(?=st|nd|rd|th))\w{{0,2}}(?:\s?\(\d\d?\s?\w\s?\w\))?\s(?:(?:annual|year)\s)?anniversary",
     re.IGNORECASE,
 )
 _ONE_PERIOD = re.compile(r"P(\d+)Y P(\d+)M|P(\d+[YM]) P(\d+)D")
@@ -75,6 +75,9 @@ _SAID_OF_DOLLARS = re.compile(
     r"\b(?:in|to|means?)\s(?:the )?(?:lawful (?:money|currency) of (?:the )?)?(?P<named>[A-Z][\w. ]{2,25})",
     re.IGNORECASE,
 )
+_YEAR = re.compile(r"19\d\d|20\d\d|[/-]\d\d\b")
+_UNIT_OF_TIME = re.compile("|".join(f"{unit}|{unit.title()}|{unit.upper()}" for unit in (*_PERIODS, "anniversary")))
+_LONGEST_VALUE = 70
 _WORDS_BESIDE_A_VALUE = 3
 
 
@@ -115,6 +118,21 @@ def stated_values(text: str) -> list[Stated]:
         for stated in list(find(rest)):
             found.append(stated)
             rest = _without(rest, stated)
+    return _joined(sorted(found, key=lambda stated: stated.start), text)
+
+
+def dates_and_durations(text: str) -> list[Stated]:
+    """For a whole document: only the words that lead up to a year or a unit are read."""
+    found = []
+    for ending, find in ((_YEAR, _dates), (_UNIT_OF_TIME, _durations)):
+        parts: list[list[int]] = []
+        for start, end in (word.span() for word in ending.finditer(text)):
+            if parts and start - _LONGEST_VALUE <= parts[-1][1]:
+                parts[-1][1] = end + 12
+            else:
+                parts.append([max(0, start - _LONGEST_VALUE), end + 12])
+        for start, end in parts:
+            found += [one._replace(start=one.start + start, end=one.end + start) for one in find(text[start:end])]
     return _joined(sorted(found, key=lambda stated: stated.start), text)
 
 

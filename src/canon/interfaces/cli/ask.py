@@ -21,6 +21,7 @@ Each = Annotated[bool, typer.Option("--each", help="Put each one to every docume
 EachFolder = Annotated[
     bool, typer.Option("--each-folder", help="Put each one to every subfolder: a contract with its amendments.")
 ]
+We = Annotated[str | None, typer.Option("--we", metavar="NAME", help='The party that "we" and "us" mean.')]
 ColumnName = Annotated[str | None, typer.Option("--column", help="The header of the file's column to read.")]
 DatasetId = Annotated[str | None, typer.Option("--dataset-id", help="The dataset's name. By default that of DOCS.")]
 Retriever = Annotated[str | None, typer.Option("--retriever", help="A function of --steps that finds the passages.")]
@@ -48,6 +49,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         each: Each = False,
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
+        we: We = None,
         learn_from: Annotated[
             str | None, typer.Option(help="Take the quotes accepted or given in that run as examples.")
         ] = None,
@@ -89,6 +91,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
             include=tuple(include or ()),
             exclude=tuple(exclude or ()),
             column_name=column_name,
+            we=we,
             learn_from=learn_from,
         ).without(flags.out, fill, policy, flags.steps)
         for warning in request.question_file.warnings:
@@ -131,6 +134,7 @@ def init(
     reader: Annotated[str | None, typer.Option(help="As for ask. By default local, or lexical for a summary.")] = None,
     each: Each = False,
     each_folder: EachFolder = False,
+    we: We = None,
     base_url: BaseUrl = None,
     include: Include = None,
     exclude: Exclude = None,
@@ -155,6 +159,7 @@ def init(
         reader=reader or ("local" if questions or statements else "lexical"),
         each=each,
         each_folder=each_folder,
+        we=we,
         base_url=base_url,
         dataset_id=dataset_id,
         include=tuple(include or ()),

@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from canon.core.canonical import encode
+from canon.core.phrases import listed
 from canon.interfaces.cli.terminal import plain
 from canon.interfaces.doubt import ABSENT, doubt, gap_label, silence
 from canon.record.claims import Citation, Position, Status
@@ -113,6 +114,11 @@ def outcome_view(result: Result) -> RenderableType:
         lines += [plain(result.answer), ""]
     ranking = (result.output or {}).get("ranking", ()) if result.uses == "retrieve" else ()
     lines += _chain(result)
+    if result.unsure_of:
+        count = len(result.unsure_of)
+        lines.append(
+            plain(f"Canon was unsure of {count:,} document{'s' * (count > 1)}: {listed(result.unsure_of)}.", "yellow")
+        )
     in_chain = {step.citation for step in result.steps}
     for number, citation in (cited for cited in enumerate(result.citations) if cited[0] not in in_chain):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
@@ -148,7 +154,7 @@ def _verdict(result: Result) -> Text:
     if result.error:
         parts.append(plain(result.error.message))
     if result.answer and result.uses == "answer":
-        is_the_quote = any(result.answer.split() == cited.quote.split() for cited in result.citations)
+        is_the_quote = result.answer.split("\n\n")[0].split() in (cited.quote.split() for cited in result.citations)
         parts.append(plain("The documents say:" if is_the_quote else _on_one_line(result.answer), "bold green"))
     if parts and result.confidence is not None:
         parts.append(Text(f"(confidence {result.confidence:.2f})", "dim"))

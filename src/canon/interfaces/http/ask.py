@@ -35,6 +35,8 @@ class _Choices(guard.Body):
     reader: str | None = None
     each: bool = False
     each_folder: bool = False
+    we: str | None = Field(default=None, max_length=1000)
+    """The party that "we" means in a question."""
     learn_from: str | None = None
     """A run whose accepted and given quotes become examples for the same questions."""
     policy: str | None = None

@@ -42,8 +42,8 @@ _CLAUSE_BLOCKS = 6
 
 
 def read_amended(read: Callable[[str, ReaderContext], Reading], question: str, context: ReaderContext) -> Reading:
-    dataset = context.library.dataset if context.library else None
-    documents = dataset.documents(dataset.matching(context.scope)) if dataset else []
+    library = context.library
+    documents = [library.document(source) for source in library.dataset.matching(context.scope)] if library else []
     amendments = [document for document in documents if _is_amendment(document)]
     if not amendments or len(documents) == 1:
         return read(question, context)
@@ -59,6 +59,13 @@ def read_amended(read: Callable[[str, ReaderContext], Reading], question: str, c
         alone.search("", 1)  # A document may be quoted only once it has been retrieved.
         reading = _amended(reading, read(question, alone), amendment, originals, is_order_known)
     return reading
+
+
+def latest_first(documents: Sequence[Document]) -> list[Document]:
+    """The amendments, and then the other documents, of which the longest is taken for the contract and comes last."""
+    amendments = [document for document in documents if _is_amendment(document)]
+    others = sorted((one for one in documents if one not in amendments), key=lambda one: len(one.text))
+    return [*reversed(_oldest_first(amendments)[0]), *others]
 
 
 def _is_amendment(document: Document) -> bool:

@@ -18,7 +18,7 @@ from canon.core.records import Json, Record
 from canon.index.contract import Contract, Hit
 from canon.index.library import Library, retrieve
 from canon.record.citations import is_text, locate
-from canon.record.claims import Calculation, Claim, Finding, Outcome, Stance, Status, Submission
+from canon.record.claims import Calculation, Claim, Finding, Listing, Outcome, Stance, Status, Submission
 from canon.record.documents import Excerpt
 from canon.record.doubt import Doubt, Gap
 from canon.record.output import Output
@@ -99,6 +99,9 @@ class Reading:
     """For the gap `elsewhere`: the words, inside the first of `nearest`, that name what is not among the documents."""
     lacking: str | None = None
     """What it would take to work out the value, in words that repeat no document."""
+    listing: Listing | None = None
+    unsure_of: tuple[str, ...] = ()
+    """These two are as in `Submission`."""
 
     def withheld(self) -> "Reading":
         """No answer, with the quotes as the nearest passages."""
@@ -187,6 +190,8 @@ class ReaderContext:
             doubt=reading.doubt,
             gap=reading.gap if nearest else None,
             lacking=reading.lacking,
+            listing=reading.listing,
+            unsure_of=reading.unsure_of,
             missing=reading.missing and locate(reading.missing),
             notes=notes,
             **more,
@@ -244,6 +249,8 @@ class Reader(Record):
     """Replaces the reader's own thresholds for abstaining."""
     amendments: bool = False
     """Take the documents in scope for one contract and its amendments."""
+    we: str | None = Field(default=None, max_length=1000, exclude_if=lambda name: name is None)
+    """The party that "we" means in a question. Several names have a bar between them."""
     first_query: str | None = Field(default=None, exclude_if=lambda query: query is None)
     """Searched for in place of the reader's own first query."""
     min_supports: int = Field(default=1, ge=1, exclude_if=lambda count: count == 1)

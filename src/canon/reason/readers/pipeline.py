@@ -11,8 +11,8 @@ from typing import Literal, Protocol
 
 from canon.reason.readers.check.premise import grounds
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading, ReadingKind
+from canon.reason.steps.agreement import agreement_of
 from canon.reason.steps.chain import answered, worked_out
-from canon.reason.steps.typed import settled
 from canon.record.claims import Finding, Stance, Status
 from canon.record.documents import Excerpt, Passage
 from canon.text.markup import unmarked_span
@@ -134,7 +134,7 @@ def _worked_out(figures: Reading, sign: str, context: ReaderContext) -> Reading:
 
 def _value(mark: Excerpt | None) -> str | None:
     found = stated_values(mark.text) if mark else []
-    return settled(found[0], mark.document).value if mark and len(found) == 1 else None
+    return agreement_of(mark.document).settled(found[0]).value if mark and len(found) == 1 else None
 
 
 def proposal(answer: Answer, shown: Sentences, statement: str | None = None) -> Proposal:

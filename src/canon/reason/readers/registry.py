@@ -75,6 +75,11 @@ def choose(
     return validate(reader, _merged(nested, given) | named, "reader", f"The {name} reader")
 
 
+def job_of(reader: Reader) -> ReadingKind:
+    jobs = next((row.jobs for row in _ROWS if row.reader == type(reader).__name__), (ReadingKind.ANSWER,))
+    return ReadingKind(getattr(reader, "job", jobs[0]))
+
+
 def checker_for(reader: Reader) -> Reader:
     """The reader of the same name that checks statements."""
     if "job" in type(reader).model_fields:

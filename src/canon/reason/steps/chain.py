@@ -5,16 +5,36 @@ from dataclasses import replace
 
 from canon.checks.arithmetic import calculate
 from canon.core.calls import CALCULATE, Call
-from canon.reason.readers.interface import Proposal, ReaderContext, Reading
+from canon.reason.readers.interface import Doubt, Proposal, ReaderContext, Reading
+from canon.reason.steps.agreement import Agreement, Range
 from canon.record.claims import Status
 from canon.record.documents import Excerpt
 from canon.record.values import in_words
 from canon.text.markup import unmarked_span
+from canon.text.typed_values import stated_values
+
+Found = Proposal | Reading | None
+"""The last link, or the silence that the way ends in, or None where it leads nowhere that Canon can tell."""
 
 
 def stated(role: str, quote: Excerpt, mark: Excerpt | None, value: str | None, confidence: float) -> Proposal:
     """It claims no more than the quote's own words."""
     return Proposal(" ".join(quote.text.split()), (quote,), confidence, mark=mark, role=role, value=value)
+
+
+def link_at(
+    role: str,
+    agreement: Agreement,
+    place: Range,
+    value: str | None,
+    confidence: float,
+    context: ReaderContext,
+    is_whole: bool = False,
+) -> Proposal:
+    """A link that quotes the sentence around these words, or with `is_whole` just these. The look-up is recorded."""
+    quote = agreement.excerpt(agreement.trimmed(place) if is_whole else agreement.sentence(place))
+    context.look_up("structure", [quote])
+    return stated(role, quote, None if is_whole else agreement.excerpt(place), value, confidence)
 
 
 def resting_on(later: Proposal, *earlier: Proposal) -> Proposal:
@@ -40,4 +60,9 @@ def answered(link: Proposal) -> Reading:
     else:
         words = link.mark or link.quotes[0]
         answer = unmarked_span(words.document.text, words.span)
-    return Reading(Status.ANSWERED, answer, link.confidence, (link,))
+    is_open = link.mark and not link.value and any(not one.value for one in stated_values(answer))
+    return Reading(Status.ANSWERED, answer, link.confidence, (link,), doubt=Doubt.TWO_VALUES if is_open else None)
+
+
+def as_reading(found: Found) -> Reading | None:
+    return answered(found) if isinstance(found, Proposal) else found

@@ -26,6 +26,13 @@ _COMPARISON = re.compile(rf"^({'|'.join(sorted(_COMPARISONS, key=len, reverse=Tr
 _VERDICT = re.compile(r"(yes|no)(?:$|[^\w\s]| if| unless| only| except)", re.IGNORECASE)
 _JOINING_WORDS = frozenset(("of", "and", "the", "de", "la", "&"))
 _PART_OF_A_LONGER_NAME = frozenset(("new", "north", "northern", "south", "southern", "west", "western", "east"))
+_OF_COUNTRIES = (
+    "english:england scots:scotland scottish:scotland irish:ireland german:germany french:france swiss:switzerland "
+    "dutch:netherlands belgian:belgium italian:italy spanish:spain swedish:sweden danish:denmark norwegian:norway "
+    "austrian:austria israeli:israel indian:india japanese:japan chinese:china prc:china"
+)
+_ADJECTIVES = dict(pair.split(":") for pair in _OF_COUNTRIES.split())
+"""Laws are often named by one: "governed by English law"."""
 _LONGEST_NAME = 80
 _FEWEST_DAYS = (0, 28, 59, 89, 120, 150, 181, 212, 242, 273, 303, 334)
 _MOST_DAYS = (0, 31, 62, 92, 123, 153, 184, 215, 245, 276, 306, 337, 366)
@@ -112,16 +119,20 @@ def _meets(demand: Demand, found: Found) -> bool | None:
             found.verdicts.get(demand.text) or ""
         )
     if demand.kind == AnswerType.NAME:
-        return _is_named(demand.text, found.answer)
+        return is_named(demand.text, found.answer)
     return _compares(demand, found.value) if found.value else None
 
 
-def _is_named(name: str, answer: str) -> bool | None:
+def is_named(name: str, answer: str) -> bool | None:
     """Ireland is not Northern Ireland. A whole passage may name a place for another reason, so it settles nothing."""
-    wanted, given = list(words(name)), ["", *words(answer)]
+    wanted, given = _of_places(name), ["", *_of_places(answer)]
     places = (at for at in range(1, len(given)) if given[at : at + len(wanted)] == wanted)
     is_there = any(given[at - 1] not in _PART_OF_A_LONGER_NAME for at in places)
     return is_there if len(answer) <= _LONGEST_NAME else None
+
+
+def _of_places(text: str) -> list[str]:
+    return [_ADJECTIVES.get(word, word) for word in words(text)]
 
 
 def _compares(demand: Demand, value: str) -> bool | None:

@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
 
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
+from canon.reason.steps.agreement import agreement_of
 from canon.record.claims import Status
-from canon.record.documents import Document, Excerpt
+from canon.record.documents import Excerpt
 from canon.record.doubt import SURE
 from canon.record.plan import AnswerType
 from canon.text.blanks import BLANK
 from canon.text.markup import unmarked_span
-from canon.text.typed_values import Conventions, Stated, of_type, stated_values, value_of
+from canon.text.typed_values import Stated, of_type, stated_values, value_of
 
 VALUE_TYPES = (AnswerType.DATE, AnswerType.DURATION, AnswerType.AMOUNT)
 _ASKS_FOR = {
@@ -28,12 +28,6 @@ def wanted_type(question: str, given: AnswerType) -> AnswerType:
     """The given type, or the one that the question's form suggests."""
     suggested = (kind for kind, form in _ASKS_FOR.items() if re.search(form, question, re.IGNORECASE))
     return next(suggested, given) if given is AnswerType.TEXT else given
-
-
-def settled(stated: Stated, document: Document) -> Stated:
-    """As the rest of its document says that it is to be read."""
-    is_open = (stated.kind == AnswerType.DATE and not stated.value) or stated.readings[0].endswith("$")
-    return _conventions(document).settle(stated) if is_open else stated
 
 
 def typed(reading: Reading, context: ReaderContext) -> Reading:
@@ -53,7 +47,7 @@ def typed(reading: Reading, context: ReaderContext) -> Reading:
         why = Doubt.TWO_VALUES if found else Doubt.WRONG_TYPE
         return reading if kind is AnswerType.TEXT else replace(reading, doubt=why)
     [stated] = found.values()
-    mark, value = quote.part(stated.start, stated.end), settled(stated, quote.document).value
+    mark, value = quote.part(stated.start, stated.end), agreement_of(quote.document).settled(stated).value
     if main.mark and main.mark.span[0] <= mark.span[0] and mark.span[1] <= main.mark.span[1]:
         mark = main.mark
     marked = replace(main, mark=mark, value=value)
@@ -73,7 +67,7 @@ def unless_withheld(reading: Reading, question: str, context: ReaderContext) -> 
     kind = wanted_type(question, context.answer_type)
     lacks_value = kind in VALUE_TYPES and not of_type(quote.text, kind)
     if main is None:
-        is_possible = lacks_value and reading.gap in (None, Gap.UNSURE)
+        is_possible = (lacks_value or _has_figure_for_blank(question, quote.text)) and reading.gap in (None, Gap.UNSURE)
         return replace(reading, gap=Gap.WITHHELD, doubt=Doubt.UNSURE) if is_possible else reading
     if reading.status is not Status.ANSWERED or re.match(r"(?:Yes|No)(?:$|,)", reading.answer or ""):
         is_withheld = _has_figure_for_blank(question, quote.text)
@@ -113,8 +107,3 @@ def _has_figure_for_blank(asked: str, text: str) -> bool:
     """Whether the statement gives a value of a kind, or in a unit, that the text does not."""
     theirs = {(stated.kind, stated.readings[0].partition(" ")[2]) for stated in stated_values(text)}
     return any((stated.kind, stated.readings[0].partition(" ")[2]) not in theirs for stated in stated_values(asked))
-
-
-@lru_cache(maxsize=64)
-def _conventions(document: Document) -> Conventions:
-    return Conventions.of(document.text.decode())

@@ -1,0 +1,180 @@
+"""A contract's key terms: its parties, its dates and periods, and its governing law. No language model is needed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from canon.reason.readers.interface import Gap, Proposal, Reading
+from canon.reason.steps.agreement import Agreement, Range
+from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
+from canon.reason.steps.chain import Found, link_at, resting_on, worked_out
+from canon.reason.steps.choosers import ranked
+from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, last_signed
+from canon.reason.steps.following import Follower, Pointer
+from canon.reason.steps.parties import parties_of
+from canon.record.claims import Status
+from canon.record.plan import AnswerType
+from canon.text.typed_values import DATE, DURATION
+
+_STARTING = re.compile(r"\b(?:commenc|begin|start|effect|in force|into force)", re.IGNORECASE)
+_COUNTED_FROM = re.compile(
+    r"\b(?:from|after|following|anniversary\W+of|(?:commenc|begin|start)(?:e|es|s|ing|ning)?|effective(?= as| on| upon)"
+    r"|(?:effect|force)(?= as| on| upon))(?:\s+(?:on|upon|as|of|at|with|effect|from|and|including|the)\b)*\s+",
+    re.IGNORECASE,
+)
+_A_START = re.compile(
+    r"(?:its\s+)?(?:effective|commencement|start(?:ing)?)\s+date|it\s+takes\s+effect|such\s+date", re.I
+)
+_UP_TO = re.compile(r"\b(?:(?<!prior )to|until|through|(?:end|expir|terminat)\w*)(?:\s+(?:on|at|the))*\s+$", re.I)
+_CLOSE = 25
+"""In characters, from words such as "starting on" to what they introduce."""
+_ASSUMED = 0.65
+"""The most confidence in a start that the contract ties to an event, whose day it does not give."""
+
+
+def parties(agreement: Agreement, follower: Follower) -> Found:
+    named, confidence = parties_of(agreement)
+    links = []
+    for party in named:
+        role = f"Party, called “{party.aliases[0]}”" if party.aliases else "Party"
+        links.append(link_at(role, agreement, party.place, None, confidence, follower.context))
+    answer = "; ".join(party.name for party in named)
+    return Reading(Status.ANSWERED, answer, confidence, tuple(links)) if links else None
+
+
+def governing_law(agreement: Agreement, follower: Follower) -> Found:
+    for name, probability in ranked("law", law_candidates(agreement))[:1]:
+        if probability >= LEAST:
+            return link_at("Governing law", agreement, name.place, None, probability, follower.context)
+    return None
+
+
+def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
+    """What the contract defines as its start comes first. `named` is the term that a clause counts from."""
+    agreement = (agreement, *follower.family)[-1]  # The contract itself, where this is an amendment.
+    dates = last_signed(agreement, ranked("effective_date", of_kind(agreement, DATE)))
+    shares = {candidate.key: share for candidate, share in dates}
+    homes = (*follower.family, agreement)
+    terms = dict.fromkeys(term for home in homes for term in home.definitions if START_TERM.fullmatch(term))
+    terms = {named: None} if named in terms else {term: None for term in terms if len(term.split()) == 2}
+    defined = [follower.meaning(agreement, term, AnswerType.DATE) for term in terms]
+    if links := [found for found in defined if isinstance(found, Proposal)]:
+        best = max(links, key=lambda link: shares.get(link.value or "", 0))
+        is_only = len({link.value for link in links}) == 1
+        return replace(best, confidence=max(best.confidence * is_only, shares.get(best.value or "", 0), LEAST))
+    if silence := next(filter(None, defined), None):
+        return silence
+    chosen = best_of("Start", agreement, dates, follower.context)
+    if isinstance(chosen, Proposal):
+        is_said = _STARTING.search(chosen.statement)
+        confidence = min(chosen.confidence, _ASSUMED) if terms and not is_said else chosen.confidence
+        return replace(chosen, role="Start" if is_said else "Date of the agreement", confidence=confidence)
+    return chosen
+
+
+def initial_term(agreement: Agreement, follower: Follower) -> Found:
+    """None for a contract that names its last day and no period."""
+    found = ranked("term", of_kind(agreement, DATE, DURATION))
+    beside = [pair for pair in found[:3] if agreement.sentence(pair[0].place) == agreement.sentence(found[0][0].place)]
+    periods = [(one, round(sum(share for _, share in beside), 3)) for one, _ in beside if one.features[0] == DURATION]
+    is_clear = len(periods) == 1 or (periods[:1] and periods[0][0] is found[0][0])
+    return best_of(
+        "Initial term", agreement, (periods if len(periods) == 1 else found) if is_clear else [], follower.context
+    )
+
+
+def expiry(agreement: Agreement, follower: Follower) -> Found:
+    """The last day as the contract names it, or else its start and its term added up."""
+    found, context = ranked("term", of_kind(agreement, DATE, DURATION)), follower.context
+    if not found:
+        return None
+    first, sentence = found[0][0], agreement.sentence(found[0][0].place)
+    beside = [(one, share) for one, share in found[1:4] if agreement.sentence(one.place) == sentence]
+    ends = [one for one, _ in beside if one.features[0] == DATE and _is_an_end(agreement, one.place[0])]
+    for last_day in [first] if first.features[0] == DATE else ends[:1]:
+        share = found[0][1] + sum(share for one, share in beside if one.features[0] == DURATION or one is last_day)
+        return best_of("End of the initial term", agreement, [(last_day, round(share, 3))], context)
+    term = best_of("Initial term", agreement, found, context)
+    if not isinstance(term, Proposal):
+        return term
+    return _added("End of the initial term", _start_of_term(agreement, first.place, follower), "+", term, follower)
+
+
+def renewal_term(agreement: Agreement, follower: Follower) -> Found:
+    return best_of("Renewal term", agreement, ranked("renewal", of_kind(agreement, DURATION)), follower.context)
+
+
+def renewal_notice(agreement: Agreement, follower: Follower) -> Found:
+    found = ranked("notice", of_kind(agreement, DURATION))
+    return best_of("Notice to prevent renewal", agreement, found, follower.context)
+
+
+def last_day_for_notice(agreement: Agreement, follower: Follower) -> Found:
+    notice = renewal_notice(agreement, follower)
+    if not isinstance(notice, Proposal):
+        return notice
+    return _added("Last day for notice", expiry(agreement, follower), "-", notice, follower)
+
+
+KeyTerm = Callable[[Agreement, Follower], Found]
+_ANY = AnswerType.TEXT
+KEY_TERMS: dict[str, dict[AnswerType, KeyTerm]] = {
+    # kind of clause: for each type of answer that is wanted, what finds it
+    "parties": dict.fromkeys((_ANY, AnswerType.LIST, AnswerType.NAME), parties),
+    "agreement-date": dict.fromkeys((_ANY, AnswerType.DATE), lambda one, by: agreement_date(one, by.context)),
+    "effective-date": dict.fromkeys((_ANY, AnswerType.DATE), start),
+    "expiration-date": {_ANY: expiry, AnswerType.DATE: expiry, AnswerType.DURATION: initial_term},
+    "renewal-term": dict.fromkeys((_ANY, AnswerType.DURATION), renewal_term),
+    "renewal-notice": {_ANY: renewal_notice, AnswerType.DURATION: renewal_notice, AnswerType.DATE: last_day_for_notice},
+    "governing-law": dict.fromkeys((_ANY, AnswerType.NAME), governing_law),
+}
+
+
+def _added(role: str, day: Found, sign: str, period: Proposal, follower: Follower) -> Found:
+    """The period's clause is cited first. Where the day is not known, that clause is the nearest passage."""
+    if isinstance(day, Reading) and day.gap in (Gap.WITHHELD, Gap.ELSEWHERE):
+        return replace(day, nearest=(*day.nearest, *period.quotes))
+    lacking = "the day to count from"
+    if isinstance(day, Proposal) and day.value and period.value:
+        total = worked_out(role, [("+", day.value), (sign, period.value)], [day, period], follower.context)
+        if isinstance(total, Proposal):
+            return replace(total, quotes=period.quotes)
+        lacking = total
+    return Reading(
+        Status.INSUFFICIENT, confidence=period.confidence, nearest=period.quotes, gap=Gap.UNSURE, lacking=lacking
+    )
+
+
+def _is_an_end(agreement: Agreement, at: int) -> bool:
+    return bool(_UP_TO.search(agreement.text, max(0, at - 40), at))
+
+
+def _start_of_term(agreement: Agreement, period: Range, follower: Follower) -> Found:
+    """What the period's own sentence counts it from. Where it says nothing, the contract's start."""
+    sentence, text = agreement.sentence(period), agreement.text
+    cues = [cue.end() for cue in _COUNTED_FROM.finditer(text, sentence[0], min(sentence[1], period[1] + 80))]
+    cues.sort(key=lambda at: (not period[1] <= at <= period[1] + 2 * _CLOSE, at > period[0]))
+    dates = [one for one in agreement.times if one.kind == DATE and sentence[0] <= one.start < sentence[1]]
+    pointers = follower.pointers(agreement, sentence, AnswerType.DATE)
+    for at in cues:
+        named = _A_START.match(text, at)
+        near = [pointer for pointer in pointers if at <= pointer.place[0] <= at + _CLOSE]
+        for one in (
+            one for one in dates if at - 4 <= one.start <= at + _CLOSE and not _is_an_end(agreement, one.start)
+        ):
+            return link_at(
+                "Start", agreement, (one.start, one.end), agreement.settled(one).value, 0.95, follower.context
+            )
+        for pointer in near[:1] or ([Pointer(named.span(), "effective date")] if named else []):
+            if START_TERM.fullmatch(pointer.term) and (
+                len(pointer.term.split()) == 2 or pointer.term.startswith("agr")
+            ):
+                found = start(agreement, follower, pointer.term)
+            else:
+                found = follower.follow(agreement, pointer, AnswerType.DATE)
+            if isinstance(found, Proposal) and found.quotes[0].span != agreement.excerpt(sentence).span:
+                return resting_on(found, link_at("Counted from", agreement, pointer.place, None, 1, follower.context))
+            return found
+        if 0 <= at - period[1] <= _CLOSE:
+            break  # It runs from an event.
+    return None if cues else start(agreement, follower)

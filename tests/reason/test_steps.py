@@ -1,0 +1,174 @@
+"""Steps around a reader: following terms and references, sides, whole clauses and each document in turn."""
+
+import pytest
+
+import canon as api
+
+SUPPLY = """Supply Agreement
+
+This Agreement is made on 3 March 2024 between Alder Widgets Ltd ("Alder") and Birch Stores Inc. ("Birch").
+
+1. Definitions
+
+1.1 "Delivery Date" means the Launch Date.
+
+1.2 "Launch Date" means 1 June 2024.
+
+1.3 "Wind-down Period" has the meaning given to it in clause 6.3.
+
+1.4 "Audit Date" means the Review Date. "Review Date" means the Audit Date.
+
+2. Supply
+
+2.1 Alder shall supply the widgets, and Alder shall deliver the first batch on the Delivery Date.
+
+2.2 The warehouse audit takes place on the Audit Date.
+
+3. Money
+
+3.1 Birch shall pay each invoice within thirty (45) days.
+
+3.2 The storage fee is the amount set out in Schedule 4.
+
+3.3 The royalty is [***]% of net sales.
+
+3.4 The packing fee is the amount set out in Schedule 1.
+
+3.5 Alder shall maintain insurance of AU$10m.
+
+4. Liability
+
+4.1 The limit of liability: Birch's total liability shall not exceed the limit of $5,000.
+
+4.2 Subject to clause 4.3, Alder's aggregate liability is capped at $90,000.
+
+4.3 Nothing in this Agreement limits liability for fraud.
+
+5. Assignment
+
+5.1 Birch may assign this Agreement to an affiliate.
+
+6. Ending
+
+6.1 Birch may terminate this Agreement:
+
+(a) on ninety days' notice; or
+
+(b) at once, if Alder is insolvent.
+
+6.2 Alder may terminate this Agreement if an invoice stays unpaid.
+
+6.3 Orders are still filled for sixty days after termination (the "Wind-down Period").
+
+7. Floods
+
+7.1 After a flood, either party has the option to terminate this Agreement.
+
+Schedule 1 - Packing
+
+Packing costs 40 EUR a pallet.
+"""
+
+
+@pytest.fixture
+def ask(folder):
+    def run(question, answer_type=None, docs=None, **choices):
+        asked = {"question": question, "answer_type": answer_type}
+        return api.ask(folder(docs or {"supply.txt": SUPPLY}), asked, reader="lexical", **choices).results[0]
+
+    return run
+
+
+def chain(result):
+    return [(step.role, step.text, result.citations[step.citation].clause) for step in result.steps]
+
+
+def test_a_defined_term_is_followed_to_its_value_and_each_step_is_cited(ask, canon):
+    result = ask("When is the first batch delivered?")
+    assert (result.answer, result.value) == ("1 June 2024", "2024-06-01")
+    assert chain(result) == [
+        ("The passage names", "Delivery Date", "2.1"),
+        ("Delivery Date", "Launch Date", "1.1"),
+        ("Launch Date", "1 June 2024", "1.2"),
+    ]
+    assert "3. Launch Date: 1 June 2024" in canon("explain", "claim", result.claim_id, exits=0).out
+    canon("replay", "--run-id", "latest", "--recorded", exits=0)
+
+
+def test_a_change_to_any_link_is_flagged(ask, canon, folder):
+    ask("When is the first batch delivered?")
+    docs = folder({"supply.txt": SUPPLY.replace("means the Launch Date", "means the day of the order")})
+    assert canon("impact", docs, "--json", exits=1).json["claims"][0]["state"] not in ("intact", "moved")
+
+
+def test_an_amendments_definition_comes_first(ask):
+    amendment = 'Amendment No. 1\n\n"Launch Date" means 9 September 2024.\n'
+    docs = {"alder/supply.txt": SUPPLY, "alder/amendment-1.txt": amendment}
+    result = ask("When is the first batch delivered?", docs=docs, each_folder=True)
+    assert (result.value, result.citations[0].source) == ("2024-09-09", "alder/amendment-1.txt")
+
+
+def test_definitions_that_go_in_a_circle_give_no_value(ask):
+    result = ask("When does the warehouse audit take place?", "date")
+    assert (result.value, result.doubtful) == (None, True)
+
+
+def test_a_reference_is_followed_into_a_schedule_or_said_to_be_missing(ask):
+    packing, storage = ask("How much is the packing fee?"), ask("How much is the storage fee?")
+    assert (packing.value, packing.citations[0].clause) == ("40 EUR", "Schedule 1")
+    assert (storage.status, storage.gap, storage.missing) == ("insufficient", "elsewhere", "Schedule 4")
+
+
+def test_a_redacted_figure_is_withheld_from_questions_and_statements(ask, folder):
+    asked = ask("What percentage of net sales is the royalty?")
+    assert (asked.status, asked.gap, asked.nearest[0].clause) == ("insufficient", "withheld", "3.3")
+    [checked] = api.check(folder({"supply.txt": SUPPLY}), "The royalty is 5% of net sales.", reader="lexical").results
+    assert (checked.status, checked.gap) == ("insufficient", "withheld")
+
+
+def test_a_value_is_read_whole_and_two_readings_are_both_shown(ask):
+    assert ask("How much insurance must Alder maintain?", "amount").value == "10000000 AUD"
+    days = ask("Within how many days is each invoice paid?", "duration")
+    assert (days.answer, days.value, days.doubt) == ("thirty (45) days", None, "two_values")
+
+
+@pytest.mark.parametrize(
+    ("rest", "value"), [("", None), ("It was sent on 25/03/2025.", "2025-04-03"), ("Sent 03/25/2025.", "2025-03-04")]
+)
+def test_a_date_in_digits_is_settled_by_its_document_or_is_doubtful(ask, rest, value):
+    result = ask("When is the rent due?", "date", {"rent.txt": f"The rent is due on 03/04/2025.\n\n{rest}"})
+    assert (result.value, result.doubt == "two_values") == (value, value is None)
+
+
+def test_a_clause_is_given_by_its_number_and_a_term_by_its_meaning(ask):
+    assert ask("What does clause 6.1(b) say?").answer == "(b) at once, if Alder is insolvent."
+    assert ask("What does clause 6.1(c) say?").status == "insufficient"
+    meaning = ask("What is the Wind-down Period?")
+    assert "sixty days" in meaning.answer
+    assert [cited.clause for cited in meaning.citations] == ["6.3", "1.3"]
+
+
+def test_every_clause_on_a_subject_is_given_whole_and_in_order(ask):
+    result = ask("Which rights to terminate are there?", "clauses")
+    assert [cited.clause for cited in result.citations] == ["6.1", "6.2", "7.1"]
+    assert "if Alder is insolvent" in result.answer
+
+
+@pytest.mark.parametrize(
+    ("question", "we", "clause"),
+    [
+        ("What is the limit of the supplier's liability?", None, "4.2"),
+        ("What is the limit of the customer's liability?", None, "4.1"),
+        ("What is the limit of our liability?", "Alder Widgets", "4.2"),
+        ("What is the limit of the other party's liability?", "Alder Widgets Limited", "4.1"),
+    ],
+)
+def test_a_cap_is_that_of_the_side_that_was_asked_about_and_comes_with_its_carve_outs(ask, question, we, clause):
+    result = ask(question, we=we)
+    assert result.citations[0].clause == clause
+    assert chain(result)[-1] == ("Carve-out", "4.3 Nothing in this Agreement limits liability for fraud.", "4.3")
+
+
+def test_a_passage_about_the_other_side_or_an_unknown_one_is_doubtful(ask):
+    doubts = [ask("May we assign this Agreement to an affiliate?", we=we).doubt for we in ("Birch", "Alder", "Cedar")]
+    assert [doubt == "party" for doubt in doubts] == [False, True, True]
