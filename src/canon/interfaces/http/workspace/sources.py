@@ -36,6 +36,14 @@ def source_page(run_id: str, name: str, number: int, caller: Calling) -> Respons
     return Response(page_png(_sources(run_id, caller).original(name), number, _PAGE_PIXELS), media_type="image/png")
 
 
+@router.get("/words")
+def source_words(run_id: str, name: str, number: int, caller: Calling) -> Response:
+    from canon.ingest.pages.word_boxes import word_boxes
+
+    sources = _sources(run_id, caller)
+    return as_json({"boxes": list(map(tuple, word_boxes(sources.document(name), sources.original(name), number)))})
+
+
 def _sources(run_id: str, caller: Caller) -> Sources:
     with caller.follow(run_id) as followed:
         return Sources(followed.run, dict(followed.documents), caller.options)

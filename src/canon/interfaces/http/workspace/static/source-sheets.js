@@ -21,17 +21,18 @@ export function textSheets({ pages }, text) {
   });
 }
 
-/** A page is a picture with its text laid over it unseen, so that it can be marked and selected. */
-export function pageSheets({ pages, boxes }, text, picture) {
+/** A page is a picture with each word laid over it unseen, so that it can be marked and selected. `ofPage` fetches either. */
+export function pageSheets({ pages, boxes }, text, ofPage) {
   const byPage = Map.groupBy(boxes, ([, , page]) => page);
   return pages.map((from, index) => {
     const [image, layer] = [h("img", { alt: `Page ${index + 1}` }), h("div.layer")];
     const element = h("div.page", { "data-page": `Page ${index + 1} of ${pages.length}` }, layer);
-    const lines = (byPage.get(index + 1) ?? []).map((box) => ({ box, line: placed(box) }));
-    let loading;
+    let loading, pieces;
 
     async function load() {
-      image.src = URL.createObjectURL(await picture(index + 1));
+      const [picture, words] = await Promise.all([ofPage("page", index + 1), ofPage("words", index + 1)]);
+      pieces = withSpaces(words.boxes).map((box) => ({ box, piece: placed(box) }));
+      image.src = URL.createObjectURL(picture);
       await image.decode().finally(() => URL.revokeObjectURL(image.src));
       const shape = image.naturalWidth / image.naturalHeight;
       if (element.parentNode && !element.parentNode.style.getPropertyValue("--shape")) element.parentNode.style.setProperty("--shape", shape);
@@ -41,12 +42,12 @@ export function pageSheets({ pages, boxes }, text, picture) {
 
     async function draw(marks) {
       await (loading ??= load());
-      fill(layer, lines.map(({ box: [start, end], line }) => fill(line, text.nodes(start, end, marks))));
-      const widths = lines.map(({ line }) => line.offsetWidth / layer.offsetWidth);
-      lines.forEach(({ box: [, , , left, , right], line }, at) => (line.style.scale = `${(right - left) / BOX_UNITS / widths[at]} 1`));
+      fill(layer, pieces.map(({ box: [start, end], piece }) => ((piece.style.scale = ""), fill(piece, text.nodes(start, end, marks)))));
+      const widths = pieces.map(({ piece }) => piece.getBoundingClientRect().width / layer.offsetWidth);
+      pieces.forEach(({ box: [, , , left, , right], piece }, at) => (piece.style.scale = `${(right - left) / BOX_UNITS / widths[at]} 1`));
     }
 
-    const holds = (at) => (boxes.length ? lines.some(({ box }) => box[0] <= at && at < box[1]) : from <= at && at < (pages[index + 1] ?? Infinity));
+    const holds = (at) => (boxes.length ? (byPage.get(index + 1) ?? []).some(([start, end]) => start <= at && at < end) : from <= at && at < (pages[index + 1] ?? Infinity));
     return { element, holds, draw };
   });
 }
@@ -58,8 +59,17 @@ export function printedWidth({ boxes }) {
   return [left, Math.max(right, left + 0.55)];
 }
 
+/** The space between two words of a line gets a box too, so that a mark or a selection has no holes. */
+function withSpaces(boxes) {
+  return boxes.flatMap((box, at) => {
+    const [[, end, page, , top, right, bottom], [start, , , left, nextTop] = []] = [box, boxes[at + 1]];
+    const isBeside = end < start && start - end <= 3 && right < left && Math.abs(top - nextTop) < (bottom - top) / 2;
+    return isBeside ? [box, [end, start, page, right, top, left, bottom]] : [box];
+  });
+}
+
 function placed([, , , left, top, , bottom]) {
-  const [line, percent] = [h("span"), (units) => (100 * units) / BOX_UNITS];
-  Object.assign(line.style, { left: `${percent(left)}%`, top: `${percent(top)}%`, fontSize: `${percent(bottom - top)}cqh` });
-  return line;
+  const [piece, percent] = [h("span"), (units) => (100 * units) / BOX_UNITS];
+  Object.assign(piece.style, { left: `${percent(left)}%`, top: `${percent(top)}%`, fontSize: `${percent(bottom - top)}cqh` });
+  return piece;
 }

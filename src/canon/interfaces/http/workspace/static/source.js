@@ -48,8 +48,9 @@ export function sourceViewer(view, onQuote) {
 
   function layOut() {
     const asPages = source.has_pictures && !prefersText;
-    const picture = ((name) => (number) => get(`workspace/runs/${view.id}/page`, { name, number }, view.signal))(source.name);
-    const own = (sheets = asPages ? pageSheets(source, text, picture) : textSheets(source, text));
+    const { name } = source;
+    const ofPage = (route, number) => get(`workspace/runs/${view.id}/${route}`, { name, number }, view.signal);
+    const own = (sheets = asPages ? pageSheets(source, text, ofPage) : textSheets(source, text));
     fill(toggle, asPages ? "Show text" : "Show pages").hidden = !source.has_pictures;
     fill(paper, h("div", own.map((sheet) => sheet.element))).scrollTop = 0;
     zoomers.hidden = !asPages;
@@ -84,11 +85,13 @@ export function sourceViewer(view, onQuote) {
     const span = hits[hit] ?? target;
     const sheet = span && sheets.find((other) => other.holds(span[0]));
     await Promise.all(sheets.filter((other) => other.isDrawn || other === sheet).map((other) => draw(other)));
-    const mark = sheet && (sheet.element.querySelector(hits.length ? ".current" : ".target") ?? sheet.element);
-    if (!mark?.isConnected) return;
-    const [place, frame] = [mark.getBoundingClientRect(), paper.getBoundingClientRect()];
-    paper.scrollTop += place.top - frame.top - frame.height / 3;
-    paper.scrollLeft += place.left < frame.left || place.left > frame.right - 80 ? place.left - frame.left - 20 : 0;
+    if (!sheet?.element.isConnected) return;
+    const marked = [...sheet.element.querySelectorAll(hits.length ? ".current" : ".target")];
+    const [places, frame] = [(marked.length ? marked : [sheet.element]).map((mark) => mark.getBoundingClientRect()), paper.getBoundingClientRect()];
+    const [left, right] = [Math.min(...places.map((place) => place.left)), Math.max(...places.map((place) => place.right))];
+    paper.scrollTop += places[0].top - frame.top - frame.height / 3;
+    // Sideways only as far as it takes, and never past the start of the quote's lines.
+    if (marked.length) paper.scrollLeft += Math.min(left - frame.left - 8, Math.max(0, right - frame.left - paper.clientWidth + 8));
   }
 
   function find() {
