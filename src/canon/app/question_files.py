@@ -16,6 +16,7 @@ from canon.core.settings import settings
 from canon.ingest.cells import EMPTY, Cell, Row
 from canon.ingest.notes import counted
 from canon.ingest.skipped import SkipError, parsing
+from canon.reason.clauses.kinds import is_kind
 from canon.record.plan import OPTIONAL_TEXTS, AnswerType, Subject, check_step_count, guided, with_texts
 
 Column = Literal["question", "statement"]
@@ -246,11 +247,14 @@ class _Source:
             self.notes.append(f"the {self.column}s were taken from the column {name!r}{where}; --column names another")
         passed, columns = [], self._own_columns(header, names, where)
         is_foreign = "answer_type" in header.columns and "_" not in names[header.columns["answer_type"]].text
+        has_own_clauses = "clause" in columns and _is_another_clause_column(table.rows[header.row :], columns["clause"])
         for at, is_question in question_rows(table.rows, header):
             row, number = table.rows[at], table.row_indexes[at] + 1
             values: dict[str, Json] = {name: row[column].text for name, column in columns.items()}
             if is_foreign:  # A questionnaire's own column, which may say "Attachment" or "Multiple choice".
                 values["answer_type"] = _KNOWN_TYPES.get(field_name(str(values["answer_type"])))
+            if has_own_clauses and not is_kind(str(values["clause"])):
+                del values["clause"]
             is_gap = not row[header.text].text and (
                 values.get("scope") or BARE_ID.fullmatch(" ".join(c.text for c in row).strip())
             )
@@ -265,7 +269,7 @@ class _Source:
     def _own_columns(self, header: QuestionHeader, names: Row, where: str) -> dict[str, int]:
         """In a questionnaire that is to be filled in, a column `Standard` names something like ISO 27001."""
         is_to_be_filled = any(_ANSWERS.fullmatch(field_name(cell.text)) for cell in names)
-        foreign = [name for name in OPTIONAL_TEXTS if name in header.columns]
+        foreign = [name for name in OPTIONAL_TEXTS if name in header.columns and name != "clause"]
         if not foreign or not (is_to_be_filled or header.is_guessed or self.column != "question"):
             return header.columns
         self.notes.append(f"the column {foreign[0]!r}{where} was taken as the questionnaire's own, and left out")
@@ -297,3 +301,9 @@ def _parsed(text: str, place: str) -> Json:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise UnclearError(f"{place} is not valid JSON ({error}); write one object a line") from error
+
+
+def _is_another_clause_column(rows: list[Row], column: int) -> bool:
+    """A checklist's own column `Clause` has numbers or topics. There, what is no kind of clause is no mistake."""
+    header, *cells = (row[column].text for row in rows)
+    return header.strip() != "clause" or any(character.isdigit() for cell in cells for character in cell)

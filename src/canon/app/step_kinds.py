@@ -17,6 +17,7 @@ from canon.core.records import Json, Record
 from canon.index.contract import CONTRACTS, CUSTOM_CONTRACT, Contract, Mode
 from canon.index.custom import Function
 from canon.index.library import Library, retrieve, tools
+from canon.reason.clauses.planning import with_kinds
 from canon.reason.execution import reason_about
 from canon.reason.readers.interface import Reader, ReaderContext, ReadingKind
 from canon.reason.readers.registry import checker_for, choose, dump, restore
@@ -103,6 +104,7 @@ def _plan_reading(task: Task, manifest: FlowManifest, where: str) -> Task:
     )
     reader = reader.but(retrieval=_contract(reader.retrieval, given, manifest, where))
     subjects = prepared(parse_subjects(task.settings[f"{column}s"], column, given.scope), column)
+    subjects = with_kinds(subjects, reader)
     return task.but(
         settings=dump(reader),
         subjects=subjects,

@@ -89,6 +89,8 @@ class ClaimExplanation(Record):
     claim: Claim
     grounds: tuple[Ground, ...]
     result: Result
+    clause: str | None
+    """The kind of clause whose finder gave the passage, if one did."""
     judgement: Judgement | None
     policy_fingerprint: str | None
 
@@ -117,6 +119,7 @@ def explain_claim(store: Store, reference: str) -> ClaimExplanation:
                 claim=claim,
                 grounds=tuple(_ground(support, claims, record, run) for support in claim.supports),
                 result=Result.of(record, run.blobs),
+                clause=next((made.shown["clause"] for made in record.effects if "clause" in made.shown), None),
                 judgement=record.review.judgement,
                 policy_fingerprint=run.header.policy_fingerprint,
             )

@@ -16,13 +16,16 @@ def doubt(result: Result) -> str | None:
 
 def is_possible(result: Result) -> bool:
     """Whether its first nearest passage is on offer as the answer. One who accepts the silence has turned it down."""
-    return result.gap is Gap.UNSURE and bool(result.nearest) and not (result.review and result.review.stands)
+    is_open = not (result.review and result.review.stands)
+    return result.gap is Gap.UNSURE and bool(result.nearest) and not result.missing and is_open
 
 
 def gap_label(result: Result) -> str | None:
     """What stands before the passage of a silence. None where there is no passage to show."""
     if is_possible(result):
         return "Possibly"
+    if result.missing and result.gap is not Gap.ELSEWHERE:
+        return f"Cannot be worked out without {result.missing}"
     if result.gap is Gap.WITHHELD:
         return "Redacted or left blank"
     if result.gap is Gap.ELSEWHERE:

@@ -69,6 +69,8 @@ class Subject(NamedTuple):
     """Its value is worked out from those of other rows, and no document is read for it."""
     standard: str | None = None
     fallback: str | None = None
+    clause: str | None = None
+    """The kind of clause that it is about. Planning fills it in, where the words clearly mean one."""
 
     @property
     def width(self) -> int:

@@ -8,12 +8,13 @@ from canon.core.errors import ContractError
 TITLES = {
     "nda": "Non-disclosure agreements",
     "supplier-contract": "Supplier contracts",
+    "due-diligence": "Due diligence",
     "privacy-notice": "Privacy notices",
 }
 
 
 def question_list(name: str) -> Path:
-    """The file of a ready list: `nda`, `supplier-contract` or `privacy-notice`."""
+    """The file of a ready list: `nda`, `supplier-contract`, `due-diligence` or `privacy-notice`."""
     if (key := _key(name)) not in TITLES:
         raise ContractError("unknown_list", f"{unknown('list of questions', name, TITLES)}.")
     return Path(__file__).with_name(f"{key}.csv")

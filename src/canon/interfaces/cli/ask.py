@@ -32,7 +32,7 @@ MinConfidence = Annotated[
 
 def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
     """`ask` and `check` differ in their job, and in what they call their input."""
-    lists = ", or a ready list: nda, supplier-contract or privacy-notice" if job == "answer" else ""
+    lists = ", or a ready list: nda, supplier-contract, due-diligence or privacy-notice" if job == "answer" else ""
 
     @takes_run_options()
     def command(

@@ -16,6 +16,7 @@ from canon.interfaces.cli import (
     ask,
     backup,
     bundle,
+    clauses,
     dataset,
     erase,
     impact,
@@ -72,6 +73,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     },
     "Keep": {"backup": backup.backup, "restore": backup.restore, "erase": erase.erase},
     "Prepare": {
+        "clauses": clauses.clauses,
         "dataset": dataset.app,
         "models": _group("models pull: download the local models, for work offline.", pull=models.pull),
     },

@@ -16,7 +16,8 @@ def show_plan(plan: ExecutionPlan, policy: VerificationPolicy | None) -> None:
         for subject in task.subjects[:_LISTED]:
             if subject.text:
                 scope = f"  (in {subject.scope})" if subject.scope else ""
-                say(indented(plain(f"{subject.id}  {subject.text}{scope}")))
+                kind = f"  [clause: {subject.clause}]" if subject.clause else ""
+                say(indented(plain(f"{subject.id}  {subject.text}{scope}{kind}")))
         if len(task.subjects) > _LISTED:
             say(f"  and {len(task.subjects) - _LISTED:,} more")
 

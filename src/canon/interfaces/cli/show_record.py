@@ -99,7 +99,10 @@ def show_failure(explained: FailureExplanation) -> None:
 
 def show_claim(explained: ClaimExplanation) -> None:
     result = explained.result
-    say(result_view(result), "", Text("Claim", "bold"), indented(_claim_line(explained.claim)))
+    say(result_view(result))
+    if explained.clause:
+        say(indented(plain(f"The passage is from the finder for the kind of clause “{explained.clause}”.", "dim")))
+    say("", Text("Claim", "bold"), indented(_claim_line(explained.claim)))
     say(*(indented(line, 4) for ground in explained.grounds for line in _ground_lines(ground)))
     for finding in (explained.claim.structured or {}).get("findings", ()):
         say(indented(_finding_line(Finding.model_validate(finding)), 4))

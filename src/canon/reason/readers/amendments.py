@@ -44,7 +44,7 @@ _CLAUSE_BLOCKS = 6
 def read_amended(read: Callable[[str, ReaderContext], Reading], question: str, context: ReaderContext) -> Reading:
     library = context.library
     documents = [library.document(source) for source in library.dataset.matching(context.scope)] if library else []
-    amendments = [document for document in documents if _is_amendment(document)]
+    amendments = [document for document in documents if is_amendment(document)]
     if not amendments or len(documents) == 1:
         return read(question, context)
     originals = [document.source for document in documents if document not in amendments]
@@ -63,12 +63,12 @@ def read_amended(read: Callable[[str, ReaderContext], Reading], question: str, c
 
 def latest_first(documents: Sequence[Document]) -> list[Document]:
     """The amendments, and then the other documents, of which the longest is taken for the contract and comes last."""
-    amendments = [document for document in documents if _is_amendment(document)]
+    amendments = [document for document in documents if is_amendment(document)]
     others = sorted((one for one in documents if one not in amendments), key=lambda one: len(one.text))
     return [*reversed(_oldest_first(amendments)[0]), *others]
 
 
-def _is_amendment(document: Document) -> bool:
+def is_amendment(document: Document) -> bool:
     return any(_NAMED.search(name) for name in _names(document))
 
 

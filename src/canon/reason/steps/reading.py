@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from canon.core.calls import CALCULATE, CUSTOM, Tool
+from canon.reason.clauses.planning import tools_of_clauses
 from canon.reason.readers.amendments import latest_first, read_amended
 from canon.reason.readers.answer.question import Question, names
 from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
@@ -37,7 +38,8 @@ def read_in_steps(reader: Reader, subject: Subject, context: ReaderContext) -> R
 
 def tools_of_steps(reader: Reader, subjects: Sequence[Subject]) -> tuple[Tool, ...]:
     """Those that the steps may call, beside the reader's own."""
-    return (CALCULATE, *(checker_for(reader).tools() if has_sentences(subjects) else ()))
+    checking = checker_for(reader).tools() if has_sentences(subjects) else ()
+    return (CALCULATE, *checking, *tools_of_clauses(reader, subjects))
 
 
 @dataclass
@@ -113,7 +115,9 @@ class _Steps:
         return reading
 
     def _read(self, question: str, context: ReaderContext) -> Reading:
-        return self.reader.read(question, context)
+        from canon.reason.clauses.reading import read_clause  # It loads numpy, which planning does without.
+
+        return read_clause(self.reader, self.subject, question, context) or self.reader.read(question, context)
 
     def _looked_up(self, question: str, context: ReaderContext) -> Reading | None:
         """What an agreement's structure answers by itself."""
@@ -156,7 +160,7 @@ class _Steps:
 
     @property
     def _kind(self) -> str | None:
-        return getattr(self.subject, "clause", None)
+        return self.subject.clause
 
     @cached_property
     def _reader_goes_first(self) -> bool:

@@ -1,0 +1,29 @@
+"""`canon clauses`."""
+
+from rich.table import Table
+
+from canon.interfaces.cli import terminal
+from canon.interfaces.cli.terminal import AsJson
+
+_KEY = (
+    "Measured on labelled contracts that the finder was not fitted on. Seen: how many have the clause. "
+    "First: of those, how often the finder's best passage is it. Correct: of all, how often Canon gives the clause "
+    "or rightly gives none. Name a kind in the column `clause` of a questions file."
+)
+
+
+def clauses(as_json: AsJson = False) -> None:
+    """List the kinds of clause that Canon has learnt to find, and how well it finds each."""
+    from canon.reason.clauses.kinds import catalogue
+
+    kinds = catalogue()
+    table = Table("Kind", "What it finds", "Seen", "First", "Correct", box=None, pad_edge=False, header_style="dim")
+    for column in (table.columns[0], *table.columns[2:]):
+        column.no_wrap = True
+    for kind in kinds:
+        seen = f"{kind['with_it']} of {kind['contracts']}"
+        table.add_row(kind["name"], kind["title"], seen, f"{kind['first']:.2f}", f"{kind['correct']:.2f}")
+    if as_json:
+        terminal.tell(as_json, {"clauses": kinds})
+    else:
+        terminal.say(table, "", _KEY)

@@ -1,0 +1,49 @@
+"""Whether a document is a contract. A finder knows nothing of other documents, and would call every clause absent."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+
+from canon.reason.clauses.features import Floats, fitted_arrays
+from canon.record.documents import Document
+
+_FEWEST_WORDS = 150
+_SIGNS = [
+    re.compile(rf"\b(?:{words})\b")
+    for words in (
+        r"(?:this|the) (?:agreement|contract|lease|deed|nda|undertaking|amendment)",
+        r"part(?:y|ies)",
+        r"shall|agrees?|undertakes?",
+        r"here(?:by|in|of|to|under|inafter)|whereas|thereof",
+        r"you|your",
+        r"we|our|us",
+        r"policy|policies|handbook|procedures?|guidelines?|should",
+        r"was|were|had",
+        r"(?:confidential|proprietary) information|evaluation materials?",
+        r"disclos\w+|recipient|receiving",
+        r"fees?|pay\w*|prices?|royalt\w+|products?|services",
+    )
+]
+
+
+class Genre(IntEnum):
+    OTHER = 0
+    CONTRACT = 1
+    NDA = 2
+
+
+def signs(text: str) -> Floats:
+    """How often each group of words occurs, on a scale that a long document does not outweigh."""
+    text = " ".join(text.lower().split())
+    counts = np.array([len(sign.findall(text)) for sign in _SIGNS], np.float64)
+    return np.append(np.log1p(1000 * counts / (text.count(" ") + 1)), 1)
+
+
+@lru_cache(maxsize=16)
+def genre(document: Document) -> Genre:
+    text = document.text.decode()
+    if document.outline.language != "en" or len(text.split(maxsplit=_FEWEST_WORDS)) <= _FEWEST_WORDS:
+        return Genre.OTHER
+    return Genre(int(np.argmax(np.round(fitted_arrays()["genres"] @ signs(text), 3))))

@@ -1,0 +1,51 @@
+"""What a plan fixes about kinds of clause: each question's kind, and the finders' weights."""
+
+from collections.abc import Iterable, Sequence
+
+from canon.core.calls import RETRIEVE, Tool
+from canon.models.local.catalog import Model
+from canon.reason.clauses.kinds import NONE, Kind, kind_name, kinds
+from canon.reason.clauses.matcher import matched
+from canon.reason.clauses.weights import FINDERS, version
+from canon.reason.readers.answer.lexical import LexicalReader
+from canon.reason.readers.check.local import LocalChecker
+from canon.reason.readers.evidence import WindowReader
+from canon.reason.readers.interface import Reader
+from canon.reason.readers.registry import checker_for
+from canon.record.plan import Subject
+
+
+def with_kinds(subjects: Sequence[Subject], reader: Reader) -> tuple[Subject, ...]:
+    """Each with the kind that it names or clearly means. One with examples is not matched: they say what is wanted."""
+
+    def kind(subject: Subject) -> str | None:
+        if subject.clause:
+            return kind_name(subject.clause)
+        is_free = has_finders(reader) and not (subject.formula or subject.examples)
+        return matched(subject.text) if is_free and subject.text else None
+
+    return tuple(subject._replace(clause=kind(subject)) for subject in subjects)
+
+
+def kind_of(subject: Subject) -> Kind | None:
+    """Of a planned subject."""
+    return kinds()[subject.clause] if subject.clause and subject.clause != NONE else None
+
+
+def has_finders(reader: Reader) -> bool:
+    return isinstance(reader, WindowReader | LexicalReader)
+
+
+def finder_tool() -> Tool:
+    return Tool(name=RETRIEVE, version=f"clause finders {version(FINDERS)}")
+
+
+def tools_of_clauses(reader: Reader, subjects: Iterable[Subject]) -> tuple[Tool, ...]:
+    if not (has_finders(reader) and any(map(kind_of, subjects))):
+        return ()
+    return (finder_tool(), model.tool("entail")) if (model := entailer(reader)) else (finder_tool(),)
+
+
+def entailer(reader: Reader) -> Model | None:
+    checker = reader if isinstance(reader, LocalChecker) else checker_for(reader)
+    return checker.entail if isinstance(checker, LocalChecker) else None
