@@ -9,7 +9,6 @@ from canon.app.datasets import BoundDataset, read_data
 from canon.app.options import Options
 from canon.app.preset import Shorthand, excluding
 from canon.app.question_files import Column, QuestionFile, read_questions
-from canon.app.reuse import earlier_reading
 from canon.app.run import run_flow
 from canon.core.errors import ContractError
 from canon.core.records import Json
@@ -112,4 +111,4 @@ def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | 
     guided = learnt_from(store.open(request.learn_from), request.subjects) if request.learn_from is not None else ()
     data = read_data(request.docs, request.include, request.exclude, options)
     declared = declare(request, data, guided).request(data, options, request.dataset_id, policy)
-    return run_flow(replace(declared, replies_from=earlier_reading(declared.plan, store)), options, data)
+    return run_flow(declared, options, data)

@@ -22,6 +22,7 @@ from canon.record.policy import VerificationPolicy
 from canon.runtime.executor import CTRL_C, Services, execute
 from canon.runtime.replay_source import ReplaySource
 from canon.store.journal import Journal
+from canon.store.receipts import StoredReceipts
 from canon.store.run import StoredRun
 from canon.store.store import Store
 
@@ -46,8 +47,6 @@ class RunRequest:
     child_flow_ids: tuple[str, ...] = ()
     preset: str | None = None
     replay_source: ReplaySource | None = None
-    replies_from: StoredRun | None = None
-    """An earlier run, whose replies serve for identical model calls. This one is no replay of it."""
 
     def header(self, dataset: DatasetRecord, options: Options) -> Header:
         if strict_environment() and self.mode in (RunMode.DRY_RUN, RunMode.UNSAFE):
@@ -61,7 +60,6 @@ class RunRequest:
             check_policy(self.policy)
         if self.nondeterminism_policy:
             self.nondeterminism_policy.check(self.plan.manifest)
-        reused = {"replies_from": self.replies_from.run_id} if self.replies_from else {}
         searches = any(tool.name == RETRIEVE for task in self.plan.tasks for tool in task.tools)
         rounding = {"processor": processor()} if searches else {}
         return Header(
@@ -79,7 +77,7 @@ class RunRequest:
             child_flow_ids=self.child_flow_ids,
             preset=self.preset,
             origin=self.replay_source.origin if self.replay_source else None,
-            platform={**_platform(), **rounding, **options.labels, **reused},
+            platform={**_platform(), **rounding, **options.labels},
         )
 
 
@@ -102,7 +100,8 @@ def start(
 def carry_on(
     header: Header, journal: Journal, store: Store, services: Services, is_crowded: Callable[[], bool] | None = None
 ) -> StoredRun:
-    services = replace(services, observers=(*telemetry.observers(header), *services.observers))
+    observers = (*telemetry.observers(header), *services.observers)
+    services = replace(services, observers=observers, earlier=StoredReceipts.for_run(store, header))
     standing = execute(header, journal, services)
     run = store.as_left(journal, header)
     if standing.status.is_final:

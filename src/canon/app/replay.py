@@ -57,6 +57,7 @@ def replay(
         ),
     )
     options = replace(options, strict=options.strict or was.strict)
+    store.enter_if_ended(original)
     if recorded:
         run = _from_the_record(original, request, store, replace(options, budget=ExecutionBudget()))
     else:
@@ -75,7 +76,6 @@ def _from_the_record(original: StoredRun, request: RunRequest, store: Store, opt
     if not was.plan.is_same_work(request.plan):
         raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
     header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code, format=was.format)
-    store.enter_if_ended(original)
     services = Services(replay_source=request.replay_source, observers=options.observers, progress=options.progress)
     return start(header, (), store, services)
 

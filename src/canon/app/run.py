@@ -15,7 +15,7 @@ from canon.core.errors import CanonError, ContractError
 from canon.core.settings import settings
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
-from canon.record.header import ReplayKind, RunMode
+from canon.record.header import RunMode
 from canon.record.plan import BUILT_IN, Task, Update
 from canon.runtime.executor import Services
 from canon.runtime.user_steps import StepSource, UserStep, code_digest, find_steps
@@ -50,8 +50,7 @@ def run_over(data: BoundDataset, request: RunRequest, store: Store, options: Opt
         if lost := sum(not example.text for example in examples):
             warning = f"{lost} of the plan's examples are not in this store, so the run went without them."
             header = header.but(dataset=header.dataset.but(warnings=(*header.dataset.warnings, warning)))
-        replies = request.replies_from.replay_source(ReplayKind.AGAINST) if request.replies_from else None
-        services = replace(services, replay_source=request.replay_source, replies=replies)
+        services = replace(services, replay_source=request.replay_source)
         return start(header, blobs, store, services, options.is_crowded)
 
 

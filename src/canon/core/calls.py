@@ -53,7 +53,7 @@ class Tool(Record):
 
 
 RETRIEVE = "retrieve"
-"""The name of the one tool whose replies depend on the dataset, and not on the request alone."""
+"""The name of the tools that give passages. Their receipts list the documents that those are from."""
 CHAT = "chat"
 CUSTOM = "custom:"
 """Stands before the name of a reader or a retriever of the user's."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE, Call, Recorder, Tool
+from canon.core.canonical import fingerprint
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
@@ -45,6 +46,7 @@ class Library:
         self._lock = threading.RLock()
         self._whole = lru_cache(maxsize=1)(lambda: self._load_shards(None))
         self._scoped = lru_cache(maxsize=_KEPT_SCOPES)(self._load_shards)
+        self.fingerprint = lru_cache(maxsize=_KEPT_SCOPES)(self._fingerprint)
         self._by_source = lru_cache(maxsize=_KEPT_DOCUMENTS)(lambda source: self.dataset.document(source))
         self._by_id: dict[str, Document] = {}
         self._vectors: Vectors | None = None
@@ -104,6 +106,12 @@ class Library:
             if len(self._by_id) > _KEPT_DOCUMENTS:
                 del self._by_id[next(iter(self._by_id))]
         return document
+
+    def _fingerprint(self, scope: str | None) -> str:
+        """Of the documents in scope, so that a search's call has the same id only where it would give the same hits."""
+        if scope is None:
+            return fingerprint([self.dataset.hash, self.dataset.extractors])
+        return fingerprint([[source, self.dataset.entries[source].key] for source in self.dataset.matching(scope)])
 
     def _shards(self, scope: str | None) -> list["Shard"]:
         with self._lock:
@@ -170,7 +178,7 @@ def retrieve(
         return {"documents": list(numbers), "hits": rows}
 
     terms = contract.model_dump(mode="json", exclude={"embedder"})
-    request = {"query": query, "contract": terms, "scope": scope, **({"examples": list(examples)} if examples else {})}
+    request = {"query": query, "contract": terms, "documents": library.fingerprint(scope), "examples": list(examples)}
     shown = {"mode": contract.name, "top_k": contract.top_k, "scope": scope}
     receipt = calls.call(Call(tool(contract), request, shown), act)
     return enforce_contract(contract, recorded_hits(receipt, lambda name: library.recall(calls.blobs, name)))

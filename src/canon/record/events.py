@@ -106,6 +106,10 @@ class Event:
         index, step, kind, at, link = map(bytes.decode, head.groups())
         return cls.read(int(index), None if step == "null" else int(step), kind, at, line[head.end() : -2], link)
 
+    def follows(self, previous_hash: str) -> bool:
+        place = self.event_index, self.step_index, self.event_type, self.timestamp_utc
+        return _link(previous_hash, *place, self.content) == self.chain_hash
+
     def to_line(self) -> bytes:
         step = "null" if self.step_index is None else self.step_index
         head = f'"index":{self.event_index},"step":{step},"type":"{self.event_type}","at":"{self.timestamp_utc}"'

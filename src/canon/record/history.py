@@ -89,6 +89,11 @@ class Effect(Record):
         is_search = self.tool == RETRIEVE and not self.external and self.receipt
         return _DOCUMENT_IDS.validate_python(self.receipt["documents"]) if is_search else []
 
+    @property
+    def contents(self) -> list[str]:
+        """The digests of the blobs that its outcome rests on."""
+        return [*filter(None, [self.reply]), *self.kept, *self.documents]
+
     def result(self, blobs: Blobs) -> Json:
         return decode(blobs.get(self.reply)) if self.reply else self.receipt
 

@@ -117,6 +117,11 @@ class Task(Record):
         return any(not tool.external and tool.name not in (RETRIEVE, CALCULATE.name) for tool in self.tools)
 
     @property
+    def may_reuse_calls(self) -> bool:
+        """Only a model's work is worth looking up. A user's function may have changed under the same name."""
+        return (self.runs_local_models or self.reaches_outside) and not self.functions
+
+    @property
     def reaches_outside(self) -> bool:
         return self.is_users or any(tool.external for tool in self.tools)
 

@@ -23,7 +23,7 @@ from canon.record.plan import APPROVAL, Step, Task, Update
 from canon.record.policy import FailureMode, VerificationPolicy
 from canon.record.trace_hash import NOT_RUN, Tally
 from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
-from canon.runtime.gate import Authority, Gate, Meter, Receipts
+from canon.runtime.gate import Authority, EarlierReceipts, Gate, Meter, Receipts
 from canon.runtime.replay_source import ReplaySource
 from canon.runtime.step_review import Arbiter, Pause
 from canon.runtime.step_runner import Attempt, BatchSize, Dispatch, Perform, Scheduler, StepJob, attempt
@@ -53,8 +53,7 @@ class Services:
     updates: Mapping[str, Update] = field(default_factory=dict)
     """By agent: the tasks that can no longer be done as the plan has them."""
     replay_source: ReplaySource | None = None
-    replies: ReplaySource | None = None
-    """Gives its model replies to a run that is not its replay, and nothing else."""
+    earlier: EarlierReceipts | None = None
     input_findings: Sequence[Finding] = ()
     """On the integrity of the run's inputs, made before it began."""
     observers: Sequence[Observer] = ()
@@ -192,11 +191,12 @@ class _Execution:
 
     def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
         authority = Authority.of(self.header, task, policy.in_doubt)
+        receipts = Receipts(earlier=self.services.earlier if task.may_reuse_calls else None)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
         for step in (planned.with_examples(self.journal) for planned in steps):
-            job = StepJob(step, task, authority, Receipts(), inputs, update=self.services.updates.get(task.agent))
-            if earlier := self.services.replay_source or self.services.replies:
-                job = earlier.apply(job)
+            job = StepJob(step, task, authority, receipts, inputs, update=self.services.updates.get(task.agent))
+            if self.services.replay_source:
+                job = self.services.replay_source.apply(job)
             if job.stored and job.update:
                 job = replace(job, authority=Authority.of(self.header, job.update.task, policy.in_doubt))
             if begun := self.past.open.get(step.index):

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NoReturn, Self
+from typing import NoReturn, Protocol, Self
 
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE, Call, Recorder, Tool
@@ -107,12 +107,25 @@ class Meter:
             raise AuthorityError("budget_exceeded", message)
 
 
+class EarlierReceipts(Protocol):
+    """What other runs have recorded. It is a protocol because the store lies above the runtime."""
+
+    def find(self, key: CallKey) -> Effect | None: ...
+
+    def of_subject(self, subject: Subject) -> dict[CallKey, Effect]:
+        """Those of steps that were asked the same, for a worker, which cannot look any up."""
+
+
 @dataclass(frozen=True)
 class Receipts:
     """What is known of a step's calls before it runs. A call that is known is served, and not made again."""
 
     known: Mapping[CallKey, Effect] = field(default_factory=dict)
     in_doubt: frozenset[CallKey] = frozenset()
+    earlier: EarlierReceipts | None = None
+
+    def find(self, key: CallKey) -> Effect | None:
+        return self.known.get(key) or (self.earlier.find(key) if self.earlier else None)
 
 
 class _NotedBlobs:
@@ -158,11 +171,12 @@ class Gate:
         self._made: Counter[str] = Counter()
 
     def call(self, call: Call, act: Callable[[], Json]) -> Json:
+        earlier = self._receipts.find((call.id, self._made[call.id]))
         try:
-            effect = self._admit(call)
+            effect = self._admit(call, is_served=earlier is not None)
         except CanonError as error:
             self._refuse(error)
-        if earlier := self._receipts.known.get(effect.key):
+        if earlier:
             self._made[call.id] += 1
             if failure := self.serve(earlier.but(exhaustion=effect.exhaustion)).error:
                 raise CanonError(failure.code, failure.message)
@@ -189,13 +203,13 @@ class Gate:
     def log(self, event_type: EventType, payload: Record | dict[str, Json]) -> None:
         self.drafts.append(draft(event_type, self._step_index, payload))
 
-    def _admit(self, call: Call) -> Effect:
+    def _admit(self, call: Call, *, is_served: bool) -> Effect:
         if self.refusal:
             raise self.refusal
         tool, key = call.tool, (call.id, self._made[call.id])
         exhaustion = self.authority.admit(tool)
         in_doubt = key in self._receipts.in_doubt
-        if key not in self._receipts.known:
+        if not is_served:
             if in_doubt and self.authority.in_doubt is InDoubt.HALT:
                 raise AuthorityError(
                     "effect_in_doubt",

@@ -1,14 +1,10 @@
 """What a replay or an observation takes over from the earlier run."""
 
 from dataclasses import replace
-from functools import cached_property
 
-from canon.core.calls import RETRIEVE
 from canon.record.header import Origin, Pending, ReplayKind, RunState
 from canon.record.history import History, StepRecord, StepVerdict
 from canon.record.output import Approval
-from canon.record.plan import Step
-from canon.runtime.gate import Receipts
 from canon.runtime.step_runner import StepJob
 
 
@@ -30,14 +26,8 @@ class ReplaySource:
         return self._form.is_from_record and index >= self._steps_ended
 
     def apply(self, job: StepJob) -> StepJob:
-        index = self._indexes.get(_asked(job.step)) if self._form is ReplayKind.AGAINST else job.step.index
-        earlier = None if index is None else self._advance_to(index)
-        if earlier and self._form.is_from_record:
-            return replace(job, stored=earlier, update=earlier.update)
-        if earlier and self._form is ReplayKind.AGAINST and not job.task.functions:
-            replies = {key: made for key, made in earlier.receipts.items() if made.tool != RETRIEVE and not made.error}
-            return replace(job, receipts=Receipts(replies))
-        return job
+        earlier = self._advance_to(job.step.index)
+        return replace(job, stored=earlier, update=earlier.update) if earlier and self._form.is_from_record else job
 
     def decision(self, pending: Pending) -> Approval | None:
         """A person's decision holds again only for the very same digest."""
@@ -48,11 +38,6 @@ class ReplaySource:
         for review in self._history.flow.values():
             self._note(review)
         return self._approvals.get(pending.digest)
-
-    @cached_property
-    def _indexes(self) -> dict[object, int]:
-        """Other documents may add or remove steps, so a step is known by what it was asked."""
-        return {_asked(step): step.index for step in self._history.header.plan.steps}
 
     def _advance_to(self, index: int) -> StepRecord | None:
         while self._current is None or self._current.step.index < index:
@@ -65,7 +50,3 @@ class ReplaySource:
     def _note(self, review: StepVerdict) -> None:
         if approval := review.approval:
             self._approvals[approval.digest] = approval.but(carried_from=approval.carried_from or self._history.run_id)
-
-
-def _asked(step: Step) -> object:
-    return step.agent, step.subject.id, step.subject.text, step.subject.scope

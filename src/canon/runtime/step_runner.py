@@ -76,7 +76,7 @@ def attempt(
 def attempt_elsewhere(jobs: Iterable[StepJob], perform: Perform) -> list[Attempt]:
     """A worker's share. It has no journal, so it may have no external effect. Each blob travels once a batch."""
     blobs, meter = MemoryBlobs(), Meter(ExecutionBudget(), Counter())
-    attempts = [attempt(_without_blobs(job), perform, blobs, meter, _no_journal) for job in jobs]
+    attempts = [attempt(job, perform, blobs, meter, _no_journal) for job in jobs]
     attempts[0].contents.update(blobs.contents)
     return attempts
 
@@ -102,9 +102,11 @@ def _adopt(stored: StepRecord, gate: Gate) -> Output | Failure:
     return stored.output or stored.error or NO_OUTPUT
 
 
-def _without_blobs(job: StepJob) -> StepJob:
-    """A worker cannot read a receipt that is kept as a blob, so it makes that call again."""
-    return replace(job, receipts=Receipts({key: made for key, made in job.receipts.known.items() if not made.reply}))
+def _for_a_worker(job: StepJob) -> StepJob:
+    """A worker has no store. It is handed the receipts that need no blob, and makes the other calls again."""
+    earlier = job.receipts.earlier.of_subject(job.step.subject) if job.receipts.earlier else {}
+    known = {key: made for key, made in {**earlier, **job.receipts.known}.items() if not made.contents}
+    return replace(job, receipts=Receipts(known))
 
 
 def _no_journal(drafts: list[PendingEvent]) -> None:
@@ -139,7 +141,7 @@ class Scheduler:
         Only a budget of tokens or time lets steps share a request. The other limits count what each step does.
         """
         if self._dispatch and not task.reaches_outside:
-            return self._dispatch(jobs)
+            return self._dispatch(map(_for_a_worker, jobs))
         is_limited = self._budget != ExecutionBudget()
         counts_steps = self._budget.but(token_limit=None, time_limit=None, cpu_time_limit=None) != ExecutionBudget()
         if not task.functions:  # A user's code need not be safe in threads.

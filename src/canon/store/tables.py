@@ -123,6 +123,36 @@ def runs_mentioning(db: Connection, tenant_id: str, text: str) -> list[str]:
     return [run_id for (run_id,) in rows]
 
 
+def receipts(db: Connection, run_ids: Iterable[str], questions: Iterable[str]) -> list[Json]:
+    """Of each call that these runs made with success on one of these questions, the newest outcome.
+
+    A row has the run, the call, its repeat, the question, the scope, the hash of the event before, and the event.
+    """
+    return db.execute(
+        """
+        WITH runs AS (SELECT serial, run_id FROM run_log WHERE run_id IN (SELECT unnest(string_split($1, chr(10))))),
+        own AS NOT MATERIALIZED (
+            FROM event_log WHERE serial >= (SELECT min(serial) FROM runs) AND serial IN (SELECT serial FROM runs)
+        ),
+        steps AS (
+            SELECT DISTINCT serial, step_index, payload ->> 'question' AS question, payload ->> 'scope' AS scope
+            FROM own WHERE event_type = 'STEP_START' AND question IN (SELECT unnest($2::JSON::VARCHAR[]))
+        ),
+        newest AS (
+            SELECT payload ->> 'call' AS call, coalesce((payload ->> 'repeat')::BIGINT, 0) AS repeat,
+                unnest(arg_max({serial: serial, event_index: event_index, question: question, scope: scope}, serial))
+            FROM own JOIN steps USING (serial, step_index)
+            WHERE event_type IN ('TOOL_CALL_END', 'RETRIEVAL_END') GROUP BY 1, 2
+        )
+        SELECT run_id, call, repeat, question, scope, earlier.chain_hash,
+            e.event_index, e.step_index, e.event_type, e.timestamp_utc, encode(e.payload), e.chain_hash
+        FROM newest JOIN runs USING (serial) JOIN own AS e USING (serial, event_index)
+        JOIN own AS earlier ON earlier.serial = e.serial AND earlier.event_index = e.event_index - 1
+        """,
+        ["\n".join(run_ids), encode(list(questions)).decode()],
+    ).fetchall()
+
+
 def missing_blobs(db: Connection, digests: Iterable[str]) -> set[str]:
     wanted = set(digests)
     query = "SELECT digest FROM blobs WHERE digest IN (SELECT unnest(string_split(?, chr(10))))"
