@@ -13,6 +13,7 @@ _TO_UNICODE = (
     "1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar <01> <FB01> <02> <D801> endbfchar "
     "1 beginbfrange <20> <7E> <0020> endbfrange endcmap end end"
 )
+_COURIER = "<< /Type /Font /Subtype /Type1 /BaseFont /Courier >>"
 _WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:v="urn:schemas-microsoft-com:vml"'
 LINKS = 'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"'
 IMAGE = "q 200 0 0 200 72 500 cm BI /W 2 /H 2 /BPC 8 /CS /G ID abcd EI Q"
@@ -37,7 +38,7 @@ def pdf(*pages, encrypted=False, catalog="", each_page="", more=()):
         _stream(_TO_UNICODE),
     ]
     for page in pages:
-        rest = f"/Resources << /Font << /F1 3 0 R >> >> /Contents {len(objects) + 2} 0 R {each_page}"
+        rest = f"/Resources << /Font << /F1 3 0 R /F2 {_COURIER} >> >> /Contents {len(objects) + 2} 0 R {each_page}"
         objects += [f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {rest} >>", _stream(page)]
     text, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + len(more) + 1}\n0000000000 65535 f \n"
     for number, body in enumerate([*objects, *more], 1):

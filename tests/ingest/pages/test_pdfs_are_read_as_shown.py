@@ -20,7 +20,6 @@ RENT = "The rent is 900 EUR."
         f"q 1 g {line('It is waived.', y=600)} Q",
         f"q 3 Tr {line('It is waived.', y=600)} Q",
         f"q 3 Tr {line('It is waived.')} Q",
-        f"{line('It is waived.', y=600)} q 0 g 60 590 200 30 re f Q",
         f"{line('It is waived.', y=600)} q 1 g 60 590 200 30 re f Q",
         f"q 0 0 9 9 re W n {line('It is waived.', y=600)} Q",
         line("It is waived.", y=900),
@@ -175,7 +174,7 @@ def test_check_boxes_in_a_symbol_font_are_read(read):
 
 def test_no_letter_shows_at_the_edge_of_a_black_bar(shown):
     page = f"72 597 90 12 re f {line('S', 72, 600)} {line('ecret name', 79.3, 600)} {line(RENT)}"
-    assert shown(page) == ([RENT], "hidden text was left out at page 1")
+    assert shown(page) == ([RENT, "[REDACTED]"], "redacted text was left out at page 1")
 
 
 @pytest.mark.parametrize("number", ["{}", "- {} -", "{}.", "Page {} of 9"])

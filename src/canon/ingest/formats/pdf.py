@@ -1,6 +1,7 @@
 """PDF: each page as a viewer shows it, from its text layer, its fields and comments, and OCR of its pictures."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from copy import copy
 from functools import partial
@@ -12,19 +13,25 @@ import pypdfium2.raw as pdfium
 from canon.core.canonical import sha256
 from canon.ingest import ocr_jobs
 from canon.ingest.layout import Layout
+from canon.ingest.pages.blanks import fill_blanks
 from canon.ingest.pages.flow import laid_out
 from canon.ingest.pages.page import Box, Notice, Page, Word
-from canon.ingest.pages.pdf_annotations import MAY_HOLD_FILES, Annotations, annotations, attachments, string
+from canon.ingest.pages.pdf_annotations import MAY_HOLD_FILES, Annotations, Drawn, annotations, attachments, string
 from canon.ingest.pages.pdf_drawing import Drawing, drawing
-from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, pixels, set_painted, text_layer
-from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, fitting, grey, open_pdf
+from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, Rendering, rendering, set_painted, text_layer
+from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, fitting, grey, open_pdf, pixels
+from canon.ingest.pages.redactions import dark_bars, mark_dark_ground, mark_redactions, type_height
+from canon.ingest.pages.spot_check import SpotChecks
 from canon.ingest.pages.tick_boxes import BLANK, beside_words, sign
 from canon.ingest.skipped import SkipError, SkipReason, check_size
+from canon.ingest.visibility import DARK, LEAST_CONTRAST
+from canon.record.documents import REDACTED
 
 _READ_SHARE = 0.04
 """Pictures that take less of a page with text are logos and signatures, and are not read."""
 _NOTED_SHARE = 0.005
 _FEW_WORDS = 20
+_MAX_PATCH_AREA = 15_000
 _WORD_BYTES = 100
 """What a word counts towards the size limit, since it is held with its box."""
 
@@ -34,12 +41,17 @@ def read(content: bytes) -> Layout:
     on_top: list[tuple[Annotations, int]] = []
     jobs: list[ocr_jobs.Job] = []
     size = attached = 0
+    checks = SpotChecks()
     with open_pdf(content) as document:
         recognised: dict[str, Page] = {}
-        for index in range(len(document)):
+        with PDFIUM:
+            count = len(document)
+        for index in range(count):
             with PDFIUM, closing(document[index]) as source, closing(source.get_textpage()) as text:
                 on_top.append((annotations(source), source.get_rotation() // 90))
-                page, unread, with_text = _page(source, text, on_top[-1][0].strokes)
+                page, unread, with_text = _page(source, text, on_top[-1][0], checks)
+                if on_top[-1][0].drawn:
+                    _add_drawn_words(document, index, page, on_top[-1][0].drawn)
                 attached += sum(1 for _ in attachments(source))
                 page.label = string(pdfium.FPDF_GetPageLabel, document, index)
             pages.append(page)
@@ -55,19 +67,23 @@ def read(content: bytes) -> Layout:
         ocr_jobs.run(jobs)
     for page, (found, turn) in zip(pages, on_top, strict=True):
         found.add_to(page, turn)
+        fill_blanks(page)
     layout = laid_out(pages)
     if attached and not MAY_HOLD_FILES.search(content):
         layout.notes.append("the files attached to it were left out")
     return layout
 
 
-def _page(source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, strokes: list[Box]) -> tuple[Page, Box | None, bool]:
+def _page(
+    source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, on_top: Annotations, checks: SpotChecks
+) -> tuple[Page, Box | None, bool]:
     """The page's text; the part of it that is for OCR to read; and whether that includes the text."""
-    drawn = drawing(source)
-    layer = text_layer(source, text, drawn, strokes)
+    drawn, shown = drawing(source), rendering(source)
+    drawn.covers += ((sys.maxsize, box) for box in on_top.covers)
+    layer = text_layer(source, text, drawn, shown, on_top.strokes)
     page = Page(Box(0, 0, *source.get_size()), layer.shown, drawn.rules)
-    if layer.is_garbled:
-        return page, page.box, True
+    if layer.is_garbled or checks.has_wrong_font(source, layer.shown):
+        return Page(page.box, [], notices={Notice.WRONG_TEXT}), page.box, True
     if layer.has_struck:
         page.notices.add(Notice.STRUCK)
     if RIGHT_TO_LEFT.search("".join(word.text for word in layer.shown)):
@@ -79,18 +95,61 @@ def _page(source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, strokes: list[
     if share > 0.5 and _transcribes(layer.hidden, source, drawn):
         for word in layer.hidden:
             word.is_ocr = True
-        page.words = layer.hidden + layer.shown
+        if checks.is_poor_transcript(source, layer.hidden):
+            page.notices.add(Notice.WRONG_TEXT)
+            return page, Box.around(pictures), False
+        page.words = _without_dark(layer.hidden, shown) + layer.shown
         page.notices.add(Notice.STORED_OCR)
+        _add_redactions(page, shown, Drawing(), [])
         return page, None, False
-    if any(map(str.isalnum, "".join(word.text for word in layer.hidden))):
+    is_scanned = share > (_READ_SHARE if len(page.words) > _FEW_WORDS else _NOTED_SHARE)
+    _add_redactions(page, shown, drawn, layer.covered, pictures if is_scanned else [])
+    marked = [Box(*word.place) for word in page.words if word.text == REDACTED]
+    hidden = (word for word in layer.hidden if not any(bar.holds(Box(*word.place)) for bar in marked))
+    if any(map(str.isalnum, "".join(word.text for word in hidden))):
         page.notices.add(Notice.HIDDEN)
     if len(drawn.outlines) > max(_FEW_WORDS, len(page.words)):
         return page, Box.around([*pictures, *_clipped(drawn.outlines, page.box)] or [page.box]), False
-    if share > (_READ_SHARE if len(page.words) > _FEW_WORDS else _NOTED_SHARE):
+    if is_scanned:
         return page, Box.around(pictures), False
     if share > _NOTED_SHARE:
         page.notices.add(Notice.PICTURE)
     return page, None, False
+
+
+def _add_redactions(
+    page: Page, shown: Rendering, drawn: Drawing, covered: list[Word], scans: Sequence[Box] = ()
+) -> None:
+    """The bars within `scans` are left to OCR, which knows the words around them."""
+    bars = [bar for bar in dark_bars(*shown, type_height(page.words)) if not any(scan.holds(bar) for scan in scans)]
+    if bars:
+        mark_dark_ground(page.words, *shown, page.box)
+    mark_redactions(page, bars, [box for _, box in drawn.covers if _is_blank(shown, box)], covered)
+
+
+def _is_blank(shown: Rendering, box: Box) -> bool:
+    patch = pixels(*shown, (box.left + 2, box.top + 2, box.right - 2, box.bottom - 2))
+    return bool(box.area < _MAX_PATCH_AREA and patch.size and np.ptp(patch) < LEAST_CONTRAST)
+
+
+def _without_dark(words: list[Word], shown: Rendering) -> list[Word]:
+    """A scan that was redacted after its OCR may still hold the words under its bars."""
+    return [word for word in words if not (patch := pixels(*shown, word.place)).size or (patch < DARK).mean() < 0.85]
+
+
+def _add_drawn_words(document: pypdfium2.PdfDocument, index: int, page: Page, found: list[Drawn]) -> None:
+    """PDFium reads only a page's own text, so a copy of the page gets what lies on top of it printed in."""
+    with closing(pypdfium2.PdfDocument.new()) as copied:
+        copied.import_pages(document, [index])
+        with closing(copied[0]) as source:
+            pdfium.FPDFPage_Flatten(source, pdfium.FLAT_NORMALDISPLAY)
+        with closing(copied[0]) as source, closing(source.get_textpage()) as text:
+            words = text_layer(source, text, drawing(source), rendering(source), []).shown
+    own = {(word.text, round(word.left), round(word.top)) for word in page.words}
+    for word in words:
+        if (word.text, round(word.left), round(word.top)) not in own:
+            for holder in [one for one in found if one.box.holds(Box(*word.place))][:1]:
+                holder.words.append(word)
 
 
 def _add_tick_boxes(page: Page, source: pypdfium2.PdfPage, squares: list[Box]) -> None:

@@ -10,6 +10,8 @@ from canon.ingest.appendices import appendices, comment
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.notes import counted
 from canon.ingest.pages.aligned_tables import aligned
+from canon.ingest.pages.bates import cut_stamps
+from canon.ingest.pages.line_numbers import remove_line_numbers
 from canon.ingest.pages.lines import Line, View, WordRun, lines_of, views
 from canon.ingest.pages.margins import cut_margins
 from canon.ingest.pages.page import Box, Notice, Page, Word
@@ -18,7 +20,7 @@ from canon.ingest.pages.rows import Frame, Table, table_parts
 from canon.ingest.pages.ruled_tables import ruled
 from canon.ingest.skipped import SkipError, SkipReason
 from canon.ingest.structure_detection import STOPS, inferred
-from canon.record.documents import BOX_UNITS, BlockKind, TextBox
+from canon.record.documents import BOX_UNITS, REDACTED, BlockKind, TextBox
 
 _NOTE_SIZE = 0.92
 """Of the body's type."""
@@ -49,9 +51,13 @@ def laid_out(pages: list[Page]) -> Layout:
     notes = [notice.format(counted("page", at)) for notice, at in numbers.items() if at]
     if len(numbers[Notice.EMPTY]) == len(pages):
         raise SkipError(SkipReason.NO_TEXT, "; ".join(["it shows no text that Canon can read", *notes[:-1]]))
+    remove_line_numbers(pages)
     found = [view for number, page in enumerate(pages, 1) for view in views(page, number)]
+    stamps = cut_stamps(found)
     margins = cut_margins(found, len(pages))
     heads = [line for margin in margins.values() for line in margin.lines]
+    # What only looks like a stamp may be an invoice's number. So the first stays, as do those at the top of a page.
+    heads += (line for at, (_, line) in enumerate(stamps.values()) if not at or line.y < pages[line.page - 1].box.y)
     placed = [*_body(found, heads, pages), *_comments(pages)]
     layout = compose((part for part, _ in placed), notes)
     for (_, stretches), region in zip(placed, layout.regions, strict=True):
@@ -61,7 +67,7 @@ def laid_out(pages: list[Page]) -> Layout:
             layout.boxes.append(TextBox(region.start + start, region.start + end, number, *edges, is_ocr))
             layout.pages += [region.start + start] * (number - len(layout.pages))
     for number, page in enumerate(pages, 1):
-        own = "" if page.label == str(number) else page.label
+        own = stamps[number].label if number in stamps else "" if page.label == str(number) else page.label
         layout.page_labels.append(own or (margins[number].label if number in margins else "") or page.label)
     layout.regions = list(inferred(layout.text, layout.regions))
     return layout
@@ -167,6 +173,8 @@ def _paragraph(lines: list[Line], size: float, vocabulary: set[str]) -> _Placed:
     line_of = {word: line for line in lines for run in line.runs for word in run.words}
     at, last = 0, None
     for word, text in spelled([run for line in lines for run in line.runs], vocabulary):
+        if last and last.text == word.text == REDACTED:  # One redaction, over several lines.
+            continue
         if last and line_of[last] is line_of[word] and not last.text.rstrip("\"'”’)").endswith(STOPS):
             stretches[-1].words.append(word)
             stretches[-1] = stretches[-1]._replace(end=at + len(text))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -101,6 +102,12 @@ def _extent(parts: Sequence[Box]) -> tuple[float, float, float, float]:
     """As high as the widest part, since a raised or a large one says little about the line."""
     widest = max(parts, key=lambda part: part.right - part.left)
     return min(part.left for part in parts), widest.top, max(part.right for part in parts), widest.bottom
+
+
+def trial_runs(words: Iterable[Word]) -> list[WordRun]:
+    """The runs that these words would make. They hold copies, as joining changes a word."""
+    copies = list(map(copy, words))
+    return _runs(copies, []) if copies else []
 
 
 def _runs(words: list[Word], rules: list[Box]) -> list[WordRun]:

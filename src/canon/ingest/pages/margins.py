@@ -19,6 +19,8 @@ _IN_LINE = re.compile(
     rf"\b{_PAGE_WORD}\s*(\d{{1,4}})\b|(?:^|[|•·–—] |- )(\d{{1,4}})(?= ?{_OF} ?\d+$|$| [|•·–—-])", re.I
 )
 _STRAY = re.compile(rf"[-–—\s]*({_PAGE_WORD}\s*)?((?-i:[A-Z])-)?(\d{{1,4}})(?:\s*{_OF}\s*\d+)?[-–—.\s]*", re.I)
+_DOCKET_PAGE = re.compile(r"Page ?ID\W*\d+", re.I)
+"""A United States court counts the pages of the whole case too."""
 _LABELLED = re.compile(r"([^:]+): ")
 
 
@@ -90,7 +92,7 @@ class _Mark(NamedTuple):
 
 def _mark(line: Line) -> _Mark:
     number, rest = _page_number(line)
-    return _Mark(rest, _value(number) - line.page if number else None)
+    return _Mark(_DOCKET_PAGE.sub("", rest), _value(number) - line.page if number else None)
 
 
 def _page_number(line: Line) -> tuple[str, str]:

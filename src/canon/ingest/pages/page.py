@@ -84,6 +84,8 @@ class Word(Box):
     follows_space: bool = True
     is_bold: bool = False
     is_ocr: bool = False
+    is_on_dark: bool = False
+    font: bytes = b""
 
 
 class Notice(StrEnum):
@@ -91,9 +93,11 @@ class Notice(StrEnum):
 
     OCR = "OCR, which can mistake letters and figures, was used to read {}"
     STORED_OCR = "the file's own OCR text, which can differ from the picture, was used to read {}"
+    WRONG_TEXT = "the file's own text differs from what is shown, and was not used, at {}"
     ILLEGIBLE = "writing that OCR could not make out was left out at {}"
     RIGHT_TO_LEFT = "right-to-left text may be out of order at {}"
     STRUCK = "struck-out text was left out at {}"
+    REDACTED = "redacted text was left out at {}"
     HIDDEN = "hidden text was left out at {}"
     PICTURE = "a small picture was left out at {}"
     EMPTY = "no text on {}"
@@ -119,12 +123,14 @@ class Page:
     notices: set[Notice] = field(default_factory=set)
 
     def insert(self, word: Word) -> None:
-        """Add a word where a person would come to it: after its neighbour to the left, or else after the line above."""
+        """Add a word where a person would come to it: beside its nearer neighbour, or else after the line above."""
         level = [at for at, other in enumerate(self.words) if other.turn == word.turn and other.is_level_with(word)]
-        if before := [at for at in level if self.words[at].left <= word.left + 1]:
-            at = max(before, key=lambda at: self.words[at].left) + 1
-        elif level:
-            at = min(level, key=lambda at: self.words[at].left)
+        before = [(self.words[at].left, at) for at in level if self.words[at].left <= word.left + 1]
+        after = [(self.words[at].left, at) for at in level if self.words[at].left > word.left + 1]
+        if before and not (after and min(after)[0] - word.right < word.left - self.words[max(before)[1]].right):
+            at = max(before)[1] + 1
+        elif after:
+            at = min(after)[1]
         else:
             above = ((other.y, at + 1) for at, other in enumerate(self.words) if other.y < word.y)
             at = max(above, default=(0, 0))[1]

@@ -5,14 +5,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from canon.ingest.pages.page import Box, Comment, Page, Word
+from canon.ingest.pages.page import Box, Comment, Notice, Page, Word
 from canon.ingest.pages.pdf_drawing import to_shown
 from canon.ingest.pages.tick_boxes import BLANK, TICKED
+from canon.record.documents import REDACTED
 
 MAY_HOLD_FILES = re.compile(rb"/(?:EmbeddedFile|FileAttachment|Filespec|Params|DL\b)")
 """One of these stands in the dictionary of an attached file's stream, which is never compressed."""
@@ -24,6 +25,15 @@ _CHOSEN = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
 _LINE_HEIGHT = 12
 
 
+class Drawn(NamedTuple):
+    """A signature or a stamp. Its words are only in how it is drawn."""
+
+    box: Box
+    comment: Comment | None
+    """None for a signature, which is a part of the page's text."""
+    words: list[Word]
+
+
 @dataclass
 class Annotations:
     fields: list[tuple[Box, str]] = field(default_factory=list)
@@ -32,11 +42,14 @@ class Annotations:
     comments: list[tuple[list[Box], Comment]] = field(default_factory=list)
     """Each after the stretches of text that it marks."""
     strokes: list[Box] = field(default_factory=list)
+    covers: list[Box] = field(default_factory=list)
+    """The boxes of all that may hide the text under it."""
+    drawn: list[Drawn] = field(default_factory=list)
 
     def add_to(self, page: Page, turn: int) -> None:
         """`turn` is that of the page itself."""
-        boxes = [box for box, _ in (*self.fields, *self.typed)]
-        pictured = (word for word in page.words if word.is_ocr or word.text in (TICKED, BLANK))
+        boxes = [box for box, _ in (*self.fields, *self.typed)] + [found.box for found in self.drawn if found.words]
+        pictured = (word for word in page.words if word.is_ocr or word.text in (TICKED, BLANK, REDACTED))
         replaced = {word for word in pictured if any(box.holds(Box(*word.place)) for box in boxes)}
         page.words = [word for word in page.words if word not in replaced]
         heights = sorted(word.height for word in page.words) or [_LINE_HEIGHT]
@@ -47,14 +60,28 @@ class Annotations:
                 values.append(word)
             else:
                 page.comments.append(comment)
-        blanks = {word for word in page.words if not word.text.strip("_.…") and len(word.text) > 2}
-        filled = {word for word in blanks if any(word.overlaps(value) for value in values)}
-        page.words = [word for word in page.words if word not in filled]
         for value in values:
             page.insert(value)
+        for found in self.drawn:
+            _add_drawn(page, found)
         for stretches, comment in self.comments:
             marked = (w.text for box in stretches for w in page.words if box.holds(Box(*w.place)))
             page.comments.append(comment._replace(subject=" ".join(marked)))
+
+
+def _add_drawn(page: Page, found: Drawn) -> None:
+    _, comment, words = found
+    if words and (comment is None or _fills_blank(words[0], page.words)):
+        page.insert(words[0])
+        at = page.words.index(words[0]) + 1
+        page.words[at:at] = words[1:]
+    elif comment is None:
+        page.notices.add(Notice.PICTURE)
+    else:
+        shown = "".join(" " * word.follows_space + word.text for word in words).strip()
+        if not comment.text.lower().endswith(shown.lower()):
+            comment = comment._replace(text=": ".join(filter(None, [comment.text, shown])))
+        page.comments += [comment] * bool(comment.text)
 
 
 def annotations(page: pypdfium2.PdfPage) -> Annotations:
@@ -67,6 +94,8 @@ def annotations(page: pypdfium2.PdfPage) -> Annotations:
             box = Box(*matrix.on_rect(edges.left, edges.bottom, edges.right, edges.top))
             if kind != pdfium.FPDF_ANNOT_WIDGET:
                 _add(found, annotation, box, list(_stretches(annotation, matrix)), page.get_rotation())
+            elif box.area and _is_signed(page.formenv, annotation):
+                found.drawn.append(Drawn(box, None, []))
             elif page.formenv and box.area and box.overlaps(Box(0, 0, *page.get_size())):
                 found.fields.append((box, _value(page.formenv, annotation)))
         pdfium.FPDFPage_CloseAnnot(annotation)
@@ -94,6 +123,7 @@ def _add(found: Annotations, annotation: Any, box: Box, stretches: list[Box], ro
     entry = partial(string, pdfium.FPDFAnnot_GetStringValue, annotation)
     kind = pdfium.FPDFAnnot_GetSubtype(annotation)
     comment = Comment(entry(b"T"), entry(b"Contents"), "", box.edges)
+    found.covers += stretches or [box]
     if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
         for stretch in stretches or [box]:
             level = Box(stretch.left, stretch.y, stretch.right, stretch.y)
@@ -104,7 +134,9 @@ def _add(found: Annotations, annotation: Any, box: Box, stretches: list[Box], ro
     elif kind == pdfium.FPDF_ANNOT_STAMP:  # The names of Acrobat's own stamps start with two capitals, or with #.
         name = re.sub(r"^(?:#.*|S[BH](?=[A-Z][a-z]))", "", entry(b"Name"))
         comment = comment._replace(text=" ".join(filter(None, ["Stamp:", name, comment.text])).rstrip(":"))
-    if comment.text and kind == pdfium.FPDF_ANNOT_FREETEXT:
+    if kind == pdfium.FPDF_ANNOT_STAMP or (kind == pdfium.FPDF_ANNOT_FREETEXT and not comment.text):
+        found.drawn.append(Drawn(box, comment, []))
+    elif comment.text and kind == pdfium.FPDF_ANNOT_FREETEXT:
         found.typed.append((box, comment))
     elif comment.text:
         found.comments.append((stretches, comment))
@@ -115,6 +147,14 @@ def _stretches(annotation: Any, matrix: pypdfium2.PdfMatrix) -> Iterator[Box]:
         pdfium.FPDFAnnot_GetAttachmentPoints(annotation, at, quad := pdfium.FS_QUADPOINTSF())
         xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
         yield Box(*matrix.on_rect(min(xs), min(ys), max(xs), max(ys)))
+
+
+def _is_signed(form: Any, widget: Any) -> bool:
+    if form:
+        is_signature = pdfium.FPDFAnnot_GetFormFieldType(form, widget) == pdfium.FPDF_FORMFIELD_SIGNATURE
+    else:
+        is_signature = string(pdfium.FPDFAnnot_GetStringValue, widget, b"FT") == "Sig"
+    return bool(is_signature and pdfium.FPDFAnnot_GetObjectCount(widget))
 
 
 def _value(form: Any, widget: Any) -> str:

@@ -18,7 +18,7 @@ from canon.ingest import symbols
 from canon.ingest.notes import NoteMark
 from canon.ingest.pages.page import SLANTED, Box, Place, Word
 from canon.ingest.pages.pdf_drawing import Drawing, address, to_shown
-from canon.ingest.pages.pictures import fitting, grey
+from canon.ingest.pages.pictures import fitting, grey, pixels
 from canon.ingest.pages.strikes import Strokes, without
 from canon.ingest.visibility import LEAST_CONTRAST, TINY_POINTS
 
@@ -49,12 +49,26 @@ class _Piece(NamedTuple):
 class TextLayer:
     shown: list[Word] = field(default_factory=list)
     hidden: list[Word] = field(default_factory=list)
+    covered: list[Word] = field(default_factory=list)
+    """Those of the hidden words that something was painted over."""
     has_struck: bool = False
     is_garbled: bool = False
     """Whether its fonts do not say which letters they draw."""
 
 
-def text_layer(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, drawing: Drawing, marks: list[Box]) -> TextLayer:
+class Rendering(NamedTuple):
+    picture: np.ndarray
+    scale: float
+
+
+def rendering(page: pypdfium2.PdfPage) -> Rendering:
+    """The page in grey, just fine enough to tell where it has ink."""
+    return Rendering(grey(page, scale := fitting(page.get_size(), 1.5, 4_000_000)), scale)
+
+
+def text_layer(
+    page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, drawing: Drawing, shown: Rendering, marks: list[Box]
+) -> TextLayer:
     """`marks` are the strokes that annotations draw through text."""
     glyphs = _Glyphs(page, text)
     if not (pieces := list(glyphs.pieces())):
@@ -63,7 +77,8 @@ def text_layer(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, drawing: Dr
         return TextLayer(is_garbled=True)
     # PDFium sorts what is level from left to right, which puts the lines of sideways text out of order.
     pieces.sort(key=lambda piece: drawing.texts.get(piece.source, (0,))[0] if piece.word.turn else -1)
-    seen, rules = _seen(page, pieces, drawing)
+    covered = _painted_over(pieces, drawing)
+    seen, rules = _seen(page, shown, pieces, drawing, {piece.source for piece in covered})
     strokes = Strokes([*rules, *marks], [piece.word for piece in compress(pieces, seen)])
     layer, words, struck = TextLayer(), [], set()
     for piece, is_seen in zip(pieces, seen, strict=True):
@@ -74,13 +89,9 @@ def text_layer(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage, drawing: Dr
             words.append(word)
             if is_struck:
                 struck.add(word)
+    layer.covered = list({piece.word for piece in covered}.intersection(layer.hidden))
     layer.shown, layer.has_struck = without(words, struck), bool(struck)
     return layer
-
-
-def pixels(picture: np.ndarray, scale: float, place: Place) -> np.ndarray:
-    left, top, right, bottom = (max(0, round(edge * scale)) for edge in place)
-    return picture[top:bottom, left : right + 1]
 
 
 def set_painted(objects: Iterable[Any], is_painted: bool) -> None:
@@ -157,8 +168,8 @@ class _Glyphs:
         quarters = angle / (math.pi / 2)
         if abs(quarters - round(quarters)) < 0.1:
             turn = round(quarters) % 4
-            is_bold = bool(_BOLD.search(self._font.value))
-            return Word(*(Box(*place).turned(turn).edges if turn else place), text, place, turn, follows_space, is_bold)
+            name, edges = self._font.value, Box(*place).turned(turn).edges if turn else place
+            return Word(*edges, text, place, turn, follows_space, bool(_BOLD.search(name)), font=name)
         start, end = (complex(box.x, box.y) * cmath.rect(1, -angle) for box in (Box(*first), Box(*last)))
         half = Box(*first).height / 2
         edges = start.real - half, start.imag - half, end.real + half, start.imag + half
@@ -171,22 +182,30 @@ def _symbol(letter: str, font: str) -> str:
     return letter if is_known else symbols.shown(letter, font).replace(NoteMark.SYMBOL, letter)
 
 
-def _seen(page: pypdfium2.PdfPage, pieces: list[_Piece], drawing: Drawing) -> tuple[list[bool], list[Box]]:
+def _painted_over(pieces: list[_Piece], drawing: Drawing) -> list[_Piece]:
+    """Those under a later picture or shape, which may well be transparent."""
+    if not (covers := drawing.covers[-_MAX_COVERS:]):
+        return []
+    order, left, top, right, bottom = np.array([(order, *box.edges) for order, box in covers]).T
+    found = []
+    for piece in pieces:
+        if (painted := drawing.texts.get(piece.source, (math.inf,))[0]) < order[-1]:
+            box = Box(*piece.word.place)
+            if ((painted < order) & (left < box.x) & (box.x < right) & (top < box.y) & (box.y < bottom)).any():
+                found.append(piece)
+    return found
+
+
+def _seen(
+    page: pypdfium2.PdfPage, shown: Rendering, pieces: list[_Piece], drawing: Drawing, covered: set[int]
+) -> tuple[list[bool], list[Box]]:
     """Whether each piece shows when the page is drawn, and the rules that do.
 
     A word shows if its place is not blank. But the ink there may be another's, so text that could be invisible or
     covered also has to make a difference when the page is drawn without it.
     """
-    scale = fitting(page.get_size(), 1.5, 4_000_000)
-    picture = grey(page, scale)
-    doubted = {source for source, (_, handle) in drawing.texts.items() if _may_be_invisible(handle)}
-    if covers := drawing.covers[-_MAX_COVERS:]:
-        order, left, top, right, bottom = np.array([(order, *box.edges) for order, box in covers]).T
-        for word, source, _ in pieces:
-            if (painted := drawing.texts.get(source, (math.inf,))[0]) < order[-1]:
-                box = Box(*word.place)
-                if ((painted < order) & (left < box.x) & (box.x < right) & (top < box.y) & (box.y < bottom)).any():
-                    doubted.add(source)
+    picture, scale = shown
+    doubted = covered | {source for source, (_, handle) in drawing.texts.items() if _may_be_invisible(handle)}
     change = picture
     if doubted:
         set_painted(handles := [drawing.texts[source][1] for source in doubted], False)

@@ -15,6 +15,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from canon.core.errors import ContractError
 from canon.core.settings import settings
+from canon.ingest.pages.page import Place
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason, check_size, parsing
 
 PDFIUM = threading.RLock()
@@ -48,9 +49,9 @@ def page_png(original: bytes, page: int, width: int = 1200) -> bytes:
     return buffer.getvalue()
 
 
-def fitting(size: tuple[float, float], scale: float, pixels: int) -> float:
+def fitting(size: tuple[float, float], scale: float, most_pixels: int) -> float:
     """The scale, or a smaller one at which the picture has no more than so many pixels."""
-    return float(min(scale, (pixels / (size[0] * size[1])) ** 0.5, 16_000 / max(size)))
+    return float(min(scale, (most_pixels / (size[0] * size[1])) ** 0.5, 16_000 / max(size)))
 
 
 def resized(picture: Image.Image, across: float, down: float) -> Image.Image:
@@ -78,6 +79,11 @@ def open_pdf(content: bytes) -> Iterator[pypdfium2.PdfDocument]:
 def grey(page: pypdfium2.PdfPage, scale: float, crop: tuple[float, ...] = (0, 0, 0, 0)) -> np.ndarray:
     with closing(page.render(scale, crop=crop, grayscale=True, may_draw_forms=False)) as bitmap:
         return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width)
+
+
+def pixels(picture: np.ndarray, scale: float, place: Place) -> np.ndarray:
+    left, top, right, bottom = (max(0, round(edge * scale)) for edge in place)
+    return picture[top:bottom, left : right + 1]
 
 
 def open_image(content: bytes) -> Image.Image:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from canon.ingest.pages.page import Box, Notice, Page, Word
+from canon.ingest.pages.redactions import dark_bars, mark_dark_ground, mark_redactions, type_height
 from canon.ingest.pages.scan_letters import Middles, add_box, strike
 from canon.ingest.pages.scan_marks import Marks
 from canon.models.local.ocr import Spelling, find_lines, sides, spell
@@ -51,7 +52,8 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
             own = dict(_words(spelling, shown, straight, turn, size))
             found.append(list(own))
             letters |= own
-    marks = Marks(cv2.warpAffine(picture, straighten, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE), usual)
+    straightened = cv2.warpAffine(picture, straighten, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    marks = Marks(straightened, usual)
     page.rules = [_box_moved(rule, to_page) for rule in marks.rules()]
     page.words = _from_top(found)
     strike(page, letters, [_box_moved(dash, to_page) for dash in marks.dashes()])
@@ -59,6 +61,12 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
         for square, sign in marks.tick_boxes():
             place = _box_moved(_box_moved(square, cv2.invertAffineTransform(straighten)), to_page)
             add_box(page, letters, _box_moved(square, to_page), place, sign, max(turns, key=turns.count))
+    if bars := dark_bars(straightened, 1 / scale, type_height(page.words)):
+        mark_dark_ground(page.words, picture, 1 / scale, box)
+        moved = (
+            Box(bar.left + box.left, bar.top + box.top, bar.right + box.left, bar.bottom + box.top) for bar in bars
+        )
+        mark_redactions(page, list(moved))
     if page.words:
         page.notices.add(Notice.OCR)
     return page

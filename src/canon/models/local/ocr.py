@@ -29,6 +29,8 @@ class Spelling(NamedTuple):
     positions: list[float]
     """Of each character, from 0 at the start of the line to 1 at its end."""
     confidence: float
+    has_gaps: bool = False
+    """Whether it passes over letters, as the model does with those that are not in its alphabet."""
 
 
 def find_lines(picture: np.ndarray) -> np.ndarray:
@@ -58,6 +60,15 @@ def spell(picture: np.ndarray, corners: np.ndarray) -> Spelling:
     text = "".join(_alphabet()[code] for code in best[steps])
     confidence = float(chances[steps, best[steps]].mean()) if text.strip() else 0.0
     return Spelling(text, ((steps + 0.5) / len(best)).tolist(), confidence)
+
+
+def can_spell(text: str) -> bool:
+    return set(filter(str.isalpha, text)) <= _letters()
+
+
+@cache
+def _letters() -> set[str]:
+    return set(_alphabet())
 
 
 def _found(picture: np.ndarray, scale: float) -> np.ndarray:
