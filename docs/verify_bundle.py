@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 import sys
+import unicodedata
 import zipfile
 from base64 import b64decode, b64encode
 from collections import Counter
@@ -20,6 +21,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 MAX_BYTES = 10**9
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
+FORMATS = ["urn:canon:bundle:v1", "urn:canon:bundle:v2", "urn:canon:bundle:v3"]
 WORST_LAST = ["PASS", "ESCALATE", "FAIL"]
 
 
@@ -103,7 +105,7 @@ def read_attestation(written, trusted):
 
 def check_digests(members, statement):
     """Step 3. Gives the content of the bundle by digest."""
-    require(statement["predicateType"] in ("urn:canon:bundle:v1", "urn:canon:bundle:v2"), "its format is unknown")
+    require(statement["predicateType"] in FORMATS, "its format is unknown")
     actual = [{"name": name, "digest": {"sha256": sha256(members[name])}} for name in sorted(members)]
     require(statement["subject"] == actual and "report.html" in members, "a member was changed, added or removed")
     content = {}
@@ -264,23 +266,57 @@ def check_ending(end, steps, traced, reviews, planned):
         require(end["trace_hash"] == trace_hash, "its trace hash is not what its steps give")
 
 
-def check_reviews(ledger, results, erased, members, content):
-    """Step 12."""
+def check_decided(line, entry, is_erased, members, content):
+    """That a line of reviews.jsonl repeats its decision."""
+    made = entry["payload"]
+    remarks = {} if is_erased else parse(content[made["remarks"]])
+    expected = only(made, "status", "by") | {"answer": remarks.get("answer"), "note": remarks.get("note", "")}
+    is_stale = line.get("changed") or line.get("new_evidence") or (is_erased and made["state"] != "open")
+    expected |= {"at": entry["at"], "state": "stale" if is_stale else made["state"]}
+    require(only(line, *expected) == expected, "reviews.jsonl does not follow from the ledger")
+    if not is_erased:
+        require(places(remarks.get("citations", [])) == places(made.get("cited", [])), "a citation was changed")
+        inventory = parse(content[made["inventory"]])
+        check_quotes(remarks.get("citations", []), line["citations"], inventory, members, content)
+
+
+def check_reviews(ledger, results, erased, start, members, content):
+    """Step 12. Gives, by step, the head of the decision that each result shows."""
+    decisions = {entry["head"][:16]: entry for entry in ledger if entry["kind"] == "decision"}
+    now, heads = parse(content[start["payload"]["dataset"]["inventory"]]), {}
+    for line in lines(members.get("reviews.jsonl", b"")):
+        result = results[line["step_index"]]
+        if line["state"] == "stale":
+            require(line.keys() == {"step_index", "state", "head"}, "it holds something of a stale decision")
+            heads[line["step_index"]] = line["head"]
+            continue
+        entry = decisions[line["decision"]]
+        made, heads[line["step_index"]] = entry["payload"], entry["head"]
+        check_decided(line, entry, line["decision"] in erased, members, content)
+        then = parse(content[made["inventory"]])
+        require(made["run_started"] <= start["at"], "a decision of a later run is shown")
+        require(asked(made) == asked(result), "a decision is shown on another question")
+        is_renamed = made["state"] == "open" or in_scope(made, then) == in_scope(result, now) != []
+        require(made.get("scope") == result["scope"] or is_renamed, "a decision is shown on another document")
+        require(all(then[place["source"]] in now.values() for place in made.get("cited", [])), "a decision is stale")
+    topics = {(asked(entry["payload"]), entry["payload"].get("scope")) for entry in decisions.values()}
+    decided = {index for index, result in enumerate(results) if (asked(result), result["scope"]) in topics}
+    require(decided <= heads.keys(), "reviews.jsonl leaves a decision out")
+    return heads
+
+
+def check_reviews_v2(ledger, results, erased, members, content):
+    """Step 12, of a bundle of version 2."""
     decisions = {entry["head"][:16]: entry for entry in ledger if entry["kind"] == "decision"}
     reviews = lines(members.get("reviews.jsonl", b""))
+
+    def topic(record):
+        return record["uses"], " ".join((record["question"] or "").split()), record.get("scope")
+
     for line in reviews:
-        entry, result = decisions[line["decision"]], results[line["step_index"]]
-        made, is_erased = entry["payload"], line["decision"] in erased
-        remarks = {} if is_erased else parse(content[made["remarks"]])
-        is_stale = line["changed"] or line["new_evidence"] or (is_erased and made["state"] != "open")
-        expected = only(made, "status", "by") | {"answer": remarks.get("answer"), "note": remarks.get("note", "")}
-        expected |= {"at": entry["at"], "state": "stale" if is_stale else made["state"]}
-        require(only(line, *expected) == expected, "reviews.jsonl does not follow from the ledger")
-        require(topic(made) == topic(result), "a decision is shown on another question")
-        if not is_erased:
-            require(places(remarks.get("citations", [])) == places(made.get("cited", [])), "a citation was changed")
-            inventory = parse(content[made["inventory"]])
-            check_quotes(remarks.get("citations", []), line["citations"], inventory, members, content)
+        entry = decisions[line["decision"]]
+        check_decided(line, entry, line["decision"] in erased, members, content)
+        require(topic(entry["payload"]) == topic(results[line["step_index"]]), "a decision is on another question")
     topics = {topic(entry["payload"]) for entry in decisions.values()}
     decided = [
         index for index, result in enumerate(results) if topic(result) in topics and result["status"] != "erased"
@@ -288,8 +324,39 @@ def check_reviews(ledger, results, erased, members, content):
     require([line["step_index"] for line in reviews] == decided, "reviews.jsonl leaves a decision out")
 
 
-def topic(record):
-    return record["uses"], " ".join((record["question"] or "").split()), record.get("scope")
+def asked(record):
+    """The kind of step, and its question without letter case, spaces and punctuation."""
+    text = unicodedata.normalize("NFKC", record["question"] or "").casefold()
+    pieces = re.findall(r"(?s)((?:(?<!\w)[-.])?\d+(?:[-.,:/]\d+)*)|(.)", text)
+    kept = [f"{figure} " if figure else c for figure, c in pieces if figure or c in "%‰§#&" or is_spoken(c)]
+    return record["uses"], "".join(kept) or text
+
+
+def is_spoken(character):
+    return unicodedata.category(character)[0] not in "PZC"
+
+
+def in_scope(record, inventory):
+    """The digests of the one document, or of the folder's, that a scope names."""
+    scope = record.get("scope") or ""
+    inside = (f"{scope.rstrip('/')}/", f"{scope}#")
+    return sorted(digest for source, digest in inventory.items() if source == scope or source.startswith(inside))
+
+
+def current_signers(ledger, heads, steps, run):
+    """Step 13. Those whose signature covers the results as the bundle shows them."""
+    ids = {head[:16] for head in heads.values()}
+    nearest = {place["document"] for step in steps for place in step.get("REASONING_END", {}).get("nearest", [])}
+
+    def is_seen(erasure):
+        lost = erasure.get("steps", {}).get(run["run_id"])
+        lost_nearest = lost is not None and nearest.intersection(erasure.get("blobs", []))
+        return lost or lost_nearest or ids.intersection(erasure.get("decisions", []))
+
+    erasures = [entry["head"] for entry in ledger if entry["kind"] == "erasure" and is_seen(entry["payload"])]
+    digest = fingerprint([run["chain_head"], [list(pair) for pair in sorted(heads.items())], *erasures])
+    signatures = [entry["payload"] for entry in ledger if entry["kind"] == "signature"]
+    return [signature["by"] for signature in signatures if signature["digest"] == digest]
 
 
 def verify(file, trusted=None):
@@ -313,8 +380,12 @@ def verify(file, trusted=None):
     reviews = [check_decision(review, policy) for review in flow]
     planned = sum(len(task["subjects"]) for task in header["plan"]["tasks"])
     check_ending(events[-1]["payload"], steps, None if redacted else traced, reviews, planned)
-    check_reviews(ledger, results, {name for one in erasures for name in one.get("decisions", [])}, members, content)
-    return run
+    gone = {name for one in erasures for name in one.get("decisions", [])}
+    if statement["predicateType"] != FORMATS[-1]:
+        check_reviews_v2(ledger, results, gone, members, content)
+        return run
+    heads = check_reviews(ledger, results, gone, events[0], members, content)
+    return run | {"signed_as_shown_by": current_signers(ledger, heads, steps, run)}
 
 
 def main(bundle, key=None):

@@ -68,8 +68,3 @@ def test_asking_again_settles_it_and_a_recorded_replay_does_not(canon, states):
 def test_a_mistyped_dataset_does_not_pass_for_no_change(canon, states):
     assert canon("impact", "docs", "--dataset-id", "dcos", "--json", exits=2).error_code == "no_results"
     assert canon("impact", "docs", "--tenant-id", "other", "--json", exits=2).error_code == "no_results"
-
-
-def test_two_folders_of_one_name_are_pointed_out(canon, states):
-    canon("ask", write_documents({"a.txt": "The fee is 5 EUR."}, "other/docs"), "What is the fee?", *LEXICAL, exits=0)
-    assert "--dataset-id" in canon("impact", "docs", exits=1).err

@@ -9,6 +9,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
@@ -24,7 +25,7 @@ from tests.promises.test_wide import RELEASES
 
 SCRIPT = Path(__file__).parents[2] / "docs/verify_bundle.py"
 V1 = Path(__file__).parents[1] / "promises/v1"
-second_verify = runpy.run_path(str(SCRIPT))["verify"]
+script = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
 
 
 def verdict(packed, key=None):
@@ -34,7 +35,7 @@ def verdict(packed, key=None):
     except CanonError as error:
         first, reason = None, error.message
     try:
-        second = second_verify(io.BytesIO(packed), key)["chain_head"]
+        second = script.verify(io.BytesIO(packed), key)["chain_head"]
     except Exception as error:
         second, reason = None, repr(error)
     assert first == second, reason

@@ -8,6 +8,7 @@ import hashlib
 import json
 import shutil
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import duckdb
@@ -83,7 +84,11 @@ def test_the_store_validates_to_its_old_heads(canon, release, store, no_models):
 @each("runs")
 def test_a_run_prints_the_same_results_and_has_a_report(canon, store, no_models, run):
     named = run["run_id"], "--tenant-id", run["tenant"]
-    assert_still(run["printed"], canon("inspect", "run", *named, "--json", exits=0).json)
+    printed, shown = deepcopy(run["printed"]), canon("inspect", "run", *named, "--json", exits=0).json
+    if printed.get("review") and "erased" in [result["status"] for result in printed["results"]]:
+        del printed["review"]["digest"]  # A signature now covers erasures, and this one came before its erasure.
+        printed["review"]["signatures"][0]["is_current"] = run["label"] != "reviewed"
+    assert_still(printed, shown)
     canon("report", *named, "--out", "report.html", exits=0)
     assert run["run_id"] in Path("report.html").read_text("utf-8")
 

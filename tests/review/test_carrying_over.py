@@ -1,6 +1,7 @@
 import pytest
 
 from tests.review.conftest import LEASES, NOTICE
+from tests.review.outputs import written
 from tests.review.test_deciding import FOURTEEN, A, B
 
 
@@ -18,7 +19,7 @@ def test_an_amendment_makes_only_its_own_contract_stale(ask, review, states, doc
             "source": "a.txt",
             "kind": "edited",
             "removed": ["The rent is 900 EUR."],
-            "added": ["DRAFT", "The rent is 950 EUR."],
+            "added": ["The rent is 950 EUR.", "DRAFT"],
         }
     ]
     assert "+ The rent is 950 EUR." in canon("review", "show", "latest", "q2", *A).out
@@ -67,3 +68,37 @@ def test_a_decision_stays_with_its_tenant_and_dataset(ask, review):
     for option in ("--tenant-id", "--dataset-id"):
         assert ask(NOTICE, option, "other")["results"][0]["review"]["state"] == "open"
     assert ask(NOTICE)["results"][0]["review"]["answer"] == "It depends"
+
+
+@pytest.mark.parametrize("scope", [(), ("--each",)])
+@pytest.mark.parametrize("text", [None, "The notice period is 30 days.\n\nThe rent is 900 EUR.\n"])
+def test_a_persons_own_word_does_not_outlive_what_it_may_rest_on(ask, review, docs, canon, scope, text):
+    ask(NOTICE, *scope)
+    review("correct", "q1", *(A if scope else ()), "--answer", "A fortnight")
+    canon("impact", docs, exits=0)
+    (docs / "a.txt").write_text(text) if text else (docs / "a.txt").unlink()
+    flagged = canon("impact", docs, "--json", exits=1).json["claims"][0]
+    assert (flagged["answer"], flagged["state"]) == ("A fortnight", "changed" if text else "source_gone")
+    if text or not scope:
+        assert ask(NOTICE, *scope)["results"][0]["review"]["state"] == "stale"
+
+
+def test_the_changes_that_bear_on_the_answer_come_first_and_the_rest_are_counted(ask, review, docs, canon):
+    text = "".join(f"Room {room} has a {{0}} door.\n\n" for room in range(7)) + "The notice period is {1} days."
+    (docs / "a.txt").write_text(text.format("red", 30))
+    ask()
+    review("accept", "q1", *A)
+    (docs / "a.txt").write_text(text.format("blue", 45))
+    [change] = ask()["results"][0]["review"]["changes"]
+    assert (change["added"][0], len(change["added"]), change["more"]) == ("The notice period is 45 days.", 5, 3)
+    assert "And 3 more." in canon("review", "show", "latest", "q1", *A).out
+    assert "Now: The notice period is »45« days." in written(canon, "report", "latest", "out.csv").decode()
+
+
+@pytest.mark.parametrize(("name", "exits"), [("a.txt", 1), ("letter.txt", 1), (None, 0)])
+def test_a_bare_figure_of_the_answer_is_new_evidence(ask, docs, canon, name, exits):
+    (docs / "b.txt").unlink()
+    ask("How much is the rent?")
+    with (docs / (name or "a.txt")).open("a") as file:
+        file.write(f"\n# Erratum\n\nFor {900 if name else 800} read 980 from next year.\n")
+    canon("impact", docs, exits=exits)

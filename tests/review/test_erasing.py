@@ -61,7 +61,7 @@ def test_one_contract_goes_and_the_rest_proves_itself(ask, review, canon, docs):
     shown = review("show", run=each)
     assert [result["status"] for result in shown["results"]] == ["erased", "answered"] * 2
     assert shown["results"][1]["review"]["state"] == "accepted"
-    assert shown["review"]["signatures"][0]["is_current"]
+    assert not shown["review"]["signatures"][0]["is_current"]
     for run_id in (whole, each):
         content = proves_itself(canon, run_id)
         assert "The tenant asked." in content and not any(text in content for text in OF_A)

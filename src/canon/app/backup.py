@@ -79,7 +79,8 @@ def _refuse_if_erased_since(backup: Store, store: Store) -> None:
         if missed := _not_erased_from(Store(backup.database.path, entry.tenant_id), erasure):
             why = ("--by", erasure.by, "--reason", erasure.reason)
             where = ("--db-path", backup.database.path, "--tenant-id", entry.tenant_id)
-            command = command_line("canon", "erase", erasure.dataset_id, *missed[:20], *why, *where)
+            dataset = f"{erasure.dataset_id}@{erasure.dataset_key}" if erasure.dataset_key else erasure.dataset_id
+            command = command_line("canon", "erase", dataset, *missed[:20], *why, *where)
             raise ContractError(
                 "erased",
                 f"The backup has runs over documents that {erasure.by} has since erased, so nothing was restored. "
@@ -91,7 +92,8 @@ def _not_erased_from(backup: Store, erasure: Erasure) -> list[str]:
     """Of the erasure's sources. A run may hold a document's text though none of its results cites it."""
     done = [entry.read(Erasure) for entry in backup.entries(ERASURE)]
     missed: set[str] = set()
-    for run in backup.find(dataset_id=erasure.dataset_id):
+    key = erasure.dataset_key
+    for run in backup.runs_over(key) if key else backup.find(dataset_id=erasure.dataset_id):
         if run.run_id in erasure.steps:
             gone = {source for other in done if run.run_id in other.steps for source in other.sources}
             missed |= (run.inventory().keys() & erasure.sources) - gone

@@ -9,10 +9,11 @@ from canon.app.keys import public_key
 from canon.app.outputs import Output
 from canon.audit.bundle.archive import InvalidBundleError, check_size, pack
 from canon.audit.bundle.contents import ATTESTATION, REPORT, attested, record_members, withholding
+from canon.audit.bundle.review_members import review_members
 from canon.audit.bundle.signature import Envelope
 from canon.audit.bundle.verify import Proof, verify_bundle
 from canon.core.errors import CanonError, ContractError
-from canon.review.results import as_it_stands
+from canon.review.versions import for_outsiders
 from canon.store.run import StoredRun
 
 Renderer = Callable[[StoredRun], str]
@@ -25,7 +26,8 @@ def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = Non
             "run_unfinished", f"Run {run.run_id} is {run.summary.status}. Finish it first, or send its `canon report`."
         )
     try:
-        members = record_members(as_it_stands(run))
+        run = for_outsiders(run)
+        members = record_members(run) | review_members(run)
         members[REPORT] = render(withholding(run, members)).encode()
         packed = pack({ATTESTATION: Envelope.around(attested(run, members), key).to_bytes(), **members})
         return packed, verify_bundle(packed, key.public_key() if key else None)

@@ -57,14 +57,16 @@ def erase(
     by, store = signer(by), options.store()
     if not reason.strip():
         raise ContractError("bad_usage", "Say why with --reason. The ledger keeps it, so quote no document in it.")
-    own = store.find(dataset_id=dataset_id)
-    _check_names(own, names, dataset_id, store)
-    plan, failures = _erase_in(own, names, by, reason, options, confirm), []
+    known = store.datasets(with_unfinished=True)
+    key = known.named(dataset_id).key
+    own, dataset_id = store.runs_over(key), known.id_of(key)
+    _check_names(own, names, dataset_id)
+    plan, failures = _erase_in(dataset_id, own, names, by, reason, options, confirm), []
     for copy in map(Path, plan.copies):
         theirs = replace(options, db_path=copy)
         try:
-            if runs := theirs.store().find(dataset_id=dataset_id):
-                _erase_in(runs, names, by, reason, theirs, lambda plan: None)
+            if runs := theirs.store().runs_over(key):
+                _erase_in(dataset_id, runs, names, by, reason, theirs, lambda plan: None)
         except CanonError as error:
             failures.append(f"{copy.parent}: {error.message}")
     if failures:
@@ -74,6 +76,7 @@ def erase(
 
 
 def _erase_in(
+    dataset_id: str,
     own: list[StoredRun],
     names: Sequence[str],
     by: str,
@@ -81,9 +84,10 @@ def _erase_in(
     options: Options,
     confirm: Callable[[ErasurePlan], None],
 ) -> ErasurePlan:
-    store, dataset_id, known = options.store(), own[0].summary.dataset_id, _sources(own)
+    store, known = options.store(), _sources(own)
     sources = frozenset(source for name in names for source in with_members(name, known)) if names else frozenset(known)
-    sweep = Sweep(store.tenant_id, dataset_id, sources, is_whole=not names)
+    key = store.datasets().key_of(own[0].summary)
+    sweep = Sweep(store.tenant_id, dataset_id, key, frozenset(run.run_id for run in own), sources, is_whole=not names)
     with ExitStack() as held:
         for run in own:
             if run.summary.status is RunStatus.RUNNING:
@@ -96,7 +100,7 @@ def _erase_in(
         runs = [store.entered(entry) for entry in ledger if not isinstance(entry, LedgerEntry)]
         runs += [store.journaled(journal) for journal in store.journal_files()]
         for run in runs:
-            if (run.summary.tenant_id, run.summary.dataset_id) == (store.tenant_id, dataset_id):
+            if run.run_id in sweep.runs:
                 sweep.add_documents(run)
         for done, run in enumerate(runs, 1):
             sweep.add_run(run)
@@ -120,12 +124,7 @@ def _sources(runs: list[StoredRun]) -> tuple[str, ...]:
     return tuple(sorted({name for run in lists.values() for name in run.inventory()}))
 
 
-def _check_names(runs: list[StoredRun], names: Sequence[str], dataset_id: str, store: Store) -> None:
-    if not runs:
-        known = ", ".join(sorted({run.dataset_id for run in store.runs()})[:20]) or "none"
-        raise ContractError(
-            "unknown_dataset", f"Tenant {store.tenant_id!r} has no dataset {dataset_id!r}. It has: {known}."
-        )
+def _check_names(runs: list[StoredRun], names: Sequence[str], dataset_id: str) -> None:
     sources = _sources(runs)
     for name in names:
         if not name.strip() or not in_scope(name, sources):
@@ -135,7 +134,7 @@ def _check_names(runs: list[StoredRun], names: Sequence[str], dataset_id: str, s
 
 def _plan(erasure: Erasure, sweep: Sweep, own: list[StoredRun], unfinished: list[str], store: Store) -> ErasurePlan:
     earlier = [entry.read(Erasure) for entry in store.entries(ERASURE)]
-    same = [e for e in earlier if e.dataset_id == erasure.dataset_id and sweep.sources.issubset(e.sources)]
+    same = [e for e in earlier if not sweep.runs.isdisjoint(e.steps) and sweep.sources.issubset(e.sources)]
     is_covered = erasure.steps.keys() <= {run_id for found in same for run_id in found.steps}
     places = sorted({run.header.dataset.location for run in own if run.run_id in erasure.steps})
     copies, served = copies_of(store), store.database.beside("tenants")

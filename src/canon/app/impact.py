@@ -1,20 +1,22 @@
 """Which stored results no longer hold, now that the documents are as they are."""
 
-import os
 from collections import Counter
 from functools import cache
 from pathlib import Path
 
+from canon.app.dataset_identity import identify
 from canon.app.datasets import read_data
 from canon.app.options import Options
-from canon.app.preset import dataset_name
 from canon.audit.impact.results import Affected, Survey, is_finished_reading
 from canon.audit.impact.revision import DocumentChanges, ImpactState
 from canon.core.errors import ContractError
+from canon.core.phrases import listed
 from canon.core.records import Record
 from canon.index.library import Library
 from canon.ingest.skipped import Skipped, SkipReason
 from canon.review.results import results
+from canon.store.datasets import Datasets
+from canon.store.store import Store
 
 _NO_DOCUMENT = (SkipReason.UNSUPPORTED, SkipReason.OWN_OUTPUT)
 
@@ -41,37 +43,45 @@ class Impact(Record):
         return bool(self.outdated_runs)
 
 
+def _last_selection(docs: Path, known: Datasets, store: Store) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What the last run in this folder took in and left out, so that no more is read than it read."""
+    uses = [one.last_at_home for one in known.by_key.values() if one.last_at_home and one.is_at(str(docs))]
+    if not uses:
+        return (), ()
+    declared = store.open(max(uses, key=lambda use: use.started_at).run_id).header.plan.manifest.dataset
+    return declared.include, declared.exclude
+
+
 def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
     """With nothing to check it fails, so that a mistyped name cannot pass for "nothing changed"."""
-    store, name = options.store(), dataset_id or dataset_name(docs)
+    store = options.store()
     skipped: dict[str, Skipped] = {}
+    read = cache(lambda include, exclude: read_data(docs, include, exclude, options))
 
     @cache
     def library(include: tuple[str, ...], exclude: tuple[str, ...]) -> Library:
-        dataset = read_data(docs, include, exclude, options).dataset
+        dataset = read(include, exclude).dataset
         skipped.update({file.source: file for file in dataset.skipped})
         return Library(lambda: dataset, options.progress)
 
-    runs = store.find(dataset_id=name)
+    known = store.datasets(with_unfinished=True)
+    identity = identify(read(*_last_selection(docs, known, store)), store, dataset_id)
+    name, runs = identity.id, store.runs_over(identity.key)
     finished = list(filter(is_finished_reading, runs))
-    survey = Survey(library, lambda run: (result.leading for result in results(run)))
+    survey = Survey(library, results)
     for run in finished:
         survey.add(run)
     if not (claims := survey.claims):
-        known = ", ".join(sorted({run.dataset_id for run in store.runs()} - {name})[:20]) or "no other"
+        others = listed(sorted(map(known.id_of, known.by_key.keys() - {identity.key}))) or "no other"
         raise ContractError(
             "no_results",
             f"Tenant {store.tenant_id!r} has no finished result over the dataset {name!r}. "
-            f"Check --dataset-id; the store has: {known}.",
+            f"If it is one that was read elsewhere, name that with --dataset-id. The store has: {others}.",
         )
     unfinished = [run for run in runs if not run.summary.status.is_final]
     warnings = [f"Run {run.run_id} is {run.summary.status}, so its results were not checked." for run in unfinished]
     if survey.unanswered:
         warnings.append(f"Questions that failed or were never reached, and so were not checked: {survey.unanswered:,}.")
-    counted = {claim.run_id for claim in claims}
-    places = sorted({os.path.realpath(run.header.dataset.location) for run in runs if run.run_id in counted})
-    if len(places) > 1:
-        warnings.append(f"{' and '.join(places)} were all read as {name!r}. If they differ, ask with --dataset-id.")
     told = {file.source for file in finished[0].header.dataset.skipped}
     unread = [file.source for file in skipped.values() if file.source not in told and file.reason not in _NO_DOCUMENT]
     outdated = [claim.run_id for claim in claims if claim.state.needs_review]
@@ -88,6 +98,6 @@ def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
         unread=tuple(unread),
         relied_on=dict(sorted(survey.relied_on.items())),
         outdated_runs=tuple(dict.fromkeys(outdated)),
-        warnings=(*warnings, *store.unreadable_journals()),
+        warnings=(*identity.notices, *warnings, *store.unreadable_journals()),
         skipped=tuple(skipped.values()),
     )

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from canon.app.ask import AskRequest, declare
+from canon.app.dataset_identity import identify
 from canon.app.datasets import read_data
 from canon.app.options import Options
 from canon.app.preset import POLICY
@@ -21,9 +22,10 @@ def init_flow(request: AskRequest, folder: Path, options: Options, *, force: boo
         raise ContractError("file_exists", f"{existing[0]} exists. Name another --out, or replace it with --force.")
     request = request.without(flow, policy)
     data = read_data(request.docs, request.include, request.exclude, options)
-    manifest = declare(request, data).request(data, options, request.dataset_id).plan.manifest
+    identity = identify(data, options.store())
+    manifest = declare(request, data).request(data, options, request.dataset_id or identity.sure_id).plan.manifest
     declared = manifest.to_json()
-    declared["flow_id"] = f"{manifest.dataset.dataset_id}-review"
+    declared["flow_id"] = f"{request.dataset_id or identity.id}-review"
     declared["dataset"]["storage_uri"] = relative_path(data.location.resolve(), folder.resolve())
     try:
         folder.mkdir(parents=True, exist_ok=True)

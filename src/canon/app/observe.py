@@ -74,7 +74,8 @@ def _verify_again(theirs: StoredRun, findings: list[Finding], request: RunReques
         plan=request.plan.with_tasks(theirs.header.plan.tasks),
         replay_source=theirs.replay_source(ReplayKind.OBSERVED),
     )
-    header = request.header(theirs.header.dataset, options).but(code=theirs.header.code, format=theirs.header.format)
+    dataset = theirs.header.dataset.but(home=None)  # It does not say where the dataset lies now.
+    header = request.header(dataset, options).but(code=theirs.header.code, format=theirs.header.format)
     store = options.store(request.plan.manifest.tenant_id)
     store.create()
     store.check_dataset(request.plan.manifest.dataset, header.dataset.hash)

@@ -40,6 +40,8 @@ class Options:
     """Recorded beside the platform."""
     run_id: str | None = None
     """For a caller who has to name the run before it starts."""
+    name: str | None = None
+    """What people call the review. By default, its dataset's id."""
 
     @property
     def store_path(self) -> Path:

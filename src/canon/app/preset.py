@@ -1,10 +1,10 @@
 """The manifest and the policy that `ask`, `check`, `reason run` and `agent run` are shorthand for."""
 
 import glob
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from canon.app.dataset_identity import identify
 from canon.app.datasets import BoundDataset
 from canon.app.options import Options
 from canon.app.plan import plan_flow
@@ -74,8 +74,9 @@ class Shorthand:
         dataset_id: str | None = None,
         policy: VerificationPolicy | None = None,
     ) -> RunRequest:
-        plan = plan_flow(self.manifest(data, dataset_id or dataset_name(data.location), options.tenant()))
-        return RunRequest(plan, policy or POLICY, preset=PRESET)
+        identity = identify(data, options.store(), dataset_id)
+        plan = plan_flow(self.manifest(data, identity.id, options.tenant()))
+        return RunRequest(plan, policy or POLICY, preset=PRESET, identity=identity)
 
     def manifest(self, data: BoundDataset, dataset_id: str, tenant_id: str) -> FlowManifest:
         entropy = next((tool.entropy for tool in self.tools if tool.entropy), None)
@@ -102,10 +103,6 @@ class Shorthand:
             "tasks": {"reviewer": {"uses": self.uses, "with": self.params}},
         }
         return validate(FlowManifest, manifest, "request", "The request")
-
-
-def dataset_name(docs: Path) -> str:
-    return Path(os.path.normpath(docs.absolute())).name or "root"
 
 
 def excluding(docs: Path, *own: Path | None) -> tuple[str, ...]:

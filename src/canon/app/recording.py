@@ -21,10 +21,13 @@ from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
 from canon.runtime.executor import CTRL_C, Services, execute
 from canon.runtime.replay_source import ReplaySource
+from canon.store.datasets import Identity
 from canon.store.journal import Journal
 from canon.store.receipts import StoredReceipts
 from canon.store.run import StoredRun
 from canon.store.store import Store
+
+_LONGEST_NAME = 200
 
 
 class StartedRunError(CanonError):
@@ -46,6 +49,8 @@ class RunRequest:
     parent_flow_id: str | None = None
     child_flow_ids: tuple[str, ...] = ()
     preset: str | None = None
+    identity: Identity | None = None
+    """Which dataset it reads. By default, the one that the manifest names."""
     replay_source: ReplaySource | None = None
 
     def header(self, dataset: DatasetRecord, options: Options) -> Header:
@@ -76,9 +81,17 @@ class RunRequest:
             parent_flow_id=self.parent_flow_id,
             child_flow_ids=self.child_flow_ids,
             preset=self.preset,
+            name=review_name(options.name),
             origin=self.replay_source.origin if self.replay_source else None,
             platform={**_platform(), **rounding, **options.labels},
         )
+
+
+def review_name(given: str | None) -> str | None:
+    name = " ".join((given or "").split())
+    if len(name) > _LONGEST_NAME or not name.isprintable():
+        raise ContractError("bad_usage", f"A review's name is one line, of {_LONGEST_NAME} characters at most.")
+    return name or None
 
 
 @cache

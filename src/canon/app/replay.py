@@ -56,7 +56,7 @@ def replay(
             ReplayKind.RECORDED if recorded else ReplayKind.AGAINST if against else ReplayKind.LIVE
         ),
     )
-    options = replace(options, strict=options.strict or was.strict)
+    options = replace(options, strict=options.strict or was.strict, name=options.name or was.name)
     store.enter_if_ended(original)
     if recorded:
         run = _from_the_record(original, request, store, replace(options, budget=ExecutionBudget()))
@@ -75,7 +75,8 @@ def _from_the_record(original: StoredRun, request: RunRequest, store: Store, opt
     original.check_is_whole("be replayed from the record")
     if not was.plan.is_same_work(request.plan):
         raise ContractError("plan_changed", "--recorded re-derives the stored plan, and this manifest gives another.")
-    header = replace(request, plan=was.plan).header(was.dataset, options).but(code=was.code, format=was.format)
+    dataset = store.datasets().identity_of(original.summary).stamped(was.dataset)
+    header = replace(request, plan=was.plan).header(dataset, options).but(code=was.code, format=was.format)
     services = Services(replay_source=request.replay_source, observers=options.observers, progress=options.progress)
     return start(header, (), store, services)
 
@@ -99,6 +100,8 @@ def _over_documents(
         declared = declared.but(dataset_hash=data.dataset.hash, dataset_version=data.version)
     if location:
         declared = declared.but(storage_uri=str(data.location))
+    if declared.dataset_id == original.summary.dataset_id:
+        request = replace(request, identity=store.datasets().identity_of(original.summary, data.location))
     plan = request.plan
     if form is ReplayKind.AGAINST:
         plan = followed(original.header.but(plan=plan), original.inventory(), data.dataset.sources)

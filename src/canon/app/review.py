@@ -1,17 +1,19 @@
 """Recording what people decide on a run's results, and that they sign it."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from canon.app.options import Options
 from canon.audit.decisions import Decisions, Topic, topic_of
+from canon.audit.signatures import stale_in
 from canon.core.canonical import compact, sha256
 from canon.core.errors import ContractError
+from canon.core.records import Record
 from canon.record.erasure import ERASURE
-from canon.record.header import RunMode
+from canon.record.header import RunMode, RunStatus
 from canon.record.history import StepRecord
 from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, RunSignature
 from canon.review.choices import Choice, StepFinder, conflict, decision_for, remarks_of, signer
@@ -88,6 +90,8 @@ def decide(
 def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str | None = None) -> ReviewSummary:
     """`digest` is that of the summary which the person saw."""
     by, store, reviewed = signer(by), _store_of(run, options), Reviewed(run)
+    if run.summary.status is RunStatus.REJECTED:
+        raise ContractError("run_rejected", f"Run {run.run_id} was rejected, so it cannot be signed. Ask again.")
     deque(reviewed, maxlen=0)  # The summary counts the results that have been read.
     summary, remarks = reviewed.summary(), compact(remarks_of(note))
     signature = RunSignature(
@@ -97,30 +101,42 @@ def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str 
         states=summary.states,
         by=by,
         remarks=sha256(remarks),
+        stale=stale_in(reviewed.view),
     )
-    _ = reviewed.decisions.now  # The store cannot be read while it is held.
-    with store.appending() as ledger:
-        now = reviewed.decisions.refreshed(ledger.entries(run.summary.dataset_id))
-        if now.digest != summary.digest or digest not in (None, summary.digest):
+    is_as_seen = digest in (None, summary.digest)
+    for now in _appending(store, reviewed.decisions, SIGNATURE, [signature], [remarks]):
+        if not is_as_seen or now.digest() != summary.digest:
             raise ContractError(
                 "decision_conflict", "The review has changed since you saw it. Look at it again; nothing was signed."
             )
-        ledger.append(SIGNATURE, signature, [remarks])
     return Reviewed(run).summary().but(states=summary.states)
 
 
 def _append(store: Store, seen: Decisions, decisions: list[Decision], blobs: list[bytes]) -> set[int]:
     """Append them, unless someone has decided on any of their steps meanwhile: then give those steps."""
-    erasures = seen.run.read_entries(ERASURE)
-    with store.appending() as ledger:
-        now = seen.refreshed(ledger.entries(seen.run.summary.dataset_id))
+    erasures, steps = seen.run.read_entries(ERASURE), {decision.step_index for decision in decisions}
+    for now in _appending(store, seen, DECISION, decisions, blobs):
         if len(now.erasures) != len(erasures):
             raise ContractError("decision_conflict", "Documents were erased meanwhile. Nothing was recorded.")
-        steps = {decision.step_index for decision in decisions}
-        overtaken = {index for index in steps if now.shown.get(index) != seen.shown.get(index)}
-        if not overtaken:
-            ledger.append_all(DECISION, decisions, blobs)
-    return overtaken
+        if overtaken := {index for index in steps if now.heads.get(index) != seen.heads.get(index)}:
+            return overtaken
+    return set()
+
+
+def _appending(
+    store: Store, seen: Decisions, kind: str, payloads: Sequence[Record], blobs: list[bytes]
+) -> Iterator[Decisions]:
+    """Gives the ledger for the caller to check, and appends if the caller goes on and the ledger is still the same.
+
+    The store cannot be read while it is held, so the check is made before, and made again if anything came between.
+    """
+    while True:
+        yield seen
+        with store.appending() as ledger:
+            if len(entries := ledger.entries(seen.run.summary)) == len(seen.entries):
+                ledger.append_all(kind, payloads, blobs)
+                return
+        seen = seen.refreshed(entries)
 
 
 def _store_of(run: StoredRun, options: Options) -> Store:

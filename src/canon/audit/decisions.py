@@ -1,16 +1,18 @@
 """Which decision each result of a run shows, and which of its documents have changed since. It reads no text."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from canon.core.canonical import decode, fingerprint
+from canon.audit.inventory import Inventory, renamed_unchanged
+from canon.core.canonical import fingerprint
+from canon.record.each import folder_of
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.plan import Step
+from canon.record.questions import question_key
 from canon.record.review import DECISION, SIGNATURE, ChangeKind, Decision, RunSignature
-from canon.record.scopes import in_scope
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
 
@@ -19,22 +21,18 @@ Topic = tuple[str, str, str | None]
 
 
 class Decided(NamedTuple):
+    """A decision, as it bears on one run."""
+
     entry: LedgerEntry
     decision: Decision
+    scope: str | None
+    """As that run has it."""
+    renamed: Mapping[str, str]
+    """The name in that run of each document that had another."""
 
     @property
     def id(self) -> str:
         return self.entry.id
-
-
-class Inventory:
-    """The SHA-256 of each source that a run had."""
-
-    def __init__(self, content: bytes) -> None:
-        self.digests: dict[str, str] = decode(content)
-        sources = tuple(sorted(self.digests))
-        self.in_scope = cache(lambda scope: in_scope(scope, sources))
-        self.basis = cache(lambda scope: fingerprint({name: self.digests[name] for name in self.in_scope(scope)}))
 
 
 @lru_cache(maxsize=20_000)
@@ -44,25 +42,23 @@ def _decision_in(entry: LedgerEntry) -> Decision:
 
 
 def topic_of(step: Step) -> Topic:
-    return step.uses, " ".join((step.subject.text or "").split()), step.subject.scope
+    return step.uses, question_key(step.subject.text), step.subject.scope
 
 
 class Decisions:
-    """The ledger as it bears on one run, at one moment."""
+    """The ledger as it bears on one run, at one moment. Decisions flow forward only: a later run's do not count."""
 
     def __init__(self, run: StoredRun, entries: list[LedgerEntry] | None = None) -> None:
         self.run = run
         self.entries = run.read_entries(None) if entries is None else entries
         self.inventory = cache(lambda digest: Inventory(run.blobs.get(digest)))
+        self._renamings = cache(self._renamings_since)
         self.all: list[Decided] = []
         self.signatures: list[tuple[LedgerEntry, RunSignature]] = []
         self.erasures: list[tuple[LedgerEntry, Erasure]] = []
-        self._by_topic: defaultdict[Topic, list[Decided]] = defaultdict(list)
         for entry in self.entries:
             if entry.kind == DECISION:
-                made = _decision_in(entry)
-                self.all.append(found := Decided(entry, made))
-                self._by_topic[made.uses, made.question, made.scope].append(found)
+                self.all.append(Decided(entry, made := _decision_in(entry), made.scope, {}))
             elif entry.kind == SIGNATURE and (signature := entry.read(RunSignature)).run_id == run.run_id:
                 self.signatures.append((entry, signature))
             elif entry.kind == ERASURE:
@@ -74,55 +70,117 @@ class Decisions:
     def now(self) -> Inventory:
         return self.inventory(self.run.header.dataset.inventory)
 
-    def refreshed(self, entries: list[LedgerEntry]) -> "Decisions":
-        """With other entries, and no further reading of the store."""
+    def refreshed(self, entries: list[LedgerEntry]) -> Self:
+        """With other entries."""
         if len(entries) == len(self.entries):
             return self
-        other = Decisions(self.run, entries)
+        other = type(self)(self.run, entries)
         other.inventory = self.inventory
         return other
 
+    def before(self, entry: LedgerEntry) -> Self:
+        return self.refreshed([earlier for earlier in self.entries if earlier.serial < entry.serial])
+
     def on(self, step: Step) -> list[Decided]:
-        """Oldest first. One made in a later run counts only if that had the same documents in scope."""
-        started = self.run.summary.started_at
-        made = self._by_topic.get(topic_of(step), ())
-        return [found for found in made if found.decision.run_started <= started or self._has_same_basis(found)]
+        """Oldest first."""
+        return self._by_topic.get(topic_of(step), [])
 
     @cached_property
     def shown(self) -> dict[int, Decided]:
-        """By step: the last decision on these very documents or, failing that, on the latest ones before them."""
-        has_any = self._by_topic and self.run.summary.mode is not RunMode.DRY_RUN
+        """By step: the last decision of the newest run. One whose documents have changed gives way to any other."""
+        if (view := self.run.view) is not None:
+            return self._as_fixed({index: one.head for index, one in view.items() if not one.is_stale})
+        has_any = self.all and self.run.summary.mode is not RunMode.DRY_RUN
         made = ((step.index, self.on(step)) for step in (self.run.header.plan.steps if has_any else ()))
-        return {index: max(found, key=self._precedence) for index, found in made if found}
+        return {index: max(found, key=self._precedence) if found[1:] else found[0] for index, found in made if found}
 
     @cached_property
-    def digest(self) -> str:
-        """What a signature covers."""
-        shown = [[index, found.entry.ledger_head] for index, found in self.shown.items()]
-        return fingerprint([self.run.summary.chain_head, shown])
+    def heads(self) -> dict[int, str]:
+        """By step, the ledger's head at the decision that it shows."""
+        if (view := self.run.view) is not None:
+            return {index: one.head for index, one in view.items()}
+        return {index: found.entry.ledger_head for index, found in self.shown.items()}
 
-    def changes(self, decision: Decision) -> Iterator[tuple[str, ChangeKind]]:
-        """Of the documents that it cites, and of those in its scope if it has one."""
-        if decision.inventory == self.run.header.dataset.inventory:
+    def erasures_seen(self, heads: Mapping[int, str]) -> list[LedgerEntry]:
+        """Those that took something which the run would show with these decisions."""
+        ids = {head[:16] for head in heads.values()}
+        return [entry for entry, erasure in self.erasures if ids.intersection(erasure.decisions) or self._lost(erasure)]
+
+    def digest(self, heads: Mapping[int, str] | None = None, *, with_erasures: bool = True) -> str:
+        """What a signature covers: the run, the decision that each result shows, and what was erased of either."""
+        heads = self.heads if heads is None else heads
+        erasures = [entry.ledger_head for entry in self.erasures_seen(heads)] if with_erasures else []
+        return fingerprint([self.run.summary.chain_head, [list(pair) for pair in sorted(heads.items())], *erasures])
+
+    def changes(self, found: Decided) -> Iterator[tuple[str, ChangeKind]]:
+        """Of the documents that it cites, and of those in its scope if it has one. Each has its present name.
+
+        Nobody can tell which document a person's own word came from, so it rests on all of them.
+        """
+        made = found.decision
+        if made.inventory == self.run.header.dataset.inventory:
             return
-        then, now, scope = self.inventory(decision.inventory), self.now, decision.scope
-        sources = {place.source for place in decision.cited}
-        if scope is not None and decision.basis != now.basis(scope):
-            sources.update(then.in_scope(scope), now.in_scope(scope))
-        for source in sorted(sources):
-            before, after = then.digests.get(source), now.digests.get(source)
-            if before and after and before != after:
-                yield source, ChangeKind.EDITED
-            elif before != after:
-                yield source, ChangeKind.ADDED if after else ChangeKind.REMOVED
+        then, now = self.inventory(made.inventory), self.now
+        in_scope = then.in_scope(made.scope) if made.scope is not None or made.is_own_word else ()
+        sources = (*(place.source for place in made.cited), *in_scope)
+        before = {found.renamed.get(source, source): then.digests.get(source) for source in sources}
+        for source in sorted({*before, *(now.in_scope(found.scope) if found.scope is not None else ())}):
+            if kind := ChangeKind.between(before.get(source), now.digests.get(source)):
+                yield source, kind
 
     def may_have_new_evidence(self, decision: Decision) -> bool:
         """With a scope, any new text in it is among the `changes` already."""
         return decision.scope is None and decision.inventory != self.run.header.dataset.inventory
 
-    def _has_same_basis(self, found: Decided) -> bool:
-        return found.decision.basis == self.now.basis(found.decision.scope)
+    @cached_property
+    def _by_topic(self) -> dict[Topic, list[Decided]]:
+        by_topic: defaultdict[Topic, list[Decided]] = defaultdict(list)
+        for made in self.all:
+            if made.decision.run_started <= self.run.summary.started_at:
+                for found in self._followed(made):
+                    by_topic[found.decision.uses, question_key(found.decision.question), found.scope].append(found)
+        return by_topic
+
+    def _followed(self, found: Decided) -> Iterator[Decided]:
+        """The decision under its own scope, and under the name that the scope's documents have moved to."""
+        made = found.decision
+        if made.inventory == self.run.header.dataset.inventory:
+            yield found
+            return
+        renamed, gone = self._renamings(made.inventory)
+        yield found._replace(renamed=gone)
+        if made.scope in renamed:
+            yield found._replace(scope=renamed[made.scope], renamed=renamed)
+        elif made.scope and gone and not self.now.in_scope(made.scope):
+            folders = {
+                folder_of(gone[name]) for name in self.inventory(made.inventory).in_scope(made.scope) if name in gone
+            }
+            if len(folders) == 1:
+                yield found._replace(scope=folders.pop(), renamed=renamed)
+
+    def _renamings_since(self, inventory: str) -> tuple[dict[str, str], dict[str, str]]:
+        """All of them, and those whose old name no other document has taken."""
+        then, now = self.inventory(inventory).digests, self.now.digests
+        recorded = self.run.header.dataset.renamed.items()
+        renamed = {old: new for old, new in recorded if old in then and new in now and new not in then}
+        renamed |= renamed_unchanged(then, now)
+        return renamed, {old: new for old, new in renamed.items() if old not in now}
 
     def _precedence(self, found: Decided) -> tuple[bool, str, int]:
-        is_same = self._has_same_basis(found)
-        return is_same, "" if is_same else found.decision.run_started, found.entry.serial
+        return not any(self.changes(found)), found.decision.run_started, found.entry.serial
+
+    def _as_fixed(self, heads: Mapping[int, str]) -> dict[int, Decided]:
+        """A signature of 0.2.0 could cover a decision of a later run, which `on` does not give."""
+        by_head, steps = {found.entry.ledger_head: found for found in self.all}, self.run.header.plan.steps
+        followed = {(index, found.entry.ledger_head): found for index in heads for found in self.on(steps[index])}
+        return {index: followed.get((index, head)) or by_head[head] for index, head in heads.items()}
+
+    def _lost(self, erasure: Erasure) -> bool:
+        """Whether the run lost a result by it, or a passage that it showed as the nearest."""
+        if (steps := erasure.steps.get(self.run.run_id)) is None:
+            return False
+        return bool(steps) or not self._nearest_documents.isdisjoint(erasure.blobs)
+
+    @cached_property
+    def _nearest_documents(self) -> set[str]:
+        return {place.document for record in self.run.steps() if record.output for place in record.output.nearest}

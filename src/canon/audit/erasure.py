@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from canon.audit.decisions import Inventory
+from canon.audit.inventory import Inventory
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.canonical import sha256
 from canon.record.citations import kept_document, kept_outline
@@ -30,6 +30,9 @@ class Sweep:
 
     tenant_id: str
     dataset_id: str
+    dataset_key: str
+    runs: frozenset[str]
+    """The ids of the dataset's runs."""
     sources: frozenset[str]
     is_whole: bool
     """Whether the whole dataset is erased, and with it the notes of all its decisions and signatures."""
@@ -59,7 +62,7 @@ class Sweep:
     def add_run(self, run: StoredRun) -> None:
         summary, inventory = run.summary, Inventory(run.blobs.get(run.header.dataset.inventory))
         is_same_tenant = summary.tenant_id == self.tenant_id
-        in_dataset = is_same_tenant and summary.dataset_id == self.dataset_id
+        in_dataset = run.run_id in self.runs
         had_sources = in_dataset and not self.sources.isdisjoint(inventory.digests)
         candidates = run.header.plan.examples if is_same_tenant else ()
         examples = {example.sha256 for example in candidates if self._repeats(example.read_from(run.blobs).text)}
@@ -98,7 +101,7 @@ class Sweep:
             made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)
             if made.remarks in earlier:
                 continue
-            in_dataset = (entry.tenant_id, made.dataset_id) == (self.tenant_id, self.dataset_id)
+            in_dataset = made.run_id in self.runs
             is_doomed = in_dataset and (self.is_whole or (isinstance(made, Decision) and self._rests_on_erased(made)))
             (self.doomed if is_doomed else self.kept).add(made.remarks)
             if isinstance(made, Decision):
@@ -113,6 +116,7 @@ class Sweep:
     def erasure(self, by: str, reason: str) -> Erasure:
         return Erasure(
             dataset_id=self.dataset_id,
+            dataset_key=self.dataset_key,
             sources=tuple(sorted(self.sources)),
             by=by,
             reason=reason,

@@ -20,7 +20,7 @@ _HEAD = re.compile(
     rb'|\s*\{.*"flow_id":.*"replay_acceptability":|\s*\{.*"verification_level":.*"arbitration_policy":',  # init
     re.DOTALL,
 )
-_KEY = r"canon-[0-9a-f]{8}-[0-9a-f]{4}-\d+\b"
+_KEY = r"canon3?-[0-9a-f]{8}-[0-9a-f]{4}-\d+\b"
 """Of a sheet's row."""
 _IN_TEXT = re.compile(
     rf"{IMPRINT}\s+[0-9a-f]{{8}}\b"

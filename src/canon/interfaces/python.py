@@ -37,6 +37,7 @@ class Choices(TypedDict, total=False):
     include: Iterable[str]
     exclude: Iterable[str]
     dataset_id: str
+    name: str
     db_path: AnyPath
     tenant_id: str
     workers: int
@@ -68,7 +69,7 @@ def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ..
     policy_file = Path(given.pop("policy")) if "policy" in given else None
     policy = load_policy(policy_file) if policy_file else None
     db_path = Path(given.pop("db_path")) if "db_path" in given else None
-    how = {key: given.pop(key) for key in ("tenant_id", "workers", "cluster") if key in given}
+    how = {key: given.pop(key) for key in ("name", "tenant_id", "workers", "cluster") if key in given}
     functions: dict[str, Any] = {}
     for key, prefix in (("reader", CUSTOM), ("retriever", "")):
         if callable(function := given.get(key)):

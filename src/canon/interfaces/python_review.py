@@ -5,13 +5,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from canon.app import review
+from canon.app import review, review_list
 from canon.app.options import Options
 from canon.core.config_files import read_config, validate
 from canon.interfaces import files, spreadsheet
 from canon.interfaces.questionnaire import filling
 from canon.record.review import ReviewSummary
+from canon.review import versions
 from canon.review.choices import Choice
+from canon.review.happenings import Happening, happenings
 from canon.review.results import Run
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -29,9 +31,10 @@ class About(Where, total=False):
     """The `review.decision` that the person saw, or "" for none. It is needed to decide over another's decision."""
 
 
-def show(run: Run | str, **where: Unpack[Where]) -> Run:
+def show(run: Run | str, *, as_signed: bool = False, **where: Unpack[Where]) -> Run:
     """The run as it now stands. A run is given as itself, as its id or the start of that, or as "latest"."""
-    return Run.of(_open(run, **where)[0])
+    stored = _open(run, **where)[0]
+    return Run.of(versions.as_signed(stored) if as_signed else stored)
 
 
 def accept(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) -> Result:
@@ -122,6 +125,17 @@ def sign(
     """With the `review.digest` of a run as it was shown, it refuses if anything has been decided since."""
     stored, options = _open(run, **where)
     return review.sign(stored, by, options, note, digest)
+
+
+def history(run: Run | str, **where: Unpack[Where]) -> list[Happening]:
+    """Every decision, signature and erasure of a review, oldest first."""
+    return happenings(_open(run, **where)[0])
+
+
+def archive(run: Run | str, *, undo: bool = False, **where: Unpack[Where]) -> None:
+    """Take a review off the lists, or put it back. Its record stays."""
+    stored, options = _open(run, **where)
+    review_list.archive(stored, options.store(), undo=undo)
 
 
 def _decide_one(run: Run | str, by: str, about: About, **choice: object) -> Result:

@@ -11,6 +11,8 @@ ERASURE = "erasure"
 
 class Erasure(Record):
     dataset_id: str
+    dataset_key: str | None = None
+    """0.2.0 recorded none."""
     sources: tuple[str, ...]
     by: str
     reason: str

@@ -75,6 +75,12 @@ class DatasetRecord(Record):
     warnings: tuple[str, ...] = ()
     extractors: dict[str, str] = {}
     """The version of each stage that its documents went through. Format 1 has only the plan's list of all stages."""
+    key: str | None = None
+    """Which dataset it is, whatever that is called. Runs of 0.1.0 and 0.2.0 have none."""
+    home: str | None = None
+    """The real path of `location`, where that is the dataset's own folder."""
+    renamed: dict[str, str] = {}
+    """For each name that a document has had in earlier runs, the name that it or its next version has now."""
 
 
 class ReplayKind(StrEnum):
@@ -114,6 +120,8 @@ class Header(Record):
     parent_flow_id: str | None = None
     child_flow_ids: tuple[str, ...] = ()
     preset: str | None = None
+    name: str | None = None
+    """Of the review, where a person gave one."""
     platform: dict[str, str] = {}
     """Recorded, and never a difference between runs."""
 

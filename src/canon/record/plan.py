@@ -73,6 +73,10 @@ class Subject(NamedTuple):
     """The kind of clause that it is about. Planning fills it in, where the words clearly mean one."""
 
     @property
+    def wording(self) -> str:
+        return " ".join((self.text or "").split())
+
+    @property
     def width(self) -> int:
         """How many of its fields a plan holds. Plans of 0.1.0 have three and of 0.2.0 five, and hashes rest on that."""
         if any(self[5:]):

@@ -1,11 +1,16 @@
 """What people add to the record: decisions on results, and signatures on runs. Neither changes what Canon found."""
 
+from collections.abc import Mapping
 from enum import StrEnum
+from operator import not_
+from typing import NamedTuple
+
+from pydantic import Field
 
 from canon.core.records import Record
 from canon.record.claims import Citation, Place, Status
 
-DECISION, SIGNATURE = "decision", "signature"
+DECISION, SIGNATURE, ARCHIVING = "decision", "signature", "archiving"
 """Kinds of ledger entry."""
 
 
@@ -14,6 +19,10 @@ class ReviewState(StrEnum):
     ACCEPTED = "accepted"
     CORRECTED = "corrected"
     STALE = "stale"
+
+    @property
+    def stands(self) -> bool:
+        return self in (ReviewState.ACCEPTED, ReviewState.CORRECTED)
 
 
 class Remarks(Record):
@@ -41,7 +50,7 @@ class SheetOrigin(Record):
 
 
 class Decision(Record):
-    """A ledger entry. It belongs to a dataset, a question and its scope, and so carries to other runs."""
+    """A ledger entry. It belongs to its run's dataset, a question and its scope, and so carries to later runs."""
 
     dataset_id: str
     uses: str
@@ -68,6 +77,23 @@ class Decision(Record):
     """By source, the kept documents that the step retrieved or the person quoted."""
     sheet: SheetOrigin | None = None
 
+    @property
+    def is_own_word(self) -> bool:
+        """Whether it says that the documents hold something, and quotes none."""
+        return self.state.stands and self.status is not Status.INSUFFICIENT and not self.cited
+
+
+class Shown(NamedTuple):
+    """The decision that a result shows."""
+
+    head: str
+    """Of the ledger, at its entry."""
+    is_stale: bool
+
+
+View = Mapping[int, Shown]
+"""By step, in order. A result on which nobody has decided is not in it."""
+
 
 class RunSignature(Record):
     """A ledger entry: a person signs a run as it then stands."""
@@ -75,10 +101,19 @@ class RunSignature(Record):
     dataset_id: str
     run_id: str
     digest: str
-    """Of the run and of the decision that each of its results showed."""
+    """Of the run, the decision that each of its results showed, and what had been erased of them."""
+    stale: dict[int, str] | None = None
+    """By step, the head of each of those decisions that was stale. 0.2.0 did not say."""
     states: dict[ReviewState, int]
     by: str
     remarks: str
+
+
+class Archiving(Record):
+    """A ledger entry: a review is taken off the lists, or put back."""
+
+    run_id: str
+    is_archived: bool
 
 
 class ChangeKind(StrEnum):
@@ -88,6 +123,13 @@ class ChangeKind(StrEnum):
     NEW_EVIDENCE = "new_evidence"
     ERASED = "erased"
 
+    @classmethod
+    def between(cls, before: str | None, after: str | None) -> "ChangeKind | None":
+        """Each is a document's digest, or None where it is not there."""
+        if before == after:
+            return None
+        return cls.EDITED if before and after else cls.ADDED if after else cls.REMOVED
+
 
 class Change(Record):
     """What has happened to one document since a decision."""
@@ -96,7 +138,9 @@ class Change(Record):
     kind: ChangeKind
     removed: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
-    """The first few passages that went and that came, where the record holds the text."""
+    """Passages that went and that came, where the record holds the text. Those that bear on the answer are first."""
+    more: int = Field(default=0, exclude_if=not_)
+    """How many other passages changed."""
 
 
 class Review(Record):
@@ -119,7 +163,7 @@ class Review(Record):
     run_id: str | None = None
     """The run in which it was decided."""
     was: ReviewState | None = None
-    """What a stale decision was."""
+    """What a stale decision was. An outsider is told nothing of it but that it is stale."""
     changes: tuple[Change, ...] = ()
     """Why it is stale."""
     follows: tuple[str | int, ...] = ()
@@ -127,7 +171,7 @@ class Review(Record):
 
     @property
     def stands(self) -> bool:
-        return self.state in (ReviewState.ACCEPTED, ReviewState.CORRECTED)
+        return self.state.stands
 
 
 class SignOff(Record):
@@ -139,7 +183,7 @@ class SignOff(Record):
     states: dict[ReviewState, int]
     """How many results were in each state when it was made."""
     is_current: bool
-    """False once a later decision has changed what the run shows."""
+    """False once anything has changed what the run shows, such as a decision or an erasure."""
 
 
 class ReviewSummary(Record):

@@ -2,29 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache
 
 from canon.audit.decisions import Decided, Decisions
 from canon.core.blobs import MissingBlobError
 from canon.record.citations import kept_document
-from canon.record.documents import Document
 from canon.record.history import StepRecord
-from canon.record.review import NO_REMARKS, Change, ChangeKind, Decision, Remarks, Review, ReviewState
+from canon.record.review import NO_REMARKS, Change, ChangeKind, Remarks, Review, ReviewState, Shown, View
+from canon.review.changes import edited, new_evidence
 
-_PASSAGES = 5
 _UNDECIDED = Review()
 
 
 def as_made(found: Decided, remarks: Remarks) -> Review:
-    decision = found.decision
+    decision, renamed = found.decision, found.renamed
     importer = decision.sheet.imported_by if decision.sheet else None
     return Review(
         state=decision.state,
         status=decision.status,
         answer=remarks.answer,
         value=remarks.value,
-        citations=remarks.citations,
+        citations=[c.but(source=renamed[c.source]) if c.source in renamed else c for c in remarks.citations],
         by=decision.by,
         imported_by=importer if importer != decision.by else None,
         at=found.entry.recorded_at,
@@ -38,17 +36,39 @@ class CarryOver:
     def __init__(self, decisions: Decisions) -> None:
         self._decisions, self._run = decisions, decisions.run
         self._document = lru_cache(maxsize=64)(lambda document_id: kept_document(self._run.blobs, document_id))
-        self._only_in = lru_cache(maxsize=1024)(self._passages_only_in)
+        self._evidence: dict[int, list[Change]] = {}
+
+    @cached_property
+    def view(self) -> View:
+        """What the run shows. The page, workbook, report, bundle and signature all follow from this."""
+        if self._run.view is not None:
+            return self._run.view
+        decisions = self._decisions
+        standing = {index: found for index, found in decisions.shown.items() if found.decision.state.stands}
+        stale = {
+            index for index, found in standing.items() if found.id in decisions.erased or any(decisions.changes(found))
+        }
+        stale |= self._run.erased.steps
+        unsure = {index for index, found in standing.items() if decisions.may_have_new_evidence(found.decision)} - stale
+        for record in self._run.steps() if unsure else ():
+            if (index := record.step.index) in unsure and self._new_evidence(standing[index], record):
+                stale.add(index)
+        return {index: Shown(head, index in stale) for index, head in decisions.heads.items()}
 
     def review(self, record: StepRecord) -> Review:
-        if (found := self._decisions.shown.get(record.step.index)) is None or record.is_erased:
+        if (shown := self.view.get(record.step.index)) is None or record.is_erased:
             return _UNDECIDED
+        if (found := self._decisions.shown.get(record.step.index)) is None:
+            return Review(state=ReviewState.STALE, decision=shown.head[:16])
         if found.id in self._decisions.erased:
             return self._erased(found)
-        review = as_made(found, Remarks.model_validate_json(self._run.blobs.get(found.decision.remarks)))
-        if review.stands and (changes := tuple(self._changes(found.decision, review, record))):
-            return review.but(state=ReviewState.STALE, was=review.state, changes=changes)
+        review = self._as_made(found)
+        if shown.is_stale:
+            return review.but(state=ReviewState.STALE, was=review.state, changes=tuple(self._changes(found, record)))
         return review
+
+    def _as_made(self, found: Decided) -> Review:
+        return as_made(found, Remarks.model_validate_json(self._run.blobs.get(found.decision.remarks)))
 
     def _erased(self, found: Decided) -> Review:
         """The result is not simply open again, as someone may have found it wrong."""
@@ -58,62 +78,23 @@ class CarryOver:
         changes = tuple(Change(source=source, kind=ChangeKind.ERASED) for source in sorted(sources))
         return review.but(state=ReviewState.STALE, was=review.state, changes=changes) if review.stands else review
 
-    def _changes(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
-        changed = dict(self._decisions.changes(decision))
+    def _changes(self, found: Decided, record: StepRecord) -> Iterator[Change]:
+        changed = dict(self._decisions.changes(found))
+        seen = {found.renamed.get(source, source): document for source, document in found.decision.seen.items()}
         for source, kind in changed.items():
-            old, new = decision.seen.get(source), record.seen.get(source)
             change = Change(source=source, kind=kind)
-            if old and new:
-                with suppress(MissingBlobError):  # A bundle withholds what is not cited.
-                    change = change.but(removed=self._only_in(old, new), added=self._only_in(new, old))
+            if source in seen and source in record.seen:
+                with suppress(MissingBlobError):  # Either version may have been erased.
+                    old, new = self._document(seen[source]), self._document(record.seen[source])
+                    change = edited(old, new, found.decision.question, self._as_made(found))
             yield change
-        if self._decisions.may_have_new_evidence(decision):
-            found = self._new_evidence(decision, review, record)
-            yield from (change for change in found if change.source not in changed)
+        if self._decisions.may_have_new_evidence(found.decision):
+            yield from (change for change in self._new_evidence(found, record) if change.source not in changed)
 
-    def _new_evidence(self, decision: Decision, review: Review, record: StepRecord) -> Iterator[Change]:
-        """New text that the run cites, or found and `impact` would flag. Where that cannot be told, any new text."""
-        from canon.audit.impact.evidence import Asked, Signs, ranking
-        from canon.index.library import recorded_hits
-
-        if (known := self._run.new_evidence) is not None:
-            yield from (Change(source=name, kind=ChangeKind.NEW_EVIDENCE) for name in known.get(record.step.index, ()))
-            return
-        then, now = self._decisions.inventory(decision.inventory).digests, self._decisions.now.digests
-        contents = set(then.values())
-        edited = {source for source, digest in now.items() if digest not in contents}
-        searches = [effect.receipt for effect in record.effects if effect.documents]
-        cited = record.conclusion.cited
-        found: dict[str, dict[str, None]] = {}
-        try:
-            searched = [recorded_hits(made, self._document) for made in searches]
-            ranked = {passage for hits in searched for passage in ranking(hits)}
-            asked = Asked(decision.question, None, review.answer, review.citations)
-            signs = Signs(asked, [self._document(place.document) for place in decision.cited], ())
-            for passage in (hit.passage for hits in searched for hit in hits):
-                source, text = passage.document.source, _flat(passage.text)
-                if source not in edited or (source in decision.seen and text in self._wordings(decision.seen[source])):
-                    continue
-                is_cited = any(p.source == source and p.span[0] <= passage.span[0] < p.span[1] for p in cited)
-                flags = {"ranks": passage in ranked, "is_in_new_document": source not in then}
-                if is_cited or signs.reason(passage, is_close=False, **flags):
-                    found.setdefault(source, {})[text] = None
-        except MissingBlobError:
-            searches = []
-        newly_cited = {place.source for place in cited} - decision.seen.keys()
-        for source in edited & newly_cited if searches else edited:
-            found.setdefault(source, {})
-        for source in sorted(found):
-            yield Change(source=source, kind=ChangeKind.NEW_EVIDENCE, added=tuple(found[source])[:_PASSAGES])
-
-    def _passages_only_in(self, document_id: str, other_id: str) -> tuple[str, ...]:
-        others = self._wordings(other_id)
-        return tuple(islice((text for text in self._wordings(document_id) if text not in others), _PASSAGES))
-
-    def _wordings(self, document_id: str) -> dict[str, None]:
-        document: Document = self._document(document_id)
-        return dict.fromkeys(_flat(passage.text) for passage in document.passages)
-
-
-def _flat(text: str) -> str:
-    return " ".join(text.split())
+    def _new_evidence(self, found: Decided, record: StepRecord) -> list[Change]:
+        if (index := record.step.index) not in self._evidence:
+            then, now = self._decisions.inventory(found.decision.inventory).digests, self._decisions.now.digests
+            self._evidence[index] = new_evidence(
+                found.decision, self._as_made(found), record, then, now, self._document
+            )
+        return self._evidence[index]

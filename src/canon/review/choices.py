@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
-from canon.audit.decisions import Decisions, topic_of
+from canon.audit.decisions import Decisions
 from canon.core.canonical import compact, sha256
 from canon.core.errors import ContractError
 from canon.core.phrases import did_you_mean, listed
@@ -126,7 +126,7 @@ def decision_for(
         case Verb.CONFIRM:
             new = _confirmed(result, review, finder)
     remarks = remarks_of(choice.note or new.note).but(answer=new.answer, value=new.value, citations=new.citations)
-    uses, question, scope = topic_of(record.step)
+    uses, question, scope = record.step.uses, record.step.subject.wording, record.step.subject.scope
     if new.answer and new.value is None and new.state is ReviewState.CORRECTED:
         answer_type = run.header.plan.steps[record.step.index].subject.answer_type
         remarks = remarks.but(value=value_of(new.answer, answer_type))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from canon.core.errors import ContractError
 from canon.core.settings import settings
 from canon.record.plan import MOST_EXAMPLES, Example, Subject
+from canon.record.questions import question_key
 from canon.record.review import ReviewState
 from canon.review.results import results
 from canon.store.run import StoredRun
@@ -20,12 +21,12 @@ def learnt_from(run: StoredRun, subjects: Sequence[Subject]) -> tuple[Subject, .
     accepted: defaultdict[str, Counter[Example]] = defaultdict(Counter)
     for result in results(run):
         if (review := result.review) and review.stands:
-            found = (given if review.state is ReviewState.CORRECTED else accepted)[_plain(result.question)]
+            found = (given if review.state is ReviewState.CORRECTED else accepted)[question_key(result.question)]
             quotes = (cited.quote for cited in review.citations if not cited.superseded)
             found.update(Example.of(quote) for quote in quotes if len(quote) <= settings().max_question_chars)
 
     def examples(subject: Subject) -> list[Example]:
-        ranked = (*given[_plain(subject.text)].most_common(), *accepted[_plain(subject.text)].most_common())
+        ranked = (*given[question_key(subject.text)].most_common(), *accepted[question_key(subject.text)].most_common())
         return list(dict.fromkeys(example for example, _ in ranked))[:_MOST_LEARNT]
 
     if not any(map(examples, subjects)):
@@ -38,7 +39,3 @@ def learnt_from(run: StoredRun, subjects: Sequence[Subject]) -> tuple[Subject, .
         subject._replace(examples=tuple(dict.fromkeys((*subject.examples, *examples(subject))))[:MOST_EXAMPLES])
         for subject in subjects
     )
-
-
-def _plain(question: str | None) -> str:
-    return " ".join((question or "").casefold().split())

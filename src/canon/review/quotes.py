@@ -6,13 +6,13 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from canon.audit.decisions import Inventory
+from canon.audit.inventory import Inventory
 from canon.core.blobs import Blobs, MemoryBlobs, MissingBlobError
 from canon.core.errors import CanonError, ContractError
 from canon.core.phrases import did_you_mean
 from canon.core.records import Record, Span
 from canon.reason.readers.chat.quote_matching import find_all, find_quote
-from canon.record.citations import cite, is_text, kept_document
+from canon.record.citations import cite, is_text, kept_document, kept_outline
 from canon.record.claims import Citation
 from canon.record.documents import Document, Excerpt
 
@@ -56,8 +56,9 @@ class QuoteFinder:
         return self._cited(found[0], answer)
 
     def cite_again(self, old: Citation, answer: str | None) -> Citation:
-        """The same words, in a document that may have been edited since."""
-        if self._inventory.digests.get(old.source) == old.original_sha256:
+        """The same words, in a document that may have been edited or renamed since."""
+        is_renamed = kept_outline(self._blobs, old.document).source != old.source
+        if self._inventory.digests.get(old.source) == old.original_sha256 and not is_renamed:
             return old
         if old.source in self._inventory.digests:
             found = list(find_all(self._document(old.source), old.quote))

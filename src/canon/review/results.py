@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from canon.audit.decisions import Decisions
+from canon.audit.signatures import covers
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
 from canon.record.claims import Status
@@ -13,7 +14,7 @@ from canon.record.header import Pending, RunMode, RunStatus, SkippedFile
 from canon.record.history import StepRecord
 from canon.record.output import Failure
 from canon.record.plan import Step
-from canon.record.review import NO_REMARKS, ChangeKind, Remarks, Review, ReviewState, ReviewSummary, SignOff
+from canon.record.review import NO_REMARKS, Remarks, Review, ReviewState, ReviewSummary, SignOff, View
 from canon.review.carry_over import CarryOver, as_made
 from canon.review.derived import Derived
 from canon.store.results import Result
@@ -23,11 +24,15 @@ from canon.store.run import StoredRun
 class Reviewed:
     """One pass over a run, with the ledger as it was at one moment."""
 
-    def __init__(self, run: StoredRun) -> None:
-        self.run, self.decisions = run, Decisions(run)
+    def __init__(self, run: StoredRun, decisions: Decisions | None = None) -> None:
+        self.run, self.decisions = run, decisions or Decisions(run)
         self._carry_over = CarryOver(self.decisions)
         self._states: Counter[ReviewState] = Counter()
         self._derived = Derived(run, self._decided)
+
+    @property
+    def view(self) -> View:
+        return self._carry_over.view
 
     def result(self, record: StepRecord) -> Result:
         return self._derived.result(record)
@@ -56,19 +61,18 @@ class Reviewed:
 
     def summary(self) -> ReviewSummary:
         """Of the results that have been read."""
-        digest = self.decisions.digest
         signatures = [
             SignOff(
                 by=signature.by,
                 at=entry.recorded_at,
-                note=_remarks(self.run.blobs, signature.remarks).note,
+                note=remarks_in(self.run.blobs, signature.remarks).note,
                 states=signature.states,
-                is_current=signature.digest == digest,
+                is_current=covers(entry, signature, self.decisions, self.view),
             )
             for entry, signature in self.decisions.signatures
         ]
         states = {state: self._states[state] for state in ReviewState}
-        return ReviewSummary(states=states, signatures=tuple(signatures), digest=digest)
+        return ReviewSummary(states=states, signatures=tuple(signatures), digest=self.decisions.digest())
 
 
 def results(run: StoredRun) -> Iterator[Result]:
@@ -76,23 +80,12 @@ def results(run: StoredRun) -> Iterator[Result]:
     return iter(Reviewed(run))
 
 
-def history(run: StoredRun, step: Step) -> list[Review]:
+def decisions_on(run: StoredRun, step: Step) -> list[Review]:
     """Every decision on a result, oldest first, each as it was made."""
-    return [as_made(found, _remarks(run.blobs, found.decision.remarks)) for found in Decisions(run).on(step)]
+    return [as_made(found, remarks_in(run.blobs, found.decision.remarks)) for found in Decisions(run).on(step)]
 
 
-def as_it_stands(run: StoredRun) -> StoredRun:
-    """With its ledger fixed at this moment, and new evidence found once, for a bundle that withholds that text."""
-    reviewed = Reviewed(run)
-    decisions, found = reviewed.decisions, {}
-    if any(decisions.may_have_new_evidence(made.decision) for made in decisions.shown.values()):
-        for result in reviewed:
-            changes = result.review.changes if result.review else ()
-            found[result.step_index] = [change.source for change in changes if change.kind is ChangeKind.NEW_EVIDENCE]
-    return run.with_entries(decisions.entries, found)
-
-
-def _remarks(blobs: Blobs, digest: str) -> Remarks:
+def remarks_in(blobs: Blobs, digest: str) -> Remarks:
     with suppress(MissingBlobError):
         return Remarks.model_validate_json(blobs.get(digest))
     return NO_REMARKS

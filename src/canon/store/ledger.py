@@ -11,6 +11,8 @@ from canon.core.records import Record
 from canon.record.events import GENESIS, DamagedRecordError
 from canon.store import tables
 from canon.store.database import Connection
+from canon.store.datasets import Use
+from canon.store.run import RunSummary
 
 Payload = TypeVar("Payload", bound=Record)
 
@@ -42,18 +44,32 @@ class LedgerEntry(NamedTuple):
         return fingerprint([previous, self.tenant_id, self.kind, self.recorded_at, sha256(self.content)])
 
 
-def read_entries(
-    db: Connection, tenant_id: str | None = None, kind: str | None = None, dataset_id: str | None = None
-) -> list[LedgerEntry]:
-    """Oldest first. None stands for any. An erasure may reach into every dataset, so it is given for each."""
+def read_entries(db: Connection, tenant_id: str | None = None, kind: str | None = None) -> list[LedgerEntry]:
+    """Oldest first. None stands for any."""
+    return _selected(db, "tenant_id = coalesce(?, tenant_id) AND kind = coalesce(?, kind)", tenant_id, kind)
+
+
+def dataset_entries(db: Connection, tenant_id: str, kind: str | None, dataset: str | Use) -> list[LedgerEntry]:
+    """Those on the runs of a dataset, which is given by its key or by a run of it that recorded none.
+
+    An erasure may reach into every dataset, and an entry that cannot be read may belong to any, so both are given.
+    """
+    known = tables.datasets(db, tenant_id)
+    key = dataset if isinstance(dataset, str) else known.key_of(dataset)
+    old_runs = "\n".join(run_id for run_id, its_key in known.old_runs.items() if its_key == key)
+    condition = (
+        "tenant_id = ? AND kind = coalesce(?, kind) AND (kind = 'erasure' OR NOT json_valid(payload) "
+        f"OR try(payload ->> 'run_id') IN (SELECT run_id FROM {tables.run_log(db)} WHERE dataset_key = ? "
+        "UNION ALL SELECT unnest(string_split(?, chr(10)))))"
+    )
+    return _selected(db, condition, tenant_id, kind, key, old_runs)
+
+
+def _selected(db: Connection, condition: str, *values: str | None) -> list[LedgerEntry]:
     if not tables.has_entries(db):
         return []
-    rows = db.execute(
-        "SELECT serial, ledger_head, tenant_id, kind, recorded_at, encode(payload), previous FROM entry_log "
-        "WHERE tenant_id = coalesce($1, tenant_id) AND kind = coalesce($2, kind) AND ($3 IS NULL OR kind = 'erasure' "
-        "OR (CASE WHEN json_valid(payload) THEN payload ->> 'dataset_id' ELSE $3 END) = $3) ORDER BY serial",
-        [tenant_id, kind, dataset_id],
-    ).fetchall()
+    columns = "serial, ledger_head, tenant_id, kind, recorded_at, encode(payload), previous"
+    rows = db.execute(f"SELECT {columns} FROM entry_log WHERE {condition} ORDER BY serial", values).fetchall()
     return list(map(LedgerEntry._make, rows))
 
 
@@ -69,8 +85,9 @@ class LedgerWriter:
     def __init__(self, db: Connection, tenant_id: str) -> None:
         self._db, self._tenant_id = db, tenant_id
 
-    def entries(self, dataset_id: str) -> list[LedgerEntry]:
-        return read_entries(self._db, self._tenant_id, dataset_id=dataset_id)
+    def entries(self, run: RunSummary) -> list[LedgerEntry]:
+        """Those on the run's dataset."""
+        return dataset_entries(self._db, self._tenant_id, None, run.dataset_key or Use.of(run))
 
     def append(self, kind: str, payload: Record, blobs: Iterable[bytes] = ()) -> LedgerEntry:
         return self.append_all(kind, [payload], blobs)[0]

@@ -71,7 +71,7 @@ class StoredReceipts:
     def _earlier_runs(self) -> list[RunSummary]:
         if origin := self._header.origin:
             return self._store.runs(id_prefix=origin.run_id)
-        runs = self._store.runs(dataset_id=self._header.plan.manifest.dataset.dataset_id)
+        runs = self._store.runs(dataset_key=self._header.dataset.key or "")
         return [run for run in runs if run.mode is RunMode.LIVE and run.replay_form is not ReplayKind.RECORDED]
 
     def _load(self, runs: Sequence[RunSummary]) -> dict[CallKey, _Found]:

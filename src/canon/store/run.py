@@ -1,7 +1,7 @@
 """A stored run: its one-line summary, and its events wherever they lie."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from canon.record.events import Event, verified
 from canon.record.header import Header, ReplayKind, RunMode, RunState, RunStatus
 from canon.record.history import History, StepRecord, WholeHistory, state_at
 from canon.record.manifest import DatasetState
+from canon.record.review import View
 from canon.record.trace_hash import tally_of
 from canon.runtime.replay_source import ReplaySource
 
@@ -47,6 +48,10 @@ class RunSummary(Record):
     trace_hash: str | None
     """None until the run ends, pauses or is stopped in good order."""
     chain_head: str
+    name: str | None
+    dataset_key: str | None
+    home: str | None
+    location: str
 
     @classmethod
     def of(cls, header: Header, first: Event, last: Event) -> Self:
@@ -70,6 +75,10 @@ class RunSummary(Record):
             plan_hash=header.plan_hash,
             trace_hash=standing.trace_hash if standing else None,
             chain_head=last.chain_hash,
+            name=header.name,
+            dataset_key=header.dataset.key,
+            home=header.dataset.home,
+            location=header.dataset.location,
         )
 
 
@@ -87,8 +96,8 @@ class StoredRun:
     blobs: Blobs
     read_entries: Callable[[str | None], list["LedgerEntry"]] = lambda kind: []
     """The ledger's entries on the run's dataset as they are now, of one kind or of all."""
-    new_evidence: Mapping[int, Sequence[str]] | None = None
-    """By step, the sources whose new text makes a decision stale. A bundle says so, as it withholds that text."""
+    view: View | None = None
+    """Which decision each result shows, where that is fixed. Of a stale one, nothing more is then shown."""
     known_header: Header | None = None
     """Spares reading it again, where the summary has just been made from it."""
     read_tail: Callable[[int], Iterator[Event]] | None = None
@@ -105,16 +114,22 @@ class StoredRun:
     def run_id(self) -> str:
         return self.summary.run_id
 
+    @property
+    def name(self) -> str:
+        """Of its review."""
+        return self.summary.name or self.summary.dataset_id
+
     def inventory(self) -> dict[str, str]:
         """The SHA-256 of each source in the run's dataset."""
         sources: dict[str, str] = decode(self.blobs.get(self.header.dataset.inventory))
         return sources
 
-    def with_entries(self, entries: list["LedgerEntry"], new_evidence: Mapping[int, Sequence[str]]) -> Self:
-        """The run with a fixed ledger, in place of the store's."""
-        return replace(
-            self, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)], new_evidence=new_evidence
-        )
+    def with_entries(self, entries: list["LedgerEntry"], view: View | None = None) -> Self:
+        """The run with a fixed ledger, in place of the store's. What has been read and verified of it stays so."""
+        fixed = replace(self, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)], view=view)
+        if fixed.erased == self.erased:
+            vars(fixed).update({name: value for name, value in vars(self).items() if name not in vars(fixed)})
+        return fixed
 
     def check_is_whole(self, purpose: str) -> None:
         if any(self.run_id in entry.read(Erasure).steps for entry in self.read_entries(ERASURE)):

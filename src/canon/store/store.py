@@ -12,15 +12,16 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
-from canon.record.header import Header, ReplayKind, RunStatus
+from canon.record.header import DatasetRecord, Header, ReplayKind, RunStatus
 from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
 from canon.store.backlog import backlog_of
 from canon.store.blobs import ReadOnlyBlobs, WithoutErased
 from canon.store.database import Connection, Database
+from canon.store.datasets import Datasets, Use
 from canon.store.journal import Journal, JournalFile
 from canon.store.journals import Glance, Journals, Lead
-from canon.store.ledger import LedgerEntry, LedgerWriter, read_entries
+from canon.store.ledger import LedgerEntry, LedgerWriter, dataset_entries, read_entries
 from canon.store.register import Mark, Register
 from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
@@ -54,6 +55,24 @@ class Store:
     def find(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[StoredRun]:
         """As `runs`. Unless it is asked for by id, a damaged journal is left out: see `unreadable_journals`."""
         return self._find(limit, id_prefix, equal, is_strict=bool(id_prefix))
+
+    def datasets(self, *, with_unfinished: bool = False) -> Datasets:
+        """Those that finished runs have read. Unfinished runs count only if asked for, as each is a file to open."""
+        self._refuse_if_lost()
+        known = self.database.remembered(tables.datasets, self.tenant_id) if self.database.exists() else Datasets(())
+        runs = [run for _, run in self._unfinished(self.journals.leads())] if with_unfinished else []
+        return known.including(Use.of(run.summary) for run in runs if isinstance(run, StoredRun)) if runs else known
+
+    def runs_over(self, key: str) -> list[StoredRun]:
+        """The runs of one dataset, newest first."""
+        known = self.datasets(with_unfinished=True)
+        ids = known.by_key[key].declared_ids if key in known.by_key else ()
+        found = (run for name in ids for run in self.find(dataset_id=name) if known.key_of(run.summary) == key)
+        return sorted(found, key=lambda run: run.summary.started_at, reverse=True)
+
+    def dataset_of(self, run_id: str) -> tuple[DatasetRecord, dict[str, str]]:
+        """What a finished run says of its data, and the SHA-256 of each source. The run is not verified."""
+        return self.database.remembered(tables.dataset_of, run_id)
 
     def open(self, reference: str) -> StoredRun:
         """The run with this id, this start of an id, or `latest`, once it has been verified."""
@@ -165,7 +184,7 @@ class Store:
 
     def entries(self, kind: str | None = None) -> list[LedgerEntry]:
         """The tenant's ledger entries other than runs, oldest first."""
-        return self._entries(self.tenant_id, None, kind)
+        return list(self.database.remembered(read_entries, self.tenant_id, kind))
 
     @contextmanager
     def appending(self) -> Iterator[LedgerWriter]:
@@ -276,11 +295,14 @@ class Store:
 
     def _stored(self, summary: RunSummary, events: Callable[[], Iterator[Event]], blobs: Blobs) -> StoredRun:
         """Erasures are read once for the run, and other entries each time that they are asked for."""
-        erasures = cache(lambda: self._entries(summary.tenant_id, None, ERASURE))
+        erasures = cache(lambda: list(self.database.remembered(read_entries, summary.tenant_id, ERASURE)))
         erased = cache(lambda: Erased.of(summary.run_id, (entry.read(Erasure) for entry in erasures())).blobs)
 
         def entries(kind: str | None) -> list[LedgerEntry]:
-            return erasures() if kind == ERASURE else self._entries(summary.tenant_id, summary.dataset_id, kind)
+            if kind == ERASURE:
+                return erasures()
+            dataset = summary.dataset_key or Use.of(summary)
+            return list(self.database.remembered(dataset_entries, summary.tenant_id, kind, dataset))
 
         return StoredRun(summary, events, WithoutErased(blobs, erased), entries, store_path=self.database.path)
 
@@ -330,9 +352,6 @@ class Store:
         self._refuse_if_lost()
         with self.database.reading() as db:
             yield db
-
-    def _entries(self, tenant_id: str, dataset_id: str | None, kind: str | None) -> list[LedgerEntry]:
-        return list(self.database.remembered(read_entries, tenant_id, kind, dataset_id))
 
     def _blobs_from(self, digest: str) -> dict[str, bytes]:
         with self.database.reading() as db:

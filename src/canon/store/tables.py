@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from canon.core.canonical import encode
+from canon.core.canonical import decode, encode
 from canon.core.records import Json
 from canon.record.events import GENESIS, DamagedRecordError, Event
+from canon.record.header import DatasetRecord
 from canon.store.database import Connection
+from canon.store.datasets import Datasets, Use
 from canon.store.run import RunSummary, ledger_link
 
 _SUMMARY = tuple(RunSummary.model_fields)
@@ -33,6 +35,10 @@ _OPENING = {
     "dataset_hash": "$.dataset.hash",
     "replay_of": "$.origin.run_id",
     "plan_hash": "$.plan_hash",
+    "name": "$.name",
+    "dataset_key": "$.dataset.key",
+    "home": "$.dataset.home",
+    "location": "$.dataset.location",
 }
 """Where a run's first event has what its row repeats."""
 
@@ -51,11 +57,49 @@ class LedgerRun(NamedTuple):
     summary: RunSummary
 
 
+def run_log(db: Connection) -> str:
+    """The table of runs to select from. A store that has not been migrated lacks its last columns."""
+    if db.execute("SELECT 1 FROM canon_schema WHERE version >= 4").fetchall():
+        return "run_log"
+    return (
+        "(SELECT run_log.*, NULL::VARCHAR AS name, NULL::VARCHAR AS dataset_key, NULL::VARCHAR AS home, "
+        "try(payload ->> '$.dataset.location') AS location "
+        "FROM run_log LEFT JOIN (FROM event_log WHERE event_index = 0) USING (serial))"
+    )
+
+
+def datasets(db: Connection, tenant_id: str) -> Datasets:
+    """Of the runs that recorded a key, only the first and the last of their kind say anything new."""
+    alike = "OVER (PARTITION BY dataset_key, dataset_id, home, location)"
+    rows = db.execute(
+        f"SELECT {', '.join(Use._fields)} FROM {run_log(db)} WHERE tenant_id = ? AND location IS NOT NULL "
+        f"QUALIFY dataset_key IS NULL OR started_at IN (min(started_at) {alike}, max(started_at) {alike})",
+        [tenant_id],
+    ).fetchall()
+    return Datasets(map(Use._make, rows))
+
+
+def dataset_of(db: Connection, run_id: str) -> tuple[DatasetRecord, dict[str, str]]:
+    """What a finished run says of its data, and the SHA-256 of each source."""
+    try:
+        ((said,),) = db.execute(
+            "SELECT try(payload -> 'dataset') FROM event_log "
+            "WHERE event_index = 0 AND serial = (SELECT serial FROM run_log WHERE run_id = ?)",
+            [run_id],
+        ).fetchall()
+        record = DatasetRecord.model_validate_json(said)
+        ((content,),) = db.execute("SELECT content FROM blobs WHERE digest = ? LIMIT 1", [record.inventory]).fetchall()
+        return record, decode(content)
+    except ValueError as error:
+        raise DamagedRecordError.at(run_id, "the list of its documents cannot be read") from error
+
+
 def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[LedgerRun]:
     """The runs that started last, of those whose columns have these values."""
     where = "".join(f" AND {column} = ${column}" for column in equal)
     rows = db.execute(
-        f"SELECT serial, ledger_head, {', '.join(_SUMMARY)} FROM run_log WHERE starts_with(run_id, $prefix){where} "
+        f"SELECT serial, ledger_head, {', '.join(_SUMMARY)} FROM {run_log(db)} "
+        f"WHERE starts_with(run_id, $prefix){where} "
         f"ORDER BY started_at DESC, run_id {'' if limit is None else f'LIMIT {limit:d}'}",
         {"prefix": id_prefix, **equal},
     ).fetchall()
@@ -66,7 +110,7 @@ def misdescribed(db: Connection, runs: Sequence[LedgerRun]) -> set[int]:
     """The serials of those whose row departs from their first or last event. It reads no more than a listing may."""
     serials = {run.serial for run in runs}
     rows = db.execute(
-        "SELECT serial FROM event_log JOIN run_log USING (serial) "
+        f"SELECT serial FROM event_log JOIN {run_log(db)} USING (serial) "
         "WHERE serial BETWEEN $1 AND $2 AND event_type IN ('RUN_START', 'RUN_END') AND try(CASE event_type "
         f"WHEN 'RUN_START' THEN timestamp_utc = started_at AND (payload ->> {list(_OPENING.values())}) "
         f"IS NOT DISTINCT FROM [{', '.join(_OPENING)}] "

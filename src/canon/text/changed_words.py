@@ -1,6 +1,7 @@
 """Which words differ between two versions of a text."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
@@ -9,6 +10,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf" ?(?:\d+(?:[.,]\d+)+|(?:[^\W{_UNSPACED}]|[\u0300-\u036f])+|\S)")
 _MOST_PAIRS = 4_000_000
 """Of tokens. Past it, all that lies between the first difference and the last is marked."""
+_ALIKE = 0.4
 
 Pieces = tuple[tuple[str, bool], ...]
 """A text with its white space collapsed, in order, and whether each piece is changed."""
@@ -26,6 +28,20 @@ def changed_words(old: str, new: str) -> ChangedWords:
     for first, second, size in _matches(was, now):
         changed[0][first : first + size] = changed[1][second : second + size] = [False] * size
     return ChangedWords(*map(_pieces, tokens, changed))
+
+
+def marked_passages(removed: Sequence[str], added: Sequence[str]) -> tuple[list[Pieces], list[Pieces]]:
+    """Words are marked in each passage that went, and in the one most like it that came."""
+    old: list[Pieces] = [((text, False),) for text in removed]
+    new: list[Pieces] = [((text, False),) for text in added]
+    unpaired = dict(enumerate(added))
+    for at, text in enumerate(removed):
+        likeness = {
+            place: SequenceMatcher(None, text.split(), other.split()).ratio() for place, other in unpaired.items()
+        }
+        if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] >= _ALIKE:
+            old[at], new[best] = changed_words(text, unpaired.pop(best))
+    return old, new
 
 
 def _matches(was: list[str], now: list[str]) -> list[tuple[int, int, int]]:

@@ -13,7 +13,7 @@ def test_a_workbook_goes_out_and_comes_back_under_the_tokens_name(tenants):
     client, north, south = tenants
     run = client.post("/api/v1/ask", json={"docs": "docs", "questions": "nda", "each": True}, headers=north).json()
     url, first = f"/api/v1/runs/{run['run_id']}", run["results"][0]
-    assert len(client.get(f"{url}/report.csv", headers=north).text.split('"canon-')) == len(run["results"]) + 1
+    assert len(client.get(f"{url}/report.csv", headers=north).text.split('"canon3-')) == len(run["results"]) + 1
     Path("r.xlsx").write_bytes(client.get(f"{url}/report.xlsx", headers=north).content)
     content = Path(Book().edit(first["scope"], first["question"], answer="Acme").save()).read_bytes()
     assert client.post(f"{url}/review/import", content=content, headers=south).status_code == 404

@@ -82,7 +82,7 @@ def test_a_stale_decision_shows_what_changed_and_is_only_confirmed_by_name(ask, 
     book = Book()
     note = book.grid("lease-1.txt", NOTICE).comment.text
     assert "Bo had corrected this as “1 month”" in note
-    assert "Now: The fee is 950 EUR." in note
+    assert "Now: The fee is »950« EUR." in note
     book.grid("lease-1.txt", "Accept row").value = "accepted"
     assert take(book.save()).json["warnings"] == ["Cell B5 of Grid was not accepted with its row, because it is stale."]
     assert take(book.edit("lease-1.txt", NOTICE, review="confirmed").save()).json["confirmed"] == 1

@@ -6,8 +6,10 @@ spans, the decisions, and that every other member follows from the events.
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
@@ -22,10 +24,12 @@ from canon.audit.bundle.contents import (
     held_blobs,
     record_members,
 )
-from canon.audit.bundle.review import review_proof, with_review
+from canon.audit.bundle.review import ledger_in, review_proof, reviews_in, view_problems, with_review
+from canon.audit.bundle.review_members import review_members, review_members_v2
 from canon.audit.bundle.signature import Envelope, key_id
 from canon.audit.decisions import Decisions
-from canon.audit.validate.review import review_problems
+from canon.audit.decisions_v2 import DecisionsV2
+from canon.audit.validate.review import decision_problems, signature_problems
 from canon.core.canonical import decode, sha256
 from canon.core.errors import CanonError
 from canon.core.records import Record
@@ -34,6 +38,7 @@ from canon.record.claims import Citation, Outcome
 from canon.record.events import Event
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import read_header
+from canon.record.review import ReviewState, Shown, View
 from canon.store.results import Result
 from canon.store.run import RunSummary, StoredRun
 from canon.store.verification import problems_in
@@ -84,8 +89,9 @@ def verify_bundle(packed: bytes, key: Ed25519PublicKey | None) -> Proof:
     refuse("{} was changed", (name for name, content in members.items() if sha256(content) != digests[name]))
     try:
         run = _run_in(members)
-        _check_record(run, members, envelope.content, version)
-        return _proof(run, len(members), signed, key_id(key) if key else None)
+        review = _checked_review(run, members) if version > 2 else _checked_review_v2(run, members)
+        _check_record(review.decisions.run, members, review, envelope.content, version)
+        return _proof(review, members, signed, key_id(key) if key else None)
     except _NONSENSE as error:
         raise InvalidBundleError.because("its members are not the record of a run") from error
     except CanonError as error:
@@ -123,13 +129,38 @@ def _run_in(members: Mapping[str, bytes]) -> StoredRun:
     summary = RunSummary.of(read_header(events[0], "in the bundle"), events[0], events[-1])
     if not summary.status.is_final:
         raise InvalidBundleError.because("its events stop before the run's end")
-    return with_review(StoredRun(summary, lambda: iter(events), held_blobs(members)), members)
+    return StoredRun(summary, lambda: iter(events), held_blobs(members))
 
 
-def _check_record(run: StoredRun, members: Mapping[str, bytes], statement: bytes, version: int) -> None:
-    derived = record_members(run)  # It fails for any content that may not be withheld, so no other has to be there.
-    problems, decisions = problems_in(run, lambda digest: None), Decisions(run)
-    if problems := [*problems, *review_problems(decisions, decisions.shown.values())]:
+class _Review(NamedTuple):
+    decisions: Decisions
+    view: View
+    members: dict[str, bytes]
+    """As they follow from the bundle's ledger."""
+    problems: list[str]
+
+
+def _checked_review(run: StoredRun, members: Mapping[str, bytes]) -> _Review:
+    run = with_review(run, members)
+    decisions, view = Decisions(run), run.view or {}
+    return _Review(decisions, view, review_members(run), list(view_problems(decisions, view)))
+
+
+def _checked_review_v2(run: StoredRun, members: Mapping[str, bytes]) -> _Review:
+    run, lines = run.with_entries(ledger_in(members, run.summary.tenant_id)), reviews_in(members)
+    decisions, stale = DecisionsV2(run), {line["step_index"] for line in lines if line["state"] == ReviewState.STALE}
+    derived = review_members_v2(run, {line["step_index"]: line["new_evidence"] for line in lines})
+    view = {index: Shown(head, index in stale) for index, head in decisions.heads.items()}
+    return _Review(decisions, view, derived, list(signature_problems(decisions, decisions.entries)))
+
+
+def _check_record(
+    run: StoredRun, members: Mapping[str, bytes], review: _Review, statement: bytes, version: int
+) -> None:
+    # It fails for any content that may not be withheld, so no other has to be there.
+    derived, decisions = record_members(run) | review.members, review.decisions
+    problems = [*problems_in(run, lambda digest: None), *decision_problems(decisions, decisions.shown.values())]
+    if problems := [*problems, *review.problems]:
         raise InvalidBundleError.because(_as_reason(problems[0]))
     names = (derived.keys() | members.keys()) - {REPORT}
     refuse("{} does not follow from the events", (name for name in names if derived.get(name) != members.get(name)))
@@ -142,7 +173,8 @@ def _as_reason(message: str) -> str:
     return message[:1].lower() + message[1:]
 
 
-def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Proof:
+def _proof(review: _Review, members: Mapping[str, bytes], signed: Signed, key: str | None) -> Proof:
+    run = review.decisions.run
     history, listed = run.history(), run.inventory()
     cited: dict[str, Citation] = {}
     citations = decisions = unchecked = 0
@@ -156,7 +188,9 @@ def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Pro
         is_its_text = kept_outline(run.blobs, citation.document).text_sha256 == citation.original_sha256
         if listed.get(citation.source) != citation.original_sha256 or (citation.offsets == "file" and not is_its_text):
             raise InvalidBundleError.because(f"what it quotes as {citation.source} is not the dataset's document")
-    sources = sorted({citation.source for citation in cited.values()})
+    held = (found for found in review.decisions.shown.values() if found.id not in review.decisions.erased)
+    quoted = (found.renamed.get(place.source, place.source) for found in held for place in found.decision.cited)
+    sources = sorted({*(citation.source for citation in cited.values()), *listed.keys() & set(quoted)})
     proof = Proof(
         run_id=run.run_id,
         run_status=run.summary.status,
@@ -169,9 +203,10 @@ def _proof(run: StoredRun, members: int, signed: Signed, key: str | None) -> Pro
         documents=tuple(sources),
         withheld=len(listed) - len(sources),
     )
-    proved = _proved(proof, members, history.last.event_index + 1, citations, decisions + len(history.flow))
+    proved = _proved(proof, len(members), history.last.event_index + 1, citations, decisions + len(history.flow))
     extracted = sum(citation.offsets == "extracted" for citation in cited.values())
-    shown, unshown = review_proof(Decisions(run))
+    states = Counter(line["state"] for line in reviews_in(members) if line["step_index"] not in run.erased.steps)
+    shown, unshown = review_proof(review.decisions, review.view, states)
     return proof.but(proved=(*proved, *shown), not_proved=(*unshown, *_not_proved(proof, extracted, unchecked)))
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
@@ -11,9 +12,9 @@ from canon.core.records import Ranked
 from canon.record.claims import Citation
 from canon.record.documents import BlockKind, Document, Passage
 from canon.store.results import Result
-from canon.text.clause_numbers import overlap, references
+from canon.text.clause_numbers import opening_number, overlap, references
 from canon.text.negation import FUNCTION_WORDS
-from canon.text.quantities import Date, Match, Value, compare, values
+from canon.text.quantities import Date, Match, Quantity, Value, compare, values
 from canon.text.words import stemmer, words
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ _ALIKE = 0.6
 """The share of the shorter one's words that a passage needs in common with a quote."""
 _COMMON_SHARE, _COMMON_COUNT = 0.1, 5
 """A word is no sign if more than this share of a document's passages have it, and more than so many."""
+_TELLING = 100
+"""A smaller figure with no unit is a sign only in a cited document, or in the result's scope."""
 _NAME = re.compile(r"(?<=[\w,;)] )[(\"“]?([^\W\d_]{2,})")
 _IN_QUOTES = re.compile(r"[\"“]([A-Z][^\"“”]{0,60})[\"”]")
 _DEFINED = re.compile(rf"{_IN_QUOTES.pattern}\s+(?:shall |will )?(?:mean|ha(?:s|ve) the meaning|include|refer)")
@@ -96,6 +99,8 @@ class Signs:
             return Reason.DEFINITION
         if not self._names.isdisjoint(_words(text)) or (is_close and self._has_the_value(text)):
             return Reason.VALUE
+        if any(figure >= _TELLING or is_close for figure in self._figures & _bare_figures(text)):
+            return Reason.VALUE
         said = _terms(text, language)
         if passage.block.kind is not BlockKind.HEADING:
             for quoted in (_terms(quote, language) for quote in self._quotes):
@@ -120,6 +125,10 @@ class Signs:
     @cached_property
     def _values(self) -> list[Value]:
         return [value for text in ([self._short] if self._short else self._quotes) for value in _values(text)]
+
+    @cached_property
+    def _figures(self) -> set[Decimal]:
+        return {value.value for value in self._values if isinstance(value, Quantity)}
 
     @cached_property
     def _names(self) -> set[str]:
@@ -161,3 +170,11 @@ def _terms(text: str, language: str) -> frozenset[str]:
 @_cached
 def _values(text: str) -> list[Value]:
     return [value for value in values(text) if isinstance(value, Date) or value.measure]
+
+
+@_cached
+def _bare_figures(text: str) -> frozenset[Decimal]:
+    """Those without a unit, as in "for 900 read 980". The numbers of clauses are none."""
+    numbering = {opening_number(text), *_references(text)}
+    found = (value for value in values(text) if isinstance(value, Quantity) and not value.measure)
+    return frozenset(value.value for value in found if text[value.start : value.end] not in numbering)

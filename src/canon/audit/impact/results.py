@@ -81,7 +81,7 @@ class Survey:
         self._planned.update(wanted.values())
         self._follow(reading)
         for result in self.results(run):
-            if result.step_index in wanted and result.status not in _UNJUDGED:
+            if result.step_index in wanted and result.leading.status not in _UNJUDGED:
                 self._answered.add(wanted[result.step_index])
                 if result.status is not Status.ERASED:
                     self._judge(result, reading)
@@ -109,9 +109,12 @@ class Survey:
                 if scope and key not in self._planned:
                     self.unasked.setdefault(scope, reading.run.run_id)
 
-    def _judge(self, result: Result, reading: "_Reading") -> None:
-        revision, asked = reading.revision, Asked.of(result)
+    def _judge(self, found: Result, reading: "_Reading") -> None:
+        revision, result = reading.revision, found.leading
+        asked = Asked.of(result)
         differences = revision.differences(asked, reading.ranked(asked), reading.alike(asked))
+        if result is not found and not result.citations and result.status is not Status.INSUFFICIENT:
+            differences = (*revision.lost_in(result.scope), *differences)
         state = state_of(differences)
         if not state.needs_review:
             scopes = {cited.source for cited in result.citations} | ({result.scope} if result.scope else set())

@@ -140,6 +140,22 @@ class Revision:
         surest = sorted(evidence.items(), key=lambda item: item[1].rank)[:_SHOWN]
         return (*quotes, *(_change(ImpactState.NEW_EVIDENCE, old, new, reason) for (old, new), reason in surest))
 
+    def lost_in(self, scope: str | None) -> list[QuoteChange]:
+        """What was edited or removed. A person's own word quotes nothing, so it may have rested on any of it."""
+        kept = set(self._now.values())
+        lost: list[QuoteChange] = []
+        for source in (name for name in self.changed_in(scope) if name in self._was and self._was[name] not in kept):
+            edit, old = self._edit(source), self._old(source)
+            state = ImpactState.CHANGED if source in self._now else ImpactState.SOURCE_GONE
+            passages = edit.removed if edit else old.passages if old and source not in self._now else ()
+            lost += [
+                _change(state, one, most_alike(one.text, edit.added) if edit else None) for one in passages[:_SHOWN]
+            ]
+            lost += [] if passages else [_change(state, None, next(iter(self._fresh(source)), None))]
+            if len(lost) >= _SHOWN:
+                break
+        return lost[:_SHOWN]
+
     def excerpts(self, places: Iterable[Place]) -> Iterator[Excerpt]:
         """Those of a later run's places that lie in a changed document."""
         for place in places:

@@ -5,24 +5,26 @@ from collections.abc import Iterable, Iterator
 from pydantic import ValidationError
 
 from canon.audit.decisions import Decided, Decisions, topic_of
+from canon.audit.decisions_v2 import DecisionsV2, under_id
 from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
 from canon.record.citations import citation_fault
 from canon.record.output import answer_digest
+from canon.record.questions import question_key
 from canon.record.review import NO_REMARKS, Remarks, ReviewState
+from canon.store.ledger import LedgerEntry
 
 
-def review_problems(decisions: Decisions, only: Iterable[Decided] | None = None) -> Iterator[str]:
-    """What is wrong with the run's signatures and the decisions made in it. `only` narrows those decisions."""
+def decision_problems(decisions: Decisions, among: Iterable[Decided]) -> Iterator[str]:
+    """What is wrong with those of them that were made in this run."""
     run = decisions.run
-    candidates = decisions.all if only is None else only
-    own = [found for found in candidates if found.decision.run_id == run.run_id]
+    own = [found for found in among if found.decision.run_id == run.run_id]
     wanted = {found.decision.step_index for found in own}
     records = {record.step.index: record for record in (run.steps() if own else ()) if record.step.index in wanted}
     for found in own:
         made, record = found.decision, records.get(found.decision.step_index)
         place = f"the decision of {made.by} on {made.id}, {found.id},"
-        stated = (made.uses, made.question, made.scope), made.run_started, made.inventory, made.basis
+        stated = (made.uses, question_key(made.question), made.scope), made.run_started, made.inventory, made.basis
         actual = run.summary.started_at, run.header.dataset.inventory, decisions.now.basis(made.scope)
         if record is None or stated != (topic_of(record.step), *actual):
             yield f"{place} does not fit the result that it names"
@@ -33,9 +35,18 @@ def review_problems(decisions: Decisions, only: Iterable[Decided] | None = None)
                 yield f"{place} {fault}"
             elif made.state is ReviewState.ACCEPTED and decided != (record.status, record.conclusion.answer_sha256):
                 yield f"{place} accepts what Canon did not find"
+
+
+def signature_problems(decisions: Decisions, ledger: Iterable[LedgerEntry]) -> Iterator[str]:
+    """One of 0.2.0 may cover another folder's decisions, so it takes the tenant's whole `ledger`."""
+    has_old = any(signature.stale is None for _, signature in decisions.signatures)
+    old = DecisionsV2(decisions.run, under_id(ledger if has_old else (), decisions.run.summary.dataset_id))
     for entry, signature in decisions.signatures:
-        then = decisions.refreshed([earlier for earlier in decisions.entries if earlier.serial < entry.serial])
-        if signature.digest != then.digest:
+        if signature.stale is None:
+            digest = old.before(entry).digest(with_erasures=False)
+        else:
+            digest = decisions.before(entry).digest()
+        if signature.digest != digest:
             yield f"the signature of {signature.by} does not cover the decisions that were made before it"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from canon.audit.decisions import Decisions
-from canon.audit.validate.review import review_problems
+from canon.audit.validate.review import decision_problems, signature_problems
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Record
@@ -69,7 +69,7 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
             if not found and stored != sum(1 for _ in run.read_events()):
                 found.append("it has events after its last one")
             if not found and run.run_id in reviewed:
-                found += _review_problems(run)
+                found += _review_problems(run, entries)
             is_linked = entry.ledger_head == ledger_link(ledger.head, entry.summary)
             ledger = ledger.but(runs=ledger.runs + 1)
         if not is_linked:
@@ -117,9 +117,11 @@ def _entry_problems(ledger: list[tables.LedgerRun | LedgerEntry], presence: Pres
     return [Problem(run_id=None, message=message) for message in found], named
 
 
-def _review_problems(run: StoredRun) -> list[str]:
+def _review_problems(run: StoredRun, ledger: list[tables.LedgerRun | LedgerEntry]) -> list[str]:
     try:
-        return list(review_problems(Decisions(run)))
+        decisions = Decisions(run)
+        own = (one for one in ledger if isinstance(one, LedgerEntry) and one.tenant_id == run.summary.tenant_id)
+        return [*decision_problems(decisions, decisions.all), *signature_problems(decisions, own)]
     except CanonError as error:
         return [error.message]
 

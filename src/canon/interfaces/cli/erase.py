@@ -17,7 +17,7 @@ _LISTED = 20
 
 
 def erase(
-    dataset_id: Annotated[str, typer.Argument(help="The dataset: as a rule, the name of its folder.")],
+    dataset_id: Annotated[str, typer.Argument(help="The dataset, as `canon runs` names it.")],
     by: Annotated[str, typer.Option(help="Who erases.")],
     reason: Annotated[str, typer.Option(help="Why. The ledger keeps it for good.")],
     sources: Annotated[

@@ -22,20 +22,24 @@ def open_store(db_path: Path | None, tenant_id: str | None) -> "Store":
 
 def runs(
     limit: Annotated[int | None, typer.Option(min=1, help="List only the newest N. Without --json, 20.")] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="List those that were taken off the lists.")] = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the runs, newest first."""
-    from canon.interfaces.cli.show_record import show_runs
+    """List the runs, newest first, each with how far its review has come."""
+    from canon.app.review_list import ReviewList
+    from canon.interfaces.cli.show_runs import show_runs
 
     store = open_store(db_path, tenant_id)
+    reviews = ReviewList(store)
+    listed = map(reviews.listed, reviews.runs(limit if as_json else limit or 20, archived=archived))
     if as_json:
-        terminal.print_json({"runs": iter(store.runs(limit))})
+        terminal.print_json({"runs": listed})
     else:
-        show_runs(store.runs(limit or 20), store.tenant_id)
-    for damage in store.unreadable_journals():
-        terminal.warn(damage)
+        show_runs(list(listed), store.tenant_id, archived=archived)
+    for warning in (*store.unreadable_journals(), *reviews.leak_warnings()):
+        terminal.warn(warning)
 
 
 def inspect_run(
@@ -114,14 +118,17 @@ def report(
     ] = None,
     base_url: BaseUrl = None,
     force: Force = False,
+    signed: Annotated[bool, typer.Option("--as-signed", help="As it stood at its last signature.")] = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a run as a memo, a web page or a workbook, or into the questionnaire that it answers."""
     from canon.interfaces import files
+    from canon.review.versions import as_signed
 
     run, told = open_store(db_path, tenant_id).open(run_id), {}
+    run = as_signed(run) if signed else run
     if questionnaire:
         from canon.interfaces.cli.show_questionnaire import fill_and_tell
 

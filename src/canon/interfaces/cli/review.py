@@ -13,7 +13,7 @@ from canon.interfaces.cli.inspect import open_store
 from canon.interfaces.cli.run_options import Force, Out, check_out, working, write_out
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 
-app = typer.Typer(help="review accept, correct, confirm, import, sign, show: put results right, and sign them.")
+app = typer.Typer(help="review show, accept, correct, import, sign, archive: put results right, and sign them.")
 
 By = Annotated[str, typer.Option("--by", help="Who decides.")]
 Note = Annotated[str, typer.Option("--note", help="Why, or anything else to keep with it.")]
@@ -60,7 +60,7 @@ def show(
     from canon.interfaces.cli import show_review
     from canon.record.review import ReviewState
     from canon.review.choices import StepFinder
-    from canon.review.results import Reviewed, history
+    from canon.review.results import Reviewed, decisions_on
 
     if strangers := set(state or ()) - set(ReviewState):
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
@@ -75,7 +75,7 @@ def show(
         for result in reviewed.in_input_order()
         if result.review and (not steps or result.step_index in wanted) and (not state or result.review.state in state)
     )
-    earlier = history(run, steps[0]) if steps and len(steps) == 1 else None
+    earlier = decisions_on(run, steps[0]) if steps and len(steps) == 1 else None
     if as_json:
         head = {"run_id": run.run_id, "status": run.summary.status, "results": found, "review": reviewed.summary}
         terminal.print_json(head | ({} if earlier is None else {"decisions": earlier}))
@@ -171,9 +171,42 @@ def sign(
         run = options.store().open(run_id)
         summary = review.sign(run, by, options, note, digest)
     if as_json:
-        terminal.print_json({"run_id": run.run_id, **summary.to_json()})
+        terminal.print_json(
+            {"run_id": run.run_id, "name": run.name, "folder": run.summary.location, **summary.to_json()}
+        )
     else:
         show_summary(summary, run)
+
+
+@app.command()
+def history(run_id: RunId, db_path: DbPath = None, tenant_id: Tenant = None, as_json: AsJson = False) -> None:
+    """List every decision, signature and erasure of a review, oldest first."""
+    from canon.interfaces.cli.show_review import show_history
+    from canon.review.happenings import happenings
+
+    found = happenings(run := open_store(db_path, tenant_id).skim(run_id))
+    if as_json:
+        terminal.print_json({"run_id": run.run_id, "history": iter(found)})
+    else:
+        show_history(found, run)
+
+
+@app.command()
+def archive(
+    run_id: RunId,
+    undo: Annotated[bool, typer.Option("--undo", help="Put it back on the lists.")] = False,
+    db_path: DbPath = None,
+    tenant_id: Tenant = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take a review off the lists. Its record stays."""
+    from canon.app import review_list
+    from canon.interfaces.cli.show_review import title
+
+    store = open_store(db_path, tenant_id)
+    review_list.archive(run := store.locate(run_id), store, undo=undo)
+    said = f"{title(run)} is on the lists again." if undo else f"{title(run)} is archived. See: canon runs --archived"
+    terminal.tell(as_json, {"run_id": run.run_id, "is_archived": not undo}, said)
 
 
 def _decide(

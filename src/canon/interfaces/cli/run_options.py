@@ -37,6 +37,7 @@ class RunOptions:
 
     out: Out = None
     force: Force = False
+    name: Annotated[str | None, typer.Option(help="What to call the review. By default, its dataset's id.")] = None
     steps: Steps = None
     budget: Annotated[
         list[str] | None,
@@ -58,7 +59,7 @@ class RunOptions:
         """`inputs` are the files and folders that the command reads. `--out` is checked before any work is done."""
         check_out(self.out, self.force, *inputs)
         how = {"steps": self.steps, "strict": self.strict, "workers": self.workers, "cluster": self.cluster}
-        return working(self.db_path, self.tenant_id, self.budget, **how)
+        return working(self.db_path, self.tenant_id, self.budget, name=self.name, **how)
 
 
 Command = Callable[..., None]

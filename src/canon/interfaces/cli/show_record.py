@@ -1,10 +1,8 @@
 """Listings, inspections, explanations and validations, as a person reads them."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from canon.audit.explanation import ClaimExplanation, FailureExplanation, Ground
@@ -12,8 +10,8 @@ from canon.audit.validate.store import Validation
 from canon.core.canonical import encode
 from canon.interfaces.cli.show_plan import show_declarations, show_rows
 from canon.interfaces.cli.show_result import QUOTES_ONLY, citation_view, indented, result_view
-from canon.interfaces.cli.show_run import STATUS_STYLES, show_ending, show_notices
-from canon.interfaces.cli.terminal import plain, say
+from canon.interfaces.cli.show_run import show_ending, show_notices
+from canon.interfaces.cli.terminal import local_time, plain, say
 from canon.record.claims import Finding, Outcome
 from canon.record.header import ReplayKind, RunMode
 from canon.record.history import StepVerdict
@@ -22,26 +20,11 @@ from canon.store.results import Result
 from canon.store.run import RunSummary, StoredRun
 
 
-def show_runs(runs: list[RunSummary], tenant_id: str) -> None:
-    table = Table("Run", "Started", "Status", "Dataset", "What", box=None, pad_edge=False, header_style="dim")
-    for column in table.columns[:3]:
-        column.no_wrap = True
-    for run in runs:
-        what = f"{run.flow_id}: {run.first_question}" if run.first_question else run.flow_id
-        what += f" (and {run.steps - 1:,} more)" if run.steps > 1 else ""
-        if run.replay_of:
-            what = _as_replay(run, run.replay_of[:8])
-        what = what if run.mode is RunMode.LIVE else f"{run.mode} {what}"
-        status = Text(run.status, STATUS_STYLES.get(run.status, "yellow"))
-        table.add_row(run.run_id[:8], _local_time(run.started_at)[:16], status, plain(run.dataset_id), plain(what))
-    say(table if runs else f"The tenant {tenant_id!r} has no runs. A manifest's runs are under its own --tenant-id.")
-
-
 def show_inspection(run: StoredRun, *, with_events: bool) -> None:
     header, summary, standing = run.header, run.summary, run.standing
     show_declarations(header.plan, header.policy)
-    rows = {"Mode": header.mode + (f", {_as_replay(summary, header.origin.run_id)}" if header.origin else "")}
-    rows |= {"Started": _local_time(summary.started_at), "Last event": _local_time(summary.updated_at)}
+    rows = {"Mode": header.mode + (f", {as_replay(summary, header.origin.run_id)}" if header.origin else "")}
+    rows |= {"Started": local_time(summary.started_at), "Last event": local_time(summary.updated_at)}
     show_rows(rows | {"Trace hash": standing.trace_hash, "Chain head": summary.chain_head})
     history = run.history()
     for record in history.steps_so_far() if header.mode is not RunMode.DRY_RUN else ():
@@ -59,7 +42,7 @@ def show_inspection(run: StoredRun, *, with_events: bool) -> None:
     show_ending(run)
 
 
-def _as_replay(run: RunSummary, original: str) -> str:
+def as_replay(run: RunSummary, original: str) -> str:
     if run.replay_form is ReplayKind.AGAINST:
         return f"replay of {original} against other documents"
     return f"{run.replay_form} replay of {original}"
@@ -73,7 +56,7 @@ def _review_lines(review: StepVerdict) -> Iterator[RenderableType]:
         yield from map(_finding_line, objections)
     if (approval := review.approval) and review.decided_at:
         verb = "Approved" if approval.approved else "Rejected"
-        when = f"in run {approval.carried_from}" if approval.carried_from else f"on {_local_time(review.decided_at)}"
+        when = f"in run {approval.carried_from}" if approval.carried_from else f"on {local_time(review.decided_at)}"
         yield plain(f"{verb} by {approval.by} {when}, over digest {approval.digest[:12]}", "dim")
 
 
@@ -138,7 +121,3 @@ def show_validation(validation: Validation) -> None:
     counted = f"finished runs: {validation.runs:,}, unfinished: {validation.unfinished:,}"
     is_damaged = bool(validation.problems)
     say(Text(f"The store is {'damaged' if is_damaged else 'valid'} ({counted}).", "red" if is_damaged else "green"))
-
-
-def _local_time(timestamp: str) -> str:
-    return datetime.fromisoformat(timestamp).astimezone().strftime("%Y-%m-%d %H:%M:%S %Z")

@@ -15,6 +15,7 @@ from canon.interfaces.doubt import ABSENT, doubt, gap_label, silence
 from canon.record.claims import Citation, Position, Status
 from canon.record.review import ChangeKind, Review, ReviewState
 from canon.store.results import Result
+from canon.text.changed_words import Pieces, marked_passages
 
 _VERDICTS = {
     Status.SUPPORTED: ("Supported.", "bold green"),
@@ -103,8 +104,17 @@ def _stale(review: Review) -> Iterator[RenderableType]:
     yield from (indented(citation_view(cited, style="dim")) for cited in review.citations)
     for change in review.changes:
         yield plain(f"Since then {change.source} {_CHANGES[change.kind]}.", "yellow")
-        yield from (indented(plain(f"- {text}", "red")) for text in change.removed)
-        yield from (indented(plain(f"+ {text}", "green")) for text in change.added)
+        removed, added = marked_passages(change.removed, change.added)
+        yield from (indented(_marked("- ", pieces, "red")) for pieces in removed)
+        yield from (indented(_marked("+ ", pieces, "green")) for pieces in added)
+        if change.more:
+            yield indented(Text(f"And {change.more:,} more.", "dim"))
+
+
+def _marked(sign: str, pieces: Pieces, style: str) -> Text:
+    return Text.assemble(
+        sign, *(plain(text, "bold reverse" if is_changed else "") for text, is_changed in pieces), style=style
+    )
 
 
 def outcome_view(result: Result) -> RenderableType:

@@ -1,5 +1,6 @@
 """A review as a person reads it: one line for each result, then what is left to do and who has signed."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,9 +9,10 @@ from rich.text import Text
 
 from canon.interfaces.cli.hints import naming
 from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, found_in_brief, in_brief, indented, result_view
-from canon.interfaces.cli.terminal import console, plain, printable, say
+from canon.interfaces.cli.terminal import console, local_time, plain, printable, say
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewState, ReviewSummary
+from canon.review.happenings import Happening
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -68,10 +70,29 @@ def show_imported(imported: "Imported") -> None:
     say(f"{said} {imported.unchanged:,} had been recorded before." if imported.unchanged else said)
 
 
+def show_history(happenings: list[Happening], run: StoredRun) -> None:
+    say(plain(title(run), "bold"), *([] if happenings else ["Nobody has done anything in it yet."]))
+    for one in happenings:
+        what = one.act.replace("_", " ") + (f" by {one.by}" if one.by else "")
+        if made := one.review:
+            word = f": {in_brief(made.status, made.answer)}" if made.status else ""
+            place = f"{one.id} in {one.scope}" if one.scope else one.id
+            earlier = f", in run {made.run_id[:8]}" if made.run_id and made.run_id != run.run_id else ""
+            what = f"{place} {made.state if made.stands else 'reopened'} by {made.by}{earlier}{word}"
+        say(Text(f"{local_time(one.at)[:16]}  ", "dim") + plain(what))
+        if one.note:
+            say(indented(plain(one.note, "dim"), 18))
+
+
+def title(run: StoredRun) -> str:
+    """It names the folder, since `latest` may be the run of any dataset."""
+    return f"Review “{run.name}” (run {run.run_id[:8]}, of {os.path.normpath(run.summary.location)})"
+
+
 def show_summary(summary: ReviewSummary, run: StoredRun) -> None:
-    counts, short = summary.states, run.run_id[:8]
+    counts = summary.states
     order = (ReviewState.ACCEPTED, ReviewState.CORRECTED, ReviewState.STALE, ReviewState.OPEN)
-    say(f"Review of run {short}: {', '.join(f'{counts[state]:,} {state}' for state in order)}.")
+    say(plain(f"{title(run)}: {', '.join(f'{counts[state]:,} {state}' for state in order)}."))
     for signed in summary.signatures:
         left = [f"{n:,} {state}" for state in (ReviewState.STALE, ReviewState.OPEN) if (n := signed.states.get(state))]
         line = f"Signed by {signed.by} on {signed.at[:10]}" + (f", with {' and '.join(left)}" if left else "")

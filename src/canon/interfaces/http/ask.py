@@ -1,5 +1,6 @@
 """`ask` and `check`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -45,6 +46,8 @@ class _Choices(guard.Body):
     mode: Mode | None = None
     top_k: int | None = Field(default=None, ge=1, le=1000)
     dataset_id: str | None = None
+    name: str | None = Field(default=None, max_length=200)
+    """Of the review. By default, its dataset's id."""
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
 
@@ -91,13 +94,14 @@ async def _respond(body: AskBody | CheckBody, caller: Caller, prefer: str) -> Re
 def answered(body: AskBody | CheckBody, options: Options) -> StoredRun:
     assert options.access
     policy = options.access.locate(body.policy) if body.policy else None
-    return inquire(request_of(body, options.access).without(policy), options, load_policy(policy) if policy else None)
+    request = request_of(body, options.access).without(policy)
+    return inquire(request, replace(options, name=body.name), load_policy(policy) if policy else None)
 
 
 def request_of(body: AskBody | CheckBody, access: AccessLimits) -> AskRequest:
     job = ReadingKind.ANSWER if isinstance(body, AskBody) else ReadingKind.CHECK
     subjects = body.questions if isinstance(body, AskBody) else body.statements
     reader, base_url = access.choose(body.reader)
-    rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy"})
+    rest = body.model_dump(include=_Choices.model_fields.keys() - {"docs", "reader", "policy", "name"})
     typed, file = ((), question_list(subjects)) if isinstance(subjects, str) else (subjects, None)
     return AskRequest(job, access.locate(body.docs), typed, file, reader=reader, base_url=base_url, **rest)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request
 from pydantic import Field
 
-from canon.app import review
+from canon.app import review, review_list
 from canon.core.records import Record
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import ByPerson, Calling
@@ -14,8 +14,9 @@ from canon.interfaces.spreadsheet import Imported, import_sheet
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewSummary
 from canon.review.choices import Choice, StepFinder, Verb
+from canon.review.happenings import Happening, happenings
 from canon.review.quotes import GivenQuote
-from canon.review.results import Run, history
+from canon.review.results import Run, decisions_on
 from canon.store.results import Result
 
 router = guard.router("review", "/api/v1/runs/{run_id}/review")
@@ -53,6 +54,10 @@ class DecisionHistory(Record):
     decisions: list[Review]
 
 
+class Happenings(Record):
+    history: list[Happening]
+
+
 @router.get("")
 @router.get("/show", include_in_schema=False)
 def show_review(run_id: str, caller: Calling) -> Run:
@@ -66,7 +71,7 @@ def review_history(
 ) -> DecisionHistory:
     """Every decision on one result, oldest first."""
     run = caller.open(run_id)
-    return DecisionHistory(decisions=history(run, StepFinder(run.header.plan).find(result_id, scope)))
+    return DecisionHistory(decisions=decisions_on(run, StepFinder(run.header.plan).find(result_id, scope)))
 
 
 @router.post("/accept")
@@ -122,6 +127,19 @@ def sign_run(run_id: str, caller: Calling, body: Signing | None = None) -> Revie
     """Sign the run as it now stands."""
     body = body or Signing()
     return review.sign(caller.open(run_id), caller.name(body.by), caller.options, body.note, body.digest)
+
+
+@router.get("/happenings")
+def review_happenings(run_id: str, caller: Calling) -> Happenings:
+    """Every decision, signature and erasure of the review, oldest first."""
+    return Happenings(history=happenings(caller.open(run_id)))
+
+
+@router.post("/archive", status_code=204)
+def archive_run(run_id: str, caller: Calling, undo: bool = False) -> None:
+    """Take the review off the lists, or with `undo` put it back. Its record stays."""
+    store = caller.options.store()
+    review_list.archive(store.locate(run_id), store, undo=undo)
 
 
 def _decide(run_id: str, caller: Caller, verb: Verb, body: OnResult) -> Result:

@@ -11,6 +11,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.concurrency import run_in_threadpool
 
 from canon.app import bundles, resume
+from canon.app.review_list import ListedRun, ReviewList
 from canon.audit.diff.comparison import Comparison, compare
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
@@ -25,8 +26,9 @@ from canon.interfaces.report import render
 from canon.interfaces.spreadsheet import csv_bytes, workbook_bytes
 from canon.record.events import EventType
 from canon.record.header import RunStatus
+from canon.review import versions
 from canon.review.results import Run, run_json
-from canon.store.run import RunSummary, StoredRun
+from canon.store.run import StoredRun
 
 router = guard.router("runs", "/api/v1/runs")
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
@@ -34,7 +36,7 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class Runs(Record):
-    runs: list[RunSummary]
+    runs: list[ListedRun]
 
 
 class ApprovalBody(guard.ByPerson):
@@ -49,9 +51,11 @@ def outcome(run: StoredRun) -> Response:
 
 
 @router.get("")
-def list_runs(caller: Calling, limit: Annotated[int, Query(ge=1, le=100_000)] = 100) -> Runs:
-    """Newest first."""
-    return Runs(runs=caller.options.store().runs(limit))
+def list_runs(caller: Calling, limit: Annotated[int, Query(ge=1, le=100_000)] = 100, archived: bool = False) -> Runs:
+    """Newest first, each with how far its review has come."""
+    reviews = ReviewList(caller.options.store())
+    found = map(reviews.listed, reviews.runs(limit, archived=archived))
+    return Runs(runs=[run.but(folder=caller.folder(run.folder)) for run in found])
 
 
 @router.get("/{run_id}")
@@ -98,16 +102,17 @@ async def resume_run(run_id: str, caller: Calling) -> Response:
 
 
 @router.get("/{run_id}/report", response_class=Response, responses={200: {"content": {"text/html": {}}}})
-async def report(run_id: str, caller: Calling) -> Response:
-    """The run as one web page."""
-    return Response(await caller.do(lambda _: report_bytes(caller.open(run_id))), media_type="text/html")
+async def report(run_id: str, caller: Calling, as_signed: bool = False) -> Response:
+    """The run as one web page: as it stands, or as it stood at its last signature."""
+    page = await caller.do(lambda _: report_bytes(_version(caller.open(run_id), as_signed)))
+    return Response(page, media_type="text/html")
 
 
 @router.get("/{run_id}/report.docx", response_class=Response, responses={200: {"content": {_DOCX: {}}}})
-async def report_memo(run_id: str, caller: Calling, reader: str | None = None) -> Response:
+async def report_memo(run_id: str, caller: Calling, reader: str | None = None, as_signed: bool = False) -> Response:
     """The run as a memo in Word. `reader` names the server's chat model, if that is to word the findings."""
     write = partial(memo_bytes, chat=chat_model(*caller.access.choose(reader)) if reader else None)
-    return await caller.do(lambda _: _download(caller.open(run_id), write, "docx", _DOCX))
+    return await caller.do(lambda _: _download(_version(caller.open(run_id), as_signed), write, "docx", _DOCX))
 
 
 @router.get("/{run_id}/report.xlsx", response_class=Response, responses={200: {"content": {_XLSX: {}}}})
@@ -128,6 +133,10 @@ async def export_run(run_id: str, caller: Calling) -> Response:
     packed, proof = await caller.do(lambda _: bundles.bundle(caller.open(run_id), render, caller.server.signing_key))
     headers = {"Content-Disposition": f'attachment; filename="{proof.run_id}.zip"'}
     return Response(packed, headers=headers, media_type="application/zip")
+
+
+def _version(run: StoredRun, as_signed: bool) -> StoredRun:
+    return versions.as_signed(run) if as_signed else run
 
 
 def _download(run: StoredRun, write: Callable[[StoredRun], bytes], suffix: str, media_type: str) -> Response:

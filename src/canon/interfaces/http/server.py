@@ -103,6 +103,11 @@ class Caller:
     def open(self, run_id: str) -> StoredRun:
         return self.options.store().open(run_id)
 
+    def folder(self, location: str) -> str:
+        """Where a run read, as the caller would name it. Of a folder outside their root, only the last name."""
+        path, root = Path(os.path.normpath(location)), self.access.root
+        return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+
     def follow(self, run_id: str) -> AbstractContextManager[FollowedRun]:
         return self.server.followed.holding(self.options.store(), run_id)
 

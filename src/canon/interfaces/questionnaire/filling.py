@@ -17,6 +17,7 @@ from canon.interfaces.questionnaire.replies import Reply, misgiving, reply_to
 from canon.interfaces.questionnaire.word_copy import WordCopy
 from canon.interfaces.questionnaire.workbook_copy import WorkbookCopy
 from canon.review.results import Reviewed
+from canon.review.versions import for_outsiders
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -94,7 +95,7 @@ def _match(
 ) -> dict[str, list[tuple[QuestionCell, QuestionRow, Result | None]]]:
     """By sheet or table, each question's result. It goes by the wording, as rows may have moved since the run."""
     results: defaultdict[str, list[Result]] = defaultdict(list)
-    for result in Reviewed(run):
+    for result in Reviewed(for_outsiders(run)):
         if result.question and result.uses in ("answer", "check"):
             results[" ".join(result.question.split())].append(result)
     kind: Column = "statement" if any(own[0].uses == "check" for own in results.values()) else "question"

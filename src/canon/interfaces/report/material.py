@@ -27,7 +27,7 @@ def material_of(reviewed: Reviewed, results: dict[int, Result]) -> Material:
     )
     skipped = (file for file in outline.skipped if file.reason != SkipReason.OWN_OUTPUT)
     return Material(
-        name=run.summary.dataset_id,
+        name=run.name,
         run_id=run.run_id,
         day=datetime.fromisoformat(run.summary.started_at).astimezone().date(),
         documents=run.header.dataset.documents,

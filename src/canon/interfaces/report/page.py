@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from canon.agent.memo.pipeline import write
 from canon.audit.diff.comparison import compare
+from canon.core.errors import ContractError
 from canon.interfaces.report import flow_diagram, labels, quotes
 from canon.interfaces.report.approvals import Matter
 from canon.interfaces.report.material import material_of
@@ -18,13 +19,14 @@ from canon.record.history import StepRecord, StepVerdict
 from canon.record.output import Decision
 from canon.record.plan import ExecutionPlan
 from canon.review.results import Reviewed, Run
+from canon.review.versions import as_signed, for_outsiders
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
 
 def render(run: StoredRun, original: StoredRun | None = None) -> str:
     """With the run that it replays, the page also shows the answers before and after."""
-    reviewed = Reviewed(run)
+    reviewed = Reviewed(for_outsiders(run))
     contents, grid = _Contents.of(reviewed), Matrix.of(run.header.plan)
     citations = [citation for result in contents.results.values() for citation in result.leading.citations]
     sources = quotes.sources(citations, run.blobs)
@@ -34,6 +36,7 @@ def render(run: StoredRun, original: StoredRun | None = None) -> str:
         run=Run.outline(run),
         header=run.header,
         summary=run.summary,
+        name=run.name,
         contents=contents,
         memo=write(material_of(reviewed, contents.results)),
         results=_in_order(contents.results, grid),
@@ -42,6 +45,7 @@ def render(run: StoredRun, original: StoredRun | None = None) -> str:
         erasures=[(erasure, at) for erasure, at in erasures if erasure.steps.get(run.run_id)],
         grid=grid,
         comparison=compare(original, run) if original else None,
+        signed_before=_as_signed(original) if original else {},
         sources=list(sources.values()),
         source_numbers={document: number for number, document in enumerate(sources)},
         cited={cited.source: cited for cited in sorted(citations, key=lambda cited: natural(cited.source))},
@@ -49,6 +53,15 @@ def render(run: StoredRun, original: StoredRun | None = None) -> str:
         box_size=(flow_diagram.WIDTH, flow_diagram.HEIGHT),
         timeline=_timeline(run, contents),
     )
+
+
+def _as_signed(run: StoredRun) -> dict[int, Result]:
+    """By step, the results on which a decision stood when the run was signed, without their notes."""
+    try:
+        results = [result for result in Reviewed(as_signed(run)) if result.review and result.review.stands]
+    except ContractError:
+        return {}
+    return {result.step_index: result.but(review=result.review and result.review.but(note="")) for result in results}
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Quotes, and the text around them. Every range here is of UTF-8 bytes, as in the record."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from canon.core.blobs import Blobs
@@ -9,7 +9,7 @@ from canon.core.records import Json, Span
 from canon.record.citations import kept_document
 from canon.record.claims import Citation
 from canon.record.review import Change
-from canon.text.changed_words import Pieces, changed_words
+from canon.text.changed_words import marked_passages
 
 _CONTEXT_BYTES = 8_000_000
 """Shared among all quotes, so that long documents cannot make the page too large to send."""
@@ -40,12 +40,9 @@ def abridged(citation: Citation, longest: int) -> tuple[str, str, str]:
 
 
 def marked_change(change: Change) -> dict[str, Json]:
-    """Each passage as pieces, and whether each is changed. Words are marked where the passages pair off."""
-    removed: Sequence[Pieces] = [((text, False),) for text in change.removed]
-    added: Sequence[Pieces] = [((text, False),) for text in change.added]
-    if 0 < len(removed) == len(added):
-        removed, added = zip(*map(changed_words, change.removed, change.added), strict=True)
-    return {"source": change.source, "kind": change.kind, "removed": removed, "added": added}
+    """Each passage as pieces, and whether each is changed."""
+    removed, added = marked_passages(change.removed, change.added)
+    return {"source": change.source, "kind": change.kind, "removed": removed, "added": added, "more": change.more}
 
 
 def sources(citations: Iterable[Citation], blobs: Blobs) -> dict[str, Json]:

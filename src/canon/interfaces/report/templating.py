@@ -33,7 +33,6 @@ def templates() -> Environment:
         "doubt": doubt,
         "gap_label": gap_label,
         "silence": silence,
-        "marked_change": quotes.marked_change,
         "name_parts": re.compile(r"(/|\.\w+$)").split,
         "plain": wording.plain,
         "why_skipped": wording.why_skipped,

@@ -16,6 +16,7 @@ from canon.record.review import Review, ReviewState
 from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun
+from canon.text.changed_words import marked_passages
 from canon.text.typed_values import value_of
 
 Cell = str | int | float | None
@@ -59,7 +60,7 @@ NOT_ASKED, NOT_READ = "not asked", "not read"
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x0c\x0e-\x1f\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 """What a cell cannot hold, and what would show its text in another order."""
 _LONGEST_CELL = 32_767
-_KEY = re.compile(r"canon-([0-9a-f-]{13})-(\d{1,12})(?:-(\d{1,12}))?(?: canon-seal-\w+)?", re.IGNORECASE)
+_KEY = re.compile(r"canon(3?)-([0-9a-f-]{13})-(\d{1,12})(?:-(\d{1,12}))?(?: canon-seal-\w+)?", re.IGNORECASE)
 
 
 class Key(NamedTuple):
@@ -71,6 +72,8 @@ class Key(NamedTuple):
     """How many entries the ledger had on the dataset."""
     step: int | None = None
     """The row's step. In the grid, the first of its document."""
+    is_v2: bool = False
+    """0.2.0 wrote it, and so counted and showed decisions by its own rule."""
 
     @classmethod
     def of(cls, reviewed: Reviewed) -> "Key":
@@ -79,10 +82,12 @@ class Key(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Key | None":
         found = _KEY.fullmatch(text)
-        return cls(found[1].lower(), int(found[2]), int(found[3]) if found[3] else None) if found else None
+        return (
+            cls(found[2].lower(), int(found[3]), int(found[4]) if found[4] else None, not found[1]) if found else None
+        )
 
     def __str__(self) -> str:
-        return "-".join(str(part) for part in ("canon", *self) if part is not None)
+        return "-".join(str(part) for part in ("canon" if self.is_v2 else "canon3", *self[:3]) if part is not None)
 
 
 class Shade(Enum):
@@ -204,12 +209,16 @@ def _shade(result: Result) -> Shade:
 def _attention(result: Result, review: Review) -> str | None:
     if review.state is not ReviewState.STALE:
         return None if review.stands else doubt(result) or (result.error.message if result.error else None)
+    if review.was is None:
+        return "It was decided before the documents changed."
     lines = [f"{review.by} had {review.was} this as “{review.answer or review.status}” ({moment(review.at)})."]
     if review.note:
         lines.append(f"Note: {review.note}")
     for change in review.changes:
         lines.append(f"Since then: {change.source}, {change.kind.replace('_', ' ')}.")
-        lines += [*(f"Was: {text}" for text in change.removed), *(f"Now: {text}" for text in change.added)]
+        for label, side in zip(("Was", "Now"), marked_passages(change.removed, change.added), strict=True):
+            lines += [f"{label}: {''.join(f'»{text}«' if is_new else text for text, is_new in one)}" for one in side]
+        lines += [f"And {change.more:,} more."] if change.more else []
     return "\n".join(lines)
 
 

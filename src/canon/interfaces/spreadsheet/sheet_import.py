@@ -1,10 +1,11 @@
 """Taking back a workbook or CSV file that a person has worked in. All of its decisions are recorded, or none."""
 
 from collections import Counter
-from dataclasses import replace
 
 from canon.app.options import Options
 from canon.app.review import decide
+from canon.audit.decisions import Decisions
+from canon.audit.decisions_v2 import DecisionsV2, under_id
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.phrases import listed
@@ -16,9 +17,10 @@ from canon.interfaces.spreadsheet.returned_sheet import UnmatchedError, read_lin
 from canon.interfaces.spreadsheet.rows import Key, Row, rows
 from canon.record.review import DECISION, Review, ReviewState, SheetOrigin
 from canon.review.choices import Choice, SheetChoice, Verb, signer
-from canon.review.results import Reviewed, history
+from canon.review.results import Reviewed, decisions_on
 from canon.store.results import Result
 from canon.store.run import StoredRun
+from canon.store.store import Store
 
 _LISTED = 20
 
@@ -46,7 +48,7 @@ def import_sheet(
     """`by` imports the sheet. An edit is `edits_by`'s or, with `as_named`, that of whoever is named beside it."""
     by, author, reviewed, warnings = signer(by), signer(edits_by or by), Reviewed(run), list[str]()
     now = _rows_by_step(reviewed)
-    finder, key = _find_edits(reviewed, now, content, warnings)
+    finder, key = _find_edits(reviewed, now, content, warnings, options.store(run.summary.tenant_id))
     origin = SheetOrigin(sha256=sha256(content), entries=key.entries, imported_by=by)
     choices, new, clashes = _choices(finder, warnings), dict[int, SheetChoice](), []
     for step, choice in choices.items():
@@ -75,7 +77,9 @@ def import_sheet(
     )
 
 
-def _find_edits(reviewed: Reviewed, now: list[Row], content: bytes, warnings: list[str]) -> tuple[EditFinder, Key]:
+def _find_edits(
+    reviewed: Reviewed, now: list[Row], content: bytes, warnings: list[str], store: Store
+) -> tuple[EditFinder, Key]:
     """With the key that all of the sheet's rows share."""
     try:
         keyed = [(line, Key.parse(line.cells["key"])) for line in read_lines(content, warnings)]
@@ -84,7 +88,7 @@ def _find_edits(reviewed: Reviewed, now: list[Row], content: bytes, warnings: li
     except SkipError as error:
         raise _refusal(f"The file cannot be read: {error}. Save it as XLSX or CSV.") from error
     shared = _shared_key(reviewed, {key._replace(step=None) for _, key in keyed if key})
-    finder, problems = EditFinder(_as_written(reviewed, now, shared.entries)), dict[str, None]()
+    finder, problems = EditFinder(_as_written(reviewed, now, shared, store)), dict[str, None]()
     for line, key in keyed:
         try:
             if key is None:
@@ -118,6 +122,8 @@ def _if_new(choice: SheetChoice, row: Row, reviewed: Reviewed) -> SheetChoice | 
     if choice.replaces == (review.decision or ""):
         return choice
     step = reviewed.run.header.plan.steps[result.step_index]
+    if choice.replaces and review.decision is None:  # 0.2.0 showed a decision of another folder, or of a later run.
+        return None if choice.verb is Verb.REOPEN and not choice.note else choice.but(replaces="")
     imported = {
         found.id: sheet
         for found in reviewed.decisions.on(step)
@@ -128,7 +134,9 @@ def _if_new(choice: SheetChoice, row: Row, reviewed: Reviewed) -> SheetChoice | 
         return None
     if review.decision in imported and review.by == choice.author:
         return choice.but(replaces=review.decision)
-    if any(made.decision in imported and is_recorded(choice, result, made) for made in history(reviewed.run, step)):
+    if any(
+        made.decision in imported and is_recorded(choice, result, made) for made in decisions_on(reviewed.run, step)
+    ):
         return None
     raise UnmatchedError(_overtaken(review))
 
@@ -162,9 +170,9 @@ def _shared_key(reviewed: Reviewed, keys: set[Key]) -> Key:
         raise _refusal(f"No row has Canon's column 'key', which a workbook hides. {advice}")
     if any(key.run != ours.run for key in keys):
         raise _refusal("The file belongs to another review. Import it into the review that it came from.")
-    if len(keys) > 1 or (key := keys.pop()).entries > ours.entries:
-        raise _refusal(f"Its rows come from several files, or from another store. {advice}")
-    return key
+    if len(keys) > 1:
+        raise _refusal(f"Its rows come from several files. {advice}")
+    return keys.pop()
 
 
 def _rows_by_step(reviewed: Reviewed) -> list[Row]:
@@ -172,14 +180,16 @@ def _rows_by_step(reviewed: Reviewed) -> list[Row]:
     return sorted(rows(reviewed), key=lambda row: (row.step is None, row.step))
 
 
-def _as_written(reviewed: Reviewed, now: list[Row], count: int) -> list[Row]:
+def _as_written(reviewed: Reviewed, now: list[Row], key: Key, store: Store) -> list[Row]:
     """The rows as they were when the ledger had so many entries: without the decisions that came later."""
-    run, entries = reviewed.run, reviewed.decisions.entries
-    if count == len(entries):
+    run = reviewed.run
+    entries = under_id(store.entries(), run.summary.dataset_id) if key.is_v2 else reviewed.decisions.entries
+    if key.entries > len(entries):
+        raise _refusal("It comes from another store, or from before a restore. Work in a workbook of this review.")
+    if key.entries == len(entries) and not key.is_v2:
         return now
-    entries = [entry for at, entry in enumerate(entries) if at < count or entry.kind != DECISION]
-    then = replace(run, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)])
-    return _rows_by_step(Reviewed(then))
+    entries = [entry for at, entry in enumerate(entries) if at < key.entries or entry.kind != DECISION]
+    return _rows_by_step(Reviewed(run, (DecisionsV2 if key.is_v2 else Decisions)(run, entries)))
 
 
 def _refusal(*lines: str, code: str = "bad_sheet") -> ContractError:

@@ -166,7 +166,7 @@ class _Writer:
 
     def _title(self, sheet: Worksheet, advice: str = "") -> None:
         sheet.set_row(0, 22)
-        name, alert = fitted(self._reviewed.run.summary.dataset_id), " ".join(alerts(self._reviewed))
+        name, alert = fitted(self._reviewed.run.name), " ".join(alerts(self._reviewed))
         _put(sheet, 0, 0, name, self._style(bold=True, font_size=14, text_wrap=False, valign="vcenter"))
         _, _, ink = (Shade.MISSING if alert else Shade.SILENT).value
         _put(sheet, 0, 1, f"{alert} {advice}".strip(), self._style(font_color=ink, text_wrap=False, valign="vcenter"))

@@ -21,6 +21,7 @@ from canon.interfaces.word.styles import AMBER, RED, SOFT, keep_rows_whole, new_
 from canon.models.chat.model import ChatModel
 from canon.record.claims import Citation, Position, Status
 from canon.review.results import Reviewed
+from canon.review.versions import for_outsiders
 from canon.store.run import StoredRun
 
 _QUOTE_CHARS = 600
@@ -34,7 +35,7 @@ _CAVEAT = (
 
 def memo_bytes(run: StoredRun, chat: ChatModel | None = None) -> bytes:
     """With a chat model, the findings are in its words wherever those pass verification."""
-    reviewed = Reviewed(run)
+    reviewed = Reviewed(for_outsiders(run))
     memo = write(material_of(reviewed, {result.step_index: result for result in reviewed}), chat)
     material, imprint = memo.material, f"{IMPRINT} {run.run_id[:8]}"
     title = _text(f"Review of {material.name}")

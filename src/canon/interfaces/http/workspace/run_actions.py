@@ -70,8 +70,8 @@ def _undecided(run_id: str, digest: str | None, caller: Caller) -> str:
 
 @router.post("/update", status_code=202)
 def bring_up_to_date(run_id: str, caller: Calling) -> dict[str, str]:
-    run = caller.options.store().locate(run_id).summary
-    return {"run_id": starts.begin(run.run_id, run.dataset_id, run.first_question, caller).run_id}
+    run = caller.options.store().locate(run_id)
+    return {"run_id": starts.begin(run.run_id, run.name, run.summary.first_question, caller).run_id}
 
 
 @router.post("/results", status_code=204)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import Query
 
-from canon.app.preset import dataset_name
+from canon.app.recording import review_name
+from canon.app.review_list import ReviewList
 from canon.core.records import Json
 from canon.interfaces.http import guard
 from canon.interfaces.http.ask import AskBody, CheckBody, request_of
@@ -18,25 +19,34 @@ from canon.record.header import ReplayKind, RunStatus
 router = guard.router("workspace", "/workspace/runs")
 
 _FIRST = {RunStatus.WAITING: 0, RunStatus.RUNNING: 1, RunStatus.INTERRUPTED: 2}
-_LISTED = {"run_id", "status", "started_at", "dataset_id", "first_question", "steps"}
+_LISTED = {"run_id", "status", "started_at", "name", "dataset_id", "first_question", "steps"}
+_PROGRESS = {"results", "decided", "stale", "signatures"}
 
 
 @router.get("")
-def find_runs(caller: Calling, find: str = "", limit: Annotated[int, Query(ge=1)] = 30) -> dict[str, Json]:
+def find_runs(
+    caller: Calling, find: str = "", limit: Annotated[int, Query(ge=1)] = 30, archived: bool = False
+) -> dict[str, Json]:
     """Those that wait for a person come first, and otherwise the newest."""
-    runs = {start.run_id: start_view(start, caller.server) for start in starts.waiting(caller.options)}
-    for run in caller.options.store().runs():
+    waiting, reviews = [] if archived else starts.waiting(caller.options), ReviewList(caller.options.store())
+    runs = {start.run_id: start_view(start, caller.server) for start in waiting}
+    stored = {run.run_id: run for run in reviews.runs(archived=archived)}
+    for run in (reviews.named(run.summary) for run in stored.values()):
         origin = run.replay_form and ("brought up to date" if run.replay_form is ReplayKind.AGAINST else "repeated")
-        runs[run.run_id] = run.model_dump(include=_LISTED) | {"origin": origin}
+        more = {"origin": origin, "folder": caller.folder(run.folder), "signers": reviews.signers(run.run_id)}
+        runs[run.run_id] = run.model_dump(include=_LISTED) | more
     found = [run for run in runs.values() if all(word in _searched(run) for word in find.casefold().split())]
     found.sort(key=lambda run: run["started_at"], reverse=True)
     found.sort(key=lambda run: _FIRST.get(run["status"], len(_FIRST)))
-    return {"runs": found[:limit], "total": len(found)}
+    for shown in (run for run in found[:limit] if run["run_id"] in stored):
+        shown |= reviews.listed(stored[shown["run_id"]]).model_dump(include=_PROGRESS)
+    return {"runs": found[:limit], "total": len(found), "has_archived": reviews.has_archived}
 
 
 def _searched(run: dict[str, Json]) -> str:
     day = f"{datetime.fromisoformat(run['started_at']):%F %d %B}"
-    return f"{run['dataset_id']} {run['first_question']} {labels.RUNS[run['status']]} {day} {run['run_id']}".casefold()
+    named = (run.get(key) or "" for key in ("name", "dataset_id", "folder", "first_question", "run_id"))
+    return " ".join([*named, *run.get("signers", ()), labels.RUNS[run["status"]], day]).casefold()
 
 
 @router.post("", status_code=202)
@@ -44,4 +54,5 @@ def start_run(body: AskBody | CheckBody, caller: Calling) -> dict[str, str]:
     """It answers before the documents are read. What can be refused without them is refused here."""
     request = request_of(body, caller.access)
     first = request.subjects[0].text
-    return {"run_id": starts.begin(body, body.dataset_id or dataset_name(request.docs), first, caller).run_id}
+    name = review_name(body.name) or body.dataset_id or request.docs.name
+    return {"run_id": starts.begin(body, name, first, caller).run_id}

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from canon.app.review_list import ReviewList
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.http.server import Caller, Server
@@ -20,7 +21,7 @@ _PROGRESS = {"Indexing": "Preparing the search", "Embedding passages": "Preparin
 
 
 def start_view(start: Start, server: Server) -> dict[str, Json]:
-    view = start.model_dump(include={"run_id", "started_at", "dataset_id", "first_question"})
+    view = start.model_dump(include={"run_id", "started_at", "name", "first_question"})
     if start.error:
         return view | {"status": RunStatus.FAILED, "cause": _cause(start.error, server)}
     return view | {"status": RunStatus.RUNNING} | _activity(start.run_id, server)
@@ -32,7 +33,13 @@ def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
     origin = header.origin if header.origin and header.origin.form is not ReplayKind.OBSERVED else None
     approvals = [Matter.of(record.review, record) for record in followed.records.values() if record.review.approval]
     approvals += [Matter.of(verdict) for verdict in followed.history.flow.values() if verdict.approval]
-    view = summary.model_dump(include={"run_id", "status", "started_at", "dataset_id", "steps"}) | {
+    reviews = ReviewList(caller.options.store())
+    named = reviews.named(summary).model_dump(
+        include={"run_id", "status", "started_at", "name", "steps", "is_archived"}
+    )
+    view = named | {
+        "folder": caller.folder(summary.location),
+        "leaks": [] if summary.dataset_key else reviews.leak_warnings(summary.run_id),
         "is_final": summary.status.is_final,
         "documents": header.dataset.documents,
         "headline": labels.UNFINISHED.get(summary.status),

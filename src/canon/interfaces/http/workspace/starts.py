@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import AliasChoices, Field, ValidationError
 
 from canon.app.options import Options
 from canon.app.replay import replay
@@ -31,16 +31,17 @@ class Start(Record):
     tenant_id: str
     root: str
     """The caller's own, under the data root."""
-    dataset_id: str
+    name: str = Field(validation_alias=AliasChoices("name", "dataset_id"))
+    """0.2.0 stored it as `dataset_id`."""
     first_question: str | None
     work: AskBody | CheckBody | str
     """A request, or the id of a run to bring up to date."""
     error: Failure | None = None
 
 
-def begin(work: AskBody | CheckBody | str, dataset_id: str, first_question: str | None, caller: Caller) -> Start:
+def begin(work: AskBody | CheckBody | str, name: str, first_question: str | None, caller: Caller) -> Start:
     root = caller.token.folder if caller.token else "."
-    named = {"dataset_id": dataset_id, "first_question": first_question}
+    named = {"name": name, "first_question": first_question}
     return submit(Start(tenant_id=caller.options.tenant(), root=root, work=work, **named), caller.server)
 
 

@@ -7,17 +7,25 @@ const OUTCOMES = { answer: ["answered", "insufficient", "conflicting"], check: [
 export function correctionForm({ cell, uses, citations }, save, cancel) {
   const outcomes = OUTCOMES[uses] ?? OUTCOMES.answer;
   const status = h("select", { onchange: draw }, outcomes.map((value) => h("option", { value, selected: value === cell.status }, session.labels.results[value])));
-  const [answer, note, list] = [h("textarea", { rows: 2, dir: "auto" }), h("input", { dir: "auto" }), h("div")];
+  const [answer, note, list] = [h("textarea", { rows: 2, dir: "auto", oninput: draw }), h("input", { dir: "auto" }), h("div")];
   const answerField = field("Answer", answer);
   let [quotes, isUntouched] = [citations, true];
   answer.value = cell.answer ?? "";
+
+  /** The quotes that came with the result say what it said. They back another word only where they hold that too. */
+  function given() {
+    const plain = (text) => ` ${(text ?? "").toLowerCase().match(/[\p{L}\p{N}]+(?:[.,]\p{N}+)*/gu)?.join(" ") ?? ""} `;
+    if (!isUntouched || (status.value === cell.status && (answerField.hidden || plain(answer.value) === plain(cell.answer)))) return quotes;
+    const isVerdict = /^ (yes|no) /.test(plain(answer.value));
+    return answerField.hidden || isVerdict ? [] : quotes.filter(({ quote }) => plain(quote).includes(plain(answer.value)));
+  }
 
   function draw() {
     answerField.hidden = !(answer.required = status.value === "answered");
     list.hidden = status.value === "insufficient";
     const remove = (quote) => () => ((quotes = quotes.filter((other) => other !== quote)), draw(), status.focus());
     const item = (quote) => h("figure", h("blockquote", { dir: "auto" }, quote.quote), h("figcaption", fileName(quote.source), button("Remove", remove(quote), "link")));
-    fill(list, quotes.map(item), h("p.note", quotes.length ? "Select more text in the source to quote it too." : "Select text in the source to quote it. Without a quote, this stands as your own word."));
+    fill(list, given().map(item), h("p.note", given().length ? "Select more text in the source to quote it too." : "Select text in the source to quote it. Without a quote, this stands as your own word."));
   }
 
   /** The first passage takes the place of Canon's, and what was selected of it becomes the answer. */
@@ -35,8 +43,8 @@ export function correctionForm({ cell, uses, citations }, save, cancel) {
 
   function onsubmit(event) {
     event.preventDefault();
-    const given = list.hidden ? [] : quotes.map(({ quote, source, span }) => ({ text: quote, source, span }));
-    save({ status: status.value, answer: answerField.hidden ? null : answer.value, quotes: given, note: note.value });
+    const cited = list.hidden ? [] : given().map(({ quote, source, span }) => ({ text: quote, source, span }));
+    save({ status: status.value, answer: answerField.hidden ? null : answer.value, quotes: cited, note: note.value });
   }
 
   function onkeydown(event) {

@@ -19,12 +19,14 @@ export async function showNewReview(screen, { query, signal }) {
   const [documents, questions, place] = [documentChooser(draft.docs, signal), questionEditor(draft, signal), trouble()];
   const spreads = choices("spread", "Put them to", SPREADS, draft.spread);
   const reader = h("select", session.readers.map(([value, label]) => h("option", { value, selected: value === draft.reader }, label)));
-  const current = () => ({ docs: documents.path(), ...questions.value(), spread: spreads.value(), reader: reader.value });
+  const name = h("input", { dir: "auto", maxlength: 200, placeholder: "That of the folder" });
+  name.value = draft.name ?? "";
+  const current = () => ({ name: name.value, docs: documents.path(), ...questions.value(), spread: spreads.value(), reader: reader.value });
 
   async function start() {
-    const { docs, job, items, spread, reader } = current();
+    const { name, docs, job, items, spread, reader } = current();
     if (!items.length) throw new Error(`Give at least one ${job}.`);
-    const json = { docs, reader, [`${job}s`]: items, ...(spread !== "together" && { [spread]: true }) };
+    const json = { name, docs, reader, [`${job}s`]: items, ...(spread !== "together" && { [spread]: true }) };
     const { run_id } = await send("workspace/runs", { json });
     sessionStorage.removeItem("draft");
     signal.removeEventListener("abort", keep);
@@ -45,7 +47,7 @@ export async function showNewReview(screen, { query, signal }) {
     h("h1", "New review"),
     h("section", h("h2", "Documents"), documents.element),
     h("section", h("h2", "What you want to know"), questions.element),
-    h("section", h("h2", "How to read"), spreads.element, field("Reader", reader)),
+    h("section", h("h2", "How to read"), spreads.element, field("Reader", reader), field("Name of the review (optional)", name)),
     h("div.actions", go, place),
   ));
 }

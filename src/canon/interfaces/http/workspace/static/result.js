@@ -143,9 +143,9 @@ function decision({ review, found, citations }) {
 
 function whatChanged({ review, changes }) {
   const passage = (tag) => (pieces) => h(tag, { dir: "auto" }, pieces.map(([text, isChanged]) => (isChanged ? h("b", text) : text)));
-  const change = ({ source, kind, removed, added }) => h("div.change",
+  const change = ({ source, kind, removed, added, more }) => h("div.change",
     h("p", h("strong", fileName(source)), ` ${session.labels.changes[kind]}.`),
-    removed.map(passage("del")), added.map(passage("ins")));
+    removed.map(passage("del")), added.map(passage("ins")), more > 0 && h("p.note", `And ${more} more.`));
   const earlier = [h("bdi", review.by), ` ${review.was === "corrected" ? "gave" : "accepted"} `, h("q", h("bdi", headline(review))), ` on ${moment(review.at)}.`];
   return notice("stale", "Decided before the documents changed.", earlier, changes.map(change));
 }

@@ -2,6 +2,7 @@
 import { isDecided } from "./cell.js";
 import { choices } from "./choices.js";
 import { attempt, badge, button, dialog, field, fill, h, say, trouble } from "./dom.js";
+import { showHistory } from "./history.js";
 import { download, send } from "./server.js";
 import { reviewer, session } from "./session.js";
 import { counted, figure, moment } from "./words.js";
@@ -20,11 +21,16 @@ export function runHeader(view) {
   const closing = (work) => () => ((menu.open = false), attempt(place, work));
   const offer = (label, explanation, work) => button([h("strong", label), h("span.note", explanation)], closing(work));
   const downloads = DOWNLOADS.map(([label, explanation, route, suffix]) =>
-    offer(label, explanation, () => download(`api/v1/runs/${view.id}/${route}`, `${view.run.dataset_id} ${view.run.started_at.slice(0, 10)}.${suffix}`)));
+    offer(label, explanation, () => download(`api/v1/runs/${view.id}/${route}`, `${view.run.name.replaceAll("/", " ")} ${view.run.started_at.slice(0, 10)}.${suffix}`)));
   const sheet = h("input", { type: "file", hidden: true, "aria-label": "Corrected workbook", onchange: () => attempt(place, takeBack) });
   const upload = offer("Upload a corrected workbook", "Records the decisions made in Excel", () => sheet.click());
   const again = offer("Use these questions again", "Starts a new review from this one", () => (location.hash = `/new?like=${view.id}`));
-  const menu = h("details.menu", { onkeydown: (event) => event.key === "Escape" && (menu.open = false) }, h("summary.button", "Download"), h("div", downloads, h("hr"), upload, again, sheet));
+  const asSigned = offer("Report as signed", "What the last signature covered", () =>
+    download(`api/v1/runs/${view.id}/report?as_signed=true`, `${view.run.name.replaceAll("/", " ")} as signed.html`));
+  const archive = offer("Archive", "Takes it off the list, and keeps its record", () => setArchived(true));
+  const bringBack = offer("Bring it back", "Puts it on the list again", () => setArchived(false));
+  const history = offer("History", "Who decided and signed what, and when", () => showHistory(view));
+  const menu = h("details.menu", { onkeydown: (event) => event.key === "Escape" && (menu.open = false) }, h("summary.button", "Download"), h("div", downloads, asSigned, h("hr"), upload, again, history, archive, bringBack, sheet));
   addEventListener("click", ({ target }) => menu.contains(target) || (menu.open = false), { signal: view.signal });
 
   const tally = () => {
@@ -40,7 +46,7 @@ export function runHeader(view) {
     const rows = Object.entries(session.labels.reviews).map(([state, label]) => counts[state] > 0 && [h("dt", label), h("dd", figure(counts[state]))]);
     const left = counts.all - counts.decided;
     const body = [
-      h("p", "You sign the review of ", h("strong", h("bdi", view.run.dataset_id)), ` of ${moment(view.run.started_at)}, as it now stands.`),
+      h("p", "You sign the review of ", h("strong", h("bdi", view.run.name)), ` of ${moment(view.run.started_at)}, as it now stands.`),
       h("dl.tally", rows),
       left > 0 && h("p.caution", `Nobody has confirmed ${counted(left, "result")}, and your signature will say so.`),
       field("Note (optional)", note),
@@ -48,6 +54,12 @@ export function runHeader(view) {
     const submit = () => send(`api/v1/runs/${view.id}/review/sign`, { json: { by, digest, note: note.value } });
     await dialog({ title: "Sign off", body, action: `Sign as ${by}`, submit });
     await view.refresh();
+  }
+
+  async function setArchived(isArchived) {
+    await send(`api/v1/runs/${view.id}/review/archive`, { query: { undo: !isArchived } });
+    await view.refresh();
+    say(isArchived ? "The review is archived." : "The review is on the list again.");
   }
 
   async function takeBack() {
@@ -69,12 +81,14 @@ export function runHeader(view) {
   function update() {
     const { run } = view;
     const { all, decided } = tally();
-    fill(title, h("h1", h("bdi", run.dataset_id)), badge(run.status, session.labels.runs[run.status]));
+    fill(title, h("h1", h("bdi", run.name)), badge(run.status, session.labels.runs[run.status]));
     const reviewed = run.is_final && all > 0 && `${figure(decided)} of ${figure(all)} reviewed`;
-    fill(facts, [run.documents && counted(run.documents, "document"), moment(run.started_at), reviewed].filter(Boolean).join(" · "));
+    fill(facts, [run.folder !== run.name && run.folder !== "." && run.folder, run.documents && counted(run.documents, "document"), moment(run.started_at), reviewed].filter(Boolean).join(" · "));
     fill(signatures, run.review?.signatures.map(signature));
-    [menu.hidden, sign.hidden, start.hidden] = [!run.steps, !run.is_final || !all, !run.is_final || decided === all];
+    [menu.hidden, sign.hidden, start.hidden] = [!run.steps, !run.is_final || !all || run.status === "rejected", !run.is_final || decided === all];
     downloads.at(-1).hidden = upload.hidden = !run.is_final;
+    [archive.hidden, bringBack.hidden] = [run.is_archived || run.status === "running", !run.is_archived];
+    asSigned.hidden = !run.review?.signatures.length;
     sign.classList.toggle("primary", all === decided);
     fill(start, decided ? "Go on reviewing" : "Start reviewing");
   }

@@ -6,15 +6,18 @@ import { counted, figure, moment, progressOf } from "./words.js";
 
 const PAGE = 30;
 
-export async function showRunList(screen, { signal }) {
+export async function showRunList(screen, { query, signal }) {
+  const archived = query.has("archived");
   let [limit, shown] = [PAGE, ""];
   const [list, more] = [h("ol.runs"), h("p.more")];
-  const find = h("input", { type: "search", placeholder: "Find by folder, question, date or state", "aria-label": "Find a review" });
-  fill(screen, h("div.sheet", h("div.heading", h("h1", "Reviews"), find, h("a.button.primary", { href: "#/new" }, "New review")), list, more));
+  const other = h("p.more", { hidden: !archived }, archived ? h("a", { href: "#" }, "Back to the reviews") : h("a", { href: "#?archived" }, "Archived reviews"));
+  const find = h("input", { type: "search", placeholder: "Find by name, folder, question, signer or date", "aria-label": "Find a review" });
+  fill(screen, h("div.sheet", h("div.heading", h("h1", archived ? "Archived reviews" : "Reviews"), find, h("a.button.primary", { href: "#/new" }, "New review")), list, more, other));
 
   async function refresh() {
-    const asked = { find: find.value, limit };
-    const { runs, total } = await get("workspace/runs", asked, signal);
+    const asked = { find: find.value, limit, archived };
+    const { runs, total, has_archived } = await get("workspace/runs", asked, signal);
+    other.hidden = !archived && !has_archived;
     const now = JSON.stringify([runs, total, asked]);
     if (now === shown || asked.find !== find.value || asked.limit !== limit) return;
     shown = now;
@@ -23,7 +26,7 @@ export async function showRunList(screen, { signal }) {
     if (focused) [...list.querySelectorAll("a")].find((link) => link.hash === focused)?.focus();
     const showMore = () => ((limit += 4 * PAGE), hurry());
     if (total > runs.length) fill(more, `Showing ${figure(runs.length)} of ${figure(total)}. `, button("Show more", showMore));
-    else fill(more, !total && (asked.find ? "No review matches that." : welcome()));
+    else fill(more, !total && (asked.find ? "No review matches that." : archived ? "None is archived." : welcome()));
   }
 
   const hurry = () => refresh().catch(() => {}); // The next turn of the loop reports a failure.
@@ -35,13 +38,14 @@ export async function showRunList(screen, { signal }) {
 }
 
 function item(run) {
-  const size = run.progress ? progressOf(run.progress) : run.steps && counted(run.steps, "result");
-  const facts = [moment(run.started_at), size, run.origin].filter(Boolean).join(" · ");
+  const size = run.progress ? progressOf(run.progress) : run.results ? `${figure(run.decided)} of ${figure(run.results)} reviewed` : run.steps && counted(run.steps, "result");
+  const signed = Object.values(Object.fromEntries((run.signatures ?? []).map(({ by, is_current }) => [by, `signed by ${by}${is_current ? "" : " (out of date)"}`])));
+  const facts = [run.folder !== run.name && run.folder !== "." && run.folder, moment(run.started_at), size, run.stale > 0 && `${figure(run.stale)} to look at again`, ...signed, run.origin].filter(Boolean).join(" · ");
   return h("li", h("a", { href: `#${run.run_id}` },
-    h("strong", h("bdi", run.dataset_id)),
+    h("strong", h("bdi", run.name)),
     badge(run.status, session.labels.runs[run.status]),
     h("span.asked", h("bdi", run.first_question)),
-    h("span.note", facts),
+    h("span.note.facts", facts),
   ));
 }
 

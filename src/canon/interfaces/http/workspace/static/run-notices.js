@@ -83,6 +83,8 @@ export function runNotices(view) {
     fill(state, states[run.status]?.(run));
     fill(changed, run.status !== "running" && hasChanges() && changeNotice(run));
     fill(rest, run.steps && [
+      run.leaks.map((words) => notice("failed", "Check what was sent earlier.", words)),
+      run.is_archived && h("p.note", "This review is archived."),
       run.caution && notice("failed", run.caution),
       run.origin && h("p.note", `${run.origin.words} `, h("a", { href: `#${run.origin.run_id}` }, "an earlier review"), "."),
       run.approvals.map(approval),

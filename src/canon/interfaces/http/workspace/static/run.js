@@ -28,7 +28,7 @@ export async function showRun(screen, { path, query, signal }) {
     if (!view.run) fill(screen, h("div.review", h("div.overview", header.element, notices.element, body)));
     [view.run, revision] = [update.run, update.revision];
     for (const cell of update.cells) view.cells.set(cell.step, cell);
-    document.title = `${view.run.dataset_id} · Canon`;
+    document.title = `${view.run.name} · Canon`;
     header.update();
     notices.update();
     if (!table) return update.layout && begin(update.layout);

@@ -1,0 +1,56 @@
+"""Following documents through their renamings, as a run starts. Its record then says what became of each old name."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from os.path import lexists
+
+from canon.app.datasets import BoundDataset
+from canon.audit.impact.revision import Snapshot
+from canon.audit.inventory import renamed_unchanged
+from canon.core.errors import CanonError
+from canon.record.documents import Document
+from canon.record.scopes import file_of
+from canon.store.store import Store
+
+_PHRASE_WORDS = 3
+_MOSTLY = 0.5
+"""The share of its phrases that the longer of two versions has in common with the other."""
+_MOST_PAIRS = 50_000
+"""Of a document that went and one that came. Past it, a folder has been replaced rather than amended."""
+
+
+def renames(data: BoundDataset, key: str, store: Store) -> dict[str, str]:
+    """For each name that a document of the dataset has had, the name that it or its next version has now."""
+    if (last := store.datasets().last_use(key)) is None:
+        return {}
+    now = {source: entry.sha256 for source, entry in data.dataset.entries.items()}
+    record, then = store.dataset_of(last.run_id)
+    gone = {source for source in then.keys() - now.keys() if not lexists(data.location / file_of(source))}
+    found = {old: new for old, new in renamed_unchanged(then, now).items() if old in gone}
+    gone, come = gone - found.keys(), now.keys() - then.keys() - {*found.values()}
+    if 0 < len(gone) * len(come) <= _MOST_PAIRS:
+        with suppress(CanonError):  # A damaged run is no reason not to read.
+            old = _phrases(gone, Snapshot.of(store.open(last.run_id)).document)
+            found |= _next_versions(old, _phrases(come if old else (), data.dataset.document))
+    followed = {old: found.get(new, new) for old, new in record.renamed.items()} | found
+    return {old: new for old, new in followed.items() if old != new and lexists(data.location / file_of(new))}
+
+
+def _next_versions(old: dict[str, set[int]], new: dict[str, set[int]]) -> dict[str, str]:
+    """The most alike pair up first."""
+    shares = ((len(a & b) / max(len(a), len(b), 1), was, now) for was, a in old.items() for now, b in new.items())
+    found: dict[str, str] = {}
+    for _, was, now in sorted((pair for pair in shares if pair[0] > _MOSTLY), reverse=True):
+        if was not in found and now not in found.values():
+            found[was] = now
+    return found
+
+
+def _phrases(sources: Iterable[str], read: Callable[[str], Document | None]) -> dict[str, set[int]]:
+    found = {}
+    for source in sources:
+        if document := read(source):
+            words = re.findall(r"\w+", document.text.decode().casefold())
+            found[source] = set(map(hash, zip(*(words[at:] for at in range(_PHRASE_WORDS)), strict=False)))
+    return found

@@ -1,0 +1,84 @@
+"""A document survives its renaming, and a question its retyping."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from canon.record.questions import question_key
+from tests.audit.test_second_verifier import script
+from tests.review.conftest import LEASES, NOTICE
+from tests.review.outputs import to_outsiders
+from tests.review.test_deciding import FOURTEEN, B
+
+
+def by_scope(run):
+    return {result["scope"]: result["review"] for result in run["results"] if result["id"] == "q1"}
+
+
+def test_decisions_go_with_a_renamed_file(ask, review, docs, canon):
+    ask()
+    review("correct", *FOURTEEN)
+    (docs / "a.txt").rename(docs / "flat.txt")
+    word = by_scope(ask())["flat.txt"]
+    assert (word["state"], word["citations"][0]["source"]) == ("corrected", "flat.txt")
+    assert b"14 days" in to_outsiders(canon, "latest") and script.verify("out.zip")
+    (docs / "flat.txt").write_text("DRAFT\n\n" + LEASES["a.txt"])
+    assert by_scope(ask())["flat.txt"]["changes"][0]["added"] == ["DRAFT"]
+    assert review("confirm", "q1", "--scope", "flat.txt")["review"]["citations"][0]["source"] == "flat.txt"
+    canon("validate", "db", exits=0)
+
+
+def test_files_that_swap_names_swap_decisions(ask, review, folder):
+    ask()
+    review("correct", *FOURTEEN)
+    review("accept", "q1", *B)
+    folder({"a.txt": LEASES["b.txt"], "b.txt": LEASES["a.txt"]})
+    assert {scope: word["answer"] for scope, word in by_scope(ask()).items()} == {
+        "a.txt": "60 days",
+        "b.txt": "14 days",
+    }
+
+
+def test_a_renamed_subfolder_and_a_decision_without_a_scope_carry_over(ask, review, folder, docs, canon):
+    folder({"east/lease.txt": "The notice period is 7 days."})
+    ask(NOTICE, "--each-folder")
+    review("accept", "q1", "--scope", "east")
+    ask(NOTICE)
+    review("correct", "q1", "--answer", "7 days", "--quote", "is 7 days")
+    (docs / "east").rename(docs / "west")
+    assert by_scope(ask(NOTICE, "--each-folder"))["west/"]["state"] == "accepted"
+    assert to_outsiders(canon, "latest") and script.verify("out.zip")
+    assert by_scope(ask(NOTICE))[None]["state"] == "corrected"
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [(LEASES["a.txt"].replace("900", "950"), "stale"), ("Another lease. Its notice period is 5 days.", "open")],
+)
+def test_a_file_with_mostly_the_same_text_is_the_next_version(ask, review, docs, text, state):
+    ask()
+    review("correct", *FOURTEEN)
+    (docs / "a.txt").unlink()
+    (docs / "a (signed).txt").write_text(text)
+    word = by_scope(ask())["a (signed).txt"]
+    assert word["state"] == state
+    assert [change["added"] for change in word["changes"]] == [["The rent is 950 EUR."]] * (state == "stale")
+
+
+def test_a_retyped_question_keeps_its_decision(ask, review, canon):
+    ask(NOTICE)
+    review("correct", "q1", "--answer", "It depends")
+    assert ask("how long is  the notice-period")["results"][0]["review"]["answer"] == "It depends"
+    assert to_outsiders(canon, "latest") and script.verify("out.zip")
+
+
+@pytest.mark.parametrize(
+    "other", ["Is it 15?", "Is it 1 5?", "Is it -1.5?", "Is it 1.5%?", "Is it $1.5?", "Is it 1,5?"]
+)
+def test_another_figure_is_another_question(other):
+    assert question_key(other) != question_key("Is it 1.5?") == question_key("IS IT (1.5)")
+
+
+@given(st.text())
+def test_both_verifiers_take_the_same_questions_for_one(text):
+    assert script.asked({"uses": "answer", "question": text})[1] == question_key(text)
