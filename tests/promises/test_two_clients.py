@@ -84,5 +84,5 @@ def test_new_runs_and_erasure_keep_to_one_folder(canon, made):
     canon("erase", "zenith/contracts", "--by", "Dee", "--reason", "Asked.", "--yes", exits=0)
     assert words(canon, made["runs"]["alder again"]) == (["14 days", "950 EUR"], [True])
     with duckdb.connect(".canon/runs.duckdb", read_only=True) as db:
-        assert db.sql("SELECT count(*) FROM reviews WHERE note LIKE 'ALDER%' AND is_latest").fetchone() == (2,)
+        assert db.sql("SELECT count(*) FROM reviews WHERE note LIKE 'ALDER%' AND is_latest").fetchall() == [(2,)]
     canon("validate", "db", "--head", made["head"], exits=0)
