@@ -1,7 +1,8 @@
-"""How doubt and silence are put into words. Every view uses the same ones."""
+"""How doubt, silence and the steps to an answer are put into words. Every view uses the same ones."""
 
 from textwrap import shorten
 
+from canon.core.phrases import listed
 from canon.record.doubt import Gap
 from canon.store.results import Result
 
@@ -31,6 +32,24 @@ def gap_label(result: Result) -> str | None:
     if result.gap is Gap.ELSEWHERE:
         missing = " ".join((result.missing or "another document").split())
         return f"In {missing}, which is not among the documents"
+    return f"Not worked out, as it needs {result.missing}" if result.missing else None
+
+
+def chain(result: Result) -> list[str]:
+    """How it was reached, a line for each step, with the place of each quote."""
+    lines = []
+    for number, step in enumerate(result.steps, 1):
+        where = "" if step.citation is None else f" ({result.citations[step.citation].where})"
+        lines.append(f"{number}. {shorten(str(step), _LONGEST, placeholder='…')}{where}")
+    return lines + list(filter(None, [aside(result)]))
+
+
+def aside(result: Result) -> str | None:
+    """What the steps do not show: that a correction was followed, or that some documents could not be judged."""
+    if result.review and result.review.follows:
+        return f"Worked out again from the corrected {', '.join(map(str, result.review.follows))}."
+    if count := len(result.unsure_of):
+        return f"Canon was unsure of {count:,} document{'s' * (count > 1)}: {listed(result.unsure_of)}."
     return None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
 
+from canon.audit.decisions import Decisions
 from canon.checks.arithmetic import calculate
 from canon.reason.steps.operands import signed_values
 from canon.reason.steps.positions import Found, position_of
@@ -15,21 +16,20 @@ from canon.record.plan import Subject
 from canon.record.review import Review, ReviewState
 from canon.record.values import in_words
 from canon.store.results import Result
-from canon.store.run import StoredRun
 
 
 class Derived:
     """`decided` gives a step's result with the decision on it, and nothing that follows from others."""
 
-    def __init__(self, run: StoredRun, decided: Callable[[StepRecord], Result]) -> None:
-        self._run, self._decided = run, decided
+    def __init__(self, decisions: Decisions, decided: Callable[[StepRecord], Result]) -> None:
+        self._run, self._decided, self._decisions = decisions.run, decided, decisions
         self._known: dict[int, Result] = {}
 
     def result(self, record: StepRecord) -> Result:
         result, subject = self._decided(record), self._run.header.plan.steps[record.step.index].subject
         if result.status is Status.ERASED:
             return result
-        if subject.formula and result.review:
+        if subject.formula and result.review and self._decisions.shown:
             result = result.but(review=self._following(subject.formula, result, result.review))
         return _with_position(result, subject) if subject.standard else result
 

@@ -28,7 +28,7 @@ class Reviewed:
         self.run, self.decisions = run, decisions or Decisions(run)
         self._carry_over = CarryOver(self.decisions)
         self._states: Counter[ReviewState] = Counter()
-        self._derived = Derived(run, self._decided)
+        self._derived = Derived(self.decisions, self._decided)
 
     @property
     def view(self) -> View:

@@ -9,9 +9,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from canon.core.canonical import encode
-from canon.core.phrases import listed
 from canon.interfaces.cli.terminal import plain
-from canon.interfaces.doubt import ABSENT, doubt, gap_label, silence
+from canon.interfaces.doubt import ABSENT, aside, doubt, gap_label, silence
 from canon.record.claims import Citation, Position, Status
 from canon.record.review import ChangeKind, Review, ReviewState
 from canon.store.results import Result
@@ -77,8 +76,6 @@ def result_view(result: Result) -> RenderableType:
         lines.insert(0, plain(said, STATE_STYLES[review.state]))
         if review.stands and (review.status, review.answer) != (result.status, result.answer):
             lines.append(plain(f"Canon found: {found_in_brief(result.but(review=None))}", "dim"))
-    if review.follows:
-        lines.insert(0, plain(f"Worked out again from the corrected {', '.join(map(str, review.follows))}.", "magenta"))
     if result.position:
         lines.append(Text(f"Position: {result.position}", POSITION_STYLES[result.position]))
     return Group(heading(result), indented(Group(*lines)))
@@ -124,15 +121,11 @@ def outcome_view(result: Result) -> RenderableType:
         lines += [plain(result.answer), ""]
     ranking = (result.output or {}).get("ranking", ()) if result.uses == "retrieve" else ()
     lines += _chain(result)
-    if result.unsure_of:
-        count = len(result.unsure_of)
-        lines.append(
-            plain(f"Canon was unsure of {count:,} document{'s' * (count > 1)}: {listed(result.unsure_of)}.", "yellow")
-        )
     in_chain = {step.citation for step in result.steps}
     for number, citation in (cited for cited in enumerate(result.citations) if cited[0] not in in_chain):
         why = ", ".join(f"{name} {part:g}" for name, part in ranking[number].items()) if ranking else ""
         lines.append(citation_view(citation, why, f"[{number + 1}] " if is_brief else ""))
+    lines += [plain(said, "yellow")] if (said := aside(result)) else []
     if gap_label(result):
         lines += map(citation_view, result.nearest[:1])
     elif result.nearest:
@@ -160,7 +153,7 @@ def _chain(result: Result) -> Iterator[RenderableType]:
 def _verdict(result: Result) -> Text:
     parts = [Text(*_VERDICTS[result.status])] if result.status in _VERDICTS else []
     if label := gap_label(result):
-        return plain(f"{label}:", "bold yellow")
+        return plain(label + (":" if result.nearest else "."), "bold yellow")
     if result.error:
         parts.append(plain(result.error.message))
     if result.answer and result.uses == "answer":

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from canon.core.phrases import counted
 from canon.core.seals import IMPRINT
-from canon.interfaces.doubt import doubt, gap_label, silence
+from canon.interfaces.doubt import chain, doubt, gap_label, silence
 from canon.interfaces.report import labels, quotes, wording
 
 
@@ -31,6 +31,7 @@ def templates() -> Environment:
         "cause": wording.cause,
         "counted": counted,
         "doubt": doubt,
+        "chain": chain,
         "gap_label": gap_label,
         "silence": silence,
         "name_parts": re.compile(r"(/|\.\w+$)").split,

@@ -12,7 +12,8 @@ from canon.interfaces.report.quotes import cut_at_mark
 from canon.interfaces.report.wording import natural
 from canon.interfaces.spreadsheet.rows import NOT_ASKED, NOT_READ, Row, fitted, listed
 from canon.record.claims import Citation, Status
-from canon.text.quantities import Date, values
+from canon.record.values import in_words, parsed
+from canon.text.typed_values import DURATION, stated_values
 
 DOCUMENT, ACCEPT_ROW, REVIEWERS = "Document", "Accept row", "Reviewed by"
 COMMENT_AUTHOR, YOUR_NOTE = "Canon", "[Write your own note below this line]"
@@ -22,6 +23,7 @@ _ALL = "All documents"
 _MOST_COLUMNS = 16_000
 _SPARSE_CELLS = 400
 _FILLER = re.compile(r"(?:[\s.,]|\b(?:a|as|for|of|on|period|the)\b)*", re.IGNORECASE)
+_MEASURED = re.compile(r"(-?[\d,.]+) (\D+)")
 _DAY_ZERO = datetime.date(1899, 12, 30)
 _SIDE_CHARS, _CELL_CHARS, _NOTE_CHARS = 50, 120, 16_000
 
@@ -93,24 +95,25 @@ def _shortened(text: str, longest: int) -> str:
 def typed(row: Row) -> Typed | None:
     """The answer as a date or a number, if it says nothing more. "Up to 5 years" stays text."""
     answer = row.text("answer")
-    found = values(answer) if row.text("value") and row.text("status") == Status.ANSWERED else []
+    found = stated_values(answer) if row.text("value") and row.text("status") == Status.ANSWERED else []
     if len(found) != 1 or not _FILLER.fullmatch(f"{answer[: found[0].start]} {answer[found[0].end :]}"):
         return None
-    [value] = found
-    if isinstance(value, Date):
-        return Typed((value.value - _DAY_ZERO).days, "yyyy-mm-dd") if value.value and value.value.year > 1900 else None
-    if not value.measure or abs(value.value) >= 10**11:
+    if isinstance(day := parsed(row.text("value")), datetime.date):
+        return Typed((day - _DAY_ZERO).days, "yyyy-mm-dd") if day.year > 1900 else None
+    measured = _MEASURED.fullmatch(in_words(row.text("value")))
+    if not measured or abs(number := float(measured[1].replace(",", ""))) >= 10**11:
         return None
-    if value.measure == value.unit:  # Money.
-        return Typed(float(value.value), f'#,##0.00####" {value.unit}"')
-    if value.measure in ("time", "months", "business days"):
-        return Typed(float(value.value), f'[=1]General" {value.unit}";General" {value.unit}s"')
-    return Typed(float(value.value), f'General" {value.unit}"')
+    if re.fullmatch(r"[A-Z]{3}|[$¥]", unit := measured[2]):
+        return Typed(number, f'#,##0.00####" {unit}"')
+    if found[0].kind == DURATION:
+        return Typed(number, f'[=1]General" {unit.removesuffix("s")}";General" {unit.removesuffix("s")}s"')
+    return Typed(number, f'General" {unit}"')
 
 
 def cell_note(row: Row) -> str:
     """Whose word the cell is, and its quotes."""
     parts = [row.text("attention")]
+    parts.append(row.text("steps"))
     if position := row.text("position"):
         parts.append(f"Position: {position}.")
     if by := row.text("reviewed_by"):

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from canon.ingest.skipped import SkipReason
-from canon.interfaces.doubt import ABSENT, doubt
+from canon.interfaces.doubt import ABSENT, chain, doubt
 from canon.record.claims import Citation, Status
 from canon.record.doubt import Gap
 from canon.record.each import steps_in_input_order
@@ -17,7 +17,6 @@ from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun
 from canon.text.changed_words import marked_passages
-from canon.text.typed_values import value_of
 
 Cell = str | int | float | None
 
@@ -52,6 +51,7 @@ WIDTHS = {
     "gap": 11,
     "clause": 10,
     "position": 12,
+    "steps": 50,
 }
 """The columns in order. Programs rely on their places, so a new one goes at the end."""
 
@@ -159,7 +159,6 @@ def _without_result(subject: Subject, uses: str, status: str, why: str, key: Key
 
 def _of_result(result: Result, step: Step, key: Key) -> Row:
     shown, review = result.leading, result.review or Review()
-    is_canons = shown.answer == result.answer
     cells: dict[str, Cell] = {
         "id": result.id,
         "question": result.question,
@@ -171,11 +170,12 @@ def _of_result(result: Result, step: Step, key: Key) -> Row:
         "nearest": listed(shown.nearest),
         "error": shown.error.message if shown.error else None,
         "claim_id": shown.claim_id,
-        "value": result.value if is_canons else value_of(shown.answer or "", step.subject.answer_type),
+        "value": shown.value,
         "review": review.state.value if result.review else None,
         "attention": _attention(result, review),
         "key": str(key),
         "position": result.position,
+        "steps": "\n".join(chain(shown)) or None,
         "doubtful": "yes" if result.doubtful else "no",
         "gap": shown.gap and shown.gap.value,
     }

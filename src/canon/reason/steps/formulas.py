@@ -39,6 +39,8 @@ def _silence(inputs: Sequence[StepRecord], context: ReaderContext) -> Reading:
         return Reading(Status.INSUFFICIENT, doubt=Doubt.INPUT)
     record = next((record for record in inputs if record.conclusion.gap is Gap.ABSENT), inputs[0])
     found, blobs = record.conclusion, context.blobs
+    if found.gap is Gap.ABSENT:
+        return Reading(Status.INSUFFICIENT, gap=Gap.ABSENT)
     nearest = [
         kept_excerpt(blobs, place) for place in (*found.cited, *(record.output.nearest if record.output else ()))
     ]

@@ -16,6 +16,7 @@ from canon.interfaces.doubt import doubt, gap_label, is_possible, silence
 from canon.record.claims import Status
 from canon.record.erasure import ERASURE
 from canon.record.events import Event, EventType
+from canon.record.formulas import input_steps
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import History, StepRecord
 from canon.review.results import Reviewed
@@ -79,7 +80,10 @@ class FollowedRun:
             self.reviewed = Reviewed(self.run)
         if len(entries) != len(before.entries):
             was, now = ({index: d.id for index, d in made.shown.items()} for made in (before, self.reviewed.decisions))
-            for index in self.records.keys() & {index for index, _ in was.items() ^ now.items()}:
+            changed = {index for index, _ in was.items() ^ now.items()}
+            for formula, inputs in input_steps(self.history.header.plan).items():
+                changed |= set() if changed.isdisjoint(inputs) else {formula}
+            for index in self.records.keys() & changed:
                 self._draw(self.records[index])
         if has_moved:
             self._read_on()
@@ -123,6 +127,8 @@ def cell_of(result: Result) -> dict[str, Json]:
         "step": result.step_index,
         "status": shown.status,
         "answer": shown.answer if result.uses == "answer" else short_output,
+        "value": shown.value,
+        "position": result.position,
         "confidence": shown.confidence,
         "doubt": doubt(shown),
         "silence": silence(shown) if shown.gap else None,

@@ -80,7 +80,7 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
         job: Column = "question" if isinstance(work, AskBody) else "statement"
         spread = "each" if work.each else "each_folder" if work.each_folder else "together"
         items = _items(request_of(work, caller.access).subjects, job)
-        return {"docs": work.docs, "job": job, "items": items, "spread": spread, "reader": work.reader}
+        return {"docs": work.docs, "job": job, "items": items, "spread": spread, "reader": work.reader, "we": work.we}
     run = caller.open(str(start.work) if start else run_id)
     plan, location = run.header.plan, Path(run.header.dataset.location)
     uses = "answer" if any(task.uses == "answer" for task in plan.tasks) else "check"
@@ -91,7 +91,8 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
         subjects = list({subject.text: subject._replace(scope=None) for subject in subjects}.values())
     subjects = [_with_examples_read(subject, run.blobs) for subject in subjects]
     docs = location.resolve().relative_to(caller.access.root).as_posix() if caller.access.holds(location) else "."
-    return {"docs": docs, "job": job, "items": _items(subjects, job), "spread": spread}
+    we = next(filter(None, (task.settings.get("we") for task in plan.tasks)), None)
+    return {"docs": docs, "job": job, "items": _items(subjects, job), "spread": spread, "we": we}
 
 
 def _with_examples_read(subject: Subject, blobs: Blobs) -> Subject:

@@ -1,6 +1,7 @@
 """Following one run, and looking at one of its results."""
 
 from pathlib import Path
+from textwrap import shorten
 
 from fastapi import Response
 
@@ -8,6 +9,7 @@ from canon.app.options import Options
 from canon.app.sources import folder_changes
 from canon.core.errors import ContractError
 from canon.core.records import Json
+from canon.interfaces.doubt import aside
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
@@ -24,6 +26,7 @@ from canon.store.results import quoted
 router = guard.router("workspace", "/workspace/runs/{run_id}")
 
 _OTHER_PASSAGES, _OTHER_SOURCES = 5, 200
+_STEP_CHARS = 160
 
 
 @router.get("")
@@ -62,6 +65,10 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
             "cause": caller.server.without_paths(cause(shown.error)),
             "text": shown.answer if result.uses == "pipeline" else output_of(result),
             "citations": list(map(_passage, shown.citations)),
+            "steps": [
+                step.to_json() | {"text": shorten(str(step), _STEP_CHARS, placeholder="…")} for step in shown.steps
+            ],
+            "aside": aside(shown),
             "passages": list(map(_passage, others)),
             "sources": sorted(sources, key=natural),
         }

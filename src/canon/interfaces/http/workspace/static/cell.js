@@ -1,6 +1,14 @@
 // What a result is at a glance. The grid, its filters and the pane all go by this.
 import { session } from "./session.js";
 
+/** For each position against the playbook, its colour and its words. */
+export const POSITIONS = {
+  standard: ["accepted", "Standard"],
+  fallback: ["doubtful", "Fallback"],
+  deviation: ["failed", "Deviation"],
+  unknown: ["insufficient", "Position unknown"],
+};
+
 export const isDecided = (cell) => cell.state === "accepted" || cell.state === "corrected";
 
 export const isBroken = (cell) => cell.status === "failed" || cell.status === "rejected";

@@ -1,6 +1,6 @@
 // Documents by questions, or a plain list where no question was put to several. The arrow keys move through it.
-import { headline, standing } from "./cell.js";
-import { fileName, fill, h } from "./dom.js";
+import { headline, POSITIONS, standing } from "./cell.js";
+import { badge, fileName, fill, h } from "./dom.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-10, 0], PageDown: [10, 0] };
 
@@ -30,7 +30,7 @@ export function grid(view) {
     if (!made) return;
     const { tone, words } = cell ? standing(cell) : {};
     made.dataset.tone = tone ?? "";
-    if (cell) fill(made, h(`span.said.${cell.status}`, { dir: "auto" }, headline(cell)), words && h("span.standing", words));
+    if (cell) fill(made, h(`span.said.${cell.status}`, { dir: "auto" }, headline(cell)), words && h("span.standing", words), cell.position && badge(...POSITIONS[cell.position]));
     else fill(made, h("span.absent", view.run.status === "running" ? "…" : "Not reached"));
   }
 

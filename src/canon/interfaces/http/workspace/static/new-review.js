@@ -21,12 +21,13 @@ export async function showNewReview(screen, { query, signal }) {
   const reader = h("select", session.readers.map(([value, label]) => h("option", { value, selected: value === draft.reader }, label)));
   const name = h("input", { dir: "auto", maxlength: 200, placeholder: "That of the folder" });
   name.value = draft.name ?? "";
-  const current = () => ({ name: name.value, docs: documents.path(), ...questions.value(), spread: spreads.value(), reader: reader.value });
+  const we = h("input", { value: draft.we ?? "", maxlength: 1000, dir: "auto", placeholder: "Its name, as contracts give it" });
+  const current = () => ({ name: name.value, docs: documents.path(), ...questions.value(), spread: spreads.value(), reader: reader.value, we: we.value });
 
   async function start() {
-    const { name, docs, job, items, spread, reader } = current();
+    const { name, docs, job, items, spread, reader, we } = current();
     if (!items.length) throw new Error(`Give at least one ${job}.`);
-    const json = { name, docs, reader, [`${job}s`]: items, ...(spread !== "together" && { [spread]: true }) };
+    const json = { name, docs, reader, we: we.trim() || null, [`${job}s`]: items, ...(spread !== "together" && { [spread]: true }) };
     const { run_id } = await send("workspace/runs", { json });
     sessionStorage.removeItem("draft");
     signal.removeEventListener("abort", keep);
@@ -47,7 +48,7 @@ export async function showNewReview(screen, { query, signal }) {
     h("h1", "New review"),
     h("section", h("h2", "Documents"), documents.element),
     h("section", h("h2", "What you want to know"), questions.element),
-    h("section", h("h2", "How to read"), spreads.element, field("Reader", reader), field("Name of the review (optional)", name)),
+    h("section", h("h2", "How to read"), spreads.element, field("Which party is “we”? (optional)", we), field("Reader", reader), field("Name of the review (optional)", name)),
     h("div.actions", go, place),
   ));
 }

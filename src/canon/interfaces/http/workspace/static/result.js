@@ -1,5 +1,5 @@
 // The pane beside the grid: one result, what people have decided on it, and its source.
-import { headline, isBroken, isDecided, standing } from "./cell.js";
+import { headline, isBroken, isDecided, POSITIONS, standing } from "./cell.js";
 import { correctionForm } from "./correction.js";
 import { attempt, badge, button, fileName, fill, h, notice, say, trouble } from "./dom.js";
 import { get, send } from "./server.js";
@@ -37,11 +37,13 @@ export function resultPane(view) {
     const others = passages.slice(cell.gap_label ? 1 : 0);
     element.classList.remove("loading");
     fill(subject, scope && h("p.note", fileName(scope)), h("h2", { dir: "auto" }, question));
-    const isQuoted = (cell.answer && shown.text) || citations.some(({ quote }) => quote === cell.answer);
+    const isQuoted = (cell.answer && shown.text) || citations.some(({ quote }) => quote.replace(/\s+/g, " ") === cell.answer?.split("\n\n")[0]);
     fill(outcome,
-      h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, cell.gap_label ? `${cell.gap_label}:` : headline(cell)), words && badge(tone, words)),
+      h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, cell.gap_label ? cell.gap_label + (passages.length ? ":" : "") : headline(cell)), words && badge(tone, words), cell.position && badge(...POSITIONS[cell.position])),
       isDecided(cell) && decision(shown),
       shown.cause && h("p.trouble", shown.cause),
+      shown.steps.length > 0 && h("ol.chain", { "aria-label": "How it was reached" }, shown.steps.map(link)),
+      shown.aside && h("p.note", shown.aside),
       shown.text && h("pre", { dir: "auto" }, shown.text),
       citations.map((cited) => quotation(cited, cell.status === "conflicting")),
       cell.gap_label && passages.slice(0, 1).map((near) => quotation(near)),
@@ -55,6 +57,11 @@ export function resultPane(view) {
       keyed("Correct", "C", () => correct(source.selection())),
       isDecided(cell) && keyed("Reopen", "R", reopen),
     ));
+  }
+
+  function link({ text, citation }) {
+    const cited = shown.citations[citation];
+    return h("li", h("bdi", text), cited && [" ", button(cited.where, () => source.open(shown.sources, cited, shown.citations), "link")]);
   }
 
   function quotation(cited, isSide, isOffered) {
