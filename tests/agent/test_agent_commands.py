@@ -9,7 +9,10 @@ import pytest
 from canon.agent.config import resolve
 from canon.agent.config_loader import load_config
 from canon.app.agent import run_on_text
+from canon.app.declarations import load_manifest
+from canon.app.old_plans import upgraded_manifest
 from canon.app.options import Options
+from tests.flows import write_flow
 from tests.scripted_model import ANSWERING_MODEL, WIRES, ScriptedModel, busy, honest, say
 
 RENT = "The rent is 900 EUR a month."
@@ -120,33 +123,43 @@ def test_a_veto_is_no_success_and_silence_is_no_failure(canon, docs, monkeypatch
     assert canon("agent", "run", docs, "--goal", "deletion", "--json", exits=1).error_code == "brief_rejected"
 
 
-def test_every_key_of_an_older_configuration_is_taken_and_its_secrets_are_not_kept(canon, docs):
+def test_a_configuration_chooses_the_model_and_its_secrets_are_not_kept(canon, docs):
     with ScriptedModel() as model:
         CONFIG.write_text(f"""
 task_goal: rent
-backend: deepseek
+reader: openai:mine
+base_url: "{model.url()}/chat/completions?token={KEY}"
 strategy: hybrid
+retrieval: {{mode: lexical}}
 pipeline:
-  parameters: {{max_retries: 2, chunk_size: 1000, max_iterations: 3, stage_timeout: 300, shard_threshold: 1000000,
-               concurrency_limit: 10, retry_delay: 1.0, quality_threshold: 0.8}}
+  parameters: {{max_retries: 2, max_iterations: 3, stage_timeout: 300, retry_delay: 1.0, quality_threshold: 0.8}}
   policy: {{retry_allowed: yes}}
   feedback_rules: {{critique: {{retry_threshold: 0.6}}, summarization: {{retry_on_empty: true}}}}
-logging: {{log_dir: out/logs, log_level: INFO, log_file_name: a.log, structured_logging: true, async_logging: true,
-          telemetry_enabled: true}}
-output: {{output_dir: out, output_format: json}}
-model_metadata: {{provider: local, model_name: other, temperature: 0.0, max_tokens: 512}}
-llms:
-  deepseek: {{api_key: {KEY}, endpoint: "{model.url()}/chat/completions?token={KEY}2", temperature: 0.7}}
+logging: {{log_dir: out/logs, log_level: INFO, log_file_name: a.log, structured_logging: true}}
+output: {{output_dir: out}}
+model_metadata: {{provider: local, model_name: other, temperature: 0.7, max_tokens: 512}}
 """)
         outcome = canon("agent", "run", docs, "--config", CONFIG, "--json", exits=0)
 
     (request,) = model.requests
-    assert (request.path, request.headers["authorization"]) == (f"/v1/chat/completions?token={KEY}2", f"Bearer {KEY}")
-    assert [request.body[key] for key in ("model", "temperature", "max_tokens")] == ["deepseek-flash", 0.7, 512]
-    assert request.body["response_format"] == {"type": "json_object"}
-    assert (read(TRACE)["model_metadata"]["provider"], read(TRACE)["replay_status"]) == ("deepseek", "NON_REPLAYABLE")
+    assert request.path == f"/v1/chat/completions?token={KEY}"
+    assert [request.body[key] for key in ("model", "temperature", "max_tokens")] == ["mine", 0.7, 512]
+    assert read(TRACE)["replay_status"] == "NON_REPLAYABLE"
     assert json.loads(files()["logs/a.log"].splitlines()[0])["node"] == "planner:1"
-    assert KEY.encode() not in b"".join([*files().values(), outcome.out.encode(), outcome.err.encode()])
+    stored = canon("inspect", "run", "latest", "--json", exits=0).out
+    assert KEY.encode() not in b"".join([*files().values(), (outcome.out + outcome.err + stored).encode()])
+
+
+def test_a_stored_plan_loses_the_options_that_are_gone():
+    llms = {"deepseek": {"endpoint": "http://127.0.0.1:9/v1", "model": "theirs", "temperature": 0.3}}
+    brief = {"backend": "deepseek", "llms": llms, "pipeline": {"parameters": {"chunk_size": 9, "max_retries": 0}}}
+    reading = {"questions": ["When?"], "options": {"fact_hits": 4, "amendments": True}}
+    tasks = {"a": {"uses": "pipeline", "with": brief}, "b": {"uses": "answer", "with": reading}}
+    manifest = upgraded_manifest(load_manifest(write_flow(tasks)[0]))
+
+    chat = resolve(manifest.tasks["a"].params).chat
+    assert (chat.provider, chat.model, chat.temperature, chat.attempts) == ("deepseek", "theirs", 0.3, 1)
+    assert manifest.tasks["b"].params["options"] == {"amendments": True}
 
 
 def test_flags_beat_the_environment_which_beats_the_file(monkeypatch):
@@ -199,14 +212,13 @@ def test_the_runtime_stores_a_pipeline_and_replays_it_from_the_record(canon, doc
         Path("questions.txt").write_text("What is the rent?")
         canon("init", docs, "--questions", "questions.txt", "--out", "flow", *model.flags(), exits=0)
         manifest = read(Path("flow/flow.json"))
-        deepseek = {"api_key": KEY, "endpoint": model.url()}
-        task = {"goal": "rent", "backend": "deepseek", "llms": {"deepseek": deepseek}}
+        task = {"goal": "rent", "reader": "openai:mine", "base_url": f"{model.url()}?token={KEY}"}
         manifest["tasks"] = {manifest["agents"][0]: {"uses": "pipeline", "with": task}}
         Path("flow/flow.json").write_text(json.dumps(manifest))
         run = canon("run", "flow/flow.json", "--policy", "flow/policy.json", "--json", exits=0).json
 
     assert run["results"][0]["answer"] == f"lease.txt\n- {RENT} [1]"
-    assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
+    assert KEY in model.requests[0].path
     assert KEY not in canon("inspect", "run", "latest", "--json", exits=0).out
     shutil.rmtree(docs)
     assert canon("replay", "--run-id", "latest", "--recorded", "--json", exits=0).json["verdict"] == "acceptable"

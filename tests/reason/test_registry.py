@@ -37,15 +37,6 @@ def test_an_unknown_name_or_option_is_refused_with_the_known_ones(name, given, m
         choose(name, ReadingKind.ANSWER, **given)
 
 
-@pytest.mark.parametrize(
-    ("job", "retired"),
-    [(ReadingKind.ANSWER, {"fact_hits": 4, "extract": OWN}), (ReadingKind.CHECK, {"support": {"bias": 1}})],
-)
-def test_options_of_the_first_release_are_still_accepted(job, retired):
-    reader = choose("local", job, options={"rerank": OWN, **retired})
-    assert reader == choose("local", job, options={"retrieval": {"reranker": OWN}}) != choose("local", job)
-
-
 def test_choosing_a_reader_loads_no_model_runtime():
     program = f"""
 import sys

@@ -128,7 +128,6 @@ def test_a_tolerated_exhaustion_is_recorded_unless_determinism_is_strict(canon, 
         action,
         certifiable,
     )
-    assert run["determinism_profile"]["confidence_decay"] == 0.5
     verdict = canon("replay", "--run-id", "latest", "--recorded", "--json", exits=0 if certifiable else 2).json[
         "verdict"
     ]
@@ -151,15 +150,14 @@ def test_a_step_may_make_only_the_calls_in_its_plan(canon, calls, code):
 
 
 @pytest.mark.parametrize(
-    ("level", "is_seeded", "decay"),
-    [("strict", True, 0), ("bounded", True, 0.2), ("probabilistic", False, 0.5), ("unconstrained", False, 1)],
+    ("level", "is_seeded"),
+    [("strict", True), ("bounded", True), ("probabilistic", False), ("unconstrained", False)],
 )
-def test_the_determinism_level_decides_the_seed_the_warning_and_the_decay(canon, level, is_seeded, decay):
+def test_the_determinism_level_decides_the_seed_and_the_warning(canon, level, is_seeded):
     arguments = (*write_flow({"s": {"uses": "seed"}}, determinism_level=level), *write_steps(STEPS))
     first, second = (canon("run", *arguments, "--json", exits=0).json for _ in range(2))
     assert (first["tasks"][0]["output"] is not None, first["trace_hash"]) == (is_seeded, second["trace_hash"])
     assert len(events(first, "SEMANTIC_VIOLATION")) == (level != "strict")
-    assert first["determinism_profile"]["confidence_decay"] == decay
 
 
 @pytest.mark.parametrize(

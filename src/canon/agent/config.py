@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from canon.agent.convergence import ConvergenceRules
 from canon.agent.transcript import ModelMetadata
@@ -12,10 +12,11 @@ from canon.core.config_files import unknown, validate
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
 from canon.index.contract import Contract, Mode
-from canon.models.chat.access import set_aside_key, set_aside_secrets
+from canon.models.chat.access import set_aside_secrets
 from canon.models.chat.model import ChatModel
 from canon.models.chat.wire import Provider
 from canon.models.local.catalog import EMBED, RERANK, Model
+from canon.models.local.hub import pull
 from canon.reason.readers.chat.prompt import RULES
 
 DEFAULT_GOAL = "Summarise the dataset."
@@ -23,8 +24,6 @@ DEFAULT_GOAL = "Summarise the dataset."
 _READERS = ("lexical", "local", "openai:MODEL", "anthropic:MODEL")
 _TOP_K = 40
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-_Text = BeforeValidator(lambda value: value and str(value))
-"""A wrong type would be refused with a message that shows the value."""
 
 
 class Parameters(Record):
@@ -34,10 +33,6 @@ class Parameters(Record):
     """Of a call to a chat model, as are the delay and the timeout."""
     retry_delay: float = Field(default=1.0, ge=0)
     stage_timeout: float = Field(default=300, gt=0)
-    chunk_size: PositiveInt = 1000
-    """A label, like the next two: passages are sentences, and roles act one at a time."""
-    shard_threshold: PositiveInt = 1_000_000
-    concurrency_limit: PositiveInt = 10
 
 
 class Policy(Record):
@@ -72,33 +67,11 @@ class Logging(Record):
     log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], _Lower] = "info"
     log_file_name: str = "agent.log"
     structured_logging: bool = True
-    async_logging: bool = False
-    """A label, like `telemetry_enabled`."""
-    telemetry_enabled: bool = False
 
 
 class OutputConfig(Record):
     output_dir: str | None = None
     """Stands in for `--out`."""
-    output_format: str = "json"
-    """A label."""
-
-
-class DeepSeek(Record):
-    api_key: Annotated[str | None, _Text] = Field(default=None, exclude=True, repr=False)
-    endpoint: str | None = None
-    model: str = Field(default="deepseek-flash", min_length=1)
-    temperature: float = Field(default=0.7, ge=0, le=2)
-
-    def model_post_init(self, context: object) -> None:
-        endpoint = self.endpoint and set_aside_secrets(self.endpoint)
-        if self.api_key and not self.api_key.startswith("$"):  # ${DEEPSEEK_API_KEY} means the environment's.
-            set_aside_key(Provider.DEEPSEEK, endpoint or None, self.api_key)
-        self.__dict__.update(endpoint=endpoint or None, api_key=None)
-
-
-class Llms(Record):
-    deepseek: DeepSeek = DeepSeek()
 
 
 class Writing(Record):
@@ -127,22 +100,19 @@ class PipelineConfig(Record):
     rerank: Model = RERANK
     """For the local reader."""
     strategy: Annotated[Literal["extractive", "hybrid", "abstractive"], _Lower] = "hybrid"
-    backend: Annotated[Literal["simple", "deepseek"], _Lower] = "simple"
-    """`deepseek` makes `llms.deepseek` the chat model."""
     reason_runs: bool = Field(default=False, exclude_if=lambda is_set: not is_set)
     """The dataset is what `reason run` wrote, and not documents. `agent run` finds that out by itself."""
     writing: Writing = Writing()
     pipeline: Pipeline = Pipeline()
     model_metadata: ModelMetadata | None = None
     """Sets a chat model's temperature and token limit. It chooses the model only under `abstractive`."""
-    llms: Llms = Llms()
     logging: Logging = Logging()
     output: OutputConfig = OutputConfig()
 
     @model_validator(mode="after")
     def _settle(self) -> Self:
         kind, _, model = (part.strip() for part in self.reader.partition(":"))
-        if kind.lower() + (":MODEL" if model else "") not in _READERS:
+        if kind.lower() not in (tuple(Provider) if model else _READERS):
             raise ValueError(unknown("reader", self.reader, _READERS))
         self.__dict__["reader"] = kind.lower() + (model and f":{model}")
         self.__dict__["base_url"] = set_aside_secrets(self.base_url) if self.base_url else None
@@ -159,12 +129,9 @@ class PipelineConfig(Record):
     def chat(self) -> ChatModel | None:
         """`model_metadata` alone sends no document anywhere, unless the strategy asks for a model."""
         provider, _, model = self.reader.partition(":")
-        stated, deepseek, limits = self.model_metadata, self.llms.deepseek, self.pipeline.parameters
+        stated, limits = self.model_metadata, self.pipeline.parameters
         fields: dict[str, Json] = {"provider": provider, "model": model, "base_url": self.base_url}
-        if not model and self.backend == "deepseek":
-            fields |= {"provider": Provider.DEEPSEEK, "model": deepseek.model, "temperature": deepseek.temperature}
-            fields["base_url"] = deepseek.endpoint if self.base_url is None else self.base_url
-        elif not model and self.strategy == "abstractive" and stated and stated.provider.lower() in list(Provider):
+        if not model and self.strategy == "abstractive" and stated and stated.provider.lower() in list(Provider):
             fields |= {"provider": stated.provider.lower(), "model": stated.model_name}
         elif not model:
             return None
@@ -192,8 +159,6 @@ class PipelineConfig(Record):
         if self.chat:
             self.chat.check_access()
         if self.reader == "local":
-            from canon.models.local.hub import pull
-
             pull(self.rerank, progress)
 
 

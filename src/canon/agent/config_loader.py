@@ -1,7 +1,7 @@
 """The pipeline's configuration from a YAML file, then the environment, then the command line."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import reduce
 from itertools import starmap
@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from canon.agent.config import PipelineConfig, resolve
-from canon.core.config_files import check_depth, read_config
+from canon.core.config_files import check_depth, merged, read_config
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.core.settings import variables_under
@@ -24,7 +24,7 @@ def load_config(path: Path | None = None, **flags: Json) -> PipelineConfig:
     layers: list[Json] = [_from_file(path) if path else {}, *starmap(_from_variable, variables.items())]
     layers.append({key: value for key, value in flags.items() if value is not None})
     where = " with ".join(filter(None, (str(path or "The configuration"), ", ".join(variables))))
-    return resolve(reduce(_merged, layers, {}), where)
+    return resolve(reduce(merged, map(_tidied, layers)), where)
 
 
 class _Loader(yaml.SafeLoader):
@@ -78,14 +78,9 @@ def _from_variable(name: str, text: str) -> Json:
     return value
 
 
-def _merged(base: Json, changes: Json) -> Json:
-    if not isinstance(changes, dict):
-        return changes
-    base = base if isinstance(base, dict) else {}
-    return base | {key: _merged(base.get(key), value) for key, value in _settings(changes)}
-
-
-def _settings(section: dict[Json, Json]) -> Iterator[tuple[str, Json]]:
-    """A key with no value keeps its default, except the temperature, which may be left to the provider."""
-    named = ((str(key).lower(), value) for key, value in section.items())
-    return ((key, value) for key, value in named if value is not None or key == "temperature")
+def _tidied(section: Json) -> Json:
+    """Keys go into lower case. One with no value keeps its default, but no temperature leaves it to the provider."""
+    if not isinstance(section, dict):
+        return section
+    named = {str(key).lower(): value for key, value in section.items()}
+    return {key: _tidied(value) for key, value in named.items() if value is not None or key == "temperature"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from canon.app.old_plans import upgraded_manifest
 from canon.app.step_kinds import KINDS, resolve
 from canon.checks.registry import GATE_NAMES
 from canon.core.config_files import unknown
@@ -9,6 +10,7 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.index.contract import CONTRACTS
 from canon.ingest.versions import extractor_versions
+from canon.models.chat.access import set_aside_secrets
 from canon.record.entropy import Allowance
 from canon.record.manifest import FlowManifest, FlowState
 from canon.record.plan import BUILT_IN, ExecutionPlan, Task, Update, check_step_count, parse_subjects
@@ -46,14 +48,12 @@ def _without_examples(params: dict[str, Json], task: Task) -> dict[str, Json]:
 
 
 def _without_secrets(params: dict[str, Json]) -> dict[str, Json]:
-    """The plan is stored and shown, so the manifest in it keeps no key."""
-    kept = {key: value for key, value in params.items() if key != "api_key"}
-    for key, value in kept.items():
+    """The plan is stored and shown, so an address in its manifest keeps no password or token."""
+    kept = dict(params)
+    for key, value in params.items():
         if isinstance(value, dict):
             kept[key] = _without_secrets(value)
-        elif isinstance(value, str) and key in ("base_url", "endpoint"):
-            from canon.models.chat.access import set_aside_secrets
-
+        elif key == "base_url" and isinstance(value, str):
             kept[key] = set_aside_secrets(value)
     return kept
 
@@ -63,7 +63,7 @@ def updates_for(tasks: Iterable[Task], manifest: FlowManifest, notices: tuple[st
 
     `notices` tell of other changes, which bear on every task that reads documents.
     """
-    updates = {}
+    updates, manifest = {}, upgraded_manifest(manifest)
     for task in (task for task in tasks if task.uses in KINDS):
         today, said = resolve(task.agent, manifest), notices
         if today.version != task.version:

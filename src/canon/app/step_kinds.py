@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ConfigDict, Field
 
+from canon.app.old_plans import upgraded_brief
 from canon.core.blobs import Blobs
 from canon.core.calls import Recorder
 from canon.core.canonical import decode, encode
@@ -170,7 +171,7 @@ def _retrieve(contract: Contract, subject: Subject, library: Library, calls: Rec
 def _load_brief(settings: Json) -> "PipelineConfig":
     from canon.agent.config import PipelineConfig
 
-    return PipelineConfig.model_validate_json(encode(settings))
+    return PipelineConfig.model_validate_json(encode(upgraded_brief(settings)))
 
 
 def _write_brief(config: "PipelineConfig", subject: Subject, library: Library, gate: Gate) -> Output:

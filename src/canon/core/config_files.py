@@ -99,3 +99,10 @@ def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
 def _too_deep(where: str) -> ContractError:
     limit = settings().max_config_depth
     return ContractError("too_deep", f"{where} is nested deeper than the limit of {limit} (CANON_MAX_CONFIG_DEPTH).")
+
+
+def merged(base: Json, changes: Json) -> Json:
+    """An object in `changes` alters only the keys that it gives, at any depth. Any other value replaces."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}

@@ -3,10 +3,10 @@
 import logging
 import re
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from itertools import islice, zip_longest
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -18,8 +18,9 @@ from canon.record.documents import Document, Passage
 from canon.record.entropy import INTENT_NEEDED
 
 if TYPE_CHECKING:
-    from canon.index.library import Library
+    from canon.ingest.dataset import Dataset
 
+Functions = Mapping[str, Callable[..., Any]]
 Reply = TypeVar("Reply")
 _log = logging.getLogger("canon")
 
@@ -38,9 +39,9 @@ class Function(Record):
         entropy = Entropy(source=source, intent=INTENT_NEEDED[source], magnitude=self.magnitude) if source else None
         return Tool(name=CUSTOM + self.name, version="", entropy=entropy, external=True)
 
-    def replies(self, kind: type[Reply], library: "Library", query: Query, given: object) -> list[Reply]:
+    def replies(self, kind: type[Reply], functions: Functions, query: Query, given: object) -> list[Reply]:
         """What it returns or raises may repeat a document, so that goes to the log and stays out of the error."""
-        function, adapter = library.functions.get(self.name), TypeAdapter(kind)
+        function, adapter = functions.get(self.name), TypeAdapter(kind)
         if function is None:
             raise ContractError("unknown_step", f"No function {self.name!r} was given. Name its file with --steps.")
         try:
@@ -60,8 +61,8 @@ class Function(Record):
 
 
 class _Texts(Mapping[str, str]):
-    def __init__(self, library: "Library", scope: str | None) -> None:
-        self._dataset, self._sources = library.dataset, dict.fromkeys(library.dataset.matching(scope))
+    def __init__(self, dataset: "Dataset", scope: str | None) -> None:
+        self._dataset, self._sources = dataset, dict.fromkeys(dataset.matching(scope))
 
     def __getitem__(self, source: str) -> str:
         if source not in self:
@@ -79,15 +80,21 @@ class _Texts(Mapping[str, str]):
 
 
 def chosen_passages(
-    retriever: Function, library: "Library", calls: Recorder, text: str, top_k: int, scope: str | None
+    retriever: Function,
+    functions: Functions,
+    dataset: "Dataset",
+    calls: Recorder,
+    text: str,
+    top_k: int,
+    scope: str | None,
 ) -> list[Passage]:
     """One sentence of each quote comes before any quote's second, so that a long quote cannot crowd out the others."""
 
     def act() -> Json:
-        texts, found = _Texts(library, scope), []
+        texts, found = _Texts(dataset, scope), []
         query = Query(text=text, job="search", top_k=top_k, params=retriever.params)
-        for number, quote in enumerate(retriever.replies(Quote, library, query, texts), 1):
-            passages = _holding(library.dataset.document(quote.source), quote.text) if quote.source in texts else []
+        for number, quote in enumerate(retriever.replies(Quote, functions, query, texts), 1):
+            passages = _holding(dataset.document(quote.source), quote.text) if quote.source in texts else []
             if not passages:
                 _log.warning("%s returned %.500r.", retriever.name, quote)
                 fault = "is not in its document, word for word" if quote.source in texts else "is of no source in scope"
@@ -98,7 +105,7 @@ def chosen_passages(
 
     request = {"query": text, "top_k": top_k, "scope": scope, "params": retriever.params}
     places = calls.call(Call(retriever.tool(), request, {"top_k": top_k, "scope": scope}), act)
-    documents = {source: library.dataset.document(source) for source in dict(places)}
+    documents = {source: dataset.document(source) for source in dict(places)}
     return [documents[source].passages[number] for source, number in places]
 
 

@@ -164,7 +164,15 @@ def retrieve(
     """The best passages in scope. An empty query gives a survey: opening passages, spread over the documents."""
     chosen = None
     if contract.retriever and query.strip():
-        passages = chosen_passages(contract.retriever, library, calls, query, contract.top_k, scope)
+        passages = chosen_passages(
+            contract.retriever,
+            library.functions,
+            library.dataset,
+            calls,
+            query,
+            contract.top_k,
+            scope,
+        )
         # Such a retriever gives only an order. These scores keep it, and say nothing of how good a passage is.
         chosen = [Hit(passage, 1 / rank, {"rank": 1 / rank}) for rank, passage in enumerate(passages, 1)]
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from canon.audit.diff.comparison import Comparison
 from canon.core.blobs import Blobs
-from canon.core.calls import RETRIEVE, Magnitude
+from canon.core.calls import RETRIEVE
 from canon.core.records import Json
 from canon.export.flow.parts import artifacts, bundles, evidence, verification_results
 from canon.export.flow.resolved_plan import RESOLVER_ID
@@ -22,8 +22,6 @@ from canon.record.manifest import (
 )
 from canon.review.results import run_json
 from canon.store.run import StoredRun
-
-_DECAY = dict(zip(DeterminismLevel, (0.0, 0.2, 0.5, 1.0), strict=True))
 
 
 @dataclass(frozen=True)
@@ -115,18 +113,15 @@ def trace_json(run: StoredRun) -> dict[str, Json]:
 def live_json(run: StoredRun) -> dict[str, Json]:
     """The keys that bijux-canon's `run` printed."""
     manifest, used = run.header.plan.manifest, list(_entropy_usage(run))
-    extra = 0.1 * bool(used) + 0.2 * any(use["magnitude"] == Magnitude.HIGH for use in used)
-    decay = round(min(1.0, _DECAY[manifest.determinism_level] + extra), 2)
     requests = (effect.shown for record in run.steps() for effect in record.effects if effect.tool == RETRIEVE)
     return {
         "trace": trace_json(run),
         "determinism_level": manifest.determinism_level,
         "replay_acceptability": manifest.replay_acceptability,
-        "determinism_profile": {"determinism_level": manifest.determinism_level, "confidence_decay": decay},
+        "determinism_profile": {"determinism_level": manifest.determinism_level},
         "dataset": manifest.dataset,
         "non_determinism_summary": {"uses": len(used), "sources": sorted({use["source"] for use in used})},
         "entropy_used": used,
-        "replay_confidence": round(1 - decay, 2),
         "artifact": (artifact for artifact, _ in artifacts(run)),
         "retrieval_requests": requests,
         "retrieval_evidence": evidence(run.steps(), manifest.tenant_id),

@@ -23,7 +23,6 @@ _SHORTEST_SECRET = 6
 """Anything shorter, such as the 1 of `?v=1`, turns up in replies by chance."""
 
 _urls_as_given: dict[str, str] = {}
-_keys_as_given: dict[tuple[Provider, str | None], str] = {}
 
 
 def is_hosted(provider: Provider, url: str) -> bool:
@@ -37,11 +36,6 @@ def set_aside_secrets(url: str) -> str:
     if "@" in url or urlsplit(url.strip()).query != urlsplit(public).query:
         _urls_as_given[public] = url.strip()
     return public
-
-
-def set_aside_key(provider: Provider, base_url: str | None, key: str) -> None:
-    """Keep a key from a configuration for this process's calls to that server."""
-    _keys_as_given[provider, base_url] = key
 
 
 @dataclass(frozen=True)
@@ -102,7 +96,7 @@ def find_access(provider: Provider, base_url: str | None) -> Access:
     names = [f"{provider.name}_API_KEY"]
     if _is_azure(provider, url) or (provider is Provider.OPENAI and _DEPLOYMENT in url):
         names.insert(0, "AZURE_OPENAI_API_KEY")
-    key_name, key = _find_key(names, _keys_as_given.get((provider, base_url)))
+    key_name, key = _find_key(names)
     if is_hosted(provider, url) and not key:
         raise CanonError(
             "missing_key",
@@ -114,13 +108,13 @@ def find_access(provider: Provider, base_url: str | None) -> Access:
     return Access(url, is_hosted(provider, url), key_name, key, login, query)
 
 
-def _find_key(names: list[str], configured: str | None) -> tuple[str, str]:
+def _find_key(names: list[str]) -> tuple[str, str]:
     """The first of these variables that is set, and its value."""
     from dotenv import dotenv_values
 
     for name in names:
         try:
-            key = configured or os.environ.get(name) or dotenv_values(".env", encoding="utf-8-sig").get(name) or ""
+            key = os.environ.get(name) or dotenv_values(".env", encoding="utf-8-sig").get(name) or ""
         except (OSError, UnicodeError) as error:
             raise ContractError("bad_key", f"Cannot read .env as UTF-8 text. Fix it, or set {name}.") from error
         if key := key.strip():

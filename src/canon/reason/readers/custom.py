@@ -33,7 +33,7 @@ class FunctionReader(Reader, Function):
         query = Query(text=question, job=self.job.value, top_k=self.retrieval.top_k, params=self.params)
 
         def act() -> Json:
-            return [asdict(answer) for answer in self.replies(Answer, library, query, tuple(shown))]
+            return [asdict(answer) for answer in self.replies(Answer, library.functions, query, tuple(shown))]
 
         request = [asdict(query), [asdict(quote) for quote in shown]]
         replies = context.call(Call(self.tool(), request, {"passages": len(shown)}, has_text=True), act)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 from pydantic import Field
 
@@ -49,8 +49,6 @@ class Evidence:
 
 class WindowReader(Reader):
     """Reads English with an instruction-tuned model. In other languages it relies on the multilingual models."""
-
-    retired: ClassVar[dict[str, str | None]] = {"rerank": "reranker"}
 
     retrieval: Contract = Contract(mode=Mode.HYBRID, top_k=8, rerank=True)
     instruct: Model = INSTRUCT

@@ -241,9 +241,6 @@ class Reader(Record):
     version: ClassVar[int] = 2
     """Raise it when the same settings would read otherwise. An older plan is then resolved again, and says so."""
 
-    retired: ClassVar[dict[str, str | None]] = {}
-    """Options of earlier releases: the key under `retrieval` that each has become, or None if it has no effect now."""
-
     retrieval: Contract = Contract()
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     """Replaces the reader's own thresholds for abstaining."""

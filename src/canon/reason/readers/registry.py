@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 
-from canon.core.config_files import unknown, validate
+from canon.core.config_files import merged, unknown, validate
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.reason.readers.interface import Reader, ReadingKind
@@ -51,28 +51,39 @@ def choose(
 ) -> Reader:
     """The named reader. `options` overrides its other fields; a nested one changes only the keys that it gives."""
     name = name.strip()
-    provider, _, model = (name, "", "") if name.lower() == "local:small" else name.partition(":")
-    is_custom = provider.lower() == "custom"
-    form = provider.lower() + ("" if not model else ":NAME" if is_custom else ":MODEL")
-    row = next((row for row in _ROWS if form in row.names and job in row.jobs), None)
-    if row is None:
-        raise ContractError("unknown_reader", f"{unknown('reader', name, NAMES)}.")
-    reader = row.load()
-    identity = {"name": model} if is_custom else {"provider": provider.lower(), "model": model}
+    provider, model = _parts(name)
+    reader, is_custom = reader_class(name, job), provider == "custom"
+    identity = {"name": model} if is_custom else {"provider": provider, "model": model}
     named = identity | {"job": job} if model else {}
     if mode and retriever:
         raise ContractError("bad_usage", "Give --mode or --retriever, not both: a retriever takes the mode's place.")
     custom = {"mode": "lexical", "retriever": {"name": retriever}} if retriever else {}
     retrieval = _given(mode=mode, top_k=top_k) | custom
     flags = _given(base_url=base_url, min_confidence=min_confidence, retrieval=retrieval or None)
-    given = _merged(_up_to_date(options or {}, reader), flags)
+    given = merged(options or {}, flags)
     known = [field for field in reader.model_fields if field not in named]
     if wrong := [key for key in given if key not in known]:
         raise ContractError("bad_reader", f"{unknown(f'option of the {name} reader', wrong[0], known)}.")
     fields = reader.model_fields
     defaults = {key: fields[key].get_default(call_default_factory=True) for key in given}
     nested = {key: default.to_json() for key, default in defaults.items() if hasattr(default, "to_json")}
-    return validate(reader, _merged(nested, given) | named, "reader", f"The {name} reader")
+    return validate(reader, merged(nested, given) | named, "reader", f"The {name} reader")
+
+
+def reader_class(name: str, job: ReadingKind) -> type[Reader]:
+    provider, model = _parts(name)
+    form = provider + ("" if not model else ":NAME" if provider == "custom" else ":MODEL")
+    row = next((row for row in _ROWS if form in row.names and job in row.jobs), None)
+    if row is None:
+        raise ContractError("unknown_reader", f"{unknown('reader', name, NAMES)}.")
+    return row.load()
+
+
+def _parts(name: str) -> tuple[str, str]:
+    """The provider in lower case, and the model or function, if the name has one."""
+    name = name.strip()
+    provider, _, model = (name, "", "") if name.lower() == "local:small" else name.partition(":")
+    return provider.lower(), model
 
 
 def job_of(reader: Reader) -> ReadingKind:
@@ -105,17 +116,5 @@ def restore(stored: Json) -> Reader:
     return validate(row.load(), fields, "reader", "The stored reader")
 
 
-def _up_to_date(options: dict[str, Json], reader: type[Reader]) -> Json:
-    moved = {new: options[old] for old, new in reader.retired.items() if new and old in options}
-    kept = {key: value for key, value in options.items() if key not in reader.retired}
-    return _merged({"retrieval": moved}, kept) if moved else kept
-
-
 def _given(**values: Json) -> dict[str, Json]:
     return {key: value for key, value in values.items() if value is not None}
-
-
-def _merged(base: Json, changes: Json) -> Json:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

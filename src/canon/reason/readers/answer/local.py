@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 from pydantic import Field
 
@@ -42,10 +41,6 @@ _LIST_MARGIN = 3
 
 
 class LocalReader(WindowReader, ExtractiveReader):
-    retired: ClassVar[dict[str, str | None]] = WindowReader.retired | dict.fromkeys(
-        ("extract", "entail", "fact_hits", "fact", "passage", "on_topic")
-    )
-
     one_step_suffices: float = Field(default=0.97, ge=0, le=1)
     passages_read: int = Field(default=3, ge=1)
     """At most so many windows, and as many again that may disagree with the best."""

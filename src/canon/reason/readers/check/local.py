@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -41,10 +41,6 @@ class Weighed(NamedTuple):
 
 
 class LocalChecker(WindowReader):
-    retired: ClassVar[dict[str, str | None]] = WindowReader.retired | dict.fromkeys(
-        ("retrieval_weight", "support", "denial")
-    )
-
     entail: Model = VERIFY
     multilingual_entail: Model = MULTILINGUAL_VERIFY
     candidates: int = Field(default=3, ge=1, le=50)
