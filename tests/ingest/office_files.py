@@ -45,12 +45,12 @@ def pptx(*slides, hidden=(), notes=""):
     return archive(parts)
 
 
-def odt(body, header="", **styles):
+def odt(body, header="", lists="", **styles):
     """`styles` gives the text properties of each."""
     named = "".join(
         f'<s:style s:name="{name}" s:family="text"><s:text-properties {xml}/></s:style>' for name, xml in styles.items()
     )
-    inner = f"<o:automatic-styles>{named}</o:automatic-styles><o:body><o:text>{body}</o:text></o:body>"
+    inner = f"<o:automatic-styles>{named}{lists}</o:automatic-styles><o:body><o:text>{body}</o:text></o:body>"
     page = f"<o:master-styles><s:master-page><s:header>{header}</s:header></s:master-page></o:master-styles>"
     return archive(
         {
@@ -75,8 +75,11 @@ def signed(content):
     return signer.sign(Encoding.DER, [pkcs7.PKCS7Options.Binary])
 
 
-def doc(*runs, header="", encrypted=False):
-    """Word 97. Each run is a text, or a text and the number of a character property that is on (or white)."""
+def doc(*runs, header="", encrypted=False, depths=()):
+    """Word 97. Each run is a text, or a text and the number of a character property that is on (or white).
+
+    With `depths`, each run is a paragraph of a list that counts `1.`, `1.1`, or at -1 is outside it.
+    """
     runs = [(run, 0) if isinstance(run, str) else run for run in runs]
     body = "".join(text for text, _ in runs)
     main = bytearray(1536) + (body + header).encode("cp1252")
@@ -95,11 +98,26 @@ def doc(*runs, header="", encrypted=False):
         12: struct.pack("<3I", 1536, start, 2),
         33: struct.pack("<BIII2xI2x", 2, 16, 0, len(body + header), 2**30 + 2 * 1536),
     }
+    if depths:
+        tables |= _doc_list(main, depths)
     stream = b""
     for number, table in tables.items():
         struct.pack_into("<II", main, 0x9A + 8 * number, len(stream), len(table))
         stream += table
     return compound({"WordDocument": bytes(main), "1Table": stream})
+
+
+def _doc_list(main, depths):
+    """Adds a page of paragraph properties to the main stream, and gives the tables that go with it."""
+    page = bytearray(main[1024 : 1028 + 4 * len(depths)]).ljust(511, b"\0") + bytes([len(depths)])
+    for number, depth in enumerate(depths):
+        struct.pack_into("<B2xHHHb", page, 490 - 10 * number, 5, 0x460B, depth >= 0, 0x260A, depth)
+        page[4 + 4 * len(depths) + 13 * number] = 245 - 5 * number
+    main += bytes(-len(main) % 512) + page
+    patterns = ["\0.", *["\0.\1"] * 8]
+    levels = b"".join(struct.pack("<I24xH", 1, len(text)) + text.encode("utf-16-le") for text in patterns)
+    index = struct.pack("<3I", 1536, len(main), len(main) // 512 - 1)
+    return {13: index, 73: struct.pack("<HI24x", 1, 7) + levels, 74: struct.pack("<II16x", 1, 7)}
 
 
 def xls(fill):

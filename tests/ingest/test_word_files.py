@@ -167,9 +167,40 @@ def test_an_rtf_check_box_shows_its_state(texts):
     assert texts("a.rtf", rb"{\rtf1 " + box % 25 + b" Post " + box % 1 + rb" Courier\par}") == ["☐ Post ☒ Courier"]
 
 
-def test_white_text_in_a_doc_file_gives_a_warning(read):
-    [note] = read("a.doc", doc("Rent is 900.", (" Or 5.\r", 0x2A42))).outline.notes
-    assert "white text" in note
+def test_white_text_in_a_doc_file_is_hidden(texts):
+    assert texts("a.doc", doc("Rent is 900.", (" Or 5.\r", 0x2A42))) == ["Rent is 900."]
+
+
+def test_the_older_formats_count_on_over_a_gap_and_an_empty_item(texts):
+    clauses = [("Pay.", 0), ("Pay in euros.", 1), ("A note between.", -1), ("", 1), ("Pay monthly.", 1), ("Leave.", 0)]
+    labels = ["1.", "1.1", "", "1.2", "1.3", "2."]
+
+    def item(text, depth):
+        return '<t:list t:style-name="L" t:continue-numbering="true"><t:list-item>{}</t:list-item></t:list>'.format(
+            f"<t:list><t:list-item><t:p>{text}</t:p></t:list-item></t:list>" if depth else f"<t:p>{text}</t:p>"
+        )
+
+    level = '<t:list-level-style-number t:level="{0}" t:display-levels="{0}" s:num-format="1" s:num-suffix="{1}"/>'
+    rich = "".join(
+        rf"{{\listtext\pard\plain {label}\tab}}\pard\ls1\ilvl{depth} {text}\par" if label else rf"\pard {text}\par"
+        for label, (text, depth) in zip(labels, clauses, strict=True)
+    )
+    files = {
+        "a.doc": doc(*(f"{text}\r" for text, _ in clauses), depths=[depth for _, depth in clauses]),
+        "a.rtf": rf"{{\rtf1{rich}}}",
+        "a.odt": odt(
+            "".join(f"<t:p>{text}</t:p>" if depth < 0 else item(text, depth) for text, depth in clauses),
+            lists=f'<t:list-style s:name="L">{level.format(1, ".")}{level.format(2, "")}</t:list-style>',
+        ),
+    }
+    for name, content in files.items():
+        assert texts(name, content) == [
+            "1. Pay.",
+            "1.1 Pay in euros.",
+            "A note between.",
+            "1.3 Pay monthly.",
+            "2. Leave.",
+        ]
 
 
 @pytest.mark.parametrize(

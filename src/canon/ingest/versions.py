@@ -22,9 +22,9 @@ _STAGES = {
     "xls": (3, "xlrd"),
     "ods": (1, "lxml"),
     "pptx": (2, "lxml"),
-    "odt": (2, "firecrawl-anydoc", "lxml"),
-    "rtf": (2, "firecrawl-anydoc"),
-    "doc": (2, "firecrawl-anydoc", "olefile"),
+    "odt": (3, "firecrawl-anydoc", "lxml"),
+    "rtf": (3, "firecrawl-anydoc"),
+    "doc": (3, "firecrawl-anydoc", "olefile"),
     "mail": (2, "olefile", "compressed-rtf"),
     "containers": (1,),
 }

@@ -4,13 +4,16 @@ anydoc reports bold, italic and struck text, and takes hidden or deleted text fo
 restyles its file. Text that is no evidence becomes struck, a superscript italic, and a redaction both.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import anydoc
 
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.inner_files import InnerFiles
 from canon.ingest.layout import Layout, Part, ReadInner
+from canon.ingest.list_numbers import CHECKS, Label
 from canon.ingest.notes import NoteMark, noted, unmarked
 from canon.ingest.numerals import numeral
 from canon.ingest.paragraphs import heading, lines, raised
@@ -20,32 +23,36 @@ from canon.record.documents import BlockKind
 
 MARGIN, COMMENT, AUTHOR_END = "\ue0f0", "\ue0f1", "\ue0f2"
 """anydoc skips page headers and comments, and keeps footnotes. A footnote that starts so stands for one of those."""
+LABEL, LABEL_END = "\ue0f3", "\ue0f4"
+"""anydoc miscounts lists. So each format takes its lists apart, and puts an item's number or bullet between these."""
+BLOT = "¤"
+"""Stands for each letter of a redaction in a format that has no room to make it italic."""
+_LABELLED = re.compile(f"{LABEL}([^{LABEL_END}]*){LABEL_END}")
 _LARGE_PICTURE_BYTES = 50_000
-_Pictures = dict[int | None, list[Part]]
-"""What OCR read in each picture, by its id. A small one without text is not listed."""
 
 
 def converted(
     content: bytes,
     format_name: anydoc.Format,
     read_inner: ReadInner,
+    label_of: Callable[[str], Label | None] = lambda text: None,
     after: Iterable[Part] = (),
     comments: Iterable[Part] = (),
     margins: Iterable[str] = (),
 ) -> Layout:
-    """The last three arguments give what the caller has read itself."""
+    """`label_of` is given each paragraph of the body in turn. The last three give what the caller has read itself."""
     try:
         document = anydoc.to_document(content, format_name)
     except anydoc.EncryptedError as error:
         raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD) from error
     except anydoc.ResourceLimitError as error:
         raise SkipError(SkipReason.TOO_LARGE, f"it is past a fixed limit of the parser ({error})") from error
-    assets = {asset.id: asset.data for asset in document.assets}
-    pictures: _Pictures = {number: [] for number, data in assets.items() if len(data) > _LARGE_PICTURE_BYTES}
+    assets, inner = {asset.id: asset.data for asset in document.assets}, InnerFiles(read_inner)
+    body = list(_Blocks(assets, inner.scanned, label_of).parts(document.blocks))
     footnotes: list[Part] = []
     comments, margins = list(comments), list(margins)
     for note in document.notes:
-        parts = list(_parts(note.blocks, pictures))
+        parts = list(_Blocks(assets).parts(note.blocks))
         text = " ".join(part.text for part in parts)
         if MARGIN in text:
             margins += [part.text.replace(MARGIN, "").replace(NoteMark.PICTURE, "") for part in parts]
@@ -54,60 +61,77 @@ def converted(
             comments.append(comment(author, words))
         else:
             footnotes += parts
-    inner = InnerFiles(read_inner)
-    for number in dict.fromkeys(_picture_ids(document.blocks)):
-        if number in assets and (scan := inner.scanned(assets[number])):
-            pictures[number] = scan
-    return noted([*_parts(document.blocks, pictures), *after, *appendices(footnotes, comments, margins)], inner.notes)
+    return noted([*body, *after, *appendices(footnotes, comments, margins)], inner.notes)
 
 
-def _picture_ids(blocks: list[anydoc.Block]) -> list[int | None]:
-    """Of the pictures that stand in these paragraphs, and not in a list or a table."""
-    return [inline.source.asset_id for block in blocks for inline in block.content or () if inline.source]
+def marked(label: Label) -> str:
+    """As it is to stand at the start of its paragraph."""
+    return f"{LABEL}{label.text or '•' * (label.depth + 1) * label.is_bullet}{LABEL_END}"
 
 
-def _parts(blocks: list[anydoc.Block], pictures: _Pictures, depth: int = 0) -> Iterator[Part]:
-    for block in blocks:
-        text = block.text or _text(block.content or [], pictures)
-        if block.list:
-            yield from _items(block.list, pictures, depth)
-        elif block.table:
-            rows = ([slot.cell for slot in row if slot.cell] for row in block.table.grid)
-            yield from table_parts([[_cell(cell, pictures) for cell in row] for row in rows])
-        elif block.blocks:
-            yield from _parts(block.blocks, pictures, depth)
-        else:
-            yield from lines(heading(text, block.level) if block.level else Part(BlockKind.PARAGRAPH, text))
-            yield from (part for number in _picture_ids([block]) for part in pictures.get(number, ()))
+class _Blocks(NamedTuple):
+    assets: dict[int, bytes]
+    scanned: Callable[[bytes], list[Part]] = lambda picture: []
+    label_of: Callable[[str], Label | None] = lambda text: None
+
+    def parts(self, blocks: list[anydoc.Block], depth: int = 0) -> Iterator[Part]:
+        for block in blocks:
+            if block.list:
+                yield from self._items(block.list, depth)
+            elif block.table:
+                rows = ([slot.cell for slot in row if slot.cell] for row in block.table.grid)
+                yield from table_parts([list(map(self._cell, row)) for row in rows])
+            elif block.blocks:
+                yield from self.parts(block.blocks, depth)
+            else:
+                text = block.text or _text(block.content or [])
+                yield from lines(_part((marked(label) if (label := self.label_of(text)) else "") + text, block.level))
+                yield from self._pictures(block.content or [])
+
+    def _items(self, found: anydoc.List, depth: int) -> Iterator[Part]:
+        """Of a list that its file gives no labels for."""
+        for number, item in enumerate(found.items, found.start):
+            parts = list(self.parts(item.blocks, depth + 1))
+            if parts and item.blocks[0].kind == "paragraph":
+                if found.marker == "bullet":
+                    parts[0] = Part(BlockKind.ITEM, parts[0].text, series=f"depth {depth}")
+                elif unmarked(parts[0].text):
+                    label = item.marker_label or f"{numeral(number, found.marker)}."
+                    parts[0] = parts[0]._replace(text=f"{label} {parts[0].text}")
+            yield from parts
+
+    def _cell(self, cell: anydoc.Cell) -> RichCell:
+        inlines = (inline for block in cell.blocks for inline in block.content or () if (inline.text or "").strip())
+        is_bold = all(inline.style and inline.style.bold for inline in inlines)
+        return RichCell(list(self.parts(cell.blocks)), cell.col_span, cell.row_span, is_bold)
+
+    def _pictures(self, inlines: list[anydoc.Inline]) -> Iterator[Part]:
+        for inline in inlines:
+            yield from self._pictures(inline.content or [])
+            if inline.source and inline.source.asset_id in self.assets:
+                picture = self.assets[inline.source.asset_id]
+                left_out = [Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)] * (len(picture) > _LARGE_PICTURE_BYTES)
+                yield from self.scanned(picture) or left_out
 
 
-def _items(found: anydoc.List, pictures: _Pictures, depth: int) -> Iterator[Part]:
-    for number, item in enumerate(found.items, found.start):
-        parts = list(_parts(item.blocks, pictures, depth + 1))
-        if parts and item.blocks[0].kind == "paragraph":
-            if found.marker == "bullet":
-                parts[0] = Part(BlockKind.ITEM, parts[0].text, series=f"depth {depth}")
-            elif unmarked(parts[0].text):
-                label = item.marker_label or f"{numeral(number, found.marker)}."
-                parts[0] = parts[0]._replace(text=f"{label} {parts[0].text}")
-        yield from parts
+def _part(text: str, level: int | None) -> Part:
+    label = unmarked(found[1]) if (found := _LABELLED.search(text)) else ""
+    text = _LABELLED.sub("", text)
+    is_bullet = label == "o" or (label and not any(map(str.isalnum, label)))
+    if label and unmarked(text) and (not is_bullet or label in CHECKS):
+        text = f"{label} {text}"
+    if is_bullet:
+        return Part(BlockKind.ITEM, text, series=label)
+    return heading(text, level) if level else Part(BlockKind.PARAGRAPH, text)
 
 
-def _cell(cell: anydoc.Cell, pictures: _Pictures) -> RichCell:
-    styles = [inline.style for block in cell.blocks for inline in block.content or () if (inline.text or "").strip()]
-    is_bold = all(style and style.bold for style in styles)
-    return RichCell(list(_parts(cell.blocks, pictures)), cell.col_span, cell.row_span, is_bold)
-
-
-def _text(inlines: list[anydoc.Inline], pictures: _Pictures) -> str:
+def _text(inlines: list[anydoc.Inline]) -> str:
     pieces = [""]
     for inline in inlines:
-        text = _text(inline.content, pictures) if inline.content else inline.text or ""
+        text = _text(inline.content) if inline.content else inline.text or ""
         if inline.style and inline.style.strike and text.strip():
-            text = NoteMark.REDACTED if inline.style.italic else NoteMark.WITHDRAWN
+            text = NoteMark.REDACTED if inline.style.italic or BLOT in text else NoteMark.WITHDRAWN
         elif inline.style and inline.style.italic:
             text = raised(text, pieces[-1])
-        elif inline.source and pictures.get(inline.source.asset_id) == []:
-            text = NoteMark.PICTURE
         pieces.append({"line_break": "\n", "checkbox": "☒ " if inline.checked else "☐ "}.get(inline.kind, text))
     return "".join(pieces)

@@ -1,6 +1,4 @@
-"""Documents of Word 97-2003 ([MS-DOC]), restyled for anydoc. It skips headers, comments and text boxes, so those are
-read here.
-"""
+"""Documents of Word 97-2003, restyled for anydoc. It skips headers, comments and text boxes, so those are read here."""
 
 import io
 import re
@@ -13,52 +11,61 @@ from olefile import OleFileIO
 
 from canon.ingest.appendices import comment
 from canon.ingest.file_types import OLE
-from canon.ingest.formats.converted import converted
+from canon.ingest.formats.converted import BLOT, converted
+from canon.ingest.formats.doc_file import WordFile, properties, short
+from canon.ingest.formats.doc_numbers import Numbers
 from canon.ingest.formats.exports import exported
 from canon.ingest.layout import Layout, Part, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
+from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour
 from canon.record.documents import BlockKind
 
-# The places of tables in the file's header (FibRgFcLcb97).
-_STYLES, _COMMENT_MARKS, _COMMENT_TEXTS, _FORMAT_PAGES, _PIECES, _AUTHORS = 1, 4, 5, 12, 33, 36
-# Character properties (sprms).
-_STRIKE, _ITALIC, _POSITION = 0x0837, 0x0836, 0x2A48
+# The places of tables in the file's header.
+_COMMENT_MARKS, _COMMENT_TEXTS, _AUTHORS, _SHAPES = 4, 5, 36, 40
+# The names of properties.
+_STRIKE, _ITALIC, _POSITION, _SIZE = 0x0837, 0x0836, 0x2A48, 0x4A43
+_NUMBERED_COLOUR, _COLOUR, _HIGHLIGHT, _RUN_SHADING = 0x2A42, 0x6870, 0x2A0C, 0xCA71
 _WITHDRAWING = (_STRIKE, 0x2A53, 0x083C, 0x0800)  # Also struck twice, hidden, and deleted.
-_WHITE = b"\x42\x2a\x08"  # The colour, with its operand.
-_OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
+_SHADING = (0x442D, 0xC64D, 0xD609, 0xD612, 0xD660, 0xD670, 0x563A)  # Of a paragraph, a cell, or a table's style.
+_NUMBERED_COLOURS = {1: BLACK, 8: WHITE}
 _DIRECTORY_ENTRY_BYTES = 128
 _WORD_97 = 0xC1
 _IS_ENCRYPTED, _USES_TABLE_1 = 0x0100, 0x0200
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
+_Unseen = tuple[int, int, NoteMark]
+"""A range of bytes, and what stands in its place."""
 
 
 def read(content: bytes, read_inner: ReadInner) -> Layout:
     if not content.startswith(OLE):
         return exported(content, read_inner, plain="text")
     with OleFileIO(file := io.BytesIO(_with_usual_names(content)), write_mode=True) as ole:
-        main = bytearray(ole.openstream("WordDocument").read())
+        main = ole.openstream("WordDocument").read()
         version, flags = struct.unpack_from("<2xH6xH", main)
         if flags & _IS_ENCRYPTED:
             raise SkipError(SkipReason.ENCRYPTED, NEEDS_PASSWORD)
         if version < _WORD_97:
             raise SkipError(SkipReason.UNSUPPORTED, "it is older than Word 97; save it as DOCX")
         table_name = "1Table" if flags & _USES_TABLE_1 else "0Table"
-        word = _Word(main, bytearray(ole.openstream(table_name).read()))
-        word.restyle_styles()
-        withdrawn = sorted(word.restyle_runs())
+        word = WordFile(main, ole.openstream(table_name).read())
+        text, paragraph_ends = _text(word, _restyle(word))
+        ends = accumulate(struct.unpack_from("<8I", main, 0x4C), initial=0)
+        body, _, margins, _, comments, _, boxes, margin_boxes = (text[start:end] for start, end in pairwise(ends))
+        paragraphs = (_lines(paragraph)[0] for paragraph in re.split("[\r\a]", body)[:-1])
+        numbers = Numbers(word, list(zip(paragraphs, paragraph_ends, strict=False)))
         ole.write_stream("WordDocument", bytes(word.main))
         ole.write_stream(table_name, bytes(word.tables))
         content = file.getvalue()
-    text = word.text(withdrawn)
-    ends = accumulate(struct.unpack_from("<8I", main, 0x4C), initial=0)
-    _, _, margins, _, comments, _, boxes, margin_boxes = (text[start:end] for start, end in pairwise(ends))
     after = [Part(BlockKind.PARAGRAPH, line) for line in _lines(boxes)]
-    layout = converted(content, "doc", read_inner, after, word.comments(comments), _lines(margins + margin_boxes))
+    notes = _comments(word, comments)
+    layout = converted(content, "doc", read_inner, numbers.label_of, after, notes, _lines(margins + margin_boxes))
     if "FORMCHECKBOX" in text or "FORMDROPDOWN" in text:
         layout.notes.append("the choices in its check boxes and drop-down lists were not read; save it as DOCX")
-    if word.has_white_text:
+    if any(_appearance(run.properties, WHITE).mark for run in word.runs()):
         layout.notes.append("its white text was read, even where the page does not show it; save it as DOCX")
+    if numbers.are_some_missing:
+        layout.notes.append("the numbers of some of its paragraphs were not read; save it as DOCX")
     return layout
 
 
@@ -72,92 +79,81 @@ def _with_usual_names(content: bytes) -> bytes:
     return content
 
 
-class _Word:
-    def __init__(self, main: bytearray, tables: bytearray) -> None:
-        self.main, self.tables = main, tables
-        self.has_white_text = False
-
-    def table(self, number: int) -> memoryview:
-        start, size = struct.unpack_from("<II", self.main, 0x9A + 8 * number)
-        return memoryview(self.tables)[start : start + size]
-
-    def restyle_styles(self) -> None:
-        sheet = self.table(_STYLES)
-        header, count, fixed = struct.unpack_from("<3H", sheet)
-        at = header + 2
-        for _ in range(count):
-            style = sheet[at + 2 : (at := at + 2 + _short(sheet, at))]
-            if style and (kind := style[2] & 15) in (1, 2):  # A paragraph's, or a run's.
-                start = fixed + 4 + 2 * _short(style, fixed)
-                if kind == 1:
-                    start += 2 + (_short(style, start) + 1) // 2 * 2
-                _restyle(style[start + 2 : start + 2 + _short(style, start)])
-
-    def restyle_runs(self) -> Iterator[tuple[int, int]]:
-        """Gives the ranges of bytes that are withdrawn."""
-        index = self.table(_FORMAT_PAGES)
-        count = len(index) // 8
-        for number in set(struct.unpack_from(f"<{count}I", index, 4 * count + 4)):
-            page = memoryview(self.main)[512 * number : 512 * number + 512]
-            bounds = struct.unpack_from(f"<{page[511] + 1}I", page)
-            places = [2 * half for half in page[4 * len(bounds) : 5 * len(bounds) - 1]]
-            self.has_white_text |= any(_WHITE in bytes(page[at : at + 1 + page[at]]) for at in places if at)
-            found = {at for at in set(places) if at and _restyle(page[at + 1 : at + 1 + page[at]])}
-            yield from (run for at, run in zip(places, pairwise(bounds), strict=True) if at in found)
-
-    def text(self, withdrawn: list[tuple[int, int]]) -> str:
-        """One character for each that the file counts, with a mark for each withdrawn one."""
-        table = self.table(_PIECES)
-        while table[0] == 1:
-            table = table[3 + _short(table, 1) :]
-        count = (len(table) - 9) // 12
-        pieces, size = [], 0
-        for number, (first, last) in enumerate(pairwise(struct.unpack_from(f"<{count + 1}I", table, 5))):
-            [place] = struct.unpack_from("<I", table, 11 + 4 * count + 8 * number)
-            start, width = ((place - 2**30) // 2, 1) if place & 2**30 else (place, 2)
-            stored = self.main[start : (end := start + width * (last - first))]
-            if (size := size + len(stored)) > len(self.main):
-                raise ValueError("its pieces overlap")
-            piece = list(stored.decode("cp1252", "replace") if width == 1 else map(chr, memoryview(stored).cast("H")))
-            nearby = withdrawn[max(0, bisect_right(withdrawn, (start,)) - 1) : bisect_right(withdrawn, (end,))]
-            for left, right in nearby:
-                for at in range((max(left, start) - start) // width, (min(right, end) - start) // width):
-                    piece[at] = NoteMark.WITHDRAWN if piece[at] > " " else piece[at]
-            pieces.append("".join(piece))
-        return "".join(pieces)
-
-    def comments(self, text: str) -> Iterator[Part]:
-        authors, names = [], self.table(_AUTHORS)
-        while names:
-            authors.append(bytes(names[2 : (end := 2 + 2 * _short(names, 0))]).decode("utf-16-le"))
-            names = names[end:]
-        marks, starts = self.table(_COMMENT_MARKS), self.table(_COMMENT_TEXTS)
-        for number in range(count := len(marks) // 34):
-            start, end = struct.unpack_from("<II", starts, 4 * number)
-            author = _short(marks, 4 * count + 24 + 30 * number)
-            yield comment("".join(authors[author : author + 1]), " ".join(_lines(text[start:end])))
+def _restyle(word: WordFile) -> list[_Unseen]:
+    """White text counts as hidden only in a document that has no shading or shapes to set it off."""
+    styles = word.styles().values()
+    of_paragraphs = [*(one.properties for one in word.paragraphs()), *(style.of_paragraph for style in styles)]
+    shading = (operand for stored in of_paragraphs for name, operand, _ in properties(stored) if name in _SHADING)
+    page = None if word.table(_SHAPES) or any(operand[1:].strip(b"\0\xff") for operand in shading) else WHITE
+    for style in styles:
+        _rewrite(style.of_run, None)
+    marks: dict[int, NoteMark | None] = {}
+    for place, stored in {run.place: run.properties for run in word.runs()}.items():
+        mark = _appearance(stored, page).mark
+        marks[place] = (mark or NoteMark.WITHDRAWN) if _rewrite(stored, mark) else None
+    return sorted((run.start, run.end, mark) for run in word.runs() if (mark := marks[run.place]))
 
 
-def _restyle(properties: memoryview) -> bool:
+def _appearance(stored: memoryview, behind: Colour | None) -> Appearance:
+    """Its size and colours. Word turns text of the automatic colour white on dark shading, but not on a highlight."""
+    found = {name: operand for name, operand, _ in properties(stored)}
+    colour = _colour(found.get(_COLOUR, b"")) or _NUMBERED_COLOURS.get(short(found.get(_NUMBERED_COLOUR, b""), 0))
+    behind = _colour(found.get(_RUN_SHADING, b"")[5:9]) or behind
+    if highlight := short(found.get(_HIGHLIGHT, b""), 0):
+        colour, behind = colour or BLACK, _NUMBERED_COLOURS.get(highlight)
+    return Appearance(points=short(found.get(_SIZE, b""), 0) / 2 or None, colour=colour, background=behind)
+
+
+def _colour(stored: bytes) -> Colour | None:
+    return tuple(stored[:3]) if stored[3:] == b"\0" else None
+
+
+def _rewrite(stored: memoryview, mark: NoteMark | None) -> bool:
     """Rewrites a list of properties in place, and says whether it withdraws its text."""
-    places: list[int] = []
-    at = 0
-    while at + 2 < len(properties):
-        name = _short(properties, at)
-        if name in _WITHDRAWING:
-            places.append(at)
-        elif name in (_ITALIC, _POSITION):
-            struct.pack_into("<HB", properties, at, _ITALIC, name == _POSITION and properties[at + 2] == 1)
-        at += 2 + (_OPERAND_BYTES[name >> 13] or 1 + properties[at + 2])
+    if mark and len(stored) > 2:  # Nothing else about such a run matters, so each three bytes say that it is struck.
+        stored[:] = (struct.pack("<HB", _STRIKE, 1) * (len(stored) // 3)).ljust(len(stored), b"\0")
+        return True
+    withdrawing = []
+    for found in properties(stored):
+        if found.name in _WITHDRAWING:
+            withdrawing.append(found)
+        elif found.name in (_ITALIC, _POSITION):
+            found.place[:] = struct.pack("<HB", _ITALIC, found.name == _POSITION and found.operand == b"\1")
     # 1 is on, and 0x81 the opposite of the style.
-    operand = max((properties[at + 2] for at in places), key=lambda value: (value == 1, value & 1), default=0)
-    for at in places:
-        struct.pack_into("<HB", properties, at, _STRIKE, operand)
+    operand = max((found.operand[0] for found in withdrawing), key=lambda value: (value == 1, value & 1), default=0)
+    for found in withdrawing:
+        found.place[:] = struct.pack("<HB", _STRIKE, operand)
     return bool(operand & 1)
 
 
-def _short(data: memoryview, at: int) -> int:
-    return int.from_bytes(data[at : at + 2], "little")
+def _text(word: WordFile, unseen: list[_Unseen]) -> tuple[str, list[int]]:
+    """With a mark for each unseen letter, and the byte at which each paragraph ends. Redacted letters are blotted."""
+    pieces: list[str] = []
+    paragraph_ends: list[int] = []
+    for piece in word.pieces():
+        start, end, width = piece
+        text = list(word.characters(piece))
+        paragraph_ends += (start + width * at for at, letter in enumerate(text) if letter in "\r\a")
+        for left, right, mark in unseen[max(0, bisect_right(unseen, (start,)) - 1) : bisect_right(unseen, (end,))]:
+            for at in range((max(left, start) - start) // width, (min(right, end) - start) // width):
+                if text[at] > " ":
+                    text[at] = mark
+                    if mark is NoteMark.REDACTED:
+                        word.main[start + width * at : start + width * (at + 1)] = ord(BLOT).to_bytes(width, "little")
+        pieces.append("".join(text))
+    return "".join(pieces), paragraph_ends
+
+
+def _comments(word: WordFile, text: str) -> Iterator[Part]:
+    authors, names = [], word.table(_AUTHORS)
+    while names:
+        authors.append(bytes(names[2 : (end := 2 + 2 * short(names, 0))]).decode("utf-16-le"))
+        names = names[end:]
+    marks, starts = word.table(_COMMENT_MARKS), word.table(_COMMENT_TEXTS)
+    for number in range(count := len(marks) // 34):
+        start, end = struct.unpack_from("<II", starts, 4 * number)
+        author = short(marks, 4 * count + 24 + 30 * number)
+        yield comment("".join(authors[author : author + 1]), " ".join(_lines(text[start:end])))
 
 
 def _lines(text: str) -> list[str]:

@@ -4,6 +4,7 @@ from lxml import etree
 
 from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
 from canon.ingest.formats.odf import OdfStyles, margins, parts
+from canon.ingest.formats.odt_numbers import write_numbers
 from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.package import Element, Package, attribute, tag, zipped
@@ -20,11 +21,14 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
     if (body := root.find("{*}body/{*}text")) is None:
         raise ValueError("it holds no text document")
     _move_margins(styles, root, body)
-    OdfStyles(styles, root).mark_unseen(body, Appearance(background=_page_colour(styles)))
+    known = OdfStyles(styles, root)
+    known.mark_unseen(body, Appearance(background=_page_colour(styles)))
     for properties in (*root.iter("{*}text-properties"), *styles.iter("{*}text-properties")):
         _restyle(properties)
     for element in list(body.iter(etree.Element)):
         _rewrite(element)
+    etree.strip_elements(body, "{*}tracked-changes", with_tail=False)  # Its paragraphs are not to be counted.
+    write_numbers(body, known, styles, root)
     for number, note in enumerate(body.iter(f"{_TEXT}note")):
         note.set(f"{_TEXT}id", f"note{number}")
     changed = {"content.xml": etree.tostring(root), "styles.xml": etree.tostring(styles)}

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
+from canon.ingest.formats.converted import AUTHOR_END, COMMENT, LABEL, LABEL_END, MARGIN, converted
 from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import check_depth, check_size
@@ -19,6 +19,9 @@ _MARGIN = re.compile(rb"\{\s*\\(?:header|footer)[lrf]?(?![a-z]) ?")
 _COMMENT = re.compile(
     rb"(?:\{\\\*\\atnauthor ?([^{}]{0,500})\}(?:[^{}]|\{[^{}]{0,200}\}){0,100}?)?\{\\\*\\annotation(?![a-z]) ?"
 )
+_LIST_LABEL = re.compile(rb"\{\\(?:listtext|pntext)(?![a-z])((?:[^{}]|\{[^{}]{0,200}\}){0,1000})\}")
+"""An item's number as it is shown, for programs that do not count."""
+_LIST_MEMBERSHIP = re.compile(rb"(?<!\\)((?:\\\\)*)\\(?:ls\d+|pn(?![a-z]))")
 _CHECK_BOX = re.compile(rb"\{\\field(?:(?!\\field).){0,1000}?FORMCHECKBOX(?:(?!\\field).){0,1000}?\\fldrslt", re.DOTALL)
 _FILL = re.compile(rb"\\(?:cl|tr)?cbpat(\d+)|fillColor")
 """Of a paragraph, a cell or a shape."""
@@ -29,6 +32,8 @@ _BYTES_A_GROUP = 64
 def read(content: bytes, read_inner: ReadInner) -> Layout:
     check_size(content.count(b"{") * _BYTES_A_GROUP)
     content = _restyled(_STRAY_STAR.sub(rb"\1", content))
+    content, labels = _LIST_LABEL.subn(_label, content)
+    content = _LIST_MEMBERSHIP.sub(rb"\1\\unlisted", content) if labels else content
     content = _MARGIN.sub(lambda _: b"{\\footnote" + _escaped(MARGIN), content)
     content = _COMMENT.sub(
         lambda found: b"{\\footnote" + _escaped(COMMENT) + (found[1] or b"") + _escaped(AUTHOR_END), content
@@ -105,6 +110,11 @@ def _colours(content: bytes) -> dict[int | None, Colour]:
     table = re.search(rb"\\colortbl([^}]*)", content)
     entries = (re.findall(rb"\\(?:red|green|blue)(\d+)", entry) for entry in (table[1].split(b";") if table else ()))
     return {number: tuple(map(int, entry)) for number, entry in enumerate(entries) if len(entry) == 3}
+
+
+def _label(group: re.Match[bytes]) -> bytes:
+    start, end = (b"{\\plain%s}" % _escaped(mark) for mark in (LABEL, LABEL_END))
+    return b"%s{\\plain%s}%s" % (start, re.sub(rb"\\(?:pard|s\d+)(?![a-z])", rb"\\unlisted", group[1]), end)
 
 
 def _check_box(field: re.Match[bytes]) -> bytes:

@@ -4,9 +4,12 @@ import base64
 
 from lxml import etree
 
+from canon.ingest.list_numbers import WORD_FORMS
 from canon.ingest.package import Element, attribute, tag, zipped
 
 _REVISIONS = {"Word.Insertion": "ins", "Word.Deletion": "del"}
+_LIST_NAMES = {"lists": "numbering", "listDef": "abstractNum", "list": "num", "ilst": "abstractNumId"}
+_LIST_NAMES |= {"listPr": "numPr", "ilfo": "numId", "nfc": "numFmt"}
 _MARGIN_LINK = "{relationships}id"
 
 
@@ -27,11 +30,11 @@ def _parts_of_2003(root: Element) -> dict[str, bytes]:
     """Word 2003 has the same paragraphs and tables, but keeps notes, comments and headers in the body."""
     etree.strip_tags(root, "{*}sect", "{*}sub-section", "{*}pBdrGroup", "{*}content")
     etree.strip_elements(root, "{*}binData", with_tail=False)
-    for numbering in list(root.iterfind("{*}body//{*}pPr/{*}listPr")):  # It stores each number as it is shown.
-        if label := attribute(numbering.find("{*}t")):
-            run = etree.Element("r")
-            etree.SubElement(run, "t").text = f"{label} "
-            next(numbering.iterancestors()).addnext(run)
+    for element in root.iter(*(f"{{*}}{name}" for name in _LIST_NAMES)):
+        if (name := _LIST_NAMES[tag(element)]) == "numFmt":
+            element.attrib.update(dict.fromkeys(element.keys(), WORD_FORMS.get(int(attribute(element) or 0), "")))
+        element.tag = name
+        element.set(f"{name}Id", attribute(element, "listDefId") or attribute(element, "ilfo"))
     parts = {name: etree.Element(name) for name in ("footnotes", "comments", "header")}
     for number, element in enumerate(list(root.iterfind("{*}body//*"))):
         kind = attribute(element, "type") if tag(element) == "annotation" else tag(element)
@@ -45,7 +48,7 @@ def _parts_of_2003(root: Element) -> dict[str, bytes]:
         elif kind in ("hdr", "ftr"):
             parts["header"].extend(list(element))
             element.addprevious(etree.Element("headerReference", {_MARGIN_LINK: "header"}))
-    parts |= {"document": root} | {tag(styles): styles for styles in root.findall("{*}styles")}
+    parts |= {"document": root} | {tag(part): part for part in root.iterchildren("{*}styles", "numbering")}
     links = b'<Relationships><Relationship Id="header" Type="header" Target="header.xml"/></Relationships>'
     return {f"word/{name}.xml": etree.tostring(part) for name, part in parts.items()} | {
         "word/_rels/document.xml.rels": links
