@@ -121,6 +121,7 @@ def test_a_silence_is_absent_only_if_the_model_plainly_says_so(put, reply, gap, 
     [
         ("Remember that your budget does not carry over.", "Your budget does not carry over.", "supported"),
         ("Refunds take 60 days.", "Refunds take about two months.", "supported"),
+        ("Refunds take 60 days.", "Refunds take two months or so.", "supported"),
         ("Refunds take 60 days.", "Refunds take about three months.", "rejected"),
         ("Refunds take 60 days.", "Refunds take more than 30 days.", "supported"),
         ("Refunds take 60 days.", "Refunds take less than 30 days.", "rejected"),

@@ -15,6 +15,7 @@ from canon.text.negation import clauses, opposed
 from canon.text.quantities import Match, Quantity, Value, compare, values
 
 _ABOUT = re.compile(r"\b(?:about|around|roughly|approximately|nearly|almost|some|circa)\s$", re.IGNORECASE)
+_OR_SO = re.compile(r",?\s(?:or so|or thereabouts|more or less|give or take|roughly)\b", re.IGNORECASE)
 _BOUND = re.compile(r"(?<!no )(?<!not )\b(?:(more|longer|greater) than|(over)|(?:less|fewer|shorter) than|under)\s$")
 _ROUGHLY = Decimal("0.1")
 _REPEATED = 0.75
@@ -31,7 +32,7 @@ def at_odds(statement: str, stance: Stance, grounds: Sequence[str], headings: Se
     given = [value for text in (*grounds, *headings) for value in values(text)]
     exact = statement
     for value in reversed(values(statement)):
-        if _is_borne_out(value, statement[: value.start], given) or _is_in(value, headings):
+        if _is_borne_out(value, statement, given) or _is_in(value, headings):
             exact = exact[: value.start] + exact[value.end :]
     excused = set(disagreements(statement, grounds)) - set(disagreements(exact, grounds)) - {NEGATION}
     if not _is_turned_around(statement, grounds):
@@ -43,11 +44,12 @@ def _is_in(value: Value, texts: Sequence[str]) -> bool:
     return any(compare(value, other) is Match.SAME for text in texts for other in values(text))
 
 
-def _is_borne_out(value: Value, before: str, given: Sequence[Value]) -> bool:
-    """60 days bear out "about two months", "about 55 days" and "more than a month". `before` leads up to the value."""
+def _is_borne_out(value: Value, statement: str, given: Sequence[Value]) -> bool:
+    """60 days bear out "about two months", "about 55 days" and "more than a month"."""
     if not isinstance(value, Quantity):
         return False
-    is_rough, bound = _ABOUT.search(before), _BOUND.search(before.casefold())
+    before = statement[: value.start]
+    is_rough, bound = _ABOUT.search(before) or _OR_SO.match(statement, value.end), _BOUND.search(before.casefold())
     for other in (other for other in given if isinstance(other, Quantity)):
         if is_rough and compare(value, other) is Match.CLOSE:
             return True
