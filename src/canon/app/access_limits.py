@@ -30,7 +30,19 @@ class AccessLimits:
 
     @property
     def readers(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((self.reader, *_ON_THIS_MACHINE)))
+        return tuple(dict.fromkeys((self.reader, *self.chat_readers, *_ON_THIS_MACHINE)))
+
+    @property
+    def chat_readers(self) -> tuple[str, ...]:
+        """A chat model is also offered behind the local reader, where it is sent less."""
+        if self.destination is None:
+            return ()
+        return (self.reader,) if self.reader.lower().startswith("local+") else (self.reader, f"local+{self.reader}")
+
+    @property
+    def destination(self) -> str | None:
+        """Where the chat model is, if the server has one."""
+        return choose(self.reader, ReadingKind.ANSWER, base_url=self.base_url).sends_to()
 
     def holds(self, path: Path) -> bool:
         """Whether the path, with links followed, is under the root, and is not hidden, the store's or a cache's."""
@@ -66,7 +78,8 @@ class AccessLimits:
         """The name and the base URL of the reader that the caller asks for, or of the default."""
         if reader is not None and reader not in self.readers:
             raise _not_offered(unknown("reader on this server", str(reader), self.readers))
-        return (self.reader, self.base_url) if reader in (None, self.reader) else (reader, None)
+        name = reader or self.reader
+        return name, self.base_url if name in self.chat_readers else None
 
     def admit_manifest(self, manifest: FlowManifest) -> None:
         """This comes before planning, which would read a model's folder and keep a URL's password."""

@@ -12,8 +12,10 @@ from canon.app.question_files import Column, QuestionFile, read_questions
 from canon.app.run import run_flow
 from canon.core.errors import ContractError
 from canon.core.records import Json
+from canon.index.library import Library
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import choose
+from canon.reason.readers.sending import Sending
 from canon.reason.steps.rows import prepared
 from canon.record.each import Each, Unit
 from canon.record.plan import Subject, as_item, parse_subjects
@@ -100,6 +102,16 @@ def declare(request: AskRequest, data: BoundDataset, guided: Sequence[Subject] =
     given = {key: value for key, value in choices.items() if value is not None}
     flow_id, uses = "ask" if request.job is ReadingKind.ANSWER else "check", request.job if asked else "pipeline"
     return Shorthand(flow_id, uses, items | given, reader.retrieval, reader.tools(), request.include, request.exclude)
+
+
+def estimate(request: AskRequest, options: Options) -> Sending | None:
+    """What the request would send to a chat model. It reads the documents, and sends nothing."""
+    reader = request.chosen_reader()
+    data = read_data(request.docs, request.include, request.exclude, options)
+    unit = Unit.FOLDER if request.each_folder else Unit.DOCUMENT if request.each else None
+    subjects = request.subjects
+    asked = Each.of(unit, subjects).expand(subjects, data.dataset.sources) if unit else subjects
+    return reader.sending(asked, Library(lambda: data.dataset))
 
 
 def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | None = None) -> StoredRun:

@@ -1,5 +1,6 @@
 """How a run is carried out. Nothing here is part of its plan."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,8 @@ class Options:
     cluster: str | None = None
     observers: Sequence["Observer"] = ()
     progress: Progress = silent
+    notify: Callable[[str], None] = logging.getLogger("canon").warning
+    """Tells the user what is about to be sent to a chat model."""
     is_crowded: Callable[[], bool] = lambda: False
     """Whether other runs are under way in this process, so that those which end may be entered together."""
     access: "AccessLimits | None" = None

@@ -86,7 +86,10 @@ def services_for(
     performer = Performer(Library(lambda: dataset or _no_documents(), options.progress, functions))
     for task in tasks:
         update = updates.get(task.agent)
-        performer.prepare(update.task.but(subjects=task.subjects) if update else task, options.progress)
+        today = update.task.but(subjects=task.subjects) if update else task
+        performer.prepare(today, options.progress)
+        if sending := performer.sending(today):
+            options.notify(sending.sentence)
     services = Services(performer.perform, updates=updates, observers=options.observers, progress=options.progress)
     if dataset is None:
         yield services

@@ -22,6 +22,7 @@ from canon.reason.clauses.planning import with_kinds
 from canon.reason.execution import reason_about
 from canon.reason.readers.interface import Reader, ReaderContext, ReadingKind
 from canon.reason.readers.registry import checker_for, choose, dump, restore
+from canon.reason.readers.sending import Sending
 from canon.reason.steps.formulas import work_out
 from canon.reason.steps.reading import tools_of_steps
 from canon.reason.steps.rows import prepared
@@ -238,6 +239,10 @@ class Performer:
         if uses in KINDS:
             return KINDS[uses].perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
         return NO_OUTPUT if uses == APPROVAL else run_user_step(self._library.functions[uses], job, gate)
+
+    def sending(self, task: Task) -> Sending | None:
+        loaded = _loaded(task.uses, encode(task.settings)) if task.uses in KINDS else None
+        return loaded.sending(task.subjects, self._library) if isinstance(loaded, Reader) else None
 
     def batch_size(self, job: StepJob) -> int:
         loaded = _loaded(job.step.uses, encode(job.task.settings)) if job.step.uses in KINDS else None

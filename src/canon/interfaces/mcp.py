@@ -32,7 +32,7 @@ _INSTRUCTIONS = (
 def mcp_server(base: AskRequest, options: Options) -> MCPServer:
     """`base` fixes the documents and the reader, so an assistant can choose neither."""
     server = MCPServer("canon", instructions=_INSTRUCTIONS, version=version("canon-flows"), log_level="WARNING")
-    recording = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+    recording = ToolAnnotations(destructive_hint=False, open_world_hint=base.chosen_reader().sends_to() is not None)
 
     def run(job: ReadingKind, texts: list[str], scope: str | None) -> Run:
         request = replace(base, job=job)

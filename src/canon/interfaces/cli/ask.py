@@ -62,8 +62,11 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         include: Include = None,
         exclude: Exclude = None,
         dataset_id: DatasetId = None,
+        only_estimate: Annotated[
+            bool, typer.Option("--estimate", help="Only say what would be sent to a chat model, and where.")
+        ] = False,
     ) -> None:
-        from canon.app.ask import AskRequest, inquire
+        from canon.app.ask import AskRequest, estimate, inquire
         from canon.app.declarations import load_policy
         from canon.app.question_lists import file_or_list
         from canon.reason.readers.interface import ReadingKind
@@ -96,6 +99,11 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         ).without(flags.out, fill, policy, flags.steps)
         for warning in request.question_file.warnings:
             terminal.warn(warning)
+        if only_estimate:
+            with flags.working() as options:
+                sending = estimate(request, options)
+            terminal.tell(flags.as_json, {"sending": sending}, sending.sentence if sending else "Nothing is sent.")
+            return
         with flags.working() as options:
             run = inquire(request, options, load_policy(policy) if policy else None)
         more = partial(_filled, file, fill, column_name, flags.force) if fill and file else None

@@ -75,7 +75,11 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Prepare": {
         "clauses": clauses.clauses,
         "dataset": dataset.app,
-        "models": _group("models pull: download the local models, for work offline.", pull=models.pull),
+        "models": _group(
+            "models pull, models test: download the local models, or try a chat model.",
+            pull=models.pull,
+            test=models.try_out,
+        ),
     },
     "For programs": {"reason": reason.app, "agent": agent.app, "mcp": serve.mcp},
 }

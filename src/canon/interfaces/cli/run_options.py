@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -106,7 +106,8 @@ def working(
     from canon.app.options import Options
 
     with terminal.progress_bar() as progress:
-        yield Options(db_path, tenant_id, budget=_budget(budget or []), progress=progress, **how)
+        notify = partial(terminal.warn, label="Note", style="cyan")
+        yield Options(db_path, tenant_id, budget=_budget(budget or []), progress=progress, notify=notify, **how)
 
 
 def _budget(limits: list[str]) -> "ExecutionBudget":

@@ -31,7 +31,12 @@ Docs = Annotated[Path, typer.Argument(help="A folder of documents, or one file."
 Include = Annotated[list[str] | None, typer.Option("--include", help="Read only files that match this glob.")]
 Exclude = Annotated[list[str] | None, typer.Option("--exclude", help="Leave out files that match this glob.")]
 ReaderName = Annotated[
-    str, typer.Option("--reader", help="local, local:small, lexical, openai:MODEL or anthropic:MODEL.")
+    str,
+    typer.Option(
+        "--reader",
+        help="local, local:small, lexical, openai:MODEL or anthropic:MODEL. "
+        "local+openai:MODEL sends only what the local reader is unsure of.",
+    ),
 ]
 BaseUrl = Annotated[str | None, typer.Option("--base-url", help="The address of the chat model's server.")]
 

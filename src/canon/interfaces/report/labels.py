@@ -153,8 +153,12 @@ def differences(keys: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(_DIFFERS.get(key, "how the review was set up") for key in keys))
 
 
-def reader(name: str) -> str:
-    return _READERS.get(name) or f"{name.partition(':')[2]}, a chat model that is sent passages of the documents"
+def reader(name: str, destination: str | None) -> str:
+    """`destination` is where the server's chat model is."""
+    model = name.partition(":")[2]
+    if name.lower().startswith("local+"):
+        return f"Careful, then {model}: sends text to {destination} only where Canon is unsure"
+    return _READERS.get(name) or f"{model}, a chat model: sends the documents to {destination}"
 
 
 def objection(found: Finding) -> str:

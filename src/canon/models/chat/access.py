@@ -61,12 +61,7 @@ class Access:
 
     @property
     def is_loopback(self) -> bool:
-        host = (urlsplit(self.url).hostname or "").rstrip(".")
-        try:
-            address = ip_address(host.removeprefix("::ffff:"))
-        except ValueError:
-            return f".{host}".endswith(".localhost")
-        return address.is_loopback or address.is_unspecified
+        return _is_loopback(self.url)
 
     @property
     def _basic(self) -> str:
@@ -83,13 +78,15 @@ class Access:
         return text
 
 
+def destination(provider: Provider, base_url: str | None) -> str:
+    """The host that requests go to, for people. It needs no key."""
+    url = _cleaned(_full_url(provider, base_url))
+    return urlsplit(url).netloc + (" (the computer that Canon runs on)" if _is_loopback(url) else "")
+
+
 def find_access(provider: Provider, base_url: str | None) -> Access:
     """Reads this provider's own variables and no other's."""
-    from_environment = os.environ.get(f"{provider.name}_BASE_URL")
-    if from_environment and base_url in (None, _cleaned(from_environment), _public(from_environment)):
-        given = _urls_as_given.get(base_url or "", from_environment)
-    else:
-        given = _urls_as_given.get(base_url or "", base_url or HOSTED[provider])
+    given = _full_url(provider, base_url)
     url, parts = _cleaned(given), urlsplit(given.strip())
     if _is_azure(provider, url) and urlsplit(url).path in ("", "/openai"):  # The endpoint as Azure's portal shows it.
         url = f"{url.removesuffix('/openai')}/openai/v1"
@@ -106,6 +103,23 @@ def find_access(provider: Provider, base_url: str | None) -> Access:
     login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
     query = tuple(parse_qsl(parts.query, keep_blank_values=True))
     return Access(url, is_hosted(provider, url), key_name, key, login, query)
+
+
+def _full_url(provider: Provider, base_url: str | None) -> str:
+    """With its secrets."""
+    from_environment = os.environ.get(f"{provider.name}_BASE_URL")
+    if from_environment and base_url in (None, _cleaned(from_environment), _public(from_environment)):
+        return _urls_as_given.get(base_url or "", from_environment)
+    return _urls_as_given.get(base_url or "", base_url or HOSTED[provider])
+
+
+def _is_loopback(url: str) -> bool:
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        address = ip_address(host.removeprefix("::ffff:"))
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def _find_key(names: list[str]) -> tuple[str, str]:

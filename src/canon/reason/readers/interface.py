@@ -17,12 +17,13 @@ from canon.core.progress import Progress
 from canon.core.records import Json, Record
 from canon.index.contract import Contract, Hit
 from canon.index.library import Library, retrieve
+from canon.reason.readers.sending import Sending
 from canon.record.citations import is_text, locate
 from canon.record.claims import Calculation, Claim, Finding, Listing, Outcome, Stance, Status, Submission
 from canon.record.documents import Excerpt
-from canon.record.doubt import Doubt, Gap
+from canon.record.doubt import SURE, Doubt, Gap
 from canon.record.output import Output
-from canon.record.plan import AnswerType
+from canon.record.plan import AnswerType, Subject
 from canon.text.typed_values import value_of
 
 __all__ = ["Doubt", "Gap", "Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
@@ -102,6 +103,15 @@ class Reading:
     listing: Listing | None = None
     unsure_of: tuple[str, ...] = ()
     """These two are as in `Submission`."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        """As far as the reader goes. The result may also be doubtful for a scan or an amendment."""
+        if self.doubt or self.status is Status.CONFLICTING:
+            return True
+        if not self.proposals:
+            return self.gap in (None, Gap.UNSURE)
+        return (min(one.confidence for one in self.proposals) if self.confidence is None else self.confidence) < SURE
 
     def withheld(self) -> "Reading":
         """No answer, with the quotes as the nearest passages."""
@@ -263,6 +273,18 @@ class Reader(Record):
     def batch_size(self, scope: str | None, library: Library) -> int:
         """How many questions on this scope may be read side by side, so that their calls can go `together`."""
         return 1
+
+    def sends_to(self) -> str | None:
+        """The host of its chat model, if it has one."""
+        return None
+
+    def sending(self, subjects: Sequence[Subject], library: Library) -> Sending | None:
+        """What would go to a chat model, to read for these."""
+        return None
+
+    def first_reader(self) -> "Reader | None":
+        """One that is tried first. This one then reads only what that leaves doubtful."""
+        return None
 
     def floor(self, own: float) -> float:
         return own if self.min_confidence is None else self.min_confidence

@@ -32,6 +32,13 @@ _ROWS = (
     _Row("lexical", ("lexical",), (ReadingKind.ANSWER,), "answer.lexical", "LexicalReader"),
     _Row("lexical_check", ("lexical",), (ReadingKind.CHECK,), "check.lexical", "LexicalChecker"),
     _Row("chat", ("openai:MODEL", "anthropic:MODEL"), tuple(ReadingKind), "chat.reader", "ChatReader"),
+    _Row(
+        "local_then_chat",
+        ("local+openai:MODEL", "local+anthropic:MODEL"),
+        tuple(ReadingKind),
+        "chat.local_first",
+        "LocalFirstReader",
+    ),
     _Row("custom", ("custom:NAME",), tuple(ReadingKind), "custom", "FunctionReader"),
 )
 
@@ -53,7 +60,7 @@ def choose(
     name = name.strip()
     provider, model = _parts(name)
     reader, is_custom = reader_class(name, job), provider == "custom"
-    identity = {"name": model} if is_custom else {"provider": provider, "model": model}
+    identity = {"name": model} if is_custom else {"provider": provider.removeprefix("local+"), "model": model}
     named = identity | {"job": job} if model else {}
     if mode and retriever:
         raise ContractError("bad_usage", "Give --mode or --retriever, not both: a retriever takes the mode's place.")

@@ -31,6 +31,10 @@ _MOST_CONTRACTS = 20
 
 
 def read_in_steps(reader: Reader, subject: Subject, context: ReaderContext) -> Reading:
+    if first := reader.first_reader():
+        reading = read_in_steps(first, subject, replace(context, contract=first.retrieval))
+        if not (reading.is_doubtful or any(map(context.review, reading.proposals))):
+            return reading
     steps, question = _Steps(reader, subject, context), subject.text or ""
     reading = steps.which_documents(question) or steps.read(question, context)
     return with_verdicts(reading, reader, subject, context)

@@ -48,7 +48,8 @@ def session(caller: Calling) -> dict[str, Json]:
         "owner": caller.token and caller.token.owner,
         "tenant": caller.options.tenant(),
         "root": access.root.name,
-        "readers": [(name, labels.reader(name)) for name in access.readers],
+        "readers": [(name, labels.reader(name, access.destination)) for name in access.readers],
+        "chat_readers": access.chat_readers,
         "upload_limit": settings().max_upload_bytes if caller.may_upload else 0,
         "labels": {
             "results": labels.STATUSES,

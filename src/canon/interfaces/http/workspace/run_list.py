@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Query
 
+from canon.app.ask import estimate
 from canon.app.recording import review_name
 from canon.app.review_list import ReviewList
 from canon.core.records import Json
@@ -56,3 +57,10 @@ def start_run(body: AskBody | CheckBody, caller: Calling) -> dict[str, str]:
     first = request.subjects[0].text
     name = review_name(body.name) or body.dataset_id or request.docs.name
     return {"run_id": starts.begin(body, name, first, caller).run_id}
+
+
+@router.post("/estimate")
+def estimate_run(body: AskBody | CheckBody, caller: Calling) -> dict[str, str]:
+    """What that run would send to a chat model, and where."""
+    sending = estimate(request_of(body, caller.access), caller.options)
+    return {"sentence": sending.sentence if sending else ""}

@@ -1,6 +1,8 @@
 """The reader that asks a chat model. The model cites by number, so every claim is in the documents' own words."""
 
-from collections.abc import Iterable
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -12,9 +14,11 @@ from canon.core.progress import Progress
 from canon.core.records import Json
 from canon.index.contract import Contract, Mode
 from canon.index.library import Library
+from canon.models.chat.access import destination
 from canon.models.chat.http_errors import TOO_LONG
 from canon.models.chat.items import MOST_ITEMS
 from canon.models.chat.model import PROMPT_CUT, ChatModel
+from canon.models.chat.tokens import estimated_tokens
 from canon.models.local.catalog import MULTILINGUAL_VERIFY, VERIFY, Model
 from canon.models.local.hub import pull
 from canon.reason.readers.chat.looking import WINDOWS_FOR_A_LOOK, looked_up, searched
@@ -23,10 +27,14 @@ from canon.reason.readers.chat.results import ModelResult, reply_to_question, re
 from canon.reason.readers.chat.second_opinion import doubt_on_answer, doubt_on_statement
 from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.pipeline import Reply, Sentences, proposal, read_with
+from canon.reason.readers.sending import Sending
 from canon.record.documents import Excerpt, Passage
-from canon.record.plan import AnswerType
+from canon.record.plan import AnswerType, Subject
+from canon.record.scopes import in_scope
 
 _WINDOWS = 16
+_ITEM_BYTES = 40
+"""Of an item of a request, beside its question."""
 
 
 class ChatReader(Reader, ChatModel):
@@ -58,10 +66,30 @@ class ChatReader(Reader, ChatModel):
         return self.questions_at_once if self.sends_whole(scope, library) else 1
 
     def sends_whole(self, scope: str | None, library: Library) -> bool:
-        """A user who names a retriever or a number of passages has chosen what is to be sent."""
-        if self.retrieval.retriever or self.retrieval.top_k != _WINDOWS:
+        """A user who steers the search has chosen what is to be sent."""
+        if self.retrieval.retriever or self.retrieval.top_k != _WINDOWS or self.first_query or self.min_supports > 1:
             return False
         return library.dataset.text_size(scope) <= self.whole_bytes
+
+    def sends_to(self) -> str:
+        return destination(self.provider, self.base_url)
+
+    def sending(self, subjects: Sequence[Subject], library: Library) -> Sending:
+        asked = [subject for subject in subjects if not subject.formula]
+        size = sum(len(subject.text or "") + _ITEM_BYTES for subject in asked)
+        sources: dict[bool, set[str]] = {True: set(), False: set()}
+        for scope, count in Counter(subject.scope for subject in asked).items():
+            is_whole, text = self.sends_whole(scope, library), library.dataset.text_size(scope)
+            text = text if is_whole else min(text, self.retrieval.top_k * self.retrieval.window_bytes)
+            size += math.ceil(count / self.batch_size(scope, library)) * (len(self._instructions) + text)
+            sources[is_whole].update(in_scope(scope, library.dataset.sources))
+        return Sending(
+            model=self.model,
+            destination=self.sends_to(),
+            tokens=estimated_tokens(size),
+            whole_documents=len(sources[True]),
+            searched_documents=len(sources[False] - sources[True]),
+        )
 
     def read(self, question: str, context: ReaderContext) -> Reading:
         """Documents that turn out to be too long for the model are searched instead."""
@@ -115,7 +143,7 @@ class ChatReader(Reader, ChatModel):
         return self._ask(item | ({"looked_up": done} if done else {}), shown, context)
 
     def _ask(self, item: dict[str, Json], shown: Sentences, context: ReaderContext) -> ModelResult:
-        prompt = prompt_for(self.job, INSTRUCTIONS[self.job] + self.guidance, shown)
+        prompt = prompt_for(self.job, self._instructions, shown)
         return self.complete_item(prompt, item, ModelResult, context)
 
     def _reply_from(self, question: str, said: ModelResult, shown: Sentences, context: ReaderContext) -> Reply:
@@ -135,6 +163,10 @@ class ChatReader(Reader, ChatModel):
 
     def _is_whole(self, context: ReaderContext) -> bool:
         return context.library is not None and self.sends_whole(context.scope, context.library)
+
+    @property
+    def _instructions(self) -> str:
+        return INSTRUCTIONS[self.job] + self.guidance
 
     @property
     def _has_second_opinion(self) -> bool:

@@ -1,10 +1,11 @@
 """What the local models make of a chat model's answer. They reject nothing, and can only make it doubtful."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
+from canon.index.windows import Window
 from canon.models.local.catalog import Model
 from canon.reason.readers.answer.hypothesis import hypothesis
-from canon.reason.readers.check.premise import premise
 from canon.reason.readers.interface import Doubt, ReaderContext
 from canon.reason.readers.model_calls import entailment, relevance
 from canon.reason.readers.pipeline import Verdict
@@ -15,7 +16,6 @@ _OFF_SUBJECT = -10.5
 _DISSENT = 0.5
 _UNFOUNDED = 0.01
 """Probabilities: of the opposite verdict, and of the chat model's own."""
-_COMPARED = 3
 
 
 def doubt_on_statement(
@@ -43,14 +43,19 @@ def doubt_on_answer(
         own, opposite = _probabilities(entail, statement, verdict, sentences, context)
         if max(own, opposite) > _DISSENT:
             return Doubt.VERDICT if opposite > own else None
-    logits = relevance(reranker, question, [premise(sentence) for sentence in sentences[:_COMPARED]], context)
-    return Doubt.UNSURE if max(logits) < _OFF_SUBJECT else None
+    [logit] = relevance(reranker, question, [_as_read(sentences)], context)
+    return Doubt.UNSURE if logit < _OFF_SUBJECT else None
 
 
 def _probabilities(
     entail: Model, statement: str, verdict: Verdict | None, sentences: Sequence[Passage], context: ReaderContext
 ) -> tuple[float, float]:
     """Of the verdict, and of its opposite."""
-    in_order = sorted(sentences, key=lambda sentence: (sentence.document.source, sentence.number))
-    true, _, false = entailment(entail, " ".join(map(premise, in_order)), statement, context)
+    true, _, false = entailment(entail, _as_read(sentences), statement, context)
     return (false, true) if verdict is Verdict.NO else (true, false)
+
+
+def _as_read(sentences: Sequence[Passage]) -> str:
+    """In their order, under their document's name and headings, which tell whom a "we" stands for."""
+    in_order = sorted(sentences, key=lambda sentence: (sentence.document.source, sentence.number))
+    return " ".join(Window(tuple(own)).text for _, own in groupby(in_order, key=lambda one: one.document.source))

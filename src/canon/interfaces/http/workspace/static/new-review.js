@@ -3,6 +3,7 @@ import { choices } from "./choices.js";
 import { documentChooser } from "./documents.js";
 import { attempt, button, field, fill, h, trouble } from "./dom.js";
 import { questionEditor } from "./questions.js";
+import { sendingNote } from "./sending.js";
 import { get, send } from "./server.js";
 import { session } from "./session.js";
 
@@ -24,10 +25,16 @@ export async function showNewReview(screen, { query, signal }) {
   const we = h("input", { value: draft.we ?? "", maxlength: 1000, dir: "auto", placeholder: "Its name, as contracts give it" });
   const current = () => ({ name: name.value, docs: documents.path(), ...questions.value(), spread: spreads.value(), reader: reader.value, we: we.value });
 
-  async function start() {
+  function request() {
     const { name, docs, job, items, spread, reader, we } = current();
-    if (!items.length) throw new Error(`Give at least one ${job}.`);
-    const json = { name, docs, reader, we: we.trim() || null, [`${job}s`]: items, ...(spread !== "together" && { [spread]: true }) };
+    return items.length ? { name, docs, reader, we: we.trim() || null, [`${job}s`]: items, ...(spread !== "together" && { [spread]: true }) } : null;
+  }
+
+  const sending = sendingNote(() => (session.chat_readers.includes(reader.value) ? request() : null), signal);
+
+  async function start() {
+    const json = request();
+    if (!json) throw new Error(`Give at least one ${current().job}.`);
     const { run_id } = await send("workspace/runs", { json });
     sessionStorage.removeItem("draft");
     signal.removeEventListener("abort", keep);
@@ -48,7 +55,7 @@ export async function showNewReview(screen, { query, signal }) {
     h("h1", "New review"),
     h("section", h("h2", "Documents"), documents.element),
     h("section", h("h2", "What you want to know"), questions.element),
-    h("section", h("h2", "How to read"), spreads.element, field("Which party is “we”? (optional)", we), field("Reader", reader), field("Name of the review (optional)", name)),
+    h("section", h("h2", "How to read"), spreads.element, field("Which party is “we”? (optional)", we), field("Reader", reader), sending, field("Name of the review (optional)", name)),
     h("div.actions", go, place),
   ));
 }
