@@ -30,6 +30,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self, root, files):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files, self.breaks_at, self.starts = dict(files), None, []
+        self.refusals, self.tells_length = {}, True
         self.requests, self.models = [], root / "models"
         self.environment = os.environ | {
             "HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}",
@@ -51,6 +52,12 @@ class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         *_, revision, name = self.path.split("/")
         self.server.requests.append((self.command, name))
+        if refusals := self.server.refusals.get(self.command):
+            self.send_response(refusals.pop())
+            self.send_header("Retry-After", "0")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return b"", 0
         content = self.server.files.get(name, b"")
         start = int(self.headers.get("Range", "0").strip("bytes=-"))
         self.send_response(404 if not content else 206 if start else 200)
@@ -58,7 +65,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("X-Repo-Commit", revision)
         self.send_header("ETag", hashlib.sha256(content).hexdigest())
-        self.send_header("Content-Length", str(len(content) - start))
+        if self.server.tells_length:
+            self.send_header("Content-Length", str(len(content) - start))
         self.end_headers()
         return content, start
 
@@ -101,6 +109,16 @@ def test_a_download_that_broke_off_goes_on_from_where_it_stopped(hub):
     assert "score True" in hub.pull()
     assert len(hub.starts) == 1
     assert hub.starts[0] > 1_000_000
+
+
+def test_a_busy_hub_is_asked_again(hub):
+    hub.refusals = {"HEAD": [429, 503], "GET": [429]}
+    assert "score True" in hub.pull()
+
+
+def test_a_mirror_need_not_say_how_long_a_file_is(hub):
+    hub.tells_length = False
+    assert "score True" in hub.pull()
 
 
 def test_a_killed_download_and_a_damaged_model_are_both_fetched_again(hub):
