@@ -8,10 +8,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives.serialization import load_pem_public_key
+from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_pem_public_key
 from securesystemslib.dsse import Envelope as TheirEnvelope
 from securesystemslib.exceptions import VerificationError
-from securesystemslib.signer import SSlibKey
+from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from canon.audit.bundle.signature import Envelope, statement
 from canon.audit.bundle.verify import verify_bundle
@@ -74,6 +74,18 @@ def test_only_the_callers_key_is_trusted(canon, members):
     assert canon("verify", "bare.zip", "--key", "firm.pub", "--json", exits=1).error_code == "not_signed"
     assert canon("verify", "run.zip", "--key", "firm.key", "--json", exits=2).error_code == "bad_key"
     assert canon("keygen", "--out", "firm", "--json", exits=2).error_code == "key_exists"
+
+
+def test_a_second_party_may_sign_the_envelope_with_their_own_tool(canon, members):
+    for name in ("auditor", "other"):
+        canon("keygen", "--out", name, exits=0)
+    envelope = TheirEnvelope.from_dict(json.loads(members["attestation.json"]))
+    envelope.sign(CryptoSigner(load_pem_private_key(Path("auditor.key").read_bytes(), None)))
+    Path("both.zip").write_bytes(archive(members | {"attestation.json": json.dumps(envelope.to_dict()).encode()}))
+    for name in ("firm", "auditor"):
+        assert canon("verify", "both.zip", "--key", f"{name}.pub", "--json", exits=0).json["signature"] == "verified"
+    assert canon("verify", "both.zip", "--key", "other.pub", "--json", exits=1).error_code == "wrong_key"
+    assert "unknown origin" in canon("verify", "both.zip", exits=0).out
 
 
 def test_an_independent_library_confirms_the_envelope(members):

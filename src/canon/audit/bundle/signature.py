@@ -2,16 +2,18 @@
 
 The one signature is listed under two key ids. The first is the public key, so that the signature can be checked with
 no key at hand. The second is the id by which securesystemslib, and so in-toto, looks for it. Bundles of Canon 0.1.0
-have only the first.
+have only the first. Others may add signatures of their own, with any tool.
 """
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from contextlib import suppress
+from itertools import permutations
+from typing import Literal, Self
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from canon.core.canonical import encode, sha256
 from canon.core.records import Json, Record
@@ -35,14 +37,19 @@ def _in_toto_id(public_key: str) -> str:
 
 
 class Signature(Record):
-    keyid: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    model_config = ConfigDict(extra="ignore")
+
+    keyid: str = ""
+    """Only a hint, which nothing signs."""
     sig: str
 
 
 class Envelope(Record):
+    model_config = ConfigDict(extra="ignore")
+
     payload_type: Literal["application/vnd.in-toto+json"] = Field(alias="payloadType")
     payload: str
-    signatures: tuple[Signature, ...] = Field(max_length=2)
+    signatures: tuple[Signature, ...] = Field(max_length=32)
 
     @classmethod
     def around(cls, content: bytes, key: Ed25519PrivateKey | None) -> Self:
@@ -54,11 +61,16 @@ class Envelope(Record):
 
     @classmethod
     def read(cls, written: bytes) -> Self:
-        """An envelope has one spelling, so that no byte of it can change unnoticed. Any other is a `ValueError`."""
+        """As Canon wrote it, an envelope has one spelling, so that no byte of it can change unnoticed.
+
+        Any other is a `ValueError`, unless someone else has signed it, whose tool will have written it anew.
+        """
         envelope = cls.model_validate_json(written)
-        encoded = (envelope.payload, *(signature.sig for signature in envelope.signatures))
-        if envelope.to_bytes() != written or any(_base64(b64decode(text)) != text for text in encoded):
-            raise ValueError("not in canonical form")
+        own = envelope._own_signature()
+        if all(own and signature.sig == own.sig for signature in envelope.signatures):
+            encoded = (envelope.payload, *(signature.sig for signature in envelope.signatures))
+            if envelope.to_bytes() != written or any(_base64(_decoded(text)) != text for text in encoded):
+                raise ValueError("not in canonical form")
         return envelope
 
     def to_bytes(self) -> bytes:
@@ -66,24 +78,40 @@ class Envelope(Record):
 
     @property
     def content(self) -> bytes:
-        return b64decode(self.payload)
+        return _decoded(self.payload)
 
-    @property
-    def signer(self) -> str | None:
-        """The key that the envelope names. Anyone can name any key that they hold, so this is no ground for trust."""
-        return self.signatures[0].keyid if self.signatures else None
+    def is_signed_by(self, key: Ed25519PublicKey) -> bool:
+        return any(self._fits(signature, key) for signature in self.signatures)
 
-    def is_as_signed(self) -> bool:
-        """Whether the signature, if there is one, was made over this content by the key that it names."""
-        if not self.signatures:
-            return True
-        first, *others = self.signatures
+    def names(self, key: Ed25519PublicKey) -> bool:
+        return any(signature.keyid in (key_id(key), _in_toto_id(key_id(key))) for signature in self.signatures)
+
+    def is_as_signed(self, key: Ed25519PublicKey | None) -> bool:
+        """Whether a signature fits this key or, with none, the key that it names, which is no ground for trust.
+
+        Canon lists its own twice, and the two entries have to agree.
+        """
+        for one, other in permutations(self.signatures, 2):
+            is_repeated = other.keyid == _in_toto_id(one.keyid) or one.keyid == _in_toto_id(other.keyid)
+            if is_repeated != (one.sig == other.sig):
+                return False
+        return self.is_signed_by(key) if key else not self.signatures or self._own_signature() is not None
+
+    def _own_signature(self) -> Signature | None:
+        """The first that has its public key for an id, and fits it."""
+        for signature in self.signatures:
+            with suppress(ValueError):
+                key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature.keyid))
+                if key_id(key) == signature.keyid and self._fits(signature, key):
+                    return signature
+        return None
+
+    def _fits(self, signature: Signature, key: Ed25519PublicKey) -> bool:
         try:
-            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(first.keyid))
-            key.verify(b64decode(first.sig), _to_sign(self.content))
-        except InvalidSignature:
+            key.verify(_decoded(signature.sig), _to_sign(self.content))
+        except (InvalidSignature, ValueError):
             return False
-        return all(other == first.but(keyid=_in_toto_id(first.keyid)) for other in others)
+        return True
 
 
 def _to_sign(content: bytes) -> bytes:
@@ -93,3 +121,8 @@ def _to_sign(content: bytes) -> bytes:
 
 def _base64(content: bytes) -> str:
     return b64encode(content).decode()
+
+
+def _decoded(text: str) -> bytes:
+    """DSSE allows the standard alphabet and the one for URLs."""
+    return b64decode(text, altchars=b"-_")

@@ -101,15 +101,15 @@ def verify_bundle(packed: bytes, key: Ed25519PublicKey | None) -> Proof:
 
 
 def _signed(envelope: Envelope, key: Ed25519PublicKey | None) -> Signed:
-    if key and envelope.signer is None:
+    if key and not envelope.signatures:
         raise CanonError("not_signed", "You gave a key, and the bundle is not signed. Ask for a signed export.")
-    if key and envelope.signer != key_id(key):
+    if key and not (envelope.names(key) or envelope.is_signed_by(key)):
         raise CanonError(
             "wrong_key", "The bundle is not signed by the key that you gave. Check the key with whoever exported it."
         )
-    if not envelope.is_as_signed():
+    if not envelope.is_as_signed(key):
         raise InvalidBundleError.because("its signature does not fit its attestation")
-    return Signed.VERIFIED if key else Signed.UNCHECKED if envelope.signer else Signed.UNSIGNED
+    return Signed.VERIFIED if key else Signed.UNCHECKED if envelope.signatures else Signed.UNSIGNED
 
 
 def _subjects(statement: bytes) -> tuple[int, dict[str, str]]:
