@@ -62,3 +62,13 @@ def test_a_log_that_cannot_be_written_is_reported_and_stops_no_run(canon_process
     asked = canon_process("ask", write_documents(), NOTICE, "--reader", "lexical", CANON_LOG_PATH="absent/canon.log")
     assert asked.code == 0
     assert "Cannot write the log" in asked.err
+
+
+def test_the_environment_names_the_service_and_the_protocol(canon_process, collector):
+    address, bodies = collector
+    command = "ask", write_documents(), NOTICE, "--reader", "lexical"
+    given = {"OTEL_EXPORTER_OTLP_ENDPOINT": address, "OTEL_RESOURCE_ATTRIBUTES": "service.name=due-diligence"}
+    unknown = canon_process(*command, **given, OTEL_EXPORTER_OTLP_PROTOCOL="http/json")
+    assert (unknown.code, "No spans are sent" in unknown.err, bodies) == (0, True, [])
+    canon_process(*command, **given)
+    assert b"due-diligence" in bodies[0]

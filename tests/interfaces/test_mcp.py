@@ -7,6 +7,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from tests.flows import ABSENT, NOTICE, write_documents
+from tests.scripted_model import ScriptedModel
 
 
 def test_an_assistant_gets_verified_quotes_and_leaves_a_record(canon):
@@ -39,3 +40,21 @@ def test_an_assistant_gets_verified_quotes_and_leaves_a_record(canon):
 
 def test_a_missing_folder_is_refused_at_the_start(canon):
     assert canon("mcp", "absent", "--json", exits=2).error_code == "no_documents"
+
+
+def test_an_assistant_is_told_of_progress_and_that_a_chat_model_is_called():
+    reports = []
+
+    async def note(progress, total, message):
+        reports.append((progress, message))
+
+    async def converse(model):
+        arguments = ["-m", "canon", "mcp", str(write_documents()), *model.flags()]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server) as client:
+            await client.call_tool("ask", {"questions": [NOTICE]}, progress_callback=note)
+            return [tool.annotations.open_world_hint for tool in (await client.list_tools()).tools]
+
+    with ScriptedModel() as model:
+        assert asyncio.run(converse(model)) == [True, True, False]
+    assert ([number for number, _ in reports], reports[-1][1]) == ([*range(1, len(reports) + 1)], "Working: 1 of 1")

@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
+from importlib import import_module
 from logging.handlers import WatchedFileHandler
 from typing import TYPE_CHECKING, Protocol
 
@@ -24,6 +25,7 @@ from canon.record.history import Effect
 from canon.runtime.event_buffer import Observer
 
 if TYPE_CHECKING:
+    from opentelemetry.sdk.trace.export import SpanExporter
     from opentelemetry.trace import Span, Tracer
 
 Attributes = dict[str, str | int | float | list[str]]
@@ -228,17 +230,33 @@ def _tracer() -> "Tracer | None":
 def _own_tracer() -> "Tracer | None":
     """Its provider is not made the global one, so that no library's own spans are switched on."""
     try:
-        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.resources import OTELResourceDetector, Resource
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError:
         _warn(f"No spans are sent. {ContractError.missing_extra('telemetry')}")
         return None
-    name = os.environ.get("OTEL_SERVICE_NAME") or "canon"
+    if (exporter := _exporter()) is None:
+        return None
+    name = OTELResourceDetector().detect().attributes.get("service.name") or "canon"
     provider = TracerProvider(resource=Resource.create({"service.name": name}))
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    provider.add_span_processor(BatchSpanProcessor(exporter))
     return provider.get_tracer("canon")
+
+
+def _exporter() -> "SpanExporter | None":
+    variables = ("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
+    protocol = next(filter(None, map(os.environ.get, variables)), "http/protobuf").strip().lower()
+    if (transport := {"http/protobuf": "http", "grpc": "grpc"}.get(protocol)) is None:
+        _warn(f"No spans are sent. The OTLP protocol must be http/protobuf or grpc, not {protocol}.")
+        return None
+    try:
+        module = import_module(f"opentelemetry.exporter.otlp.proto.{transport}.trace_exporter")
+    except ImportError:
+        _warn(f"No spans are sent. {protocol} needs: pip install opentelemetry-exporter-otlp-proto-{transport}")
+        return None
+    exporter: SpanExporter = module.OTLPSpanExporter()
+    return exporter
 
 
 @cache
