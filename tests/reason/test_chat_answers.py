@@ -99,6 +99,20 @@ def test_canon_does_the_arithmetic(put, operation, words, shown, doubtful):
     assert (found["answer"], len(found["citations"]), found["doubtful"]) == (shown, 2, doubtful)
 
 
+TERM = 'It starts on 1 March 2024 (the "Effective Date").\n\nThe term is twelve months from the Effective Date.'
+
+
+def test_a_date_that_is_counted_from_another_cites_its_period_first(put):
+    figures = result(answer(1, words="1 March 2024"), answer(2, words="twelve months"), operation="sum")
+    found = put("When does the term end?", TERM, figures)
+    assert (found["value"], quotes(found)) == ("2025-03-01", TERM.split("\n\n")[::-1])
+
+
+def test_a_period_is_not_taken_for_the_day_that_it_starts_from(put):
+    words = "twelve months from the Effective Date"
+    assert put("When does the term end?", TERM, citing(words, words=words))["value"] != "2024-03-01"
+
+
 @pytest.mark.parametrize(
     ("reply", "gap", "doubtful"),
     [

@@ -16,12 +16,15 @@ from canon.record.plan import Subject
 
 
 def with_kinds(subjects: Sequence[Subject], reader: Reader) -> tuple[Subject, ...]:
-    """Each with the kind that it names or clearly means. One with examples is not matched: they say what is wanted."""
+    """Each with the kind that it names or clearly means. One with examples is not matched: they say what is wanted.
+
+    A chat model uses no finder. Its question's kind says which key term to work out, if the model finds no value.
+    """
 
     def kind(subject: Subject) -> str | None:
         if subject.clause:
             return kind_name(subject.clause)
-        is_free = has_finders(reader) and not (subject.formula or subject.examples)
+        is_free = (has_finders(reader) or reader.sends_to()) and not (subject.formula or subject.examples)
         return matched(subject.text) if is_free and subject.text else None
 
     return tuple(subject._replace(clause=kind(subject)) for subject in subjects)

@@ -15,6 +15,7 @@ from canon.reason.steps.agreement import agreement_of
 from canon.reason.steps.chain import answered, worked_out
 from canon.record.claims import Finding, Stance, Status
 from canon.record.documents import Excerpt, Passage
+from canon.record.values import Period, parsed
 from canon.text.markup import unmarked_span
 from canon.text.typed_values import stated_values
 
@@ -127,9 +128,16 @@ def _worked_out(figures: Reading, sign: str, context: ReaderContext) -> Reading:
     links = [replace(claim, role="Stated", value=_value(claim.mark)) for claim in figures.proposals]
     terms = [(sign if place else "+", link.value) for place, link in enumerate(links) if link.value]
     total = worked_out("Worked out", terms, links, context) if len(terms) == len(links) > 1 else None
+    # A date that is counted from another is set by the clause that gives the period, so that is cited first.
+    periods = [claim for claim, link in zip(figures.proposals, links, strict=True) if _is_period(link.value)]
     if isinstance(total, Proposal):
+        total = replace(total, quotes=periods[0].quotes) if periods else total
         return replace(answered(total), withdrawn=figures.withdrawn, doubt=figures.doubt)
-    return replace(figures, doubt=Doubt.UNSURE)
+    return replace(figures, proposals=tuple(dict.fromkeys((*periods, *figures.proposals))), doubt=Doubt.UNSURE)
+
+
+def _is_period(value: str | None) -> bool:
+    return isinstance(parsed(value or ""), Period)
 
 
 def _value(mark: Excerpt | None) -> str | None:

@@ -42,6 +42,8 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
         return _with_meaning(reading, main, agreement, whole, follower)
     if of_type((main.mark or quote).text, kind):
         return reading
+    if kind is AnswerType.DATE and main.mark and of_type(main.mark.text, AnswerType.DURATION):
+        return reading  # In "twelve months from the Effective Date", that date is only where the counting starts.
     pointers = follower.pointers(agreement, whole, kind)
     start, end = agreement.range_of(main.mark or quote)
     pointers = [one for one in pointers if start < one.place[1] and one.place[0] < end] or pointers

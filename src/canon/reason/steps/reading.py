@@ -43,7 +43,8 @@ def read_in_steps(reader: Reader, subject: Subject, context: ReaderContext) -> R
 def tools_of_steps(reader: Reader, subjects: Sequence[Subject]) -> tuple[Tool, ...]:
     """Those that the steps may call, beside the reader's own."""
     checking = checker_for(reader).tools() if has_sentences(subjects) else ()
-    return (CALCULATE, *checking, *tools_of_clauses(reader, subjects))
+    earlier = tools_of_steps(first, subjects) if (first := reader.first_reader()) else ()
+    return (CALCULATE, *checking, *tools_of_clauses(reader, subjects), *earlier)
 
 
 @dataclass
