@@ -74,6 +74,19 @@ def test_questions_on_one_document_go_together_wherever_they_stand_in_their_file
     assert (sizes(model), [one["citations"][0]["source"] for one in out["results"]]) == ([3, 3], [*LEASES] * 3)
 
 
+def test_a_question_about_a_side_is_sent_as_it_was_asked(ask):
+    deal = (
+        'This Agreement is made between Alder Ltd (the "Seller") and Birch Ltd (the "Buyer").\n\n'
+        "1. The Seller shall deliver the goods.\n\n2. The Buyer shall pay within 30 days."
+    )
+    questions = ["What must the supplier do?", "When must we pay?"]
+    with ScriptedModel() as model:
+        ask(model, "--we", "Birch Ltd", files={"deal.txt": deal}, questions=questions)
+
+    sent = [(item["question"], item["we_are"]) for item in model.requests[0].task["items"]]
+    assert sent == [(question, "Birch Ltd") for question in questions]
+
+
 def test_requests_on_one_document_differ_only_at_their_end(ask):
     with ScriptedModel() as model:
         east(ask, model, questions=[f"What is the rent? ({number})" for number in range(26)])

@@ -227,6 +227,8 @@ class Performer:
             loaded.prepare(progress, self._library.language)
         if isinstance(loaded, Reader) and has_sentences(task.subjects):
             checker_for(loaded).prepare(progress, self._library.language)
+        if (sending := self.sending(task)) and not (sending.searched_documents or sending.only_doubtful):
+            return  # Documents that are sent whole need no index of their meaning.
         self._library.fetch_models(contract)
         if self._library.dataset.root and any(subject.scope is None for subject in task.subjects):
             self._library.prepare(contract)

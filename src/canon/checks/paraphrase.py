@@ -18,7 +18,18 @@ _ABOUT = re.compile(r"\b(?:about|around|roughly|approximately|nearly|almost|some
 _OR_SO = re.compile(r",?\s(?:or so|or thereabouts|more or less|give or take|roughly)\b", re.IGNORECASE)
 _BOUND = re.compile(r"(?<!no )(?<!not )\b(?:(more|longer|greater) than|(over)|(?:less|fewer|shorter) than|under)\s$")
 _ROUGHLY = Decimal("0.1")
-_REPEATED = 0.75
+_PERIODS = {
+    r"\b(?:daily|(?:each|every|per|a) day)\b": "1 day",
+    r"\b(?:weekly|(?:each|every|per|a) week)\b": "1 week",
+    r"\bfortnight": "2 weeks",
+    r"\b(?:monthly|(?:each|every|per|a) month)\b": "1 month",
+    r"\bquarter": "3 months",
+    r"\b(?:semi-?annual|half-yearly|twice (?:a|per|each) year)": "6 months",
+    r"(?<![\w-])(?:annual|yearly|anniversary|per annum|(?:each|every|per|a) year)": "1 year",
+}
+"""Words that give a period with no figure."""
+_EXCEPTS = re.compile(r"\b(?:other than|except|unless)\b", re.IGNORECASE)
+_REPEATED = 0.9
 """The share of a statement's terms that a sentence must hold, for the statement to be a repetition of it."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z(\"“])")
 _BREAKS_OFF = re.compile(r"(?:[:,–—-]|\b(?:not|to|shall|will|may|that|which))\s*$", re.IGNORECASE)
@@ -30,9 +41,10 @@ def at_odds(statement: str, stance: Stance, grounds: Sequence[str], headings: Se
     if not faults:
         return []
     given = [value for text in (*grounds, *headings) for value in values(text)]
+    implied = [text for word, text in _PERIODS.items() if any(re.search(word, one, re.IGNORECASE) for one in grounds)]
     exact = statement
     for value in reversed(values(statement)):
-        if _is_borne_out(value, statement, given) or _is_in(value, headings):
+        if _is_borne_out(value, statement, given) or _is_in(value, [*headings, *implied]):
             exact = exact[: value.start] + exact[value.end :]
     excused = set(disagreements(statement, grounds)) - set(disagreements(exact, grounds)) - {NEGATION}
     if not _is_turned_around(statement, grounds):
@@ -63,6 +75,8 @@ def _is_borne_out(value: Value, statement: str, given: Sequence[Value]) -> bool:
 
 def _is_turned_around(statement: str, grounds: Sequence[str]) -> bool:
     """Whether sentences repeat the statement, and all that do differ from it in negation."""
+    if _EXCEPTS.search(statement):  # "Not for any purpose other than this" is also said as "for this purpose".
+        return False
     lead_ins = [text for text in grounds if _BREAKS_OFF.search(text)]
     sentences = [sentence for text in grounds if text not in lead_ins for sentence in _SENTENCE_END.split(text)]
     ours = _terms([statement])

@@ -93,7 +93,9 @@ class _Steps:
     def _read_as_it_stands(self, question: str, context: ReaderContext) -> Reading:
         if not self._is_a_check and not self._reader_goes_first and (found := self._looked_up(question, context)):
             return found
-        agreements = self._agreements(question, context) if sides.speaks_of_a_side(question, self.reader.we) else []
+        # A chat model tells the sides better than Canon does, so it gets the question as it was asked.
+        is_sided = sides.speaks_of_a_side(question, self.reader.we) and not self.reader.sends_to()
+        agreements = self._agreements(question, context) if is_sided else []
         if len(agreements) != 1:
             return with_carve_outs(self._read_and_follow(question, context), self._follower)
         sided = sides.in_its_words(question, agreements[0], self.reader.we)

@@ -113,6 +113,8 @@ class ChatReader(Reader, ChatModel):
         item: dict[str, Json] = {"question" if self.job is ReadingKind.ANSWER else "statement": question}
         if context.answer_type is not AnswerType.TEXT:
             item["type"] = context.answer_type.value
+        if self.we:
+            item["we_are"] = self.we
         said = self._after_looking(item, shown, context)
         reply = self._reply_from(question, said, shown, context)
         statement = question if self.job is ReadingKind.CHECK else None
