@@ -43,7 +43,7 @@ def test_quotes_become_examples_of_the_same_question_until_they_are_erased(canon
     run_id = canon(*learning, "--reader", "lexical", exits=0).json["run_id"]
     run = Options().store().open(run_id)
     steps = [step.with_examples(run.blobs) for step in run.header.plan.steps]
-    assert [[example.text for example in step.subject.examples] for step in steps] == [quotes, []]
+    assert [[example.text for example in step.subject.examples[1:]] for step in steps] == [quotes, []]
     canon(*ERASE, exits=0)
     assert not holders(*OF_A)
     canon("validate", "db", exits=0)

@@ -10,6 +10,7 @@ from canon.app.options import Options
 from canon.app.preset import Shorthand, excluding
 from canon.app.question_files import Column, QuestionFile, read_questions
 from canon.app.run import run_flow
+from canon.core.canonical import decode
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.index.library import Library
@@ -20,7 +21,7 @@ from canon.reason.steps.rows import prepared
 from canon.record.each import Each, Unit
 from canon.record.plan import Subject, as_item, parse_subjects
 from canon.record.policy import VerificationPolicy
-from canon.review.examples import learnt_from
+from canon.review.examples import Teacher
 from canon.store.run import StoredRun
 
 
@@ -49,7 +50,7 @@ class AskRequest:
     we: str | None = None
     """The user's own party."""
     learn_from: str | None = None
-    """A run whose accepted and given quotes become examples."""
+    """A run whose decisions teach the same questions."""
 
     @property
     def column(self) -> Column:
@@ -85,15 +86,16 @@ class AskRequest:
         return replace(self, exclude=(*self.exclude, *excluding(self.docs, self.file, *own_files)))
 
 
-def declare(request: AskRequest, data: BoundDataset, guided: Sequence[Subject] = ()) -> Shorthand:
-    """`guided` stands for the request's subjects, where they have been given examples."""
-    subjects = tuple(guided) or request.subjects
+def declare(request: AskRequest, data: BoundDataset, teacher: Teacher | None = None) -> Shorthand:
+    subjects = request.subjects
     reader = request.chosen_reader()
     if request.each and request.each_folder:
         raise ContractError("bad_usage", "Give --each or --each-folder, not both.")
     unit = Unit.FOLDER if request.each_folder else Unit.DOCUMENT if request.each else None
     each = Each.of(unit, subjects) if unit and subjects else None
     asked = each.expand(subjects, data.dataset.sources) if each else subjects
+    if teacher:
+        asked = teacher.taught(asked, decode(data.inventory()))
     choices = {key: getattr(request, key) for key in ("reader", "base_url", "min_confidence", "top_k", "retriever")}
     items = {f"{request.column}s": [as_item(subject, request.column) for subject in asked]} if asked else {}
     options = {"amendments": request.each_folder, "we": (request.we or "").strip()}
@@ -120,7 +122,7 @@ def inquire(request: AskRequest, options: Options, policy: VerificationPolicy | 
         raise ContractError(f"bad_{column}", f"Give at least one {column}, or a file of them with --{column}s.")
     request.chosen_reader()  # A mistyped reader is refused before a large folder is read.
     store = options.store()
-    guided = learnt_from(store.open(request.learn_from), request.subjects) if request.learn_from is not None else ()
+    teacher = None if request.learn_from is None else Teacher(store.open(request.learn_from), request.subjects)
     data = read_data(request.docs, request.include, request.exclude, options)
-    declared = declare(request, data, guided).request(data, options, request.dataset_id, policy)
+    declared = declare(request, data, teacher).request(data, options, request.dataset_id, policy)
     return run_flow(declared, options, data)

@@ -17,6 +17,7 @@ from canon.record.contents import Content, run_contents
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.format_1 import redacted
 from canon.record.history import StepRecord
+from canon.record.plan import Example
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
@@ -49,11 +50,14 @@ class Sweep:
     """The places that hold one of the documents too, and keep it."""
     _texts: dict[str, str] = field(default_factory=dict)
     """Of the documents, by digest, with white space collapsed."""
+    _originals: set[str] = field(default_factory=set)
+    """The SHA-256 of each version of the documents, by which a lesson names them."""
     _erased_steps: set[tuple[str, int]] = field(default_factory=set)
 
     def add_documents(self, run: StoredRun) -> None:
         """First note the text that goes, since examples in any run may repeat it."""
         seen: set[str] = set()
+        self._originals.update(digest for source, digest in run.inventory().items() if source in self.sources)
         for record in _all_steps(run):
             seen.update(record.retrieved, (place.document for place in record.evidence))
         for document in seen:
@@ -65,7 +69,7 @@ class Sweep:
         in_dataset = run.run_id in self.runs
         had_sources = in_dataset and not self.sources.isdisjoint(inventory.digests)
         candidates = run.header.plan.examples if is_same_tenant else ()
-        examples = {example.sha256 for example in candidates if self._repeats(example.read_from(run.blobs).text)}
+        examples = {example.sha256 for example in candidates if self._repeats(example.read_from(run.blobs))}
         named = {run.header.dataset.inventory, *(example.sha256 for example in run.header.plan.examples)}
         doomed, steps = set(examples), []
         for record, contents in run_contents(run.header.plan, _all_steps(run), run.blobs):
@@ -150,8 +154,10 @@ class Sweep:
         cited = (place.source for place in decision.cited)
         return (decision.run_id, decision.step_index) in self._erased_steps or not self.sources.isdisjoint(cited)
 
-    def _repeats(self, example: str) -> bool:
-        return bool(example) and any(example in text for text in self._texts.values())
+    def _repeats(self, example: Example) -> bool:
+        if example.is_lesson:
+            return not self._originals.isdisjoint(map(bytes.decode, _DIGEST.findall(example.text.encode())))
+        return bool(example.text) and any(example.text in text for text in self._texts.values())
 
     def _note_copy(self, run: StoredRun, item: Content) -> None:
         summary, source = run.summary, kept_outline(run.blobs, min(item.documents)).source

@@ -14,7 +14,7 @@ from canon.record.plan import Subject
 
 
 def reason_about(reader: Reader, subject: Subject, library: Library, calls: Recorder) -> Output:
-    examples = tuple(example.text for example in subject.examples if example.text)
+    examples = tuple(example.text for example in subject.examples if example.text and not example.is_lesson)
     context = _ConstrainedContext(
         library if library.dataset.sources else None,
         calls,

@@ -10,7 +10,7 @@ from canon.record.header import Header
 from canon.record.plan import ExecutionPlan, Step, Subject, Task, as_item, check_step_count
 from canon.record.scopes import in_scope
 
-_COLUMNS = {"answer": "question", "check": "statement"}
+COLUMNS = {"answer": "question", "check": "statement"}
 
 
 class Unit(StrEnum):
@@ -49,6 +49,7 @@ class Each(Record):
         for question_id, text, scope in self.within:
             scopes.setdefault((question_id, text), []).append(scope)
         questions = {(subject.id, subject.text): subject for subject in task.subjects}
+        questions |= {(one.id, one.text): one for one in task.subjects if one.lesson}  # Decided cells have none.
         asked = [one._replace(scope=scope) for key, one in questions.items() for scope in scopes.get(key) or [None]]
         never_matched = {subject.scope for subject in task.subjects}.difference(self._units(then))
         return self.expand([one for one in asked if in_scope(one.scope, now) or one.scope in never_matched], now)
@@ -66,7 +67,7 @@ def folder_of(source: str) -> str:
 def steps_in_input_order(plan: ExecutionPlan) -> Sequence[Step]:
     """An `--each` run works document by document. Its results are listed question by question."""
     declared = plan.manifest.tasks.items()
-    by_document = {agent for agent, task in declared if task.uses in _COLUMNS and task.params.get("each")}
+    by_document = {agent for agent, task in declared if task.uses in COLUMNS and task.params.get("each")}
     firsts: dict[object, int] = {}
 
     def place(step: Step) -> int:
@@ -79,7 +80,7 @@ def steps_in_input_order(plan: ExecutionPlan) -> Sequence[Step]:
 def each_of(header: Header, task: Task, sources: Collection[str]) -> Each | None:
     """0.1.0 did not keep the rule, so a task that puts all its questions to all the sources is taken to have it."""
     declared = header.plan.manifest.tasks.get(task.agent)
-    if declared is None or task.uses not in _COLUMNS:
+    if declared is None or task.uses not in COLUMNS:
         return None
     if rule := declared.params.get("each"):
         return Each.model_validate(rule)
@@ -95,7 +96,7 @@ def followed(header: Header, then: Collection[str], now: tuple[str, ...]) -> Exe
     for task in plan.tasks:
         each = each_of(header, task, then)
         if each and (subjects := each.follow(task, then, now)) and set(subjects) != set(task.subjects):
-            column = _COLUMNS[task.uses]
+            column = COLUMNS[task.uses]
             items = {f"{column}s": [as_item(one, column) for one in subjects], "each": each.declared}
             declared[task.agent] = declared[task.agent].but(params=declared[task.agent].params | items)
             tasks.append(task.but(subjects=tuple(subjects)))

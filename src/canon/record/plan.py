@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
+from operator import not_
 from typing import NamedTuple
 
 from pydantic import Field, SerializerFunctionWrapHandler, field_serializer
@@ -44,6 +45,18 @@ class Example(Record):
 
     sha256: str
     text: str = Field(default="", exclude=True)
+    is_lesson: bool = Field(default=False, exclude_if=not_)
+    """Its text is no passage, but what was learnt from a review, as JSON. It is kept and erased in the same way."""
+
+    @classmethod
+    @lru_cache(maxsize=256)
+    def of_lesson(cls, text: str) -> "Example":
+        return cls(sha256=sha256(text.encode()), text=text, is_lesson=True)
+
+    @property
+    def declared(self) -> Json:
+        """As a manifest has it. One whose text is not at hand is named by its digest."""
+        return self.to_json() if not self.text else {"lesson": self.text} if self.is_lesson else self.text
 
     @classmethod
     def of(cls, text: str) -> "Example":
@@ -75,6 +88,10 @@ class Subject(NamedTuple):
     @property
     def wording(self) -> str:
         return " ".join((self.text or "").split())
+
+    @property
+    def lesson(self) -> Example | None:
+        return next((example for example in self.examples if example.is_lesson), None)
 
     @property
     def width(self) -> int:
@@ -256,8 +273,10 @@ def guided(subject: Subject, answer_type: Json, examples: Json, column: str, nam
         raise _bad(column, f"{named}: examples has to be a list of at most {MOST_EXAMPLES} passages.")
     found = []
     for example in given:
-        if isinstance(example, dict) and example.keys() == {"sha256"}:
-            found.append(Example(sha256=str(example["sha256"])))
+        if isinstance(example, dict) and example.keys() - {"is_lesson"} == {"sha256"}:
+            found.append(Example(sha256=str(example["sha256"]), is_lesson=bool(example.get("is_lesson"))))
+        elif isinstance(example, dict) and example.keys() == {"lesson"}:
+            found.append(Example.of_lesson(str(example["lesson"])))
         elif not isinstance(example, str) or re.search("[\0\ud800-\udfff]", example):
             raise _bad(column, f"{named}: each example has to be valid text.")
         elif len(example) > (limit := settings().max_question_chars):
@@ -284,13 +303,13 @@ def with_texts(subject: Subject, fields: Mapping[str, Json], column: str, named:
 
 
 def as_item(subject: Subject, column: str) -> dict[str, Json]:
-    """As a manifest declares it. An example whose text is not at hand is named by its digest."""
+    """As a manifest declares it."""
     item = {
         "id": subject.id,
         column: subject.text,
         "scope": subject.scope,
         "answer_type": None if subject.answer_type is AnswerType.TEXT else subject.answer_type.value,
-        "examples": [example.text or example.to_json() for example in subject.examples] or None,
+        "examples": [example.declared for example in subject.examples] or None,
         **{key: getattr(subject, key) for key in OPTIONAL_TEXTS},
     }
     return {key: value for key, value in item.items() if value is not None}

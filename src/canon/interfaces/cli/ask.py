@@ -50,9 +50,7 @@ def reading_command(job: str, column: str, summary: str) -> Callable[..., None]:
         each_folder: EachFolder = False,
         reader: ReaderName = "local",
         we: We = None,
-        learn_from: Annotated[
-            str | None, typer.Option(help="Take the quotes accepted or given in that run as examples.")
-        ] = None,
+        learn_from: Annotated[str | None, typer.Option(help="Learn each question from that run's decisions.")] = None,
         policy: Annotated[Path | None, typer.Option(help="A policy to use in place of the preset's.")] = None,
         min_confidence: MinConfidence = None,
         mode: Annotated[str | None, typer.Option(help="Retrieval: lexical, dense or hybrid.")] = None,

@@ -39,7 +39,7 @@ class _Choices(guard.Body):
     we: str | None = Field(default=None, max_length=1000)
     """The party that "we" means in a question."""
     learn_from: str | None = None
-    """A run whose accepted and given quotes become examples for the same questions."""
+    """A run whose decisions teach the same questions."""
     policy: str | None = None
     """A file under the data root."""
     min_confidence: float | None = Field(default=None, ge=0, le=1)

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from canon.reason.clauses.features import Floats, fitted_arrays
+from canon.reason.clauses.kinds import Kind
 from canon.record.documents import Document
 
 _FEWEST_WORDS = 150
@@ -47,3 +48,8 @@ def genre(document: Document) -> Genre:
     if document.outline.language != "en" or len(text.split(maxsplit=_FEWEST_WORDS)) <= _FEWEST_WORDS:
         return Genre.OTHER
     return Genre(int(np.argmax(np.round(fitted_arrays()["genres"] @ signs(text), 3))))
+
+
+def may_have(document: Document, kind: Kind) -> bool:
+    """An NDA may have every kind."""
+    return genre(document) >= (Genre.NDA if kind.is_of_ndas else Genre.CONTRACT)

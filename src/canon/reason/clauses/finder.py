@@ -23,6 +23,11 @@ class Found(NamedTuple):
     denial: float = 0
     """The probability that the clause denies its kind's statement."""
 
+    @property
+    def confidence(self) -> float:
+        """That the first candidate is the clause."""
+        return self.presence * self.candidates[0][1]
+
 
 def find(document: Document, kind: Kind) -> Found:
     fitted, row = fitted_arrays(), list(kinds()).index(kind.name)

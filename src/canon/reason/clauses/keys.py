@@ -10,7 +10,7 @@ from canon.text.words import stemmer
 FIRST_PAIR = 1 << 31
 """The keys of words are below it, and those of pairs are not."""
 
-_TOKEN = re.compile(r"[^\W\d_]+|\d+|[$%€£]|\*+|_{2,}")
+_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|\d+|[$%€£]|\*+|_{2,}")
 _SPELLINGS = re.compile(r"(?<=licen)c|(?<=fav)ou|(?<=..i)s(?=e[sd]?$|ing$|ation)")
 _AMERICAN = {"c": "s", "ou": "o", "s": "z"}
 

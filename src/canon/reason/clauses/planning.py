@@ -16,7 +16,7 @@ from canon.record.plan import Subject
 
 
 def with_kinds(subjects: Sequence[Subject], reader: Reader) -> tuple[Subject, ...]:
-    """Each with the kind that it names or clearly means. One with examples is not matched: they say what is wanted.
+    """Each with the kind that it names or clearly means. The user's own examples say better what is wanted.
 
     A chat model uses no finder. Its question's kind says which key term to work out, if the model finds no value.
     """
@@ -24,7 +24,8 @@ def with_kinds(subjects: Sequence[Subject], reader: Reader) -> tuple[Subject, ..
     def kind(subject: Subject) -> str | None:
         if subject.clause:
             return kind_name(subject.clause)
-        is_free = (has_finders(reader) or reader.sends_to()) and not (subject.formula or subject.examples)
+        has_own_examples = subject.examples and not subject.lesson
+        is_free = (has_finders(reader) or reader.sends_to()) and not (subject.formula or has_own_examples)
         return matched(subject.text) if is_free and subject.text else None
 
     return tuple(subject._replace(clause=kind(subject)) for subject in subjects)
@@ -44,7 +45,7 @@ def finder_tool() -> Tool:
 
 
 def tools_of_clauses(reader: Reader, subjects: Iterable[Subject]) -> tuple[Tool, ...]:
-    if not (has_finders(reader) and any(map(kind_of, subjects))):
+    if not (has_finders(reader) and any(kind_of(subject) or subject.lesson for subject in subjects)):
         return ()
     return (finder_tool(), model.tool("entail")) if (model := entailer(reader)) else (finder_tool(),)
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from canon.models.local.catalog import Model
 from canon.reason.clauses.finder import Found
 from canon.reason.clauses.kinds import Kind
+from canon.reason.clauses.lessons import Lesson
 from canon.reason.clauses.planning import entailer, has_finders, kind_of
-from canon.reason.clauses.search import best_clauses, only_document
+from canon.reason.clauses.search import best_clauses, learnt_clauses, only_document
 from canon.reason.readers.amendments import is_amendment
 from canon.reason.readers.answer.hypothesis import hypothesis
 from canon.reason.readers.answer.question import Question
@@ -20,6 +21,7 @@ from canon.reason.readers.pipeline import Answer, Reply, Sentences, Verdict, pro
 from canon.reason.readers.prompts import DECLINE, Prompts
 from canon.reason.readers.registry import job_of
 from canon.record.documents import Excerpt, Passage
+from canon.record.doubt import SURE
 from canon.record.plan import AnswerType, Subject
 
 ABSENT_BELOW, ANSWERS_FROM = 0.2, 0.4
@@ -29,24 +31,39 @@ _CITED_TOO = 0.7
 _DECIDED = 0.8
 """The least probability of entailment or contradiction that makes a verdict."""
 _SHORT_ANSWER = 0.3
+_TRUSTED = 0.6
+"""A reader that found this share of the reviewed answers by itself keeps the cells that the lesson is unsure of."""
 _PARTY = re.compile(
     r"(?<= )(?:[A-Z][a-z]\w+|supplier|vendor|provider|seller|customer|buyer|licens[eo][er]|distributor)\b"
 )
 
 
-def read_clause(reader: Reader, subject: Subject, question: str, context: ReaderContext) -> Reading | None:
-    """None where no finder applies, or where the clause does not settle a statement: the reader's turn."""
-    kind = kind_of(subject) if has_finders(reader) else None
-    if kind is None or (document := only_document(context)) is None:
-        return None
+def read_with_finders(reader: Reader, subject: Subject, question: str, context: ReaderContext) -> Reading:
+    """By the question's lesson or its kind's finder, where one applies, and otherwise by the reader."""
+    applies = has_finders(reader) and (kind_of(subject) or subject.lesson)
+    document = only_document(context) if applies else None
     # A finder knows whole clauses, and would miss an amendment that replaces a few words of one.
-    found = None if reader.amendments and is_amendment(document) else best_clauses(kind, context)
-    if found is None:
-        return None
-    job = job_of(reader)
-    instruct = reader.instruct if isinstance(reader, WindowReader) else None
-    reading = read_with(_Clause(job, kind, found, entailer(reader), instruct), job, question, context)
-    return reading if reading.proposals or reading.gap else None
+    if document is None or (reader.amendments and is_amendment(document)):
+        return reader.read(question, context)
+
+    def read(kind: Kind | None, found: Found | None) -> Reading | None:
+        if found is None:
+            return None
+        job, instruct = job_of(reader), reader.instruct if isinstance(reader, WindowReader) else None
+        reading = read_with(_Clause(job, kind, found, entailer(reader), instruct), job, question, context)
+        return reading if reading.proposals or reading.gap else None  # The clause may not settle a statement.
+
+    def as_usual() -> Reading:
+        kind = kind_of(subject)
+        return read(kind, kind and best_clauses(kind, context)) or reader.read(question, context)
+
+    if not (subject.lesson and subject.lesson.text):
+        return as_usual()
+    lesson, learnt = Lesson.parse(subject.lesson.text), learnt_clauses(subject.lesson, document, context)
+    leads = learnt and (learnt.confidence >= SURE or lesson.reader_was_right < _TRUSTED)
+    reading = (read(None, learnt) if leads else None) or as_usual()
+    is_refused = any(lesson.is_turned_down(claim.quotes[0].text) for claim in reading.proposals[:1] if claim.quotes)
+    return replace(reading.withheld(), gap=Gap.UNSURE) if is_refused else reading
 
 
 @dataclass(frozen=True)

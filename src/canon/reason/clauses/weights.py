@@ -6,7 +6,7 @@ from pathlib import Path
 from canon.core.canonical import sha256
 
 FOLDER = Path(__file__).parent
-FINDERS, MATCHER = "finders.npz", "matcher.json.gz"
+FINDERS, MATCHER, LESSONS = "finders.npz", "matcher.json.gz", "lessons.json"
 
 
 def path(name: str) -> Path:

@@ -122,9 +122,9 @@ class _Steps:
         return reading
 
     def _read(self, question: str, context: ReaderContext) -> Reading:
-        from canon.reason.clauses.reading import read_clause  # It loads numpy, which planning does without.
+        from canon.reason.clauses.reading import read_with_finders  # It loads numpy, which planning does without.
 
-        return read_clause(self.reader, self.subject, question, context) or self.reader.read(question, context)
+        return read_with_finders(self.reader, self.subject, question, context)
 
     def _looked_up(self, question: str, context: ReaderContext) -> Reading | None:
         """What an agreement's structure answers by itself."""

@@ -201,3 +201,16 @@ def test_a_result_can_be_decided_where_two_agents_share_its_id(canon, serve, vis
     expect(page.get_by_text("1 of 2 reviewed")).to_be_visible()
     results = canon("review", "show", run_id, "--json").json["results"]
     assert [(result["id"], result["review"]["state"]) for result in results] == [("q1", "open"), ("q1", "accepted")]
+
+
+def test_a_possible_passage_is_taken_with_one_key_and_teaches_the_other_cells(canon, folder, serve, visit):
+    pets = {"a.txt": "No dog or cat may live in the flat.", "b.txt": "No dog or cat may live in the house."}
+    docs = folder({name: f"The rent is 900 EUR.\n\n{text}" for name, text in pets.items()}, "lets")
+    canon("ask", docs, "Which fee is charged for a dog licence?", "--each", *LEXICAL, exits=0)
+    page = visit(f"{serve().base_url}#latest")
+    choose(page, "Possibly: No dog or cat may live in the flat.")
+    page.keyboard.press("a")
+    expect(page.get_by_role("gridcell").first).to_have_text(f"{pets['a.txt']}Corrected")
+    press(page, "Learn from my decisions")
+    expect(page.get_by_role("gridcell").filter(has_text="house")).not_to_contain_text("Possibly")
+    expect(page.get_by_role("gridcell").filter(has_text="flat")).to_contain_text("Corrected")

@@ -16,7 +16,7 @@ from canon.core.canonical import sha256
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.http import guard
-from canon.interfaces.http.ask import AskBody, Subjects, request_of
+from canon.interfaces.http.ask import AskBody, CheckBody, Subjects, request_of
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller, write_whole
 from canon.interfaces.http.workspace import starts
@@ -76,12 +76,12 @@ def delete_list(job: Column, title: str, caller: Calling) -> dict[str, str]:
 def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
     """The choices that would start a run like this one."""
     start = starts.find(run_id, caller.options)
-    if start and not isinstance(work := start.work, str):
+    if start and isinstance(work := start.work, AskBody | CheckBody):
         job: Column = "question" if isinstance(work, AskBody) else "statement"
         spread = "each" if work.each else "each_folder" if work.each_folder else "together"
         items = _items(request_of(work, caller.access).subjects, job)
         return {"docs": work.docs, "job": job, "items": items, "spread": spread, "reader": work.reader, "we": work.we}
-    run = caller.open(str(start.work) if start else run_id)
+    run = caller.open(start.earlier if start else run_id)
     plan, location = run.header.plan, Path(run.header.dataset.location)
     uses = "answer" if any(task.uses == "answer" for task in plan.tasks) else "check"
     subjects = [step.subject for step in plan.steps if step.uses == uses]
@@ -97,7 +97,7 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
 
 def _with_examples_read(subject: Subject, blobs: Blobs) -> Subject:
     examples = (example.read_from(blobs) for example in subject.examples)
-    return subject._replace(examples=tuple(example for example in examples if example.text))
+    return subject._replace(examples=tuple(example for example in examples if example.text and not example.is_lesson))
 
 
 def _items(subjects: Iterable[Subject], job: Column) -> list[dict[str, Json]]:

@@ -74,6 +74,13 @@ def bring_up_to_date(run_id: str, caller: Calling) -> dict[str, str]:
     return {"run_id": starts.begin(run.run_id, run.name, run.summary.first_question, caller).run_id}
 
 
+@router.post("/learn", status_code=202)
+def ask_undecided_again(run_id: str, caller: Calling) -> dict[str, str]:
+    run = caller.options.store().locate(run_id)
+    work = starts.AskAgain(learn_from=run.run_id)
+    return {"run_id": starts.begin(work, run.name, run.summary.first_question, caller).run_id}
+
+
 @router.post("/results", status_code=204)
 def decide_result(run_id: str, body: NamedChoice, caller: Calling) -> None:
     """As the review's own routes do, but without reading the run again."""

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from pydantic import AliasChoices, Field, ValidationError
 
+from canon.app.learning import ask_again
 from canon.app.options import Options
 from canon.app.replay import replay
 from canon.core.errors import CanonError, ContractError
@@ -23,6 +24,14 @@ from canon.interfaces.http.ask import AskBody, CheckBody, answered
 from canon.interfaces.http.server import Caller, Server, home_of, write_whole
 from canon.record.output import Failure
 from canon.store.run import StoredRun
+
+
+class AskAgain(Record):
+    learn_from: str
+
+
+Work = AskBody | CheckBody | AskAgain | str
+"""A request, or the id of a run to bring up to date."""
 
 
 class Start(Record):
@@ -34,12 +43,16 @@ class Start(Record):
     name: str = Field(validation_alias=AliasChoices("name", "dataset_id"))
     """0.2.0 stored it as `dataset_id`."""
     first_question: str | None
-    work: AskBody | CheckBody | str
-    """A request, or the id of a run to bring up to date."""
+    work: Work
     error: Failure | None = None
 
+    @property
+    def earlier(self) -> str:
+        """The run that it goes on from, if it is no request."""
+        return self.work.learn_from if isinstance(self.work, AskAgain) else str(self.work)
 
-def begin(work: AskBody | CheckBody | str, name: str, first_question: str | None, caller: Caller) -> Start:
+
+def begin(work: Work, name: str, first_question: str | None, caller: Caller) -> Start:
     root = caller.token.folder if caller.token else "."
     named = {"name": name, "first_question": first_question}
     return submit(Start(tenant_id=caller.options.tenant(), root=root, work=work, **named), caller.server)
@@ -84,7 +97,9 @@ def recover(server: Server) -> None:
             submit(start, server)
 
 
-def _run(work: AskBody | CheckBody | str, options: Options) -> StoredRun:
+def _run(work: Work, options: Options) -> StoredRun:
+    if isinstance(work, AskAgain):
+        return ask_again(work.learn_from, options)
     if isinstance(work, str):
         return replay(work, options, against=Path(options.store().open(work).header.dataset.location)).run
     return answered(work, options)

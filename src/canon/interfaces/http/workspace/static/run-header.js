@@ -17,6 +17,8 @@ const DOWNLOADS = [
 export function runHeader(view) {
   const [title, facts, signatures, place] = [h("div.title"), h("p.note"), h("ul.signatures"), trouble()];
   const start = button("Start reviewing", () => view.move(1, { undecided: true }), "primary.start");
+  const askAgain = async () => (location.hash = (await send(`workspace/runs/${view.id}/learn`)).run_id);
+  const learn = button("Learn from my decisions", () => attempt(place, askAgain), "", { title: "Asks the undecided cells again, with what has been accepted and corrected so far" });
   const sign = button("Sign off", () => attempt(place, signOff));
   const closing = (work) => () => ((menu.open = false), attempt(place, work));
   const offer = (label, explanation, work) => button([h("strong", label), h("span.note", explanation)], closing(work));
@@ -88,12 +90,13 @@ export function runHeader(view) {
     [menu.hidden, sign.hidden, start.hidden] = [!run.steps, !run.is_final || !all || run.status === "rejected", !run.is_final || decided === all];
     downloads.at(-1).hidden = upload.hidden = !run.is_final;
     [archive.hidden, bringBack.hidden] = [run.is_archived || run.status === "running", !run.is_archived];
+    learn.hidden = !run.is_final || !decided || decided === all || view.layout?.is_list;
     asSigned.hidden = !run.review?.signatures.length;
     sign.classList.toggle("primary", all === decided);
     fill(start, decided ? "Go on reviewing" : "Start reviewing");
   }
 
-  return { element: h("header.run", h("div", title, facts), h("div.actions", start, sign, menu), place, signatures), update };
+  return { element: h("header.run", h("div", title, facts), h("div.actions", start, learn, sign, menu), place, signatures), update };
 }
 
 function askWhose(refusal, by, record) {
