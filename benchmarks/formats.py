@@ -1,18 +1,21 @@
-"""What ten times the paragraphs, slides or rows cost in each format, by `canon dataset scan` with an empty cache.
+"""What ten times the paragraphs, rows or members cost in each format, by `canon dataset scan` with an empty cache.
 
     python -m benchmarks.formats [SUFFIX]...
 
 Each time is the CPU time of the best of three runs, with the start of the program, which varies too much to subtract.
 """
 
+import io
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import pypdfium2
+
 from benchmarks.timing import CANON, timed
-from tests.ingest.files import docx, lines, paragraph, pdf, xlsx
-from tests.ingest.office_files import eml, odt, pptx, shape, xls
+from tests.ingest.files import archive, docx, lines, paragraph, pdf, xlsx
+from tests.ingest.office_files import eml, ods, odt, pptx, shape, xls
 
 
 def clauses(count: int) -> list[str]:
@@ -37,6 +40,26 @@ def old_workbook(count: int) -> bytes:
     return xls(fill)
 
 
+def open_workbook(count: int) -> bytes:
+    cells = ("".join(f"<tb:table-cell><t:p>{value}</t:p></tb:table-cell>" for value in row) for row in rows(count))
+    return ods(
+        f"<tb:table tb:name='Flats'>{''.join(f'<tb:table-row>{row}</tb:table-row>' for row in cells)}</tb:table>"
+    )
+
+
+def members(count: int) -> list[str]:
+    """Of 40 paragraphs each."""
+    return ["\n\n".join(page) for page in pages(clauses(count))]
+
+
+def portfolio(count: int) -> bytes:
+    document = pypdfium2.PdfDocument(pdf(lines("Closing set")))
+    for at, text in enumerate(members(count)):
+        document.new_attachment(f"{at}.txt").set_data(text.encode())
+    document.save(content := io.BytesIO())
+    return content.getvalue()
+
+
 MAKERS: dict[str, Callable[[int], bytes]] = {
     "txt": lambda count: "\n\n".join(clauses(count)).encode(),
     "md": lambda count: "".join(f"- {text}\n" for text in clauses(count)).encode(),
@@ -50,6 +73,10 @@ MAKERS: dict[str, Callable[[int], bytes]] = {
     "csv": lambda count: "\n".join(",".join(map(str, row)) for row in rows(count)).encode(),
     "xlsx": lambda count: xlsx(Flats=rows(count)),
     "xls": old_workbook,
+    "ods": open_workbook,
+    "zip": lambda count: archive({f"{at}.txt": text for at, text in enumerate(members(count))}),
+    "mbox": lambda count: b"".join(b"From - Mon Mar  3 09:00:00 2025\n" + eml(text) for text in members(count)),
+    "portfolio.pdf": portfolio,
 }
 COUNTS = (6_000, 60_000)
 
