@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from textwrap import shorten
 
 from canon.ingest.layout import Part
-from canon.ingest.notes import MARKS, unmarked
-from canon.ingest.sentences import LONG_CHARS, bounded, sentences
+from canon.ingest.notes import MARKS, without_marks
+from canon.ingest.sentences import LONG_CHARS, cut_to_length, sentences
 from canon.record.documents import BlockKind
 
 _PAGE_NUMBER = re.compile(r"(?i)[-–|,\s]*\b(?:page|seite|página|pagina)\b ?\d*(?: ?(?:of|von|sur|de|di|/) ?\d*)?\W*$")
@@ -15,22 +15,22 @@ _MAX_SUBJECT_CHARS = 80
 
 
 def comment(author: str, text: str, subject: str = "") -> Part:
-    """`subject` is the text that it is about."""
-    if not unmarked(text):
+    """A comment as one row. `subject` is the text that it is about."""
+    if not without_marks(text):
         return Part(BlockKind.PARAGRAPH, text)
-    subject = shorten(unmarked(subject)[: 2 * _MAX_SUBJECT_CHARS], _MAX_SUBJECT_CHARS, placeholder="…")
+    subject = shorten(without_marks(subject)[: 2 * _MAX_SUBJECT_CHARS], _MAX_SUBJECT_CHARS, placeholder="…")
     about = f" on “{subject}”" if subject.strip("…") else ""
     return Part(BlockKind.ROW, f"Comment by {author.strip() or 'an unnamed author'}{about}: {text}")
 
 
 def _pieces(whole: Part) -> Iterator[Part]:
-    """A long comment is a passage for each sentence, and no citation of one may lack its author."""
+    """Splits a long comment into sentences. Each repeats the author, so that any citation names them."""
     text = whole.text
     if len(text) <= LONG_CHARS or not (opening := _OPENING.match(text)):
         yield whole
         return
     for sentence in sentences(text, opening.end(), len(text), "en"):
-        yield from (whole._replace(text=opening[0] + text[start:end]) for start, end in bounded(text, *sentence))
+        yield from (whole._replace(text=opening[0] + text[start:end]) for start, end in cut_to_length(text, *sentence))
 
 
 def appendices(
@@ -42,6 +42,6 @@ def appendices(
     comments = (piece for whole in comments for piece in _pieces(whole))
     for title, parts in (("Footnotes", footnotes), ("Comments", comments), ("Page headers and footers", in_margins)):
         found = list(parts)
-        if any(unmarked(part.text) for part in found):
+        if any(without_marks(part.text) for part in found):
             yield Part(BlockKind.HEADING, title, level=1)
         yield from found

@@ -41,7 +41,10 @@ def put(contents: Mapping[str, bytes]) -> None:
 
 
 def clear() -> None:
-    """Indexes mix many documents, and freed pages keep their bytes, so an erasure takes the whole file."""
+    """Deletes the whole file.
+
+    An erasure needs that, as indexes mix documents and SQLite's freed pages keep their bytes.
+    """
     for path in settings().cache_dir.glob("cache.sqlite*"):
         path.unlink(missing_ok=True)
 

@@ -15,7 +15,7 @@ class Join(Enum):
 class Cell(NamedTuple):
     text: str
     bold: bool = False
-    """Also where the format calls it a header cell."""
+    """Also true for a cell that the format marks as a header."""
     join: Join | None = None
 
 
@@ -71,8 +71,8 @@ def is_field_name(text: str) -> bool:
     return 0 < len(words) < 5 and (words[-1] in _FIELDS or words[-1].removesuffix("s") in _FIELDS)
 
 
-def is_particular(text: str) -> bool:
-    """Whether it names a field, such as `Landlord`, that cannot head a column of other fields as `Item` can."""
+def is_specific_field_name(text: str) -> bool:
+    """Whether it names one field, as `Landlord` does. A general word such as `Item` may head a column of fields."""
     return is_field_name(text) and not _GENERAL.search(text)
 
 

@@ -22,7 +22,7 @@ from canon.ingest.inventory import Entry, deserialise, inventory, serialise
 from canon.ingest.selection import Selection
 from canon.ingest.skipped import SkipError, Skipped, SkipReason
 from canon.ingest.versions import extractor_versions
-from canon.ingest.walk import File, examine, walk
+from canon.ingest.walk import File, file_or_skipped, walk
 from canon.record.documents import Document
 from canon.record.scopes import as_path, in_scope
 
@@ -160,7 +160,7 @@ def scan(
         reason = getattr(error, "strerror", None) or error
         raise ContractError("no_documents", f"Cannot read {given}: {reason}. Name a folder or a file.") from error
     root = given.resolve() if is_folder else given.parent.resolve()
-    found = list(walk(root, selection, leave_out)) if is_folder else [examine(given, given.name)]
+    found = list(walk(root, selection, leave_out)) if is_folder else [file_or_skipped(given, given.name)]
     files = sorted(item for item in found if isinstance(item, File))
     skipped = [item for item in found if isinstance(item, Skipped)]
     contents = [(item.source, item.reason.value) for item in skipped]

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from canon.core.canonical import sha256
 from canon.ingest.file_types import real_format
-from canon.ingest.layout import Layout, blocks, byte_offsets, repaired
+from canon.ingest.layout import Layout, blocks, byte_offsets, without_surrogates
 from canon.ingest.numbering import numbering
 from canon.ingest.own_output import is_own_document
 from canon.ingest.skipped import MAX_NESTED_FILES, NO_EVIDENCE, SkipError, SkipReason, check_depth, parsing
@@ -37,7 +37,7 @@ def _layout(content: bytes, format_name: str, depth: int = 1) -> Layout:
 def extract(content: bytes, format_name: str) -> Document:
     """The document as the bytes alone decide it. Its source is the id that a record gives itself, or empty."""
     layout = _layout(content, format_name)
-    if (valid := repaired(layout.text)) != layout.text:
+    if (valid := without_surrogates(layout.text)) != layout.text:
         layout.notes.append("characters that are not valid Unicode were replaced with U+FFFD")
         layout.text = valid
     language = language_of(layout.text)
@@ -52,7 +52,7 @@ def extract(content: bytes, format_name: str) -> Document:
         original_sha256=sha256(content),
         offsets=layout.offsets,
         extractor=extractor(format_name),
-        title=" ".join(repaired(layout.title).split())[:500],
+        title=" ".join(without_surrogates(layout.title).split())[:500],
         language=language,
         pages=tuple(byte[page] for page in layout.pages),
         page_labels=tuple(layout.page_labels) if any(layout.page_labels) else (),

@@ -31,7 +31,7 @@ from canon.record.documents import Document, Outline
 _BATCH_BYTES = 1_000_000
 _BATCH_ENTRIES = 1000
 _SETTLED_NS = 2_000_000_000
-"""File times can be this coarse, so a younger file may change again without a new stamp."""
+"""Some disks keep file times to two seconds. A newer file could change again unnoticed, so it is not remembered."""
 
 
 class Entry(NamedTuple):
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     """Why it is skipped, if it is."""
     note: str = ""
     scanned_pages: int = 0
-    """Those that still wait for OCR."""
+    """How many of its pages still wait for OCR."""
     member: str = ""
     """Its name within the file, after those of the members that it lies in, a line each."""
     format: str = ""
@@ -62,7 +62,7 @@ class Entry(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Names the document that these bytes give, wherever they lie."""
+        """The cache key of the extracted document. It depends on the bytes and the extractor, and not on the path."""
         return sha256(f"{self.sha256} {extractor(self.format)}".encode())
 
     def read(self, root: Path) -> bytes:
@@ -151,7 +151,11 @@ def _with_members(root: Path, whole: Entry, is_wanted: Callable[[str], bool]) ->
 
 
 def _lines(stream: BufferedReader, file: str) -> Iterator[Entry]:
-    """Read in pieces, as a line may be past the size limit. One far past it takes the rest of the file along."""
+    """An entry for each line that is not blank.
+
+    Lines are read in pieces, as one may be past the size limit. After one that is far past it, the rest of the file is
+    not read.
+    """
     hopeless = settings().max_document_bytes + 100 * _BATCH_BYTES
     start, size, number, blank = 0, 0, 1, True
     while piece := stream.readline(_BATCH_BYTES):
@@ -179,7 +183,7 @@ def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
 
 
 def _read_scans(root: Path, scans: list[Entry], progress: Progress) -> list[Entry]:
-    """Scans come last, so that their pages can be counted first and share all cores."""
+    """Reads the files that need OCR. They come last, so that their pages can be counted and spread over all cores."""
     if not scans:
         return []
     files = ThreadPoolExecutor(ocr_jobs.width())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from canon.ingest.sentences import LONG_CHARS, Range, bounded, clauses, sentences, trimmed
+from canon.ingest.sentences import LONG_CHARS, Range, clauses, cut_to_length, sentences, trimmed
 from canon.record.documents import Block, BlockKind, Offsets, TextBox
 
 _MAX_ROW_CHARS = 2000
@@ -23,16 +23,16 @@ class Region(NamedTuple):
     start: int
     end: int
     level: int = 0
-    """Of a heading: a lower one encloses a higher one."""
+    """The level of a heading. A lower one encloses a higher one."""
     series: str = ""
     """Of an item: the same for all items of one list, and different from that of the lists around it.
 
     A numbered heading has one too, and ends at an item of that series.
     """
     header: Range | None = None
-    """Of a row that does not itself name its columns."""
+    """The table's header row, for a row that does not name its columns itself."""
     label: str = ""
-    """Of a numbered item: `c` or `2.3.1`."""
+    """The number of an item, such as `c` or `2.3.1`."""
 
 
 @dataclass
@@ -58,14 +58,14 @@ ReadInner = Callable[[bytes, str], Layout]
 
 
 class Part(NamedTuple):
-    """A region that has its text and no place yet."""
+    """A heading, paragraph, item or row, before it is laid out in a text."""
 
     kind: BlockKind
     text: str
     level: int = 0
     series: str = ""
     row: int = 0
-    """Of a part of a table: the index of the row that it comes from."""
+    """For a part of a table, the index of the row that it comes from."""
     is_ocr: bool = False
     """It was read from a picture in a document without pages."""
 
@@ -89,8 +89,8 @@ def compose(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
     return Layout("".join(pieces) + "\n", regions, boxes=boxes, notes=list(notes))
 
 
-def joined(layouts: Iterable[Layout]) -> Layout:
-    """One after another, without their pages. What was read by OCR stays marked."""
+def concatenate(layouts: Iterable[Layout]) -> Layout:
+    """Joins layouts into one, which has no pages. What was read by OCR stays marked."""
     whole, texts, at = Layout("", []), [], 0
     for layout in layouts:
         for region in layout.regions:
@@ -105,7 +105,7 @@ def joined(layouts: Iterable[Layout]) -> Layout:
     return whole
 
 
-def repaired(text: str) -> str:
+def without_surrogates(text: str) -> str:
     """The text with U+FFFD for each lone surrogate, which UTF-8 cannot hold. Its length stays the same."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
@@ -209,17 +209,20 @@ class _Lists:
         ending = self._text[max(start, end - 80) : end].rstrip("*_\"'”’)")
         if kind in (BlockKind.HEADING, BlockKind.ROW) or not _INTRODUCES.search(ending):
             return []
-        return [*bounded(self._text, start, end)][-1:]
+        return [*cut_to_length(self._text, start, end)][-1:]
 
 
 def _opening(text: str, span: Range) -> Range:
-    return next(bounded(text, *span))
+    return next(cut_to_length(text, *span))
 
 
 def _sized(text: str, draft: _Draft) -> Iterator[_Draft]:
-    """A short item is one passage. An overlong sentence becomes its first clause and items that complete it."""
+    """Splits or joins a block's sentences to a size that can be cited.
+
+    A short item is one passage. An overlong sentence becomes its first clause, and items that complete it.
+    """
     if draft.kind is BlockKind.ROW:
-        yield draft._replace(sentences=list(bounded(text, *draft.sentences[0], _MAX_ROW_CHARS)))
+        yield draft._replace(sentences=list(cut_to_length(text, *draft.sentences[0], _MAX_ROW_CHARS)))
         return
     run: list[Range] = []
     for start, end in _of_item(draft.sentences) if draft.kind is BlockKind.ITEM else draft.sentences:
@@ -234,7 +237,7 @@ def _sized(text: str, draft: _Draft) -> Iterator[_Draft]:
 
 
 def _of_item(found: list[Range]) -> list[Range]:
-    """In a long item, a name or a catchword at its start stays with the sentence after it."""
+    """The passages of a list item. A short item is one; in a long one, a short opening stays with the next sentence."""
     start, end = found[0]
     if found[-1][1] - start <= _WHOLE_ITEM_CHARS:
         return [(start, found[-1][1])]
@@ -247,7 +250,7 @@ def _blanked(text: str, unseen: list[Range]) -> str:
 
 
 def _around(text: str, draft: _Draft, unseen: list[Range]) -> Iterator[_Draft]:
-    """A sentence with a gap in it is cut there, and what follows the gap has what precedes it as its lead-in."""
+    """Cuts the block's sentences around unseen text. What follows a cut has what precedes it as its lead-in."""
 
     def pieces(*spans: Range) -> list[Range]:
         found = []

@@ -1,6 +1,7 @@
-"""Warnings about what an extractor left out. They name places and quote nothing, as they outlive an erased text.
+"""Warnings about what an extractor left out.
 
-Where an extractor leaves something out of running text, it puts a mark there. `noted` turns the marks into warnings.
+They name places and quote nothing, because they stay in the record when a document is erased. An extractor puts a
+`NoteMark` where it leaves something out, and each mark becomes a warning.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.structure_detection import inferred
+from canon.ingest.structure_detection import infer_structure
 from canon.record.documents import REDACTED
 
 _LISTED = 10
@@ -44,7 +45,7 @@ _LEFT_OUT = {
 }
 
 
-def listed(places: Sequence[object]) -> str:
+def short_list(places: Sequence[object]) -> str:
     """`2, 5 and 7`, or the first ten and how many more."""
     names = list(map(str, places[:_LISTED]))
     if len(places) > _LISTED:
@@ -54,10 +55,10 @@ def listed(places: Sequence[object]) -> str:
 
 def counted(unit: str, places: Sequence[object]) -> str:
     """`row 2`, or `rows 2 and 5`."""
-    return f"{unit}{'s' * (len(places) > 1)} {listed(places)}"
+    return f"{unit}{'s' * (len(places) > 1)} {short_list(places)}"
 
 
-def left_out(marks: Iterable[tuple[str, object]], unit: str) -> list[str]:
+def omission_warnings(marks: Iterable[tuple[str, object]], unit: str) -> list[str]:
     """One warning for each kind of mark, with its places."""
     places: dict[str, dict[object, None]] = defaultdict(dict)
     for mark, place in marks:
@@ -67,7 +68,7 @@ def left_out(marks: Iterable[tuple[str, object]], unit: str) -> list[str]:
     ]
 
 
-def unmarked(text: str) -> str:
+def without_marks(text: str) -> str:
     """The text without its marks, and with single spaces. Only a redaction leaves a word behind."""
     return " ".join((text if text.isascii() else MARKS.sub("", _REDACTION.sub(_redacted, text))).split())
 
@@ -77,12 +78,12 @@ def _redacted(found: re.Match[str]) -> str:
     return " " * before.isalnum() + REDACTED + " " * after.isalnum()
 
 
-def noted(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
+def layout_with_warnings(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
     """The layout of the parts, with a warning that names the line of each mark in the extracted text."""
     kept: list[Part] = []
     marks: list[tuple[str, int, str]] = []
     for part in parts:
-        text = unmarked(part.text)
+        text = without_marks(part.text)
         clause = _CLAUSE.match(text)
         marks += [(mark, len(kept), clause[0] if clause else "") for mark in MARKS.findall(part.text)]
         if text:
@@ -97,6 +98,6 @@ def noted(parts: Iterable[Part], notes: Iterable[str] = ()) -> Layout:
         places = (
             (mark, f"{lines[index]} (clause {clause})" if clause else lines[index]) for mark, index, clause in marks
         )
-        layout.notes += left_out(places, "line")
-    layout.regions = list(inferred(layout.text, layout.regions))
+        layout.notes += omission_warnings(places, "line")
+    layout.regions = list(infer_structure(layout.text, layout.regions))
     return layout

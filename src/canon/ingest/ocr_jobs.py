@@ -1,4 +1,8 @@
-"""Who runs the slow part of reading a scan. Whoever reads a folder decides, so as to count and spread its pages."""
+"""Runs the OCR of pages.
+
+A format only lists its pages as jobs. The code that reads the folder chooses a runner, which either postpones them so
+that they can be counted, or spreads them over all cores.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from canon.ingest.cells import EMPTY, Cell, Join, Row
 from canon.ingest.layout import Part
-from canon.ingest.notes import MARKS, unmarked
+from canon.ingest.notes import MARKS, without_marks
 from canon.ingest.structure_detection import MARKER
 from canon.ingest.tables import check_cells, table
 from canon.record.documents import BlockKind
@@ -25,7 +25,7 @@ class RichCell(NamedTuple):
         """List items that have no punctuation of their own are parted by semicolons."""
         text = ""
         for part in self.parts:
-            if words := unmarked(part.text):
+            if words := without_marks(part.text):
                 is_listed = part.kind is BlockKind.ITEM and text[-1:].isalnum()
                 text += f"; {words}" if is_listed else f" {words}"
         return text.lstrip()

@@ -66,12 +66,12 @@ def clauses(text: str, start: int, end: int) -> list[Range]:
     pieces: list[Range] = []
     for mark in _CLAUSE_MARK.finditer(text, start, end):
         if min(mark.end() - start, end - mark.end()) >= _MIN_CLAUSE_CHARS:
-            pieces += bounded(text, start, mark.end())
+            pieces += cut_to_length(text, start, mark.end())
             start = mark.end()
-    return [*pieces, *bounded(text, start, end)]
+    return [*pieces, *cut_to_length(text, start, end)]
 
 
-def bounded(text: str, start: int, end: int, limit: int = _MAX_CHARS) -> Iterator[Range]:
+def cut_to_length(text: str, start: int, end: int, limit: int = _MAX_CHARS) -> Iterator[Range]:
     while end - start > limit:
         stop = start + min(limit, (end - start) * 2 // 3)
         cuts = ([mark.end() for mark in marks.finditer(text, start + limit // 3, stop)] for marks in _WEAKER_MARKS)
@@ -88,7 +88,7 @@ def trimmed(text: str, start: int, end: int) -> list[Range]:
 
 
 def _as_capital(found: re.Match[str]) -> str:
-    """The Unicode rules see no new sentence in `… due. 30 days later …`, until a capital stands for the digit."""
+    """Puts a capital in place of a digit after a full stop, as the Unicode rules start no sentence with a digit."""
     word = found.string[max(0, found.start() - 30) : found.start()]
     return found[0] if _BEFORE_NUMBERS.fullmatch(re.split(r"\W", word)[-1]) else found[0][:-1] + "X"
 

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from canon.ingest.cells import TEXT, Row, filled, is_field_name, kind
 from canon.ingest.layout import Part
-from canon.ingest.table_headers import SAMPLE_ROWS, could_name, goes_on, is_bold, names_values
+from canon.ingest.table_headers import SAMPLE_ROWS, continues_header, could_be_header, heads_typed_columns, is_bold
 from canon.ingest.tables import TITLE_LEVEL, table
 from canon.record.documents import BlockKind
 
@@ -15,7 +15,12 @@ _UNTITLED = Part(BlockKind.HEADING, "Another table", TITLE_LEVEL)
 def sheet_tables(rows: list[Row]) -> Iterator[Part]:
     """`rows` have one width, and include the empty ones."""
     has_title, is_first = False, True
-    for cells in (block for side in _beside(rows) for band in _below(side) for block in _beside(band)):
+    for cells in (
+        block
+        for side in _split_horizontally(rows)
+        for band in _split_vertically(side)
+        for block in _split_horizontally(band)
+    ):
         parts = table(cells, has_header=True)
         if first := next(parts, None):
             if has_title and first.kind is not BlockKind.HEADING:
@@ -27,7 +32,7 @@ def sheet_tables(rows: list[Row]) -> Iterator[Part]:
             yield from parts
 
 
-def _below(rows: list[Row]) -> Iterator[list[Row]]:
+def _split_vertically(rows: list[Row]) -> Iterator[list[Row]]:
     """A table ends where another header stands out: after an empty row, after a title, or in bold."""
     current: list[Row] = []
     waiting: list[Row] = []  # Lone cells, which are the next table's title or this one's section rows.
@@ -55,22 +60,24 @@ def _is_new_header(row: Row, before: list[Row], after: list[Row], after_gap: boo
         after = after[1:] if sum(len(filled(other)) > 1 for other in before[:SAMPLE_ROWS]) == 1 else []
     after = _until_gap(after)
     head, *body = [other for other in before[:SAMPLE_ROWS] if len(filled(other)) > 1] or [[]]
-    if not head or not after or not could_name(row, after):
+    if not head or not after or not could_be_header(row, after):
         return False
     if [cell.text for cell in row] == [cell.text for cell in head]:
         return after_gap
     if not body:
-        return len(filled(head)) < len(filled(row)) and not goes_on(head, row, after)
+        return len(filled(head)) < len(filled(row)) and not continues_header(head, row, after)
     if is_bold(row) and not is_bold(after[0]) and (after_gap or not is_bold(body[-1])):
-        return all(kind(cell.text) == TEXT for cell in filled(row)) or names_values(row, after)
-    if names_values(row, body) and names_values(row, after):
+        return all(kind(cell.text) == TEXT for cell in filled(row)) or heads_typed_columns(row, after)
+    if heads_typed_columns(row, body) and heads_typed_columns(row, after):
         has_title_only = [at for at, other in enumerate(before[:SAMPLE_ROWS]) if len(filled(other)) == 1] == [0]
         return len(after) == 1 or after_gap or has_title_only or _share_of_fields([row]) > 0
     is_wider = after_gap and any(
         cell.text and not any(other[at].text for other in (head, *body)) for at, cell in enumerate(row)
     )
     is_worded = _share_of_fields([row]) >= 0.5 and _share_of_fields(body) < 0.25
-    is_retyped = (names_values(row, after) or names_values(row, body)) and not _has_same_kinds(body, after)
+    is_retyped = (heads_typed_columns(row, after) or heads_typed_columns(row, body)) and not _has_same_kinds(
+        body, after
+    )
     return after_gap and (is_wider or is_worded or is_retyped)
 
 
@@ -92,7 +99,7 @@ def _share_of_fields(rows: list[Row]) -> float:
     return sum(is_field_name(cell.text) for cell in cells) / len(cells)
 
 
-def _beside(rows: list[Row]) -> Iterator[list[Row]]:
+def _split_horizontally(rows: list[Row]) -> Iterator[list[Row]]:
     """An empty column parts two tables, unless it only spaces out one."""
     wide = [row for row in rows if len(filled(row)) > 1]
     used = [any(row[at].text for row in wide) for at in range(len(wide[0]))] if wide else []

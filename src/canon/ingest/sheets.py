@@ -10,10 +10,10 @@ from typing import NamedTuple
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.cells import EMPTY, Cell, Join, Row
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.notes import MARKS, NoteMark, counted, left_out, listed, unmarked
+from canon.ingest.notes import MARKS, NoteMark, counted, omission_warnings, short_list, without_marks
 from canon.ingest.number_formats import displayed, hides_text
 from canon.ingest.sheet_tables import sheet_tables
-from canon.ingest.symbols import shown
+from canon.ingest.symbols import from_symbol_font
 from canon.ingest.tables import check_cells
 from canon.ingest.visibility import Appearance
 from canon.record.documents import BlockKind
@@ -77,32 +77,35 @@ class Sheet:
                 (appearance if struck is None else appearance._replace(is_struck=struck)).shown(text)
                 for text, struck in value
             )
-            text = NoteMark.HIDDEN if hides_text(style.code) else shown("".join(pieces), style.font)
+            text = NoteMark.HIDDEN if hides_text(style.code) else from_symbol_font("".join(pieces), style.font)
         else:
             text = appearance.shown(displayed(value, style.code, self.from_1904))
             text = text or (NoteMark.HIDDEN if value else "")
         if not text.isascii():
             self.marks += [(mark, place) for mark in MARKS.findall(text)]
-        if words := unmarked(text):
+        if words := without_marks(text):
             self.cells.setdefault(place[0], {})[place[1]] = Cell(words, style.bold)
             if "\n" in text:
-                self.lines[place] = "\n".join(map(unmarked, text.strip().splitlines()))
+                self.lines[place] = "\n".join(map(without_marks, text.strip().splitlines()))
 
     def add_drawn(self, place: Place, parts: Iterable[Part]) -> None:
         for part in parts:
             self.marks += [(mark, place) for mark in MARKS.findall(part.text)]
-            if text := unmarked(part.text):
+            if text := without_marks(part.text):
                 self.drawn.append(part._replace(text=text))
 
     def add_margin(self, code: str) -> None:
         """A page header or footer in Excel's codes (ECMA-376, part 1, 18.3.1.36), such as `&LDraft&RPage &P`."""
         plain = {"&&": "&", "&A": self.name, "&L": "\n", "&C": "\n", "&R": "\n", "&S": NoteMark.STRUCK}
         for line in _MARGIN_CODE.sub(lambda found: plain.get(found[0], ""), code).splitlines():
-            if (text := unmarked("".join(line.split(NoteMark.STRUCK)[::2]))) != self.name:
+            if (text := without_marks("".join(line.split(NoteMark.STRUCK)[::2]))) != self.name:
                 self.margins.append(text)
 
     def grid(self, keep_lines: bool = False) -> VisibleCells:
-        """Each run of empty rows or columns is kept as at most two, so a value in a far corner costs nothing."""
+        """The visible cells.
+
+        A run of empty rows or columns is cut to two, so that a value in a far corner costs no memory.
+        """
         rows = _kept(self.cells, self.hidden_rows)
         used = {at for cells in self.cells.values() for at in cells}
         columns = _kept(used, self.hidden_columns)
@@ -132,11 +135,13 @@ class Sheet:
         if self.is_hidden:
             yield f"the hidden sheet {self.name!r} was not read"
             return
-        found = left_out(((mark, cell_name(place)) for mark, place in self.marks if self.is_shown(place)), "cell")
+        found = omission_warnings(
+            ((mark, cell_name(place)) for mark, place in self.marks if self.is_shown(place)), "cell"
+        )
         if rows := sorted(self.hidden_rows & self.cells.keys()):
-            found.append(f"hidden rows were not read: {listed(_runs(rows))}")
+            found.append(f"hidden rows were not read: {short_list(_runs(rows))}")
         if columns := sorted({at for cells in self.cells.values() for at in self.hidden_columns & cells.keys()}):
-            found.append(f"hidden columns were not read: {listed(list(map(column_name, columns)))}")
+            found.append(f"hidden columns were not read: {short_list(list(map(column_name, columns)))}")
         if cells := [cell_name(place) for place in self.uncomputed if self.is_shown(place)]:
             found.append(
                 f"the file stores no value for the formula in {counted('cell', cells)}; "
@@ -159,8 +164,8 @@ def workbook(sheets: Iterable[Sheet]) -> Layout:
         for place, author, text in sheet.comments:
             if sheet.is_shown(place) and text.strip():
                 subject = f"{sheet.name}!{cell_name(place)} {sheet.cells.get(place[0], {}).get(place[1], EMPTY).text}"
-                comments.append(comment(author, unmarked(text.removeprefix(f"{author}:")), subject))
-    return compose([*parts, *appendices(comments=comments, margins=map(unmarked, margins))], notes)
+                comments.append(comment(author, without_marks(text.removeprefix(f"{author}:")), subject))
+    return compose([*parts, *appendices(comments=comments, margins=map(without_marks, margins))], notes)
 
 
 def column_name(column: int) -> str:

@@ -63,7 +63,10 @@ def too_deep(limit: int) -> SkipError:
 
 @contextmanager
 def parsing(format_name: str) -> Iterator[None]:
-    """Parsers raise errors of every kind for a damaged file, and a panic in Rust is not even an `Exception`."""
+    """Turns a parser's failure into a `SkipError`.
+
+    Parsers raise errors of every kind for a damaged file, and a panic in Rust is not even an `Exception`.
+    """
     try:
         yield
     except (CanonError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):

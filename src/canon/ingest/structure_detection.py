@@ -21,11 +21,14 @@ _BARE_NUMBER = re.compile(r"\d\d?\s+(?=\D+$)")
 _RUN_IN_TITLE = re.compile(r"([^.:\d]{3,70}[.:])\s+(?=[^\sa-z\d])")
 _MINOR_WORDS = frozenset(("with", "from", "upon", "under", "into", "over", "and/or"))
 _TOP_LEVEL = 10
-"""Below every heading that a format marks itself."""
+"""The level of the outermost inferred heading. It is below every heading that a format marks itself."""
 
 
-def inferred(text: str, regions: list[Region], marks_headings: bool = False) -> Iterator[Region]:
-    """The regions, with each paragraph as what it reads like. If the format `marks_headings`, none is inferred."""
+def infer_structure(text: str, regions: list[Region], marks_headings: bool = False) -> Iterator[Region]:
+    """The regions, with the paragraphs that read like headings or list items changed into those.
+
+    No heading is inferred if the format `marks_headings` itself.
+    """
     letter = before = ""
     for region in regions:
         words = text[region.start : region.end]
@@ -61,7 +64,7 @@ def starts_item(before: str, line: str) -> bool:
     return bool(marker and (marker["bullet"] or before.endswith((*STOPS, ",", " and", " or"))))
 
 
-def runs_on(before: str, line: str) -> bool:
+def continues_sentence(before: str, line: str) -> bool:
     """Whether a line can only be the rest of the sentence before it."""
     return line[0].islower() and not before.endswith(STOPS) and not MARKER.match(line)
 

@@ -16,7 +16,7 @@ _PRIVATE = range(0xF020, 0xF100)
 """Word stores a symbol font's characters here."""
 
 
-def shown(text: str, font: str) -> str:
+def from_symbol_font(text: str, font: str) -> str:
     table = _FONTS.get(font := font.lower())
     if table is None:
         return text

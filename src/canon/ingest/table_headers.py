@@ -4,23 +4,28 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from canon.ingest.cells import DATE, NUMBER, TEXT, Join, Row, filled, is_field_name, is_particular, kind
+from canon.ingest.cells import DATE, NUMBER, TEXT, Join, Row, filled, is_field_name, is_specific_field_name, kind
 
 SAMPLE_ROWS = 30
-"""So many rows show what the columns hold."""
+"""How many rows are looked at to tell what the columns hold."""
 _MAX_HEADER_ROWS = 4
 _MAX_NAME_CHARS = 300
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-/–]\d{2,4})?[A-Za-z*]?")
 
 
 def header_rows(rows: list[Row], expected: bool) -> int:
-    """How many of the first rows name the columns. Unless one is `expected`, two columns have to show theirs."""
-    if len(rows) < 2 or not could_name(rows[0], rows[1:]):
+    """How many of the first rows are the header.
+
+    A table of two columns needs clear signs of one, unless it is `expected`.
+    """
+    if len(rows) < 2 or not could_be_header(rows[0], rows[1:]):
         return 0
     if not expected and len(rows[0]) == 2 and not _shows_header(rows):
         return 0
     count = 1
-    while count < min(_MAX_HEADER_ROWS, len(rows) - 1) and goes_on(rows[count - 1], rows[count], rows[count + 1 :]):
+    while count < min(_MAX_HEADER_ROWS, len(rows) - 1) and continues_header(
+        rows[count - 1], rows[count], rows[count + 1 :]
+    ):
         count += 1
     return count
 
@@ -37,8 +42,11 @@ def column_names(header: list[Row]) -> list[str]:
     return [" ".join(dict.fromkeys(filter(None, names))) for names in zip(*grid, strict=True)]
 
 
-def could_name(row: Row, below: list[Row]) -> bool:
-    """Whether the row can be a header. Years, dates and other numbers are names only where something shows it."""
+def could_be_header(row: Row, below: list[Row]) -> bool:
+    """Whether the row can be a header.
+
+    One with years, dates or other numbers needs a further sign, such as bold type.
+    """
     cells = filled(row)
     if not cells or any(len(cell.text) > _MAX_NAME_CHARS for cell in cells):
         return False
@@ -55,9 +63,9 @@ def could_name(row: Row, below: list[Row]) -> bool:
     return counts_up or (len(values) > 1 and (has_corner or (unlike and _is_typed(min(values), below))))
 
 
-def goes_on(top: Row, row: Row, below: list[Row]) -> bool:
-    """Whether a header that has reached `top` takes in `row` too."""
-    if len(filled(row)) < 2 or not below or not could_name(row, below):
+def continues_header(top: Row, row: Row, below: list[Row]) -> bool:
+    """Whether `row` is a further row of the header that ends in `top`."""
+    if len(filled(row)) < 2 or not below or not could_be_header(row, below):
         return False
     under_group = [(a, b) for (_, a), (over, b) in pairwise(zip(top, row, strict=True)) if over.join is Join.LEFT]
     splits_group = any(a.text and b.text and b.join is not Join.LEFT for a, b in under_group)
@@ -75,10 +83,10 @@ def goes_on(top: Row, row: Row, below: list[Row]) -> bool:
     starts = [at for at, cell in enumerate(top) if cell.text]
     is_spaced = all(b - a > 1 for a, b in pairwise([*starts, len(top)])) and not any(":" in c.text for c in top)
     groups = splits_group or hangs or (is_spaced and len(starts) > 1) or (has_gaps and (repeats or not top[0].text))
-    return groups and names_values(row, below)
+    return groups and heads_typed_columns(row, below)
 
 
-def names_values(row: Row, below: list[Row]) -> bool:
+def heads_typed_columns(row: Row, below: list[Row]) -> bool:
     """Whether there are columns of numbers or dates, and the row has a name for each of them that it fills."""
     named = [
         kind(cell.text) == TEXT or (_is_period(cell.text) and not _is_period(below[0][at].text))
@@ -108,7 +116,7 @@ def is_form(rows: list[Row]) -> bool:
     if len({cell.text for cell in labels}) < len(labels) and len(rows[0]) == 2:
         return False
     label_columns, value_columns = range(0, len(rows[0]), 2), range(1, len(rows[0]), 2)
-    is_first_pair = is_particular(rows[0][0].text) and not _is_period(rows[0][1].text)
+    is_first_pair = is_specific_field_name(rows[0][0].text) and not _is_period(rows[0][1].text)
     if all(_share_of_fields(at, rows) > 0.5 for at in label_columns) and (is_first_pair or not _shows_header(rows)):
         return True
     kinds = [_kinds(at, rows[1:]) for at in value_columns]
@@ -130,7 +138,7 @@ def _shows_header(rows: list[Row]) -> bool:
     top, *below = rows[:SAMPLE_ROWS]
     if not below:
         return False
-    return (is_bold(top) and not is_bold(below[-1])) or is_field_name(top[-1].text) or names_values(top, below)
+    return (is_bold(top) and not is_bold(below[-1])) or is_field_name(top[-1].text) or heads_typed_columns(top, below)
 
 
 def _is_period(text: str) -> bool:

@@ -10,11 +10,11 @@ from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_size
 from canon.ingest.table_headers import (
     SAMPLE_ROWS,
     column_names,
-    could_name,
-    goes_on,
+    continues_header,
+    could_be_header,
     header_rows,
+    heads_typed_columns,
     is_form,
-    names_values,
     without_joined,
 )
 from canon.record.documents import BlockKind
@@ -29,9 +29,10 @@ _OF_RESULTS = {"other_citations", "nearest", "confidence", "quote"}
 
 
 def table(cells: Sequence[Sequence[str | Cell]], has_header: bool | None = None) -> Iterator[Part]:
-    """Sparse rows at the top are the title.
+    """The passages of a table, after its title, which is any sparse rows at its top.
 
-    If `has_header` is True, a row that can be a header is one. If None, it has to look like one. If False, none is.
+    If `has_header` is True, the first row is the header if it can be one. If None, it has to look like one. If False,
+    there is no header.
     """
     rows = grid(cells)
     indexes = [at for at, row in enumerate(rows) if any(cell.text for cell in row)]
@@ -79,27 +80,27 @@ def _first_row(rows: list[Row]) -> int:
     if not usual or widths.count(1) > 0.8 * len(widths) > 4:
         return 0
     first = next(at for at, width in enumerate(widths) if width > max(1, usual[0][0] // 2))
-    if first and widths[first - 1] > 1 and rows[first + 1 :] and _heads(rows[first - 1], rows[first:]):
+    if first and widths[first - 1] > 1 and rows[first + 1 :] and _is_sparse_header(rows[first - 1], rows[first:]):
         return first - 1
     while first and rows[first + 1 :] and _is_group_row(rows[first - 1]):
-        if not goes_on(rows[first - 1], rows[first], rows[first + 1 :]):
+        if not continues_header(rows[first - 1], rows[first], rows[first + 1 :]):
             break
         first -= 1
     top, *below = rows[first : first + SAMPLE_ROWS]
-    if len(below) > 1 and widths[first] < widths[first + 1] and not goes_on(top, below[0], below[1:]):
+    if len(below) > 1 and widths[first] < widths[first + 1] and not continues_header(top, below[0], below[1:]):
         if all(cell.text for cell in top[1:]) and not is_field_name(below[0][0].text):
             return first  # Only the corner above the rows' names is empty.
-        return first + (could_name(below[0], below[1:]) and not could_name(below[1], below[2:]))
+        return first + (could_be_header(below[0], below[1:]) and not could_be_header(below[1], below[2:]))
     return first
 
 
-def _heads(row: Row, below: list[Row]) -> bool:
-    """Whether a sparse row is a header all the same, as the next one is not."""
-    return names_values(row, below) and not could_name(below[0], below[1:])
+def _is_sparse_header(row: Row, below: list[Row]) -> bool:
+    """Whether a sparse row is the header, because the row below it cannot be."""
+    return heads_typed_columns(row, below) and not could_be_header(below[0], below[1:])
 
 
 def _is_group_row(row: Row) -> bool:
-    """A title starts in the first column and stands alone; the names of column groups do not."""
+    """Whether the row names groups of columns. A title, by contrast, stands alone in the first column."""
     return any(cell.text and not cell.join for cell in row[1:])
 
 
@@ -143,7 +144,10 @@ def _named(row: Row, names: list[str]) -> Iterator[str]:
 
 
 def _key_width(row: Row) -> int:
-    """How many of its first values say what a row is about: up to the first name, and a second name beside it."""
+    """How many of a row's first values identify it, such as a number and a name.
+
+    Each piece of a long row repeats them.
+    """
     is_name = [kind(cell.text) == TEXT for cell in filled(row[:3])] if len(row) > 3 else []
     return max((at + 1 for at in range(len(is_name)) if is_name[at] and not any(is_name[: max(at - 1, 0)])), default=1)
 

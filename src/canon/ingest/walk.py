@@ -60,13 +60,13 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
                 folders.append((entry.path, name + "/"))
             elif selection.include and not included(name) and format_of(name) not in ARCHIVES:
                 continue
-            elif entry.is_symlink() and (objection := _barred(Path(os.path.realpath(entry)), path, unwanted)):
+            elif entry.is_symlink() and (objection := _why_not_followed(Path(os.path.realpath(entry)), path, unwanted)):
                 yield Skipped(source=name, reason=SkipReason.LINK, detail=f"it is a link {objection}")
             else:
-                yield examine(entry, name)
+                yield file_or_skipped(entry, name)
 
 
-def examine(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
+def file_or_skipped(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
     try:
         status = os.stat(entry)  # noqa: PTH116 - on Windows an entry's own stat may be stale, and has no file id
     except OSError as error:
@@ -81,7 +81,7 @@ def examine(entry: os.DirEntry[str] | Path, name: str) -> File | Skipped:
     return File(name, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns), stamp)
 
 
-def _barred(target: Path, root: Path, unwanted: set[str]) -> str | None:
+def _why_not_followed(target: Path, root: Path, unwanted: set[str]) -> str | None:
     if not target.is_relative_to(root):
         return "that leaves the folder"
     if any(map(target.is_relative_to, unwanted)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from canon.ingest.containers.member import Member, held
+from canon.ingest.containers.member import Member, member_in_memory
 from canon.ingest.formats.embedded import embedded_file
 from canon.ingest.package import Package, is_on
 
@@ -19,4 +19,4 @@ def members(file: BinaryIO) -> Iterator[Member]:
         is_hidden = any(is_on(run.find("rPr/vanish")) for run in element.iterancestors("r"))
         is_deleted = next(element.iterancestors(*_WITHDRAWN), None) is not None
         if not (is_hidden or is_deleted) and (found := embedded_file(element, package, links)):
-            yield held(f"embedded {number}{found.suffix}", found.content)
+            yield member_in_memory(f"embedded {number}{found.suffix}", found.content)

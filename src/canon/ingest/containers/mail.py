@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from canon.ingest.containers.member import Member, held
+from canon.ingest.containers.member import Member, member_in_memory
 from canon.ingest.file_types import ARCHIVES, OLE, format_of
 from canon.ingest.formats.mail import Attachment, contents, parsed
 
@@ -17,4 +17,4 @@ def members(file: BinaryIO) -> Iterator[Member]:
         for part in contents(parsed(content)):
             if isinstance(part, Attachment):
                 name = f"attachment {part.number}{part.suffix}"
-                yield held(name, part.content, is_inline=format_of(name) not in ARCHIVES)
+                yield member_in_memory(name, part.content, is_inline=format_of(name) not in ARCHIVES)

@@ -16,7 +16,7 @@ class Member(NamedTuple):
     """Its text is part of its container's, so only the files that it holds in turn are documents."""
 
 
-def held(name: str, content: bytes, is_inline: bool = False) -> Member:
+def member_in_memory(name: str, content: bytes, is_inline: bool = False) -> Member:
     return Member(name, len(content), lambda: content, is_inline)
 
 

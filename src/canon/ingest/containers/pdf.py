@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import pypdfium2
 
-from canon.ingest.containers.member import Member, held
+from canon.ingest.containers.member import Member, member_in_memory
 from canon.ingest.pages.pdf_annotations import MAY_HOLD_FILES, attachments
 from canon.ingest.pages.pictures import PDFIUM, open_pdf
 
@@ -21,7 +21,7 @@ def members(file: BinaryIO) -> Iterator[Member]:
             with closing(document[index]) as page:
                 found += (_file(pypdfium2.PdfAttachment(handle, document)) for handle in attachments(page))
     for name, data in dict.fromkeys(found):
-        yield held(name, data)
+        yield member_in_memory(name, data)
 
 
 def _file(attachment: pypdfium2.PdfAttachment) -> tuple[str, bytes]:

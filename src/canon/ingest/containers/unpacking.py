@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from canon.core.settings import settings
 from canon.ingest.containers.member import Member, check_count
 from canon.ingest.file_types import ARCHIVES, format_of, real_format
-from canon.ingest.layout import repaired
+from canon.ingest.layout import without_surrogates
 from canon.ingest.skipped import MAX_NESTED_FILES, SkipError, SkipReason, check_size, parsing, too_deep
-from canon.ingest.walk import examine, is_clutter
+from canon.ingest.walk import file_or_skipped, is_clutter
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -54,11 +54,11 @@ def unpack(path: Path, size: int, is_wanted: Callable[[Names], bool]) -> list[Fo
 def read_member(path: Path, names: Names) -> bytes:
     with _READING, parsing("a part of its container"):
         path.stat()  # A file that is gone fails as it would on reading.
-        return _content(path, str(examine(path, "")), names)
+        return _content(path, str(file_or_skipped(path, "")), names)
 
 
 def has_unread_members(name: str, content: bytes, real: str) -> bool:
-    """Only a file whose suffix is that of a container is opened as one."""
+    """Whether it holds files that were not unpacked, because its suffix is not that of a container."""
     try:
         return real in CONTAINERS and format_of(name) not in CONTAINERS and bool(_of_bytes(content, real))
     except SkipError:
@@ -96,7 +96,10 @@ def _content(path: Path, stamp: str, names: Names) -> bytes:
 
 @lru_cache(maxsize=4)
 def _listing(path: Path, stamp: str, names: Names) -> dict[str, Member]:
-    """Kept, or reading every member would take time in the square of their number. `stamp` changes with the file."""
+    """The members of a file, or of a container within it.
+
+    It is cached, or reading every member would take quadratic time. `stamp` changes whenever the file does.
+    """
     return _of_bytes(_content(path, stamp, names), format_of(names[-1]) or "") if names else _of_file(path)
 
 
@@ -131,7 +134,7 @@ def _members(file: BinaryIO, format_name: str) -> dict[str, Member]:
 
 def _safe(name: str) -> str:
     """A relative path that stays within its container, wherever someone may put it."""
-    parts = re.split(r"[/\\]", _UNPRINTABLE.sub("_", repaired(name[-_MAX_NAME_CHARS:])))
+    parts = re.split(r"[/\\]", _UNPRINTABLE.sub("_", without_surrogates(name[-_MAX_NAME_CHARS:])))
     return "/".join(part for part in parts if not re.fullmatch(r"\.*|[A-Za-z]:", part)) or "unnamed"
 
 

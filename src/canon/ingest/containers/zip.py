@@ -37,7 +37,7 @@ def members(file: BinaryIO) -> Iterator[Member]:
 
 
 def _own_folders(names: Iterable[str]) -> tuple[str, ...]:
-    """Those that Canon wrote, each with its last slash."""
+    """The folders that Canon itself wrote, each with its last slash."""
     contents: dict[str, set[str]] = defaultdict(set)
     for name in names:
         folder = ""
@@ -58,7 +58,7 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 
 def _name(member: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 without saying so."""
+    """The member's name. macOS and Linux write it in UTF-8 without saying so."""
     with suppress(UnicodeError):
         if not member.flag_bits & _NAME_IS_UTF8:
             return member.filename.encode("cp437").decode()

@@ -14,9 +14,9 @@ from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.inner_files import InnerFiles
 from canon.ingest.layout import Layout, Part, ReadInner
 from canon.ingest.list_numbers import CHECKS, Label
-from canon.ingest.notes import NoteMark, noted, unmarked
+from canon.ingest.notes import NoteMark, layout_with_warnings, without_marks
 from canon.ingest.numerals import numeral
-from canon.ingest.paragraphs import heading, lines, raised
+from canon.ingest.paragraphs import heading_or_paragraph, split_at_line_breaks, superscript
 from canon.ingest.rich_tables import RichCell, table_parts
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 from canon.record.documents import BlockKind
@@ -31,7 +31,7 @@ _LABELLED = re.compile(f"{LABEL}([^{LABEL_END}]*){LABEL_END}")
 _LARGE_PICTURE_BYTES = 50_000
 
 
-def converted(
+def read_with_anydoc(
     content: bytes,
     format_name: anydoc.Format,
     read_inner: ReadInner,
@@ -61,10 +61,10 @@ def converted(
             comments.append(comment(author, words))
         else:
             footnotes += parts
-    return noted([*body, *after, *appendices(footnotes, comments, margins)], inner.notes)
+    return layout_with_warnings([*body, *after, *appendices(footnotes, comments, margins)], inner.notes)
 
 
-def marked(label: Label) -> str:
+def label_prefix(label: Label) -> str:
     """As it is to stand at the start of its paragraph."""
     return f"{LABEL}{label.text or '•' * (label.depth + 1) * label.is_bullet}{LABEL_END}"
 
@@ -85,7 +85,9 @@ class _Blocks(NamedTuple):
                 yield from self.parts(block.blocks, depth)
             else:
                 text = block.text or _text(block.content or [])
-                yield from lines(_part((marked(label) if (label := self.label_of(text)) else "") + text, block.level))
+                yield from split_at_line_breaks(
+                    _part((label_prefix(label) if (label := self.label_of(text)) else "") + text, block.level)
+                )
                 yield from self._pictures(block.content or [])
 
     def _items(self, found: anydoc.List, depth: int) -> Iterator[Part]:
@@ -95,7 +97,7 @@ class _Blocks(NamedTuple):
             if parts and item.blocks[0].kind == "paragraph":
                 if found.marker == "bullet":
                     parts[0] = Part(BlockKind.ITEM, parts[0].text, series=f"depth {depth}")
-                elif unmarked(parts[0].text):
+                elif without_marks(parts[0].text):
                     label = item.marker_label or f"{numeral(number, found.marker)}."
                     parts[0] = parts[0]._replace(text=f"{label} {parts[0].text}")
             yield from parts
@@ -115,14 +117,14 @@ class _Blocks(NamedTuple):
 
 
 def _part(text: str, level: int | None) -> Part:
-    label = unmarked(found[1]) if (found := _LABELLED.search(text)) else ""
+    label = without_marks(found[1]) if (found := _LABELLED.search(text)) else ""
     text = _LABELLED.sub("", text)
     is_bullet = label == "o" or (label and not any(map(str.isalnum, label)))
-    if label and unmarked(text) and (not is_bullet or label in CHECKS):
+    if label and without_marks(text) and (not is_bullet or label in CHECKS):
         text = f"{label} {text}"
     if is_bullet:
         return Part(BlockKind.ITEM, text, series=label)
-    return heading(text, level) if level else Part(BlockKind.PARAGRAPH, text)
+    return heading_or_paragraph(text, level) if level else Part(BlockKind.PARAGRAPH, text)
 
 
 def _text(inlines: list[anydoc.Inline]) -> str:
@@ -132,6 +134,6 @@ def _text(inlines: list[anydoc.Inline]) -> str:
         if inline.style and inline.style.strike and text.strip():
             text = NoteMark.REDACTED if inline.style.italic or BLOT in text else NoteMark.WITHDRAWN
         elif inline.style and inline.style.italic:
-            text = raised(text, pieces[-1])
+            text = superscript(text, pieces[-1])
         pieces.append({"line_break": "\n", "checkbox": "☒ " if inline.checked else "☐ "}.get(inline.kind, text))
     return "".join(pieces)

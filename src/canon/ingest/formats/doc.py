@@ -11,10 +11,10 @@ from olefile import OleFileIO
 
 from canon.ingest.appendices import comment
 from canon.ingest.file_types import OLE
-from canon.ingest.formats.converted import BLOT, converted
+from canon.ingest.formats.converted import BLOT, read_with_anydoc
 from canon.ingest.formats.doc_file import WordFile, properties, short
 from canon.ingest.formats.doc_numbers import Numbers
-from canon.ingest.formats.exports import exported
+from canon.ingest.formats.exports import read_export
 from canon.ingest.layout import Layout, Part, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
@@ -39,7 +39,7 @@ _Unseen = tuple[int, int, NoteMark]
 
 def read(content: bytes, read_inner: ReadInner) -> Layout:
     if not content.startswith(OLE):
-        return exported(content, read_inner, plain="text")
+        return read_export(content, read_inner, plain="text")
     with OleFileIO(file := io.BytesIO(_with_usual_names(content)), write_mode=True) as ole:
         main = ole.openstream("WordDocument").read()
         version, flags = struct.unpack_from("<2xH6xH", main)
@@ -59,7 +59,9 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
         content = file.getvalue()
     after = [Part(BlockKind.PARAGRAPH, line) for line in _lines(boxes)]
     notes = _comments(word, comments)
-    layout = converted(content, "doc", read_inner, numbers.label_of, after, notes, _lines(margins + margin_boxes))
+    layout = read_with_anydoc(
+        content, "doc", read_inner, numbers.label_of, after, notes, _lines(margins + margin_boxes)
+    )
     if "FORMCHECKBOX" in text or "FORMDROPDOWN" in text:
         layout.notes.append("the choices in its check boxes and drop-down lists were not read; save it as DOCX")
     if any(_appearance(run.properties, WHITE).mark for run in word.runs()):

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.docx_numbers import Numbering
 from canon.ingest.formats.docx_styles import Properties, WordStyles, appearance, background
-from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, picture_crop, picture_size
+from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, picture_crop, picture_size
 from canon.ingest.formats.embedded import embedded_file
 from canon.ingest.formats.equations import equation
 from canon.ingest.formats.inner_files import InnerFiles
 from canon.ingest.layout import Layout, Part, ReadInner
-from canon.ingest.notes import NoteMark, noted, unmarked
+from canon.ingest.notes import NoteMark, layout_with_warnings, without_marks
 from canon.ingest.package import TRUE, Element, Package, attribute, is_on, link_id
-from canon.ingest.paragraphs import heading, lines, raised
+from canon.ingest.paragraphs import heading_or_paragraph, split_at_line_breaks, superscript
 from canon.ingest.rich_tables import RichCell, table_parts
-from canon.ingest.symbols import shown
+from canon.ingest.symbols import from_symbol_font
 from canon.ingest.visibility import Colour, hex_colour
 from canon.record.documents import BlockKind
 
@@ -32,7 +32,7 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
         raise ValueError("it has no body")
     parts = list(word.blocks(body))
     parts += appendices(list(word.footnotes()), list(word.comments()), word.margins())
-    return noted(parts, word.inner.notes)
+    return layout_with_warnings(parts, word.inner.notes)
 
 
 @dataclass
@@ -41,7 +41,7 @@ class _Paragraph:
     background: Colour | None
     pieces: list[str] = field(default_factory=list)
     attached: list[Part] = field(default_factory=list)
-    """From its text boxes and charts."""
+    """The parts that come from its text boxes, charts and pictures."""
 
 
 class _Word:
@@ -115,7 +115,10 @@ class _Word:
         return self.inner.imported(self.package.read(link.part), "text" if link.part.endswith(".txt") else "doc")
 
     def _paragraph(self, element: Element, carried: list[str]) -> Iterator[Part]:
-        """One whose closing mark is deleted or hidden is not counted, and its text is `carried` into the next."""
+        """The parts of a paragraph.
+
+        If its closing mark is deleted or hidden, its text is `carried` into the next one.
+        """
         style, properties = self.styles.of(element), self.styles.paragraph(element)
         paragraph = _Paragraph(style, background(element, properties, self.page_colour))
         self._read(element, paragraph)
@@ -125,20 +128,20 @@ class _Word:
             text = "".join(carried)
             carried.clear()
             if not self.styles.name(style).startswith("toc "):
-                yield from lines(self._part_of(text, style, properties))
+                yield from split_at_line_breaks(self._part_of(text, style, properties))
         yield from paragraph.attached
 
     def _part_of(self, text: str, style: str, properties: Properties) -> Part:
         label = self.numbering.next(properties, style)
-        if label and unmarked(text):
+        if label and without_marks(text):
             text = f"{label.text} {text}"
         if label and label.is_bullet:
             return Part(BlockKind.ITEM, text, series=f"depth {label.depth}")
         if (name := self.styles.name(style)) == "title":
-            return heading(text, 0)
+            return heading_or_paragraph(text, 0)
         named = _HEADING.fullmatch(name)
         level = int(attribute(properties.get("outlineLvl")) or (int(named[1]) - 1 if named else 9))
-        return heading(text, level + 1) if level < 9 else Part(BlockKind.PARAGRAPH, text)
+        return heading_or_paragraph(text, level + 1) if level < 9 else Part(BlockKind.PARAGRAPH, text)
 
     def _read(self, container: Element, paragraph: _Paragraph) -> None:
         for element in container:
@@ -173,7 +176,7 @@ class _Word:
             paragraph.pieces.append(mark)
         else:
             is_raised = attribute(properties.get("vertAlign")) == "superscript"
-            paragraph.pieces.append(raised(text, "".join(paragraph.pieces[-2:])) if is_raised else text)
+            paragraph.pieces.append(superscript(text, "".join(paragraph.pieces[-2:])) if is_raised else text)
             self.has_plain_text |= not is_on(properties.get("b"))
             for key in self.open_comments:
                 self.commented[key] = (self.commented[key] + text)[:200]
@@ -181,9 +184,9 @@ class _Word:
     def _content(self, element: Element, font: str, paragraph: _Paragraph, mark: NoteMark | None) -> str:
         match element.tag:
             case "t":
-                return shown((element.text or "").replace("\n", " "), font)
+                return from_symbol_font((element.text or "").replace("\n", " "), font)
             case "sym":
-                character = shown(chr(int(attribute(element, "char"), 16)), attribute(element, "font"))
+                character = from_symbol_font(chr(int(attribute(element, "char"), 16)), attribute(element, "font"))
                 return NoteMark.SYMBOL if "\uf000" <= character <= "\uf0ff" else character
             case "ruby":
                 return "".join(text.text or "" for text in element.iterfind("rubyBase//t"))
@@ -214,7 +217,7 @@ class _Word:
         boxes = drawing.findall(".//txbxContent")
         nested = {inner for box in boxes for inner in box.iterdescendants("txbxContent")}
         parts = [part for box in boxes if box not in nested for part in self.blocks(box)]
-        parts += drawn(drawing, self.package, self.links)
+        parts += chart_and_diagram_parts(drawing, self.package, self.links)
         width, height = picture_size(drawing)
         is_large = min(width, height) > LARGE_PICTURE or width > 1.5 * LARGE_PICTURE
         in_body = drawing.getroottree().getroot() is self.root
@@ -266,7 +269,7 @@ class _Word:
 
 
 def _children(container: Element) -> Iterator[Element]:
-    """Through content controls, apart from one that only prompts."""
+    """The children, with content controls unwrapped. One that only shows its prompt is given as it is."""
     for child in container:
         if child.tag in _WRAPPERS and not _is_prompt(child):
             yield from _children(child)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from canon.ingest.formats.docx_styles import Properties
 from canon.ingest.list_numbers import BULLET, Label, Level, NumberedList
 from canon.ingest.package import Element, attribute, is_on
-from canon.ingest.symbols import shown
+from canon.ingest.symbols import from_symbol_font
 
 
 class Numbering:
@@ -39,7 +39,7 @@ class Numbering:
 def _level(level: Element) -> Level:
     pattern, form = attribute(level.find("lvlText")), attribute(level.find(".//numFmt"))
     if form == BULLET:
-        pattern = shown(pattern, attribute(level.find("rPr/rFonts"), "ascii"))
+        pattern = from_symbol_font(pattern, attribute(level.find("rPr/rFonts"), "ascii"))
     start, restart = (attribute(level.find(name)) for name in ("start", "lvlRestart"))
     return Level(pattern, form, int(start or 0), is_on(level.find("isLgl")), int(restart) if restart else None)
 

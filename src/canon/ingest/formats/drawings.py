@@ -7,7 +7,7 @@ from canon.ingest.formats.equations import equation
 from canon.ingest.layout import Part
 from canon.ingest.number_formats import displayed
 from canon.ingest.package import Element, Link, Package, attribute, link_id
-from canon.ingest.paragraphs import raised
+from canon.ingest.paragraphs import superscript
 from canon.ingest.visibility import Appearance, Colour, hex_colour
 from canon.record.documents import BlockKind
 
@@ -34,7 +34,7 @@ def drawn_text(paragraph: Element, behind: Colour | None = None) -> str:
         )
         text = appearance.shown(text)
         if attribute(properties, "baseline")[:1] not in ("", "0", "-"):
-            text = raised(text, pieces[-1])
+            text = superscript(text, pieces[-1])
         pieces.append(text)
     return "".join(pieces)
 
@@ -64,7 +64,7 @@ def _share(text: str, whole: int) -> float:
     return float(text.rstrip("%f") or 0) / {"%": 100, "f": 2**16}.get(text[-1:], whole)
 
 
-def drawn(drawing: Element, package: Package, links: dict[str, Link]) -> Iterator[Part]:
+def chart_and_diagram_parts(drawing: Element, package: Package, links: dict[str, Link]) -> Iterator[Part]:
     if chart := links.get(link_id(drawing.find(".//chart"))):
         yield from _chart(package.tree(chart.part))
     if diagram := links.get(link_id(drawing.find(".//relIds"), "dm")):

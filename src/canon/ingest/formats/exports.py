@@ -12,7 +12,7 @@ _ROOT = re.compile(r"(?:\s*(?:<\?[^>]*>|<!--.*?-->))*+\s*<(?:\w+:)?(\w*)", re.DO
 _MIME = re.compile(r"^MIME-Version:|^Content-Type: *multipart/", re.IGNORECASE | re.MULTILINE)
 
 
-def exported(content: bytes, read_inner: ReadInner, plain: str) -> Layout:
+def read_export(content: bytes, read_inner: ReadInner, plain: str) -> Layout:
     """`plain` is the format of text without markup."""
     start = decoded(content).text[:4000].removeprefix(BOM)
     root = _ROOT.match(start)

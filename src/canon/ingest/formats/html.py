@@ -10,10 +10,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from canon.ingest.formats.html_styles import StyleRules
 from canon.ingest.formats.text import BOM, decoded
-from canon.ingest.layout import Layout, Part, repaired
-from canon.ingest.notes import NoteMark, noted
+from canon.ingest.layout import Layout, Part, without_surrogates
+from canon.ingest.notes import NoteMark, layout_with_warnings
 from canon.ingest.numerals import numeral
-from canon.ingest.paragraphs import heading, lines, raised
+from canon.ingest.paragraphs import heading_or_paragraph, split_at_line_breaks, superscript
 from canon.ingest.rich_tables import RichCell, table_parts
 from canon.ingest.skipped import NO_EVIDENCE, SkipError, SkipReason, check_depth, check_size
 from canon.ingest.visibility import Appearance
@@ -50,7 +50,7 @@ def read(content: bytes) -> Layout:
 
 
 def of_text(text: str, notes: Iterable[str] = ()) -> Layout:
-    content = repaired(text).removeprefix(BOM).encode()
+    content = without_surrogates(text).removeprefix(BOM).encode()
     _check_nesting(content)
     tree = LexborHTMLParser(content)
     if tree.body is None:
@@ -58,7 +58,7 @@ def of_text(text: str, notes: Iterable[str] = ()) -> Layout:
     if tree.css_first("head > meta[name=generator][content=canon-flows]"):
         raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
     page = _Page(tree, tree.body)
-    layout = noted(page.parts(tree.body, page.styles.of_body(tree.body)), notes)
+    layout = layout_with_warnings(page.parts(tree.body, page.styles.of_body(tree.body)), notes)
     if not page.styles.is_complete:
         layout.notes.append("it has too many style rules to apply them all, so hidden text may have been read")
     layout.title = title.text() if (title := tree.css_first("head > title")) else ""
@@ -86,14 +86,17 @@ def _check_nesting(content: bytes) -> None:
 
 
 def _is_furniture(node: LexborNode, most: float) -> bool:
-    """A name like `footer` is only a hint: an article has its own, and some pages wrap everything in one."""
+    """Whether it is a site's menu, header or footer.
+
+    The name is only a hint, as an article has a footer of its own and some pages wrap everything in one.
+    """
     if node.tag in ("header", "footer") and node.parent and node.parent.tag in ("article", "main", "section"):
         return False
     return not node.css_first("main, article, h1") and len(node.text()) < max(most, 200)
 
 
 class _End(NamedTuple):
-    """Of a block, after which text goes to the block around it again."""
+    """Marks the end of a block on the stack. The text after it belongs to the enclosing block again."""
 
     around: Part
 
@@ -119,7 +122,9 @@ class _Page:
                 if (text := "".join(pending)).strip():
                     text, label = label + text.lstrip(), ""
                     is_heading = around.kind is BlockKind.HEADING
-                    yield from lines(heading(text, around.level) if is_heading else around._replace(text=text))
+                    yield from split_at_line_breaks(
+                        heading_or_paragraph(text, around.level) if is_heading else around._replace(text=text)
+                    )
                 pending.clear()
             if isinstance(node, _End):
                 around = node.around
@@ -174,7 +179,7 @@ def _children(node: LexborNode, appearance: Appearance) -> list[tuple[LexborNode
 def _own_text(node: LexborNode, before: str) -> str:
     """What an element shows apart from its children."""
     if node.tag == "sup":
-        return raised(first := node.text()[:2], before).removesuffix(first)
+        return superscript(first := node.text()[:2], before).removesuffix(first)
     if node.tag != "input":
         return "\n" if node.tag == "br" else ""
     if (kind := (node.attrs.get("type") or "text").lower()) in ("checkbox", "radio"):
@@ -191,7 +196,7 @@ def _inside(tag: str, around: Part) -> Part:
 
 
 def _holds_data(table: LexborNode) -> bool:
-    """Other tables only lay the page out."""
+    """Whether it is a table of data, and not one that lays the page out."""
     return table.attrs.get("role") != "presentation" and not any(
         node.tag in ("table", "h1", "h2", "h3") for node in islice(table.traverse(), 1, None)
     )

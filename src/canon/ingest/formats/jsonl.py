@@ -4,7 +4,7 @@ import codecs
 import json
 
 from canon.ingest.formats.text import regions
-from canon.ingest.layout import Layout, repaired
+from canon.ingest.layout import Layout, without_surrogates
 from canon.ingest.skipped import SkipError, SkipReason
 
 
@@ -17,7 +17,7 @@ def read(line: bytes) -> Layout:
         raise SkipError(SkipReason.DAMAGED, "the line is not a JSON object")
     fields = {key.lower(): value for key, value in record.items() if value not in (None, "")}
     text = fields.get("text", fields.get("content"))
-    name = repaired(str(next((fields[key] for key in ("doc_id", "id", "_id") if key in fields), "")))
+    name = without_surrogates(str(next((fields[key] for key in ("doc_id", "id", "_id") if key in fields), "")))
     if not isinstance(text, str):
         raise SkipError(SkipReason.NO_TEXT, "the record has no 'text' or 'content' string", name)
     title = str(fields.get("title", ""))

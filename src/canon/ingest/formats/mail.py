@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from canon.ingest.file_types import ARCHIVES, OLE, format_of
 from canon.ingest.formats import html, mime, outlook, text
-from canon.ingest.layout import Layout, Part, ReadInner, compose, joined
+from canon.ingest.layout import Layout, Part, ReadInner, compose, concatenate
 from canon.ingest.skipped import MAX_NESTED_FILES, SkipError, SkipReason, check_depth, check_size
 from canon.record.documents import BlockKind
 
@@ -39,7 +39,7 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
     for part in contents(message):
         pieces += _attachment(part, read_inner) if isinstance(part, Attachment) else [_body(part, read_inner)]
         check_size(size := size + len(pieces[-1].text))
-    layout = joined(pieces)
+    layout = concatenate(pieces)
     layout.title = fields["Subject"]
     if any(isinstance(defect, _CUT_SHORT) for part in message.walk() for defect in part.defects):
         layout.notes.append("the message is cut short, so its end may be missing")
@@ -76,7 +76,7 @@ def _field(message: EmailMessage, name: str) -> str:
     """Older programs write a header's bytes as they are, in the encoding of the body."""
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
     if "\ufffd" in (value := str(message[name] or "")) and re.search("[\udc80-\udcff]", raw):
-        value = mime.text_in(
+        value = mime.decode_text(
             raw.encode(errors="surrogateescape"), next(filter(None, message.get_charsets()), None)
         ).text
     return " ".join(value.split())
@@ -103,7 +103,7 @@ def _shown(part: EmailMessage, seals: int = 0) -> Iterator[EmailMessage]:
 def _body(part: EmailMessage, read_inner: ReadInner) -> Layout:
     if part.get_content_subtype() == "rtf":
         return read_inner(mime.payload(part), "rtf")
-    layout = mime.text_in(mime.payload(part), part.get_content_charset())
+    layout = mime.decode_text(mime.payload(part), part.get_content_charset())
     if part.get_content_subtype() == "html":
         layout = html.of_text(layout.text, layout.notes)
     else:

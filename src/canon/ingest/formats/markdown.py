@@ -11,9 +11,9 @@ from selectolax.lexbor import LexborHTMLParser
 from canon.ingest.formats.html_styles import styled
 from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.layout import Layout, Region
-from canon.ingest.notes import NoteMark, left_out
+from canon.ingest.notes import NoteMark, omission_warnings
 from canon.ingest.sentences import Range
-from canon.ingest.structure_detection import inferred
+from canon.ingest.structure_detection import infer_structure
 from canon.ingest.visibility import BLACK, WHITE, Appearance
 from canon.record.documents import BlockKind
 
@@ -41,13 +41,15 @@ def read(content: bytes) -> Layout:
             layout.title = title[1].strip().strip("\"'")
     lines = [body, *(match.end() for match in LINE_END.finditer(layout.text, body)), len(layout.text)]
     tokens = _PARSER.parse(layout.text[body:])
-    layout.regions = list(inferred(layout.text, list(_regions(layout.text, lines, tokens)), marks_headings=True))
+    layout.regions = list(infer_structure(layout.text, list(_regions(layout.text, lines, tokens)), marks_headings=True))
     code_blocks = (token for token in tokens if token.tag == "code" and (token.type == "fence" or not token.level))
     code = [lines[at] for token in code_blocks for at in token.map or ()]
     unseen = list(_unseen(layout.text, body, code))
     layout.unseen = [span for _, span in unseen]
     first_line = len(LINE_END.findall(layout.text, 0, body))
-    layout.notes += left_out(((mark, first_line + bisect_right(lines, start)) for mark, (start, _) in unseen), "line")
+    layout.notes += omission_warnings(
+        ((mark, first_line + bisect_right(lines, start)) for mark, (start, _) in unseen), "line"
+    )
     return layout
 
 

@@ -1,7 +1,7 @@
 """A web page that is saved in one file, as browsers, Word and Excel write it."""
 
 from canon.ingest.formats import html, mime
-from canon.ingest.layout import Layout, joined
+from canon.ingest.layout import Layout, concatenate
 
 
 def read(content: bytes) -> Layout:
@@ -9,7 +9,7 @@ def read(content: bytes) -> Layout:
     parts = list(mime.message(content).walk())
     texts = {
         kind: [
-            mime.text_in(mime.payload(part), part.get_content_charset())
+            mime.decode_text(mime.payload(part), part.get_content_charset())
             for part in parts
             if part.get_content_type() == f"text/{kind}"
         ]
@@ -19,6 +19,6 @@ def read(content: bytes) -> Layout:
         raise ValueError("it holds no web page")
     styles = "".join(f"<style>{sheet.text}</style>" for sheet in texts["css"])
     pages = [html.of_text(page.text + styles, page.notes) for page in texts["html"]]
-    layout = joined(pages)
+    layout = concatenate(pages)
     layout.title = pages[0].title
     return layout

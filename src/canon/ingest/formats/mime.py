@@ -36,7 +36,7 @@ def payload(part: EmailMessage) -> bytes:
     return content if isinstance(content, bytes) else b""
 
 
-def text_in(content: bytes, charset: str | None) -> Layout:
+def decode_text(content: bytes, charset: str | None) -> Layout:
     """A label means what it does to a browser, so `gb2312` takes in GBK."""
     known = webencodings.lookup(charset or "")
     try:

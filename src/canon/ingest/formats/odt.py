@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, converted
+from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, read_with_anydoc
 from canon.ingest.formats.odf import OdfStyles, margins, parts
 from canon.ingest.formats.odt_numbers import write_numbers
 from canon.ingest.layout import Layout, ReadInner
@@ -33,11 +33,14 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
         note.set(f"{_TEXT}id", f"note{number}")
     changed = {"content.xml": etree.tostring(root), "styles.xml": etree.tostring(styles)}
     restyled = zipped({name: changed.get(name) or package.read(name) for name in package.archive.namelist()})
-    return converted(restyled, "odt", read_inner)
+    return read_with_anydoc(restyled, "odt", read_inner)
 
 
 def _move_margins(styles: Element, root: Element, body: Element) -> None:
-    """Each becomes a note. Its automatic styles come along, under names that the body's own do not have."""
+    """Moves page headers and footers into the body as notes, which anydoc keeps.
+
+    Their styles come along under new names.
+    """
     own = styles.findall("{*}automatic-styles/{*}style")
     names = {attribute(style, "name") for style in own}
     if (automatic := root.find("{*}automatic-styles")) is not None:

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from canon.ingest.formats.converted import marked
+from canon.ingest.formats.converted import label_prefix
 from canon.ingest.formats.odf import OdfStyles
 from canon.ingest.list_numbers import BULLET, Label, Level, NumberedList
 from canon.ingest.package import TRUE, Element, attribute, tag
@@ -33,7 +33,7 @@ def write_numbers(body: Element, styles: OdfStyles, *roots: Element) -> None:
             depth = int(attribute(paragraph, "outline-level") or 1) - 1
             label = _counted(headings, depth, paragraph) if is_in_outline else None
         if label:
-            paragraph.text = marked(label) + (paragraph.text or "")
+            paragraph.text = label_prefix(label) + (paragraph.text or "")
     etree.strip_elements(body, "{*}number", with_tail=False)
     etree.strip_tags(body, *_LIST_PARTS)
     for style in found:

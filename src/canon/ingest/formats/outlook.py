@@ -76,7 +76,7 @@ class _Storage:
 
     def text(self, key: int) -> str:
         wide = self.stream(key, _WIDE).decode("utf-16-le", "replace")
-        return (wide or mime.text_in(self.stream(key, _NARROW).rstrip(b"\0"), self.charset).text).rstrip("\0")
+        return (wide or mime.decode_text(self.stream(key, _NARROW).rstrip(b"\0"), self.charset).text).rstrip("\0")
 
     def attachments(self) -> list["_Storage"]:
         folder = self.ole.root
@@ -109,7 +109,7 @@ def _email(source: _Storage) -> EmailMessage:
     if ".smime" in source.text(_CLASS).lower():
         _add_signed(email, source)
         return email
-    page = mime.text_in(source.stream(_HTML).rstrip(b"\0"), _CHARSETS.get(source.number(_INTERNET_CODE_PAGE))).text
+    page = mime.decode_text(source.stream(_HTML).rstrip(b"\0"), _CHARSETS.get(source.number(_INTERNET_CODE_PAGE))).text
     if page := page or source.text(_HTML):
         email.set_content(page, "html")
     elif (rich := source.stream(_RTF)) and b"\\fromtext" not in (rich := decompress(rich))[:200]:

@@ -14,15 +14,22 @@ from canon.core.canonical import sha256
 from canon.ingest import ocr_jobs
 from canon.ingest.layout import Layout
 from canon.ingest.pages.blanks import fill_blanks
-from canon.ingest.pages.flow import laid_out
+from canon.ingest.pages.flow import layout_of_pages
 from canon.ingest.pages.page import Box, Notice, Page, Word
-from canon.ingest.pages.pdf_annotations import MAY_HOLD_FILES, Annotations, Drawn, annotations, attachments, string
+from canon.ingest.pages.pdf_annotations import (
+    MAY_HOLD_FILES,
+    Annotations,
+    Drawn,
+    annotations,
+    attachments,
+    pdfium_string,
+)
 from canon.ingest.pages.pdf_drawing import Drawing, drawing
 from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, Rendering, rendering, set_painted, text_layer
-from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, fitting, grey, open_pdf, pixels
+from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, capped_scale, open_pdf, pixels, render_grey
 from canon.ingest.pages.redactions import dark_bars, mark_dark_ground, mark_redactions, type_height
 from canon.ingest.pages.spot_check import SpotChecks
-from canon.ingest.pages.tick_boxes import BLANK, beside_words, sign
+from canon.ingest.pages.tick_boxes import BLANK, beside_words, tick_sign
 from canon.ingest.skipped import SkipError, SkipReason, check_size
 from canon.ingest.visibility import DARK, LEAST_CONTRAST
 from canon.record.documents import REDACTED
@@ -53,7 +60,7 @@ def read(content: bytes) -> Layout:
                 if on_top[-1][0].drawn:
                     _add_drawn_words(document, index, page, on_top[-1][0].drawn)
                 attached += sum(1 for _ in attachments(source))
-                page.label = string(pdfium.FPDF_GetPageLabel, document, index)
+                page.label = pdfium_string(pdfium.FPDF_GetPageLabel, document, index)
             pages.append(page)
             if unread:
                 jobs.append(partial(_add_scan, page, partial(_picture, document, index, unread, with_text), recognised))
@@ -68,7 +75,7 @@ def read(content: bytes) -> Layout:
     for page, (found, turn) in zip(pages, on_top, strict=True):
         found.add_to(page, turn)
         fill_blanks(page)
-    layout = laid_out(pages)
+    layout = layout_of_pages(pages)
     if attached and not MAY_HOLD_FILES.search(content):
         layout.notes.append("the files attached to it were left out")
     return layout
@@ -154,9 +161,9 @@ def _add_drawn_words(document: pypdfium2.PdfDocument, index: int, page: Page, fo
 
 def _add_tick_boxes(page: Page, source: pypdfium2.PdfPage, squares: list[Box]) -> None:
     """A square counts only if there are several of its size and one is blank. Others are icons."""
-    picture = grey(source, scale := fitting(source.get_size(), 2, OCR_PIXELS))
+    picture = render_grey(source, scale := capped_scale(source.get_size(), 2, OCR_PIXELS))
     patches = (pixels(picture, scale, (box.left - 0.5, box.top - 0.5, box.right, box.bottom + 0.5)) for box in squares)
-    signs = {square: shown for square, shown in zip(squares, map(sign, patches), strict=True) if shown}
+    signs = {square: shown for square, shown in zip(squares, map(tick_sign, patches), strict=True) if shown}
     for square, shown in signs.items():
         alike = [other for box, other in signs.items() if abs(box.width - square.width) < 1.5]
         if len(alike) > 1 and BLANK in alike:
@@ -173,7 +180,7 @@ def _transcribes(hidden: list[Word], source: pypdfium2.PdfPage, drawn: Drawing) 
     if not hidden:
         return False
     set_painted(texts := [handle for _, handle in drawn.texts.values()], False)
-    picture = grey(source, scale := fitting(source.get_size(), 1.5, OCR_PIXELS))
+    picture = render_grey(source, scale := capped_scale(source.get_size(), 1.5, OCR_PIXELS))
     set_painted(texts, True)
     ink = picture < 0.7 * np.median(picture)
     on_ink, all_ink = sum(pixels(ink, scale, word.place).any() for word in hidden), ink.sum()
@@ -187,17 +194,17 @@ def _picture(document: pypdfium2.PdfDocument, index: int, box: Box, with_text: b
         width, height = source.get_size()
         box = next(_clipped([Box(box.left - 9, box.top - 9, box.right + 9, box.bottom + 9)], Box(0, 0, width, height)))
         set_painted((handle for _, handle in drawing(source).texts.values()), with_text)
-        scale = fitting((box.width, box.height), OCR_SCALE, OCR_PIXELS)
-        return grey(source, scale, (box.left, height - box.bottom, width - box.right, box.top)), box
+        scale = capped_scale((box.width, box.height), OCR_SCALE, OCR_PIXELS)
+        return render_grey(source, scale, (box.left, height - box.bottom, width - box.right, box.top)), box
 
 
 def _add_scan(page: Page, draw: Callable[[], tuple[np.ndarray, Box]], recognised: dict[str, Page]) -> None:
     """A picture that comes back on each page, as on headed paper, is read once."""
-    from canon.ingest.pages.scans import scanned
+    from canon.ingest.pages.scans import recognise_page
 
     picture, box = draw()
     if (key := f"{sha256(picture.tobytes())} {box.edges}") not in recognised:
-        recognised[key] = scanned(picture, box)
+        recognised[key] = recognise_page(picture, box)
     scan = recognised[key]
     words = list(map(copy, scan.words))
     page.rules += scan.rules

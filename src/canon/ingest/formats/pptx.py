@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from canon.ingest.appendices import comment
-from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, drawn_colour, drawn_text
+from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, drawn_colour, drawn_text
 from canon.ingest.layout import Layout, Part, compose
-from canon.ingest.notes import MARKS, NoteMark, counted, left_out, unmarked
+from canon.ingest.notes import MARKS, NoteMark, counted, omission_warnings, without_marks
 from canon.ingest.numerals import numeral
 from canon.ingest.package import TRUE, Element, Package, attribute, link_id
-from canon.ingest.paragraphs import lines
+from canon.ingest.paragraphs import split_at_line_breaks
 from canon.ingest.rich_tables import RichCell, table_parts
 from canon.record.documents import BlockKind
 
@@ -38,8 +38,8 @@ def read(content: bytes) -> Layout:
             hidden.append(number)
         parts = [] if is_hidden else [*slide.parts(number), *slide.remarks(authors)]
         marks += [(mark, number) for part in parts for mark in MARKS.findall(part.text)]
-        slides.append([part._replace(text=text) for part in parts if (text := unmarked(part.text))])
-    layout = compose((part for parts in slides for part in parts), left_out(marks, "slide"))
+        slides.append([part._replace(text=text) for part in parts if (text := without_marks(part.text))])
+    layout = compose((part for parts in slides for part in parts), omission_warnings(marks, "slide"))
     if hidden:
         layout.notes.append(f"the hidden {counted('slide', hidden)} {'were' if len(hidden) > 1 else 'was'} not read")
     starts = [*(region.start for region in layout.regions), len(layout.text)]
@@ -56,7 +56,7 @@ class _Slide:
         shapes = _in_order(self.root.iterfind("cSld/spTree/*"))
         titles = [shape for shape in shapes if _role(shape) in _TITLES]
         title = " ".join(part.text for shape in titles for part in self._shape(shape))
-        yield Part(BlockKind.HEADING, title if unmarked(title) else f"Slide {number}{title}", level=1)
+        yield Part(BlockKind.HEADING, title if without_marks(title) else f"Slide {number}{title}", level=1)
         for shape in shapes:
             if _role(shape) not in _TITLES:
                 yield from self._shape(shape) if self._is_on_slide(shape) else _marked(shape)
@@ -66,7 +66,7 @@ class _Slide:
             if kind == "notesSlide":
                 shapes = (shape for shape in self.package.tree(part).iter("sp") if _role(shape) == "body")
                 notes = [found for shape in shapes for found in self._shape(shape)]
-                if any(unmarked(note.text) for note in notes):
+                if any(without_marks(note.text) for note in notes):
                     yield Part(BlockKind.HEADING, "Speaker notes", level=2)
                 yield from notes
             elif kind == "comments":
@@ -87,7 +87,7 @@ class _Slide:
             yield from table_parts(list(_cells(table)))
         elif shape.tag == "sp" and _role(shape) not in _FURNITURE:
             yield from _paragraphs(shape, has_bullets=_role(shape) in ("body", "obj"))
-        elif parts := list(drawn(shape, self.package, self.links)):
+        elif parts := list(chart_and_diagram_parts(shape, self.package, self.links)):
             yield from parts
         elif shape.tag != "sp" and min(_box(shape)[2:]) > LARGE_PICTURE:
             yield Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
@@ -128,7 +128,9 @@ def _paragraphs(shape: Element, has_bullets: bool = False) -> Iterator[Part]:
             text = f"{_PUNCTUATION[style[3]].format(label)} {text}"
         is_item = depth in counts or paragraph.find("pPr/buChar") is not None
         is_item |= has_bullets and paragraph.find("pPr/buNone") is None
-        yield from lines(Part(BlockKind.ITEM if is_item else BlockKind.PARAGRAPH, text, series=f"depth {depth}"))
+        yield from split_at_line_breaks(
+            Part(BlockKind.ITEM if is_item else BlockKind.PARAGRAPH, text, series=f"depth {depth}")
+        )
 
 
 def _cells(table: Element) -> Iterator[list[RichCell]]:

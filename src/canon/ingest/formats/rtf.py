@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from canon.ingest.formats.converted import AUTHOR_END, COMMENT, LABEL, LABEL_END, MARGIN, converted
+from canon.ingest.formats.converted import AUTHOR_END, COMMENT, LABEL, LABEL_END, MARGIN, read_with_anydoc
 from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import check_depth, check_size
@@ -38,7 +38,7 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
     content = _COMMENT.sub(
         lambda found: b"{\\footnote" + _escaped(COMMENT) + (found[1] or b"") + _escaped(AUTHOR_END), content
     )
-    return converted(_CHECK_BOX.sub(_check_box, content), "rtf", read_inner)
+    return read_with_anydoc(_CHECK_BOX.sub(_check_box, content), "rtf", read_inner)
 
 
 class _Group(NamedTuple):
@@ -118,7 +118,10 @@ def _label(group: re.Match[bytes]) -> bytes:
 
 
 def _check_box(field: re.Match[bytes]) -> bytes:
-    """A result of 25 stands for the default."""
+    """Puts a ticked or empty box before a check box's field.
+
+    A stored result of 25 means that it has its default state.
+    """
     state = dict(re.findall(rb"\\ff(res|defres)(\d+)", field[0]))
     if not state:
         return field[0]

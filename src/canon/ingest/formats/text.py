@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import chardet
 
-from canon.ingest.layout import Layout, Region, repaired
+from canon.ingest.layout import Layout, Region, without_surrogates
 from canon.ingest.sentences import Range
 from canon.ingest.skipped import SkipError, SkipReason
-from canon.ingest.structure_detection import inferred, runs_on, starts_item
+from canon.ingest.structure_detection import continues_sentence, infer_structure, starts_item
 from canon.record.documents import BlockKind, Offsets
 
 BOM = "\ufeff"
@@ -33,7 +33,7 @@ def decoded(content: bytes) -> Layout:
         raise SkipError(SkipReason.UNSUPPORTED, "it holds binary data, not text")
     encoding = (encoding or "utf-8").removesuffix("-SIG")  # ASCII with many control characters is given none.
     text = content.decode(encoding, "replace")
-    if repaired(text).encode() == content:
+    if without_surrogates(text).encode() == content:
         return Layout(text, [], Offsets.FILE)
     return Layout(text, [], notes=[f"not UTF-8, so it was read as {encoding}"])
 
@@ -43,7 +43,7 @@ def encoding_of(content: bytes) -> str | None:
 
 
 def regions(text: str) -> list[Region]:
-    return list(inferred(text, [Region(BlockKind.PARAGRAPH, *span) for span in _paragraphs(text)]))
+    return list(infer_structure(text, [Region(BlockKind.PARAGRAPH, *span) for span in _paragraphs(text)]))
 
 
 def _paragraphs(text: str) -> Iterator[Range]:
@@ -59,8 +59,10 @@ def _paragraphs(text: str) -> Iterator[Range]:
     for (at, line, length), (next_at, next_line, _) in pairwise(lines):
         gap = text[at + len(line) : next_at]
         full = width in _WRAP_WIDTHS and length + len(next_line.split(maxsplit=1)[0]) >= width * 0.85
-        is_apart = len(LINE_END.findall(gap)) > 1 and not (re.search(r"\d", gap) and runs_on(line, next_line))
-        if is_apart or starts_item(line, next_line) or not (full or runs_on(line, next_line)):
+        is_apart = len(LINE_END.findall(gap)) > 1 and not (
+            re.search(r"\d", gap) and continues_sentence(line, next_line)
+        )
+        if is_apart or starts_item(line, next_line) or not (full or continues_sentence(line, next_line)):
             yield start, at + len(line)
             start = next_at
     yield start, lines[-1][0] + len(lines[-1][1])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import xlrd
 
 from canon.ingest.file_types import OLE
-from canon.ingest.formats.exports import exported
+from canon.ingest.formats.exports import read_export
 from canon.ingest.formats.xls_records import add_texts, sheet_starts
 from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.number_formats import BUILT_IN
@@ -23,7 +23,7 @@ _SHORT_DATES = (14, 22)
 
 def read(content: bytes, read_inner: ReadInner) -> Layout:
     is_binary = content.startswith((OLE, *_BEFORE_EXCEL_5))
-    return workbook(sheets(content)) if is_binary else exported(content, read_inner, plain="csv")
+    return workbook(sheets(content)) if is_binary else read_export(content, read_inner, plain="csv")
 
 
 def sheets(content: bytes) -> Iterator[Sheet]:

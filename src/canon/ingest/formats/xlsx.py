@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from canon.ingest.cells import EMPTY
-from canon.ingest.formats.drawings import LARGE_PICTURE, drawn, drawn_text
+from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, drawn_text
 from canon.ingest.layout import Layout, Part
 from canon.ingest.notes import NoteMark
 from canon.ingest.number_formats import BUILT_IN
@@ -206,7 +206,9 @@ def _add_drawings(sheet: Sheet, package: Package, part: str) -> None:
         place = place if sheet.is_shown(place) else last
         parts = [Part(BlockKind.PARAGRAPH, drawn_text(paragraph)) for paragraph in anchor.iter("p")]
         for frame in anchor.iter("graphicFrame"):
-            parts += list(drawn(frame, package, links)) or [Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)]
+            parts += list(chart_and_diagram_parts(frame, package, links)) or [
+                Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
+            ]
         is_large = last[0] - place[0] > 10 or int(attribute(anchor.find("ext"), "cy") or 0) > LARGE_PICTURE
         if is_large and anchor.find(".//pic") is not None:
             parts.append(Part(BlockKind.PARAGRAPH, NoteMark.PICTURE))

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from canon.ingest.pages.lines import Line, WordRun, lines_from_top, parted
+from canon.ingest.pages.lines import Line, WordRun, lines_from_top, split_at_gaps
 from canon.ingest.pages.page import Box
 from canon.ingest.pages.rows import Column, Frame, Row, Table, is_figure, rows_of
 from canon.ingest.structure_detection import STOPS
@@ -20,7 +20,7 @@ _CLAUSE_CHARS = 300
 """Text of this length beside a label is a paragraph with a hanging title."""
 
 
-def aligned(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table | Frame]:
+def find_aligned_tables(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table | Frame]:
     """`runs` are in the order in which the page draws them."""
     order = {run: at for at, run in enumerate(runs)}
     for band in _bands(lines_from_top(runs, page)):
@@ -32,14 +32,14 @@ def aligned(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table 
             sides = ([run for line in band for run in line.runs if (run.x < gutter) == side] for side in (True, False))
             yield list(sides)
         elif (gutter := _page_gutter(members, columns)) is not None:
-            yield from aligned([run for run in members if run.x < gutter], rules, page)
-            yield from aligned([run for run in members if run.x >= gutter], rules, page)
+            yield from find_aligned_tables([run for run in members if run.x < gutter], rules, page)
+            yield from find_aligned_tables([run for run in members if run.x >= gutter], rules, page)
         elif rows := _rows(band, columns, rules):
             yield Table(page, columns, rows)
 
 
 def _gaps(line: Line) -> list[Column]:
-    """The gap after a list's label divides no columns."""
+    """The gaps between the line's runs, apart from one after a list item's label."""
     is_item = len(line.runs) == 2 and _LIST_LABEL.fullmatch(line.runs[0].text) and not is_figure(line.runs[1].text)
     return [] if is_item else [(a.right, b.left) for a, b in pairwise(line.runs) if a.right <= b.left + 1]
 
@@ -94,7 +94,7 @@ def _heads_columns(line: Line, below: Line, left: float) -> bool:
 
 
 def _columns(band: list[Line]) -> list[Column]:
-    """A gap divides columns if more lines have it than run across it."""
+    """The columns of a band. A gap divides two if more lines have it than run across it."""
     gaps = np.array([gap for line in band for gap in _gaps(line)])
     extents = np.array([(run.left, run.right) for line in band for run in line.runs])
     bridges = (extents[:, :1] < gaps[:, 0]) & (gaps[:, 1] < extents[:, 1:])
@@ -158,7 +158,7 @@ def _rows(band: list[Line], columns: list[Column], rules: list[Box]) -> list[Row
 
 
 def _is_ruled_between(above: Line, below: Line, rules: list[Box], table: Box) -> bool:
-    """An underline is too short to count."""
+    """Whether a rule as wide as the table lies between the two lines."""
     between = (rule for rule in rules if above.y < rule.y < below.y and rule.width > rule.height)
     return (
         sum(max(0, min(rule.right, table.right) - max(rule.left, table.left)) for rule in between) > 0.9 * table.width
@@ -169,7 +169,7 @@ def _split(line: Line, columns: list[Column]) -> Row:
     """A run goes into each column that it reaches, except that a long label stays in the first."""
     row: Row = [[] for _ in columns]
     gaps = [(before[1], after[0]) for before, after in pairwise(columns)]
-    for run in (part for whole in line.runs for part in parted(whole, gaps)):
+    for run in (part for whole in line.runs for part in split_at_gaps(whole, gaps)):
         reach = [min(run.right, right) - max(run.left, left) for left, right in columns]
         reached = [at for at, length in enumerate(reach) if length > 0] or [reach.index(max(reach))]
         for at in reached[:1] if reached[0] == 0 else reached:

@@ -34,7 +34,7 @@ def _fill(page: Page, word: Word) -> None:
 
 
 def _pieces(word: Word) -> Iterator[Word]:
-    """Such as the three of `$______,`. Its letters are taken to be of one width."""
+    """The word cut at its blanks: `$______,` gives three pieces. Its letters are taken to be of one width."""
     cuts = sorted({0, len(word.text), *(at for found in _BLANK.finditer(word.text) for at in found.span())})
     for start, end in pairwise(cuts):
         left, right = (word.left + word.width * at / len(word.text) for at in (start, end))
@@ -42,7 +42,7 @@ def _pieces(word: Word) -> Iterator[Word]:
 
 
 def _written_on(blank: Word, whole: Word, words: list[Word]) -> list[Word]:
-    """A value may sit a little above its blank, and run over its end."""
+    """The words that lie on the blank. They may sit a little above it, and run over its end."""
     room = Box(blank.left, blank.top - 0.15 * blank.height, blank.right, blank.bottom)
     found: list[Word] = []
     for word in words:
@@ -67,7 +67,7 @@ def _in_place_of(blank: Word, value: list[Word]) -> list[Word]:
 
 
 def _move_into_gaps(page: Page) -> None:
-    """A blank may be only a line or a space. Its value is drawn later than the words around it."""
+    """Moves each value that was drawn later into the gap that it lies in. Such a blank is only a line or a space."""
     stretches: list[list[Word]] = []
     for word in page.words:
         if stretches and stretches[-1][-1].is_level_with(word) and _goes_on(stretches[-1][-1], word):

@@ -9,24 +9,24 @@ from typing import NamedTuple
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.notes import counted
-from canon.ingest.pages.aligned_tables import aligned
+from canon.ingest.pages.aligned_tables import find_aligned_tables
 from canon.ingest.pages.bates import cut_stamps
 from canon.ingest.pages.line_numbers import remove_line_numbers
 from canon.ingest.pages.lines import Line, View, WordRun, lines_of, views
 from canon.ingest.pages.margins import cut_margins
 from canon.ingest.pages.page import Box, Notice, Page, Word
-from canon.ingest.pages.paragraphs import is_title, paragraphs, spelled, vocabulary_of
+from canon.ingest.pages.paragraphs import dehyphenated, is_title, paragraphs, vocabulary_of
 from canon.ingest.pages.rows import Frame, Table, table_parts
-from canon.ingest.pages.ruled_tables import ruled
+from canon.ingest.pages.ruled_tables import find_ruled_tables
 from canon.ingest.skipped import SkipError, SkipReason
-from canon.ingest.structure_detection import STOPS, inferred
+from canon.ingest.structure_detection import STOPS, infer_structure
 from canon.record.documents import BOX_UNITS, REDACTED, BlockKind, TextBox
 
 _NOTE_SIZE = 0.92
-"""Of the body's type."""
+"""Type smaller than this share of the body's may be a footnote."""
 _BLOCK_GAP = 30
 _MAX_BLOCKS = 300
-"""A page with more is a map or a drawing."""
+"""A page with more blocks is a map or a drawing, and is not put in order."""
 
 
 class _Stretch(NamedTuple):
@@ -43,7 +43,7 @@ _Order = tuple[int, int]
 """A page, and a place among its lines."""
 
 
-def laid_out(pages: list[Page]) -> Layout:
+def layout_of_pages(pages: list[Page]) -> Layout:
     for page in pages:
         if not (page.words or page.comments):
             page.notices.add(Notice.EMPTY)
@@ -69,7 +69,7 @@ def laid_out(pages: list[Page]) -> Layout:
     for number, page in enumerate(pages, 1):
         own = stamps[number].label if number in stamps else "" if page.label == str(number) else page.label
         layout.page_labels.append(own or (margins[number].label if number in margins else "") or page.label)
-    layout.regions = list(inferred(layout.text, layout.regions))
+    layout.regions = list(infer_structure(layout.text, layout.regions))
     return layout
 
 
@@ -125,9 +125,9 @@ def _items(runs: list[WordRun], view: View, is_framed: bool = False) -> list[Lin
         first, *rest = sorted(members, key=order.__getitem__)
         starts.update({first: items} | {run: [] for run in rest})
 
-    for found in () if is_framed else ruled(runs, view.rules, view.page):
+    for found in () if is_framed else find_ruled_tables(runs, view.rules, view.page):
         take(found)
-    for found in aligned([run for run in runs if run not in starts], view.rules, view.page):
+    for found in find_aligned_tables([run for run in runs if run not in starts], view.rules, view.page):
         if isinstance(found, Table) or all(found):
             take(found)
     items: list[Line | Table] = []
@@ -167,12 +167,15 @@ def _footnotes_start(items: list[Line | Table], size: float) -> int:
 
 
 def _paragraph(lines: list[Line], size: float, vocabulary: set[str]) -> _Placed:
-    """A stretch ends with its line or its sentence, so that a citation's boxes hold nothing else."""
+    """A paragraph's text, and its stretches.
+
+    Each ends with its line or sentence, so that a citation's boxes hold nothing else.
+    """
     pieces: list[str] = []
     stretches: list[_Stretch] = []
     line_of = {word: line for line in lines for run in line.runs for word in run.words}
     at, last = 0, None
-    for word, text in spelled([run for line in lines for run in line.runs], vocabulary):
+    for word, text in dehyphenated([run for line in lines for run in line.runs], vocabulary):
         if last and last.text == word.text == REDACTED:  # One redaction, over several lines.
             continue
         if last and line_of[last] is line_of[word] and not last.text.rstrip("\"'”’)").endswith(STOPS):

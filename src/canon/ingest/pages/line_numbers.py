@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from canon.ingest.pages.lines import WordRun, lines_from_top, trial_runs
 from canon.ingest.pages.page import Box, Page, Word
-from canon.ingest.structure_detection import runs_on
+from canon.ingest.structure_detection import continues_sentence
 
 _NUMBER = re.compile(r"[1-9]\d{0,4}")
 _FULL_PAGE = 20
@@ -14,7 +14,7 @@ _FULL_PAGE = 20
 
 
 def remove_line_numbers(pages: list[Page]) -> None:
-    """A page with too little text to tell loses the numbers that stand where those of another page do."""
+    """Takes line numbers off the pages. A page with too little text to tell follows the others."""
     found = [(page, column) for page in pages for column in _counting_columns(page.words)]
     sure = {round(Box.around(column).x) for page, column in found if _numbers_lines(column, page.words)}
     for page, column in found:
@@ -43,7 +43,10 @@ def _counting_columns(words: list[Word]) -> Iterator[list[Word]]:
 
 
 def _numbers_lines(column: list[Word], words: list[Word]) -> bool:
-    """Unlike those of paragraphs or a table's rows, such numbers also stand beside half a sentence, or nothing."""
+    """Whether the column numbers lines.
+
+    Unlike those of paragraphs or rows, such numbers stand beside half a sentence, or nothing.
+    """
     strip, numbers = Box.around(column), set(column)
     rest = [word for word in words if word not in numbers and word.turn == column[0].turn]
     beside = [word for word in rest if strip.top < word.y < strip.bottom]
@@ -61,7 +64,7 @@ def _numbers_lines(column: list[Word], words: list[Word]) -> bool:
     own = [next((line for line in lines if line.is_level_with(number)), None) for number in column]
     widest = max((line.width for line in lines), default=0)
     wrapped = sum(
-        _is_prose(last.runs) and last.width > 0.75 * widest and runs_on(last.text, line.text)
+        _is_prose(last.runs) and last.width > 0.75 * widest and continues_sentence(last.text, line.text)
         for last, line in pairwise(own)
         if last and line
     )

@@ -99,7 +99,10 @@ def _line(runs: list[WordRun], page: int) -> Line:
 
 
 def _extent(parts: Sequence[Box]) -> tuple[float, float, float, float]:
-    """As high as the widest part, since a raised or a large one says little about the line."""
+    """The edges around the parts.
+
+    The top and bottom are those of the widest, as a superscript or an initial would mislead.
+    """
     widest = max(parts, key=lambda part: part.right - part.left)
     return min(part.left for part in parts), widest.top, max(part.right for part in parts), widest.bottom
 
@@ -136,7 +139,7 @@ def _run(words: list[Word]) -> WordRun:
     return WordRun(*_extent(words), words, "".join(" " * word.follows_space + word.text for word in words)[1:])
 
 
-def parted(run: WordRun, places: list[tuple[float, float]]) -> list[WordRun]:
+def split_at_gaps(run: WordRun, places: list[tuple[float, float]]) -> list[WordRun]:
     """The run, cut wherever more than a space lies between two of its words, and at one of these places."""
     groups = [[run.words[0]]]
     for last, word in pairwise(run.words):
@@ -148,7 +151,7 @@ def parted(run: WordRun, places: list[tuple[float, float]]) -> list[WordRun]:
 
 
 def _is_wide(last: Word, word: Word) -> bool:
-    """A space is no wider than a letter, even on a typewriter, unless its line is stretched."""
+    """Whether the gap is wider than a letter, and so more than a space."""
     return word.left - last.right > 1.1 * (last.width + word.width) / (len(last.text) + len(word.text))
 
 
@@ -160,13 +163,16 @@ def _is_bullet(runs: list[list[Word]], word: Word) -> bool:
 
 
 def _is_note_mark(last: Word, word: Word) -> bool:
-    """A raised number would read as part of the figure before it."""
+    """Whether the word is a raised number after a figure, which would otherwise read as part of it."""
     is_raised = word.bottom < last.bottom - 0.2 * last.height and not word.is_ocr
     return is_raised and word.text[0].isdigit() and not last.text[-1].isalpha()
 
 
 def _is_one_figure(run: list[Word], word: Word) -> bool:
-    """Accounts set the currency sign at the left of its column, and a closing bracket in a column of its own."""
+    """Whether the word belongs to the figure before it, despite a gap.
+
+    Accounts set a currency sign or a closing bracket apart.
+    """
     if len(run) == 1 and _CURRENCY.fullmatch(run[0].text):
         return word.left > run[0].left and bool(_STARTS_FIGURE.match(word.text))
     return run[-1].text[-1].isdigit() and word.text == ")"
@@ -178,7 +184,7 @@ def _is_ruled_off(last: Word, word: Word, uprights: list[Box]) -> bool:
 
 
 def _in_column_order(runs: list[WordRun]) -> list[WordRun]:
-    """Most programs draw one column after another. Where running text is drawn across them, sort it."""
+    """The runs column by column. Most programs draw them so, and the others' are sorted here."""
     prose = [run for run in runs if run.is_prose]
     hops = [(a, b) for a, b in pairwise(prose) if b.left > a.right and abs(b.top - a.top) < 2 * a.height]
     if len(hops) < 3 or any(sum(run.starts_midway for run in side) < len(hops) / 4 for side in zip(*hops, strict=True)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from canon.ingest.pages.lines import Line, View
 
 _MARGIN = 0.085
-"""Of the page's height."""
+"""The depth of the top and the bottom margin, as a share of the page's height."""
 _NUMBER_MARGIN = 0.2
 _PAGE_WORD = r"(?:page|seite|página|pagina|pag\.|pg\.?|p\.)"
 _OF = r"(?:of|/|von|de|di|sur|van)"
@@ -33,9 +33,9 @@ class Margin(NamedTuple):
 
 def cut_margins(views: list[View], page_count: int) -> dict[int, Margin]:
     """Take page numbers and running heads off the views. A head is handed back each time that it changes."""
-    marked = [(view, line, _mark(line)) for view in views for line in view.lines if _is_in_margin(line, view)]
-    pages: dict[_Mark, set[int]] = defaultdict(set)
-    values: dict[str, set[_Mark]] = defaultdict(set)
+    marked = [(view, line, _fingerprint(line)) for view in views for line in view.lines if _is_in_margin(line, view)]
+    pages: dict[_Fingerprint, set[int]] = defaultdict(set)
+    values: dict[str, set[_Fingerprint]] = defaultdict(set)
     for view, line, mark in marked:
         pages[mark].add(view.page)
         if labelled := _LABELLED.match(line.text):
@@ -63,7 +63,7 @@ def cut_margins(views: list[View], page_count: int) -> dict[int, Margin]:
 
 
 def _stray_numbers(views: list[View]) -> Iterator[tuple[Line, tuple[View, str]]]:
-    """A filing that is printed again keeps its old page numbers, wherever they now fall. They count up, far apart."""
+    """Finds old page numbers in the middle of pages, as a reprinted filing has. They count up, and lie far apart."""
     series: dict[str, list[tuple[View, Line, str]]] = defaultdict(list)
     for view in filter(lambda view: view.is_main, views):
         for line in view.lines:
@@ -81,18 +81,18 @@ def _stray_numbers(views: list[View]) -> Iterator[tuple[Line, tuple[View, str]]]
                 yield from ((upper, (first, number)), (lower, (second, following)))
 
 
-class _Mark(NamedTuple):
+class _Fingerprint(NamedTuple):
     """What a running line has in common with itself on other pages."""
 
     text: str
     """Without the page number."""
     offset: int | None
-    """Of the printed number from the page's place in the file."""
+    """The printed page number less the page's place in the file."""
 
 
-def _mark(line: Line) -> _Mark:
+def _fingerprint(line: Line) -> _Fingerprint:
     number, rest = _page_number(line)
-    return _Mark(_DOCKET_PAGE.sub("", rest), _value(number) - line.page if number else None)
+    return _Fingerprint(_DOCKET_PAGE.sub("", rest), _value(number) - line.page if number else None)
 
 
 def _page_number(line: Line) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from statistics import median_low
 
 from canon.ingest.pages.lines import Line, WordRun
 from canon.ingest.pages.page import Word
-from canon.ingest.structure_detection import STOPS, runs_on, starts_item
+from canon.ingest.structure_detection import STOPS, continues_sentence, starts_item
 
 _HEADING_SIZE = 1.15
 """Type this much larger than the text around it is set apart."""
@@ -41,11 +41,13 @@ def paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
 def _continues(last: Line, line: Line, pitch: float, margin: float) -> bool:
     if starts_item(last.text, line.text) or _CAPTION.match(line.text):
         return False
-    if (last.ends_box and not runs_on(last.text, line.text)) or (_FIELD.match(last.text) and _FIELD.match(line.text)):
+    if (last.ends_box and not continues_sentence(last.text, line.text)) or (
+        _FIELD.match(last.text) and _FIELD.match(line.text)
+    ):
         return False
     alike = max(last.height, line.height) < _HEADING_SIZE * min(last.height, line.height)
     below = line.page == last.page and line.top > last.top
-    if runs_on(last.text, line.text) or (below and _BROKEN_WORD.search(last.text[-2:])):
+    if continues_sentence(last.text, line.text) or (below and _BROKEN_WORD.search(last.text[-2:])):
         return alike or (below and line.top - last.top < 2 * last.height)
     if not alike or (line.top - last.top > 1.25 * pitch * last.height if below else last.text.endswith(STOPS)):
         return False
@@ -54,7 +56,7 @@ def _continues(last: Line, line: Line, pitch: float, margin: float) -> bool:
     return is_full and not (last.text.endswith(STOPS) and line.left - last.left > 0.5 * last.height)
 
 
-def spelled(runs: Sequence[WordRun], vocabulary: set[str]) -> Iterator[tuple[Word, str]]:
+def dehyphenated(runs: Sequence[WordRun], vocabulary: set[str]) -> Iterator[tuple[Word, str]]:
     """Each word with its text, and the space that goes before it."""
     is_joined = True
     for run, following in zip(runs, [*runs[1:], None], strict=False):

@@ -40,7 +40,7 @@ class Annotations:
     typed: list[tuple[Box, Comment]] = field(default_factory=list)
     """Text that someone typed onto the page, to fill a blank or as a note."""
     comments: list[tuple[list[Box], Comment]] = field(default_factory=list)
-    """Each after the stretches of text that it marks."""
+    """Each comment, after the boxes of the text that it marks."""
     strokes: list[Box] = field(default_factory=list)
     covers: list[Box] = field(default_factory=list)
     """The boxes of all that may hide the text under it."""
@@ -112,7 +112,7 @@ def attachments(page: pypdfium2.PdfPage) -> Iterator[Any]:
         pdfium.FPDFPage_CloseAnnot(annotation)
 
 
-def string(getter: Callable[..., int], *arguments: object) -> str:
+def pdfium_string(getter: Callable[..., int], *arguments: object) -> str:
     """What a PDFium function writes into a buffer as UTF-16, with single spaces."""
     buffer = ctypes.create_string_buffer(size := getter(*arguments, None, 0))
     getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(ctypes.c_ushort)), size)
@@ -120,7 +120,7 @@ def string(getter: Callable[..., int], *arguments: object) -> str:
 
 
 def _add(found: Annotations, annotation: Any, box: Box, stretches: list[Box], rotation: int) -> None:
-    entry = partial(string, pdfium.FPDFAnnot_GetStringValue, annotation)
+    entry = partial(pdfium_string, pdfium.FPDFAnnot_GetStringValue, annotation)
     kind = pdfium.FPDFAnnot_GetSubtype(annotation)
     comment = Comment(entry(b"T"), entry(b"Contents"), "", box.edges)
     found.covers += stretches or [box]
@@ -153,7 +153,7 @@ def _is_signed(form: Any, widget: Any) -> bool:
     if form:
         is_signature = pdfium.FPDFAnnot_GetFormFieldType(form, widget) == pdfium.FPDF_FORMFIELD_SIGNATURE
     else:
-        is_signature = string(pdfium.FPDFAnnot_GetStringValue, widget, b"FT") == "Sig"
+        is_signature = pdfium_string(pdfium.FPDFAnnot_GetStringValue, widget, b"FT") == "Sig"
     return bool(is_signature and pdfium.FPDFAnnot_GetObjectCount(widget))
 
 
@@ -164,11 +164,11 @@ def _value(form: Any, widget: Any) -> str:
     if kind in _CHOSEN:
         options = range(pdfium.FPDFAnnot_GetOptionCount(form, widget))
         if chosen := [at for at in options if pdfium.FPDFAnnot_IsOptionSelected(form, widget, at)]:
-            return ", ".join(string(pdfium.FPDFAnnot_GetOptionLabel, form, widget, at) for at in chosen)
+            return ", ".join(pdfium_string(pdfium.FPDFAnnot_GetOptionLabel, form, widget, at) for at in chosen)
     elif kind != pdfium.FPDF_FORMFIELD_TEXTFIELD:
         return ""
     is_password = pdfium.FPDFAnnot_GetFormFieldFlags(form, widget) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD
-    return "" if is_password else string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
+    return "" if is_password else pdfium_string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
 
 
 def _word(box: Box, text: str, height: float, turn: int) -> Word:

@@ -18,8 +18,8 @@ from canon.ingest import symbols
 from canon.ingest.notes import NoteMark
 from canon.ingest.pages.page import SLANTED, Box, Place, Word
 from canon.ingest.pages.pdf_drawing import Drawing, address, to_shown
-from canon.ingest.pages.pictures import fitting, grey, pixels
-from canon.ingest.pages.strikes import Strokes, without
+from canon.ingest.pages.pictures import capped_scale, pixels, render_grey
+from canon.ingest.pages.strikes import Strokes, without_struck
 from canon.ingest.visibility import LEAST_CONTRAST, TINY_POINTS
 
 _BROKEN = "\ufffe"
@@ -33,7 +33,7 @@ _SYMBOL_FONT = re.compile(rb"(?i)(wingdings|webdings|symbol)[ -]?(\d)?")
 _UNPAINTED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 _MAX_COVERS = 5000
 _Letter = tuple[int, str]
-"""With its number in PDFium's text."""
+"""A letter, after its index in PDFium's text."""
 
 
 class _Piece(NamedTuple):
@@ -63,7 +63,7 @@ class Rendering(NamedTuple):
 
 def rendering(page: pypdfium2.PdfPage) -> Rendering:
     """The page in grey, just fine enough to tell where it has ink."""
-    return Rendering(grey(page, scale := fitting(page.get_size(), 1.5, 4_000_000)), scale)
+    return Rendering(render_grey(page, scale := capped_scale(page.get_size(), 1.5, 4_000_000)), scale)
 
 
 def text_layer(
@@ -90,7 +90,7 @@ def text_layer(
             if is_struck:
                 struck.add(word)
     layer.covered = list({piece.word for piece in covered}.intersection(layer.hidden))
-    layer.shown, layer.has_struck = without(words, struck), bool(struck)
+    layer.shown, layer.has_struck = without_struck(words, struck), bool(struck)
     return layer
 
 
@@ -141,7 +141,10 @@ class _Glyphs:
                 yield word, struck
 
     def _is_backwards(self, word: str, letters: list[_Letter]) -> bool:
-        """PDFium puts only some right-to-left words into the order in which they are read."""
+        """Whether a right-to-left word is stored in reverse.
+
+        PDFium puts only some into the order in which they are read.
+        """
         is_plain = not self._rotation and RIGHT_TO_LEFT.search(word) and word.isalpha()
         return bool(is_plain) and self._place(letters[0])[0] < self._place(letters[-1])[0]
 
@@ -179,7 +182,7 @@ class _Glyphs:
 def _symbol(letter: str, font: str) -> str:
     """PDFium knows the Symbol font, unless the file maps it to private characters as Word does."""
     is_known = font.lower() == "symbol" and unicodedata.category(letter) != "Co"
-    return letter if is_known else symbols.shown(letter, font).replace(NoteMark.SYMBOL, letter)
+    return letter if is_known else symbols.from_symbol_font(letter, font).replace(NoteMark.SYMBOL, letter)
 
 
 def _painted_over(pieces: list[_Piece], drawing: Drawing) -> list[_Piece]:
@@ -209,7 +212,7 @@ def _seen(
     change = picture
     if doubted:
         set_painted(handles := [drawing.texts[source][1] for source in doubted], False)
-        change = np.abs(picture.astype(np.int16) - grey(page, scale))
+        change = np.abs(picture.astype(np.int16) - render_grey(page, scale))
         set_painted(handles, True)
 
     def shows(piece: _Piece) -> bool:

@@ -43,13 +43,13 @@ def page_png(original: bytes, page: int, width: int = 1200) -> bytes:
             with open_image(original) as image:
                 _check_page(page, frame_count(image))
                 picture = frame(image, page - 1)
-            scale = fitting(picture.size, width / picture.width, _MAX_PNG_PIXELS)
+            scale = capped_scale(picture.size, width / picture.width, _MAX_PNG_PIXELS)
             picture = resized(picture, scale, scale)
     picture.save(buffer := io.BytesIO(), "PNG", compress_level=3)
     return buffer.getvalue()
 
 
-def fitting(size: tuple[float, float], scale: float, most_pixels: int) -> float:
+def capped_scale(size: tuple[float, float], scale: float, most_pixels: int) -> float:
     """The scale, or a smaller one at which the picture has no more than so many pixels."""
     return float(min(scale, (most_pixels / (size[0] * size[1])) ** 0.5, 16_000 / max(size)))
 
@@ -76,7 +76,7 @@ def open_pdf(content: bytes) -> Iterator[pypdfium2.PdfDocument]:
             document.close()
 
 
-def grey(page: pypdfium2.PdfPage, scale: float, crop: tuple[float, ...] = (0, 0, 0, 0)) -> np.ndarray:
+def render_grey(page: pypdfium2.PdfPage, scale: float, crop: tuple[float, ...] = (0, 0, 0, 0)) -> np.ndarray:
     with closing(page.render(scale, crop=crop, grayscale=True, may_draw_forms=False)) as bitmap:
         return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width)
 
@@ -122,7 +122,7 @@ def _pdf_picture(content: bytes, number: int, width: int) -> Image.Image:
     with open_pdf(content) as document, PDFIUM:
         _check_page(number, len(document))
         with closing(document[number - 1]) as page:
-            scale = fitting(page.get_size(), width / page.get_width(), _MAX_PNG_PIXELS)
+            scale = capped_scale(page.get_size(), width / page.get_width(), _MAX_PNG_PIXELS)
             with closing(page.render(scale)) as bitmap:
                 picture: Image.Image = bitmap.to_pil().copy()
     return picture

@@ -91,7 +91,7 @@ def _holds_block(dark: np.ndarray, rows: int, columns: int) -> bool:
 
 
 def _has_straight_sides(corners: np.ndarray, scale: float) -> bool:
-    """Level and upright, but for the tilt of a scan and the ends of letters that stick out."""
+    """Whether its sides are level and upright, but for the tilt of a scan and the ends of letters that stick out."""
     sides = np.sort(np.abs(corners - np.roll(corners, 1, axis=0)), axis=1)
     is_straight = sides[:, 0] <= 0.06 * sides[:, 1] + 1.5 * scale
     return bool(sides[is_straight].sum() > 0.85 * sides.sum())
@@ -107,7 +107,7 @@ def _strips(shape: np.ndarray, pitch: float) -> Iterator[tuple[int, int, int, in
 
 
 def _stands_for_text(bar: Box, level: list[Word], bars: list[Box], height: float, page: Box) -> bool:
-    """Not a thick rule, a square bullet, or the dark ground of a heading."""
+    """Whether the bar is a redaction, and not a thick rule, a square bullet, or the dark ground of a heading."""
     if bar.height < 0.55 * height or any(word.is_on_dark for word in level):
         return False
     before, after = _neighbours(bar, level, reach=height)

@@ -9,7 +9,7 @@ from canon.ingest.cells import EMPTY, Cell, Join
 from canon.ingest.layout import Part
 from canon.ingest.pages.lines import Line, WordRun
 from canon.ingest.pages.page import Word
-from canon.ingest.pages.paragraphs import spelled
+from canon.ingest.pages.paragraphs import dehyphenated
 from canon.ingest.tables import table
 from canon.record.documents import BlockKind
 
@@ -80,7 +80,7 @@ def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int,
     for above, row in pairwise([[], *found.rows]):
         cells.append([])
         for at, cell in enumerate(row):
-            text = "".join(text for _, text in spelled(cell, vocabulary))
+            text = "".join(text for _, text in dehyphenated(cell, vocabulary))
             join = Join.LEFT if at and cell == row[at - 1] else Join.ABOVE if cell in above[at : at + 1] else None
             is_bold = all(word.is_bold for run in cell for word in run.words)
             cells[-1].append(Cell(text, is_bold, join) if cell else EMPTY)
@@ -98,7 +98,7 @@ def table_parts(found: Table, vocabulary: set[str]) -> Iterator[tuple[Part, int,
 
 
 def _starts_like_the_rest(cells: list[list[Cell]]) -> bool:
-    """A column that goes on with `Schedule 2` and `Schedule 3` is not named `Schedule 1`."""
+    """Whether the first row is data, as `Schedule 1` is above `Schedule 2` and `Schedule 3`."""
     return len(cells) > 2 and any(
         len({re.sub(r"\d+", "0", cell.text) for cell in column}) == 1
         and any(map(str.isalpha, column[0].text))
@@ -112,7 +112,7 @@ def _text(cell: list[WordRun]) -> str:
 
 
 def is_figure(text: str) -> bool:
-    """A year does not count, as it may well name a column."""
+    """Whether it is a number or an amount. A year does not count, as it may well name a column."""
     return len(text) < 40 and bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
 
 

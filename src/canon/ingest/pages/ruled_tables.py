@@ -19,7 +19,7 @@ _FRAME_LINES = 6
 _FRAME_CHARS = 1500
 
 
-def ruled(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table | Frame]:
+def find_ruled_tables(runs: list[WordRun], rules: list[Box], page: int) -> Iterator[Table | Frame]:
     for across, down in _grids(rules):
         grid = Box.around([*across, *down])
         inside = [run for run in runs if grid.holds(run)]

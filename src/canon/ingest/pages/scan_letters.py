@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from canon.ingest.pages.page import Box, Notice, Page, Word
-from canon.ingest.pages.strikes import Strokes, without
+from canon.ingest.pages.strikes import Strokes, without_struck
 
-Middles = dict[Word, list[float]]
-"""Of each word's letters."""
+LetterCentres = dict[Word, list[float]]
+"""For each word, where the middle of each of its letters lies."""
 
 _STRUCK_FIGURE = re.compile(r"[$€£(]?\d[\d.,%$€£]*\)?[.,;]?")
 
 
-def strike(page: Page, letters: Middles, dashes: list[Box]) -> None:
+def remove_struck_letters(page: Page, letters: LetterCentres, dashes: list[Box]) -> None:
     """Leave out what is struck, letter by letter, since a redline sets the new text right against the old."""
     long, short = Strokes(page.rules, page.words), Strokes(dashes, page.words)
     digits = {word: list(_struck_digits(short.through(word), word, letters[word])) for word in page.words}
@@ -27,7 +27,7 @@ def strike(page: Page, letters: Middles, dashes: list[Box]) -> None:
         parts.update(_cut(word, letters, long.through(word) + digits[word] * is_redline))
     if struck := set(filter(parts.get, parts)):
         page.notices.add(Notice.STRUCK)
-    page.words = without(list(parts), struck)
+    page.words = without_struck(list(parts), struck)
 
 
 def _struck_digits(dashes: list[Box], word: Word, middles: list[float]) -> Iterator[Box]:
@@ -41,8 +41,8 @@ def _struck_digits(dashes: list[Box], word: Word, middles: list[float]) -> Itera
             yield under
 
 
-def add_box(page: Page, letters: Middles, square: Box, place: Box, sign: str, turn: int) -> None:
-    """The box takes the place of whatever OCR made of it, unless that is a round capital within a word."""
+def add_tick_box(page: Page, letters: LetterCentres, square: Box, place: Box, sign: str, turn: int) -> None:
+    """Puts a check box in place of whatever OCR made of it, unless that is a round capital within a word."""
     box = square.turned(turn)
     for word in filter(box.overlaps, page.words):
         under = "".join(letter for letter, x in zip(word.text, letters[word], strict=True) if box.left < x < box.right)
@@ -54,7 +54,7 @@ def add_box(page: Page, letters: Middles, square: Box, place: Box, sign: str, tu
     letters[added] = [added.x]
 
 
-def _cut(word: Word, letters: Middles, over: list[Box]) -> Iterator[tuple[Word, bool]]:
+def _cut(word: Word, letters: LetterCentres, over: list[Box]) -> Iterator[tuple[Word, bool]]:
     """The parts of a word, each with whether one of the boxes lies over it."""
     middles, half_letter = letters[word], 0.25 * word.height
     is_under = [any(box.left <= x <= box.right for box in over) for x in middles]

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from canon.ingest.pages.page import Box
-from canon.ingest.pages.tick_boxes import is_square, sign
+from canon.ingest.pages.tick_boxes import is_square, tick_sign
 
 
-class Marks:
+class ScanShapes:
     """Lengths are in pixels. `line_height` is that of the box which OCR finds around a line of the body."""
 
     def __init__(self, picture: np.ndarray, line_height: float) -> None:
@@ -40,7 +40,9 @@ class Marks:
                 at = np.s_[top : top + height, left : left + width]
                 depth = max(2, width // 8)
                 edges = [np.rot90(frames[at], turn)[:depth].any(axis=0) for turn in range(4)]
-                if all(edge[depth // 2 : -(depth // 2)].all() for edge in edges) and (shown := sign(self._picture[at])):
+                if all(edge[depth // 2 : -(depth // 2)].all() for edge in edges) and (
+                    shown := tick_sign(self._picture[at])
+                ):
                     yield box, shown
 
     def _straight(self, lines: float, is_level: bool) -> np.ndarray:

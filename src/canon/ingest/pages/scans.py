@@ -8,14 +8,14 @@ import numpy as np
 
 from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.redactions import dark_bars, mark_dark_ground, mark_redactions, type_height
-from canon.ingest.pages.scan_letters import Middles, add_box, strike
-from canon.ingest.pages.scan_marks import Marks
+from canon.ingest.pages.scan_letters import LetterCentres, add_tick_box, remove_struck_letters
+from canon.ingest.pages.scan_marks import ScanShapes
 from canon.models.local.ocr import Spelling, find_lines, sides, spell
 
 _LEGIBLE = 0.85
 """The least confidence in a line. Print scores above 0.95; handwriting and unknown scripts mostly below this."""
 _TYPE_HEIGHT = 0.85
-"""Of the box that is found around a line."""
+"""The height of the type, as a share of the box that OCR finds around a line."""
 _WIDEST_LETTER = 1.15
 """Of the type's height."""
 _LAG = 0.12
@@ -24,7 +24,7 @@ _SQUARE_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 """Some of its characters look like check boxes."""
 
 
-def scanned(picture: np.ndarray, box: Box) -> Page:
+def recognise_page(picture: np.ndarray, box: Box) -> Page:
     """`box` is where the grey picture lies on its page."""
     page = Page(box, [])
     if np.ptp(picture) < 32 or not len(lines := find_lines(picture)):
@@ -43,7 +43,7 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
     widths, heights = sides(lines).T
     usual = float(np.median(np.repeat(heights, (widths // heights + 1).astype(int))))
     found = []
-    letters: Middles = {}
+    letters: LetterCentres = {}
     for corners, turn, spelling, height in zip(lines, turns, spellings, heights, strict=True):
         if spelling.confidence >= _LEGIBLE:
             # A box's height depends on the letters in it, so only a great difference is one of type size.
@@ -53,14 +53,14 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
             found.append(list(own))
             letters |= own
     straightened = cv2.warpAffine(picture, straighten, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    marks = Marks(straightened, usual)
+    marks = ScanShapes(straightened, usual)
     page.rules = [_box_moved(rule, to_page) for rule in marks.rules()]
     page.words = _from_top(found)
-    strike(page, letters, [_box_moved(dash, to_page) for dash in marks.dashes()])
+    remove_struck_letters(page, letters, [_box_moved(dash, to_page) for dash in marks.dashes()])
     if len(_SQUARE_SCRIPT.findall("".join(word.text for word in page.words))) <= 0.2 * len(page.words):
         for square, sign in marks.tick_boxes():
             place = _box_moved(_box_moved(square, cv2.invertAffineTransform(straighten)), to_page)
-            add_box(page, letters, _box_moved(square, to_page), place, sign, max(turns, key=turns.count))
+            add_tick_box(page, letters, _box_moved(square, to_page), place, sign, max(turns, key=turns.count))
     if bars := dark_bars(straightened, 1 / scale, type_height(page.words)):
         mark_dark_ground(page.words, picture, 1 / scale, box)
         moved = (
@@ -73,7 +73,7 @@ def scanned(picture: np.ndarray, box: Box) -> Page:
 
 
 def _ticked(spelling: Spelling) -> Spelling:
-    """The model has hardly seen a tick, and takes it for one of these, with doubt."""
+    """Restores a tick, which OCR takes for a root sign or a doubtful V."""
     is_tick = spelling.text in ("√", "✓") or (spelling.text in ("V", "v") and spelling.confidence < _LEGIBLE)
     return Spelling("✓", [0.5], 1) if is_tick else spelling
 
@@ -129,7 +129,7 @@ def _words(
 
 
 def _spaced(spelling: Spelling, widest: float) -> Spelling:
-    """The model may give no space where it passes over something that is no letter."""
+    """Adds a space wherever two letters lie far apart, as OCR may give none where it passes over a shape."""
     letters: list[tuple[str, float]] = []
     for letter, at in zip(spelling.text, spelling.positions, strict=True):
         if letters and at - letters[-1][1] > widest:

@@ -10,7 +10,7 @@ import pypdfium2
 
 from canon.ingest.pages.lines import WordRun, trial_runs
 from canon.ingest.pages.page import SLANTED, Box, Word
-from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, fitting, grey
+from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, capped_scale, render_grey
 
 _LINES = 3
 _LEAST_LINE_CHARS, _LEAST_FONT_CHARS = 8, 12
@@ -27,7 +27,7 @@ _SAME_FONT, _SAME_SCAN = 0.6, 0.96
 
 
 class SpotChecks:
-    """Of one file, so that each font is checked once."""
+    """The checks of one file. It remembers their results, so that each font is checked once."""
 
     def __init__(self) -> None:
         self._is_wrong: dict[bytes, bool] = {}
@@ -44,7 +44,10 @@ class SpotChecks:
         return any(self._is_wrong.get(font) for font in by_font)
 
     def is_poor_transcript(self, page: pypdfium2.PdfPage, words: list[Word]) -> bool:
-        """Of the text that a scanner stored. Once a few pages are good, only one with a garbled figure is checked."""
+        """Whether the text that a scanner stored is poor.
+
+        After a few good pages, only one that looks garbled is checked.
+        """
         is_trusted = len(self._scans) >= _FIRST_SCANS and not any(self._scans)
         if is_trusted and not (any(_MISREAD_FIGURE.search(word.text) for word in words) or _looks_scrambled(words)):
             return False
@@ -55,7 +58,10 @@ class SpotChecks:
 
 
 def _looks_scrambled(words: list[Word]) -> bool:
-    """So does any other script than Latin."""
+    """Whether the words are unlike those of any language in the Latin script.
+
+    That is true of every other script too.
+    """
     texts = [word.text for word in words[:300] if len(set(word.text)) > 1]
     text = unicodedata.normalize("NFKD", "".join(texts).lower())
     letters = [letter for letter in text if unicodedata.category(letter) in ("Ll", "Lo", "Co", "So")]
@@ -72,7 +78,7 @@ def _read_again(page: pypdfium2.PdfPage, words: list[Word]) -> list[tuple[str, s
         return []
     from canon.models.local.ocr import can_spell, spell
 
-    picture = grey(page, scale := fitting(page.get_size(), OCR_SCALE, OCR_PIXELS))
+    picture = render_grey(page, scale := capped_scale(page.get_size(), OCR_SCALE, OCR_PIXELS))
     pairs = []
     for run in sorted(runs, key=_doubt, reverse=True)[:_LINES]:
         left, top, right, bottom = Box.around([Box(*word.place) for word in run.words]).edges
@@ -95,7 +101,7 @@ def _doubt(run: WordRun) -> tuple[bool, bool, int]:
 
 
 def _agreement(pairs: list[tuple[str, str]]) -> float:
-    """Of their letters and digits, accents and letter case aside."""
+    """The share of letters and digits that agree, accents and letter case aside."""
     stored, seen = (
         re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", "".join(side)).lower()) for side in zip(*pairs, strict=True)
     )

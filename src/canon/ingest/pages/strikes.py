@@ -6,7 +6,7 @@ from collections import defaultdict
 from canon.ingest.pages.page import SLANTED, Box, Word
 
 _LEAST_SHARE = 0.5
-"""Of a stroke that has to lie on words. A longer one is a line of a chart or a border that happens to cross them."""
+"""The share of a stroke that has to lie on words. A longer stroke is a chart's line or a border that crosses them."""
 
 
 class Strokes:
@@ -34,7 +34,7 @@ class Strokes:
         return self._through.get(word, [])
 
 
-def without(words: list[Word], struck: set[Word]) -> list[Word]:
+def without_struck(words: list[Word], struck: set[Word]) -> list[Word]:
     """The words that stand. Their neighbours take the room of the others, so that no gap looks like a column's."""
     kept: list[Word] = []
     for word, following in zip(words, [*words[1:], None], strict=False):

@@ -14,7 +14,7 @@ def is_square(box: Box, type_size: float) -> bool:
     return 0.55 * type_size < box.width < 1.7 * type_size and 0.85 * box.width < box.height < 1.18 * box.width
 
 
-def sign(patch: np.ndarray) -> str:
+def tick_sign(patch: np.ndarray) -> str:
     """What the grey picture of a square shows. A solid one is a bullet or a shaded cell, and has no sign."""
     down, across = (round(0.24 * side) for side in patch.shape)
     inside = patch[down:-down, across:-across]
