@@ -11,6 +11,7 @@ from canon.app.options import Options
 from canon.app.plan import updates_for
 from canon.app.recording import RunRequest, start
 from canon.app.renames import renames
+from canon.app.reworded import reworded
 from canon.app.step_kinds import Performer
 from canon.core.config_files import unknown
 from canon.core.errors import CanonError, ContractError
@@ -48,6 +49,8 @@ def run_over(data: BoundDataset, request: RunRequest, store: Store, options: Opt
     with services_for(tasks, data.dataset, functions, options, updates) as services:
         store.create()
         store.check_dataset(request.plan.manifest.dataset, data.dataset.hash)
+        if tasks:
+            header = header.but(reworded=reworded(request.plan, identity.key, store, options.progress))
         blobs = [inventory]
         examples = [example.read_from(store.blobs) for example in request.plan.examples]
         blobs += [example.text.encode() for example in examples if example.text]

@@ -11,7 +11,7 @@ from canon.record.each import folder_of
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.plan import Step
-from canon.record.questions import question_key
+from canon.record.questions import question_digest, question_key
 from canon.record.review import DECISION, SIGNATURE, ChangeKind, Decision, RunSignature
 from canon.store.ledger import LedgerEntry
 from canon.store.run import StoredRun
@@ -84,6 +84,18 @@ class Decisions:
     def on(self, step: Step) -> list[Decided]:
         """Oldest first."""
         return self._by_topic.get(topic_of(step), [])
+
+    def on_reworded(self, step: Step) -> Decided | None:
+        """The decision that the step would show, had its question been worded as the earlier one of its meaning."""
+        earlier = self.run.header.reworded.get(question_digest(step.uses, step.subject.text))
+        if (key := self._question_keys.get(earlier) if earlier else None) is None:
+            return None
+        return max(self._by_topic.get((step.uses, key, step.subject.scope), ()), key=self._precedence, default=None)
+
+    @cached_property
+    def _question_keys(self) -> dict[str, str]:
+        asked = {(found.decision.uses, found.decision.question) for found in self.all}
+        return {question_digest(uses, question): question_key(question) for uses, question in asked}
 
     @cached_property
     def shown(self) -> dict[int, Decided]:

@@ -58,7 +58,7 @@ def correct(
 
 
 def confirm(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) -> Result:
-    """Say that a stale decision still holds."""
+    """Say that a stale decision still holds, or take the one that is suggested."""
     return _decide_one(run, by, about, verb="confirm", id=id)
 
 

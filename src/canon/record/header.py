@@ -122,6 +122,8 @@ class Header(Record):
     preset: str | None = None
     name: str | None = None
     """Of the review, where a person gave one."""
+    reworded: dict[str, str] = {}
+    """For each question that means the same as one decided earlier in the dataset, that one. Both are digests."""
     platform: dict[str, str] = {}
     """Recorded, and never a difference between runs."""
 

@@ -143,6 +143,19 @@ class Change(Record):
     """How many other passages changed."""
 
 
+class Suggestion(Record):
+    """A decision on a question of the same meaning. It counts only once a person confirms it."""
+
+    question: str
+    status: Status | None
+    answer: str | None
+    value: str | None
+    citations: tuple[Citation, ...]
+    by: str
+    at: str
+    decision: str
+
+
 class Review(Record):
     """A person's word on a result."""
 
@@ -166,6 +179,8 @@ class Review(Record):
     """What a stale decision was. An outsider is told nothing of it but that it is stale."""
     changes: tuple[Change, ...] = ()
     """Why it is stale."""
+    suggested: Suggestion | None = None
+    """Only where nobody has decided."""
     follows: tuple[str | int, ...] = ()
     """Of an open formula: the corrected rows from which this value was worked out again."""
 

@@ -8,7 +8,7 @@ from canon.audit.decisions import Decided, Decisions
 from canon.core.blobs import MissingBlobError
 from canon.record.citations import kept_document
 from canon.record.history import StepRecord
-from canon.record.review import NO_REMARKS, Change, ChangeKind, Remarks, Review, ReviewState, Shown, View
+from canon.record.review import NO_REMARKS, Change, ChangeKind, Remarks, Review, ReviewState, Shown, Suggestion, View
 from canon.review.changes import edited, new_evidence
 
 _UNDECIDED = Review()
@@ -45,9 +45,7 @@ class CarryOver:
             return self._run.view
         decisions = self._decisions
         standing = {index: found for index, found in decisions.shown.items() if found.decision.state.stands}
-        stale = {
-            index for index, found in standing.items() if found.id in decisions.erased or any(decisions.changes(found))
-        }
+        stale = {index for index, found in standing.items() if self._has_lapsed(found)}
         stale |= self._run.erased.steps
         unsure = {index for index, found in standing.items() if decisions.may_have_new_evidence(found.decision)} - stale
         for record in self._run.steps() if unsure else ():
@@ -56,8 +54,10 @@ class CarryOver:
         return {index: Shown(head, index in stale) for index, head in decisions.heads.items()}
 
     def review(self, record: StepRecord) -> Review:
-        if (shown := self.view.get(record.step.index)) is None or record.is_erased:
+        if record.is_erased:
             return _UNDECIDED
+        if (shown := self.view.get(record.step.index)) is None:
+            return Review(suggested=suggested) if (suggested := self._suggested(record)) else _UNDECIDED
         if (found := self._decisions.shown.get(record.step.index)) is None:
             return Review(state=ReviewState.STALE, decision=shown.head[:16])
         if found.id in self._decisions.erased:
@@ -66,6 +66,21 @@ class CarryOver:
         if shown.is_stale:
             return review.but(state=ReviewState.STALE, was=review.state, changes=tuple(self._changes(found, record)))
         return review
+
+    def _suggested(self, record: StepRecord) -> Suggestion | None:
+        """It is offered only while its documents stand, and never to an outsider."""
+        decisions = self._decisions
+        found = decisions.on_reworded(record.step) if self._run.header.reworded and self._run.view is None else None
+        if found is None or not found.decision.state.stands or self._has_lapsed(found):
+            return None
+        if decisions.may_have_new_evidence(found.decision) and self._new_evidence(found, record):
+            return None
+        made = self._as_made(found)
+        word = {name: getattr(made, name) for name in Suggestion.model_fields.keys() - {"question"}}
+        return Suggestion(question=found.decision.question, **word)
+
+    def _has_lapsed(self, found: Decided) -> bool:
+        return found.id in self._decisions.erased or any(self._decisions.changes(found))
 
     def _as_made(self, found: Decided) -> Review:
         return as_made(found, Remarks.model_validate_json(self._run.blobs.get(found.decision.remarks)))

@@ -32,7 +32,7 @@ class Verb(StrEnum):
     CORRECT = "correct"
     REOPEN = "reopen"
     CONFIRM = "confirm"
-    """A stale decision, on the documents as they are in this run."""
+    """A stale decision, on the documents as they are in this run; or one that is suggested."""
 
 
 class Choice(Record):
@@ -213,9 +213,15 @@ def _reopened(review: Review, note: str) -> Review:
 
 def _confirmed(result: Result, review: Review, finder: QuoteFinder) -> Review:
     """It counts as accepted only if Canon still finds the same."""
-    if review.state is not ReviewState.STALE:
-        raise _bad(f"It is {review.state}. Only a stale decision can be confirmed.")
-    if review.changes[0].kind is ChangeKind.ERASED:
+    if offered := review.suggested:
+        word = {"status": offered.status, "answer": offered.answer, "value": offered.value}
+        is_own = {cited.place for cited in offered.citations} != {cited.place for cited in result.citations}
+        review = Review(
+            was=ReviewState.CORRECTED if is_own else ReviewState.ACCEPTED, citations=offered.citations, **word
+        )
+    elif review.state is not ReviewState.STALE:
+        raise _bad(f"It is {review.state}. Only a stale or a suggested decision can be confirmed.")
+    elif review.changes[0].kind is ChangeKind.ERASED:
         raise _bad("The earlier decision was erased with its document. Accept or correct the result.")
     citations = tuple(finder.cite_again(cited, review.answer) for cited in review.citations)
     agrees = review.was is ReviewState.ACCEPTED and (review.status, review.answer) == (result.status, result.answer)

@@ -186,6 +186,11 @@ class Store:
         """The tenant's ledger entries other than runs, oldest first."""
         return list(self.database.remembered(read_entries, self.tenant_id, kind))
 
+    def entries_on(self, key: str, kind: str) -> list[LedgerEntry]:
+        """Those of one dataset."""
+        is_known = key in self.datasets().by_key
+        return list(self.database.remembered(dataset_entries, self.tenant_id, kind, key)) if is_known else []
+
     @contextmanager
     def appending(self) -> Iterator[LedgerWriter]:
         """All that is appended is kept, or none of it. The store is held meanwhile, so use only the writer."""

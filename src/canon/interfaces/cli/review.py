@@ -120,7 +120,7 @@ def correct(
     _decide(run_id, choice | word, by, db_path, tenant_id, as_json)
 
 
-_verb("confirm", "Say that a stale decision still holds.")
+_verb("confirm", "Say that a stale decision still holds, or take the one that is suggested.")
 _verb("reopen", "Withdraw a decision. It stays in the record.")
 
 

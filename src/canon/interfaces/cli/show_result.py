@@ -76,6 +76,12 @@ def result_view(result: Result) -> RenderableType:
         lines.insert(0, plain(said, STATE_STYLES[review.state]))
         if review.stands and (review.status, review.answer) != (result.status, result.answer):
             lines.append(plain(f"Canon found: {found_in_brief(result.but(review=None))}", "dim"))
+    if offered := review.suggested:
+        word = in_brief(offered.status, offered.answer)
+        lines.append(
+            plain(f"Suggested. {offered.by} decided “{offered.question}” on {offered.at[:10]}: {word}", "blue")
+        )
+        lines += [indented(citation_view(cited, style="dim")) for cited in offered.citations]
     if result.position:
         lines.append(Text(f"Position: {result.position}", POSITION_STYLES[result.position]))
     return Group(heading(result), indented(Group(*lines)))

@@ -41,6 +41,8 @@ def show_results(results: Iterable[Result]) -> None:
             earlier = in_brief(review.status, review.answer)
             what = " this" if (review.status, review.answer) == (result.status, result.answer) else f": {earlier}"
             words += f"  ({review.by} had {review.was}{what}; since changed: {changed})"
+        elif offered := review.suggested:
+            words += f"  (to confirm, from {offered.by}: {in_brief(offered.status, offered.answer)})"
         elif review.stands:
             words += f"  ({review.by})"
         label = states[Status.ERASED if result.status is Status.ERASED else review.state]

@@ -88,7 +88,7 @@ def correct_result(run_id: str, caller: Calling, body: Correction) -> Result:
 
 @router.post("/confirm")
 def confirm_result(run_id: str, caller: Calling, body: OnResult) -> Result:
-    """Say that a stale decision still holds."""
+    """Say that a stale decision still holds, or take the one that is suggested."""
     return _decide(run_id, caller, Verb.CONFIRM, body)
 
 

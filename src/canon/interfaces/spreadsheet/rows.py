@@ -207,6 +207,13 @@ def _shade(result: Result) -> Shade:
 
 
 def _attention(result: Result, review: Review) -> str | None:
+    if offered := review.suggested:
+        said = (
+            f"{offered.by} gave “{offered.answer or offered.status}” for “{offered.question}” ({moment(offered.at)})."
+        )
+        return "\n".join(
+            filter(None, [doubt(result), f"{said} To take that, choose “confirmed”.", listed(offered.citations)])
+        )
     if review.state is not ReviewState.STALE:
         return None if review.stands else doubt(result) or (result.error.message if result.error else None)
     if review.was is None:

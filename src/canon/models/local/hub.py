@@ -18,8 +18,7 @@ CONVERSION = "int8-2"
 
 def pull(model: Model, progress: Progress = silent) -> Path:
     """The folder that holds the model, ready to run. A missing or damaged one is fetched first."""
-    name = model.revision if model.is_folder else f"{model.name}--{model.revision}"
-    home = settings().model_dir / re.sub(r"[^\w.-]", "--", f"{name}--{CONVERSION}")
+    home = _home(model)
     if _is_intact(home):
         return home
     from filelock import FileLock
@@ -36,6 +35,15 @@ def pull(model: Model, progress: Progress = silent) -> Path:
             "room that you can write to, or use `--reader lexical`, which needs no model.",
         ) from error
     return home
+
+
+def is_pulled(model: Model) -> bool:
+    return _is_intact(_home(model))
+
+
+def _home(model: Model) -> Path:
+    name = model.revision if model.is_folder else f"{model.name}--{model.revision}"
+    return settings().model_dir / re.sub(r"[^\w.-]", "--", f"{name}--{CONVERSION}")
 
 
 def _is_intact(home: Path) -> bool:

@@ -133,6 +133,7 @@ def cell_of(result: Result) -> dict[str, Json]:
         "doubt": doubt(shown),
         "silence": silence(shown) if shown.gap else None,
         "gap_label": gap_label(shown),
+        "is_suggested": bool(result.review and result.review.suggested),
         "is_possible": is_possible(shown),
         "state": result.review.state if result.review and result.status is not Status.ERASED else None,
     }

@@ -19,6 +19,7 @@ export const headline = (cell) => (["answered", "waiting", "done"].includes(cell
 /** The colour of its review or its doubt, and the words that go with that colour. */
 export function standing(cell) {
   if (cell.state && cell.state !== "open") return { tone: cell.state, words: session.labels.reviews[cell.state] };
+  if (cell.is_suggested) return { tone: "stale", words: "Decided before, in other words" };
   if (cell.status === "waiting" && cell.answer) return { tone: "doubtful", words: session.labels.results.waiting };
   if (isBroken(cell)) return { tone: "failed", words: "No answer was given" };
   return cell.doubt ? { tone: "doubtful", words: cell.status === "conflicting" ? "Doubtful" : cell.doubt.replace(/\.$/, "") } : { tone: "" };
@@ -27,7 +28,7 @@ export function standing(cell) {
 /** The lower, the sooner a person should look at it. */
 export function urgency(cell) {
   if (!cell?.state || isDecided(cell)) return 9;
-  if (cell.state === "stale") return 0;
+  if (cell.state === "stale" || cell.is_suggested) return 0;
   if (isBroken(cell)) return 1;
   if (cell.doubt) return 2 + (cell.status === "conflicting" ? 0 : (cell.confidence ?? 0.5));
   return cell.status === "insufficient" ? 4 : 5 + (cell.confidence ?? 1);

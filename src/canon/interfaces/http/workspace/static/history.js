@@ -9,7 +9,7 @@ const ACTS = { signed: "signed the review", erased: "erased documents", archived
 export async function showHistory(view) {
   const { history } = await get(`api/v1/runs/${view.id}/review/happenings`, {}, view.signal);
   const body = history.length ? h("ol.history", { tabindex: 0 }, history.reverse().map(item)) : h("p", "Nobody has done anything in this review yet.");
-  await dialog({ title: "History", body, action: "Close", mayLeave: false, submit: () => {} });
+  await dialog({ title: "History", body, action: "Close", cancel: false, submit: () => {} });
 }
 
 function item({ at, act, by, note, question, scope, review }) {

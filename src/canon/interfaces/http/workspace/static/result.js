@@ -48,12 +48,14 @@ export function resultPane(view) {
       citations.map((cited) => quotation(cited, cell.status === "conflicting")),
       cell.gap_label && passages.slice(0, 1).map((near) => quotation(near)),
       cell.state === "stale" && whatChanged(shown),
+      review?.suggested && suggestion(review.suggested),
       others.length > 0 && h("details", h("summary", citations.length || cell.gap_label ? "Other passages that Canon considered" : "The closest passages, which are no answer"), others.map((near) => quotation(near, false, true))),
     );
     fill(actions, !cell.state ? null : !view.run.is_final ? h("p.note", "It can be accepted or corrected once the review has finished.") : h("div.actions",
       mayAccept() && keyed(cell.is_possible ? "Accept this passage" : cell.state === "stale" ? "Accept the new answer" : "Accept", "A", accept, "primary"),
       mayAccept() && cell.is_possible && keyed(session.labels.results.insufficient, "X", turnDown),
       cell.state === "stale" && keyed("Keep the earlier one", "K", confirm),
+      cell.is_suggested && keyed("Take the earlier decision", "K", confirm),
       keyed("Correct", "C", () => correct(source.selection())),
       isDecided(cell) && keyed("Reopen", "R", reopen),
     ));
@@ -103,7 +105,7 @@ export function resultPane(view) {
 
   const accept = () => mayAccept() && !form && (shown.cell.is_possible ? takePassage() : attempt(place, () => decide("accept")));
   const turnDown = () => mayAccept() && !form && shown.cell.is_possible && attempt(place, () => decide("accept"));
-  const confirm = () => mayDecide() && shown.cell.state === "stale" && !form && attempt(place, () => decide("confirm"));
+  const confirm = () => mayDecide() && (shown.cell.state === "stale" || shown.cell.is_suggested) && !form && attempt(place, () => decide("confirm"));
   const reopen = () => mayDecide() && isDecided(shown.cell) && !form && attempt(place, () => decide("reopen"));
 
   function correct(passage) {
@@ -146,6 +148,11 @@ function decision({ review, found, citations }) {
     `${session.labels.reviews[review.state]} by `, h("bdi", review.by), review.imported_by && [" (imported by ", h("bdi", review.imported_by), ")"], ` on ${moment(review.at)}`, isOwnWord ? ", on their own word. " : ". ",
     review.note && [h("q", h("bdi", review.note)), " "],
     headline(found) !== headline(review) && ["Canon had found: ", h("bdi", headline(found))]);
+}
+
+function suggestion({ question, by, at, citations, ...word }) {
+  const earlier = [h("bdi", by), " gave ", h("q", h("bdi", headline(word))), " for ", h("q", h("bdi", question)), ` on ${moment(at)}.`];
+  return notice("stale", "Decided before, in other words.", earlier, citations.map(({ quote, source }) => h("figure", h("blockquote", { dir: "auto" }, quote), h("figcaption", fileName(source)))));
 }
 
 function whatChanged({ review, changes }) {

@@ -11,7 +11,7 @@ export async function showRunList(screen, { query, signal }) {
   let [limit, shown] = [PAGE, ""];
   const [list, more] = [h("ol.runs"), h("p.more")];
   const other = h("p.more", { hidden: !archived }, archived ? h("a", { href: "#" }, "Back to the reviews") : h("a", { href: "#?archived" }, "Archived reviews"));
-  const find = h("input", { type: "search", placeholder: "Find by name, folder, question, signer or date", "aria-label": "Find a review" });
+  const find = h("input", { type: "search", placeholder: "Find a name, question, signer or date", "aria-label": "Find a review" });
   fill(screen, h("div.sheet", h("div.heading", h("h1", archived ? "Archived reviews" : "Reviews"), find, h("a.button.primary", { href: "#/new" }, "New review")), list, more, other));
 
   async function refresh() {
