@@ -28,6 +28,14 @@ def test_an_estimate_sends_nothing_and_is_near_what_the_run_sends(canon, folder,
     assert (what in said, model.url().split("/")[2] in said, said.strip() in noted) == (True, True, True)
 
 
+def test_a_brief_says_what_it_sends_too(canon, folder):
+    with ScriptedModel() as model:
+        canon("init", folder(FILES), *model.flags(), exits=0)
+        noted = canon("run", "flow.json", "--policy", "policy.json").err
+
+    assert "passages from 2 documents" in noted
+
+
 def test_python_is_told_before_the_first_request(folder, caplog):
     with ScriptedModel(lambda request: honest(request) if caplog.records else error("Too early.", 400)) as model:
         run = api.ask(folder(FILES), ASKED[0], mode="lexical", **model.options())

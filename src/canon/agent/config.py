@@ -1,5 +1,6 @@
 """Every choice that can change a brief. A resolved configuration holds no secret."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -12,12 +13,17 @@ from canon.core.config_files import unknown, validate
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
 from canon.index.contract import Contract, Mode
-from canon.models.chat.access import set_aside_secrets
+from canon.index.library import Library
+from canon.models.chat.access import destination, set_aside_secrets
 from canon.models.chat.model import ChatModel
+from canon.models.chat.tokens import estimated_tokens
 from canon.models.chat.wire import Provider
 from canon.models.local.catalog import EMBED, RERANK, Model
 from canon.models.local.hub import pull
 from canon.reason.readers.chat.prompt import RULES
+from canon.reason.readers.sending import Sending
+from canon.record.plan import Subject
+from canon.record.scopes import in_scope
 
 DEFAULT_GOAL = "Summarise the dataset."
 
@@ -154,6 +160,20 @@ class PipelineConfig(Record):
         """Every tool that the roles may call, retrieval apart."""
         ranking = (self.rerank.tool("rerank"),) if self.reader == "local" else ()
         return (*ranking, self.chat.tool()) if self.chat else ranking
+
+    def sending(self, subjects: Sequence[Subject], library: Library) -> Sending | None:
+        """A chat model is shown two passages for each sentence of the brief."""
+        if not (chat := self.chat):
+            return None
+        scope, dataset = subjects[0].scope, library.dataset
+        size = min(dataset.text_size(scope), 2 * self.max_sentences * self.retrieval.window_bytes)
+        return Sending(
+            model=chat.model,
+            destination=destination(chat.provider, chat.base_url),
+            tokens=estimated_tokens(size + len(self.writing.instructions)),
+            whole_documents=0,
+            searched_documents=len(in_scope(scope, dataset.sources)),
+        )
 
     def prepare(self, progress: Progress, language: str = "en") -> None:
         if self.chat:

@@ -244,7 +244,7 @@ class Performer:
 
     def sending(self, task: Task) -> Sending | None:
         loaded = _loaded(task.uses, encode(task.settings)) if task.uses in KINDS else None
-        return loaded.sending(task.subjects, self._library) if isinstance(loaded, Reader) else None
+        return None if loaded is None or isinstance(loaded, Contract) else loaded.sending(task.subjects, self._library)
 
     def batch_size(self, job: StepJob) -> int:
         loaded = _loaded(job.step.uses, encode(job.task.settings)) if job.step.uses in KINDS else None

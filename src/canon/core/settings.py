@@ -33,7 +33,7 @@ class Settings(Record):
     store_wait_seconds: PositiveFloat = 30
     worker_wait_seconds: PositiveFloat = 30
     concurrent_calls: PositiveInt = 4
-    """How many steps may wait on a chat model at once."""
+    """How many requests to a chat model may be under way at once."""
     log_path: str | None = None
     """The file for a line of JSON on each run, step and call, or `-` for standard error."""
     strict: str = ""

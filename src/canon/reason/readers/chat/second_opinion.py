@@ -11,7 +11,7 @@ from canon.reason.readers.model_calls import entailment, relevance
 from canon.reason.readers.pipeline import Verdict
 from canon.record.documents import Passage
 
-_OFF_SUBJECT = -10.5
+_OFF_SUBJECT = -10
 """In the reranker's logits. It misses answers that share no word with the question, so only its lowest count."""
 _DISSENT = 0.5
 _UNFOUNDED = 0.01
