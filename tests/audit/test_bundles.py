@@ -13,10 +13,10 @@ from securesystemslib.dsse import Envelope as TheirEnvelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
-from canon.audit.bundle.signature import Envelope, statement
-from canon.audit.bundle.verify import verify_bundle
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
+from canon.export.bundle.signature import Envelope, statement
+from canon.export.bundle.verify import verify_bundle
 from canon.record.events import Event, PendingEvent
 from tests.flows import ABSENT, DOCUMENTS, NOTICE, write_documents, write_flow
 from tests.ingest.files import archive

@@ -14,10 +14,10 @@ from types import SimpleNamespace
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
-from canon.audit.bundle.signature import Envelope
-from canon.audit.bundle.verify import verify_bundle
 from canon.core.canonical import encode
 from canon.core.errors import CanonError
+from canon.export.bundle.signature import Envelope
+from canon.export.bundle.verify import verify_bundle
 from tests.audit.test_bundles import attested_anew, unzipped
 from tests.flows import ABSENT, NOTICE, RENT, answer, chained, write_documents, write_flow, write_steps
 from tests.ingest.files import archive

@@ -16,8 +16,8 @@ from tests.promises.test_wide import RELEASES, assert_still
 FIRST = RELEASES[0]
 SOURCE = Path(__file__).parents[2] / "src" / "canon"
 READING_CODE = ("reason/readers", "index", "ingest", "models")
-NAMES_FOR_OPTIONS = ("__init__.py", "contract.py", "catalog.py", "custom.py")
-"""These only name the modes, the models and the user's functions, which the command line lists in its help."""
+VOCABULARY = ("__init__.py", "contract.py", "catalog.py", "custom.py", "skipped.py", "wire.py")
+"""These only name things: the modes, the models, the user's functions, why a file is skipped, a prompt's parts."""
 DRIVER = """
 import contextlib, io, json, sys
 from canon.interfaces.cli import main
@@ -38,7 +38,7 @@ def later_canon(tmp_path_factory):
     package = Path(shutil.copytree(SOURCE, home / "canon"))
     for name in READING_CODE:
         for path in (package / name).rglob("*.py"):
-            if path.name not in NAMES_FOR_OPTIONS:
+            if path.name not in VOCABULARY:
                 path.unlink()
     grown = 0
     for path in (package / "record").glob("*.py"):

@@ -14,7 +14,8 @@ from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erasure
 from canon.store.backup import NAME, copy_into, put_back
 from canon.store.copies import copies_of, note_copy, note_restored
-from canon.store.ledger import LedgerEntry, read_entries
+from canon.store.ledger import read_entries
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.store import Store
 
 

@@ -7,12 +7,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from canon.app.keys import public_key
 from canon.app.outputs import Output
-from canon.audit.bundle.archive import InvalidBundleError, check_size, pack
-from canon.audit.bundle.contents import ATTESTATION, REPORT, attested, record_members, withholding
-from canon.audit.bundle.review_members import review_members
-from canon.audit.bundle.signature import Envelope
-from canon.audit.bundle.verify import Proof, verify_bundle
 from canon.core.errors import CanonError, ContractError
+from canon.export.bundle.archive import InvalidBundleError, check_size, pack
+from canon.export.bundle.contents import ATTESTATION, REPORT, attested, record_members, withholding
+from canon.export.bundle.review_members import review_members
+from canon.export.bundle.signature import Envelope
+from canon.export.bundle.verify import Proof, verify_bundle
 from canon.review.versions import for_outsiders
 from canon.store.run import StoredRun
 

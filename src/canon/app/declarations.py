@@ -5,6 +5,7 @@ from pathlib import Path
 
 from canon.checks.registry import check_policy
 from canon.core.config_files import load
+from canon.core.errors import ContractError
 from canon.record.manifest import FlowManifest
 from canon.record.policy import VerificationPolicy
 
@@ -19,3 +20,10 @@ def load_policy(path: str | os.PathLike[str]) -> VerificationPolicy:
     policy = load(VerificationPolicy, Path(path), "policy")
     check_policy(policy)
     return policy
+
+
+def tenant_of(declared: str | None, given: str | None) -> str:
+    """`declared` is the manifest's, and `given` the caller's. With neither it is `local`."""
+    if declared and given not in (None, declared):
+        raise ContractError("wrong_tenant", f"The manifest belongs to the tenant {declared!r}, not {given!r}.")
+    return declared or given or "local"

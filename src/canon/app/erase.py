@@ -17,7 +17,8 @@ from canon.record.scopes import in_scope, with_members
 from canon.review.choices import signer
 from canon.store.copies import copies_of
 from canon.store.erasure import erase_from
-from canon.store.ledger import LedgerEntry, whole_ledger
+from canon.store.ledger import whole_ledger
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 from canon.store.store import Store
 

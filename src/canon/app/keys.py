@@ -9,10 +9,10 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from canon.audit.bundle.signature import key_id
 from canon.core.config_files import read_config
 from canon.core.errors import ContractError
 from canon.core.records import Record
+from canon.export.bundle.signature import key_id
 
 _UNREADABLE = (ValueError, TypeError, UnsupportedAlgorithm)
 

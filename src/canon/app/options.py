@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from canon.core.errors import ContractError
+from canon.app.declarations import tenant_of
 from canon.core.progress import Progress, silent
 from canon.core.settings import settings
 from canon.record.header import ExecutionBudget
+from canon.runtime.event_buffer import Observer
+from canon.runtime.user_steps import StepSource
+from canon.store.store import Store
 
 if TYPE_CHECKING:
-    from canon.app.access_limits import AccessLimits
-    from canon.runtime.event_buffer import Observer
-    from canon.runtime.user_steps import StepSource
-    from canon.store.store import Store
+    from canon.app.access_limits import AccessLimits  # It loads the readers.
+
+
+if TYPE_CHECKING:
+    from canon.app.access_limits import AccessLimits  # It loads the readers.
 
 
 def strict_environment() -> bool:
@@ -27,12 +31,12 @@ class Options:
     db_path: Path | None = None
     tenant_id: str | None = None
     """None is the manifest's tenant where there is a manifest, else `local`."""
-    steps: "StepSource | None" = None
+    steps: StepSource | None = None
     strict: bool = False
     budget: ExecutionBudget = field(default_factory=ExecutionBudget)
     workers: int = 1
     cluster: str | None = None
-    observers: Sequence["Observer"] = ()
+    observers: Sequence[Observer] = ()
     progress: Progress = silent
     notify: Callable[[str], None] = logging.getLogger("canon").warning
     """Tells the user what is about to be sent to a chat model."""
@@ -62,13 +66,7 @@ class Options:
         return self.strict or strict_environment()
 
     def tenant(self, declared: str | None = None) -> str:
-        if declared and self.tenant_id not in (None, declared):
-            raise ContractError(
-                "wrong_tenant", f"The manifest belongs to the tenant {declared!r}, not {self.tenant_id!r}."
-            )
-        return declared or self.tenant_id or "local"
+        return tenant_of(declared, self.tenant_id)
 
-    def store(self, declared_tenant: str | None = None) -> "Store":
-        from canon.store.store import Store
-
+    def store(self, declared_tenant: str | None = None) -> Store:
         return Store(self.store_path, self.tenant(declared_tenant))

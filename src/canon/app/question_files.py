@@ -14,8 +14,12 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.core.settings import settings
 from canon.ingest.cells import EMPTY, Cell, Row
+from canon.ingest.delimited import delimited
+from canon.ingest.file_types import OLE
+from canon.ingest.formats.text import BOM, LINE_END, decoded
 from canon.ingest.notes import counted
 from canon.ingest.skipped import SkipError, parsing
+from canon.ingest.tables import check_cells
 from canon.reason.clauses.kinds import is_kind
 from canon.record.plan import OPTIONAL_TEXTS, AnswerType, Subject, check_step_count, guided, with_texts
 
@@ -141,8 +145,6 @@ class _Source:
     headers: tuple[str, ...] = ()
 
     def entries(self, content: bytes, suffix: str) -> Iterator[_Entry]:
-        from canon.ingest.formats.text import BOM, LINE_END, decoded
-
         if content.startswith((b"%PDF", b"{\\rtf")) or suffix in (".doc", ".odt", ".ods", ".pptx"):
             raise UnclearError(f"its format is not read here; save the {self.column}s as text, CSV, XLSX or DOCX")
         if suffix == ".docx":
@@ -175,9 +177,6 @@ class _Source:
         return _Entry(place, values | {self.column: values.get(field_name(self.named or self.column))})
 
     def _delimited(self, text: str, delimiter: str | None) -> Iterator[_Entry]:
-        from canon.ingest.delimited import delimited
-        from canon.ingest.tables import check_cells
-
         alone = re.search(rf'(?im)^ *"?(?:{re.escape(self.named or self.column)})s?"? *\r?$', text[:20_000])
         is_alone = not delimiter and alone and not _HEADER_LINE.match(text, alone.end())
         texts = delimited(text, _ONE_COLUMN if is_alone else delimiter)
@@ -194,7 +193,6 @@ class _Source:
         return self._under(header, _Table(None, rows, range(len(rows)), range(width)))
 
     def _workbook(self, content: bytes) -> Iterator[_Entry]:
-        from canon.ingest.file_types import OLE
         from canon.ingest.formats import xls, xlsx
         from canon.ingest.package import Package
 

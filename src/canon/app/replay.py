@@ -7,7 +7,6 @@ from canon.app.options import Options
 from canon.app.recording import RunRequest, StartedRunError, start
 from canon.audit.diff.comparison import Comparison, compare
 from canon.core.errors import CanonError, ContractError
-from canon.record.each import followed
 from canon.record.header import ExecutionBudget, ReplayKind, RunMode, RunStatus
 from canon.record.manifest import FlowManifest
 from canon.record.policy import VerificationPolicy
@@ -61,9 +60,11 @@ def replay(
     if recorded:
         run = _from_the_record(original, request, store, replace(options, budget=ExecutionBudget()))
     else:
+        from canon.app.replay_live import over_documents
+
         location = against or (None if manifest else Path(was.dataset.location))
         budget = was.budget if options.budget == ExecutionBudget() else options.budget
-        run = _over_documents(original, location, request, store, replace(options, budget=budget))
+        run = over_documents(original, location, request, store, replace(options, budget=budget))
     if run.standing.status is RunStatus.INTERRUPTED and (error := run.standing.error):
         raise StartedRunError(CanonError(error.code, "The replay was interrupted, so it has no verdict."), run)
     return Replay(original, run, compare(original, run))
@@ -79,30 +80,3 @@ def _from_the_record(original: StoredRun, request: RunRequest, store: Store, opt
     header = replace(request, plan=was.plan).header(dataset, options).but(code=was.code, format=was.format)
     services = Services(replay_source=request.replay_source, observers=options.observers, progress=options.progress)
     return start(header, (), store, services)
-
-
-def _over_documents(
-    original: StoredRun, location: Path | None, request: RunRequest, store: Store, options: Options
-) -> StoredRun:
-    """Documents that are not the declared ones become a version of their own, so the new record is true to them."""
-    from canon.app.datasets import read_declared
-    from canon.app.plan import environment
-    from canon.app.run import run_over
-
-    manifest = request.plan.manifest
-    form = request.replay_source.origin.form if request.replay_source else None
-    if form is ReplayKind.LIVE and location and not location.exists():
-        raise ContractError(
-            "no_documents", f"{location} is gone. Use --recorded, or name the documents with --against."
-        )
-    data, declared = read_declared(manifest, options, location), manifest.dataset
-    if not data.matches(declared):
-        declared = declared.but(dataset_hash=data.dataset.hash, dataset_version=data.version)
-    if location:
-        declared = declared.but(storage_uri=str(data.location))
-    if declared.dataset_id == original.summary.dataset_id:
-        request = replace(request, identity=store.datasets().identity_of(original.summary, data.location))
-    plan = request.plan
-    if form is ReplayKind.AGAINST:
-        plan = followed(original.header.but(plan=plan), original.inventory(), data.dataset.sources)
-    return run_over(data, replace(request, plan=plan.over(declared, environment())), store, options)

@@ -4,14 +4,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
+from canon.app.datasets import documents_now
 from canon.app.options import Options
 from canon.audit.decisions import Decisions, Topic, topic_of
 from canon.audit.signatures import stale_in
 from canon.core.canonical import compact, sha256
 from canon.core.errors import ContractError
 from canon.core.records import Record
+from canon.ingest.dataset import Dataset
 from canon.record.erasure import ERASURE
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import StepRecord
@@ -22,9 +23,6 @@ from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun
 from canon.store.store import Store
-
-if TYPE_CHECKING:
-    from canon.ingest.dataset import Dataset
 
 _LISTED = 20
 
@@ -160,9 +158,7 @@ def _records(steps: Iterable[StepRecord], wanted: set[int]) -> tuple[dict[int, S
     return records, kept
 
 
-def _on_disk(run: StoredRun, options: Options) -> "Dataset | None":
-    from canon.app.datasets import documents_now
-
+def _on_disk(run: StoredRun, options: Options) -> Dataset | None:
     with suppress(ContractError):
         return documents_now(run.header, options)
     return None

@@ -1,22 +1,19 @@
 """The built-in kinds of step: what each takes under `with`, the task that it is planned as, and its work."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from canon.app.old_plans import upgraded_brief
+from canon.app.step_kind import Retrieving, StepKind, contract_for
 from canon.core.blobs import Blobs
 from canon.core.calls import Recorder
 from canon.core.canonical import decode, encode
 from canon.core.config_files import validate
-from canon.core.errors import CanonError, ContractError
+from canon.core.errors import ContractError
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
-from canon.index.contract import CONTRACTS, CUSTOM_CONTRACT, Contract, Mode
-from canon.index.custom import Function
+from canon.index.contract import Contract
 from canon.index.library import Library, retrieve, tools
 from canon.reason.clauses.planning import with_kinds
 from canon.reason.execution import reason_about
@@ -29,7 +26,6 @@ from canon.reason.steps.rows import prepared
 from canon.reason.steps.sentence_positions import has_sentences
 from canon.record.citations import kept_document, kept_outline, locate
 from canon.record.each import Each
-from canon.record.events import EventType
 from canon.record.manifest import FlowManifest, TaskDeclaration
 from canon.record.output import NO_OUTPUT, Output
 from canon.record.plan import APPROVAL, BUILT_IN, Subject, Task, parse_subjects
@@ -37,29 +33,19 @@ from canon.runtime.gate import Gate
 from canon.runtime.step_runner import StepJob
 from canon.runtime.user_steps import run_user_step
 
-if TYPE_CHECKING:
-    from canon.agent.config import PipelineConfig
-
-_RETRIEVE_VERSION = _PIPELINE_VERSION = 2
+_RETRIEVE_VERSION = 2
 """As `Reader.version`."""
 
 Items = Annotated[list[Json], Field(min_length=1)]
 """Each a text, or an object with the text and optionally `id`, `scope`, `answer_type` and `examples`."""
 
 
-class _Retrieving(Record):
-    scope: str | None = None
-    mode: Mode | None = None
-    top_k: int | None = Field(default=None, ge=1, le=1000)
-    retriever: str | Function | None = None
-
-
-class _Retrieve(_Retrieving):
+class _Retrieve(Retrieving):
     query: str | None = None
     queries: Items | None = None
 
 
-class _Reading(_Retrieving):
+class _Reading(Retrieving):
     reader: str = "local"
     base_url: str | None = None
     min_confidence: float | None = None
@@ -75,12 +61,6 @@ class _Check(_Reading):
     statements: Items
 
 
-class _Pipeline(_Retrieving):
-    model_config = ConfigDict(extra="allow")
-
-    goal: str | None = None
-
-
 class _Approval(Record):
     message: str | None = None
 
@@ -94,7 +74,7 @@ def resolve(agent: str, manifest: FlowManifest) -> Task:
         raise ContractError("bad_manifest", f"tasks.{agent}.calls is for steps of your own; remove it.")
     if uses == APPROVAL:
         validate(_Approval, params, "manifest", where)
-    return KINDS[uses].plan(task, manifest, where) if uses in KINDS else task
+    return _kind(uses).plan(task, manifest, where) if uses in KINDS else task
 
 
 def _plan_reading(task: Task, manifest: FlowManifest, where: str) -> Task:
@@ -104,7 +84,7 @@ def _plan_reading(task: Task, manifest: FlowManifest, where: str) -> Task:
     reader = choose(
         given.reader, job, base_url=given.base_url, min_confidence=given.min_confidence, options=given.options
     )
-    reader = reader.but(retrieval=_contract(reader.retrieval, given, manifest, where))
+    reader = reader.but(retrieval=contract_for(reader.retrieval, given, manifest, where))
     subjects = prepared(parse_subjects(task.settings[f"{column}s"], column, given.scope), column)
     subjects = with_kinds(subjects, reader)
     return task.but(
@@ -119,48 +99,9 @@ def _plan_retrieval(task: Task, manifest: FlowManifest, where: str) -> Task:
     given = validate(_Retrieve, task.settings, "manifest", where)
     if (given.query is None) == (given.queries is None):
         raise ContractError("bad_manifest", f"{where}: give either query or queries.")
-    contract = _contract(Contract(), given, manifest, where)
+    contract = contract_for(Contract(), given, manifest, where)
     asked = parse_subjects(given.queries or [given.query], "query", given.scope)
     return task.but(settings=contract.to_json(), subjects=asked, tools=tools(contract), version=_RETRIEVE_VERSION)
-
-
-def _plan_brief(task: Task, manifest: FlowManifest, where: str) -> Task:
-    from canon.agent import config as pipeline
-
-    given = validate(_Pipeline, task.settings, "manifest", where)
-    config = pipeline.resolve(given.model_extra or {})
-    config = config.but(retrieval=_contract(config.retrieval, given, manifest, where))
-    goal = pipeline.DEFAULT_GOAL if given.goal is None else given.goal
-    return task.but(
-        settings=config.to_json(),
-        subjects=parse_subjects([{"id": task.agent, "goal": goal}], "goal", given.scope),
-        tools=tuple(dict.fromkeys((*tools(config.retrieval), *config.tools()))),
-        version=_PIPELINE_VERSION,
-    )
-
-
-def _contract(default: Contract, given: _Retrieving, manifest: FlowManifest, where: str) -> Contract:
-    """A manifest that declares retrieval contracts admits no others."""
-    admitted = manifest.retrieval_contracts or CONTRACTS
-    retriever = Function(name=given.retriever) if isinstance(given.retriever, str) else given.retriever
-    if retriever := retriever or default.retriever:
-        if CUSTOM_CONTRACT not in admitted:
-            raise ContractError(
-                "bad_manifest", f"{where} has a retriever; add {CUSTOM_CONTRACT} to retrieval_contracts."
-            )
-        if given.mode:
-            raise ContractError("bad_manifest", f"{where} has both a mode and a retriever; remove one.")
-        return default.but(mode=Mode.LEXICAL, top_k=given.top_k or default.top_k, retriever=retriever)
-    if not (admitted := tuple(name for name in admitted if name != CUSTOM_CONTRACT)):
-        raise ContractError(
-            "bad_manifest", f"{where} has no retriever; give one, or add a mode to retrieval_contracts."
-        )
-    mode = given.mode or (default.mode if default.mode in admitted else Mode(admitted[0]))
-    if mode not in admitted:
-        raise ContractError(
-            "bad_manifest", f"{where}.mode is {mode}; add it to retrieval_contracts, or use {admitted[0]}."
-        )
-    return Contract.model_validate(default.to_json() | {"mode": mode, "top_k": given.top_k or default.top_k})
 
 
 def _retrieve(contract: Contract, subject: Subject, library: Library, calls: Recorder) -> Output:
@@ -169,45 +110,26 @@ def _retrieve(contract: Contract, subject: Subject, library: Library, calls: Rec
     return Output(format=2, evidence=[locate(hit.passage) for hit in hits], ranking=ranking)
 
 
-def _load_brief(settings: Json) -> "PipelineConfig":
-    from canon.agent.config import PipelineConfig
-
-    return PipelineConfig.model_validate_json(encode(upgraded_brief(settings)))
-
-
-def _write_brief(config: "PipelineConfig", subject: Subject, library: Library, gate: Gate) -> Output:
-    from canon.agent.pipeline import Orchestrator
-    from canon.agent.reason_runs import orchestrator_over
-
-    orchestrator = (orchestrator_over if config.reason_runs else Orchestrator.of)(config, subject, library, gate)
-    try:
-        return orchestrator.write()
-    except CanonError:
-        gate.log(EventType.REASONING_ABORTED, orchestrator.transcript)
-        raise
-
-
-@dataclass(frozen=True)
-class StepKind:
-    plan: Callable[[Task, FlowManifest, str], Task]
-    """From the task as declared to the task as planned. The text is its place in the manifest."""
-    load: Callable[[Json], Any]
-    """From the planned settings to the reader, contract or configuration that they describe."""
-    perform: Callable[[Any, Subject, Library, Gate], Output]
-
-
-KINDS = {
+_KINDS = {
     "answer": StepKind(_plan_reading, restore, reason_about),
     "check": StepKind(_plan_reading, restore, reason_about),
     "retrieve": StepKind(_plan_retrieval, Contract.model_validate, _retrieve),
-    "pipeline": StepKind(_plan_brief, _load_brief, _write_brief),
 }
+KINDS = (*_KINDS, "pipeline")
 """The kinds that read documents. An approval does no work, and a user's step brings its own."""
+
+
+def _kind(uses: str) -> StepKind:
+    if uses in _KINDS:
+        return _KINDS[uses]
+    from canon.app.brief_step import BRIEF
+
+    return BRIEF
 
 
 @lru_cache(maxsize=64)
 def _loaded(uses: str, settings: bytes) -> Any:
-    return KINDS[uses].load(decode(settings))
+    return _kind(uses).load(decode(settings))
 
 
 class Performer:
@@ -239,7 +161,7 @@ class Performer:
             context = ReaderContext(None, gate, Contract())
             return context.submit(work_out(formula, job.inputs, context))
         if uses in KINDS:
-            return KINDS[uses].perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
+            return _kind(uses).perform(_loaded(uses, encode(job.task.settings)), job.step.subject, self._library, gate)
         return NO_OUTPUT if uses == APPROVAL else run_user_step(self._library.functions[uses], job, gate)
 
     def sending(self, task: Task) -> Sending | None:

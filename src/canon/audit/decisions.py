@@ -13,7 +13,7 @@ from canon.record.header import RunMode
 from canon.record.plan import Step
 from canon.record.questions import question_digest, question_key
 from canon.record.review import DECISION, SIGNATURE, ChangeKind, Decision, RunSignature
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 
 Topic = tuple[str, str, str | None]

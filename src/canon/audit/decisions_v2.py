@@ -9,7 +9,7 @@ from canon.core.canonical import encode
 from canon.record.erasure import ERASURE
 from canon.record.plan import Step
 from canon.record.review import ChangeKind
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 
 
 def under_id(entries: Iterable[LedgerEntry], dataset_id: str) -> list[LedgerEntry]:

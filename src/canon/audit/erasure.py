@@ -19,7 +19,7 @@ from canon.record.format_1 import redacted
 from canon.record.history import StepRecord
 from canon.record.plan import Example
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 
 _DIGEST = re.compile(rb"[0-9a-f]{64}")

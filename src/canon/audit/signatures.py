@@ -2,7 +2,7 @@
 
 from canon.audit.decisions import Decisions
 from canon.record.review import ReviewState, RunSignature, View
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 
 
 def stale_in(view: View) -> dict[int, str]:

@@ -1,15 +1,16 @@
 """What a retrieval promises, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from canon.core.records import Record
+from canon.core.records import Json, Record
 from canon.index.custom import Function
 from canon.models.local.catalog import EMBED, MULTILINGUAL_EMBED, MULTILINGUAL_RERANK, RERANK, Model
-from canon.record.documents import Passage
+from canon.record.documents import Document, Passage
 
 
 class Mode(StrEnum):
@@ -105,3 +106,8 @@ class Hit:
     score: float
     why: dict[str, float]
     """The named parts of the score."""
+
+
+def recorded_hits(receipt: Json, recall: Callable[[str], Document]) -> list[Hit]:
+    documents = list(map(recall, receipt["documents"]))
+    return [Hit(documents[at].passages[number], score, why) for at, number, score, why in receipt["hits"]]

@@ -12,8 +12,9 @@ from canon.core.canonical import fingerprint
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
-from canon.index.contract import Contract, Hit
+from canon.index.contract import Contract, Hit, recorded_hits
 from canon.index.custom import chosen_passages
+from canon.models.local.hub import pull
 from canon.record.citations import kept_document
 from canon.record.documents import BlockKind, Document
 
@@ -63,8 +64,6 @@ class Library:
     def fetch_models(self, contract: Contract) -> None:
         """Those for the main language. Others are fetched when a search first needs them."""
         if contract.uses_models:
-            from canon.models.local.hub import pull
-
             for model in filter(None, contract.models(self.language)):
                 pull(model, self._progress)
 
@@ -190,11 +189,6 @@ def retrieve(
     shown = {"mode": contract.name, "top_k": contract.top_k, "scope": scope}
     receipt = calls.call(Call(tool(contract), request, shown), act)
     return enforce_contract(contract, recorded_hits(receipt, lambda name: library.recall(calls.blobs, name)))
-
-
-def recorded_hits(receipt: Json, recall: Callable[[str], Document]) -> list[Hit]:
-    documents = list(map(recall, receipt["documents"]))
-    return [Hit(documents[at].passages[number], score, why) for at, number, score, why in receipt["hits"]]
 
 
 def enforce_contract(contract: Contract, hits: list[Hit]) -> list[Hit]:

@@ -47,12 +47,12 @@ def write_run(run: StoredRun, path: Path, *, force: bool = False, chat: "ChatMod
 
 def chat_model(name: str | None, base_url: str | None) -> "ChatModel | None":
     """The model of a reader's name, such as `openai:MODEL`."""
+    if name is None and base_url is None:
+        return None
     from canon.models.chat.model import ChatModel
     from canon.reason.readers.interface import ReadingKind
     from canon.reason.readers.registry import choose
 
-    if name is None and base_url is None:
-        return None
     if not name or not isinstance(reader := choose(name, ReadingKind.ANSWER, base_url=base_url), ChatModel):
         raise ContractError("bad_reader", "Only a chat model can word a memo. Give openai:MODEL or anthropic:MODEL.")
     reader.check_access()

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import PurePath
+from typing import Any
 
 import orjson
 
-from canon.core.records import Json
 
-
-def json_chunks(value: Json) -> Iterator[bytes]:
+def json_chunks(value: Any) -> Iterator[bytes]:
     """An iterator is written as an array, one item a line, and is read only as it is written. So is a function."""
     if callable(value):
         yield from json_chunks(value())
@@ -28,11 +27,11 @@ def json_chunks(value: Json) -> Iterator[bytes]:
         yield _dumps(value)
 
 
-def _dumps(value: Json) -> bytes:
+def _dumps(value: Any) -> bytes:
     return orjson.dumps(value, _plain, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_NON_STR_KEYS)
 
 
-def _plain(value: Json) -> Json:
+def _plain(value: Any) -> Any:
     if isinstance(value, PurePath):
         return str(value)
     if hasattr(value, "to_json"):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from canon.audit.impact.evidence import Asked, Signs, ranking
 from canon.core.blobs import MissingBlobError
-from canon.index.library import recorded_hits
+from canon.index.contract import recorded_hits
 from canon.record.documents import Document
 from canon.record.history import StepRecord
 from canon.record.review import Change, ChangeKind, Decision, Review

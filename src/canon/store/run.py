@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from canon.core.blobs import Blobs
 from canon.core.canonical import decode, fingerprint
@@ -19,10 +19,7 @@ from canon.record.manifest import DatasetState
 from canon.record.review import View
 from canon.record.trace_hash import tally_of
 from canon.runtime.replay_source import ReplaySource
-
-if TYPE_CHECKING:
-    from canon.store.ledger import LedgerEntry
-
+from canon.store.ledger_entry import LedgerEntry
 
 _STEPS_AT_HAND = 5_000
 """A longer run is read anew for each pass, so that it fits in memory."""
@@ -94,7 +91,7 @@ class StoredRun:
     read_events: Callable[[], Iterator[Event]]
     """Unchecked, and from the start each time."""
     blobs: Blobs
-    read_entries: Callable[[str | None], list["LedgerEntry"]] = lambda kind: []
+    read_entries: Callable[[str | None], list[LedgerEntry]] = lambda kind: []
     """The ledger's entries on the run's dataset as they are now, of one kind or of all."""
     view: View | None = None
     """Which decision each result shows, where that is fixed. Of a stale one, nothing more is then shown."""
@@ -124,7 +121,7 @@ class StoredRun:
         sources: dict[str, str] = decode(self.blobs.get(self.header.dataset.inventory))
         return sources
 
-    def with_entries(self, entries: list["LedgerEntry"], view: View | None = None) -> Self:
+    def with_entries(self, entries: list[LedgerEntry], view: View | None = None) -> Self:
         """The run with a fixed ledger, in place of the store's. What has been read and verified of it stays so."""
         fixed = replace(self, read_entries=lambda kind: [e for e in entries if kind in (None, e.kind)], view=view)
         if fixed.erased == self.erased:

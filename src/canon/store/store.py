@@ -21,7 +21,8 @@ from canon.store.database import Connection, Database
 from canon.store.datasets import Datasets, Use
 from canon.store.journal import Journal, JournalFile
 from canon.store.journals import Glance, Journals, Lead
-from canon.store.ledger import LedgerEntry, LedgerWriter, dataset_entries, read_entries
+from canon.store.ledger import LedgerWriter, dataset_entries, read_entries
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.register import Mark, Register
 from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify

@@ -4,9 +4,8 @@ import re
 import shlex
 
 import pytest
-import typer
 
-from canon.interfaces.cli.main import app
+from canon.interfaces.cli.main import root_command
 from tests.flows import write_flow
 
 
@@ -17,7 +16,8 @@ def commands(command, words=()):
 
 
 def test_help_names_values_as_a_person_would(canon):
-    for words in commands(typer.main.get_command(app)):
+    names = root_command("").commands
+    for words in ((), *(words for name in names for words in commands(root_command(name).commands[name], (name,)))):
         assert not re.search(r"<[\w| ]+>|\[\[", canon(*words, "--help", exits=0).out), words
     shown = " ".join(canon("ask", "--help").out.split())
     assert all(part in shown for part in ("[QUESTION]...", "--questions FILE", "--workers N", "--each Put"))

@@ -1,3 +1,3 @@
-from canon.interfaces.python_flows import DuckDBExecutionReadStore, DuckDBExecutionWriteStore
+from canon.interfaces.python_flow_types import DuckDBExecutionReadStore, DuckDBExecutionWriteStore
 
 __all__ = ["DuckDBExecutionReadStore", "DuckDBExecutionWriteStore"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from canon.agent.lifecycle import ROUND, Phase, advance
 from canon.agent.memo import outline, prose
@@ -10,9 +11,11 @@ from canon.agent.memo.facts import Material
 from canon.agent.memo.outline import Point, Section
 from canon.checks.memo import Grounds, faults
 from canon.core.calls import Unrecorded
-from canon.models.chat.model import ChatModel
 from canon.record.claims import Position, Status
 from canon.record.doubt import Gap
+
+if TYPE_CHECKING:
+    from canon.models.chat.model import ChatModel
 
 _ROUNDS = 2
 _REWORDED = ("deviations", "fallbacks", "contradicted", "conflicts", "deadlines")
@@ -23,7 +26,7 @@ _YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
 @dataclass
 class Memo:
     material: Material
-    chat: ChatModel | None = None
+    chat: "ChatModel | None" = None
     sections: list[Section] = field(default_factory=list)
     unwritten: list[tuple[Point, list[str]]] = field(default_factory=list)
     """The points that the chat model has yet to word, each with the faults of its last attempt."""
@@ -46,7 +49,7 @@ class Memo:
         return [point for section in self.sections if section.name in _REWORDED for point in section.points]
 
 
-def write(material: Material, chat: ChatModel | None = None) -> Memo:
+def write(material: Material, chat: "ChatModel | None" = None) -> Memo:
     """A point that the chat model leaves out, or gets wrong twice, stands in Canon's own words."""
     memo = Memo(material, chat)
     path: tuple[Phase, ...] = (Phase.INIT,)

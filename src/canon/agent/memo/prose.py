@@ -1,6 +1,7 @@
 """A chat model's wording of the findings."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -8,8 +9,10 @@ from canon.agent.memo.outline import Point
 from canon.core.calls import Recorder
 from canon.core.canonical import encode
 from canon.core.records import Json
-from canon.models.chat.model import ChatModel
 from canon.models.chat.wire import Prompt, Turn
+
+if TYPE_CHECKING:
+    from canon.models.chat.model import ChatModel
 
 _POINTS_AT_ONCE = 15
 _QUOTE_CHARS = 1200
@@ -38,7 +41,7 @@ def _object(**properties: Json) -> dict[str, Json]:
 _SCHEMA = _object(sentences={"type": "array", "items": _object(point={"type": "integer"}, text={"type": "string"})})
 
 
-def reword(points: list[tuple[Point, list[str]]], chat: ChatModel, calls: Recorder) -> None:
+def reword(points: list[tuple[Point, list[str]]], chat: "ChatModel", calls: Recorder) -> None:
     """Each point comes with the faults of its last wording. One that the model passes over keeps Canon's own."""
     for start in range(0, len(points), _POINTS_AT_ONCE):
         batch = dict(enumerate(points[start : start + _POINTS_AT_ONCE], 1))

@@ -12,7 +12,7 @@ from canon.record.citations import citation_fault
 from canon.record.output import answer_digest
 from canon.record.questions import question_key
 from canon.record.review import NO_REMARKS, Remarks, ReviewState
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 
 
 def decision_problems(decisions: Decisions, among: Iterable[Decided]) -> Iterator[str]:

@@ -13,7 +13,8 @@ from canon.record.events import GENESIS
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.store import tables
 from canon.store.journal import JournalFile
-from canon.store.ledger import LedgerEntry, whole_ledger
+from canon.store.ledger import whole_ledger
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.register import Mark
 from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.store import Store, lost

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from canon.agent.trace_builder import pipeline_run
 from canon.core.calls import RETRIEVE
 from canon.core.canonical import content_id, decode, encode, sha256
 from canon.reason.supports import spelled_out
+from canon.reason.traces import reasoning
 from canon.record.claims import ClaimStatus, Outcome
 from canon.record.history import StepRecord
 from canon.record.manifest import Versioned
@@ -71,9 +73,6 @@ def artifacts(run: StoredRun) -> Iterator[tuple[Artifact, bytes | None]]:
 
 
 def _trace(record: StepRecord, task: Task, run: StoredRun) -> tuple[str, bytes]:
-    from canon.agent.trace_builder import pipeline_run
-    from canon.reason.traces import reasoning
-
     subject = record.step.subject
     settings = decode(encode(task.settings))  # As stored: a run that has just ended still has its own key order.
     if task.uses == "pipeline":

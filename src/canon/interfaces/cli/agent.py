@@ -6,10 +6,13 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import ContractError
+from canon.export.agent import replay as agent_replay
+from canon.export.agent.files import brief_text, final_result
+from canon.export.agent.replay import read_record, replay_agent
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.running import working
 
-app = typer.Typer(help="agent run, agent replay: write a cited brief towards a goal, or derive one again.")
+app = typer.Typer()
 
 _MISMATCH = ContractError.exit_code
 
@@ -33,8 +36,6 @@ def run(
     """Write a brief in which every sentence has a verified citation."""
     from canon.agent.config_loader import load_config
     from canon.app import agent as agent_run
-    from canon.export.agent import replay as agent_replay
-    from canon.export.agent.files import brief_text, final_result
 
     earlier = agent_replay.read_record(replay) if replay else None
     goal = earlier.trace.task_goal if earlier and goal is None else goal
@@ -77,8 +78,6 @@ def replay_run(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Derive a brief again from its record alone, and compare."""
-    from canon.export.agent.replay import read_record, replay_agent
-
     record = read_record(trace)
     differences = replay_agent(record)
     terminal.tell(as_json, {"run_id": record.trace.run_id, **_comparison(differences)}, *_lines(differences))

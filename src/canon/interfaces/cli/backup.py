@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
+from canon.app import backup as backups
 from canon.core.phrases import listed
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.inspect import finish_validation
-from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.running import working
 from canon.interfaces.cli.terminal import AsJson, DbPath
+from canon.interfaces.cli.validate import finish_validation
 
 
 def backup(
@@ -17,11 +18,8 @@ def backup(
     db_path: DbPath = None,
     as_json: AsJson = False,
 ) -> None:
-    """Copy the whole store, also while runs go on, and validate the copy."""
-    from canon.app.backup import back_up
-
     with working(db_path, None) as options:
-        made = back_up(folder, options)
+        made = backups.back_up(folder, options)
     if not as_json:
         terminal.say(f"Copied the store to {made.path}.")
     finish_validation(made.validation, as_json, path=made.path)
@@ -32,11 +30,8 @@ def restore(
     db_path: DbPath = None,
     as_json: AsJson = False,
 ) -> None:
-    """Put a backup in the store's place. The store as it was is set aside."""
-    from canon.app import backup
-
     with working(db_path, None) as options:
-        restored = backup.restore(folder, options)
+        restored = backups.restore(folder, options)
     if as_json:
         terminal.print_json(restored)
         return

@@ -4,6 +4,7 @@ from rich.table import Table
 
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson
+from canon.reason.clauses.kinds import catalogue
 
 _KEY = (
     "Measured on labelled contracts that the finder was not fitted on. Seen: how many have the clause. "
@@ -13,9 +14,6 @@ _KEY = (
 
 
 def clauses(as_json: AsJson = False) -> None:
-    """List the kinds of clause that Canon has learnt to find, and how well it finds each."""
-    from canon.reason.clauses.kinds import catalogue
-
     kinds = catalogue()
     table = Table("Kind", "What it finds", "Seen", "First", "Correct", box=None, pad_edge=False, header_style="dim")
     for column in (table.columns[0], *table.columns[2:]):

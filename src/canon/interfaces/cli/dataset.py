@@ -6,11 +6,14 @@ from typing import Annotated
 
 import typer
 
+from canon.app import dataset_preview as preview
+from canon.app.dataset_preview import listing, open_dataset
 from canon.index.contract import Contract, Mode
 from canon.interfaces.cli import terminal
+from canon.interfaces.cli.show_result import citation_view
 from canon.interfaces.cli.terminal import AsJson, Docs, Exclude, Include
 
-app = typer.Typer(help="dataset scan, text, search: see what is read in a folder, and what a search finds.")
+app = typer.Typer()
 
 _LISTED = 50
 
@@ -18,8 +21,6 @@ _LISTED = 50
 @app.command()
 def scan(docs: Docs, include: Include = None, exclude: Exclude = None, as_json: AsJson = False) -> None:
     """List the documents, what was skipped and why, and the dataset's hash."""
-    from canon.app.dataset_preview import listing, open_dataset
-
     with terminal.progress_bar() as progress:
         dataset = open_dataset(docs, include, exclude, progress)
     if as_json:
@@ -47,8 +48,6 @@ def text(
     as_json: AsJson = False,
 ) -> None:
     """Print the text that a document's spans point into. Into a pipe or a file, it goes byte for byte."""
-    from canon.app.dataset_preview import open_dataset
-
     with terminal.progress_bar() as progress:
         document = open_dataset(docs, None, None, progress).document(source)
     if as_json:
@@ -74,9 +73,6 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Show the best passages for a query, and why each ranked."""
-    from canon.app import dataset_preview as preview
-    from canon.interfaces.cli.show_result import citation_view
-
     with terminal.progress_bar() as progress:
         dataset = preview.open_dataset(docs, include, exclude, progress)
         found = preview.search(dataset, query, Contract(mode=mode, top_k=top_k), scope, progress)

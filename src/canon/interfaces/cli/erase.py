@@ -2,16 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from canon.app import erase as erasing
+from canon.app.erase import ErasurePlan
+from canon.app.options import Options
 from canon.core.errors import ContractError
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson, DbPath, Tenant
-
-if TYPE_CHECKING:
-    from canon.app.erase import ErasurePlan
 
 _LISTED = 20
 
@@ -28,18 +28,14 @@ def erase(
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
-    """Remove documents, and all that was drawn from them, from the store and the cache."""
-    from canon.app.erase import erase
-    from canon.app.options import Options
-
-    def confirm(plan: "ErasurePlan") -> None:
+    def confirm(plan: ErasurePlan) -> None:
         out = terminal.console(stderr=as_json)
         for line in _described(plan):
             out.print(terminal.plain(line), soft_wrap=True)
         if not yes and not (sys.stdin and sys.stdin.isatty() and _agrees()):
             raise ContractError("not_confirmed", "Nothing was erased. To erase without being asked, add --yes.")
 
-    plan = erase(dataset_id, sources or (), by, reason, Options(db_path, tenant_id), confirm)
+    plan = erasing.erase(dataset_id, sources or (), by, reason, Options(db_path, tenant_id), confirm)
     said = "It was erased before." if plan.is_done else "Erased. The ledger says by whom, when and why."
     terminal.tell(as_json, {"erased": True, **plan.model_dump(mode="json", exclude={"is_done"})}, said)
 
@@ -51,7 +47,7 @@ def _agrees() -> bool:
         return False
 
 
-def _described(plan: "ErasurePlan") -> Iterator[str]:
+def _described(plan: ErasurePlan) -> Iterator[str]:
     yield f"To be erased from the dataset {plan.dataset_id}, in every version:"
     yield from (f"  {source}" for source in plan.sources[:_LISTED])
     if len(plan.sources) > _LISTED:

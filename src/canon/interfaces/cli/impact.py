@@ -2,9 +2,11 @@
 
 import typer
 
+from canon.app.impact import find_impact
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.ask import DatasetId
-from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.running import working
+from canon.interfaces.cli.show_impact import show_impact
 from canon.interfaces.cli.terminal import AsJson, DbPath, Docs, Tenant
 
 
@@ -15,10 +17,6 @@ def impact(
     tenant_id: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say which stored results a change of documents touches, with no model. Exits 1 if any needs review."""
-    from canon.app.impact import find_impact
-    from canon.interfaces.cli.show_impact import show_impact
-
     with working(db_path, tenant_id) as options:
         found = find_impact(docs, dataset_id, options)
     if as_json:

@@ -3,86 +3,88 @@
 import gc
 import io
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.interfaces.cli import (
-    agent,
-    ask,
-    backup,
-    bundle,
-    clauses,
-    dataset,
-    erase,
-    impact,
-    inspect,
-    models,
-    reason,
-    review,
-    run,
-    serve,
-    terminal,
-)
+from canon.interfaces.cli import terminal
 
-
-def _group(summary: str, **commands: Callable[..., None]) -> typer.Typer:
-    group = typer.Typer(help=summary)
-    for name, command in commands.items():
-        group.command(name)(command)
-    return group
-
-
-_COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
+_COMMANDS = {
     "Start here": {
-        "serve": serve.serve,
-        "ask": ask.ask,
-        "check": ask.check,
-        "review": review.app,
-        "report": inspect.report,
-        "impact": impact.impact,
+        "serve": ("serve.serve", "Serve the workspace for the browser, and the HTTP API."),
+        "ask": ("ask.ask", "Answer questions from documents, with exact quotes."),
+        "check": ("ask.check", "Check whether documents support or contradict statements."),
+        "review": (
+            "review.app",
+            "review show, accept, correct, import, sign, archive: put results right, and sign them.",
+        ),
+        "report": (
+            "report.report",
+            "Write a run as a memo, a web page or a workbook, or into the questionnaire that it answers.",
+        ),
+        "impact": (
+            "impact.impact",
+            "Say which stored results a change of documents touches, with no model. Exits 1 if any needs review.",
+        ),
     },
     "Govern": {
-        "init": ask.init,
-        "plan": run.plan,
-        "dry-run": run.dry_run,
-        "run": run.run,
-        "unsafe-run": run.unsafe_run,
+        "init": ("init.init", "Write a working manifest and policy for these documents."),
+        "plan": ("plan.plan", "Show what a manifest would do. Opens no store, data or model."),
+        "dry-run": ("run.dry_run", "Check the data and record a pass through the plan, performing no step."),
+        "run": ("run.run", "Run a manifest under a policy."),
+        "unsafe-run": ("run.unsafe_run", "Run on past failed verification. The run can never be certified."),
     },
-    "Continue": {"resume": run.resume, "approve": run.approve, "reject": run.reject},
-    "Reproduce": {"replay": run.replay},
+    "Continue": {
+        "resume": ("run.resume", "Go on with an interrupted run. No call that has a receipt is made again."),
+        "approve": ("run.approve", "Approve what a waiting run has done, and let it go on."),
+        "reject": ("run.reject", "Reject what a waiting run has done."),
+    },
+    "Reproduce": {
+        "replay": ("replay.replay", "Repeat a run, and say whether the differences are acceptable."),
+    },
     "Look": {
-        "runs": inspect.runs,
-        "inspect": _group("inspect run: show what a run declared, answered and decided.", run=inspect.inspect_run),
-        "diff": _group("diff run: show what differs between two runs, and why.", run=inspect.diff_run),
-        "explain": _group(
-            "explain failure, explain claim: say what broke, or what a claim rests on.",
-            failure=inspect.explain_failure,
-            claim=inspect.explain_claim,
-        ),
+        "runs": ("runs.runs", "List the runs, newest first, each with how far its review has come."),
+        "inspect": ("inspect.inspect_app", "inspect run: show what a run declared, answered and decided."),
+        "diff": ("inspect.diff_app", "diff run: show what differs between two runs, and why."),
+        "explain": ("inspect.explain_app", "explain failure, explain claim: say what broke, or what a claim rests on."),
     },
     "Prove": {
-        "validate": _group("validate db: check the whole store, and print its ledger heads.", db=inspect.validate_db),
-        "keygen": bundle.keygen,
-        "export": bundle.export,
-        "verify": bundle.verify,
-    },
-    "Keep": {"backup": backup.backup, "restore": backup.restore, "erase": erase.erase},
-    "Prepare": {
-        "clauses": clauses.clauses,
-        "dataset": dataset.app,
-        "models": _group(
-            "models pull, models test: download the local models, or try a chat model.",
-            pull=models.pull,
-            test=models.try_out,
+        "validate": ("validate.app", "validate db: check the whole store, and print its ledger heads."),
+        "keygen": ("bundle.keygen", "Make a key pair for signing bundles."),
+        "export": (
+            "export.export",
+            "Write a run, its report and its cited documents as a bundle that anyone can verify.",
         ),
+        "verify": ("bundle.verify", "Check a bundle with no store, model or network, and say what that proves."),
     },
-    "For programs": {"reason": reason.app, "agent": agent.app, "mcp": serve.mcp},
+    "Keep": {
+        "backup": ("backup.backup", "Copy the whole store, also while runs go on, and validate the copy."),
+        "restore": ("backup.restore", "Put a backup in the store's place. The store as it was is set aside."),
+        "erase": ("erase.erase", "Remove documents, and all that was drawn from them, from the store and the cache."),
+    },
+    "Prepare": {
+        "clauses": (
+            "clauses.clauses",
+            "List the kinds of clause that Canon has learnt to find, and how well it finds each.",
+        ),
+        "dataset": (
+            "dataset.app",
+            "dataset scan, text, search: see what is read in a folder, and what a search finds.",
+        ),
+        "models": ("models.app", "models pull, models test: download the local models, or try a chat model."),
+    },
+    "For programs": {
+        "reason": ("reason.app", "reason run, verify, replay, eval: reason about one problem, or measure a reader."),
+        "agent": ("agent.app", "agent run, agent replay: write a cited brief towards a goal, or derive one again."),
+        "mcp": ("mcp.mcp", "Offer ask, check and explain to an assistant, over standard input and output."),
+    },
 }
+"""Under each heading of the help: a command, where it lies in this package, and its summary."""
 
 _OPTIONS_BY_VALUE = {
     "FILE": "config db-path key out plan policy questionnaire questions replay spec statements steps tokens trace",
@@ -105,16 +107,6 @@ class _InTableOrder(typer.core.TyperGroup):
         return [name for commands in _COMMANDS.values() for name in commands]
 
 
-app = typer.Typer(cls=_InTableOrder, add_completion=False, context_settings=_SETTINGS)
-for _job, _commands in _COMMANDS.items():
-    for _name, _command in _commands.items():
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name, rich_help_panel=_job)
-        else:
-            app.command(_name, rich_help_panel=_job)(_command)
-
-
-@app.callback()
 def _root(show_version: Annotated[bool, typer.Option("--version", "-V", help="Print the version.")] = False) -> None:
     """Cited answers over your documents, with a record you can replay and prove.
 
@@ -127,8 +119,10 @@ def invoke(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
     if list(arguments) in (["--version"], ["-V"]):
         terminal.say(f"canon {version('canon-flows')}")
         return 0
+    words = [*layer, *(arguments or ["--help"])]
+    chosen = next((word for word in words if not word.startswith("-")), "")
     try:
-        return _root_command().main([*layer, *(arguments or ["--help"])], "canon", standalone_mode=False) or 0
+        return root_command(chosen).main(words, "canon", standalone_mode=False) or 0
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "canon")
         message = f"{error.format_message().removesuffix('.')}. See: {command} --help"
@@ -140,7 +134,18 @@ def invoke(arguments: Sequence[str], layer: Sequence[str] = ()) -> int:
 
 
 @cache
-def _root_command() -> Any:
+def root_command(chosen: str) -> Any:
+    """Only the chosen command's module is loaded. The others are there by name, for the help and for a mistyped one."""
+    app = typer.Typer(cls=_InTableOrder, add_completion=False, context_settings=_SETTINGS)
+    app.callback()(_root)
+    for heading, commands in _COMMANDS.items():
+        for name, (place, summary) in commands.items():
+            module, attribute = place.split(".")
+            command = getattr(import_module(f"{__package__}.{module}"), attribute) if name == chosen else lambda: None
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name, help=summary, rich_help_panel=heading)
+            else:
+                app.command(name, help=summary, rich_help_panel=heading)(command)
     root = typer.main.get_command(app)
     _spell_values(root)
     return root
@@ -162,19 +167,14 @@ def _spell_values(command: Any) -> None:
 
 
 def _report(error: CanonError, arguments: Sequence[str]) -> int:
-    """An error that came once a run had started is shown with that run."""
-    started = getattr(error, "run", None)
-    if "--json" in arguments:
-        document = {"error": {"code": error.code, "message": terminal.plain(error.message).plain}}
-        if started:
-            from canon.review.results import run_json
+    as_json = "--json" in arguments
+    document = {"error": {"code": error.code, "message": terminal.plain(error.message).plain}}
+    if started := getattr(error, "run", None):
+        from canon.interfaces.cli.running import show_stopped
 
-            document = run_json(started) | document
+        show_stopped(started, as_json, document)
+    elif as_json:
         terminal.print_json(document)
-    elif started:
-        from canon.interfaces.cli.show_run import show_run
-
-        show_run(started)
     terminal.warn(f"{error.message} [{error.code}]", "Error", "bold red")
     return error.exit_code
 

@@ -4,19 +4,22 @@ from typing import Annotated
 
 import typer
 
+from canon.app.model_trial import try_reader
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.run_options import working
+from canon.interfaces.cli.running import working
 from canon.interfaces.cli.terminal import AsJson, BaseUrl
+from canon.models.local import catalog, hub
+
+app = typer.Typer()
 
 
+@app.command("pull")
 def pull(
     small: Annotated[bool, typer.Option("--small", help="Those of local:small, in place of those of local.")] = False,
     multilingual: Annotated[bool, typer.Option("--multilingual", help="Also those for other languages.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Download the local models now, for work offline."""
-    from canon.models.local import catalog, hub
-
     wanted = [*(catalog.SMALL if small else catalog.DEFAULTS).items()]
     wanted += catalog.MULTILINGUAL.items() if multilingual else ()
     with terminal.progress_bar() as progress:
@@ -25,6 +28,7 @@ def pull(
     terminal.tell(as_json, {"models": pulled}, *lines, "All are ready for use offline.")
 
 
+@app.command("test")
 def try_out(
     reader: Annotated[str, typer.Option(help="The reader to try, such as openai:MODEL or anthropic:MODEL.")],
     base_url: BaseUrl = None,
@@ -32,8 +36,6 @@ def try_out(
     as_json: AsJson = False,
 ) -> None:
     """Try a chat model on invented documents, and see whether it beats the local reader."""
-    from canon.app.model_trial import try_reader
-
     with working(None, None) as options:
         trial = try_reader(reader, base_url, suite, options)
     tried, local = trial.tried, trial.local

@@ -1,22 +1,21 @@
 """`canon reason`: one problem as a run, with a directory that verifies and replays on its own."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from canon.core.errors import CanonError, ContractError
+from canon.export.reason.replay import replay_run
+from canon.export.reason.verify import verify_run
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.ask import MinConfidence, Retriever
-from canon.interfaces.cli.run_options import Steps, working
+from canon.interfaces.cli.run_options import Steps
+from canon.interfaces.cli.running import working
+from canon.interfaces.cli.show_reasoning import show_evaluation, show_reason_run, show_report, warn_of_documents
+from canon.reason.verification import VerificationMode, VerificationReport
 
-if TYPE_CHECKING:
-    from canon.reason.readers.interface import Reader
-    from canon.reason.verification import VerificationReport
-    from canon.runtime.user_steps import UserStep
-
-app = typer.Typer(help="reason run, verify, replay, eval: reason about one problem, or measure a reader.")
+app = typer.Typer()
 
 Artifacts = Annotated[Path, typer.Option("--artifacts-dir", help="The folder to write under.")]
 Preset = Annotated[str, typer.Option(help="A label, which is part of a run's id.")]
@@ -49,7 +48,6 @@ def run(
 ) -> None:
     """Reason about one problem, and write its run directory."""
     from canon.app.reason import ReasonChoices, load_problem, run_problem
-    from canon.interfaces.cli.show_reasoning import show_reason_run, warn_of_documents
 
     choices = ReasonChoices(reader, base_url, min_confidence, retriever, preset, seed, artifacts_dir)
     with working(db_path, tenant_id, steps=steps) as options:
@@ -87,10 +85,6 @@ def verify(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Run the ten checks on a run directory, and hold its files against its manifest."""
-    from canon.export.reason.verify import verify_run
-    from canon.interfaces.cli.show_reasoning import show_report
-    from canon.reason.verification import VerificationMode
-
     report = verify_run(trace, plan, VerificationMode(mode))
     status = "failed" if report.has_errors else "ok"
     if as_json:
@@ -108,8 +102,6 @@ def replay(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Derive a trace again from its recorded claims, with no corpus or reader."""
-    from canon.export.reason.replay import replay_run
-
     done = replay_run(trace)
     before, after, diff = done.original_trace_fingerprint, done.replayed_trace_fingerprint, done.diff_summary
     if as_json:
@@ -140,30 +132,14 @@ def evaluate_reader(
     as_json: terminal.AsJson = False,
 ) -> None:
     """Score a reader against gold answers, and show what each --min-confidence would give."""
-    from canon.app.problem_suite import evaluate_problems, find_problems
+    from canon.app.evaluate import evaluate_suite
     from canon.app.reason import ReasonChoices
-    from canon.evaluation.run import evaluate
-    from canon.interfaces.cli.show_reasoning import show_evaluation, warn_of_documents
-    from canon.reason.readers.interface import ReadingKind
-    from canon.reason.readers.registry import choose
 
-    reader_for = partial(choose, reader, base_url=base_url, min_confidence=min_confidence, retriever=retriever)
-    functions = _functions(reader_for(ReadingKind.ANSWER), steps)
-    with working(db_path, tenant_id, steps=functions) as options:
-        if problems := find_problems(suite):
-            choices = ReasonChoices(reader, base_url, min_confidence, retriever, preset, seed, artifacts_dir)
-            done = evaluate_problems(problems, choices, options)
-        else:
-            done = evaluate(
-                suite,
-                reader_for,
-                artifacts_dir,
-                preset=preset,
-                seed=seed,
-                progress=options.progress,
-                functions=functions,
-            )
-            warn_of_documents(done.dataset)
+    choices = ReasonChoices(reader, base_url, min_confidence, retriever, preset, seed, artifacts_dir)
+    with working(db_path, tenant_id, steps=steps) as options:
+        done = evaluate_suite(suite, choices, options)
+    if done.dataset:
+        warn_of_documents(done.dataset)
     total, failed = done.summary["cases"], len(done.failures)
     if as_json:
         counts = {"suite": done.summary["suite"], "total": total, "passed": total - failed, "failed": failed}
@@ -174,14 +150,6 @@ def evaluate_reader(
         raise typer.Exit(ContractError.exit_code)
 
 
-def _functions(reader: "Reader", steps: Path | None) -> dict[str, "UserStep"]:
-    from canon.app.run import find_functions
-    from canon.core.calls import custom_names
-    from canon.index.library import tools
-
-    return find_functions(set(custom_names((*tools(reader.retrieval), *reader.tools()))), steps)
-
-
-def _exit(report: "VerificationReport", fail_on_verify: bool | None) -> None:
+def _exit(report: VerificationReport, fail_on_verify: bool | None) -> None:
     if report.has_errors:
         raise typer.Exit(_EXIT_ON_FAILURE[fail_on_verify])

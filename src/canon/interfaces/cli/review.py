@@ -7,13 +7,21 @@ from typing import Annotated, Any
 
 import typer
 
+from canon.app import review, review_list
+from canon.core.config_files import read_config, validate
 from canon.core.errors import ContractError
-from canon.interfaces.cli import terminal
-from canon.interfaces.cli.inspect import open_store
-from canon.interfaces.cli.run_options import Force, Out, check_out, working, write_out
+from canon.interfaces.cli import show_review, terminal
+from canon.interfaces.cli.run_options import Force, Out
+from canon.interfaces.cli.running import check_out, open_store, working, write_out
+from canon.interfaces.cli.show_result import result_view
+from canon.interfaces.cli.show_review import show_history, show_imported, show_summary, title
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
+from canon.record.review import ReviewState
+from canon.review.choices import Choice, StepFinder
+from canon.review.happenings import happenings
+from canon.review.results import Reviewed, decisions_on
 
-app = typer.Typer(help="review show, accept, correct, import, sign, archive: put results right, and sign them.")
+app = typer.Typer()
 
 By = Annotated[str, typer.Option("--by", help="Who decides.")]
 Note = Annotated[str, typer.Option("--note", help="Why, or anything else to keep with it.")]
@@ -57,11 +65,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show who has decided what, what is left to do, and who has signed."""
-    from canon.interfaces.cli import show_review
-    from canon.record.review import ReviewState
-    from canon.review.choices import StepFinder
-    from canon.review.results import Reviewed, decisions_on
-
     if strangers := set(state or ()) - set(ReviewState):
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
     check_out(out, force)
@@ -138,8 +141,6 @@ def import_file(
     as_json: AsJson = False,
 ) -> None:
     """Record what was accepted and corrected in a workbook: all of it, or nothing."""
-    from canon.core.config_files import read_config
-    from canon.interfaces.cli.show_review import show_imported
     from canon.interfaces.spreadsheet import import_sheet
 
     with working(db_path, tenant_id) as options:
@@ -164,9 +165,6 @@ def sign(
     as_json: AsJson = False,
 ) -> None:
     """Sign a finished run as it now stands."""
-    from canon.app import review
-    from canon.interfaces.cli.show_review import show_summary
-
     with working(db_path, tenant_id) as options:
         run = options.store().open(run_id)
         summary = review.sign(run, by, options, note, digest)
@@ -181,9 +179,6 @@ def sign(
 @app.command()
 def history(run_id: RunId, db_path: DbPath = None, tenant_id: Tenant = None, as_json: AsJson = False) -> None:
     """List every decision, signature and erasure of a review, oldest first."""
-    from canon.interfaces.cli.show_review import show_history
-    from canon.review.happenings import happenings
-
     found = happenings(run := open_store(db_path, tenant_id).skim(run_id))
     if as_json:
         terminal.print_json({"run_id": run.run_id, "history": iter(found)})
@@ -200,9 +195,6 @@ def archive(
     as_json: AsJson = False,
 ) -> None:
     """Take a review off the lists. Its record stays."""
-    from canon.app import review_list
-    from canon.interfaces.cli.show_review import title
-
     store = open_store(db_path, tenant_id)
     review_list.archive(run := store.locate(run_id), store, undo=undo)
     said = f"{title(run)} is on the lists again." if undo else f"{title(run)} is archived. See: canon runs --archived"
@@ -212,12 +204,6 @@ def archive(
 def _decide(
     run_id: str, given: dict[str, Any], by: str, db_path: Path | None, tenant_id: str | None, as_json: bool
 ) -> None:
-    from canon.app import review
-    from canon.core.config_files import validate
-    from canon.interfaces.cli.show_result import result_view
-    from canon.review.choices import Choice
-    from canon.review.results import Reviewed
-
     choice = validate(Choice, given, "decision", "The decision")
     with working(db_path, tenant_id) as options:
         run = options.store().open(run_id)

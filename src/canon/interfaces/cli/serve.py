@@ -1,4 +1,4 @@
-"""`serve` and `mcp`."""
+"""`serve`."""
 
 import socket
 import threading
@@ -8,8 +8,12 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import CanonError, ContractError
+from canon.core.settings import settings
 from canon.interfaces.cli import terminal
-from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath, Docs, Exclude, Include, ReaderName, Tenant
+from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath
+from canon.interfaces.http import listen
+from canon.interfaces.http.guard import is_loopback
+from canon.interfaces.http.server import Server
 
 
 def serve(
@@ -26,13 +30,7 @@ def serve(
     db_path: DbPath = None,
     as_json: AsJson = False,
 ) -> None:
-    """Serve the workspace for the browser, and the HTTP API."""
     import webbrowser
-
-    from canon.core.settings import settings
-    from canon.interfaces.http import listen
-    from canon.interfaces.http.guard import is_loopback
-    from canon.interfaces.http.server import Server
 
     flags = {"db_path": db_path, "data_root": data_root, "tokens_path": tokens, "signing_key_path": key}
     named = flags | {"server_reader": reader, "server_base_url": base_url}
@@ -58,27 +56,3 @@ def _listening(host: str, port: int) -> socket.socket:
     except OSError as error:
         message = f"Cannot listen on {host}, port {port}: {error.strerror}. Give another --host or --port."
         raise CanonError("cannot_listen", message) from error
-
-
-def mcp(
-    docs: Docs,
-    reader: ReaderName = "local",
-    base_url: BaseUrl = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    db_path: DbPath = None,
-    tenant_id: Tenant = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a failure to start as JSON.")] = False,
-) -> None:
-    """Offer ask, check and explain to an assistant, over standard input and output."""
-    from canon.app.ask import AskRequest
-    from canon.app.options import Options
-    from canon.interfaces.mcp import mcp_server
-    from canon.reason.readers.interface import ReadingKind
-
-    only, without = tuple(include or ()), tuple(exclude or ())
-    base = AskRequest(ReadingKind.ANSWER, docs, reader=reader, base_url=base_url, include=only, exclude=without)
-    base.chosen_reader()  # A mistyped reader is refused at the start.
-    if not docs.exists():
-        raise ContractError("no_documents", f"There is nothing at {docs}. Give the full path of the documents.")
-    mcp_server(base, Options(db_path, tenant_id)).run()

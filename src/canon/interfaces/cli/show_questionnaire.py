@@ -3,9 +3,10 @@
 from pathlib import Path
 from textwrap import shorten
 
+from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.cli.terminal import warn
-from canon.interfaces.questionnaire.filling import fill_questionnaire
+from canon.interfaces.questionnaire.filling import fill_questionnaire, output_for
 from canon.store.run import StoredRun
 
 
@@ -17,3 +18,11 @@ def fill_and_tell(run: StoredRun, original: Path, out: Path, column: str | None,
     unread = f" Nobody has reviewed {told.not_reviewed:,} of the answers." if told.not_reviewed else ""
     warn(f"{told.answered:,} of {told.questions:,} questions, in {out}.{unread}", "Answered", "green")
     return {"questionnaire": told.to_json()}
+
+
+def check_fill(fill: Path, file: Path | None, docs: Path, force: bool, is_each: bool) -> Path:
+    """Gives the questionnaire."""
+    if not file or is_each:
+        raise ContractError("bad_usage", "--fill needs a questionnaire as the file to read, and no --each.")
+    output_for(file, fill, docs, force=force).check()
+    return file

@@ -1,7 +1,7 @@
 """What every command shares: its common options, and the ways in which it talks to the terminal.
 
-A command raises `CanonError` or `typer.Exit`, and `main` does the rest. It imports its use case inside its body, so
-that `--help` stays quick. Text from a user or a document reaches the terminal only through `plain` or `say`.
+A command raises `CanonError` or `typer.Exit`, and `main` does the rest.
+Text from a user or a document reaches the terminal only through `plain` or `say`.
 """
 
 import re
@@ -20,6 +20,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from canon.core.progress import Progress
+from canon.interfaces.json_stream import json_chunks
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 DbPath = Annotated[
@@ -76,8 +77,6 @@ def warn(message: str, label: str = "Warning", style: str = "yellow") -> None:
 
 def print_json(document: Any) -> None:
     """Records and paths may stand anywhere in it. Nothing is printed unless all of it can be."""
-    from canon.interfaces.json_stream import json_chunks
-
     with tempfile.SpooledTemporaryFile(1 << 22) as whole:
         for chunk in json_chunks(document):
             whole.write(chunk)

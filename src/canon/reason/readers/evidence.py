@@ -14,6 +14,7 @@ from canon.index.contract import Contract, Hit, Mode, share_models
 from canon.index.names import Names
 from canon.index.windows import Window, window_of
 from canon.models.local.catalog import INSTRUCT, Model
+from canon.models.local.hub import pull
 from canon.reason.readers.answer.overlap import Keywords
 from canon.reason.readers.interface import Reader, ReaderContext
 from canon.reason.readers.model_calls import Range, Scores, choice, extraction, relevance
@@ -67,8 +68,6 @@ class WindowReader(Reader):
         return [self.reranker(language), *([self.instruct] if language == "en" else [])]
 
     def prepare(self, progress: Progress, language: str = "en") -> None:
-        from canon.models.local.hub import pull
-
         for model in self.models(language):
             pull(model, progress)
 

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from canon.audit.bundle.citations import listed_citation, original_member, proving
-from canon.audit.bundle.review import with_review
-from canon.audit.bundle.signature import statement
 from canon.core.blobs import MemoryBlobs
 from canon.core.canonical import encode
 from canon.core.records import Json
+from canon.export.bundle.citations import listed_citation, original_member, proving
+from canon.export.bundle.review import with_review
+from canon.export.bundle.signature import statement
 from canon.record.history import StepRecord
 from canon.record.output import NO_OUTPUT, ArtifactScope
 from canon.store.results import Result

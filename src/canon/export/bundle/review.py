@@ -7,14 +7,14 @@ entries between them belong to other runs, and are left out. So is a stale decis
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from canon.audit.bundle.archive import InvalidBundleError
 from canon.audit.decisions import Decided, Decisions
 from canon.audit.signatures import covers, stale_in
 from canon.audit.validate.review import remarks_fault
 from canon.core.canonical import decode, encode
 from canon.core.records import Json
+from canon.export.bundle.archive import InvalidBundleError
 from canon.record.review import Remarks, ReviewState, Shown, View
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 
 LEDGER, REVIEWS = "ledger.jsonl", "reviews.jsonl"

@@ -13,8 +13,14 @@ from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from canon.audit.bundle.archive import Archive, InvalidBundleError, refuse
-from canon.audit.bundle.contents import (
+from canon.audit.decisions import Decisions
+from canon.audit.decisions_v2 import DecisionsV2
+from canon.audit.validate.review import decision_problems, signature_problems
+from canon.core.canonical import decode, sha256
+from canon.core.errors import CanonError
+from canon.core.records import Record
+from canon.export.bundle.archive import Archive, InvalidBundleError, refuse
+from canon.export.bundle.contents import (
     ATTESTATION,
     EVENTS,
     FORMAT,
@@ -24,15 +30,9 @@ from canon.audit.bundle.contents import (
     held_blobs,
     record_members,
 )
-from canon.audit.bundle.review import ledger_in, review_proof, reviews_in, view_problems, with_review
-from canon.audit.bundle.review_members import review_members, review_members_v2
-from canon.audit.bundle.signature import Envelope, key_id
-from canon.audit.decisions import Decisions
-from canon.audit.decisions_v2 import DecisionsV2
-from canon.audit.validate.review import decision_problems, signature_problems
-from canon.core.canonical import decode, sha256
-from canon.core.errors import CanonError
-from canon.core.records import Record
+from canon.export.bundle.review import ledger_in, review_proof, reviews_in, view_problems, with_review
+from canon.export.bundle.review_members import review_members, review_members_v2
+from canon.export.bundle.signature import Envelope, key_id
 from canon.record.citations import kept_outline
 from canon.record.claims import Citation, Outcome
 from canon.record.events import Event

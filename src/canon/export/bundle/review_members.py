@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from canon.audit.bundle.citations import listed_citation, proving
-from canon.audit.bundle.review import LEDGER, REVIEWS, entries_of, entry_line, held_decisions, sound_remarks
 from canon.audit.decisions import Decided, Decisions
 from canon.audit.decisions_v2 import DecisionsV2
 from canon.core.canonical import encode
 from canon.core.records import Json
+from canon.export.bundle.citations import listed_citation, proving
+from canon.export.bundle.review import LEDGER, REVIEWS, entries_of, entry_line, held_decisions, sound_remarks
 from canon.record.review import NO_REMARKS, ReviewState
-from canon.store.ledger import LedgerEntry
+from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 
 
