@@ -3,15 +3,17 @@
     python benchmarks/fit_key_terms.py CUAD --leave-out SUITE/docs [--only term] [--errors]
 
 CUAD is a folder with docs/ and labels.jsonl (Hendrycks et al. 2021, The Atticus Project, CC BY 4.0). Each chooser's
-accuracy is printed as found by five-fold cross-validation over whole contracts.
+accuracy is printed as found by five-fold cross-validation over CUAD's contracts. Short contracts, made of the
+sentences in key_term_wordings.txt, are in every fit.
 """
 
 import argparse
 import json
+import random
 import re
 from collections import Counter
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -30,6 +32,16 @@ from canon.text.typed_values import stated_values
 FOLDS, FEWEST_CONTRACTS = 5, 3
 PENALTIES = {"parties": 2.0}
 PENALTY = 1.0
+SHORT_CONTRACTS = 250
+SHARES = {"start": 0.5, "term": 0.8, "renewal": 0.5, "law": 0.85}
+"""Of the short contracts, that have each kind of sentence."""
+NAMES = {
+    "first": ["Aspen Ltd", "Larch Holdings, Inc.", "Rowan GmbH"],
+    "second": ["Hazel LLP", "Maple Foods plc", "Willow B.V."],
+    "place": ["England and Wales", "Scotland", "Ireland", "Ontario", "New South Wales", "Singapore", "Switzerland"],
+    "adjective": ["English", "German", "Swiss", "Dutch", "French", "Irish", "New York", "Swedish"],
+    "city": ["London", "Zurich", "Amsterdam", "Dublin", "Toronto"],
+}
 
 
 def day_of(label):
@@ -147,6 +159,49 @@ EXAMPLES = {
 }
 
 
+def short_contracts():
+    """Each with the places of its key terms."""
+    wordings, choose = {}, random.Random(0)
+    for line in Path(__file__).with_name("key_term_wordings.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            lines = wordings[line.strip("[]")] = []
+        elif line and not line.startswith("#"):
+            lines.append(line.replace("\\n", "\n"))
+
+    def filler(name):
+        day = date(2020, 1, 1) + timedelta(choose.randrange(1500) + 2000 * (name == "end"))
+        periods = ["one year", "two years", "12 months", "18 months", "three (3) years", "5 years", "24 months"]
+        days = ["30 days", "sixty (60) days", "90 days", "three months", "14 days", "6 months"]
+        known = NAMES | dict.fromkeys(("term", "renewal", "period"), periods) | dict.fromkeys(("notice", "days"), days)
+        return choose.choice(known.get(name, [f"{day.day} {day:%B %Y}", f"{day:%B} {day.day}, {day.year}"]))
+
+    for _ in range(SHORT_CONTRACTS):
+        kinds = [kind for kind, share in SHARES.items() if choose.random() < share]
+        clauses = [" ".join(choose.choice(wordings[kind]) for kind in kinds if kind in ("start", "term", "renewal"))]
+        clauses += [
+            *choose.sample(wordings["other"], 4),
+            *(choose.choice(wordings["law"]) for kind in kinds if kind == "law"),
+        ]
+        choose.shuffle(clauses)
+        numbered = choose.random() < 0.6
+        paragraphs = [f"{at}. {clause}" if numbered else clause for at, clause in enumerate(filter(None, clauses), 1)]
+        text, places = "", {}
+        for part in re.split(
+            r"([<{]\w+[>}])", "\n\n".join(["Agreement", choose.choice(wordings["opening"]), *paragraphs])
+        ):
+            words = filler(part[1:-1]) if part[:1] in ("<", "{") else part
+            if part.startswith("<"):
+                places[{"end": "term", "place": "law", "adjective": "law"}.get(part[1:-1], part[1:-1])] = len(text)
+            text += words
+        yield Agreement(extract(text.encode(), "text")), {"effective_date": places["agreement_date"]} | places
+
+
+def short_example(name, agreement, places):
+    kinds = {"term": ("date", "duration"), "renewal": ("duration",), "notice": ("duration",)}.get(name, ("date",))
+    found = law_candidates(agreement) if name == "law" else of_kind(agreement, *kinds)
+    return found, [one.place[0] == places.get(name) for one in found]
+
+
 def matrix_of(name, examples):
     """A row for each choice, the group of each row, whether it is right, and the hash of each column."""
     rows, groups, rights, contracts = [], [], [], Counter()
@@ -227,11 +282,13 @@ def main():
 
     target = Path(choosers.__file__).with_name(choosers.WEIGHTS)
     stored = dict(np.load(target)) if target.exists() else {}
+    short = list(short_contracts())
     for name, own in examples.items():
-        matrix, groups, right, columns = matrix_of(name, own)
+        more = [(None, *short_example(name, *one)) for one in short if name != "parties"]
+        matrix, groups, right, columns = matrix_of(name, [*own, *more])
         shares = np.zeros(len(groups))
         for fold in range(FOLDS):
-            held = groups % FOLDS == fold
+            held = (groups % FOLDS == fold) & (groups < len(own))
             weights = fit(name, matrix[~held], groups[~held], right[~held])
             shares[held] = probabilities(name, matrix[held] @ weights, groups[held])
         outcomes = [outcome(name, one[0][1], *one[1:], shares[groups == at]) for at, one in enumerate(own)]

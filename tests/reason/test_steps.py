@@ -172,3 +172,79 @@ def test_a_cap_is_that_of_the_side_that_was_asked_about_and_comes_with_its_carve
 def test_a_passage_about_the_other_side_or_an_unknown_one_is_doubtful(ask):
     doubts = [ask("May we assign this Agreement to an affiliate?", we=we).doubt for we in ("Birch", "Alder", "Cedar")]
     assert [doubt == "party" for doubt in doubts] == [False, True, True]
+
+
+def contract(supplier, term, law, made="3 March 2024", more=""):
+    return f"""Services Agreement
+
+This Services Agreement (the "Agreement") is made on {made} between {supplier}, a Delaware corporation ("Vendor"), and \
+Birch Stores Inc., an Ohio corporation ("Birch").
+
+1. Services. Vendor shall provide the services. {more}
+
+2. Term. {term} It then renews for successive one (1) year terms, unless either party gives notice of non-renewal at \
+least sixty (60) days before the end of the term.
+
+3. Law. This Agreement is governed by the laws of the State of {law}.
+"""
+
+
+CONTRACTS = {
+    "alder.txt": contract(
+        "Alder Widgets, Inc.",
+        "This Agreement shall commence on the Commencement Date and continue for an initial term of two (2) years.",
+        "California",
+        more='"Commencement Date" means 1 July 2024.',
+    ),
+    "cedar.txt": contract("Cedar Systems LLC", "This Agreement shall expire on December 31, 2029.", "New York"),
+    "elm.txt": contract(
+        "Elm Corp.", "The initial term of this Agreement is three (3) years from the date of launch.", "California"
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "value"),
+    [
+        ("Who is this contract between?", "Alder Widgets, Inc.; Birch Stores Inc.", None),
+        ("Who is the supplier under this agreement?", "Alder Widgets, Inc.", None),
+        ("When was it signed?", "3 March 2024", "2024-03-03"),
+        ("When does the contract start?", "1 July 2024", "2024-07-01"),
+        ("What is the duration of the contract?", "two (2) years", "P2Y"),
+        ("When does it expire?", "1 July 2026", "2026-07-01"),
+        ("When must notice of non-renewal be given?", "sixty (60) days", "P60D"),
+        ("What is the last day for notice of non-renewal?", "2 May 2026", "2026-05-02"),
+        ("Whose laws apply to this contract?", "California", None),
+    ],
+)
+def test_a_key_term_is_found_however_it_is_asked_for(ask, question, answer, value):
+    result = ask(question, docs={"alder.txt": CONTRACTS["alder.txt"]})
+    assert (result.answer, result.value) == (answer, value)
+
+
+def test_a_term_that_runs_from_an_event_has_no_expiry_date(ask):
+    result = ask("When does the agreement expire?", docs={"elm.txt": CONTRACTS["elm.txt"]})
+    assert (result.status, result.missing, result.doubtful) == ("insufficient", "the day to count from", True)
+
+
+def test_an_amended_term_is_counted_from_the_contracts_own_start(ask):
+    amendment = (
+        "Amendment No. 1\n\nThis Amendment is made on 5 May 2025.\n\nSection 2 is replaced with the following: This "
+        "Agreement shall continue for an initial term of five (5) years from the Commencement Date.\n"
+    )
+    docs = {"alder/contract.txt": CONTRACTS["alder.txt"], "alder/amendment.txt": amendment}
+    assert ask("When does the agreement expire?", docs=docs, each_folder=True).value == "2029-07-01"
+    assert ask("When was the agreement signed?", docs=docs, each_folder=True).value == "2024-03-03"
+
+
+def test_which_contracts_is_answered_from_each_in_turn(ask):
+    by_law = ask("Which contracts are governed by California law?", docs=CONTRACTS)
+    assert (by_law.answer, by_law.unsure_of) == ("alder.txt; elm.txt", ())
+    expiring = ask("Which contracts expire before 2028?", docs=CONTRACTS)
+    assert (expiring.answer, expiring.doubtful) == ("alder.txt", True)
+    assert "elm.txt" in expiring.unsure_of
+
+
+def test_one_contracts_term_asked_of_several_is_a_conflict_unless_the_question_names_one(ask):
+    assert ask("When does the agreement expire?", docs=CONTRACTS).status == "conflicting"
+    assert ask("When does the Cedar agreement expire?", docs=CONTRACTS).value == "2029-12-31"

@@ -6,5 +6,5 @@ STARS = r"\[[\s….$%]*[*∗][\s….$%*∗]*\]|\{[\s*]+\}|(?<![^\s$€£(])\*{3,
 """Asterisks that are no mark of emphasis."""
 BLANK = re.compile(
     rf"{STARS}|\[[\s$%]*(?:[●•·_]+|X{{3,}}|(?i:redacted|omitted|insert|tb[cd]\b)[^\[\]]{{0,60}})[\s%]*\]"
-    r"|_{3,}|█+|\bX{4,}\b|\[\s{2,}\]"
+    r"|(?<!_)_{3,}+|█++|\bX{4,}\b|\[\s{2,}\]"
 )

@@ -43,14 +43,12 @@ _SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "mn": 10**6, "mio": 10**6, "b": 
 _NUMBER = rf"(?:{NUMERAL.pattern})"
 _STARTS = r"(?<![a-z\d])(?<!\d[.,])"
 _FIGURE = rf"(?P<number>{_NUMBER})(?:\s?(?P<scale>{'|'.join(_SCALES)})\b)?"
-_MONEY = [
-    re.compile(form, re.IGNORECASE)
-    for form in (
-        rf"(?=[$€£¥₹₩]|(?-i:[A-Z])|usd|eur|gbp)(?!dollar|pound|euro)(?P<before>{_CURRENCY})\s{{0,3}}{_FIGURE}"
-        rf"(?:\s(?P<after>{_CURRENCY})(?!\s?\d))?",
-        rf"{_STARTS}{_FIGURE}(?: and \w\w/100)?\s?(?P<after>{_CURRENCY})",
-    )
-]
+_MONEY = (
+    rf"(?=[$€£¥₹₩]|(?-i:[A-Z])|usd|eur|gbp)(?!dollar|pound|euro)(?P<before>{_CURRENCY})\s{{0,3}}{_FIGURE}"
+    rf"(?:\s(?P<after>{_CURRENCY})(?!\s?\d))?",
+    rf"{_STARTS}{_FIGURE}(?: and \w\w/100)?\s?(?P<after>{_CURRENCY})",
+)
+"""They take long to compile, so that waits until a text has a currency."""
 _PERIODS = {"second": "PT{}S", "minute": "PT{}M", "hour": "PT{}H", "day": "P{}D", "week": "P{}W", "month": "P{}M"}
 _PERIODS |= {"year": "P{}Y"}
 _SHORT_UNITS = {"sec": "second", "min": "minute", "hr": "hour", "h": "hour", "yr": "year"}
@@ -186,7 +184,7 @@ def _durations(text: str) -> Iterator[Stated]:
 
 def _money(text: str) -> Iterator[Stated]:
     for form in _MONEY if re.search(_CURRENCY, text, re.IGNORECASE) else ():
-        for match in form.finditer(text):
+        for match in re.finditer(form, text, re.IGNORECASE):
             if (number := _number(match["number"])) is not None:
                 named = [_currency(name) for name in (match.groupdict().get("before"), match["after"]) if name]
                 number *= _SCALES.get((match["scale"] or "").lower(), 1)

@@ -29,13 +29,13 @@ class _Fitted(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def matched(text: str) -> str | None:
-    shares = _shares(text)
-    best = max(shares, key=shares.__getitem__)
+    found = shares(text)
+    best = max(found, key=found.__getitem__)
     alike = next((names for names in _ALIKE if best in names), (best,))
-    return best if sum(shares[name] for name in alike) >= CLEARLY else None
+    return best if sum(found[name] for name in alike) >= CLEARLY else None
 
 
-def _shares(text: str) -> dict[str, float]:
+def shares(text: str) -> dict[str, float]:
     rows, rarity, weights, scale, biases = _fitted()
     known = {rows[key] for key in with_pairs(word_keys(text)) if key in rows}
     scale /= math.hypot(*(rarity[row] for row in known)) or 1

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from canon.core.calls import RETRIEVE, Tool
 from canon.models.local.catalog import Model
 from canon.reason.clauses.kinds import NONE, Kind, kind_name, kinds
-from canon.reason.clauses.matcher import matched
 from canon.reason.clauses.weights import FINDERS, version
+from canon.reason.clauses.whole_contract import kind_meant
 from canon.reason.readers.answer.lexical import LexicalReader
 from canon.reason.readers.check.local import LocalChecker
 from canon.reason.readers.evidence import WindowReader
@@ -26,7 +26,7 @@ def with_kinds(subjects: Sequence[Subject], reader: Reader) -> tuple[Subject, ..
             return kind_name(subject.clause)
         has_own_examples = subject.examples and not subject.lesson
         is_free = (has_finders(reader) or reader.sends_to()) and not (subject.formula or has_own_examples)
-        return matched(subject.text) if is_free and subject.text else None
+        return kind_meant(subject.text) if is_free and subject.text else None
 
     return tuple(subject._replace(clause=kind(subject)) for subject in subjects)
 

@@ -68,7 +68,7 @@ def law_candidates(agreement: Agreement) -> list[Candidate]:
     sentences = dict.fromkeys(agreement.sentence(word.span()) for word in _ABOUT_LAW.finditer(agreement.text))
     candidates = []
     for sentence in sentences:
-        names = (name for name in _PLACE.finditer(agreement.text, *sentence) if _is_near_law(agreement, name.span()))
+        names = (name for name in _PLACE.finditer(agreement.text, *sentence) if _may_be_a_law(agreement, name.span()))
         for number, name in enumerate(names):
             key = agreement.words(name.span()).casefold()
             own = (f"name {key}", f"number {min(number, 4)}", f"defined {key in agreement.definitions}")
@@ -76,17 +76,24 @@ def law_candidates(agreement: Agreement) -> list[Candidate]:
     return candidates
 
 
-def _is_near_law(agreement: Agreement, place: Range) -> bool:
+def _may_be_a_law(agreement: Agreement, place: Range) -> bool:
+    """A party's name is none, as in "the laws of the Disclosing Party's home"."""
+    if re.match(r"\s+Part[yi]", agreement.text[place[1] : place[1] + 8]) or agreement.words(place).endswith(
+        ("'s", "’s")
+    ):
+        return False
     return bool(_ABOUT_LAW.search(agreement.text, max(0, place[0] - 120), place[1] + 40))
 
 
 def _blanks(agreement: Agreement) -> Iterator[Stated]:
-    taken = [(stated.start, stated.end) for stated in agreement.times]
+    taken = bytearray(len(agreement.text))
+    for stated in agreement.times:
+        taken[stated.start : stated.end] = b"\1" * (stated.end - stated.start)
     for kind, form in ((DATE, _BLANK_DATE), (DURATION, _BLANK_PERIOD)):
         for blank in form.finditer(agreement.text):
             is_about_time = kind == DATE or _ABOUT_TIME.search(agreement.text, max(0, blank.start() - 120), blank.end())
-            if is_about_time and not any(start < blank.end() + 10 and blank.start() < end for start, end in taken):
-                taken.append(blank.span())
+            if is_about_time and not any(taken[blank.start() : blank.end() + 10]):
+                taken[blank.start() : blank.end()] = b"\1" * len(blank[0])
                 yield Stated(kind, (BLANK_KEY,), *blank.span())
 
 

@@ -12,6 +12,7 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import NamedTuple
 
+from canon.core.canonical import sha256
 from canon.reason.steps.agreement import Agreement, Range
 from canon.text.words import stemmer
 
@@ -92,6 +93,11 @@ def surroundings(agreement: Agreement, place: Range) -> Iterator[str]:
 def size(number: float) -> int:
     """One step for each doubling."""
     return int(math.log2(1 + number))
+
+
+@cache
+def version() -> str:
+    return sha256(files(__package__).joinpath(WEIGHTS).read_bytes())[:16]
 
 
 @cache

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from canon.reason.readers.answer.question import Question
 from canon.reason.readers.interface import Gap, Proposal, Reading
 from canon.reason.steps.agreement import Agreement, Range
 from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
@@ -12,6 +13,7 @@ from canon.reason.steps.choosers import ranked
 from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, last_signed
 from canon.reason.steps.following import Follower, Pointer
 from canon.reason.steps.parties import parties_of
+from canon.reason.steps.typed import wanted_type
 from canon.record.claims import Status
 from canon.record.plan import AnswerType
 from canon.text.typed_values import DATE, DURATION
@@ -26,6 +28,8 @@ _A_START = re.compile(
     r"(?:its\s+)?(?:effective|commencement|start(?:ing)?)\s+date|it\s+takes\s+effect|such\s+date", re.I
 )
 _UP_TO = re.compile(r"\b(?:(?<!prior )to|until|through|(?:end|expir|terminat)\w*)(?:\s+(?:on|at|the))*\s+$", re.I)
+_ASKS_FOR_A_DAY = re.compile(r"\b(?:(?:wh\w+|latest|final|last) (?:is the )?(?:date|day))\b", re.IGNORECASE)
+_ASKS_FOR_AN_END = re.compile(r"\b(?:end|expir|until|through|laps|last day|date|runs? out|terminat)", re.IGNORECASE)
 _CLOSE = 25
 """In characters, from words such as "starting on" to what they introduce."""
 _ASSUMED = 0.65
@@ -44,7 +48,7 @@ def parties(agreement: Agreement, follower: Follower) -> Found:
 
 def governing_law(agreement: Agreement, follower: Follower) -> Found:
     for name, probability in ranked("law", law_candidates(agreement))[:1]:
-        if probability >= LEAST:
+        if probability >= LEAST and name.key not in agreement.definitions:
             return link_at("Governing law", agreement, name.place, None, probability, follower.context)
     return None
 
@@ -124,10 +128,24 @@ KEY_TERMS: dict[str, dict[AnswerType, KeyTerm]] = {
     "agreement-date": dict.fromkeys((_ANY, AnswerType.DATE), lambda one, by: agreement_date(one, by.context)),
     "effective-date": dict.fromkeys((_ANY, AnswerType.DATE), start),
     "expiration-date": {_ANY: expiry, AnswerType.DATE: expiry, AnswerType.DURATION: initial_term},
-    "renewal-term": dict.fromkeys((_ANY, AnswerType.DURATION), renewal_term),
-    "renewal-notice": {_ANY: renewal_notice, AnswerType.DURATION: renewal_notice, AnswerType.DATE: last_day_for_notice},
+    "renewal-term": {AnswerType.DURATION: renewal_term, AnswerType.DATE: expiry},
+    "renewal-notice": {AnswerType.DURATION: renewal_notice, AnswerType.DATE: last_day_for_notice},
     "governing-law": dict.fromkeys((_ANY, AnswerType.NAME), governing_law),
 }
+
+
+def key_term_for(kind: str | None, question: str, given: AnswerType) -> KeyTerm | None:
+    """A question of no given type asks for a term's end, or for a last day, only if it says so."""
+    if kind not in KEY_TERMS or Question(question, given).is_yes_no:
+        return None
+    wanted = wanted_type(question, given)
+    if given is _ANY and kind == "renewal-notice":
+        wanted = AnswerType.DATE if _ASKS_FOR_A_DAY.search(question) else AnswerType.DURATION
+    if wanted is _ANY and kind == "renewal-term" and re.search(r"\b(?:term|period|length)", question, re.IGNORECASE):
+        wanted = AnswerType.DURATION
+    if wanted is _ANY and kind == "expiration-date" and not _ASKS_FOR_AN_END.search(question):
+        return lambda agreement, follower: initial_term(agreement, follower) or expiry(agreement, follower)
+    return KEY_TERMS[kind].get(wanted)
 
 
 def _added(role: str, day: Found, sign: str, period: Proposal, follower: Follower) -> Found:
@@ -136,7 +154,7 @@ def _added(role: str, day: Found, sign: str, period: Proposal, follower: Followe
         return replace(day, nearest=(*day.nearest, *period.quotes))
     lacking = "the day to count from"
     if isinstance(day, Proposal) and day.value and period.value:
-        total = worked_out(role, [("+", day.value), (sign, period.value)], [day, period], follower.context)
+        total = worked_out(role, [("+", day.value), (sign, period.value)], [period, day], follower.context)
         if isinstance(total, Proposal):
             return replace(total, quotes=period.quotes)
         lacking = total

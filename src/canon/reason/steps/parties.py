@@ -29,9 +29,12 @@ _RUN = rf"{_WORD}(?:{_ENDING}|[ \t\xa0]{{1,3}}\n?(?:(?:&|de|du|la|\([A-Z][\w. ]{
 _NAME = re.compile(rf"(?<![\w.'’-]){_RUN}")
 _LINK = re.compile(r"\s{1,3}(?i:of|of the|and|for)\s{1,3}|,\s")
 HAS_A_FORM = re.compile(rf"(?<![\w.])(?:{_FORMS})\.?$", re.IGNORECASE)
-_OTHER_NAME = re.compile(r"(?:\b(?:known|business|trading)\s+as|formerly|\b(?:f/?k/?a|d/?b/?a|a/k/a))\W+$")
+_OTHER_NAME = re.compile(r"(?:\b(?:known|business|trading)\s+as|formerly|\b(?:f/?k/?a|d/?b/?a|a/k/a))\W+$|\ban?\s+$")
+"""What stands before a party's other name, or before its description."""
+_RECITALS = re.compile(r"whereas|recitals|witnesseth|background|table of contents|source:", re.IGNORECASE)
 _INTRODUCING = re.compile(r"\b(?:between|among)\b|in witness whereof", re.IGNORECASE)
 _ALIAS = re.compile(r"[\"“]\s?(?:[Tt]he )?([^\"“”()]{1,40}?)[,.]?\s?[\"”)]")
+_LABEL = re.compile(r"\b(Party [A-D])\s*[:：]\s*$")
 _NO_ALIAS = re.compile(r"(?:.*\b(?:agreement|date|parties)|party|we|us|our|you|your)", re.IGNORECASE)
 _OPENING, _AFTER_A_CUE, _MOST_CUES, _ALIAS_REACH = 3000, 900, 4, 450
 _BEST, _TOGETHER = 8, 700
@@ -76,20 +79,26 @@ def chosen(agreement: Agreement, scored: list[tuple[Candidate, float]]) -> Parti
     passed_over = 0.0
     scored = _beside_the_best(agreement, scored)
     for one, probability in sorted(scored, key=lambda pair: -pair[1]):
-        is_an_alias = agreement.words(one.place).casefold() in agreement.definitions and " " not in agreement.words(
-            one.place
-        )
-        if not any(_is_same(one, other) for other, _ in kept) and not (is_an_alias and probability < 0.9):
-            if probability >= (_LEAST if len(kept) < 2 else 0.5):
-                kept.append((one, probability))
-            else:
-                passed_over = max(passed_over, probability)
+        words = agreement.words(one.place)
+        is_an_alias = words.casefold() in agreement.definitions and " " not in words and probability < 0.9
+        is_apart = len(kept) >= 2 and not any(_are_together(agreement, one, other) for other, _ in kept)
+        if is_an_alias or is_apart or any(_is_same(agreement, one, other) for other, _ in kept):
+            continue
+        if probability >= (_LEAST if len(kept) < 2 else 0.5):
+            kept.append((one, probability))
+        else:
+            passed_over = max(passed_over, probability)
     kept.sort(key=lambda pair: pair[0].place)
-    parties = []
-    for one, probability in kept:
-        end = min((other.place[0] for other, _ in kept if other.place[0] > one.place[0]), default=len(agreement.text))
-        aliases = _aliases(agreement.text[one.place[1] : min(end, one.place[1] + _ALIAS_REACH)])
-        parties.append(Party(agreement.words(one.place), one.place, aliases, round(probability, 3)))
+    keys = {one.key for one, _ in kept}
+    mentions = sorted((one for one, share in scored if one.key in keys and share >= _LEAST), key=lambda one: one.place)
+    aliases: dict[str, tuple[str, ...]] = {}
+    for one, following in zip(mentions, [*mentions[1:], None], strict=False):  # A cover page gives none.
+        end = min(one.place[1] + _ALIAS_REACH, following.place[0] if following else len(agreement.text))
+        end = min(end, max(agreement.sentence(one.place)[1], one.place[1] + _ALIAS_REACH // 2))
+        label = _LABEL.search(agreement.text, max(0, one.place[0] - 20), one.place[0])
+        own = (label[1],) if label else _aliases(agreement.text[one.place[1] : end])
+        aliases[one.key] = aliases.get(one.key) or own
+    parties = [Party(agreement.words(one.place), one.place, aliases[one.key], round(share, 3)) for one, share in kept]
     least = min((party.probability for party in parties), default=0) if len(parties) > 1 else 0.3
     return Parties(tuple(parties), round(min(least**0.5, 1 - passed_over), 3))
 
@@ -102,7 +111,7 @@ def _beside_the_best(agreement: Agreement, scored: list[tuple[Candidate, float]]
         near = (
             other_probability * (1 if agreement.sentence(one.place) == agreement.sentence(other.place) else 0.6)
             for other, other_probability in best
-            if abs(other.place[0] - one.place[0]) < _TOGETHER and not _is_same(one, other)
+            if _are_together(agreement, one, other) and not _is_same(agreement, one, other)
         )
         odds = probability / (1 - probability + 1e-9) * (0.05 + 1.5 * max(near, default=0) ** 2)
         weighed.append((one, odds / (1 + odds)))
@@ -165,13 +174,23 @@ def _names(text: str, region: Range) -> Iterator[Range]:
 
 
 def _aliases(after: str) -> tuple[str, ...]:
-    """The quoted names in the first brackets that have any."""
+    """The quoted names in the first brackets that have any, unless the sentence has gone on to what a party does."""
+    after = re.split(r"\b(?:shall|will|agrees|desires|wishes)\b", after, maxsplit=1)[0]
     for brackets in re.finditer(r"\([^()]*\)|(?:referred\s+to\s+as|called)[^()]{1,50}", after):
         if names := [" ".join(name.split()) for name in _ALIAS.findall(brackets[0])]:
             return tuple(name for name in names if name and not _NO_ALIAS.fullmatch(name))[:3]
     return ()
 
 
-def _is_same(one: Candidate, other: Candidate) -> bool:
-    is_overlap = one.place[0] < other.place[1] and other.place[0] < one.place[1]
-    return is_overlap or one.key in other.key or other.key in one.key
+def _are_together(agreement: Agreement, one: Candidate, other: Candidate) -> bool:
+    start, end = sorted((one.place[0], other.place[0]))
+    return end - start < _TOGETHER and not _RECITALS.search(agreement.text, start, end)
+
+
+def _is_same(agreement: Agreement, one: Candidate, other: Candidate) -> bool:
+    """A name within another is a short form of it, unless both are companies that one sentence names."""
+    if one.key == other.key or (one.place[0] < other.place[1] and other.place[0] < one.place[1]):
+        return True
+    are_companies = all(HAS_A_FORM.search(agreement.words(name.place)) for name in (one, other))
+    are_two = are_companies and agreement.sentence(one.place) == agreement.sentence(other.place)
+    return (one.key in other.key or other.key in one.key) and not are_two

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from canon.core.calls import CALCULATE, CUSTOM, Tool
+from canon.core.calls import CALCULATE, CUSTOM, RETRIEVE, Tool
 from canon.reason.clauses.planning import tools_of_clauses
+from canon.reason.clauses.whole_contract import kind_meant, other_subjects
 from canon.reason.readers.amendments import latest_first, read_amended
-from canon.reason.readers.answer.question import Question, names
+from canon.reason.readers.answer.overlap import keys
+from canon.reason.readers.answer.question import names
 from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.registry import checker_for, job_of
 from canon.reason.steps import each_document, sides, whole_clauses
 from canon.reason.steps.agreement import Agreement, agreement_of
 from canon.reason.steps.chain import as_reading
+from canon.reason.steps.choosers import version
 from canon.reason.steps.following import Follower
-from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm
+from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm, key_term_for
 from canon.reason.steps.onward import followed, with_carve_outs
 from canon.reason.steps.positions import is_named
 from canon.reason.steps.scope import documents_for, in_scope, is_agreement
@@ -44,7 +47,13 @@ def tools_of_steps(reader: Reader, subjects: Sequence[Subject]) -> tuple[Tool, .
     """Those that the steps may call, beside the reader's own."""
     checking = checker_for(reader).tools() if has_sentences(subjects) else ()
     earlier = tools_of_steps(first, subjects) if (first := reader.first_reader()) else ()
-    return (CALCULATE, *checking, *tools_of_clauses(reader, subjects), *earlier)
+    has_key_terms = any(subject.clause in KEY_TERMS for subject in subjects)
+    choosing = [Tool(name=RETRIEVE, version=f"key terms {version()}")] if has_key_terms else []
+    return (CALCULATE, *choosing, *checking, *tools_of_clauses(reader, subjects), *earlier)
+
+
+def _is_worth_showing(reading: Reading) -> bool:
+    return reading.confidence is None or reading.confidence >= _WORTH_SHOWING
 
 
 @dataclass
@@ -71,7 +80,7 @@ class _Steps:
 
         if (asked := each_document.asked_of_each(question, are_contracts)) is None:
             return None
-        each = replace(self, subject=self.subject._replace(text=asked[0]))
+        each = replace(self, subject=self.subject._replace(text=asked[0], clause=kind_meant(asked[0]) or self._kind))
         return each_document.which_documents(sources, partial(each._holds, *asked), context)
 
     def _holds(self, question: str, is_negated: bool, context: ReaderContext) -> tuple[bool | None, Reading]:
@@ -91,8 +100,16 @@ class _Steps:
         return bool(is_there) != is_negated if answer else None, reading
 
     def _read_as_it_stands(self, question: str, context: ReaderContext) -> Reading:
-        if not self._is_a_check and not self._reader_goes_first and (found := self._looked_up(question, context)):
+        found = None if self._is_a_check or self._reader_goes_first else self._looked_up(question, context)
+        if found and _is_worth_showing(found):
             return found
+        reading = self._read_for_its_side(question, context)
+        if found and not reading.proposals and reading.gap in (None, Gap.ABSENT, Gap.UNSURE):
+            passages = (*(link.quotes[0] for link in found.proposals), *found.nearest, *reading.nearest)
+            return Reading(Status.INSUFFICIENT, nearest=passages[:3], gap=Gap.UNSURE)
+        return reading
+
+    def _read_for_its_side(self, question: str, context: ReaderContext) -> Reading:
         # A chat model tells the sides better than Canon does, so it gets the question as it was asked.
         is_sided = sides.speaks_of_a_side(question, self.reader.we) and not self.reader.sends_to()
         agreements = self._agreements(question, context) if is_sided else []
@@ -109,16 +126,17 @@ class _Steps:
         if self._is_a_check:
             return unless_withheld(self._read(question, context), question, context)
         if whole_clauses.asks_for_every_clause(question, context.answer_type):
-            return whole_clauses.every_clause(question, self._read, (), context)
+            return whole_clauses.every_clause(question, self._read, context)
         reading = described(self._read(question, context), question, context)
         reading = followed(reading, question, wanted_type(question, context.answer_type), self._follower)
         reading = typed(unless_withheld(reading, question, context), context)
         if (
             self._reader_goes_first
             and reading.doubt is Doubt.WRONG_TYPE
-            and (find := self._key_term(question, context))
+            and (find := key_term_for(self._kind, question, context.answer_type))
         ):
-            return self._of_key_term(find, self._agreements(question, context)) or reading
+            found = self._of_key_term(find, question, context)
+            return found if found and _is_worth_showing(found) else reading
         return reading
 
     def _read(self, question: str, context: ReaderContext) -> Reading:
@@ -128,8 +146,8 @@ class _Steps:
 
     def _looked_up(self, question: str, context: ReaderContext) -> Reading | None:
         """What an agreement's structure answers by itself."""
-        if find := self._key_term(question, context):
-            return self._of_key_term(find, self._agreements(question, context))
+        if find := key_term_for(self._kind, question, context.answer_type):
+            return self._of_key_term(find, question, context)
         number, term = whole_clauses.clause_number(question), whole_clauses.term_asked_for(question)
         if not (number or term) or len(sources := in_scope(context)) != 1 or context.library is None:
             return None
@@ -139,22 +157,30 @@ class _Steps:
         kind = wanted_type(question, context.answer_type)
         return as_reading(whole_clauses.definition(term or "", kind, agreement, self._follower))
 
-    def _key_term(self, question: str, context: ReaderContext) -> KeyTerm | None:
-        if Question(question, context.answer_type).is_yes_no:
-            return None
-        return KEY_TERMS.get(self._kind or "", {}).get(wanted_type(question, context.answer_type))
-
-    def _of_key_term(self, find: KeyTerm, agreements: list[Agreement]) -> Reading | None:
-        family = self._follower.family
+    def _of_key_term(self, find: KeyTerm, question: str, context: ReaderContext) -> Reading | None:
+        agreements, family = self._agreements(question, context), self._follower.family
         is_of_an_amendment = family and agreements and family[-1] not in agreements
         if is_of_an_amendment and self._kind in ("parties", "agreement-date", "effective-date"):
             return Reading(Status.INSUFFICIENT, gap=Gap.ABSENT)  # An amendment's own date is not the contract's.
         readings = []
         for agreement in agreements[:_MOST_CONTRACTS]:
             reading = as_reading(find(agreement, self._follower))
-            is_sure = reading and (reading.confidence is None or reading.confidence >= _WORTH_SHOWING)
-            readings.append((agreement.document, reading if reading and is_sure else None))
-        return readings[0][1] if len(readings) == 1 else each_document.one_for_each(readings)
+            if reading and self._kind == "parties":
+                reading = sides.only_the_side_meant(reading, sides.in_its_words(question, agreement, self.reader.we))
+            if reading and not reading.doubt and self._may_mean_something_else(question, agreement):
+                reading = replace(reading, doubt=Doubt.UNSURE)
+            readings.append((agreement.document, reading))
+        if len(readings) == 1:
+            return readings[0][1]
+        return each_document.one_for_each(
+            [(one, own if own and _is_worth_showing(own) else None) for one, own in readings]
+        )
+
+    def _may_mean_something_else(self, question: str, agreement: Agreement) -> bool:
+        """A question on when a price increase takes effect is much like one on the contract's start."""
+        if self._kind not in ("agreement-date", "effective-date", "expiration-date") or kind_meant(question) is None:
+            return False
+        return bool(other_subjects(question, keys(f"{agreement.document.source} {agreement.text[:600]}", "en")))
 
     def _agreements(self, question: str, context: ReaderContext) -> list[Agreement]:
         return [agreement_of(document) for document in documents_for(question, context) if is_agreement(document)]

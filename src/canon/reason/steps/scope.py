@@ -1,6 +1,7 @@
 """The agreements that a question is about."""
 
 import re
+from itertools import islice
 
 from canon.index.windows import file_words
 from canon.reason.readers.answer.question import names
@@ -11,13 +12,20 @@ from canon.record.documents import Document
 from canon.text.words import words
 
 _CALLS_ITSELF = re.compile(rb"\bthis\s+(?:\w+\s+){0,3}(?:agreement|contract|lease|amendment|deed)\b", re.IGNORECASE)
+_SHORT = 3000
+"""In bytes."""
 _FEW = 50
 """Of a larger scope, only the documents that a search returns are looked at."""
 _NO_NAME = frozenset(words("agreement contract nda lease effective commencement expiry expiration date initial term"))
 
 
 def is_agreement(document: Document) -> bool:
-    return document.outline.language == "en" and bool(_CALLS_ITSELF.search(document.text))
+    """A short one, such as an amendment, is known by calling itself so."""
+    from canon.reason.clauses.documents import genre  # It loads numpy, which planning does without.
+
+    times = len(list(islice(_CALLS_ITSELF.finditer(document.text), 3)))
+    is_by_its_word = document.outline.language == "en" and times >= (1 if len(document.text) < _SHORT else 3)
+    return is_by_its_word or bool(genre(document))
 
 
 def in_scope(context: ReaderContext) -> list[str]:

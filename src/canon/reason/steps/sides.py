@@ -1,6 +1,7 @@
 """Which party a question means by "we" or "the supplier", and whether a passage is about that party."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -116,24 +117,35 @@ def of_that_side(reading: Reading, sided: Sided, agreement: Agreement, context: 
     return reading
 
 
+def only_the_side_meant(parties: Reading, sided: Sided) -> Reading:
+    """Of the parties, the one that "Who is the supplier?" asks for. Where that is not clear, all, with a doubt."""
+    meant = {side.party.name for side in sided.meant if side.party}
+    links = [link for link in parties.proposals if link.mark and " ".join(link.mark.text.split()) in meant]
+    if len(links) == 1:
+        return answered(links[0])
+    return replace(parties, doubt=Doubt.PARTY) if sided.is_unclear or len(sided.meant) == 1 else parties
+
+
 @lru_cache(maxsize=32)
 def sides_of(agreement: Agreement) -> tuple[Side, ...]:
-    """The parties. Where the text calls two sides by roles and ties neither to a name, those roles."""
+    """The parties. One that is seldom named goes by the role that the text uses and ties to no other party."""
 
     def uses(name: str) -> int:
-        return agreement.text.count(name) + agreement.text.count(name.upper())
+        return len(re.findall(rf"\b(?:{re.escape(name)}|{re.escape(name.upper())})(?!\w)", agreement.text))
 
     sides = []
     for party in parties_of(agreement).named:
         first = party.name.split()[0].rstrip(",")
         short = [first] if not party.aliases and uses(first) > 2 * uses(party.name) else []
         sides.append(Side((*short, *party.names), party))
-    if not any(side.party and (side.party.aliases or len(side.names) > 1) for side in sides):
-        words = (word for word in re.findall(r"\b[A-Z][a-z]+", agreement.text))
-        named = list(dict.fromkeys(word for word in words if any(role.fullmatch(word) for role in _ROLES)))
-        roles = [Side((word,)) for word in named if uses(word) >= _FEWEST_USES]
-        return tuple(roles if len(roles) > 1 else sides)
-    return tuple(sides)
+    counts = Counter(re.findall(r"\b[A-Z][a-z]+\b", agreement.text))
+    words = (word for word, count in counts.most_common() if count >= _FEWEST_USES)
+    roles = [word for word in words if any(role.fullmatch(word) for role in _ROLES)]
+    roles = [word for word in roles if not any(Side((word,)).is_in(" ".join(side.names)) for side in sides)]
+    unnamed = [side for side in sides if roles and 3 * max(map(uses, side.names)) < counts[roles[0]]]
+    if len(unnamed) == 1 and len(sides) == 2:
+        return tuple(replace(side, names=(roles[0], *side.names)) if side in unnamed else side for side in sides)
+    return tuple(Side((word,)) for word in roles[:2]) if len(unnamed) == len(sides) and len(roles) > 1 else tuple(sides)
 
 
 def _is_called(side: Side, we: str) -> bool:

@@ -1,7 +1,7 @@
 """Questions that ask for clauses as they stand: one by its number, a definition by its term, or all on a subject."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from canon.reason.readers.answer.overlap import keys
@@ -83,15 +83,14 @@ def asks_for_every_clause(question: str, given: AnswerType) -> bool:
     return given is AnswerType.CLAUSES or (given is AnswerType.TEXT and bool(_ALL_OF_THEM.search(question)))
 
 
-def every_clause(
-    question: str, read: Callable[[str, ReaderContext], Reading], found: Iterable[Passage], context: ReaderContext
-) -> Reading:
-    """What the reader cites, what a finder `found`, and the passages that have the subject's words and rank well."""
+def every_clause(question: str, read: Callable[[str, ReaderContext], Reading], context: ReaderContext) -> Reading:
+    """What the reader cites, and the passages that have the subject's words and rank well."""
     reading = read(question, replace(context, answer_type=AnswerType.CLAUSE))
     if any(proposal.defects for proposal in reading.proposals):
         return reading
-    quotes: list[Excerpt] = [*found, *_on_the_subject(question, context)]
-    quotes += [one.quotes[0] for one in reading.proposals if one.quotes and (one.confidence >= SURE or not quotes)]
+    quotes: list[Excerpt] = list(_on_the_subject(question, context))
+    for proposal in [one for one in reading.proposals if one.confidence >= SURE or not quotes]:
+        quotes += [*proposal.quotes[:1], *(quote for quote in proposal.quotes[1:] if quote.text.endswith("."))]
     outermost: list[Excerpt] = []
     for clause in sorted(map(_whole_clause, quotes), key=lambda one: (one.document.source, one.span[0], -one.span[1])):
         last = outermost[-1] if outermost else None
