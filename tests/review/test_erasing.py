@@ -144,9 +144,40 @@ def test_runs_of_the_first_release_are_redacted(canon):
     assert "redacted" in canon("verify", "bundle.zip").out
 
 
-def test_it_says_that_it_leaves_what_the_service_keeps(ask, canon):
+@pytest.mark.parametrize("typed", ["first.txt", "a.txt", "last.txt"])
+def test_a_renamed_document_goes_under_all_of_its_names(ask, review, canon, docs, typed):
+    (docs / "a.txt").rename(docs / "first.txt")
     ask()
-    assert "runs.duckdb.tenants" not in canon(*ERASE[:-1], exits=2).out
-    Path(".canon/runs.duckdb.tenants").mkdir()
-    told = canon(*ERASE[:-1], exits=2).out.partition("Canon cannot reach:")[2]
-    assert "runs.duckdb.tenants" in told and "`reason` and `agent`" in told
+    review("correct", "q1", "--scope", "first.txt", "--answer", "My own words")
+    (docs / "first.txt").rename(docs / "a.txt")
+    ask()
+    (docs / "last.txt").write_text((docs / "a.txt").read_text() + "It was amended.")
+    (docs / "a.txt").unlink()
+    ask()
+    erased = canon("erase", "docs", typed, *ERASE[3:], "--json", exits=0).json
+    assert erased["sources"] == ["a.txt", "first.txt", "last.txt"]
+    assert not holders(*OF_A, "was amended") and holders("750 EUR.")
+    canon("validate", "db", exits=0)
+
+
+def test_a_document_that_once_had_the_same_name_stays(ask, review, canon, docs):
+    first = ask()["run_id"]
+    review("accept", "q1", *B)
+    (docs / "b.txt").rename(docs / "c.txt")
+    (docs / "a.txt").rename(docs / "b.txt")
+    ask()
+    canon("erase", "docs", "b.txt", *ERASE[3:], exits=0)
+    assert not holders(*OF_A)
+    kept = [result for result in review("show", run=first)["results"] if result["status"] != "erased"]
+    assert [(one["scope"], one["review"]["answer"]) for one in kept] == [("b.txt", "60 days"), ("b.txt", None)]
+    canon("validate", "db", exits=0)
+
+
+def test_what_only_a_store_that_was_set_aside_holds_is_erased(ask, canon, folder):
+    canon("ask", folder({"x.txt": "Keys are due."}, "other"), NOTICE, "--reader", "lexical", exits=0)
+    canon("backup", "early", exits=0)
+    ask()
+    aside = canon("restore", "early", "--json", exits=0).json["set_aside"]
+    assert holders(*OF_A, store=aside)
+    canon(*ERASE, exits=0)
+    assert not holders(*OF_A, store=aside)

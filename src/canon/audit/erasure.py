@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from canon.audit.inventory import Inventory
+from canon.audit.lineage import Version
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.canonical import sha256
 from canon.record.citations import kept_document, kept_outline
@@ -34,7 +35,8 @@ class Sweep:
     dataset_key: str
     runs: frozenset[str]
     """The ids of the dataset's runs."""
-    sources: frozenset[str]
+    versions: frozenset[Version]
+    """What goes. A name alone would not do: another document may have had it in another run."""
     is_whole: bool
     """Whether the whole dataset is erased, and with it the notes of all its decisions and signatures."""
     steps: dict[str, list[int]] = field(default_factory=dict)
@@ -50,14 +52,13 @@ class Sweep:
     """The places that hold one of the documents too, and keep it."""
     _texts: dict[str, str] = field(default_factory=dict)
     """Of the documents, by digest, with white space collapsed."""
-    _originals: set[str] = field(default_factory=set)
-    """The SHA-256 of each version of the documents, by which a lesson names them."""
+    _sources: dict[str, set[str]] = field(default_factory=dict)
+    """By run, the names that the documents had in it."""
     _erased_steps: set[tuple[str, int]] = field(default_factory=set)
 
     def add_documents(self, run: StoredRun) -> None:
         """First note the text that goes, since examples in any run may repeat it."""
         seen: set[str] = set()
-        self._originals.update(digest for source, digest in run.inventory().items() if source in self.sources)
         for record in _all_steps(run):
             seen.update(record.retrieved, (place.document for place in record.evidence))
         for document in seen:
@@ -67,16 +68,19 @@ class Sweep:
         summary, inventory = run.summary, Inventory(run.blobs.get(run.header.dataset.inventory))
         is_same_tenant = summary.tenant_id == self.tenant_id
         in_dataset = run.run_id in self.runs
-        had_sources = in_dataset and not self.sources.isdisjoint(inventory.digests)
+        sources = (
+            {source for source, _ in self.versions.intersection(inventory.digests.items())} if in_dataset else set()
+        )
+        had_sources, self._sources[run.run_id] = bool(sources), sources
         candidates = run.header.plan.examples if is_same_tenant else ()
-        examples = {example.sha256 for example in candidates if self._repeats(example.read_from(run.blobs))}
+        examples = {example.sha256 for example in candidates if self.repeats(example.read_from(run.blobs))}
         named = {run.header.dataset.inventory, *(example.sha256 for example in run.header.plan.examples)}
         doomed, steps = set(examples), []
         for record, contents in run_contents(run.header.plan, _all_steps(run), run.blobs):
             index = record.step.index
             documents = {name for item in contents for name in item.documents} if had_sources else ()
             gone = {name for name in documents if self._is_erased(name, run.blobs)}
-            if had_sources and not record.is_erased and self._loses_result(record, gone, inventory):
+            if had_sources and not record.is_erased and _loses_result(record, gone, inventory, sources):
                 steps.append(index)
             is_guided = any(example.sha256 in examples for example in run.header.plan.steps[index].subject.examples)
             prompts = {digest for effect in record.effects for digest in effect.kept} if is_guided else set()
@@ -112,7 +116,7 @@ class Sweep:
                 if is_doomed:
                     self.decisions.append(entry.id)
                 for source, document in made.seen.items():
-                    if in_dataset and source in self.sources:
+                    if source in self._sources.get(made.run_id, ()):
                         self.doomed.update(_parts(document, blobs))
                     elif any(place.document == document for place in made.cited):
                         (self.kept if in_dataset else self.others).update(_parts(document, blobs))
@@ -121,7 +125,7 @@ class Sweep:
         return Erasure(
             dataset_id=self.dataset_id,
             dataset_key=self.dataset_key,
-            sources=tuple(sorted(self.sources)),
+            sources=tuple(sorted({source for source, _ in self.versions})),
             by=by,
             reason=reason,
             steps={run_id: tuple(steps) for run_id, steps in self.steps.items()},
@@ -138,31 +142,34 @@ class Sweep:
             if error.is_damage:
                 raise
             return False
-        if outline.source in self.sources and outline.text_sha256 not in self._texts:
+        is_erased = (outline.source, outline.original_sha256) in self.versions
+        if is_erased and outline.text_sha256 not in self._texts:
             self._texts[outline.text_sha256] = " ".join(kept_document(blobs, document).text.decode().split())
-        return outline.source in self.sources
-
-    def _loses_result(self, record: StepRecord, gone: set[str], inventory: Inventory) -> bool:
-        """If it cites one of the documents, was asked of them alone, or is a user's step that was handed them."""
-        if record.step.subject.text is None:
-            return bool(gone)
-        cited = {place.source for place in record.conclusion.cited}
-        in_scope = inventory.in_scope(record.step.subject.scope)
-        return not self.sources.isdisjoint(cited) or (bool(in_scope) and self.sources.issuperset(in_scope))
+        return is_erased
 
     def _rests_on_erased(self, decision: Decision) -> bool:
-        cited = (place.source for place in decision.cited)
-        return (decision.run_id, decision.step_index) in self._erased_steps or not self.sources.isdisjoint(cited)
+        is_cited = any(place.source in self._sources.get(decision.run_id, ()) for place in decision.cited)
+        return is_cited or (decision.run_id, decision.step_index) in self._erased_steps
 
-    def _repeats(self, example: Example) -> bool:
+    def repeats(self, example: Example) -> bool:
+        """Whether it stands in one of the documents. A lesson names its document by the SHA-256 of its bytes."""
         if example.is_lesson:
-            return not self._originals.isdisjoint(map(bytes.decode, _DIGEST.findall(example.text.encode())))
+            return any(digest in example.text for _, digest in self.versions)
         return bool(example.text) and any(example.text in text for text in self._texts.values())
 
     def _note_copy(self, run: StoredRun, item: Content) -> None:
         summary, source = run.summary, kept_outline(run.blobs, min(item.documents)).source
         place = f"{source} in the dataset {summary.dataset_id}"
         self.elsewhere[place if summary.tenant_id == self.tenant_id else "another tenant's runs"] = None
+
+
+def _loses_result(record: StepRecord, gone: set[str], inventory: Inventory, sources: set[str]) -> bool:
+    """If it cites one of the documents, was asked of them alone, or is a user's step that was handed them."""
+    if record.step.subject.text is None:
+        return bool(gone)
+    cited = {place.source for place in record.conclusion.cited}
+    in_scope = inventory.in_scope(record.step.subject.scope)
+    return not sources.isdisjoint(cited) or (bool(in_scope) and sources.issuperset(in_scope))
 
 
 def _all_steps(run: StoredRun) -> Iterator[StepRecord]:

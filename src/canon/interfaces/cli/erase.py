@@ -36,7 +36,11 @@ def erase(
             raise ContractError("not_confirmed", "Nothing was erased. To erase without being asked, add --yes.")
 
     plan = erasing.erase(dataset_id, sources or (), by, reason, Options(db_path, tenant_id), confirm)
-    said = "It was erased before." if plan.is_done else "Erased. The ledger says by whom, when and why."
+    said = (
+        "It was erased before."
+        if plan.is_done and not plan.copies
+        else "Erased. The ledger says by whom, when and why."
+    )
     terminal.tell(as_json, {"erased": True, **plan.model_dump(mode="json", exclude={"is_done"})}, said)
 
 
@@ -57,6 +61,7 @@ def _described(plan: ErasurePlan) -> Iterator[str]:
     yield "  The whole cache, which fills again as documents are read."
     yield from (f"  The backup {backup}." for backup in plan.backups)
     yield from (f"  The same, in the backup {copy}." for copy in plan.copies)
+    yield from (f"  What the service keeps of it in {path}." for path in plan.served[:_LISTED])
     yield from (f"Run {run_id} is unfinished, and can then no longer go on." for run_id in plan.unfinished)
     if plan.redacted:
         yield f"Runs of Canon 0.1.0 that can then be verified only as redacted: {len(plan.redacted):,}."
