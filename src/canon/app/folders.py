@@ -1,4 +1,4 @@
-"""The folders under a caller's root: what they hold, and adding a document to one."""
+"""The folders under a caller's root: what they hold, and adding or deleting a document."""
 
 import os
 import re
@@ -76,6 +76,14 @@ def new_document(access: AccessLimits, name: str, size: int, *, overwrite: bool)
         raise CanonError("write_failed", f"It could not be saved: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def delete_document(access: AccessLimits, name: str) -> None:
+    """Only a file that could have been added."""
+    try:
+        _target(access, name).unlink()
+    except OSError as error:
+        raise ContractError("not_deleted", f"It could not be deleted: {error.strerror}.") from error
 
 
 def _target(access: AccessLimits, name: str) -> Path:

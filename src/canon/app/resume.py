@@ -10,11 +10,12 @@ from canon.app.run import services_for, user_functions
 from canon.core.crash_points import commit_point
 from canon.core.errors import ContractError
 from canon.record.events import EventType, draft
-from canon.record.header import Header, Pending, RunMode
+from canon.record.header import Header, Pending, RunMode, RunStatus
 from canon.record.history import History, state_at
-from canon.record.output import Approval
+from canon.record.output import Approval, Failure
 from canon.record.plan import APPROVAL, Task
 from canon.record.policy import FailureMode
+from canon.runtime.executor import end
 from canon.runtime.user_steps import code_digest
 from canon.store.journal import Journal
 from canon.store.run import StoredRun
@@ -65,6 +66,17 @@ def decide(
         commit_point("decision_recorded")
         with failing_with_run(journal, store):
             return _continue(run.header, journal, store, options)
+
+
+def give_up(reference: str, why: str, options: Options) -> StoredRun:
+    """End an interrupted run where it stands. Its results can then be decided, and its calls serve later runs."""
+    store = options.store()
+    run = store.open(reference)
+    with store.take_up(run.run_id) as journal:
+        if journal and store.as_left(journal, run.header).standing.status is RunStatus.INTERRUPTED:
+            end(run.header, journal, Failure(code="given_up", message=why))
+            store.finalize(journal, run.header)
+    return store.open(run.run_id)
 
 
 def has_approved(run: StoredRun, by: str) -> bool:

@@ -85,6 +85,17 @@ def decide(
     return results
 
 
+def preview(
+    reviewed: Reviewed, choice: Choice, by: str, record: StepRecord, result: Result, options: Options
+) -> Review:
+    """What the choice would make of the result. It is refused as `decide` would refuse it, and nothing is recorded."""
+    run = reviewed.run
+    finder = QuoteFinder(reviewed.decisions.now, dict(record.seen), run.blobs, cache(lambda: _on_disk(run, options)))
+    made, remarks = decision_for(choice, signer(by), record, result, reviewed.decisions, finder)
+    said = remarks.model_dump(include={"answer", "value", "note"})
+    return Review(state=made.state, status=made.status, by=made.by, citations=remarks.citations, **said)
+
+
 def sign(run: StoredRun, by: str, options: Options, note: str = "", digest: str | None = None) -> ReviewSummary:
     """`digest` is that of the summary which the person saw."""
     by, store, reviewed = signer(by), _store_of(run, options), Reviewed(run)

@@ -42,6 +42,8 @@ class Sources:
         return dataset
 
 
-def folder_changes(run: StoredRun, options: Options) -> DocumentChanges:
-    now = documents_now(run.header, options).entries
-    return DocumentChanges.between(run.inventory(), {source: entry.sha256 for source, entry in now.items()})
+def folder_changes(run: StoredRun, options: Options) -> tuple[DocumentChanges, bool]:
+    """With whether the folder now has none of the run's names or bytes, and so holds another dataset."""
+    then = run.inventory()
+    now = {source: entry.sha256 for source, entry in documents_now(run.header, options).entries.items()}
+    return DocumentChanges.between(then, now), then.keys().isdisjoint(now) and {*then.values()}.isdisjoint(now.values())

@@ -21,7 +21,7 @@ from canon.record.manifest import DeterminismLevel
 from canon.record.output import NO_OUTPUT, Approval, CheckPhase, Engine, EngineFindings, Failure, FailureClass, Output
 from canon.record.plan import APPROVAL, Step, Task, Update
 from canon.record.policy import FailureMode, VerificationPolicy
-from canon.record.trace_hash import NOT_RUN, Tally
+from canon.record.trace_hash import NOT_RUN, Tally, tally_of
 from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
 from canon.runtime.gate import Authority, EarlierReceipts, Gate, Meter, Receipts
 from canon.runtime.replay_source import ReplaySource
@@ -67,6 +67,14 @@ class _StopError(Exception):
 
 def execute(header: Header, journal: EventSink, services: Services) -> RunState:
     return _Execution(header, journal, services).run()
+
+
+def end(header: Header, journal: EventSink, cause: Failure) -> None:
+    """End a paused run where it stands, as failed for this cause."""
+    tally, log = tally_of(History(journal.events(), header.run_id), header), EventBuffer(journal, ())
+    log.add(EventType.RUN_RESUMED, None, {})
+    log.add(EventType.RUN_END, None, tally.standing(RunStatus.FAILED, cause))
+    log.sync("run_closed")
 
 
 class _Execution:

@@ -11,7 +11,7 @@ from pathlib import Path
 from canon.app.access_limits import AccessLimits
 from canon.app.keys import private_key
 from canon.app.options import Options
-from canon.core.canonical import sha256
+from canon.app.tenant_files import home_of
 from canon.core.errors import ContractError
 from canon.core.private_files import make_folder, new_file
 from canon.core.records import Record
@@ -58,17 +58,11 @@ class Server:
         return message
 
 
-def home_of(options: Options) -> Path:
-    """Holds what a tenant has on the server beside its runs."""
-    store = options.store_path
-    return store.with_name(f"{store.name}.tenants") / sha256(options.tenant().encode())[:32]
-
-
-def write_whole(path: Path, record: Record) -> None:
+def write_whole(path: Path, content: Record | bytes) -> None:
     """For a file in a tenant's home, which others may be reading."""
     make_folder(path.parent)
     draft = path.with_name(f"{uuid.uuid4().hex}.part")
-    new_file(draft).write_text(record.model_dump_json(), encoding="utf-8")
+    new_file(draft).write_bytes(content if isinstance(content, bytes) else content.model_dump_json().encode())
     draft.replace(path)
 
 

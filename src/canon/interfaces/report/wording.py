@@ -49,6 +49,8 @@ _SKIPPED = {
     "duplicate": "It is there twice",
     "own_output": "It is no source",
 }
+_REMEDIES = {"encrypted": "Save a copy without one.", "damaged": "Open it and save it again, or ask for another copy."}
+"""They stand in place of the detail, which is a parser's own message."""
 
 
 def plain(message: str, code: str = "") -> str:
@@ -70,6 +72,8 @@ def cause(failure: Failure | None) -> str:
 
 def why_skipped(file: SkippedFile) -> str:
     reason = _SKIPPED.get(file.reason, file.reason)
+    if file.reason in _REMEDIES:
+        return f"{reason}. {_REMEDIES[file.reason]}"
     return plain(f"{reason}: {file.detail.removesuffix('.')}." if file.detail else f"{reason}.")
 
 

@@ -99,14 +99,13 @@ def test_text_selected_on_a_page_corrects_the_answer(canon, folder, serve, visit
     canon("ask", folder({"lease.pdf": files.pdf(*pages)}, "pdfs"), NOTICE, *LEXICAL, exits=0)
     page = visit(f"{serve().base_url}#latest")
     choose(page, "30 days")
-    picture, mark = page.get_by_alt_text("Page 2"), page.locator(".layer > span", has=page.locator(".quote"))
+    picture, mark = page.get_by_alt_text("Page 2"), page.locator(".layer > span", has=page.locator(".quote")).first
     expect(mark).to_be_in_viewport()
     sheet, quote = picture.bounding_box(), mark.bounding_box()
     assert abs((quote["x"] - sheet["x"]) / sheet["width"] - 72 / 612) < 0.01
     assert abs((quote["y"] + quote["height"] / 2 - sheet["y"]) / sheet["height"] - 88 / 792) < 0.01
 
-    line = page.locator(".page").nth(1).get_by_text(again).bounding_box()
-    page.mouse.dblclick(line["x"] + line["width"] * 0.7, line["y"] + line["height"] / 2)
+    page.locator(".page").nth(1).get_by_text("14", exact=True).dblclick()
     press(page, "Correct with this text")
     expect(page.get_by_role("textbox", name="Answer")).to_have_value("14")
     page.keyboard.type(" days")

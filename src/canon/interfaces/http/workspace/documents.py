@@ -46,6 +46,15 @@ def read_documents(path: str, caller: Calling) -> Response:
     return caller.server.readings.poll(("documents", path), read, caller.options)
 
 
+@router.delete("/file", status_code=204)
+def delete_file(path: str, caller: Calling) -> None:
+    """For those who may add and replace files."""
+    if not caller.may_upload:
+        raise ContractError("forbidden_upload", "Files cannot be deleted here. Leave it out of the review instead.")
+    folders.delete_document(caller.access, path)
+    caller.server.readings.forget(caller.options)
+
+
 @uploads.put("/file", status_code=204)
 async def upload(
     path: str, request: Request, caller: Calling, content_length: Annotated[int, Header()] = 0, overwrite: bool = False

@@ -7,7 +7,7 @@ from collections import OrderedDict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from itertools import islice
 from textwrap import shorten
 
@@ -19,6 +19,8 @@ from canon.record.events import Event, EventType
 from canon.record.formulas import input_steps
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import History, StepRecord
+from canon.record.review import Review
+from canon.record.values import Amount, Period, parsed
 from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun
@@ -27,6 +29,7 @@ from canon.store.store import Store
 _ENDINGS = (EventType.STEP_END, EventType.STEP_FAILED)
 _KEPT_RUNS, _KEPT_STEPS = 32, 30_000
 _OUTPUT_CHARS = 400
+_MONTH_SECONDS = 365.25 / 12 * 86_400
 
 
 class FollowedRun:
@@ -42,6 +45,7 @@ class FollowedRun:
         self._epoch, self._changes = uuid.uuid4().hex, list[int]()
         self._cells: dict[int, dict[str, Json]] = {}
         self._pace: list[str] = []
+        self._held: dict[int, Review] = {}
         self._read_on()
 
     @property
@@ -51,6 +55,19 @@ class FollowedRun:
     @property
     def revision(self) -> str:
         return f"{self._epoch} {len(self._changes)}"
+
+    def result(self, record: StepRecord) -> Result:
+        """With any decision that waits for the run to end."""
+        result = self.reviewed.result(record)
+        if (held := self._held.get(record.step.index)) is None:
+            return result
+        return result.but(review=held, position=result.position if held.answer == result.answer else None)
+
+    def show_held(self, held: dict[int, Review]) -> None:
+        before, self._held = self._held, held
+        for index in self.records.keys() & {*before, *held}:
+            if before.get(index) != held.get(index):
+                self._draw(self.records[index])
 
     def knows(self, revision: str) -> bool:
         epoch, _, number = revision.partition(" ")
@@ -109,7 +126,7 @@ class FollowedRun:
                 self._draw(record)
 
     def _draw(self, record: StepRecord) -> None:
-        self._cells[record.step.index] = cell_of(self.reviewed.result(record))
+        self._cells[record.step.index] = cell_of(self.result(record))
         self._changes.append(record.step.index)
 
 
@@ -131,12 +148,25 @@ def cell_of(result: Result) -> dict[str, Json]:
         "position": result.position,
         "confidence": shown.confidence,
         "doubt": doubt(shown),
+        "measure": _measure(shown.value),
         "silence": silence(shown) if shown.gap else None,
         "gap_label": gap_label(shown),
         "is_suggested": bool(result.review and result.review.suggested),
         "is_possible": is_possible(shown),
         "state": result.review.state if result.review and result.status is not Status.ERASED else None,
     }
+
+
+def _measure(value: str | None) -> tuple[str, float] | None:
+    """A unit and a number to sort by. Only numbers of one unit compare."""
+    match parsed(value) if value else None:
+        case date() as day:
+            return "date", day.toordinal()
+        case Period(months, seconds):
+            return "duration", float(months) * _MONTH_SECONDS + float(seconds)
+        case Amount(number, unit):
+            return unit, float(number)
+    return None
 
 
 @dataclass

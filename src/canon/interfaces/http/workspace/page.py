@@ -11,6 +11,7 @@ from canon.core.settings import settings
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.report import labels
+from canon.record.plan import AnswerType
 
 public = APIRouter()
 router = guard.router("workspace", "/workspace")
@@ -51,6 +52,8 @@ def session(caller: Calling) -> dict[str, Json]:
         "readers": [(name, labels.reader(name, access.destination)) for name in access.readers],
         "chat_readers": access.chat_readers,
         "upload_limit": settings().max_upload_bytes if caller.may_upload else 0,
+        "signs_bundles": caller.server.signing_key is not None,
+        "answer_types": list(AnswerType),
         "labels": {
             "results": labels.STATUSES,
             "runs": labels.RUNS,

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
+from pathlib import Path
 
 from fastapi import Request
 from pydantic import Field
@@ -11,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from canon.app.question_files import Column, read_questions
 from canon.app.question_lists import TITLES, question_list
+from canon.app.questionnaires import UnclearError
 from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.errors import ContractError
@@ -18,13 +18,17 @@ from canon.core.records import Json
 from canon.interfaces.http import guard
 from canon.interfaces.http.ask import AskBody, CheckBody, Subjects, request_of
 from canon.interfaces.http.guard import Calling
+from canon.interfaces.http.questionnaires import as_file
 from canon.interfaces.http.server import Caller, write_whole
 from canon.interfaces.http.workspace import starts
+from canon.interfaces.questionnaire.filling import SUFFIXES
 from canon.interfaces.report.matrix import Matrix
 from canon.interfaces.report.wording import natural
 from canon.record.plan import Subject, as_item, parse_subjects
 
 router = guard.router("workspace", "/workspace")
+
+_CHOICES = {"docs", "reader", "we", "name", "include", "exclude"}
 
 
 class SavedList(guard.Body):
@@ -34,17 +38,22 @@ class SavedList(guard.Body):
 
 
 @router.post("/sheet")
-async def read_sheet(job: Column, name: str, request: Request) -> dict[str, Json]:
-    """Nothing is kept."""
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "sheet" + re.sub(r"[^\w.]", "", PurePath(name).suffix[:10]))
-        path.write_bytes(await request.body())
-        try:
-            found = await run_in_threadpool(read_questions, path, job)
-        except ContractError as error:
-            raise ContractError(error.code, error.message.replace(str(path), name)) from error
-    items = _items((question.subject for question in found.questions), job)
-    return {"items": items, "warnings": [warning.replace(str(path), name) for warning in found.warnings]}
+async def read_sheet(job: Column, name: str, request: Request, column: str | None = None) -> dict[str, Json]:
+    """Nothing is kept. Where it takes a person to pick the column, there are `headers` and no `items`."""
+    try:
+        with as_file(await request.body(), name) as path:
+            found = await run_in_threadpool(read_questions, path, job, column)
+    except ContractError as error:
+        if isinstance(error.__cause__, UnclearError) and error.__cause__.headers:
+            return {"headers": error.__cause__.headers}
+        raise
+    return {
+        "items": _items((question.subject for question in found.questions), job),
+        "warnings": [warning.replace(str(path), name).partition("; --")[0] for warning in found.warnings],
+        "headers": found.headers,
+        "may_fill": path.suffix.lower() in SUFFIXES,
+        "has_room": any(re.search("answer|response|yes|comment", header, re.IGNORECASE) for header in found.headers),
+    }
 
 
 @router.get("/lists")
@@ -80,7 +89,7 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
         job: Column = "question" if isinstance(work, AskBody) else "statement"
         spread = "each" if work.each else "each_folder" if work.each_folder else "together"
         items = _items(request_of(work, caller.access).subjects, job)
-        return {"docs": work.docs, "job": job, "items": items, "spread": spread, "reader": work.reader, "we": work.we}
+        return {"job": job, "items": items, "spread": spread} | work.model_dump(include=_CHOICES)
     run = caller.open(start.earlier if start else run_id)
     plan, location = run.header.plan, Path(run.header.dataset.location)
     uses = "answer" if any(task.uses == "answer" for task in plan.tasks) else "check"
@@ -92,7 +101,10 @@ def earlier_request(run_id: str, caller: Calling) -> dict[str, Json]:
     subjects = [_with_examples_read(subject, run.blobs) for subject in subjects]
     docs = location.resolve().relative_to(caller.access.root).as_posix() if caller.access.holds(location) else "."
     we = next(filter(None, (task.settings.get("we") for task in plan.tasks)), None)
-    return {"docs": docs, "job": job, "items": _items(subjects, job), "spread": spread, "we": we}
+    declared = next(iter(plan.manifest.tasks.values())).params if plan.manifest.tasks else {}
+    chosen = {"reader": declared.get("reader"), "we": we, "name": run.header.name}
+    selection = plan.manifest.dataset.model_dump(include={"include", "exclude"})
+    return {"docs": docs, "job": job, "items": _items(subjects, job), "spread": spread} | chosen | selection
 
 
 def _with_examples_read(subject: Subject, blobs: Blobs) -> Subject:

@@ -2,18 +2,22 @@
 
 from functools import partial
 
+from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from canon.app import resume, review
+from canon.app.options import Options
+from canon.app.sources import folder_changes
 from canon.core.errors import ContractError
 from canon.interfaces.http import guard
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.runs import ApprovalBody
 from canon.interfaces.http.server import Caller
-from canon.interfaces.http.workspace import starts
+from canon.interfaces.http.workspace import held, kept_questionnaire, starts
 from canon.record.events import EventType
 from canon.record.output import Approval
 from canon.review.choices import Choice
+from canon.store.run import StoredRun
 
 router = guard.router("workspace", "/workspace/runs/{run_id}")
 
@@ -40,7 +44,12 @@ async def go_on(run_id: str, caller: Calling) -> None:
         starts.submit(starts.failed(run_id, caller.options), caller.server)
     else:
         run = await run_in_threadpool(caller.open, run_id)
-        await caller.leave(partial(resume.resume, run.run_id), run.run_id)
+        await caller.leave(partial(_resumed, run.run_id), run.run_id)
+
+
+def _resumed(run_id: str, options: Options) -> StoredRun:
+    held.record_if_ended(run := resume.resume(run_id, options), options)
+    return run
 
 
 @router.post("/discard", status_code=204)
@@ -71,7 +80,9 @@ def _undecided(run_id: str, digest: str | None, caller: Caller) -> str:
 @router.post("/update", status_code=202)
 def bring_up_to_date(run_id: str, caller: Calling) -> dict[str, str]:
     run = caller.options.store().locate(run_id)
-    return {"run_id": starts.begin(run.run_id, run.name, run.summary.first_question, caller).run_id}
+    if folder_changes(run, caller.options)[1]:
+        raise ContractError("another_dataset", "The folder now holds other documents. Start a new review of them.")
+    return {"run_id": starts.update(run, caller)}
 
 
 @router.post("/learn", status_code=202)
@@ -83,7 +94,26 @@ def ask_undecided_again(run_id: str, caller: Calling) -> dict[str, str]:
 
 @router.post("/results", status_code=204)
 def decide_result(run_id: str, body: NamedChoice, caller: Calling) -> None:
-    """As the review's own routes do, but without reading the run again."""
+    """As the review's own routes do, but without reading the run again, and also before the run has ended."""
+    choice, by = Choice(**body.model_dump(exclude={"by", "label"}), label="Not recorded"), caller.name(body.by)
     with caller.follow(run_id) as followed:
         run, records = followed.run, list(followed.records.values())
-    review.decide(run, [body], caller.name(body.by), caller.options, records)
+        if not run.summary.status.is_final:
+            held.hold(followed, choice, by, caller.options)
+            return
+    review.decide(run, [choice], by, caller.options, records)
+
+
+@router.put("/questionnaire", status_code=204)
+async def keep_questionnaire(
+    run_id: str, name: str, request: Request, caller: Calling, column: str | None = None
+) -> None:
+    content, about = await request.body(), kept_questionnaire.About(name=name, column=column)
+    run_id = await run_in_threadpool(starts.whole_id, run_id, caller.options)
+    await run_in_threadpool(kept_questionnaire.keep, run_id, content, about, caller.options)
+
+
+@router.get("/questionnaire")
+def questionnaire_as_it_came(run_id: str, caller: Calling) -> Response:
+    content = kept_questionnaire.content(starts.whole_id(run_id, caller.options), caller.options)
+    return Response(content, media_type="application/octet-stream")

@@ -16,6 +16,7 @@ from canon.interfaces.http.workspace import starts
 from canon.interfaces.http.workspace.run_view import start_view
 from canon.interfaces.report import labels
 from canon.record.header import ReplayKind, RunStatus
+from canon.store.run import StoredRun
 
 router = guard.router("workspace", "/workspace/runs")
 
@@ -36,12 +37,19 @@ def find_runs(
         origin = run.replay_form and ("brought up to date" if run.replay_form is ReplayKind.AGAINST else "repeated")
         more = {"origin": origin, "folder": caller.folder(run.folder), "signers": reviews.signers(run.run_id)}
         runs[run.run_id] = run.model_dump(include=_LISTED) | more
-    found = [run for run in runs.values() if all(word in _searched(run) for word in find.casefold().split())]
+    found = [run for run in runs.values() if _has(run, stored.get(run["run_id"]), find.casefold().split())]
     found.sort(key=lambda run: run["started_at"], reverse=True)
     found.sort(key=lambda run: _FIRST.get(run["status"], len(_FIRST)))
     for shown in (run for run in found[:limit] if run["run_id"] in stored):
         shown |= reviews.listed(stored[shown["run_id"]]).model_dump(include=_PROGRESS)
     return {"runs": found[:limit], "total": len(found), "has_archived": reviews.has_archived}
+
+
+def _has(run: dict[str, Json], stored: StoredRun | None, words: list[str]) -> bool:
+    """Its questions take a reading of the run, so they are looked at last."""
+    left = [word for word in words if word not in _searched(run)]
+    asked = {step.subject.text for step in stored.unverified_header.plan.steps} if left and stored else ()
+    return all(word in " ".join(filter(None, asked)).casefold() for word in left)
 
 
 def _searched(run: dict[str, Json]) -> str:
@@ -51,12 +59,13 @@ def _searched(run: dict[str, Json]) -> str:
 
 
 @router.post("", status_code=202)
-def start_run(body: AskBody | CheckBody, caller: Calling) -> dict[str, str]:
+def start_run(body: AskBody | CheckBody, caller: Calling, replaces: str | None = None) -> dict[str, str]:
     """It answers before the documents are read. What can be refused without them is refused here."""
     request = request_of(body, caller.access)
     first = request.subjects[0].text
     name = review_name(body.name) or body.dataset_id or request.docs.name
-    return {"run_id": starts.begin(body, name, first, caller).run_id}
+    earlier = starts.whole_id(replaces, caller.options) if replaces else None
+    return {"run_id": starts.begin(body, name, first, caller, earlier).run_id}
 
 
 @router.post("/estimate")

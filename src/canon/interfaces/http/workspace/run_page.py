@@ -13,7 +13,7 @@ from canon.interfaces.doubt import aside
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
-from canon.interfaces.http.workspace import starts
+from canon.interfaces.http.workspace import held, starts
 from canon.interfaces.http.workspace.followed import cell_of, output_of
 from canon.interfaces.http.workspace.run_view import layout, run_view, start_view
 from canon.interfaces.report.quotes import cut_at_mark, marked_change
@@ -21,6 +21,7 @@ from canon.interfaces.report.wording import cause, natural
 from canon.record.claims import Citation, Place, Status
 from canon.record.header import ReplayKind
 from canon.record.scopes import in_scope
+from canon.review.results import decisions_on
 from canon.store.results import quoted
 
 router = guard.router("workspace", "/workspace/runs/{run_id}")
@@ -34,7 +35,9 @@ def follow(run_id: str, caller: Calling, after: str = "") -> Response:
     """`after` is the `revision` of the last answer. Only the cells that have changed since are sent."""
     if start := starts.find(run_id, caller.options):
         return as_json({"run": start_view(start, caller.server), "cells": []})
+    held.record_if_ended(caller.options.store().locate(run_id), caller.options)
     with caller.follow(run_id) as followed:
+        held.show(followed, caller.options)
         update = {"run": run_view(followed, caller), "cells": followed.cells_after(after)}
         shape = None if followed.knows(after) else layout(followed.history.header.plan)
         return as_json(update | {"revision": followed.revision, "layout": shape})
@@ -45,7 +48,8 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
     with caller.follow(run_id) as followed:
         if (record := followed.records.get(step)) is None:
             raise ContractError("unknown_result", "There is no such result yet.")
-        result, run = followed.reviewed.result(record), followed.run
+        result, run = followed.result(record), followed.run
+    history = decisions_on(run, run.header.plan.steps[step]) if result.review and result.review.decision else []
     shown, is_erased = result.leading, result.status is Status.ERASED
     evidence = () if is_erased else record.evidence
     unused = tuple(place for place in evidence if not any(_overlap(place, cited) for cited in shown.citations))
@@ -61,6 +65,7 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
             "cell": cell_of(result),
             "found": cell_of(result.but(review=None)),
             "review": result.review,
+            "earlier": [made for made in history if made.decision != (result.review and result.review.decision)],
             "changes": list(map(marked_change, result.review.changes if result.review else ())),
             "cause": caller.server.without_paths(cause(shown.error)),
             "text": shown.answer if result.uses == "pipeline" else output_of(result),
@@ -83,9 +88,9 @@ def changes(run_id: str, caller: Calling) -> Response:
         run = options.store().skim(run_id)
         if not caller.access.holds(Path(run.header.dataset.location)):
             return {"files": {}}
-        files = folder_changes(run, options)
+        files, is_another = folder_changes(run, options)
         later = options.store().runs(1, replay_of=run.run_id, replay_form=ReplayKind.AGAINST)
-        return {"files": files, "newer": later[0].run_id if later else None}
+        return {"files": files, "newer": later[0].run_id if later else None, "is_another": is_another}
 
     return caller.server.readings.poll(("changes", run_id), read, caller.options)
 

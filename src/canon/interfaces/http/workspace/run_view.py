@@ -6,6 +6,7 @@ from canon.app.review_list import ReviewList
 from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.http.server import Caller, Server
+from canon.interfaces.http.workspace import held, kept_questionnaire
 from canon.interfaces.http.workspace.followed import FollowedRun
 from canon.interfaces.http.workspace.starts import Start
 from canon.interfaces.report import labels
@@ -49,13 +50,17 @@ def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
         "skipped": [(file.source, why_skipped(file)) for file in header.dataset.skipped],
         "warnings": [plain(said) for said in (*(standing.notices if standing else ()), *header.dataset.warnings)],
         "approvals": approvals,
+        "refused": held.waiting(summary.run_id, caller.options).refused,
+        "questionnaire": kept_questionnaire.about(summary.run_id, caller.options),
+        "may_change": header.preset is not None and all(task.uses in ("answer", "check") for task in header.plan.tasks),
         "pending": _pending(followed, standing.pending) if standing and standing.pending else None,
     }
     if summary.status.is_final:
         return view | {"review": followed.reviewed.summary().model_dump(include={"signatures", "digest"})}
     if followed.is_running:
         return view | _activity(summary.run_id, caller.server) | {"seconds_left": followed.seconds_left()}
-    return view | {"obstacle": _obstacle(followed, caller)}
+    left = (step for step in header.plan.steps if step.index not in followed.records)
+    return view | {"obstacle": _obstacle(followed, caller), "must_read": any(step.subject.text for step in left)}
 
 
 def layout(plan: ExecutionPlan) -> dict[str, Json]:

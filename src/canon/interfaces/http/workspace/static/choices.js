@@ -6,5 +6,6 @@ export function choices(name, legend, options, chosen) {
   const option = ([value, [title, explanation]]) =>
     h("label.choice", h("input", { type: "radio", name, value, checked: value === chosen }), h("strong", title), h("span.note", explanation));
   const element = h("fieldset", h("legend", legend), h("div.choices", Object.entries(options).map(option)));
-  return { element, value: () => element.querySelector(":checked").value };
+  const choose = (value) => (element.querySelector(`[value="${value}"]`).checked = true);
+  return { element, choose, value: () => element.querySelector(":checked").value };
 }

@@ -4,13 +4,16 @@ import { session } from "./session.js";
 
 const OUTCOMES = { answer: ["answered", "insufficient", "conflicting"], check: ["supported", "contradicted", "insufficient", "conflicting"] };
 
-export function correctionForm({ cell, uses, citations }, save, cancel) {
+/** `draft` is what the person had typed before, and `keep` is given that anew with each change. */
+export function correctionForm({ cell, uses, citations, review }, draft, { save, keep, leave, discard }) {
   const outcomes = OUTCOMES[uses] ?? OUTCOMES.answer;
-  const status = h("select", { onchange: draw }, outcomes.map((value) => h("option", { value, selected: value === cell.status }, session.labels.results[value])));
+  const status = h("select", { onchange: draw }, outcomes.map((value) => h("option", { value, selected: value === (draft?.status ?? cell.status) }, session.labels.results[value])));
   const [answer, note, list] = [h("textarea", { rows: 2, dir: "auto", oninput: draw }), h("input", { dir: "auto" }), h("div")];
   const answerField = field("Answer", answer);
-  let [quotes, isUntouched] = [citations, true];
-  answer.value = cell.answer ?? "";
+  let [quotes, isUntouched] = [draft?.quotes ?? citations, draft?.isUntouched ?? true];
+  answer.value = draft?.answer ?? cell.answer ?? "";
+  note.value = draft?.note ?? (review.state === "stale" ? "" : review.note);
+  const changed = () => keep({ status: status.value, answer: answer.value, note: note.value, quotes, isUntouched });
 
   /** The quotes that came with the result say what it said. They back another word only where they hold that too. */
   function given() {
@@ -23,7 +26,7 @@ export function correctionForm({ cell, uses, citations }, save, cancel) {
   function draw() {
     answerField.hidden = !(answer.required = status.value === "answered");
     list.hidden = status.value === "insufficient";
-    const remove = (quote) => () => ((quotes = quotes.filter((other) => other !== quote)), draw(), status.focus());
+    const remove = (quote) => () => ((quotes = quotes.filter((other) => other !== quote)), draw(), changed(), status.focus());
     const item = (quote) => h("figure", h("blockquote", { dir: "auto" }, quote.quote), h("figcaption", fileName(quote.source), button("Remove", remove(quote), "link")));
     fill(list, given().map(item), h("p.note", given().length ? "Select more text in the source to quote it too." : "Select text in the source to quote it. Without a quote, this stands as your own word."));
   }
@@ -35,6 +38,7 @@ export function correctionForm({ cell, uses, citations }, save, cancel) {
       if (isUntouched && answer.value === (cell.answer ?? "")) answer.value = (passage.selected || passage.quote).replace(/\s+/g, " ").trim();
       if (status.value === "insufficient" || (isUntouched && status.value === "conflicting")) status.value = outcomes[0];
       isUntouched = false;
+      changed();
     }
     draw();
     (answerField.hidden ? status : answer).focus();
@@ -48,14 +52,14 @@ export function correctionForm({ cell, uses, citations }, save, cancel) {
   }
 
   function onkeydown(event) {
-    if (event.key === "Escape") cancel();
+    if (event.key === "Escape") leave();
     if (event.key !== "Enter" || event.target !== answer || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     element.requestSubmit();
   }
 
-  const element = h("form.correction", { onsubmit, onkeydown, "aria-label": "Correction" },
+  const element = h("form.correction", { onsubmit, onkeydown, oninput: changed, "aria-label": "Correction" },
     h("div.pair", field("Outcome", status), field("Note (optional)", note)), answerField, list,
-    h("div.actions", h("button.primary", "Save the correction"), button("Cancel", cancel)));
+    h("div.actions", h("button.primary", "Save the correction"), button("Cancel", discard)));
   return { element, quote };
 }

@@ -56,7 +56,7 @@ export async function attempt(place, work) {
 export const button = (label, onclick, kind = "", more = {}) => h(`button.${kind}`, { type: "button", onclick, ...more }, label);
 
 /** A modal form. It resolves to what `submit` gives, or to undefined if the person leaves it. */
-export function dialog({ title, body, action, submit, mayLeave = true, cancel = mayLeave }) {
+export function dialog({ title, body, action, submit, mayLeave = true, cancel = mayLeave, kind = "" }) {
   const [place, { promise, resolve }] = [trouble(), Promise.withResolvers()];
   const finish = (outcome) => (resolve(outcome), box.close(), box.remove());
   const onsubmit = (event) => {
@@ -65,7 +65,7 @@ export function dialog({ title, body, action, submit, mayLeave = true, cancel = 
   };
   const onclose = () => box.isConnected && (mayLeave ? finish() : box.showModal());
   const actions = h("div.actions", h("button.primary", action), cancel && button("Cancel", () => finish()));
-  const box = h("dialog.box", { "aria-label": title, onclose }, h("form", { onsubmit }, h("h2", title), body, place, actions));
+  const box = h(`dialog.box.${kind}`, { "aria-label": title, onclose }, h("form", { onsubmit }, h("h2", title), body, place, actions));
   document.body.append(box);
   box.showModal();
   return promise;

@@ -1,5 +1,6 @@
 // Which cells are shown, and the order in which a person goes through them.
-import { headline, isBroken, isDecided, urgency } from "./cell.js";
+import { headline, isBroken, isDecided, POSITIONS, urgency } from "./cell.js";
+import { columnRules } from "./columns.js";
 import { button, fill, h } from "./dom.js";
 import { session } from "./session.js";
 import { figure } from "./words.js";
@@ -11,6 +12,8 @@ export function filters(view, table) {
     ["To review", "open", (cell) => cell.state && !isDecided(cell)],
     [reviews.stale, "stale", (cell) => cell.state === "stale"],
     ["Doubtful", "doubtful", (cell) => (cell.doubt || isBroken(cell)) && !isDecided(cell)],
+    [POSITIONS.deviation[1], "deviation", (cell) => cell.position === "deviation"],
+    [POSITIONS.fallback[1], "fallback", (cell) => cell.position === "fallback"],
     [results.contradicted, "contradicted", (cell) => cell.status === "contradicted"],
     [results.insufficient, "insufficient", (cell) => cell.status === "insufficient" && !cell.gap_label],
     [results.failed, "failed", isBroken],
@@ -18,6 +21,7 @@ export function filters(view, table) {
     [reviews.corrected, "corrected", (cell) => cell.state === "corrected"],
   ].map(([label, tone, test]) => ({ label, test, chip: button("", () => pick(label), `chip.${tone}`) }));
   const rearrange = () => update({ rearrange: true });
+  const byColumn = columnRules(view, rearrange);
   const find = h("input", { type: "search", placeholder: "Find", "aria-label": "Find in the results", oninput: rearrange });
   const order = h("select", { "aria-label": "Order", onchange: rearrange }, h("option", "Most doubtful first"), h("option", "In order"));
   const brief = h("label", h("input", { type: "checkbox", onchange: ({ target }) => table.shorten(target.checked) }), "Shorten long answers");
@@ -49,12 +53,15 @@ export function filters(view, table) {
       const text = words.length ? [row.scope, row.question, view.layout.columns[column], cell && headline(cell)].join(" ").toLowerCase() : "";
       return step !== null && (cell ? kind.test(cell) : kind === kinds[0]) && words.every((word) => text.includes(word));
     };
-    const rank = (step) => (order.selectedIndex || view.run.status === "running" ? 0 : urgency(view.cells.get(step)));
+    const sorted = byColumn.order();
+    const rank = (step) => (sorted || order.selectedIndex || view.run.status === "running" ? 0 : urgency(view.cells.get(step)));
     const rows = view.layout.rows
+      .filter(byColumn.admits)
       .map((row) => ({ row, steps: row.steps.filter((step, column) => matches(row, step, column)) }))
       .filter(({ steps }) => steps.length)
       .map((found) => ({ ...found, rank: Math.min(...found.steps.map(rank)) }))
-      .sort((a, b) => a.rank - b.rank);
+      .sort((a, b) => (sorted ? sorted(a.row, b.row) : a.rank - b.rank));
+    order.hidden = Boolean(sorted);
     queue = rows.flatMap(({ steps }) => steps).sort((a, b) => rank(a) - rank(b));
     const matching = new Set(queue);
     table.arrange(rows.map(({ row }) => row), (step) => matching.has(step));
@@ -68,6 +75,6 @@ export function filters(view, table) {
     return ahead.find((step) => view.cells.has(step) && isWanted(view.cells.get(step)));
   }
 
-  const element = h("div.filters", h("div.chips", { role: "group", "aria-label": "Show" }, kinds.map(({ chip }) => chip)), h("div.narrowing", find, order, brief));
-  return { element, update, next, isNarrowed: () => kind !== kinds[0] || find.value !== "" };
+  const element = h("div.filters", h("div.chips", { role: "group", "aria-label": "Show" }, kinds.map(({ chip }) => chip)), h("div.narrowing", find, order, button("Sort and filter", () => byColumn.edit()), brief), byColumn.element);
+  return { element, update, next, arrangeBy: byColumn.edit, isNarrowed: () => kind !== kinds[0] || find.value !== "" || byColumn.isNarrowed() };
 }

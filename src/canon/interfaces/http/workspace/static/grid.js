@@ -1,10 +1,11 @@
 // Documents by questions, or a plain list where no question was put to several. The arrow keys move through it.
 import { headline, POSITIONS, standing } from "./cell.js";
-import { badge, fileName, fill, h } from "./dom.js";
+import { badge, button, fileName, fill, h } from "./dom.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-10, 0], PageDown: [10, 0] };
 
-export function grid(view) {
+/** `onColumn` gets the number of a column whose heading was pressed. */
+export function grid(view, onColumn) {
   const { corner, columns, rows, is_list } = view.layout;
   const [boxes, steps] = [new Map(), new Map()];
   let [chosen, entry, fittedAt] = [];
@@ -19,7 +20,8 @@ export function grid(view) {
 
   const title = (row) => [row.question && h("bdi", row.question), row.scope && h(row.question ? "span.note" : "span", fileName(row.scope))];
   const lines = new Map(rows.map((row) => [row, h("div.row", { role: "row" }, h("div", { role: "rowheader" }, title(row)), row.steps.map(box))]));
-  const heads = [corner, ...columns].map((text) => h("div", { role: "columnheader", title: text.length > 60 && text }, h("span", { dir: "auto" }, text)));
+  const heading = (text, at) => (at ? button(h("span", { dir: "auto" }, text), () => onColumn(at - 1), "heading-button") : h("span", text));
+  const heads = [corner, ...columns].map((text, at) => h("div", { role: "columnheader", title: text.length > 60 && text }, heading(text, at)));
   const body = h("div", { role: "rowgroup" });
   const table = h(`div.grid.${is_list ? "list" : ""}`, { role: "grid", "aria-label": "Results", onclick, onkeydown }, h("div.row.heads", { role: "row" }, heads), body);
   table.style.setProperty("--columns", columns.length);
@@ -30,7 +32,7 @@ export function grid(view) {
     if (!made) return;
     const { tone, words } = cell ? standing(cell) : {};
     made.dataset.tone = tone ?? "";
-    if (cell) fill(made, h(`span.said.${cell.status}`, { dir: "auto" }, headline(cell)), words && h("span.standing", words), cell.position && badge(...POSITIONS[cell.position]));
+    if (cell) fill(made, h(`span.said.${cell.status}`, { dir: "auto" }, headline(cell)), words && h("span.standing", words), cell.position && badge(...POSITIONS[cell.position]), view.drafts.get(step) && h("span.unsaved", "Correction not saved"));
     else fill(made, h("span.absent", view.run.status === "running" ? "…" : "Not reached"));
   }
 

@@ -1,6 +1,7 @@
 // The questions or statements of a new review: typed, from a sheet, or from a ready or saved list.
 import { choices } from "./choices.js";
 import { attempt, button, dialog, field, fill, h, trouble } from "./dom.js";
+import { questionDetails } from "./question-details.js";
 import { get, send } from "./server.js";
 import { counted } from "./words.js";
 
@@ -11,25 +12,40 @@ const JOBS = {
 const EXAMPLES = { question: "How long is the notice period?\nWhich law governs the agreement?", statement: "Either party may end the agreement with 30 days' notice." };
 const ASKS = /[?？؟]["”']?$/;
 
-export function questionEditor(draft, signal) {
+/** `onQuestionnaire` is called when a file with room for the answers was uploaded. */
+export function questionEditor(draft, signal, onQuestionnaire) {
   const jobs = choices("job", "What to do", JOBS, draft.job);
   const [text, label, hint, place] = [h("textarea", { rows: 6, dir: "auto" }), h("span"), h("p.note", { role: "status" }), trouble()];
   const picker = h("select", { "aria-label": "Take a list", onchange: () => take(lists[picker.value]) });
   const forget = button("Delete this list", () => attempt(place, deleteList), "link", { hidden: true });
   /** Each job has its own text, and the items that it came from, which hold ids, scopes and answer types. */
   const kept = { question: { text: "", items: [] }, statement: { text: "", items: [] } };
-  let [job, lists, notes] = [draft.job, [], []];
+  const [details, column] = [questionDetails(items, setDetail), h("div")];
+  /** `taken` are the lines that the last list or sheet gave, and `uploaded` is that sheet if it can be filled in. */
+  let [job, lists, notes, taken, uploaded] = [draft.job, [], [], []];
 
   function items() {
     const unused = Map.groupBy(kept[job].items, (item) => oneLine(item[job]));
     const found = text.value.split("\n").map(oneLine).filter(Boolean).map((line) => unused.get(line)?.shift() ?? { [job]: line });
-    const taken = new Set(found.map((item) => String(item.id)));
-    const freeId = (number) => (taken.has(`q${number}`) ? freeId(number + found.length) : `q${number}`);
-    return found.map((item, at) => ({ id: freeId(at + 1), ...item }));
+    const used = new Set(found.map((item) => String(item.id)));
+    const freeId = (number) => (used.has(`q${number}`) ? freeId(number + found.length) : `q${number}`);
+    return found.map((item, at) => ({ ...item, id: item.id ?? freeId(at + 1) }));
   }
 
+  function setDetail(at, key, value) {
+    kept[job].items = items().map((item, place) => (place === at ? { ...item, [key]: value } : item));
+  }
+
+  /** A list takes the place of the one before it. What the person has typed stays. */
   function take(list) {
-    if (list) kept[job] = { items: list.items, text: (text.value = list.items.map((item) => oneLine(item[job])).join("\n")) };
+    if (list) {
+      const [lines, ids] = [list.items.map((item) => oneLine(item[job])), list.items.map((item) => String(item.id))];
+      const typed = items().filter((item) => !taken.includes(oneLine(item[job])) && !lines.includes(oneLine(item[job])));
+      const all = [...typed.map((item) => (ids.includes(String(item.id)) ? { ...item, id: undefined } : item)), ...list.items];
+      kept[job] = { items: all, text: (text.value = all.map((item) => oneLine(item[job])).join("\n")) };
+      [taken, uploaded] = [list === draft ? [] : lines];
+      fill(column);
+    }
     [forget.hidden, notes] = [!list?.is_saved, list?.warnings ?? []];
     describe();
   }
@@ -40,6 +56,8 @@ export function questionEditor(draft, signal) {
     const other = job === "statement" ? ["a question", JOBS.question[0]] : ["a statement", JOBS.statement[0]];
     const warning = misfit && `“${misfit.slice(0, 80)}” reads like ${other[0]}. If it is one, choose “${other[1]}”.`;
     fill(hint, lines.length > 0 && `${counted(lines.length, job)}. `, [warning, ...notes].map((said) => said && h("span.caution", said)));
+    details.element.hidden = job !== "question" || !lines.length;
+    details.draw();
   }
 
   async function showJob() {
@@ -72,8 +90,17 @@ export function questionEditor(draft, signal) {
     if (await dialog({ title: "Delete this list?", body: h("p", `“${title}” will be gone for your whole team.`), action: "Delete", submit })) await showLists();
   }
 
-  const upload = async ([file]) => file && take(await send("workspace/sheet", { query: { job, name: file.name }, body: file }));
-  const onchange = () => attempt(place, () => upload(sheet.files)).then(() => (sheet.value = ""));
+  async function upload(file, header) {
+    const found = await send("workspace/sheet", { query: { job, name: file.name, column: header }, body: file });
+    if (found.items) take(found);
+    if (found.may_fill) uploaded = { file, column: header };
+    if (found.may_fill && found.has_room) onQuestionnaire();
+    const options = [h("option", { value: "" }, found.items ? "The one that Canon found" : "Choose one…"), found.headers.map((value) => h("option", { value, selected: value === header }, value))];
+    const picker = h("select", { onchange: () => attempt(place, () => upload(file, picker.value || undefined)) }, options);
+    fill(column, !found.items && h("p.caution", `Canon cannot tell which column holds the ${job}s.`), (found.headers.length > 1 || !found.items) && field(`Column of the ${job}s`, picker));
+  }
+
+  const onchange = () => attempt(place, () => sheet.files[0] && upload(sheet.files[0])).then(() => (sheet.value = ""));
   const sheet = h("input", { type: "file", hidden: true, "aria-label": "Sheet to upload", onchange });
   text.addEventListener("input", describe);
   jobs.element.addEventListener("change", () => {
@@ -84,7 +111,7 @@ export function questionEditor(draft, signal) {
   take(draft);
   showJob().catch(fail);
   const tools = h("div.actions", picker, button("Upload a sheet", () => sheet.click()), sheet, button("Save as a list", () => attempt(place, saveList)), forget);
-  return { element: h("div", jobs.element, h("label.field", label, text), hint, tools, place), value: () => ({ job, items: items() }) };
+  return { element: h("div", jobs.element, h("label.field", label, text), hint, tools, column, place, details.element), value: () => ({ job, items: items() }), questionnaire: () => uploaded };
 }
 
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();

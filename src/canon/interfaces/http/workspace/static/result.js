@@ -41,6 +41,8 @@ export function resultPane(view) {
     fill(outcome,
       h("p.verdict", !isQuoted && h(`span.answer.${cell.status}`, { dir: "auto" }, cell.gap_label ? cell.gap_label + (passages.length ? ":" : "") : headline(cell)), words && badge(tone, words), cell.position && badge(...POSITIONS[cell.position])),
       isDecided(cell) && decision(shown),
+      cell.state === "open" && review.decision && reopened(review),
+      view.drafts.get(step) && notice("doubtful", "Your correction is not saved.", [button("Go on with it", () => correct(), "link"), " · ", button("Discard it", discard, "link")]),
       shown.cause && h("p.trouble", shown.cause),
       shown.steps.length > 0 && h("ol.chain", { "aria-label": "How it was reached" }, shown.steps.map(link)),
       shown.aside && h("p.note", shown.aside),
@@ -49,9 +51,10 @@ export function resultPane(view) {
       cell.gap_label && passages.slice(0, 1).map((near) => quotation(near)),
       cell.state === "stale" && whatChanged(shown),
       review?.suggested && suggestion(review.suggested),
+      shown.earlier.length > 0 && h("details", h("summary", "Earlier decisions"), h("ol.history", shown.earlier.toReversed().map(earlier))),
       others.length > 0 && h("details", h("summary", citations.length || cell.gap_label ? "Other passages that Canon considered" : "The closest passages, which are no answer"), others.map((near) => quotation(near, false, true))),
     );
-    fill(actions, !cell.state ? null : !view.run.is_final ? h("p.note", "It can be accepted or corrected once the review has finished.") : h("div.actions",
+    fill(actions, !cell.state ? null : !view.mayDecide() ? h("p.note", "It can be accepted or corrected once the review has finished.") : h("div.actions",
       mayAccept() && keyed(cell.is_possible ? "Accept this passage" : cell.state === "stale" ? "Accept the new answer" : "Accept", "A", accept, "primary"),
       mayAccept() && cell.is_possible && keyed(session.labels.results.insufficient, "X", turnDown),
       cell.state === "stale" && keyed("Keep the earlier one", "K", confirm),
@@ -66,6 +69,25 @@ export function resultPane(view) {
     return h("li", h("bdi", text), cited && [" ", button(cited.where, () => source.open(shown.sources, cited, shown.citations), "link")]);
   }
 
+  /** An open result that has a decision was reopened, or given a note. */
+  function reopened({ by, at, note }) {
+    const undone = shown.earlier.at(-1);
+    return h("p.note", undone?.status ? "Reopened by " : "Note by ", h("bdi", by), ` on ${moment(at)}. `, note && [h("q", h("bdi", note)), " "],
+      undone?.status && button("Undo", () => restore(undone), "link"));
+  }
+
+  function earlier(made) {
+    const what = made.status ? [`${session.labels.reviews[made.state]}: `, h("bdi", headline(made))] : "Left open";
+    return h("li", h("span.note", h("bdi", made.by), `, ${moment(made.at)}`), h("p", what, made.note && [" ", h("q", h("bdi", made.note))]),
+      made.status && mayDecide() && button("Put this back", () => restore(made), "link"));
+  }
+
+  function restore({ state, status, answer, citations, note }) {
+    const isCanons = state === "accepted" && status === shown.found.status && (answer ?? null) === (shown.found.answer ?? null);
+    const quotes = citations.map(({ quote, source, span }) => ({ text: quote, source, span }));
+    return attempt(place, () => (isCanons ? decide("accept", { note }, { stay: true }) : decide("correct", { status, answer, quotes, note }, { stay: true })));
+  }
+
   function quotation(cited, isSide, isOffered) {
     const [before, answer, after] = cited.parts;
     return h("figure",
@@ -78,21 +100,24 @@ export function resultPane(view) {
       ));
   }
 
-  const mayDecide = () => shown?.cell.state && view.run.is_final;
+  const mayDecide = () => shown?.cell.state && view.mayDecide();
   const mayAccept = () => mayDecide() && !isDecided(shown.cell) && !isBroken(shown.cell);
 
-  async function decide(verb, more = {}) {
+  async function decide(verb, more = {}, { stay = verb === "reopen" } = {}) {
     const { id, scope, review, cell } = shown;
     const json = { verb, id, scope, by: await reviewer(), replaces: review.decision ?? "", ...more };
     try {
       await send(`workspace/runs/${view.id}/results`, { json });
+      if (verb === "correct" && form) view.drafts.drop(cell.step);
+    } catch (error) {
+      throw error.code === "decision_conflict" ? await overtaken(cell.step) : error;
     } finally {
       await view.refresh();
     }
     say(`${session.labels.reviews[view.cells.get(cell.step).state]}.`);
     if (step !== cell.step) return;
     form = null;
-    if (verb === "reopen" || !view.move(1, { undecided: true })) await load({});
+    if (stay || !view.move(1, { undecided: true })) await load({});
   }
 
   /** A statement needs a verdict too, which only the person can give. */
@@ -111,18 +136,27 @@ export function resultPane(view) {
   function correct(passage) {
     if (!mayDecide() || place.dataset.busy) return;
     if (form) return passage && form.quote(passage);
-    const save = (correction) => attempt(place, () => decide("correct", correction).catch(afterConflict));
-    form = correctionForm(shown, save, leaveForm);
+    const save = (correction) => attempt(place, () => decide("correct", correction));
+    const keep = (draft) => (view.drafts.set(step, draft), view.redraw(step));
+    form = correctionForm(shown, view.drafts.get(step), { save, keep, leave: leaveForm, discard });
     fill(outcome, form.element);
     fill(actions);
     form.quote(passage);
   }
 
-  /** The form stays, so that nothing typed is lost. Saving again replaces the decision that the message names. */
-  async function afterConflict(error) {
-    if (error.code !== "decision_conflict" || !form) throw error;
-    shown = await get(`workspace/runs/${view.id}/results/${step}`, {}, view.signal);
-    throw new Error(`${error.message} It now reads “${headline(shown.cell)}”. Save again to replace that.`);
+  /** A form stays, so that nothing typed is lost. Deciding again replaces the decision that the message names. */
+  async function overtaken(decided) {
+    const now = await get(`workspace/runs/${view.id}/results/${decided}`, {}, view.signal);
+    if (step === decided) shown = now;
+    const { by, at, state } = now.review;
+    const said = by ? `${by} ${state === "open" ? "reopened" : "decided"} this on ${moment(at)}, while you had it open.` : "This changed while you had it open.";
+    return new Error(`${said} It now reads “${headline(now.cell)}”. Yours was not recorded${form ? ": save again to replace theirs" : ""}.`);
+  }
+
+  function discard() {
+    view.drafts.drop(step);
+    view.redraw(step);
+    leaveForm();
   }
 
   function leaveForm() {

@@ -1,7 +1,8 @@
 // What a person has to know or do about a review as a whole: progress, approval, failure, and changed documents.
 import { omissions } from "./documents.js";
 import { attempt, button, field, fileName, fill, h, notice, trouble } from "./dom.js";
-import { read, send } from "./server.js";
+import { startReview } from "./new-review.js";
+import { get, read, send } from "./server.js";
 import { currentName, reviewer } from "./session.js";
 import { counted, figure, moment, progressOf, timeLeft } from "./words.js";
 
@@ -30,7 +31,7 @@ export function runNotices(view) {
         h("div.actions", field("Note (optional)", note), act("Approve", decide(true), "primary"), act("Reject", decide(false))));
     },
     interrupted: (run) => notice("interrupted", "This review is paused.", [run.cause, ` ${figure(view.cells.size)} of ${counted(run.steps, "result")} are kept.`],
-      obstacle(run), !run.obstacle && !hasChanges() && h("div.actions", act("Resume", () => post("resume"), "primary")), hasChanges() && startAgain()),
+      obstacle(run), !run.obstacle && !(hasChanges() && run.must_read) && h("div.actions", act("Resume", () => post("resume"), "primary"))),
     failed(run) {
       if (run.steps) return notice("failed", run.headline, run.cause);
       const discard = button("Remove it", () => attempt(place, () => post("discard").then(() => (location.hash = ""))));
@@ -56,13 +57,21 @@ export function runNotices(view) {
 
   function changeNotice(run) {
     if (changes.error) return notice("stale", "Canon cannot tell whether the documents have changed.", changes.error);
+    if (changes.is_another) return notice("stale", "The folder now holds other documents.", "None of this review's is left in it, so nothing of this review carries over.", h("p", startAgain()));
     const kinds = Object.entries(changes.files).filter(([, names]) => names.length);
     const named = kinds.map(([kind, names]) => [` ${kind[0].toUpperCase()}${kind.slice(1)}: `, names.slice(0, 5).map((name, at) => [at > 0 && ", ", fileName(name)]), names.length > 5 && ` and ${figure(names.length - 5)} more`, "."]);
     const bringUpToDate = () => attempt(place, async () => (location.hash = (await post("update")).run_id));
-    const next = !run.is_final ? h("p", "It cannot go on unless they are put back.")
+    const next = !run.is_final ? unfinished(run)
       : changes.newer ? h("a.button", { href: `#${changes.newer}` }, "Open the newer review")
       : h("div.actions", button("Bring it up to date", bringUpToDate, "primary"), h("span.note", "Decisions on unchanged documents are kept."));
     return notice("stale", "The documents have changed since this review.", named, next);
+  }
+
+  function unfinished({ must_read, may_change, status }) {
+    if (!must_read) return h("p", "It has read all that it needs, so it can go on. Its results are about the documents as they were.");
+    if (!may_change || status === "waiting") return [h("p", "It has more to read, and cannot do that unless they are put back."), status !== "waiting" && startAgain()];
+    const goOn = () => attempt(place, async () => (location.hash = await startReview(await get(`workspace/runs/${view.id}/request`, {}, view.signal), view.id)));
+    return h("div.actions", button("Go on with the documents as they are now", goOn, "primary"), h("span.note", "What is done is kept."));
   }
 
   function showProgress({ progress, steps, seconds_left, is_stopping }) {
@@ -85,6 +94,7 @@ export function runNotices(view) {
     fill(rest, run.steps && [
       run.leaks.map((words) => notice("failed", "Check what was sent earlier.", words)),
       run.is_archived && h("p.note", "This review is archived."),
+      run.refused.map((words) => notice("failed", words)),
       run.caution && notice("failed", run.caution),
       run.origin && h("p.note", `${run.origin.words} `, h("a", { href: `#${run.origin.run_id}` }, "an earlier review"), "."),
       run.approvals.map(approval),

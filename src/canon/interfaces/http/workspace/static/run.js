@@ -1,5 +1,6 @@
 // One review: how it stands, its grid, and the chosen cell beside it. It follows the server for as long as it is open.
 import { fill, h } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { filters } from "./filters.js";
 import { grid } from "./grid.js";
 import { resultPane } from "./result.js";
@@ -12,9 +13,17 @@ const SLOW = "Canon checks the record of a review before it shows it. For a larg
 export async function showRun(screen, { path, query, signal }) {
   const id = encodeURIComponent(path);
   /** `cells` holds each result so far, by its step. `layout` has the questions, and a row of steps for each document. */
-  const view = { id, signal, run: null, layout: null, cells: new Map(), refresh, choose, move };
+  const view = { id, signal, run: null, layout: null, cells: new Map(), drafts: drafts(id), refresh, choose, move, mayDecide, redraw };
   const [header, notices, body] = [runHeader(view), runNotices(view), h("div.results")];
   let [revision, turn, table, filter, pane, chosen] = [null, Promise.resolve()];
+
+  function mayDecide() {
+    return view.run.status !== "waiting";
+  }
+
+  function redraw(step) {
+    table.redraw([step]);
+  }
 
   /** One request at a time, so that an older answer never overtakes a newer one. */
   function refresh() {
@@ -29,17 +38,17 @@ export async function showRun(screen, { path, query, signal }) {
     [view.run, revision] = [update.run, update.revision];
     for (const cell of update.cells) view.cells.set(cell.step, cell);
     document.title = `${view.run.name} · Canon`;
+    view.layout ??= update.layout;
     header.update();
     notices.update();
-    if (!table) return update.layout && begin(update.layout);
+    if (!table) return view.layout && begin();
     table.redraw(update.cells.map((cell) => cell.step));
     if (update.cells.length || hasEnded) filter.update({ rearrange: chosen === undefined && (hasEnded || filter.isNarrowed()) });
     if (hasEnded || update.cells.some((cell) => cell.step === chosen)) pane.update();
   }
 
-  function begin(layout) {
-    view.layout = layout;
-    [table, pane] = [grid(view), resultPane(view)];
+  function begin() {
+    [table, pane] = [grid(view, (column) => filter.arrangeBy(column)), resultPane(view)];
     filter = filters(view, table);
     fill(body, filter.element, table.element);
     screen.firstChild.append(pane.element);

@@ -2,6 +2,8 @@
 import { fill, h } from "./dom.js";
 
 const RETRY_MILLISECONDS = 1500;
+// A tab that was asleep when the person signed out in another has missed that.
+if (Number(localStorage.getItem("signed out")) > Number(sessionStorage.getItem("signed in") ?? Infinity)) sessionStorage.clear();
 const tenant = new URLSearchParams(location.search).get("tenant_id");
 
 /** `signIn` is awaited when the server turns the token down. */
@@ -83,8 +85,8 @@ export async function send(path, options = {}) {
   }
 }
 
-export async function download(path, name) {
-  const href = URL.createObjectURL(await send(path, { method: "GET" }));
+export async function download(path, name, options = { method: "GET" }) {
+  const href = URL.createObjectURL(await send(path, options));
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -10,6 +10,7 @@ let signingIn;
 export async function openSession() {
   access.signIn = (refusal) => (signingIn ??= signIn(refusal).finally(() => (signingIn = null)));
   Object.assign(session, await get("workspace/session"));
+  addEventListener("storage", ({ key }) => key === "signed out" && leave());
   showWho();
 }
 
@@ -27,15 +28,32 @@ function signIn(refusal) {
   const ended = refusal.code === "token_expired" ? refusal.message : "Your token is no longer accepted. Ask for a new one.";
   const account = h("input", { autocomplete: "username", value: "Canon", hidden: true }); // A password manager files the token under it.
   const body = [h("p", access.token ? ended : "Paste the token that you were given for Canon."), account, field("Token", input)];
-  return dialog({ title: "Sign in", body, action: "Sign in", mayLeave: false, submit: () => useToken(input.value) });
+  const restore = clearScreen();
+  return dialog({ title: "Sign in", body, action: "Sign in", mayLeave: false, submit: () => useToken(input.value) }).then(restore);
+}
+
+/** Takes all that a token gave off the page. It gives what puts that back, with anything typed, for the same person. */
+function clearScreen() {
+  const [main, { title }, boxes] = [document.querySelector("main"), document, [...document.querySelectorAll("dialog[open]")]];
+  const shown = [...main.children];
+  for (const element of [...shown, ...boxes]) element.remove();
+  document.title = "Canon";
+  return () => {
+    main.append(...shown);
+    for (const box of boxes) document.body.appendChild(box).removeAttribute("open"), box.showModal();
+    document.title = title;
+  };
 }
 
 async function useToken(pasted) {
   const token = pasted.replace(/^[\s"'“”‘’„«»\u200b]+|[\s"'“”‘’„«»\u200b]+$/g, "");
   if (!/^[ -~]+$/.test(token)) throw new Refusal("unauthorized", "That is no token. Check that you copied it and nothing else.");
   const { owner, tenant } = await request("workspace/session", { token });
+  const isAnother = session.tenant && (owner !== session.owner || tenant !== session.tenant);
+  if (isAnother) sessionStorage.clear();
   sessionStorage.setItem("token", token);
-  if (session.tenant && (owner !== session.owner || tenant !== session.tenant)) {
+  sessionStorage.setItem("signed in", Date.now());
+  if (isAnother) {
     location.reload(); // What is on the screen was someone else's.
     await new Promise(() => {});
   }
@@ -43,6 +61,11 @@ async function useToken(pasted) {
 }
 
 function signOut() {
+  localStorage.setItem("signed out", Date.now());
+  leave();
+}
+
+function leave() {
   sessionStorage.clear();
   history.replaceState(null, "", location.pathname);
   location.reload();

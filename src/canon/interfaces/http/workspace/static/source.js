@@ -120,7 +120,7 @@ export function sourceViewer(view, onQuote) {
     return { source: source.name, span, quote: text.slice(...span), selected: text.slice(...selected) };
   }
 
-  const offerSelection = () => (use.hidden = !(view.run.is_final && selection()));
+  const offerSelection = () => (use.hidden = !(view.mayDecide() && selection()));
   document.addEventListener("selectionchange", offerSelection, { signal: view.signal });
 
   // Turning a phone, or resizing the window, moves every line.

@@ -1,6 +1,6 @@
 // Adding files and folders, by dropping or by choosing them. Nothing is replaced unless the person says so.
 import { attempt, button, dialog, field, fileName, fill, h, trouble } from "./dom.js";
-import { Refusal, send } from "./server.js";
+import { Refusal, get, send } from "./server.js";
 import { session } from "./session.js";
 import { counted, figure } from "./words.js";
 
@@ -30,6 +30,7 @@ export function uploader(here, open) {
     let [folder, added] = [here(), 0];
     const tops = new Set(files.map(([name]) => name.includes("/") && name.split("/")[0]));
     if (!files.length || (folder === "." && tops.has(false) && !(folder = await askFolder()))) return;
+    if (folder === here() && !(await mayMerge(folder, [...tops].filter(Boolean)))) return;
     fill(refused);
     for (const [number, [name, file]] of files.entries()) {
       fill(status, `Adding ${figure(number + 1)} of ${figure(files.length)}…`);
@@ -56,7 +57,24 @@ export function uploader(here, open) {
 function askFolder() {
   const input = h("input", { required: true, pattern: "[^\\/\\\\]*[^\\/\\\\\\s][^\\/\\\\]*", title: "A name without slashes" });
   const body = [h("p", "The files go into a folder, and the review is named after it."), field("Name of the folder", input)];
-  return dialog({ title: "Where shall they go?", body, action: "Add the files", submit: () => input.value.trim() });
+  const submit = async () => {
+    const [name] = await existing(".", [input.value.trim()]);
+    if (name && !(await mayMerge(".", [name]))) throw new Error("Give another name.");
+    return name ?? input.value.trim();
+  };
+  return dialog({ title: "Where shall they go?", body, action: "Add the files", submit });
+}
+
+/** Those of these folders that are there already, as they are spelled there. */
+async function existing(path, names) {
+  const wanted = names.map((name) => name.toLowerCase());
+  return names.length ? (await get("workspace/folder", { path })).folders.filter((name) => wanted.includes(name.toLowerCase())) : [];
+}
+
+async function mayMerge(path, names) {
+  const found = await existing(path, names);
+  const body = h("p", "The folder ", h("strong", h("bdi", found.join(", "))), " is there already. If you add to it, these files are read with those that it holds.");
+  return !found.length || dialog({ title: "Add to that folder?", body, action: "Add to it", submit: () => true });
 }
 
 async function filesIn(entry) {
