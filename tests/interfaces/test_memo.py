@@ -17,7 +17,7 @@ LEASES = {
     "yard.txt": "The notice period is 75 days. The lease ends on 2 June 2001.",
     "locked.pdf": b"%PDF-1.4 torn",
 }
-DEPARTURE = "shop.txt: 120 days. Your standard is at most 60 days, and your fallback at most 90 days."
+DEPARTURE, STANDARD = "shop.txt: 120 days.", "Your standard is at most 60 days, and your fallback at most 90 days."
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,8 @@ def test_the_findings_come_first_and_each_has_its_place_and_quote(canon):
     summary, limits = memo["Findings"]
     assert "1 term departs from your standard" in summary and "The next deadline is 1 May 2098, in shop.txt" in summary
     assert all(words in limits for words in ("Ann reviewed 8 of the 9", "Cy signed", "not be read: locked.pdf"))
-    assert memo["Departures from your standard"] == [NOTICE, DEPARTURE, "“The notice period is 120 days.” (line 1)"]
+    quote = "“The notice period is 120 days.” (line 1)"
+    assert memo["Departures from your standard"] == [NOTICE, STANDARD, DEPARTURE, quote]
     assert [line.removeprefix(END).strip() for line in memo["Deadlines"]] == [
         "shop.txt: 1 May 2098. See line 1.",
         "flat.txt: 3 March 2099. See line 1.",
@@ -74,10 +75,7 @@ def test_a_correction_moves_a_finding_and_a_stale_one_is_only_said_to_be_so(fold
     folder({"shop.txt": LEASES["shop.txt"].replace("120", "150")})
     api.ask("docs", [{"question": NOTICE, "standard": "<= 60 days"}], each=True, reader="lexical")
     api.review.write_memo("latest", "m.docx")
-    assert (
-        "shop.txt: 150 days. Your standard is at most 60 days. To be checked."
-        in sections()["Departures from your standard"]
-    )
+    assert "shop.txt: 150 days. To be checked." in sections()["Departures from your standard"]
     assert sections()["Still to be checked"] == [f"{NOTICE} In shop.txt."]
     assert "17 days" not in docx.Document("m.docx").element.xml
 
@@ -87,7 +85,7 @@ def test_the_report_opens_with_the_same_findings(canon):
         canon("report", "latest", "--out", name, exits=0)
     first = LexborHTMLParser(Path("r.html").read_text(encoding="utf-8")).css_first("section")
     assert first.css_first("p").text() == sections()["Findings"][0]
-    assert DEPARTURE in first.css_first("li").text()
+    assert f"{DEPARTURE} {STANDARD}" in first.css_first("li").text()
 
 
 def writing(sentence):
@@ -117,10 +115,10 @@ SOUND = "The notice period in shop.txt is 120 days, while your standard is at mo
 def test_a_chat_models_sentence_stands_only_if_it_keeps_to_the_result(canon, unsound):
     with ScriptedModel(writing(unsound)) as model:
         canon("report", "latest", "--out", "m.docx", *model.flags(), exits=0)
-        assert sections()["Departures from your standard"][1] == DEPARTURE
+        assert sections()["Departures from your standard"][2] == DEPARTURE
         model.play(writing(unsound), writing(SOUND))
         canon("report", "latest", "--out", "m.docx", *model.flags(), exits=0)
-    assert sections()["Departures from your standard"][1] == SOUND
+    assert sections()["Departures from your standard"][2] == SOUND
     assert sections()["Deadlines"][0].endswith("shop.txt: 1 May 2098. See line 1.")
     assert all(point["faults"] for point in json.loads(model.requests[-1].turns[0])["points"])
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from canon.record.claims import Citation, Position, Status
 from canon.record.doubt import Gap
 from canon.record.values import in_words, parsed
+from canon.text.typed_values import stated_values
 
 _SHORT_ANSWER = 80
 _VERDICTS = {
@@ -56,7 +57,9 @@ class Fact:
                 return f"Cannot be worked out{f' without {self.missing}' if self.missing else ''}"
             return _SILENCES[self.gap or Gap.ABSENT]
         if self.status in (Status.ANSWERED, Status.DONE):
-            return in_words(self.value) if self.value and self.day else _flat(self.answer).removesuffix(".")
+            answer = _flat(self.answer).removesuffix(".")
+            is_bare = [(one.start, one.end) for one in stated_values(answer)] == [(0, len(answer))]
+            return in_words(self.value) if self.value and (self.day or is_bare) else answer
         return _VERDICTS.get(self.status, "No result") if self.status else "Not asked"
 
     @property
@@ -77,10 +80,11 @@ class Fact:
 
     @property
     def place(self) -> str:
-        """Where its first quote stands, with the document where that is not plain."""
-        return self.place_of(self.quotes[0]) if self.quotes else ""
+        """Where its first quote stands. Of a value that was worked out, where each of its inputs does."""
+        return "; ".join(dict.fromkeys(map(self.place_of, self.quotes if self.is_worked_out else self.quotes[:1])))
 
     def place_of(self, quote: Citation) -> str:
+        """With the document, where that is not plain."""
         return quote.where if quote.source == self.document else f"{quote.source}, {quote.where}"
 
 

@@ -11,6 +11,7 @@ from canon.record.claims import Position, Status
 
 _SIGNS = {"<=": "at most", "≤": "at most", ">=": "at least", "≥": "at least", "<": "less than", ">": "more than"}
 _DATE_SIGNS = {"<=": "no later than", ">=": "no earlier than", "<": "before", ">": "after"}
+_DEMANDS = {"absent": "to have no such term", "present": "to have such a term", "yes": "“yes”", "no": "“no”"}
 _FALLS_DUE = re.compile(r"\b(?:expir|end|terminat|renew|notice|due|deadline|until|laps|last day|by when)", re.I)
 _MOST_VARIANTS = 6
 UNCOMPARED = "It could not be compared with your standard."
@@ -25,6 +26,8 @@ class Point:
     facts: tuple[Fact, ...]
     plain: str
     """As Canon puts it."""
+    standard: str = ""
+    """What it falls short of, as a sentence. The points of one topic share it."""
     prose: str | None = None
     """As a chat model puts it."""
     is_quoted: bool = False
@@ -32,7 +35,11 @@ class Point:
 
     @property
     def text(self) -> str:
-        return self.prose or self.plain
+        return self.prose or self.in_full
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.plain} {self.standard}".strip()
 
 
 @dataclass
@@ -54,12 +61,10 @@ def sections(material: Material) -> list[Section]:
         return [fact for fact in by_question if all(getattr(fact, name) is value for name, value in equal.items())]
 
     found = [
-        Section("deviations", "Departures from your standard", _each(having(position=Position.DEVIATION), _departure)),
-        Section("fallbacks", "Within your fallback only", _each(having(position=Position.FALLBACK), _departure)),
-        Section(
-            "contradicted", "Statements that are contradicted", _each(having(status=Status.CONTRADICTED), _verdict)
-        ),
-        Section("conflicts", "Passages that disagree", _each(having(status=Status.CONFLICTING), _verdict)),
+        Section("deviations", "Departures from your standard", _each(having(position=Position.DEVIATION))),
+        Section("fallbacks", "Within your fallback only", _each(having(position=Position.FALLBACK))),
+        Section("contradicted", "Statements that are contradicted", _each(having(status=Status.CONTRADICTED))),
+        Section("conflicts", "Passages that disagree", _each(having(status=Status.CONFLICTING))),
         Section("deadlines", "Deadlines", list(_deadlines(material))),
         Section("missing", "What is missing", list(_missing(having(status=Status.INSUFFICIENT)))),
         Section("open", "Still to be checked", list(_open(by_question))),
@@ -72,7 +77,9 @@ def comparison(material: Material) -> Iterator[Point]:
     answered = [fact for fact in material.facts if fact.document and fact.status is Status.ANSWERED]
     for question, facts in _grouped(answered, lambda fact: fact.question).items():
         variants = _grouped((fact for fact in facts if fact.is_short), lambda fact: fact.value or fact.finding.lower())
-        if sum(map(len, variants.values())) > 1 and len(variants) <= _MOST_VARIANTS and not facts[0].day:
+        has_values = any(fact.value for fact in facts) and len(variants) > 1
+        is_shared = any(len(same) > 1 for same in variants.values())
+        if (has_values or is_shared) and len(variants) <= _MOST_VARIANTS and not facts[0].day:
             commonest_first = sorted(variants.values(), key=len, reverse=True)
             parts = [f"{same[0].finding}: {_names(same, marked=True)}." for same in commonest_first]
             if others := [fact for fact in facts if not fact.is_short]:
@@ -127,7 +134,7 @@ def wanted(position: str, *, is_date: bool = False) -> str:
     signs, parts = _SIGNS | (_DATE_SIGNS if is_date else {}), []
     for part in map(str.strip, position.split("|")):
         sign = next((sign for sign in signs if part.startswith(sign)), None)
-        plain = {"absent": "no such term", "present": "such a term", "yes": "yes", "no": "no"}.get(part.lower())
+        plain = _DEMANDS.get(part.lower())
         parts.append(f"{signs[sign]} {part.removeprefix(sign).strip()}" if sign else plain or part.removesuffix("."))
     return joined(parts, "or")
 
@@ -144,24 +151,22 @@ def _against_the_standard(facts: Sequence[Fact]) -> str:
     return " ".join(said) or "Every term that was compared meets your standard."
 
 
-def _each(facts: Iterable[Fact], put: Callable[[Fact], str]) -> list[Point]:
-    return [Point(fact.question, (fact,), _in(fact, put(fact)), is_quoted=True) for fact in facts]
+def _each(facts: Iterable[Fact]) -> list[Point]:
+    found = ((fact, "See the wording" if fact.is_quoted else fact.finding) for fact in facts)
+    return [
+        Point(fact.question, (fact,), _in(fact, f"{said}."), _standard(fact), is_quoted=True) for fact, said in found
+    ]
 
 
 def _in(fact: Fact, sentence: str) -> str:
     return f"{fact.document}: {sentence}" if fact.document else sentence
 
 
-def _departure(fact: Fact) -> str:
-    standard, fallback = (
-        wanted(text, is_date=bool(fact.day)) if text else "" for text in (fact.standard, fact.fallback)
-    )
-    finding = "See the wording" if fact.is_quoted else fact.finding
-    return f"{finding}. Your standard is {standard}{f', and your fallback {fallback}' if fallback else ''}."
-
-
-def _verdict(fact: Fact) -> str:
-    return f"{fact.finding}."
+def _standard(fact: Fact) -> str:
+    if not fact.standard or fact.position not in (Position.DEVIATION, Position.FALLBACK):
+        return ""
+    fallback = f", and your fallback {wanted(fact.fallback, is_date=bool(fact.day))}" if fact.fallback else ""
+    return f"Your standard is {wanted(fact.standard, is_date=bool(fact.day))}{fallback}."
 
 
 def _deadlines(material: Material) -> Iterator[Point]:
@@ -177,6 +182,7 @@ def _deadlines(material: Material) -> Iterator[Point]:
 def _missing(silences: Sequence[Fact]) -> Iterator[Point]:
     """A silence that is doubtful is not among them, nor one that stands among the departures or is the standard."""
     sure = [fact for fact in silences if not fact.caution and fact.position in (None, Position.UNKNOWN)]
+    sure = [fact for fact in sure if not fact.is_worked_out]  # Its input is what is missing.
     for question, facts in _grouped(sure, lambda fact: fact.question).items():
         parts = [
             f"{finding}: {_names(same)}." if same[0].document else f"{finding}."
@@ -188,12 +194,16 @@ def _missing(silences: Sequence[Fact]) -> Iterator[Point]:
 def _open(facts: Sequence[Fact]) -> Iterator[Point]:
     """Each document's own table says why."""
     for question, asked in _grouped(facts, lambda fact: fact.question).items():
-        if unsettled := [fact for fact in asked if fact.caution or fact.position is Position.UNKNOWN]:
+        if unsettled := [fact for fact in asked if fact.caution or _is_uncompared(fact)]:
             where = (
                 f"In all {len(asked):,} documents" if len(unsettled) == len(asked) > 2 else f"In {_names(unsettled)}"
             )
             why = unsettled[0].caution or UNCOMPARED
             yield Point(question, tuple(unsettled), f"{where}." if unsettled[0].document else why)
+
+
+def _is_uncompared(fact: Fact) -> bool:
+    return fact.position is Position.UNKNOWN and fact.status is not Status.INSUFFICIENT
 
 
 def _names(facts: Sequence[Fact], *, marked: bool = False) -> str:

@@ -100,7 +100,7 @@ def _grounds(point: Point) -> Grounds:
         finding=fact.finding if is_answered and not verdict else "",
         is_negative=is_negative,
         standard=outline.wanted(fact.standard or "", is_date=bool(fact.day)) if falls_short else "",
-        texts=(point.topic, point.plain.replace(fact.document, ""), *(quote.quote for quote in fact.quotes)),
+        texts=(point.topic, point.in_full.replace(fact.document, ""), *(quote.quote for quote in fact.quotes)),
     )
 
 

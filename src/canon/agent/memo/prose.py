@@ -55,5 +55,5 @@ def reword(points: list[tuple[Point, list[str]]], chat: "ChatModel", calls: Reco
 def _shown(number: int, point: Point, faults: list[str]) -> Mapping[str, Json]:
     [fact] = point.facts
     quotes = [quote.quote[:_QUOTE_CHARS] for quote in fact.quotes]
-    shown = {"point": number, "document": fact.document, "question": point.topic, "finding": point.plain}
+    shown = {"point": number, "document": fact.document, "question": point.topic, "finding": point.in_full}
     return shown | {"quotes": quotes} | ({"faults": faults} if faults else {})

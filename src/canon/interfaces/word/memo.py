@@ -67,14 +67,16 @@ def _add_points(document: Document, points: Sequence[Point], *, is_placed: bool)
         for number, point in enumerate(same):
             if point.is_quoted and not number:
                 document.add_heading(_text(topic), 3)
+            if point.standard and not number:
+                document.add_paragraph(_text(point.standard)).paragraph_format.keep_with_next = True
             line, fact = document.add_paragraph(style="List Bullet"), point.facts[0]
             if not point.is_quoted and not point.prose:
                 line.add_run(_text(topic if topic.endswith(("?", ".")) else f"{topic}.") + " ").bold = True
-            line.add_run(_text(point.text))
+            line.add_run(_text(point.prose or point.plain))
             if is_placed and fact.caution:
                 _add_run(line, " To be checked.", AMBER)
             if is_placed and fact.place and not point.is_quoted:
-                _add_run(line, f" See {fact.place}.", SOFT)
+                _add_run(line, f" {'Worked out from' if fact.is_worked_out else 'See'} {fact.place}.", SOFT)
             for quote in fact.quotes if point.is_quoted else ():
                 line.paragraph_format.keep_with_next = True
                 _add_run(_add_quote(document.add_paragraph(style="Quote"), quote), f" ({fact.place_of(quote)})", SOFT)
