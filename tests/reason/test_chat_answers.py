@@ -153,6 +153,13 @@ def test_a_supported_statement_is_refused_only_for_a_value_or_a_plain_reversal(p
     assert put(statement, text, reply, job="check")["status"] == status
 
 
+def test_what_is_missing_is_named_in_the_documents_words(put):
+    found = put(
+        "What are the fees?", "The fees are in Annex B.", result(finding="elsewhere", nearest=[1], missing="annex b")
+    )
+    assert (found["gap"], found["missing"]) == ("elsewhere", "Annex B")
+
+
 def test_a_statement_needs_a_verdict(put):
     assert put(FERRY, FERRY, citing(FERRY), job="check")["status"] == "rejected"
 

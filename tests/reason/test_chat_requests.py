@@ -187,6 +187,24 @@ def test_a_document_that_is_too_long_for_the_model_is_searched(ask, line):
     assert [request.item.get("may_look_up") for request in model.requests] == [None, True]
 
 
+def test_a_question_for_each_document_of_a_large_folder_sends_none_of_them_whole(canon, folder):
+    filler = "".join(f"Crate {n} is kept in the store by the north gate of the yard.\n\n" for n in range(1800))
+    docs = folder({name: f"{text}\n\n{filler}" for name, text in LEASES.items()})
+    with ScriptedModel(citing("deposit", verdict="yes")) as model:
+        noted = canon("ask", docs, "Which documents mention a deposit?", *model.flags(), "--mode", "lexical").err
+
+    assert (model.calls, "passages from 2 documents" in noted) == (2, True)
+    assert max(len(request.sentences) for request in model.requests) < 200
+
+
+def test_a_reply_that_failed_its_result_is_not_reused(ask):
+    with ScriptedModel(lambda request: "Sorry." if "900 EUR" in request.turns[0] else honest(request)) as model:
+        assert statuses(ask(model, "--each", questions=QUESTIONS[:1])) == ["failed", "answered"]
+        model.play(honest)
+        changed = LEASES | {"west.txt": "The notice period is 9 days."}
+        assert statuses(ask(model, "--each", files=changed, questions=QUESTIONS[:1])) == ["answered"] * 2
+
+
 def test_tokens_that_came_from_anthropics_cache_were_read(ask):
     reply = say({"results": [result(answer(1), id=1)]})
     reply.anthropic["usage"] |= {"input_tokens": 200, "cache_read_input_tokens": 6000}

@@ -22,6 +22,7 @@ def reason_about(reader: Reader, subject: Subject, library: Library, calls: Reco
         subject.scope,
         subject.answer_type,
         examples,
+        asked_scope=subject.scope,
         first_query=reader.first_query,
     )
     reading = read_in_steps(reader, subject, context)

@@ -170,6 +170,8 @@ def runs_mentioning(db: Connection, tenant_id: str, text: str) -> list[str]:
 def receipts(db: Connection, run_ids: Iterable[str], questions: Iterable[str]) -> list[Json]:
     """Of each call that these runs made with success on one of these questions, the newest outcome.
 
+    The calls of a step that failed are left out: a reply that failed its step would fail it again.
+
     A row has the run, the call, its repeat, the question, the scope, the hash of the event before, and the event.
     """
     return db.execute(
@@ -178,9 +180,11 @@ def receipts(db: Connection, run_ids: Iterable[str], questions: Iterable[str]) -
         own AS NOT MATERIALIZED (
             FROM event_log WHERE serial >= (SELECT min(serial) FROM runs) AND serial IN (SELECT serial FROM runs)
         ),
+        failed AS (SELECT serial, step_index FROM own WHERE event_type = 'STEP_FAILED'),
         steps AS (
             SELECT DISTINCT serial, step_index, payload ->> 'question' AS question, payload ->> 'scope' AS scope
-            FROM own WHERE event_type = 'STEP_START' AND question IN (SELECT unnest($2::JSON::VARCHAR[]))
+            FROM own ANTI JOIN failed USING (serial, step_index)
+            WHERE event_type = 'STEP_START' AND question IN (SELECT unnest($2::JSON::VARCHAR[]))
         ),
         newest AS (
             SELECT payload ->> 'call' AS call, coalesce((payload ->> 'repeat')::BIGINT, 0) AS repeat,

@@ -133,6 +133,8 @@ class ReaderContext:
     """Passages like the one that is wanted. They guide every search."""
     left_out: Collection[str] = ()
     """Sources in scope whose passages no search returns."""
+    asked_scope: str | None = None
+    """That of the question, where a step of its reasoning has narrowed `scope`."""
     queries: list[str] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
     tried: list[str] = field(default_factory=list)

@@ -126,7 +126,8 @@ class _Steps:
         if self._is_a_check:
             return unless_withheld(self._read(question, context), question, context)
         if whole_clauses.asks_for_every_clause(question, context.answer_type):
-            return whole_clauses.every_clause(question, self._read, context)
+            kind = AnswerType.CLAUSES if self.reader.sends_to() else AnswerType.CLAUSE
+            return whole_clauses.every_clause(question, self._read, replace(context, answer_type=kind))
         reading = described(self._read(question, context), question, context)
         reading = followed(reading, question, wanted_type(question, context.answer_type), self._follower)
         reading = typed(unless_withheld(reading, question, context), context)

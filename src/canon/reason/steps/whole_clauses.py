@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.interface import Doubt, ReaderContext, Reading
@@ -85,7 +84,7 @@ def asks_for_every_clause(question: str, given: AnswerType) -> bool:
 
 def every_clause(question: str, read: Callable[[str, ReaderContext], Reading], context: ReaderContext) -> Reading:
     """What the reader cites, and the passages that have the subject's words and rank well."""
-    reading = read(question, replace(context, answer_type=AnswerType.CLAUSE))
+    reading = read(question, context)
     if any(proposal.defects for proposal in reading.proposals):
         return reading
     quotes: list[Excerpt] = list(_on_the_subject(question, context))

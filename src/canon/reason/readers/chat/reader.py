@@ -28,6 +28,7 @@ from canon.reason.readers.chat.second_opinion import doubt_on_answer, doubt_on_s
 from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.pipeline import Reply, Sentences, proposal, read_with
 from canon.reason.readers.sending import Sending
+from canon.reason.steps.each_document import asked_of_each
 from canon.record.documents import Excerpt, Passage
 from canon.record.plan import AnswerType, Subject
 from canon.record.scopes import in_scope
@@ -78,11 +79,16 @@ class ChatReader(Reader, ChatModel):
         asked = [subject for subject in subjects if not subject.formula]
         size = sum(len(subject.text or "") + _ITEM_BYTES for subject in asked)
         sources: dict[bool, set[str]] = {True: set(), False: set()}
+        of_each = Counter(one.scope for one in asked if asked_of_each(one.text or "", lambda: True))
         for scope, count in Counter(subject.scope for subject in asked).items():
             is_whole, text = self.sends_whole(scope, library), library.dataset.text_size(scope)
             text = text if is_whole else min(text, self.retrieval.top_k * self.retrieval.window_bytes)
-            size += math.ceil(count / self.batch_size(scope, library)) * (len(self._instructions) + text)
-            sources[is_whole].update(in_scope(scope, library.dataset.sources))
+            requests = math.ceil(count / self.batch_size(scope, library))
+            in_it = in_scope(scope, library.dataset.sources)
+            if not is_whole:  # Some questions are put to each document in turn.
+                requests += (len(in_it) - 1) * (count if self.amendments else of_each[scope])
+            size += requests * (len(self._instructions) + text)
+            sources[is_whole].update(in_it)
         return Sending(
             model=self.model,
             destination=self.sends_to(),
@@ -164,7 +170,8 @@ class ChatReader(Reader, ChatModel):
         return doubt_on_answer(reranker, entail, question, verdict, sentences, context)
 
     def _is_whole(self, context: ReaderContext) -> bool:
-        return context.library is not None and self.sends_whole(context.scope, context.library)
+        """The question's own scope decides, since that is what the user was told about."""
+        return context.library is not None and self.sends_whole(context.asked_scope, context.library)
 
     @property
     def _instructions(self) -> str:

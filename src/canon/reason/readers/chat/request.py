@@ -48,6 +48,7 @@ They must hold every figure that the verdict rests on.
 _CLOSING = """\
 Every result also has:
 - nearest: if there is no answer, the sentences that come closest, if any. For "withheld" and "elsewhere", that place.
+- missing: for "elsewhere", the name of that schedule or document, copied from the first of nearest. Otherwise empty.
 - confidence: the probability, from 0 to 1, that a careful lawyer would agree with the result, "absent" included.
 - look_up: empty, unless the item has may_look_up. You are then shown only parts of the documents, and may ask for \
 more before you settle on a result: a search in other words, the definition of a term, or a clause by its number.
@@ -100,6 +101,7 @@ def _schema(job: ReadingKind) -> dict[str, Json]:
             **answers,
             "finding": _one_of(FINDINGS),
             "nearest": list_of(number, _MOST_NEAREST),
+            "missing": text,
             "confidence": {"type": "number"},
             "look_up": list_of(object_of({"kind": _one_of(LOOK_UPS), "text": text}), MOST_LOOK_UPS),
         }

@@ -43,6 +43,7 @@ class ModelResult(BaseModel):
     confidence: float = Field(allow_inf_nan=False)
     operation: Operation = "none"
     nearest: list[int] = []
+    missing: _Text = ""
     look_up: list[LookUp] = []
 
     @property
@@ -90,7 +91,8 @@ def _silence(said: ModelResult, shown: Sentences) -> Reply:
     if (gap is Gap.ABSENT and (cited or not is_sure)) or (gap is not Gap.ABSENT and not nearest):
         gap = Gap.UNSURE
     doubt = None if is_sure and gap is not Gap.UNSURE else Doubt.UNSURE
-    return Reply(confidence=said.probability, nearest=nearest, gap=gap, doubt=doubt)
+    missing = find_quote(shown.find(nearest)[0], said.missing) if gap is Gap.ELSEWHERE else None
+    return Reply(confidence=said.probability, nearest=nearest, gap=gap, doubt=doubt, missing=missing)
 
 
 def _answer(
