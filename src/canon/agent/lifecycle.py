@@ -1,4 +1,4 @@
-"""The phases of a pipeline, who acts in each, and which may follow which. No role is handed any of this."""
+"""The phases of a pipeline, who acts in each, and which may follow which. Only the orchestrator moves between them."""
 
 from enum import StrEnum
 

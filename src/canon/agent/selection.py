@@ -179,7 +179,7 @@ def _worth(passage: Passage, topic: Topic) -> float:
 
 
 def _still_new(passage: Passage, taken: Passage) -> float:
-    """What is left of a sentence's worth once another is in the brief."""
+    """The share of a sentence's worth that remains once a similar one is in the brief."""
     ours, theirs = terms_of(passage), terms_of(taken)
     alike = len(ours & theirs) / max(len(ours | theirs), 1)
     if passage.document.source != taken.document.source:

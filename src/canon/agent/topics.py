@@ -27,7 +27,7 @@ _ANGLES = {
     "right rights options entitlements": "may can entitled right",
     "long last lasts deadline deadlines": "day days week weeks month months year years",
 }
-"""A goal asks for duties, rights or time limits by these names; a document uses those words. The last wins."""
+"""For each name that a goal gives to duties, rights or time limits, the words that documents use for them."""
 
 _RELATED = (
     "terminate cancel cancellation end expire expiry expiration",

@@ -78,7 +78,7 @@ def epistemic_status(verdict: Verdict, conclusion: Conclusion) -> Epistemic:
 
 
 def _after_the_checks(transcript: Transcript, conclusion: Conclusion) -> Transcript:
-    """The orchestrator's entry tells what became of the claims, which it did not know at the time."""
+    """Add each claim's status to the orchestrator's last turn. The checks ran after that turn was written."""
     *turns, last = transcript.turns
     claims = {claim.id: claim.status.value for claim in conclusion.claims}
     last = last.but(output={"status": conclusion.status.value, "claims": claims})

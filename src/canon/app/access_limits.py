@@ -82,7 +82,7 @@ class AccessLimits:
         return name, self.base_url if name in self.chat_readers else None
 
     def admit_manifest(self, manifest: FlowManifest) -> None:
-        """This comes before planning, which would read a model's folder and keep a URL's password."""
+        """Refuse what the service does not offer. Call it before planning, which would open any model folder named."""
         for agent, task in manifest.tasks.items():
             if task.uses not in BUILT_IN:
                 raise _not_offered(f"tasks.{agent}: {unknown('step on this server', task.uses, BUILT_IN)}")

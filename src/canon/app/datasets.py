@@ -101,7 +101,7 @@ def documents_now(header: Header, options: Options) -> Dataset:
 
 
 def _locate(manifest: FlowManifest, access: AccessLimits | None) -> Path:
-    """A confined caller's working folder is its data root, and it is not told what exists outside."""
+    """Find the dataset's path. For a client of the service, only the data root is searched, and named in errors."""
     uri = manifest.dataset.storage_uri
     working = access.root if access else Path.cwd()
     folders = (Path(manifest._folder), working) if manifest._folder else (working,)

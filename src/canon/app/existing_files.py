@@ -29,6 +29,6 @@ def text_unless_own(content: bytes, name: str) -> str | None:
 
 
 def holds_questions(text: str, run: StoredRun) -> bool:
-    """The record does not say which file they came from."""
+    """Whether the text holds most of the run's questions. The record does not say which file they came from."""
     asked, text = {step.subject.text for step in run.header.plan.steps if step.subject.text}, " ".join(text.split())
     return 2 * sum(question in text for question in asked) > len(asked)

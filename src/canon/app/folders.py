@@ -97,7 +97,7 @@ def _target(access: AccessLimits, name: str) -> Path:
 
 
 def _claim(target: Path) -> None:
-    """Of two uploads under one name, only one gets past this."""
+    """Create the file, or fail if it exists, so that of two uploads under one name only one succeeds."""
     try:
         target.touch(exist_ok=False)
     except FileExistsError as error:

@@ -53,7 +53,7 @@ def _last_selection(docs: Path, known: Datasets, store: Store) -> tuple[tuple[st
 
 
 def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
-    """With nothing to check it fails, so that a mistyped name cannot pass for "nothing changed"."""
+    """It fails if the store has no results to check, so that a mistyped name cannot pass for "nothing changed"."""
     store = options.store()
     skipped: dict[str, Skipped] = {}
     read = cache(lambda include, exclude: read_data(docs, include, exclude, options))

@@ -53,7 +53,7 @@ def observe(observed: Observed, request: RunRequest, options: Options) -> Stored
 
 
 def _differ(derived: Iterable[object], given: Iterable[object]) -> bool:
-    """What cannot be derived, for want of the content that the trace names, is not borne out either."""
+    """Whether the two differ. They count as different if content that the trace names is missing."""
     with suppress(MissingBlobError):
         return list(derived) != list(given)
     return True
@@ -90,7 +90,7 @@ def _stored(trace: ExecutionTrace) -> StoredRun:
 
 
 def _contents(run: StoredRun) -> Iterator[bytes]:
-    """What cannot be had is left out. The checks that need it then fail."""
+    """The run's blobs. A missing one is left out, and the checks that need it then fail."""
     digests = [
         run.header.dataset.inventory,
         *(c.digest for record in run.steps() for c in step_contents(record, run.blobs)),

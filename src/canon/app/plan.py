@@ -19,7 +19,7 @@ _COLUMNS = {"questions": "question", "statements": "statement", "queries": "quer
 
 
 def environment() -> dict[str, str]:
-    """Models and prompts are pinned in the plan's tasks, which leaves the code that turns files into passages."""
+    """The versions of the text extractors. All else that can change a result is in the plan's tasks."""
     return extractor_versions()
 
 
@@ -59,7 +59,7 @@ def _without_secrets(params: dict[str, Json]) -> dict[str, Json]:
 
 
 def updates_for(tasks: Iterable[Task], manifest: FlowManifest, notices: tuple[str, ...] = ()) -> dict[str, Update]:
-    """Of a stored plan's tasks, those whose reader has changed since, planned again from the manifest.
+    """Plan again, from the manifest, those tasks of a stored plan whose reader has a new version.
 
     `notices` tell of other changes, which bear on every task that reads documents.
     """

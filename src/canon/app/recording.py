@@ -116,7 +116,7 @@ def carry_on(
     observers = (*telemetry.observers(header), *services.observers)
     services = replace(services, observers=observers, earlier=StoredReceipts.for_run(store, header))
     standing = execute(header, journal, services)
-    run = store.as_left(journal, header)
+    run = store.held_run(journal, header)
     if standing.status.is_final:
         store.finalize(journal, header, may_wait=bool(is_crowded and is_crowded()))
     return run
@@ -133,7 +133,7 @@ def failing_with_run(journal: Journal, store: Store) -> Iterator[None]:
             raise
         run = None
         with suppress(CanonError, OSError):  # It is shown from its journal alone: the database may be what failed.
-            run = replace(store.as_left(journal), read_entries=lambda kind: [])
+            run = replace(store.held_run(journal), read_entries=lambda kind: [])
         raise StartedRunError(error, run, f"Then: canon resume {journal.run_id}") from error
 
 

@@ -18,7 +18,7 @@ from canon.store.store import Store
 def over_documents(
     original: StoredRun, location: Path | None, request: RunRequest, store: Store, options: Options
 ) -> StoredRun:
-    """Documents that are not the declared ones become a version of their own, so the new record is true to them."""
+    """Run the plan again. If the documents have changed, the new run declares them as a new version."""
     manifest = request.plan.manifest
     form = request.replay_source.origin.form if request.replay_source else None
     if form is ReplayKind.LIVE and location and not location.exists():

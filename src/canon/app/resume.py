@@ -30,7 +30,7 @@ def resume(reference: str, options: Options, expected: RunRequest | None = None)
         _check_is_same(expected, run.header)
     with store.take_up(run.run_id) as journal:
         if journal:
-            store.as_left(journal, run.header).check_is_whole("go on")
+            store.held_run(journal, run.header).check_is_whole("go on")
         if journal and not _pending(journal):
             return _continue(run.header, journal, store, options)
     return store.open(run.run_id)
@@ -52,10 +52,10 @@ def decide(
     with store.take_up(run.run_id) as journal:
         pending = _pending(journal) if journal else None
         if not journal or not pending:
-            run = store.open(run.run_id) if journal is None else store.as_left(journal)
+            run = store.open(run.run_id) if journal is None else store.held_run(journal)
             _check_repeats_last_decision(run, approved)
             return run
-        run = store.as_left(journal, run.header)
+        run = store.held_run(journal, run.header)
         run.check_is_whole("go on")
         if any(_repeats(decision, earlier, names_digest=bool(digest)) for earlier in _decisions(run)):
             return run
@@ -73,7 +73,7 @@ def give_up(reference: str, why: str, options: Options) -> StoredRun:
     store = options.store()
     run = store.open(reference)
     with store.take_up(run.run_id) as journal:
-        if journal and store.as_left(journal, run.header).standing.status is RunStatus.INTERRUPTED:
+        if journal and store.held_run(journal, run.header).standing.status is RunStatus.INTERRUPTED:
             end(run.header, journal, Failure(code="given_up", message=why))
             store.finalize(journal, run.header)
     return store.open(run.run_id)
@@ -117,7 +117,7 @@ def _check_repeats_last_decision(run: StoredRun, approved: bool) -> None:
 
 
 def _continue(header: Header, journal: Journal, store: Store, options: Options) -> StoredRun:
-    """Only what the remaining steps need is looked at. The documents and the user's code have to be as they were."""
+    """Carry the run on. The documents and the user's code that its remaining steps need have to be unchanged."""
     origin, tasks = header.origin, _work_left(header, journal)
     options = replace(options, strict=options.strict or header.strict)
     functions = user_functions(tasks, options)

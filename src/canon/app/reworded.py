@@ -2,6 +2,7 @@
 
 from canon.core.progress import Progress
 from canon.models.local.catalog import EMBED, VERIFY
+from canon.models.local.hub import is_pulled
 from canon.record.plan import ExecutionPlan
 from canon.record.questions import question_digest
 from canon.record.review import DECISION, Decision
@@ -17,7 +18,6 @@ def reworded(plan: ExecutionPlan, key: str, store: Store, progress: Progress) ->
     earlier = {question for question in earlier if question_digest(*question) not in own}
     if not (kinds := {uses for uses, _ in earlier} & {uses for uses, _ in asked}):
         return {}
-    from canon.models.local.hub import is_pulled
     from canon.review.same_meaning import rewordings
 
     found: dict[str, str] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from canon.record.claims import Outcome
-from canon.record.output import CheckPhase, Decision, Engine, EngineFindings, Judgement
+from canon.record.output import CheckPhase, Engine, EngineFindings, Judgement, Ruling
 from canon.record.policy import ArbitrationPolicy, ArbitrationRule, VerificationPolicy
 
 _BINDING = (Engine.SIGNATURE, Engine.GATES)
@@ -14,31 +14,31 @@ def arbitrate(phase: CheckPhase, reports: Iterable[EngineFindings], policy: Veri
     reports = tuple(reports)
     votes = {report.engine: _vote(report, policy) for report in reports}
     binding = [vote for engine, vote in votes.items() if engine in _BINDING]
-    decision = Decision.worst([_count(list(votes.values()), policy.arbitration_policy), *binding])
+    decision = Ruling.worst([_count(list(votes.values()), policy.arbitration_policy), *binding])
     return Judgement(phase=phase, reports=reports, votes=votes, decision=decision)
 
 
-def _vote(report: EngineFindings, policy: VerificationPolicy) -> Decision:
+def _vote(report: EngineFindings, policy: VerificationPolicy) -> Ruling:
     broken = {found.check for found in report.findings if found.outcome is Outcome.FAILED}
     if not broken:
-        return Decision.PASS
+        return Ruling.PASS
     if report.engine is Engine.SIGNATURE or broken.intersection(policy.fail_on):
-        return Decision.FAIL
+        return Ruling.FAIL
     if broken.intersection(policy.escalate_on):
-        return Decision.ESCALATE
+        return Ruling.ESCALATE
     broken -= {rule.rule_id for rule in policy.rules if rule.severity.casefold() in ("warning", "info")}
     if broken == {"rule_randomness_exceeds_policy"}:
-        return Decision.ESCALATE
-    return Decision.FAIL if broken else Decision.PASS
+        return Ruling.ESCALATE
+    return Ruling.FAIL if broken else Ruling.PASS
 
 
-def _count(votes: list[Decision], policy: ArbitrationPolicy) -> Decision:
+def _count(votes: list[Ruling], policy: ArbitrationPolicy) -> Ruling:
     match policy.rule:
         case ArbitrationRule.UNANIMOUS:
-            return Decision.worst(votes)
+            return Ruling.worst(votes)
         case ArbitrationRule.STRICT_FIRST_FAILURE:
-            return next((vote for vote in votes if vote is not Decision.PASS), Decision.PASS)
+            return next((vote for vote in votes if vote is not Ruling.PASS), Ruling.PASS)
         case ArbitrationRule.QUORUM:
             needed = min(policy.quorum_threshold or len(votes) // 2 + 1, len(votes))
-            reached = (decision for decision in (Decision.PASS, Decision.FAIL) if votes.count(decision) >= needed)
-            return next(reached, Decision.ESCALATE)
+            reached = (decision for decision in (Ruling.PASS, Ruling.FAIL) if votes.count(decision) >= needed)
+            return next(reached, Ruling.ESCALATE)

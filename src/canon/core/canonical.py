@@ -61,7 +61,7 @@ def content_id(kind: str, value: object) -> str:
 
 
 def _prepared(value: Json) -> Json:
-    """orjson is far faster than rfc8785, so the latter writes only the values on which the two differ."""
+    """Plain data for orjson. A value that orjson would spell otherwise than RFC 8785 is spelled by `rfc8785`."""
     kind = type(value)
     if kind in _AS_IT_IS or (kind is int and abs(value) < _SAFE_INTEGER):
         return value

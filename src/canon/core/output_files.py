@@ -32,7 +32,7 @@ def input_error(path: Path, what: str) -> ContractError:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to. An earlier file at the path stays whole until the draft is, and hands on its mode."""
+    """Gives a temporary file that replaces `path` when the block ends, and takes over its permissions."""
     draft = path.with_name(f".canon-{uuid.uuid4().hex[:12]}.part")
     try:
         if path.is_file():

@@ -9,7 +9,7 @@ from canon.core.records import Record
 from canon.record.claims import Status
 from canon.record.entropy import NonDeterminismPolicy
 from canon.record.manifest import Exhaustion
-from canon.record.output import Decision, Failure
+from canon.record.output import Failure, Ruling
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
 
@@ -149,7 +149,7 @@ class RunState(Record):
     trace_hash: str
     statuses: dict[Status, int] = {}
     """How many steps ended each way."""
-    decision: Decision | None = None
+    decision: Ruling | None = None
     """The worst that arbitration reached anywhere in the run."""
     contradiction_count: int = 0
     exhaustion: Exhaustion | None = None

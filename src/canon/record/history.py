@@ -52,7 +52,7 @@ CallKey = tuple[str, int]
 
 
 class Effect(Record):
-    """A call: its intent, and then with it its outcome."""
+    """One call in the record. It is written first as an intent, and then again with its outcome."""
 
     call: str
     repeat: int = 0
@@ -124,7 +124,7 @@ class StepRecord:
     aborted: dict[str, Json] | None = None
     """The transcript of a brief that an error stopped."""
     erased: Erased = NOTHING_ERASED
-    """Of its run."""
+    """What has been erased from its run."""
 
     @property
     def is_erased(self) -> bool:

@@ -88,7 +88,7 @@ def answer_digest(answer: str | None) -> str | None:
 
 
 class Output(Record):
-    """A step gives all but the last two fields. The executor derives those, in a live run and in a replay alike."""
+    """What a step produced. The executor adds `edition` and `conclusion`, in a live run and in a replay alike."""
 
     format: Literal[2]
     submission: str | None = None
@@ -139,15 +139,15 @@ def _printable(message: str) -> str:
     return message.encode(errors="backslashreplace").decode()
 
 
-class Decision(Ranked):
-    """From best to worst."""
+class Ruling(Ranked):
+    """What the policy makes of a step's findings, from best to worst. A person's word on a result is a `Decision`."""
 
     PASS = "PASS"
     ESCALATE = "ESCALATE"
     FAIL = "FAIL"
 
     @classmethod
-    def worst(cls, decisions: Iterable["Decision"]) -> "Decision":
+    def worst(cls, decisions: Iterable["Ruling"]) -> "Ruling":
         return max(decisions, key=lambda decision: decision.rank, default=cls.PASS)
 
 
@@ -174,8 +174,8 @@ class EngineFindings(Record):
 class Judgement(Record):
     phase: CheckPhase
     reports: tuple[EngineFindings, ...]
-    votes: dict[Engine, Decision]
-    decision: Decision
+    votes: dict[Engine, Ruling]
+    decision: Ruling
 
     @property
     def findings(self) -> list[Finding]:

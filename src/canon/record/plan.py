@@ -148,7 +148,7 @@ class Task(Record):
 
 
 class Update(Record):
-    """How a step of an older plan was really done, by a Canon that has other readers or extractors."""
+    """How a step was really done, where Canon's readers or extractors have changed since the plan was made."""
 
     task: Task
     """Without its list of subjects."""
@@ -162,7 +162,7 @@ class Step:
     uses: str
     subject: Subject
     params: dict[str, Json] | None = None
-    """What a step without a text was given."""
+    """The task's `with`, for an approval or a user's step."""
 
     def with_examples(self, blobs: Blobs) -> "Step":
         examples = tuple(example.read_from(blobs) for example in self.subject.examples)
@@ -211,7 +211,7 @@ class ExecutionPlan(Record):
 
     @property
     def examples(self) -> list[Example]:
-        """Each once."""
+        """The examples of all its questions, each once."""
         return list({e.sha256: e for task in self.tasks for one in task.subjects for e in one.examples}.values())
 
     @property

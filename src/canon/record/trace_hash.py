@@ -9,10 +9,10 @@ from canon.record.claims import Place, Status
 from canon.record.header import Header, Pending, RunMode, RunState, RunStatus
 from canon.record.history import History, StepRecord, StepVerdict
 from canon.record.manifest import Exhaustion
-from canon.record.output import NO_OUTPUT, Decision, Failure
+from canon.record.output import NO_OUTPUT, Failure, Ruling
 
 NOT_RUN = "dependency_failed"
-"""Such a step fails for another's fault, so it is that other which decides the run's status."""
+"""The error of a step that was skipped because an earlier one failed. It does not decide the run's status."""
 
 
 def projection(record: StepRecord) -> dict[str, Json]:
@@ -50,11 +50,11 @@ class Tally:
         self._reviews: list[Json] = []
         self._unsafe = header.mode is RunMode.UNSAFE
         self._has_failed = False
-        self._decisions: set[Decision] = set()
+        self._decisions: set[Ruling] = set()
         self._exhaustions: set[Exhaustion | None] = set()
         self.statuses: Counter[Status] = Counter()
         self.error: Failure | None = None
-        """The first."""
+        """The first error of any step."""
         self.missing_evidence = set(header.policy.required_evidence if header.policy else ())
         self.contradicting: list[int] = []
         """The steps whose verdict is the opposite of an earlier one on the same statement and scope."""
@@ -83,13 +83,13 @@ class Tally:
         self._note(review)
 
     def digest_with(self, undecided: StepRecord | StepVerdict) -> str:
-        """What a person puts their name to: the run so far, and the matter before them."""
+        """The digest that an approval is tied to: the run so far, and the step or review that awaits the decision."""
         matter = projection(undecided) if isinstance(undecided, StepRecord) else _decided(undecided)
         return fingerprint([self._hash.hexdigest(), self._reviews, matter])
 
     @property
     def status(self) -> RunStatus:
-        """Of a run that goes no further."""
+        """The status that the run has if it ends here."""
         if self._has_failed:
             return RunStatus.FAILED
         return RunStatus.REJECTED if self.error else RunStatus.COMPLETED
@@ -101,7 +101,7 @@ class Tally:
             status=status,
             trace_hash=fingerprint([self._hash.hexdigest(), self._reviews, status]),
             statuses=dict(self.statuses),
-            decision=Decision.worst(self._decisions) if self._decisions else None,
+            decision=Ruling.worst(self._decisions) if self._decisions else None,
             contradiction_count=self.statuses[Status.CONFLICTING],
             exhaustion=exhaustion,
             non_certifiable=self._unsafe or exhaustion is Exhaustion.MARK_NON_CERTIFIABLE,

@@ -31,11 +31,11 @@ from canon.runtime.step_runner import Attempt, BatchSize, Dispatch, Perform, Sch
 CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class=FailureClass.ENVIRONMENTAL)
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
 _EVENTS_TO_END_A_STEP = 5
-"""Its output, three of verification, and its end."""
+"""One for its output, three for its verification, and one for its end."""
 
 
 def _no_work(job: StepJob, gate: Gate) -> Output:
-    """With only the record at hand, an approval can be asked for and nothing else can be done."""
+    """For a run without documents: an approval step needs no work, and any other step fails."""
     if job.step.uses != APPROVAL:
         raise CanonError("receipt_missing", "This step needs the documents, and the run has only the record.")
     return NO_OUTPUT

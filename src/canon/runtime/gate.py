@@ -60,7 +60,7 @@ class Authority(Record):
 
 
 class Meter:
-    """Counts what a run has spent, under the names of the limits less `_limit`."""
+    """Counts what a run has spent, and stops it at its budget. `step` counts against `step_limit`, and so on."""
 
     def __init__(self, budget: ExecutionBudget, spent: Counter[str], seconds: float = 0) -> None:
         self._limits = {name.removesuffix("_limit"): limit for name, limit in budget if limit is not None}
@@ -113,7 +113,7 @@ class EarlierReceipts(Protocol):
     def find(self, key: CallKey) -> Effect | None: ...
 
     def of_subject(self, subject: Subject) -> dict[CallKey, Effect]:
-        """Those of steps that were asked the same, for a worker, which cannot look any up."""
+        """The receipts of earlier steps with the same question and scope. A worker is sent these with its step."""
 
 
 @dataclass(frozen=True)

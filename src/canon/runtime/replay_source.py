@@ -22,7 +22,7 @@ class ReplaySource:
         self._approvals: dict[str, Approval] = {}
 
     def ends_before(self, index: int) -> bool:
-        """A run that does no work of its own cannot go further than the earlier one went."""
+        """Whether a replay from the record has to stop here, because the earlier run got no further."""
         return self._form.is_from_record and index >= self._steps_ended
 
     def apply(self, job: StepJob) -> StepJob:

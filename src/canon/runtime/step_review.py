@@ -12,13 +12,13 @@ from canon.record.history import StepRecord, StepVerdict
 from canon.record.output import (
     Approval,
     CheckPhase,
-    Decision,
     Engine,
     EngineFindings,
     Failure,
     FailureClass,
     Judgement,
     Output,
+    Ruling,
 )
 from canon.record.plan import APPROVAL
 from canon.record.policy import VerificationPolicy
@@ -32,7 +32,7 @@ class Pause(Exception):  # noqa: N818 - waiting is no error
 
 
 class Arbiter:
-    """Whatever the record has judged or decided already stands, so a resumed run asks nothing twice."""
+    """Judges steps and the flow. A judgement or approval already on record stands, so a resume asks nothing twice."""
 
     def __init__(
         self,
@@ -91,12 +91,12 @@ class Arbiter:
         self, review: StepVerdict, judgement: Judgement, record: StepRecord | None, request: str | None
     ) -> Failure | None:
         index = record.step.index if record else None
-        if judgement.decision is not Decision.PASS and self._header.mode is RunMode.UNSAFE:
+        if judgement.decision is not Ruling.PASS and self._header.mode is RunMode.UNSAFE:
             self._log.add(EventType.SEMANTIC_VIOLATION, index, {"warning": "went_on", "decision": judgement.decision})
             return _refusal(judgement)
-        if judgement.decision is Decision.FAIL:
+        if judgement.decision is Ruling.FAIL:
             return _refusal(judgement)
-        if judgement.decision is Decision.ESCALATE:
+        if judgement.decision is Ruling.ESCALATE:
             request = f"The policy escalated: {_objections(judgement)}"
         if request is None:
             return None

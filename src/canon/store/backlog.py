@@ -25,7 +25,7 @@ class Backlog:
                 self._timer.start()
 
     def clear(self, enter: Callable[[list[str]], None]) -> None:
-        """Their callers have had their answers, so a failure is logged, and they wait for the next time."""
+        """Enter the waiting runs now. A failure is only logged: the runs are safe, and are tried again next time."""
         with self._entering:
             with self._changing:
                 if self._timer:

@@ -10,12 +10,12 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError
 from canon.store import tables
 from canon.store.journal import JournalFile
-from canon.store.register import Mark
+from canon.store.register import Checkpoint
 from canon.store.store import Store
 from canon.store.verification import forget_passes
 
 NAME = "runs.duckdb"
-"""Of the DuckDB file in a backup's folder. It gets that name last, so a backup that has it is whole."""
+"""The DuckDB file's name in a backup. It is renamed to this last, so a backup that has it is complete."""
 
 
 class Unfinished(NamedTuple):
@@ -26,9 +26,10 @@ class Unfinished(NamedTuple):
 
 
 def copy_into(folder: Path, store: Store) -> Store:
-    """Whatever is there, sound or not. No run is entered meanwhile, so each is in the journals or in the database.
+    """Copy the store's files, whether or not they are damaged.
 
-    The register is copied first, since what it says has to be there has then been written.
+    No run enters the database meanwhile, so each is in the journals or in the database. The register is copied first,
+    so that everything it lists is in the files that are copied after it.
     """
     copy = Store(folder / NAME, store.tenant_id)
     unnamed = copy.database.beside("new")
@@ -54,8 +55,8 @@ def copy_into(folder: Path, store: Store) -> Store:
 
 
 def put_back(backup: Store, store: Store) -> Unfinished:
-    """The register is changed last. Until then it reports what is missing, and the restore can be given again."""
-    marks = store.register.marks()
+    """Restore a backup. The register is updated last, so a restore that is cut off shows, and can be repeated."""
+    checkpoints = store.register.checkpoints()
     with store.database.locked():
         store.database.beside("wal").unlink(missing_ok=True)
         _replace(backup.database.path, store.database.path)
@@ -67,12 +68,12 @@ def put_back(backup: Store, store: Store) -> Unfinished:
         entered = {entry.summary.run_id: entry.summary for entry in tables.entries(db)}
         heads = [(tenant, tables.ledger_end(db, tenant)[1]) for tenant in {run.tenant_id for run in entered.values()}]
     from_backup, dropped = [], []
-    for run_id in sorted({*store.journals.run_ids(), *backup.journals.run_ids(), *marks} - entered.keys()):
-        mark, theirs = marks.get(run_id), backup.journals.file(run_id)
+    for run_id in sorted({*store.journals.run_ids(), *backup.journals.run_ids(), *checkpoints} - entered.keys()):
+        checkpoint, theirs = checkpoints.get(run_id), backup.journals.file(run_id)
         with store.journals.holding(run_id, store.blobs) as journal:
-            if _is_sound(store.journals.file(run_id), mark, store):
+            if _is_sound(store.journals.file(run_id), checkpoint, store):
                 continue
-            if _is_sound(theirs, mark, store):
+            if _is_sound(theirs, checkpoint, store):
                 _replace(theirs.path, journal.path)
                 from_backup.append(run_id)
             else:
@@ -84,14 +85,16 @@ def put_back(backup: Store, store: Store) -> Unfinished:
     commit_point("restore_journals_replaced")
     store.create()
     store.register.restart(dropped, ((run.chain_head, run.run_id) for run in entered.values()))
-    store.register.note(store.journals.marks(), heads)
-    return Unfinished(from_backup, [run_id for run_id in dropped if not (run_id in marks and marks[run_id].is_dropped)])
+    store.register.note(store.journals.checkpoints(), heads)
+    return Unfinished(
+        from_backup, [run_id for run_id in dropped if not (run_id in checkpoints and checkpoints[run_id].is_dropped)]
+    )
 
 
-def _is_sound(journal: JournalFile, mark: Mark | None, store: Store) -> bool:
-    """One that stops short of the mark is not: its run went on, and could be made to act a second time."""
+def _is_sound(journal: JournalFile, checkpoint: Checkpoint | None, store: Store) -> bool:
+    """A journal that ends before its checkpoint is not sound: resuming it could repeat calls already made."""
     try:
-        store.journaled(journal, mark).verified()
+        store.journaled(journal, checkpoint).verified()
         for _ in journal.blobs():
             pass
     except (CanonError, FileNotFoundError):

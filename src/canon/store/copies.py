@@ -82,7 +82,7 @@ def _is_copy(path: Path, runs: set[str]) -> bool:
 def _run_ids(store: Store) -> set[str]:
     found = set(store.journals.run_ids())
     with suppress(CanonError):
-        found.update(store.register.marks())
+        found.update(store.register.checkpoints())
     with suppress(CanonError), store.database.reading() as db:
         found.update(entry.summary.run_id for entry in tables.entries(db))
     return found

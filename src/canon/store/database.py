@@ -55,7 +55,7 @@ class _Stamp(NamedTuple):
 
 @dataclass
 class _Seen:
-    """What this process has learnt of a file. It holds only while the file is unchanged."""
+    """This process's cache of a store's version and of query results. It is dropped when the file changes."""
 
     stamp: object = None
     at: float = 0
@@ -205,7 +205,7 @@ class Database:
         self._seen.stamp, self._seen.at = self._stamp(), time.monotonic()
 
     def _is_fresh(self) -> bool:
-        """Whether the file is as last seen. Times in whole seconds can hide a change, so they count only briefly."""
+        """Whether the file is unchanged. Where file times are whole seconds, that is trusted only for a moment."""
         stamp = self._stamp()
         has_fine_times = stamp[0] is not None and stamp[0].modified_ns % 10**9 != 0
         return self._seen.stamp == stamp and (has_fine_times or time.monotonic() - self._seen.at < _FRESH_SECONDS)
@@ -247,7 +247,7 @@ class Database:
 
     @contextmanager
     def _in_turn(self, open_file: Callable[[ExitStack], Answer], *, to_write: bool) -> Iterator[Answer]:
-        """All threads count their wait from when the first found the file held, so none waits behind the others."""
+        """Wait for the file's lock, and open it. Threads share one deadline, so their waits do not add up."""
         while True:
             with ExitStack() as held:
                 try:

@@ -50,7 +50,7 @@ def erase_from(
 
 @contextmanager
 def _alone(store: Store) -> Iterator[None]:
-    """One erasure at a time, with nothing left of what was killed."""
+    """Lock out other erasures, and remove the files that a killed erasure or run left behind."""
     with FileLock(f"{store.database.rewritten}.lock", mode=private_files.FILE):
         for leftover in list(store.journals.folder.glob(f"*{STAGED}")):
             store.journals.finish_erasure(leftover.stem)

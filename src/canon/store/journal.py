@@ -32,7 +32,7 @@ _MILESTONES = (
     EventType.HUMAN_INTERVENTION,
     EventType.TOOL_CALL_START,
 )
-"""A journal that was put back to before one of these could ask a person again, or make a call twice unawares."""
+"""Noted in the register: resuming a copy of the journal from before one could repeat an approval or a call."""
 
 
 class JournalFile:
@@ -142,7 +142,7 @@ class Journal(JournalFile):
         self._tip: tuple[int, Event | None] = (0, None)
         """Where the next line goes, and the event before it. Bytes past that place are of a write that failed."""
         self._events: list[Event] | None = None
-        """All of them, if this process wrote them all and they are not too many."""
+        """The events in memory, if this process wrote them all and there are not too many. Else None."""
         self.on_milestone: Callable[[Event], None] = lambda event: None
         self._is_torn = True
         self._writing = threading.Lock()
@@ -229,7 +229,7 @@ class Journal(JournalFile):
                     self.path.with_suffix(suffix).unlink()
 
     def remove(self) -> None:
-        """One that cannot be removed is as one that a crash left after the commit, and `resume` clears it."""
+        """Delete the file. If that fails, it is left as after a crash, and `resume` clears it later."""
         if hasattr(self, "_file"):
             self._file.close()
         operating_system.remove_if_free(self.path)

@@ -1,4 +1,4 @@
-"""The folder of journals, held against the register, so that one that was lost or put back is noticed."""
+"""The folder of journals. Each is compared with the register, so a lost or rolled-back one is noticed."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from canon.record.events import DamagedRecordError, Event
 from canon.record.header import Header
 from canon.record.history import read_header
 from canon.store.journal import Journal, JournalFile
-from canon.store.register import Mark, Register
+from canon.store.register import Checkpoint, Register
 from canon.store.run import RunSummary
 
 _SUFFIX = ".jsonl"
@@ -23,34 +23,42 @@ _UNKNOWN_TIME = "~"
 """It sorts after every time, since a run whose start cannot be read may be the newest."""
 
 
-class Glance(NamedTuple):
-    """What the two ends of a journal say."""
+class JournalEnds(NamedTuple):
+    """What a journal's first and last events say about its run."""
 
     summary: RunSummary
     header: Header
     last: Event
 
     @classmethod
-    def at(cls, journal: JournalFile, mark: Mark | None = None, header: Header | None = None) -> "Glance":
-        """`mark` has to have been read before the journal is."""
+    def at(
+        cls, journal: JournalFile, checkpoint: Checkpoint | None = None, header: Header | None = None
+    ) -> "JournalEnds":
+        """Read the checkpoint before calling this, or a run that goes on meanwhile could seem to be cut short."""
         first, last = journal.ends()
         header = header or read_header(first, journal.run_id)
         if header.run_id != journal.run_id:
             raise DamagedRecordError.at(journal.run_id, f"{journal.path} is the journal of another run")
-        if mark and mark.head != last.chain_hash and not journal.holds(mark.last_index, mark.head):
-            problem = f"it had come to event {mark.last_index}, and {journal.path} was cut short or put back since"
+        if (
+            checkpoint
+            and checkpoint.head != last.chain_hash
+            and not journal.holds(checkpoint.last_index, checkpoint.head)
+        ):
+            problem = (
+                f"it had come to event {checkpoint.last_index}, and {journal.path} was cut short or put back since"
+            )
             raise DamagedRecordError.at(journal.run_id, problem)
         return cls(RunSummary.of(header, first, last), header, last)
 
 
-class Lead(NamedTuple):
+class OpenRun(NamedTuple):
     """A run that may be unfinished: it has a journal, or should have."""
 
     started_at: str
     run_id: str
     tenant_id: str | None
-    """None where nothing readable says."""
-    mark: Mark | None
+    """None if neither the register nor the journal can tell."""
+    checkpoint: Checkpoint | None
 
 
 class Journals:
@@ -79,20 +87,25 @@ class Journals:
                 path.with_suffix(STAGED).replace(path)
                 sync_folder(self.folder)
 
-    def leads(self, id_prefix: str = "") -> list[Lead]:
+    def open_runs(self, id_prefix: str = "") -> list[OpenRun]:
         """Newest first. Only a journal that the register does not know is read for this."""
-        marks = self._register.marks(id_prefix) if id_prefix else self._register.open_marks()
-        marks = {run_id: mark for run_id, mark in marks.items() if not mark.is_dropped}
-        leads = [Lead(mark.started_at, mark.run_id, mark.tenant_id, mark) for mark in marks.values()]
-        leads += [self._lead(name) for name in self.run_ids() if name.startswith(id_prefix) and name not in marks]
-        return sorted(leads, key=lambda lead: lead[:2], reverse=True)
+        checkpoints = self._register.checkpoints(id_prefix) if id_prefix else self._register.open_checkpoints()
+        checkpoints = {run_id: checkpoint for run_id, checkpoint in checkpoints.items() if not checkpoint.is_dropped}
+        open_runs = [
+            OpenRun(checkpoint.started_at, checkpoint.run_id, checkpoint.tenant_id, checkpoint)
+            for checkpoint in checkpoints.values()
+        ]
+        open_runs += [
+            self._open_run(name) for name in self.run_ids() if name.startswith(id_prefix) and name not in checkpoints
+        ]
+        return sorted(open_runs, key=lambda lead: lead[:2], reverse=True)
 
-    def marks(self) -> Iterator[Mark]:
-        """Of the journals as they are, for a register that is being made."""
+    def checkpoints(self) -> Iterator[Checkpoint]:
+        """A checkpoint for each journal as it now stands, to fill a new register."""
         for run_id in self.run_ids():
             with suppress(CanonError, FileNotFoundError):
-                glance = Glance.at(self.file(run_id))
-                yield Mark.of(glance.summary, glance.last)
+                ends = JournalEnds.at(self.file(run_id))
+                yield Checkpoint.of(ends.summary, ends.last)
 
     @contextmanager
     def holding(self, run_id: str, earlier: Blobs) -> Iterator[Journal]:
@@ -106,15 +119,15 @@ class Journals:
         finally:
             journal.release()
 
-    def follow(self, journal: Journal, glance: Glance) -> None:
-        """Register the run, and each milestone from here on before anything is done on the strength of it."""
-        journal.on_milestone = lambda event: self._register.note([Mark.of(glance.summary, event)])
-        journal.on_milestone(glance.last)
+    def follow(self, journal: Journal, ends: JournalEnds) -> None:
+        """Add the run to the register, and note each later milestone there before the run acts on it."""
+        journal.on_milestone = lambda event: self._register.note([Checkpoint.of(ends.summary, event)])
+        journal.on_milestone(ends.last)
 
-    def _lead(self, run_id: str) -> Lead:
-        if mark := self._register.marks(run_id).get(run_id):
-            return Lead(mark.started_at, run_id, mark.tenant_id, mark)
+    def _open_run(self, run_id: str) -> OpenRun:
+        if checkpoint := self._register.checkpoints(run_id).get(run_id):
+            return OpenRun(checkpoint.started_at, run_id, checkpoint.tenant_id, checkpoint)
         with suppress(CanonError, FileNotFoundError, StopIteration):
             first = next(self.file(run_id).events())
-            return Lead(first.timestamp_utc, run_id, read_header(first, run_id).plan.manifest.tenant_id, None)
-        return Lead(_UNKNOWN_TIME, run_id, None, None)
+            return OpenRun(first.timestamp_utc, run_id, read_header(first, run_id).plan.manifest.tenant_id, None)
+        return OpenRun(_UNKNOWN_TIME, run_id, None, None)

@@ -27,7 +27,7 @@ class _Found(NamedTuple):
 class StoredReceipts:
     """For one run: the newest receipt of each call that its dataset's finished runs made on the same questions.
 
-    They are fetched when the first is asked for. One that is erased or damaged is as none, and its call is made again.
+    They are fetched when the first is asked for. An erased or damaged one is passed over, so its call is made again.
     """
 
     def __init__(self, store: Store, header: Header) -> None:

@@ -1,6 +1,6 @@
-"""What the store has to hold: each run from its start, how far its journal has come, and the ledger's last head.
+"""An index of what the store should contain: each run, how far its journal has come, and the ledger's last head.
 
-It lies apart from the journals and the DuckDB file, so that either can be held against it. It is SQLite because any
+It is a file of its own, so that the journals and the DuckDB file can be checked against it. It is SQLite because any
 number of processes can write to that in a millisecond. It holds no text, and nothing that a run's record needs.
 """
 
@@ -32,7 +32,7 @@ _one_thread = threading.Lock()
 """SQLite makes a second writer sleep and try again, which is slower than a queue."""
 
 
-class Mark(NamedTuple):
+class Checkpoint(NamedTuple):
     """A run, and an event that its record is known to have reached."""
 
     run_id: str
@@ -46,7 +46,7 @@ class Mark(NamedTuple):
     dataset_hash: str
     dataset_state: str
     is_dropped: bool = False
-    """A restore left the run out. The mark stays, so that no older journal of it can be taken up."""
+    """A restore left the run out. The checkpoint stays, so that no older journal of it can be taken up."""
 
     @classmethod
     def of(cls, run: RunSummary, last: Event, *, is_entered: bool = False) -> Self:
@@ -55,29 +55,29 @@ class Mark(NamedTuple):
 
 
 class Register:
-    """A store that has none, such as a copy of the DuckDB file alone, is taken as it is."""
+    """A store may have no register, as when only its DuckDB file was copied. It is then not checked against one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def create(self, marks: Iterable[Mark]) -> None:
+    def create(self, checkpoints: Iterable[Checkpoint]) -> None:
         """It appears under its name whole. The caller holds the store's lock."""
         draft = Register(self.path.with_name(f"{self.path.name}.new"))
         new_file(draft.path).write_bytes(b"")
         with draft._connected() as db:
             db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-        draft.note(marks)
+        draft.note(checkpoints)
         draft.path.with_name(f"{draft.path.name}-journal").unlink(missing_ok=True)
         draft.path.replace(self.path)
 
-    def note(self, marks: Iterable[Mark] = (), heads: Iterable[tuple[str, str]] = ()) -> None:
+    def note(self, checkpoints: Iterable[Checkpoint] = (), heads: Iterable[tuple[str, str]] = ()) -> None:
         """`heads` gives tenants and the heads of their ledgers."""
         if self.path.exists():
             with self._connected() as db:
                 db.executemany(
                     "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_index = "
                     "excluded.last_index, head = excluded.head, is_entered = excluded.is_entered, is_dropped = 0",
-                    marks,
+                    checkpoints,
                 )
                 db.executemany("REPLACE INTO heads VALUES (?, ?)", heads)
 
@@ -94,13 +94,13 @@ class Register:
             with self._connected() as db, closing(sqlite3.connect(new_file(path))) as copy:
                 db.backup(copy)
 
-    def marks(self, id_prefix: str = "") -> dict[str, Mark]:
-        return self._marks("run_id >= ? AND run_id < ?", id_prefix, f"{id_prefix}\U0010ffff")
+    def checkpoints(self, id_prefix: str = "") -> dict[str, Checkpoint]:
+        return self._checkpoints("run_id >= ? AND run_id < ?", id_prefix, f"{id_prefix}\U0010ffff")
 
-    def open_marks(self) -> dict[str, Mark]:
+    def open_checkpoints(self) -> dict[str, Checkpoint]:
         """Of the runs that have not been entered, and of the one that started last."""
         newest = "rowid = (SELECT rowid FROM runs WHERE NOT is_dropped ORDER BY rowid DESC LIMIT 1)"
-        return self._marks("NOT is_entered AND NOT is_dropped") | self._marks(newest)
+        return self._checkpoints("NOT is_entered AND NOT is_dropped") | self._checkpoints(newest)
 
     def dataset_uses(self, tenant_id: str, dataset_id: str, version: str) -> list[tuple[str, str]]:
         """Each hash and state under which a run that has not been entered uses that version."""
@@ -127,8 +127,8 @@ class Register:
             db.execute("REPLACE INTO backups VALUES (?)", [str(path)])
             db.execute("REPLACE INTO backup_makers VALUES (?, ?)", [str(path), maker])
 
-    def _marks(self, condition: str, *values: str) -> dict[str, Mark]:
-        return {row[0]: Mark(*row) for row in self._rows(f"SELECT * FROM runs WHERE {condition}", *values)}
+    def _checkpoints(self, condition: str, *values: str) -> dict[str, Checkpoint]:
+        return {row[0]: Checkpoint(*row) for row in self._rows(f"SELECT * FROM runs WHERE {condition}", *values)}
 
     def _rows(self, query: str, *values: str) -> list[Json]:
         if not self.path.exists():

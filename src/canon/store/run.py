@@ -85,7 +85,7 @@ def ledger_link(previous: str, run: RunSummary) -> str:
 
 @dataclass(frozen=True)
 class StoredRun:
-    """The summary is for listing it. All else is given only once `verification` has passed."""
+    """A run in the store. Its summary is unverified, for listings. Reading anything else verifies it first."""
 
     summary: RunSummary
     read_events: Callable[[], Iterator[Event]]
@@ -96,11 +96,11 @@ class StoredRun:
     view: View | None = None
     """Which decision each result shows, where that is fixed. Of a stale one, nothing more is then shown."""
     known_header: Header | None = None
-    """Spares reading it again, where the summary has just been made from it."""
+    """The header, if the caller has already parsed it."""
     read_tail: Callable[[int], Iterator[Event]] | None = None
     """As `read_events`, but from an index on, where that can be had without reading all before it."""
     verification: Callable[["StoredRun"], None] = lambda run: None
-    """Raises if the record is damaged. A run that no store gave is its maker's to verify."""
+    """Raises if the record is damaged. It does nothing by default: whoever builds a run by hand verifies it."""
     store_path: Path | None = None
 
     @cached_property
@@ -166,7 +166,7 @@ class StoredRun:
 
     @cached_property
     def standing(self) -> RunState:
-        """As the last event says or, of a run that was killed or still goes on, as its events add up."""
+        """The run's state. For a run that was killed or still goes on, it is worked out from the steps so far."""
         (last,) = deque(self.events(), maxlen=1)
         return state_at(last) or tally_of(self.history(), self.header).standing(self.summary.status)
 

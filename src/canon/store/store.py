@@ -20,16 +20,16 @@ from canon.store.blobs import ReadOnlyBlobs, WithoutErased
 from canon.store.database import Connection, Database
 from canon.store.datasets import Datasets, Use
 from canon.store.journal import Journal, JournalFile
-from canon.store.journals import Glance, Journals, Lead
+from canon.store.journals import JournalEnds, Journals, OpenRun
 from canon.store.ledger import LedgerWriter, dataset_entries, read_entries
 from canon.store.ledger_entry import LedgerEntry
-from canon.store.register import Mark, Register
+from canon.store.register import Checkpoint, Register
 from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
 
 _PAGE = 4096
 LONG_RUN = 2000
-"""In steps. Verifying more takes seconds."""
+"""In steps. Verifying a longer run takes seconds."""
 
 
 class Store:
@@ -41,13 +41,13 @@ class Store:
         self.blobs: Blobs = ReadOnlyBlobs(self._blobs_from, lambda digest: not self._missing([digest]))
 
     def create(self) -> None:
-        """Make the store unless it is there, or was."""
+        """Make the store if there is none. If one was there and its file is lost, refuse."""
         self._refuse_if_lost()
         self.database.create()
         if not self.register.path.exists():
             with self.database.reading():  # Nothing is made beside a file that is not a store.
                 if not self.register.path.exists():
-                    self.register.create(self.journals.marks())
+                    self.register.create(self.journals.checkpoints())
 
     def runs(self, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[RunSummary]:
         """Newest first. `equal` names fields of the summary and the values that they have to have."""
@@ -61,7 +61,7 @@ class Store:
         """Those that finished runs have read. Unfinished runs count only if asked for, as each is a file to open."""
         self._refuse_if_lost()
         known = self.database.remembered(tables.datasets, self.tenant_id) if self.database.exists() else Datasets(())
-        runs = [run for _, run in self._unfinished(self.journals.leads())] if with_unfinished else []
+        runs = [run for _, run in self._unfinished(self.journals.open_runs())] if with_unfinished else []
         return known.including(Use.of(run.summary) for run in runs if isinstance(run, StoredRun)) if runs else known
 
     def runs_over(self, key: str) -> list[StoredRun]:
@@ -79,14 +79,18 @@ class Store:
         """The run with this id, this start of an id, or `latest`, once it has been verified."""
         return self.locate(reference).verified()
 
-    def skim(self, reference: str) -> StoredRun:
-        """As `open`, for only looking. A long run that the register vouches for is not derived again from its events.
+    def open_to_view(self, reference: str) -> StoredRun:
+        """As `open`, but a long run whose head the register confirms is not verified in full.
 
         Its chain, and all content that is shown, are still checked as they are read.
         """
         run = self.locate(reference)
-        mark, listed = self.register.marks(run.run_id).get(run.run_id), run.summary
-        vouched = (mark.head, mark.tenant_id, mark.dataset_id, mark.started_at) if mark and mark.is_entered else None
+        checkpoint, listed = self.register.checkpoints(run.run_id).get(run.run_id), run.summary
+        vouched = (
+            (checkpoint.head, checkpoint.tenant_id, checkpoint.dataset_id, checkpoint.started_at)
+            if checkpoint and checkpoint.is_entered
+            else None
+        )
         is_same = vouched == (listed.chain_head, listed.tenant_id, listed.dataset_id, listed.started_at)
         return replace(run, verification=lambda run: None) if is_same and listed.steps > LONG_RUN else run.verified()
 
@@ -112,13 +116,13 @@ class Store:
         replay_of, form = run.summary.replay_of, run.summary.replay_form
         return self.open(replay_of) if replay_of and form is not ReplayKind.OBSERVED else None
 
-    def as_left(self, journal: Journal, header: Header | None = None) -> StoredRun:
-        """The run that this process has worked on. It wrote what it had not verified, so nothing is derived again."""
-        return self._in_journal(journal, Glance.at(journal, header=header))
+    def held_run(self, journal: Journal, header: Header | None = None) -> StoredRun:
+        """The run whose journal this process holds. It wrote or verified every event, so none is verified again."""
+        return self._in_journal(journal, JournalEnds.at(journal, header=header))
 
     def mentioning(self, text: str) -> Iterator[StoredRun]:
         """The runs in which a step's output may hold this text: unfinished ones, then the rest, newest first."""
-        for _, run in self._unfinished(self.journals.leads()):
+        for _, run in self._unfinished(self.journals.open_runs()):
             if isinstance(run, StoredRun) and any(text.encode() in event.content for event in run.read_events()):
                 yield run
         with self.reading() as db:
@@ -144,7 +148,7 @@ class Store:
         with self.journals.holding(header.run_id, self.blobs) as journal:
             journal.begin(draft(EventType.RUN_START, None, header), blobs)
             try:
-                self.journals.follow(journal, Glance.at(journal, header=header))
+                self.journals.follow(journal, JournalEnds.at(journal, header=header))
             except CanonError:
                 journal.remove()  # Nobody has been told of the run.
                 raise
@@ -159,26 +163,26 @@ class Store:
             if not journal.path.exists() or self.database.remembered(tables.entered_heads, run_id):
                 yield None
                 return
-            glance = Glance.at(journal, self.register.marks(run_id).get(run_id))
+            ends = JournalEnds.at(journal, self.register.checkpoints(run_id).get(run_id))
             held = {digest for digest, _ in journal.blobs()}
-            verify(self._in_journal(JournalFile(journal.path), glance), lambda needed: self._missing({*needed} - held))
-            self.journals.follow(journal.take_up(), glance)
+            verify(self._in_journal(JournalFile(journal.path), ends), lambda needed: self._missing({*needed} - held))
+            self.journals.follow(journal.take_up(), ends)
             yield journal
 
     def finalize(self, journal: Journal, header: Header, *, may_wait: bool = False) -> None:
-        """Enter an ended run, or with `may_wait` leave it for a moment, to be entered together with others."""
+        """Move an ended run from its journal into the database. `may_wait` lets that wait, to share a transaction."""
         if may_wait:
             backlog_of(self.database.path).add(journal.run_id, self._enter_by_id)
         else:
             self.catch_up()
-            self._enter([(journal, Glance.at(journal, header=header))])
+            self._enter([(journal, JournalEnds.at(journal, header=header))])
 
     def catch_up(self) -> None:
         """Enter the runs that this process has left waiting."""
         backlog_of(self.database.path).clear(self._enter_by_id)
 
     def enter_if_ended(self, run: StoredRun) -> None:
-        """A run may have ended, and been killed before it was entered."""
+        """Move the run into the database, if it ended and its process was killed before doing so."""
         if run.summary.status.is_final and self.journals.file(run.run_id).path.exists():
             with self.take_up(run.run_id):
                 pass
@@ -227,10 +231,10 @@ class Store:
 
         return replace(self._stored(entry.summary, events, self.blobs), verification=verification)
 
-    def journaled(self, journal: JournalFile, mark: Mark | None = None) -> StoredRun:
-        """A run that is read from its journal, which has to have come as far as the register's `mark`."""
+    def journaled(self, journal: JournalFile, checkpoint: Checkpoint | None = None) -> StoredRun:
+        """A run that is read from its journal, which has to have come as far as the register's `checkpoint`."""
         is_held = journal.is_held()
-        run = self._in_journal(journal, Glance.at(journal, mark))
+        run = self._in_journal(journal, JournalEnds.at(journal, checkpoint))
         if is_held and not run.summary.status.is_final:
             run = replace(run, summary=run.summary.but(status=RunStatus.RUNNING, trace_hash=None))
 
@@ -246,8 +250,8 @@ class Store:
 
     def unreadable_journals(self) -> Iterator[str]:
         """What is wrong with each run that listings have to leave out."""
-        for lead, run in self._unfinished(self.journals.leads()):
-            if isinstance(run, CanonError) and not self.database.remembered(tables.entered_heads, lead.run_id):
+        for open_run, run in self._unfinished(self.journals.open_runs()):
+            if isinstance(run, CanonError) and not self.database.remembered(tables.entered_heads, open_run.run_id):
                 yield run.message
 
     def _find(self, limit: int | None, id_prefix: str, equal: dict[str, str], *, is_strict: bool) -> list[StoredRun]:
@@ -258,32 +262,32 @@ class Store:
                 return is_strict
             return all(getattr(run.summary, key) == value for key, value in equal.items())
 
-        unfinished = self._unfinished(self.journals.leads(id_prefix))
-        journaled = list(islice(((lead, run) for lead, run in unfinished if is_wanted(run)), limit))
+        unfinished = self._unfinished(self.journals.open_runs(id_prefix))
+        journaled = list(islice(((open_run, run) for open_run, run in unfinished if is_wanted(run)), limit))
         with self.reading() as db:
             entries = tables.entries(db, limit, id_prefix=id_prefix, tenant_id=self.tenant_id, **equal)
-            entered = tables.entered_heads(db, *(lead.run_id for lead, _ in journaled)) if journaled else {}
+            entered = tables.entered_heads(db, *(open_run.run_id for open_run, _ in journaled)) if journaled else {}
             wrong = set() if is_strict else tables.misdescribed(db, entries)
         if entry := next((entry for entry in entries if entry.serial in wrong), None):
             raise DamagedRecordError.at(entry.summary.run_id, "its row in run_log differs from its events")
-        found = [(lead.started_at, run) for lead, run in journaled if lead.run_id not in entered]
+        found = [(open_run.started_at, run) for open_run, run in journaled if open_run.run_id not in entered]
         found += [(entry.summary.started_at, self.entered(entry)) for entry in entries]
         return [_unless_damaged(run) for _, run in sorted(found, key=lambda pair: pair[0], reverse=True)[:limit]]
 
-    def _unfinished(self, leads: Iterable[Lead]) -> Iterator[tuple[Lead, StoredRun | CanonError]]:
+    def _unfinished(self, open_runs: Iterable[OpenRun]) -> Iterator[tuple[OpenRun, StoredRun | CanonError]]:
         """What the journals of this tenant's runs give. A run that is in the database needs none."""
-        for lead in leads:
-            if lead.tenant_id in (self.tenant_id, None):
+        for open_run in open_runs:
+            if open_run.tenant_id in (self.tenant_id, None):
                 try:
-                    yield lead, self.journaled(self.journals.file(lead.run_id), lead.mark)
+                    yield open_run, self.journaled(self.journals.file(open_run.run_id), open_run.checkpoint)
                 except FileNotFoundError:
-                    yield lead, lost(lead.run_id)
+                    yield open_run, lost(open_run.run_id)
                 except CanonError as error:
-                    yield lead, error
+                    yield open_run, error
 
-    def _in_journal(self, journal: JournalFile, glance: Glance) -> StoredRun:
+    def _in_journal(self, journal: JournalFile, ends: JournalEnds) -> StoredRun:
         """If the run is entered while it is being read, reading goes on in the database."""
-        summary, length = glance.summary, glance.last.event_index + 1
+        summary, length = ends.summary, ends.last.event_index + 1
 
         def events(start: int = 0) -> Iterator[Event]:
             try:
@@ -297,7 +301,7 @@ class Store:
             return self._blobs_from(digest)
 
         blobs = ReadOnlyBlobs(find, lambda digest: digest in find(digest))
-        return replace(self._stored(summary, events, blobs), known_header=glance.header, read_tail=events)
+        return replace(self._stored(summary, events, blobs), known_header=ends.header, read_tail=events)
 
     def _stored(self, summary: RunSummary, events: Callable[[], Iterator[Event]], blobs: Blobs) -> StoredRun:
         """Erasures are read once for the run, and other entries each time that they are asked for."""
@@ -321,30 +325,30 @@ class Store:
             self._enter_ended(journals)
 
     def _enter_ended(self, journals: Iterable[Journal]) -> None:
-        glances = [(journal, Glance.at(journal)) for journal in journals if journal.path.exists()]
-        if ended := [(journal, glance) for journal, glance in glances if glance.summary.status.is_final]:
+        all_ends = [(journal, JournalEnds.at(journal)) for journal in journals if journal.path.exists()]
+        if ended := [(journal, ends) for journal, ends in all_ends if ends.summary.status.is_final]:
             self._enter(ended)
 
-    def _enter(self, ended: Sequence[tuple[Journal, Glance]]) -> None:
-        """One idempotent transaction. A journal is removed after the commit, and only if the database has just that."""
+    def _enter(self, ended: Sequence[tuple[Journal, JournalEnds]]) -> None:
+        """Move ended runs into the database. After the commit, remove each journal that matches what was entered."""
         with self.database.writing() as db:
             entered = tables.entered_heads(db, *(journal.run_id for journal, _ in ended))
             new = [
-                tables.EndedRun(glance.summary, verified(journal.events(), journal.run_id), journal.blobs())
-                for journal, glance in ended
+                tables.EndedRun(ends.summary, verified(journal.events(), journal.run_id), journal.blobs())
+                for journal, ends in ended
                 if journal.run_id not in entered
             ]
             heads = tables.enter(db, new)
             commit_point("run_loaded")
         commit_point("run_committed")
         entered |= {run.summary.run_id: run.summary.chain_head for run in new}
-        same = [(journal, glance) for journal, glance in ended if entered[journal.run_id] == glance.last.chain_hash]
-        self.register.note([Mark.of(glance.summary, glance.last, is_entered=True) for _, glance in same], heads.items())
+        same = [(journal, ends) for journal, ends in ended if entered[journal.run_id] == ends.last.chain_hash]
+        self.register.note([Checkpoint.of(ends.summary, ends.last, is_entered=True) for _, ends in same], heads.items())
         for journal, _ in same:
             journal.remove()
 
     def _refuse_if_lost(self) -> None:
-        """An empty file may be a place made for a store, but not beside what only a store leaves."""
+        """Refuse if the DuckDB file is missing or empty while journals or a register show that there was a store."""
         traces = [path for path in (self.register.path, self.journals.folder) if path.exists()]
         if traces and not self.database.exists():
             raise CanonError(

@@ -107,7 +107,7 @@ def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **
 
 
 def misdescribed(db: Connection, runs: Sequence[LedgerRun]) -> set[int]:
-    """The serials of those whose row departs from their first or last event. It reads no more than a listing may."""
+    """The serials of the runs whose row in `run_log` disagrees with their first or last event."""
     serials = {run.serial for run in runs}
     rows = db.execute(
         f"SELECT serial FROM event_log JOIN {run_log(db)} USING (serial) "

@@ -11,7 +11,7 @@ from canon.record.contents import step_contents
 from canon.record.events import DamagedRecordError
 from canon.record.header import Header, RunStatus
 from canon.record.history import History, StepRecord, StepVerdict, state_at
-from canon.record.output import Decision, Output, answer_digest
+from canon.record.output import Output, Ruling, answer_digest
 from canon.record.trace_hash import Tally
 from canon.store.run import RunSummary, StoredRun
 
@@ -21,7 +21,7 @@ Presence = Callable[[str], str | None]
 
 _REMEMBERED = 10_000
 _sound: set[object] = set()
-"""The runs that this process has verified. A summary holds the chain's head, and every read is checked against that."""
+"""The runs that this process has verified, with their chain heads. Every later read is checked against the head."""
 
 
 def verify(run: StoredRun, missing: Callable[[Iterable[str]], set[str]], place: object = None) -> None:
@@ -110,7 +110,7 @@ def _step_problems(record: StepRecord, blobs: Blobs, header: Header, presence: P
     judgement, approval = record.review.judgement, record.review.approval
     if record.output and record.status not in (Status.REJECTED, Status.FAILED, Status.WAITING):
         decision = judgement.decision if judgement else None
-        if decision is not Decision.PASS and not (decision is Decision.ESCALATE and approval and approval.approved):
+        if decision is not Ruling.PASS and not (decision is Ruling.ESCALATE and approval and approval.approved):
             yield "its result stands, though verification did not accept it"
     needed = {content.digest: content.label for content in step_contents(record, blobs) if content.is_needed}
     kept = {digest: label for digest, label in needed.items() if digest not in record.erased.blobs}

@@ -1,4 +1,4 @@
-"""Holding the views that analysts query against the migrations that made them."""
+"""Checking that the SQL views are still those that the migrations made."""
 
 from functools import cache
 

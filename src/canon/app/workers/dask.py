@@ -107,7 +107,7 @@ class Cluster:
 
 
 def _checked(address: str) -> str:
-    """Some of Dask's other schemes look for the machine's address by turning to a public server."""
+    """Refuse other kinds of address: for some, Dask would contact a public server to learn this machine's own."""
     with suppress(ValueError):
         parts = urlsplit(address.strip() if "://" in address else f"tcp://{address.strip()}")
         if parts.scheme in ("tcp", "tls") and parts.hostname and parts.port:

@@ -15,7 +15,7 @@ from canon.store import tables
 from canon.store.journal import JournalFile
 from canon.store.ledger import whole_ledger
 from canon.store.ledger_entry import LedgerEntry
-from canon.store.register import Mark
+from canon.store.register import Checkpoint
 from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.store import Store, lost
 from canon.store.verification import Presence, problems_in
@@ -47,7 +47,7 @@ class Validation(Record):
 
 def validate_store(store: Store, known_head: str | None = None, progress: Progress = silent) -> Validation:
     """Covers all tenants. `known_head` is a ledger head from an earlier day, which has to be still in a ledger."""
-    marks, heads, journals = store.register.marks(), store.register.heads(), store.journal_files()
+    checkpoints, heads, journals = store.register.checkpoints(), store.register.heads(), store.journal_files()
     with store.reading() as db:
         entries = whole_ledger(db)
         counts, blobs = tables.event_counts(db), tables.blob_digests(db)
@@ -80,8 +80,10 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
         ledgers[tenant_id] = ledger.but(head=entry.ledger_head)
         progress("Validating", number, len(entries))
     entered = {entry.summary.run_id: entry.summary for entry in entries if isinstance(entry, tables.LedgerRun)}
-    for run_id in sorted({journal.run_id for journal in journals} | marks.keys()):
-        found = list(_journal_problems(store.journals.file(run_id), marks.get(run_id), entered.get(run_id), store))
+    for run_id in sorted({journal.run_id for journal in journals} | checkpoints.keys()):
+        found = list(
+            _journal_problems(store.journals.file(run_id), checkpoints.get(run_id), entered.get(run_id), store)
+        )
         problems += [Problem(run_id=run_id, message=message) for message in found]
     loose = [f"the events of entry {serial} belong to no run, so a run was removed" for serial in counts]
     loose += [f"the content kept as {digest} was altered" for digest in sorted(altered)]
@@ -132,19 +134,19 @@ def _presence(digest: str, *, kept: set[str], altered: set[str]) -> str | None:
 
 
 def _journal_problems(
-    journal: JournalFile, mark: Mark | None, entered: RunSummary | None, store: Store
+    journal: JournalFile, checkpoint: Checkpoint | None, entered: RunSummary | None, store: Store
 ) -> Iterator[str]:
     try:
         if entered:
-            if mark and mark.is_entered and mark.head != entered.chain_head:
+            if checkpoint and checkpoint.is_entered and checkpoint.head != entered.chain_head:
                 yield "it is not the run that was entered"
             if journal.ends()[1].chain_hash != entered.chain_head:
                 yield f"it has ended, and {journal.path} differs from its record. Move that file away"
             return
-        run = store.journaled(journal, mark)
+        run = store.journaled(journal, checkpoint)
         kept = {digest for digest, _ in journal.blobs()}
     except FileNotFoundError:
-        is_known_gone = mark and mark.is_dropped
+        is_known_gone = checkpoint and checkpoint.is_dropped
         if not entered and not is_known_gone and not store.database.remembered(tables.entered_heads, journal.run_id):
             yield lost(journal.run_id).message
         return

@@ -69,7 +69,7 @@ def show(
         raise ContractError("bad_usage", f"--state takes {', '.join(ReviewState)}, not {min(strangers)!r}.")
     check_out(out, force)
     store = open_store(db_path, tenant_id)
-    run = store.open(run_id) if out else store.skim(run_id)
+    run = store.open(run_id) if out else store.open_to_view(run_id)
     steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
     write_out(run, out, force)
     wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
@@ -179,7 +179,7 @@ def sign(
 @app.command()
 def history(run_id: RunId, db_path: DbPath = None, tenant_id: Tenant = None, as_json: AsJson = False) -> None:
     """List every decision, signature and erasure of a review, oldest first."""
-    found = happenings(run := open_store(db_path, tenant_id).skim(run_id))
+    found = happenings(run := open_store(db_path, tenant_id).open_to_view(run_id))
     if as_json:
         terminal.print_json({"run_id": run.run_id, "history": iter(found)})
     else:

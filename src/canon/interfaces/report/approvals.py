@@ -4,7 +4,7 @@ from canon.core.records import Record
 from canon.interfaces.report import labels
 from canon.interfaces.report.wording import plain
 from canon.record.history import StepRecord, StepVerdict
-from canon.record.output import Approval, Decision
+from canon.record.output import Approval, Ruling
 
 
 class Matter(Record):
@@ -19,7 +19,7 @@ class Matter(Record):
         """Without a record, it is about the run as a whole."""
         step = record.step if record else None
         words = (step and (step.params or {}).get("message")) or "Is the work so far approved?"
-        if verdict.judgement and verdict.judgement.decision is Decision.ESCALATE:
+        if verdict.judgement and verdict.judgement.decision is Ruling.ESCALATE:
             about = f"the result for “{step.subject.text or step.agent}”" if step else "the review as a whole"
             scope = f" in {step.subject.scope}" if step and step.subject.scope else ""
             failed = (labels.objection(found) for found in verdict.judgement.objections)

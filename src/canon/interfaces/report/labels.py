@@ -8,7 +8,7 @@ from canon.interfaces.doubt import ABSENT
 from canon.record.claims import Finding, Status
 from canon.record.events import EventType
 from canon.record.header import ReplayKind, RunMode, RunStatus
-from canon.record.output import Decision
+from canon.record.output import Ruling
 from canon.record.policy import ArbitrationRule
 
 STATUSES = {
@@ -95,7 +95,7 @@ CHANGES = {
 }
 """What has happened to a document since a decision."""
 
-DECISIONS = {Decision.PASS: "Passed", Decision.ESCALATE: "Referred to a person", Decision.FAIL: "Refused"}
+DECISIONS = {Ruling.PASS: "Passed", Ruling.ESCALATE: "Referred to a person", Ruling.FAIL: "Refused"}
 
 RULES = {
     ArbitrationRule.UNANIMOUS: "Every group of checks has to pass.",

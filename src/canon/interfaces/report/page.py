@@ -16,7 +16,7 @@ from canon.record.claims import Finding, Outcome, Status
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.history import StepRecord, StepVerdict
-from canon.record.output import Decision
+from canon.record.output import Ruling
 from canon.record.plan import ExecutionPlan
 from canon.review.results import Reviewed, Run
 from canon.review.versions import as_signed, for_outsiders
@@ -83,7 +83,7 @@ class _Contents:
     checks: defaultdict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
     objections: list[tuple[Result | None, Finding]] = field(default_factory=list)
     """One without a result is to the run as a whole."""
-    decision: Decision | None = None
+    decision: Ruling | None = None
     """The policy's worst, counting what still waits for a person."""
     approvals: list[Matter] = field(default_factory=list)
     awaited: Matter | None = None
@@ -116,7 +116,7 @@ class _Contents:
         if verdict.approval:
             self.approvals.append(Matter.of(verdict, record))
         if judgement := verdict.judgement:
-            self.decision = Decision.worst({judgement.decision, self.decision or Decision.PASS})
+            self.decision = Ruling.worst({judgement.decision, self.decision or Ruling.PASS})
             result = self.results[record.step.index] if record else None
             self.objections += [(result, found) for found in judgement.objections]
             for found in judgement.findings:

@@ -194,7 +194,7 @@ class FollowedRuns:
         with slot.lock:
             run, followed, slot.followed = store.locate(run_id), slot.followed, None  # One that fails is not kept.
             if run.summary.status is not RunStatus.RUNNING:  # Until it ends or pauses, only its chain is checked.
-                run = store.skim(run.run_id)
+                run = store.open_to_view(run.run_id)
             if followed is None or followed.run.run_id != run.run_id or not followed.catch_up(run):
                 followed = FollowedRun(run)
             slot.followed, slot.steps = followed, run.summary.steps

@@ -85,7 +85,7 @@ def changes(run_id: str, caller: Calling) -> Response:
     """How the folder differs from what the run read. One that is not open to the caller is not looked at."""
 
     def read(options: Options) -> dict[str, Json]:
-        run = options.store().skim(run_id)
+        run = options.store().open_to_view(run_id)
         if not caller.access.holds(Path(run.header.dataset.location)):
             return {"files": {}}
         files, is_another = folder_changes(run, options)
