@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from canon.reason.readers.answer.question import Question
 from canon.reason.readers.interface import Gap, Proposal, Reading
 from canon.reason.steps.agreement import Agreement, Range
 from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
@@ -13,7 +12,6 @@ from canon.reason.steps.choosers import ranked
 from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, last_signed
 from canon.reason.steps.following import Follower, Pointer
 from canon.reason.steps.parties import parties_of
-from canon.reason.steps.typed import wanted_type
 from canon.record.claims import Status
 from canon.record.plan import AnswerType
 from canon.text.typed_values import DATE, DURATION
@@ -28,8 +26,6 @@ _A_START = re.compile(
     r"(?:its\s+)?(?:effective|commencement|start(?:ing)?)\s+date|it\s+takes\s+effect|such\s+date", re.I
 )
 _UP_TO = re.compile(r"\b(?:(?<!prior )to|until|through|(?:end|expir|terminat)\w*)(?:\s+(?:on|at|the))*\s+$", re.I)
-_ASKS_FOR_A_DAY = re.compile(r"\b(?:(?:wh\w+|latest|final|last) (?:is the )?(?:date|day))\b", re.IGNORECASE)
-_ASKS_FOR_AN_END = re.compile(r"\b(?:end|expir|until|through|laps|last day|date|runs? out|terminat)", re.IGNORECASE)
 _CLOSE = 25
 """In characters, from words such as "starting on" to what they introduce."""
 _ASSUMED = 0.65
@@ -132,20 +128,6 @@ KEY_TERMS: dict[str, dict[AnswerType, KeyTerm]] = {
     "renewal-notice": {AnswerType.DURATION: renewal_notice, AnswerType.DATE: last_day_for_notice},
     "governing-law": dict.fromkeys((_ANY, AnswerType.NAME), governing_law),
 }
-
-
-def key_term_for(kind: str | None, question: str, given: AnswerType) -> KeyTerm | None:
-    """A question of no given type asks for a term's end, or for a last day, only if it says so."""
-    if kind not in KEY_TERMS or Question(question, given).is_yes_no:
-        return None
-    wanted = wanted_type(question, given)
-    if given is _ANY and kind == "renewal-notice":
-        wanted = AnswerType.DATE if _ASKS_FOR_A_DAY.search(question) else AnswerType.DURATION
-    if wanted is _ANY and kind == "renewal-term" and re.search(r"\b(?:term|period|length)", question, re.IGNORECASE):
-        wanted = AnswerType.DURATION
-    if wanted is _ANY and kind == "expiration-date" and not _ASKS_FOR_AN_END.search(question):
-        return lambda agreement, follower: initial_term(agreement, follower) or expiry(agreement, follower)
-    return KEY_TERMS[kind].get(wanted)
 
 
 def _added(role: str, day: Found, sign: str, period: Proposal, follower: Follower) -> Found:

@@ -1,0 +1,96 @@
+"""Which key term a question asks for, and of which of the contracts in its scope."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from canon.reason.clauses.whole_contract import kind_meant, other_subjects
+from canon.reason.readers.answer.overlap import keys
+from canon.reason.readers.answer.question import Question
+from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading
+from canon.reason.steps.agreement import Agreement
+from canon.reason.steps.chain import as_reading
+from canon.reason.steps.following import Follower
+from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm, expiry, initial_term
+from canon.reason.steps.scope import FEW, agreements_for, in_scope
+from canon.reason.steps.sides import in_its_words, only_the_side_meant
+from canon.reason.steps.typed import wanted_type
+from canon.record.claims import Status
+from canon.record.documents import Document
+from canon.record.plan import AnswerType
+
+_ASKS_FOR_A_DAY = re.compile(r"\b(?:(?:wh\w+|latest|final|last) (?:is the )?(?:date|day))\b", re.IGNORECASE)
+_ASKS_FOR_AN_END = re.compile(r"\b(?:end|expir|until|through|laps|last day|date|runs? out|terminat)", re.IGNORECASE)
+_WORTH_SHOWING = 0.25
+"""Below this confidence a key term is left to the reader."""
+_OPENING = 600
+"""How many characters hold a contract's title and its parties."""
+
+
+def key_term_for(kind: str | None, question: str, given: AnswerType) -> KeyTerm | None:
+    """A question of no given type asks for a term's end, or for a last day, only if it says so."""
+    if kind not in KEY_TERMS or Question(question, given).is_yes_no:
+        return None
+    wanted = wanted_type(question, given)
+    if given is AnswerType.TEXT and kind == "renewal-notice":
+        wanted = AnswerType.DATE if _ASKS_FOR_A_DAY.search(question) else AnswerType.DURATION
+    if (
+        wanted is AnswerType.TEXT
+        and kind == "renewal-term"
+        and re.search(r"\b(?:term|period|length)", question, re.IGNORECASE)
+    ):
+        wanted = AnswerType.DURATION
+    if wanted is AnswerType.TEXT and kind == "expiration-date" and not _ASKS_FOR_AN_END.search(question):
+        return lambda agreement, follower: initial_term(agreement, follower) or expiry(agreement, follower)
+    return KEY_TERMS[kind].get(wanted)
+
+
+def read_key_term(
+    kind: str | None, question: str, we: str | None, follower: Follower, context: ReaderContext
+) -> Reading | None:
+    """None unless the question asks for a key term of a contract that has it."""
+    find = key_term_for(kind, question, context.answer_type)
+    if find is None or not (agreements := agreements_for(question, context)):
+        return None
+    is_of_an_amendment = follower.family and follower.family[-1] not in agreements
+    if is_of_an_amendment and kind in ("parties", "agreement-date", "effective-date"):
+        return Reading(Status.INSUFFICIENT, gap=Gap.ABSENT)  # An amendment's own date is not the contract's.
+    is_of_a_sample = len(in_scope(context)) > FEW and not other_subjects(question)
+    readings = []
+    for agreement in agreements:
+        reading = as_reading(find(agreement, follower))
+        if reading and kind == "parties":
+            reading = only_the_side_meant(reading, in_its_words(question, agreement, we))
+        if reading and (is_of_a_sample or _may_mean_something_else(question, agreement)):
+            reading = replace(reading, doubt=reading.doubt or Doubt.UNSURE)
+        readings.append((agreement.document, reading))
+    return readings[0][1] if len(readings) == 1 else _one_for_each(readings)
+
+
+def is_worth_showing(reading: Reading) -> bool:
+    return reading.confidence is None or reading.confidence >= _WORTH_SHOWING
+
+
+def _may_mean_something_else(question: str, agreement: Agreement) -> bool:
+    """A question on when a price increase takes effect is much like one on the contract's start."""
+    is_on_a_date = kind_meant(question) in ("agreement-date", "effective-date", "expiration-date")
+    own_words = keys(f"{agreement.document.source} {agreement.text[:_OPENING]}", "en")
+    return is_on_a_date and bool(other_subjects(question, own_words))
+
+
+def _one_for_each(readings: Sequence[tuple[Document, Reading | None]]) -> Reading | None:
+    """The answer that all give, or else a conflict with each contract's own. None if none gives any."""
+    given = [
+        (document, reading)
+        for document, reading in readings
+        if reading and reading.proposals and is_worth_showing(reading)
+    ]
+    if not given:
+        return None
+    if len({(reading.proposals[0].value or reading.answer or "").casefold() for _, reading in given}) == 1:
+        first = given[0][1]
+        others = tuple(reading.proposals[0] for _, reading in given[1:])
+        doubt = first.doubt if len(given) == len(readings) else Doubt.UNSURE
+        return replace(first, proposals=(*first.proposals, *others), doubt=doubt)
+    links = (replace(link, role=document.source) for document, reading in given for link in reading.proposals)
+    return Reading(Status.CONFLICTING, proposals=tuple(links))
