@@ -1,5 +1,7 @@
 """Steps around a reader: following terms and references, sides, whole clauses and each document in turn."""
 
+import re
+
 import pytest
 
 import canon as api
@@ -224,7 +226,15 @@ def test_a_key_term_is_found_however_it_is_asked_for(ask, question, answer, valu
 
 def test_a_term_that_runs_from_an_event_has_no_expiry_date(ask):
     result = ask("When does the agreement expire?", docs={"elm.txt": CONTRACTS["elm.txt"]})
-    assert (result.status, result.missing, result.doubtful) == ("insufficient", "the day to count from", True)
+    assert (result.value, result.doubt) == (None, "wrong_type")
+    assert "from the date of launch" in result.answer
+
+
+def test_the_start_of_a_contract_that_never_ends_is_not_given_as_its_end(ask):
+    term = "The term of this Agreement shall commence on 1 July 2024 and shall continue until terminated."
+    text = contract("Elm Corp.", term, "Ohio", more="Vendor shall keep the services up to date, and report. " * 20)
+    result = ask("When does the agreement expire?", "date", {"elm.txt": re.sub(" It then renews.*", "", text)})
+    assert (result.value, result.doubtful) == (None, True)
 
 
 def test_an_amended_term_is_counted_from_the_contracts_own_start(ask):

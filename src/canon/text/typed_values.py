@@ -55,7 +55,7 @@ _SHORT_UNITS = {"sec": "second", "min": "minute", "hr": "hour", "h": "hour", "yr
 _KINDS_OF_PERIOD = "additional|calendar|clear|consecutive|contract|full|further|successive|subsequent|fiscal|renewal"
 _DURATION = re.compile(
     rf"{_STARTS}(?:(?P<number>{_NUMBER}(?:-hundred(?:[ -]{_NUMBER})?)?)(?P<half> and (?:a|one)[ -]half)?"
-    rf"(?:\s{{0,3}}[(\[]\s?(?P<again>{_NUMBER})\s?[)\]]|\))?|(?<=for )(?:an?)(?= year| month))"
+    rf"(?:\s{{0,3}}[(\[]\s?(?:(?P<again>{_NUMBER})|[Il])\s?[)\]]|\))?|(?<=for )(?:an?)(?= year| month))"
     rf"[\s-]{{0,4}}(?:(?:{_KINDS_OF_PERIOD})\s){{0,3}}(?P<business>(?:business|working)\s)?"
     rf"(?P<unit>{'|'.join([*_PERIODS, *_SHORT_UNITS])})s?\b"
     rf"|\b(?P<nth>{ORDINAL}|\d\d?(?=st|nd|rd|th))\w{{0,2}}(?:\s?\(\d\d?\s?\w\s?\w\))?\s(?:(?:annual|year)\s)?anniversary",

@@ -8,16 +8,18 @@ from canon.reason.clauses.whole_contract import kind_meant, other_subjects
 from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question
 from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading
-from canon.reason.steps.agreement import Agreement
-from canon.reason.steps.chain import as_reading
+from canon.reason.steps.agreement import Agreement, agreement_of
+from canon.reason.steps.chain import answered, as_reading
 from canon.reason.steps.following import Follower
-from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm, expiry, initial_term
+from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm, expiry, initial_term, is_counted_from
 from canon.reason.steps.scope import FEW, agreements_for, in_scope
 from canon.reason.steps.sides import in_its_words, only_the_side_meant
 from canon.reason.steps.typed import wanted_type
 from canon.record.claims import Status
-from canon.record.documents import Document
+from canon.record.documents import Document, Excerpt
+from canon.record.doubt import SURE
 from canon.record.plan import AnswerType
+from canon.text.typed_values import of_type
 
 _ASKS_FOR_A_DAY = re.compile(r"\b(?:(?:wh\w+|latest|final|last) (?:is the )?(?:date|day))\b", re.IGNORECASE)
 _ASKS_FOR_AN_END = re.compile(r"\b(?:end|expir|until|through|laps|last day|date|runs? out|terminat)", re.IGNORECASE)
@@ -69,6 +71,38 @@ def read_key_term(
 
 def is_worth_showing(reading: Reading) -> bool:
     return reading.confidence is None or reading.confidence >= _WORTH_SHOWING
+
+
+def settles_it(found: Reading, kind: str | None) -> bool:
+    """A term or a renewal may have no figure at all, so an unsure figure is weighed against the reader's clause."""
+    may_have_no_figure = kind in ("expiration-date", "renewal-term", "renewal-notice")
+    return (found.confidence or 1) >= (SURE if may_have_no_figure else _WORTH_SHOWING)
+
+
+def better_of(found: Reading | None, read: Reading, kind: str | None) -> Reading:
+    """Of a key term that is unsure and the reader's own reading. A value that only the reader found is doubtful."""
+    ours = [*(link.quotes[0] for link in found.proposals), *found.nearest] if found else []
+    main = read.proposals[0] if read.proposals else None
+    is_another = main and main.quotes and not any(_overlap(main.quotes[0], quote) for quote in ours)
+    if found and is_worth_showing(found) and not (main and is_another and main.confidence > (found.confidence or 1)):
+        return found
+    if main is None:
+        is_possible = ours and read.gap in (None, Gap.ABSENT, Gap.UNSURE)
+        return (
+            replace(read, nearest=(*ours, *read.nearest)[:3], gap=Gap.UNSURE, confidence=None) if is_possible else read
+        )
+    if kind == "expiration-date" and main.mark and not main.calculation and _is_a_start(main.mark):
+        return replace(answered(replace(main, mark=None, value=None)), doubt=Doubt.WRONG_TYPE)
+    return replace(read, doubt=read.doubt or Doubt.UNSURE) if main.mark else read
+
+
+def _overlap(one: Excerpt, other: Excerpt) -> bool:
+    return one.document.id == other.document.id and one.span[0] < other.span[1] and other.span[0] < one.span[1]
+
+
+def _is_a_start(mark: Excerpt) -> bool:
+    agreement = agreement_of(mark.document)
+    return bool(of_type(mark.text, AnswerType.DATE)) and is_counted_from(agreement, agreement.range_of(mark)[0])
 
 
 def _may_mean_something_else(question: str, agreement: Agreement) -> bool:

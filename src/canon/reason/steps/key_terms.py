@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from canon.reason.readers.interface import Gap, Proposal, Reading
+from canon.reason.readers.interface import Doubt, Gap, Proposal, Reading
 from canon.reason.steps.agreement import Agreement, Range
 from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
-from canon.reason.steps.chain import Found, link_at, resting_on, worked_out
+from canon.reason.steps.chain import Found, answered, link_at, resting_on, worked_out
 from canon.reason.steps.choosers import ranked
 from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, last_signed
 from canon.reason.steps.following import Follower, Pointer
@@ -86,6 +86,7 @@ def initial_term(agreement: Agreement, follower: Follower) -> Found:
 def expiry(agreement: Agreement, follower: Follower) -> Found:
     """The last day as the contract names it, or else its start and its term added up."""
     found, context = ranked("term", of_kind(agreement, DATE, DURATION)), follower.context
+    found = [pair for pair in found if pair[0].features[0] != DATE or not is_counted_from(agreement, pair[0].place[0])]
     if not found:
         return None
     first, sentence = found[0][0], agreement.sentence(found[0][0].place)
@@ -131,18 +132,20 @@ KEY_TERMS: dict[str, dict[AnswerType, KeyTerm]] = {
 
 
 def _added(role: str, day: Found, sign: str, period: Proposal, follower: Follower) -> Found:
-    """The period's clause is cited first. Where the day is not known, that clause is the nearest passage."""
+    """The period's clause is cited first. Where no day can be worked out, that clause is the answer."""
     if isinstance(day, Reading) and day.gap in (Gap.WITHHELD, Gap.ELSEWHERE):
         return replace(day, nearest=(*day.nearest, *period.quotes))
-    lacking = "the day to count from"
     if isinstance(day, Proposal) and day.value and period.value:
         total = worked_out(role, [("+", day.value), (sign, period.value)], [period, day], follower.context)
         if isinstance(total, Proposal):
             return replace(total, quotes=period.quotes)
-        lacking = total
-    return Reading(
-        Status.INSUFFICIENT, confidence=period.confidence, nearest=period.quotes, gap=Gap.UNSURE, lacking=lacking
-    )
+    clause = replace(period, mark=None, value=None, role="")
+    return replace(answered(clause), doubt=Doubt.WRONG_TYPE)
+
+
+def is_counted_from(agreement: Agreement, at: int) -> bool:
+    """Whether the words before a date count something from it."""
+    return any(cue.end() >= at - 4 for cue in _COUNTED_FROM.finditer(agreement.text, max(0, at - 60), at + 1))
 
 
 def _is_an_end(agreement: Agreement, at: int) -> bool:

@@ -23,6 +23,8 @@ _LIFTING = re.compile(
     r"|\b(?:nothing|neither\s+party)\b[^;]{0,120}?\b(?:limit|exclude|restrict)s?\b[^;]{0,120}?\bliab",
     re.IGNORECASE,
 )
+_AN_END = re.compile(r"\b(?:end|expir|terminat|until|laps|finish)", re.IGNORECASE)
+"""A question on when something ends is not answered by the day that it is counted from."""
 _MOST_CARVE_OUTS = 4
 _LONGEST_CARVE_OUT = 3000
 
@@ -53,6 +55,8 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
         and not any(start < one.place[1] and one.place[0] < end for one in pointers)
     ):
         return reading
+    if _AN_END.search(question):
+        pointers = [one for one in pointers if one.reference or _AN_END.search(one.term) or kind is not AnswerType.DATE]
     asked = set(keys(question, "en")) - {"date", "period"}
     pointers = [one for one in pointers if asked.intersection(keys(one.term, "en"))] or pointers
     for pointer in pointers[:1]:

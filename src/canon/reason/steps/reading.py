@@ -7,14 +7,14 @@ from functools import cached_property
 from canon.core.calls import CALCULATE, CUSTOM, RETRIEVE, Tool
 from canon.reason.clauses.planning import tools_of_clauses
 from canon.reason.readers.amendments import latest_first, read_amended
-from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
+from canon.reason.readers.interface import Doubt, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.registry import checker_for, job_of
 from canon.reason.steps import sides, whole_clauses
 from canon.reason.steps.agreement import agreement_of
 from canon.reason.steps.chain import as_reading
 from canon.reason.steps.choosers import version
 from canon.reason.steps.following import Follower
-from canon.reason.steps.key_term_questions import is_worth_showing, key_term_for, read_key_term
+from canon.reason.steps.key_term_questions import better_of, is_worth_showing, key_term_for, read_key_term, settles_it
 from canon.reason.steps.key_terms import KEY_TERMS
 from canon.reason.steps.onward import followed, with_carve_outs
 from canon.reason.steps.scope import agreements_for, in_scope
@@ -22,8 +22,7 @@ from canon.reason.steps.sections import described
 from canon.reason.steps.sentence_positions import has_sentences, with_verdicts
 from canon.reason.steps.typed import typed, unless_withheld, wanted_type
 from canon.reason.steps.which_documents import which_documents
-from canon.record.claims import Status
-from canon.record.plan import Subject
+from canon.record.plan import AnswerType, Subject
 
 
 def read_in_steps(reader: Reader, subject: Subject, context: ReaderContext) -> Reading:
@@ -63,14 +62,15 @@ class _Steps:
         return self._read_as_it_stands(question, context)
 
     def _read_as_it_stands(self, question: str, context: ReaderContext) -> Reading:
-        found = None if self._is_a_check or self._reader_goes_first else self._looked_up(question, context)
-        if found and is_worth_showing(found):
+        if self._is_a_check or self._reader_goes_first:
+            return self._read_for_its_side(question, context)
+        kind = self.subject.clause
+        if not (key_term_for(kind, question, context.answer_type) and agreements_for(question, context)):
+            return self._looked_up(question, context) or self._read_for_its_side(question, context)
+        found = self._key_term(question, context)
+        if found and settles_it(found, kind):
             return found
-        reading = self._read_for_its_side(question, context)
-        if found and not reading.proposals and reading.gap in (None, Gap.ABSENT, Gap.UNSURE):
-            passages = (*(link.quotes[0] for link in found.proposals), *found.nearest, *reading.nearest)
-            return Reading(Status.INSUFFICIENT, nearest=passages[:3], gap=Gap.UNSURE)
-        return reading
+        return better_of(found, self._read_for_its_side(question, context), kind)
 
     def _read_for_its_side(self, question: str, context: ReaderContext) -> Reading:
         # A chat model tells the sides better than Canon does, so it gets the question as it was asked.
@@ -104,9 +104,7 @@ class _Steps:
         return read_with_finders(self.reader, self.subject, question, context)
 
     def _looked_up(self, question: str, context: ReaderContext) -> Reading | None:
-        """What an agreement's structure answers by itself."""
-        if key_term_for(self.subject.clause, question, context.answer_type):
-            return self._key_term(question, context)
+        """A clause by its number, or a definition by its term."""
         number, term = whole_clauses.clause_number(question), whole_clauses.term_asked_for(question)
         if not (number or term) or len(sources := in_scope(context)) != 1 or context.library is None:
             return None

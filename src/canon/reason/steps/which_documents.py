@@ -50,7 +50,7 @@ def which_documents(subject: Subject, read: Read, context: ReaderContext) -> Rea
     if not _WHICH.match(subject.text or "") or context.library is None or len(sources := in_scope(context)) < 2:
         return None
     sample = [is_agreement(context.library.document(source)) for source in sources[:: 1 + len(sources) // _SAMPLE]]
-    if (behind := _asked_of_each(subject.text or "", 2 * sum(sample) > len(sample))) is None:
+    if (behind := asked_of_each(subject.text or "", 2 * sum(sample) > len(sample))) is None:
         return None
     question, is_negated = behind
     asked = subject._replace(text=question, clause=kind_meant(question) or subject.clause)
@@ -75,7 +75,7 @@ def which_documents(subject: Subject, read: Read, context: ReaderContext) -> Rea
     )
 
 
-def _asked_of_each(question: str, are_contracts: bool) -> tuple[str, bool] | None:
+def asked_of_each(question: str, are_contracts: bool) -> tuple[str, bool] | None:
     """The yes-or-no question behind "Which contracts…?", and whether it asks for those where the answer is no.
 
     "Which documents must I bring?" is no such question.

@@ -28,7 +28,7 @@ from canon.reason.readers.chat.second_opinion import doubt_on_answer, doubt_on_s
 from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.pipeline import Reply, Sentences, proposal, read_with
 from canon.reason.readers.sending import Sending
-from canon.reason.steps.each_document import asked_of_each
+from canon.reason.steps.which_documents import asked_of_each
 from canon.record.documents import Excerpt, Passage
 from canon.record.plan import AnswerType, Subject
 from canon.record.scopes import in_scope
@@ -79,7 +79,7 @@ class ChatReader(Reader, ChatModel):
         asked = [subject for subject in subjects if not subject.formula]
         size = sum(len(subject.text or "") + _ITEM_BYTES for subject in asked)
         sources: dict[bool, set[str]] = {True: set(), False: set()}
-        of_each = Counter(one.scope for one in asked if asked_of_each(one.text or "", lambda: True))
+        of_each = Counter(one.scope for one in asked if asked_of_each(one.text or "", are_contracts=True))
         for scope, count in Counter(subject.scope for subject in asked).items():
             is_whole, text = self.sends_whole(scope, library), library.dataset.text_size(scope)
             text = text if is_whole else min(text, self.retrieval.top_k * self.retrieval.window_bytes)
