@@ -9,6 +9,7 @@ import pytest
 
 from canon.index import Library
 from canon.index.contract import Contract
+from canon.ingest import cache as kept
 from canon.ingest.dataset import scan
 
 FILES = {
@@ -90,3 +91,22 @@ def test_scripts_without_a_main_guard_share_the_cache_on_all_cores(folder, tmp_p
     scripts = [subprocess.Popen([sys.executable, "script.py"], stdout=subprocess.PIPE, text=True) for _ in range(2)]
     # The scripts themselves open no document, as their workers do.
     assert [script.communicate()[0] for script in scripts] == ["The north rent is 900 EUR.\n\n"] * 2
+
+
+def test_a_full_cache_drops_what_was_used_least_recently(cache, monkeypatch):
+    monkeypatch.setenv("CANON_MAX_CACHE_BYTES", "1000000")
+    kept.put({f"old {number}": os.urandom(100_000) for number in range(8)})
+    with closing(sqlite3.connect(cache)) as database, database:
+        database.execute("UPDATE uses SET used = used - 3600")
+    assert kept.get("old 0")
+    for number in range(5):
+        kept.put({f"new {number}": os.urandom(100_000)})
+        assert cache.stat().st_size <= 1_000_000
+    left = kept.get_many([*(f"old {number}" for number in range(8)), *(f"new {number}" for number in range(5))])
+    assert {"old 0", "old 7", "new 0", "new 4"} <= left.keys()
+    assert "old 1" not in left
+
+
+def test_a_cache_too_small_for_the_documents_changes_no_result(folder, monkeypatch):
+    monkeypatch.setenv("CANON_MAX_CACHE_BYTES", "1")
+    assert best(folder(FILES))[0] == "The north rent is 900 EUR."

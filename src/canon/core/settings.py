@@ -20,6 +20,7 @@ class Settings(Record):
     db_path: Path = Path(".canon/runs.duckdb")
     cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("canon"))
     """Extracted text, indexes and embeddings. Safe to delete."""
+    max_cache_bytes: PositiveInt = 4096 * _MB
     model_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("canon-models"))
     model_threads: NonNegativeInt = 0
     """How many threads a local model may use; 0 means one for each core."""
