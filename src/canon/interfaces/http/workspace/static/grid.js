@@ -32,7 +32,7 @@ export function grid(view, onColumn) {
     if (!made) return;
     const { tone, words } = cell ? standing(cell) : {};
     made.dataset.tone = tone ?? "";
-    if (cell) fill(made, h(`span.said.${cell.status}`, { dir: "auto" }, headline(cell)), words && h("span.standing", words), cell.position && badge(...POSITIONS[cell.position]), view.drafts.get(step) && h("span.unsaved", "Correction not saved"));
+    if (cell) fill(made, h(`span.said.${cell.status}`, { dir: "auto" }, headline(cell)), words && h("span.standing", words), cell.position && cell.position !== "unknown" && badge(...POSITIONS[cell.position]), view.drafts.get(step) && h("span.unsaved", "Correction not saved"));
     else fill(made, h("span.absent", view.run.status === "running" ? "…" : "Not reached"));
   }
 

@@ -44,7 +44,7 @@ export function resultPane(view) {
       cell.state === "open" && review.decision && reopened(review),
       view.drafts.get(step) && notice("doubtful", "Your correction is not saved.", [button("Go on with it", () => correct(), "link"), " · ", button("Discard it", discard, "link")]),
       shown.cause && h("p.trouble", shown.cause),
-      shown.steps.length > 0 && h("ol.chain", { "aria-label": "How it was reached" }, shown.steps.map(link)),
+      shown.steps.length > 1 && h("ol.chain", { "aria-label": "How it was reached" }, shown.steps.map(link)),
       shown.aside && h("p.note", shown.aside),
       shown.text && h("pre", { dir: "auto" }, shown.text),
       citations.map((cited) => quotation(cited, cell.status === "conflicting")),

@@ -15,7 +15,7 @@ const DOWNLOADS = [
   ["Bundle", "The proof, which an outsider can verify", "export", "zip"],
 ];
 
-const UNSIGNED = "Unsigned, as this Canon has no key: it shows that nothing was changed, but not who made it";
+const UNSIGNED = "Unsigned, as this Canon has no key: it cannot prove who made it";
 
 export function runHeader(view) {
   const [title, facts, signatures, place] = [h("div.title"), h("p.note"), h("ul.signatures"), trouble()];
