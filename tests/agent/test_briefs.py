@@ -58,7 +58,7 @@ def test_a_goal_that_nothing_bears_on_is_insufficient(brief, lease):
 def test_an_uncovered_topic_is_an_open_point(brief, lease):
     run = brief(lease, "Summarise rent and parking")
 
-    assert run.conclusion.answer.endswith("Open points\n- The brief has nothing on “parking”.")
+    assert run.conclusion.answer.endswith("no passage on “parking”. That does not show that there is none.")
     assert (run.result.confidence, run.result.stop_reason) == (0.5, "epistemic_failure")
 
 

@@ -21,6 +21,8 @@ from canon.models.chat.wire import Provider
 from canon.models.local.catalog import EMBED, RERANK, Model
 from canon.models.local.hub import pull
 from canon.reason.readers.chat.prompt import RULES
+from canon.reason.readers.interface import Reader, ReadingKind
+from canon.reason.readers.registry import choose
 from canon.reason.readers.sending import Sending
 from canon.record.plan import Subject
 from canon.record.scopes import in_scope
@@ -101,7 +103,8 @@ class PipelineConfig(Record):
     reader: str = "lexical"
     base_url: str | None = None
     max_sentences: int = Field(default=10, ge=1, le=200)
-    """Shared among the topics, each of which gets at least one. Lead-ins and disagreements come on top."""
+    """Shared among the topics, each of which gets at least one. Lead-ins, disagreements and each contract's
+    clause of a known kind come on top."""
     retrieval: Contract = Contract(top_k=_TOP_K)
     rerank: Model = RERANK
     """For the local reader."""
@@ -156,6 +159,13 @@ class PipelineConfig(Record):
         name = self.rerank.name if self.reader == "local" else "lexical"
         return ModelMetadata(provider="local", model_name=name, temperature=0, max_tokens=0)
 
+    @cached_property
+    def question_reader(self) -> Reader | None:
+        """It answers the goal's questions. A chat model is shown what the lexical one finds, and reads that itself."""
+        if self.reason_runs or self.retrieval.retriever:
+            return None
+        return choose("local" if self.reader == "local" else "lexical", ReadingKind.ANSWER, mode=self.retrieval.mode)
+
     def tools(self) -> tuple[Tool, ...]:
         """Every tool that the roles may call, retrieval apart."""
         ranking = (self.rerank.tool("rerank"),) if self.reader == "local" else ()
@@ -180,6 +190,8 @@ class PipelineConfig(Record):
             self.chat.check_access()
         if self.reader == "local":
             pull(self.rerank, progress)
+        if self.question_reader:
+            self.question_reader.prepare(progress, language)
 
 
 def resolve(overrides: dict[str, Json], where: str = "The pipeline's configuration") -> PipelineConfig:

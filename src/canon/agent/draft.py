@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from canon.agent.config import PipelineConfig
+from canon.agent.questions import Answers
 from canon.agent.selection import WeighedPassage, lead_ins, place, related
 from canon.agent.topics import Topic
 from canon.index.contract import Hit
@@ -53,6 +54,8 @@ class TopicDraft:
     widened: bool = False
     """Related words count as the topic's own."""
     hits: list[Hit] = field(default_factory=list)
+    answers: Answers | None = None
+    """None until the reader has been asked."""
     candidates: list[WeighedPassage] = field(default_factory=list)
     unwritten: bool = False
     """The reader has found something that the summarizer has not seen."""
@@ -61,6 +64,11 @@ class TopicDraft:
     """With the chat model, until its one repair has been asked for."""
     struck: dict[int, tuple[Finding, ...]] = field(default_factory=dict)
     """What the verifier found wrong with the claims of that conversation."""
+
+    @property
+    def clauses(self) -> list[Passage]:
+        """Each contract's own, where the topic is a kind of clause. The brief leaves none of them out."""
+        return self.answers.passages if self.answers and self.answers.is_clause else []
 
     @property
     def missing(self) -> list[str]:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from canon.agent.draft import Draft, Sentence, TopicDraft
+from canon.agent.questions import Answers
 from canon.agent.selection import place
-from canon.reason.readers.interface import Proposal, Reading
-from canon.record.citations import locate
+from canon.core.phrases import joined
+from canon.reason.readers.interface import Gap, Proposal, Reading
+from canon.record.citations import cite, locate
 from canon.record.claims import BriefLine, BriefSection, Status, in_order_of_citation
 
 _NAMED = 5
@@ -25,7 +27,13 @@ def lay_out(draft: Draft) -> tuple[Reading, list[BriefSection], list[str]]:
     proposals = {_key(proposal): proposal for _, lines in outline for proposal, _ in lines}
     withdrawn = tuple(draft.withdrawn)
     if not proposals:
-        return Reading(Status.ANSWERED if withdrawn else Status.INSUFFICIENT, proposals=withdrawn), [], [*_gaps(draft)]
+        gap = (
+            Gap.ABSENT
+            if not withdrawn and all(part.answers and part.answers.is_absent for part in draft.parts)
+            else None
+        )
+        status = Status.ANSWERED if withdrawn else Status.INSUFFICIENT
+        return Reading(status, proposals=withdrawn, gap=gap), [], [*_gaps(draft)]
     status = Status.CONFLICTING if draft.disputes else Status.ANSWERED
     reading = Reading(status, None, draft.confidence, tuple(proposals.values()), withdrawn)
     numbers = {key: number for number, key in enumerate(proposals)}
@@ -77,12 +85,24 @@ def _key(proposal: Proposal) -> tuple[object, ...]:
 
 def _gaps(draft: Draft) -> Iterator[str]:
     for part in draft.parts:
-        if part.topic.title and not part.sentences:
-            yield f"The brief has nothing on “{part.topic.title}”."
-        elif part.missing:
-            yield f"Nothing cited on “{part.topic.title}” mentions: {', '.join(part.missing)}."
+        yield from _gaps_on(part, part.answers or Answers())
     if draft.dropped:
         yield f"Sentences dropped because their quotes did not bear them out: {draft.dropped}."
+
+
+def _gaps_on(part: TopicDraft, answers: Answers) -> Iterator[str]:
+    """That the documents have nothing on it is said only where the reader is confident of that."""
+    title, cited = f"“{part.topic.title}”", set(_sources(part.sentences))
+    if answers.is_absent and not cited:
+        yield f"The documents have nothing on {title}."
+    elif part.topic.title and not cited and not answers.possible:
+        yield f"The search found no passage on {title}. That does not show that there is none."
+    elif cited and part.missing:
+        yield f"Nothing cited on {title} mentions: {', '.join(part.missing)}."
+    if answers.is_clause and not answers.is_absent and (lacking := [one for one in answers.absent if one not in cited]):
+        yield f"There is nothing on {title} in {joined(lacking, 'or')}."
+    for near in answers.possible:
+        yield f"A passage may be on {title}; read it: {near.document.source}, {cite(near).where}."
 
 
 def _loose_ends(reading: Reading) -> Iterator[str]:
@@ -97,7 +117,7 @@ def _left_out(draft: Draft) -> Iterator[str]:
     cited = {place(passage) for sentence in sentences for passage in sentence.passages}
     for part in draft.parts:
         rest = [found.passage for found in part.candidates if found.bears and place(found.passage) not in cited]
-        if len(part.sentences) >= part.quota and rest:
+        if len(part.sentences) >= part.quota and rest and not part.clauses:
             yield _more(part, sorted({passage.document.source for passage in rest} - {source for source, _ in cited}))
 
 

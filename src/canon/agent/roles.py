@@ -10,7 +10,8 @@ from canon.agent.convergence import Verdict
 from canon.agent.disputes import differ
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
 from canon.agent.lifecycle import Role
-from canon.agent.selection import WeighedPassage, place, ranked, weigh_document, weigh_hits
+from canon.agent.questions import Answers, answers_on
+from canon.agent.selection import WeighedPassage, is_statement, place, ranked, weigh_document, weigh_hits
 from canon.agent.topics import topics
 from canon.core.records import Json
 from canon.models.local.catalog import Model
@@ -53,6 +54,10 @@ def read(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleRe
             part.candidates = weigh_hits(part.hits, part.topic, widened=part.widened)
             if config.reader == "local" and part.candidates:
                 part.candidates = _reranked(part, config.rerank, context)
+            if part.answers is None and config.question_reader:
+                sources = list(dict.fromkeys(hit.passage.document.source for hit in part.hits))
+                part.answers = answers_on(part.topic, config.question_reader, sources, context)
+            part.candidates = _with_answers(part, part.answers or Answers())
         else:
             documents = {hit.passage.document.source: hit.passage.document for hit in part.hits}.values()
             part.candidates = ranked(found for each in documents for found in weigh_document(each, part.topic))
@@ -127,6 +132,17 @@ ROLES: dict[Role, Act] = {
     Role.JUDGE: judge,
     Role.VERIFIER: verify,
 }
+
+
+def _with_answers(part: TopicDraft, answers: Answers) -> list[WeighedPassage]:
+    """The reader's answers lead. Where a contract lacks a kind of clause, a passage with the same words is none."""
+    best, held = max((found.score for found in part.candidates), default=1), frozenset(part.topic.subject)
+    answered = {
+        place(passage): WeighedPassage(passage, best, held) for passage in answers.passages if is_statement(passage)
+    }
+    lacking = set(answers.absent) if answers.is_clause else ()
+    others = (found for found in part.candidates if found.passage.document.source not in lacking)
+    return [*answered.values(), *(found for found in others if place(found.passage) not in answered)]
 
 
 def _evidence(sentence: Sentence) -> list[str]:

@@ -12,6 +12,7 @@ from canon.agent.topics import RELATED, Topic
 from canon.index.contract import Hit
 from canon.reason.readers.chat.wording import content_terms
 from canon.record.documents import BlockKind, Document, Excerpt, Passage
+from canon.text.negation import AUXILIARIES
 from canon.text.quantities import Date, values
 from canon.text.words import language_of, stemmer, words
 
@@ -23,6 +24,7 @@ _PREAMBLE = re.compile(
 )
 _SURVEYED = 2000
 """How many of a document's sentences a survey weighs."""
+_TITLE_WORDS = 6
 _LONG = 500
 _NEARBY = 0.15
 _FLOOR = 0.35
@@ -44,7 +46,7 @@ def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[Weig
     best = max((hit.score for hit in hits), default=0) or 1
     retrieved = {place(hit.passage): hit.score / best for hit in reversed(hits)}
     passages = {place(passage): passage for hit in hits for passage in _with_context(hit.passage, topic)}
-    found = {at: _presence(passage, topic, widened) for at, passage in passages.items() if _is_statement(passage)}
+    found = {at: _presence(passage, topic, widened) for at, passage in passages.items() if is_statement(passage)}
     # A word that few of the hits hold tells them apart.
     rarity = [
         math.log(2 + len(found) / (1 + sum(word in held for _, held in found.values()))) for word in topic.subject
@@ -62,7 +64,7 @@ def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[Weig
 def weigh_document(document: Document, topic: Topic) -> list[WeighedPassage]:
     """For a summary: the sentences that open a section and use the words that the whole document is about."""
     passages = document.passages[:_SURVEYED]
-    passages = tuple(filter(_is_statement, passages)) or passages
+    passages = tuple(filter(is_statement, passages)) or tuple(p for p in passages if not _is_heading(p))
     counts = Counter(term for passage in passages for term in terms_of(passage))
     weights = [sum(math.log1p(counts[term]) for term in terms_of(p)) / (len(terms_of(p)) + 5) for p in passages]
     top = max(weights, default=0) or 1
@@ -198,5 +200,16 @@ def _with_context(passage: Passage, topic: Topic) -> list[Passage]:
     return [other for other in near if other is passage or opened & {*other.block.headings, *other.block.lead_in}]
 
 
-def _is_statement(passage: Passage) -> bool:
-    return passage.block.kind is not BlockKind.HEADING and bool(terms_of(passage))
+def is_statement(passage: Passage) -> bool:
+    return not _is_heading(passage) and bool(terms_of(passage))
+
+
+def _is_heading(passage: Passage) -> bool:
+    """A contract often runs one into its paragraph: `21.6 Governing Law.`"""
+    said = [word for word in re.findall(r"[^\W\d]+", passage.text) if len(word) > 3]
+    is_title = 0 < len(said) <= _TITLE_WORDS and all(word[0].isupper() for word in said)
+    is_bare = is_title and not passage.block.lead_in and not any(value.start for value in values(passage.text))
+    has_verb = not AUXILIARIES.isdisjoint(words(passage.text))
+    return passage.block.kind is BlockKind.HEADING or (
+        is_bare and not has_verb and passage.block.kind is not BlockKind.ROW
+    )

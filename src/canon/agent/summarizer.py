@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from canon.agent.config import PipelineConfig
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
-from canon.agent.selection import place, select
+from canon.agent.selection import WeighedPassage, place, select
 from canon.models.chat.model import ChatModel
 from canon.reason.readers.chat.prompt import TEXT, ModelReply, ShownPassages, reply_schema, sent_back
 from canon.reason.readers.chat.wording import weigh
@@ -14,19 +14,26 @@ _QUOTES = 3
 
 
 def extract(part: TopicDraft) -> None:
-    bearing = [candidate for candidate in part.candidates if candidate.bears]
-    part.sentences = [quoted(candidate.passage) for candidate in select(bearing, part.quota)]
+    part.sentences = [quoted(candidate.passage) for candidate in _chosen(part, part.quota)]
+
+
+def _chosen(part: TopicDraft, count: int) -> list[WeighedPassage]:
+    """Each contract's clause, and then the best of the rest while there is room."""
+    places = set(map(place, part.clauses))
+    clauses = [found for found in part.candidates if place(found.passage) in places]
+    others = [found for found in part.candidates if found.bears and place(found.passage) not in places]
+    return [*clauses, *select(others, count - len(clauses))]
 
 
 def compose(part: TopicDraft, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
     """The model also sees near misses, since it can tell better than a word count whether they bear on the topic."""
-    best = select([candidate for candidate in part.candidates if candidate.bears], 2 * part.quota)
+    best, quota = _chosen(part, 2 * part.quota), max(part.quota, len(part.clauses))
     near = [candidate for candidate in part.candidates if not candidate.bears][: max(part.quota - len(best), 0)]
     offer = ShownPassages.around(candidate.passage for candidate in best + near)
-    task = {"goal": draft.goal, "topic": part.topic.title or "the documents as a whole", "max_sentences": part.quota}
-    prompt = offer.prompt(config.writing.instructions, reply_schema({"statement": TEXT}, part.quota, _QUOTES), **task)
+    task = {"goal": draft.goal, "topic": part.topic.title or "the documents as a whole", "max_sentences": quota}
+    prompt = offer.prompt(config.writing.instructions, reply_schema({"statement": TEXT}, quota, _QUOTES), **task)
     reply = chat.complete(prompt, ModelReply, context)
-    reply.claims = reply.claims[: part.quota]
+    reply.claims = reply.claims[:quota]
     part.sentences, part.conversation, part.struck = _sentences(reply, offer, draft, config), (offer, prompt, reply), {}
 
 

@@ -5,7 +5,9 @@ from pydantic import ConfigDict
 from canon.agent import config as pipeline
 from canon.agent.config import PipelineConfig
 from canon.agent.pipeline import Orchestrator
+from canon.agent.questions import tools_for
 from canon.agent.reason_runs import orchestrator_over
+from canon.agent.topics import topics
 from canon.app.old_plans import upgraded_brief
 from canon.app.step_kind import Retrieving, StepKind, contract_for
 from canon.core.canonical import encode
@@ -19,7 +21,7 @@ from canon.record.output import Output
 from canon.record.plan import Subject, Task, parse_subjects
 from canon.runtime.gate import Gate
 
-_PIPELINE_VERSION = 2
+_PIPELINE_VERSION = 3
 """As `Reader.version`."""
 
 
@@ -34,10 +36,11 @@ def _plan_brief(task: Task, manifest: FlowManifest, where: str) -> Task:
     config = pipeline.resolve(given.model_extra or {})
     config = config.but(retrieval=contract_for(config.retrieval, given, manifest, where))
     goal = pipeline.DEFAULT_GOAL if given.goal is None else given.goal
+    reading = tools_for(config.question_reader, topics(goal)) if config.question_reader else ()
     return task.but(
         settings=config.to_json(),
         subjects=parse_subjects([{"id": task.agent, "goal": goal}], "goal", given.scope),
-        tools=tuple(dict.fromkeys((*tools(config.retrieval), *config.tools()))),
+        tools=tuple(dict.fromkeys((*tools(config.retrieval), *config.tools(), *reading))),
         version=_PIPELINE_VERSION,
     )
 
