@@ -1,10 +1,13 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 from canon.agent.config import DEFAULT_GOAL
 from canon.checks.edition_1.briefs import review
+
+CONTRACTS = Path(__file__).parents[1] / "reason" / "clauses" / "contracts"
 
 
 def quotes(run):
@@ -60,6 +63,31 @@ def test_an_uncovered_topic_is_an_open_point(brief, lease):
 
     assert run.conclusion.answer.endswith("no passage on “parking”. That does not show that there is none.")
     assert (run.result.confidence, run.result.stop_reason) == (0.5, "epistemic_failure")
+
+
+def test_each_contracts_clause_is_found_whatever_its_words_and_however_short_the_brief(brief):
+    run = brief(CONTRACTS, "governing law, liability cap", max_sentences=1)
+
+    cited = " ".join(quotes(run))
+    assert all(words in cited for words in ("State of Ohio", "State of Texas", "total liability under this Agreement"))
+    assert any(
+        re.match("There is nothing on “liability cap” in .*services.txt", one) for one in run.result.brief.open_points
+    )
+
+
+def test_a_brief_says_that_there_is_nothing_only_where_the_reader_is_confident(brief):
+    run = brief(CONTRACTS, "governing law, liquidated damages, parking", "services.txt")
+
+    assert run.result.brief.open_points == (
+        "The documents have nothing on “liquidated damages”.",
+        "The search found no passage on “parking”. That does not show that there is none.",
+    )
+
+
+def test_a_heading_that_runs_into_its_paragraph_is_no_finding(brief, folder):
+    docs = folder({"a.txt": "4.1 Parking Permits. The tenant gets one parking permit."})
+
+    assert quotes(brief(docs, "parking permits")) == ["The tenant gets one parking permit."]
 
 
 def test_a_short_brief_says_what_it_left_out(brief, folder):
