@@ -9,6 +9,7 @@ needs no model. matcher.json.gz is written to OUT. WORK keeps the vectors.
 
 import gzip
 import json
+import random
 import re
 import sys
 from base64 import b64encode
@@ -27,7 +28,31 @@ from canon.reason.clauses.keys import FIRST_PAIR, with_pairs, word_key, word_key
 from canon.reason.clauses.kinds import NONE
 
 HERE = Path(__file__).parent
-VECTOR_WEIGHT, STRENGTH = 1.0, 30
+STRENGTH = 20
+SYNONYMS = (
+    "agreement|contract|deal|document",
+    "a party|either party|one party|one side|anyone|the company|one of the parties",
+    "the other party|the counterparty|the other side",
+    "supplier|vendor|provider|seller|contractor",
+    "customer|buyer|client|purchaser",
+    "recipient|receiving party",
+    "discloser|disclosing party",
+    "Is there|Does the contract have|Does the agreement include|Does it contain",
+)
+FRAMES = (
+    "{}",
+    "{}",
+    "{}",
+    "Under this contract: {}",
+    "According to the agreement, {}",
+    "Please tell me: {} Quote the clause.",
+)
+TOPIC_FRAMES = (
+    "What does the contract say about {}?",
+    "Find the provision that deals with {}.",
+    "Is there a clause on {}?",
+    "Highlight the parts related to {} that a lawyer should review.",
+)
 
 
 def wordings(name):
@@ -37,6 +62,16 @@ def wordings(name):
             kind = line.strip("[]")
         elif line and kind:
             yield line, kind
+
+
+def varied(examples):
+    """Each also with other words for the parties and the contract, and inside words that say nothing of its kind."""
+    draw = random.Random(0)
+    for text, kind in examples:
+        yield text, kind
+        for synonyms in SYNONYMS:
+            text = re.sub(rf"\b(?:{synonyms})\b", draw.choice(synonyms.split("|")), text, count=1)
+        yield draw.choice(FRAMES if text.endswith(("?", ".")) else TOPIC_FRAMES).format(text), kind
 
 
 def label_wordings(data):
@@ -70,7 +105,7 @@ def fit(examples, vectors):
     vocabulary = Vocabulary(keys, rarity.round(2))
     centre = np.mean(list(vectors.values()), axis=0)
     meanings = np.array([vectors.get(key, centre) - centre for key in keys.tolist()])
-    meanings *= VECTOR_WEIGHT / (np.linalg.norm(meanings, axis=1, keepdims=True) + 1e-9)
+    meanings /= np.linalg.norm(meanings, axis=1, keepdims=True) + 1e-9
     rows = matrix(vocabulary.weighted([with_pairs(word_keys(text)) for text in texts]), len(keys))
     model = LogisticRegression(C=STRENGTH, max_iter=500, class_weight={len(ROWS): 0.5})
     model.fit(sparse.hstack([rows, rows @ meanings]).tocsr(), labels)
@@ -92,7 +127,7 @@ def measure(examples):
 
 
 def main(data, out, work):
-    examples = [*wordings("wordings.txt"), *label_wordings(data)]
+    examples = list(varied([*wordings("wordings.txt"), *label_wordings(data)]))
     fitted = fit(examples, word_vectors(data, [text for text, _ in examples], work))
     (out / weights.MATCHER).write_bytes(gzip.compress(json.dumps(fitted).encode(), mtime=0))
     weights.FOLDER = out

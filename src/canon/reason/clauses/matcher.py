@@ -11,8 +11,10 @@ from canon.reason.clauses.keys import with_pairs, word_keys
 from canon.reason.clauses.kinds import kinds
 from canon.reason.clauses.weights import MATCHER, path
 
-CLEARLY = 0.6
-"""The least probability of a kind, against all other kinds and against none."""
+_MATCHES, _CLEARLY = 0.5, 0.7
+"""Of the probability of a kind, against all other kinds and against none."""
+_STRANGE = 7
+"""The rarity of an unknown word."""
 _ALIKE = (("post-termination", "nda-survival"), ("employee-non-solicit", "nda-non-solicit"))
 """Kinds that the same words may mean, so that neither counts against the other."""
 
@@ -27,18 +29,31 @@ class _Fitted(NamedTuple):
     biases: list[float]
 
 
-@lru_cache(maxsize=4096)
 def matched(text: str) -> str | None:
+    kind, share = _likeliest(text)
+    return kind if share >= _MATCHES else None
+
+
+def is_marginal(text: str, kind: str) -> bool:
+    """Whether it was only just matched to the kind. That the kind is absent then says too little."""
+    return matched(text) == kind and _likeliest(text)[1] < _CLEARLY
+
+
+@lru_cache(maxsize=4096)
+def _likeliest(text: str) -> tuple[str, float]:
     found = shares(text)
     best = max(found, key=found.__getitem__)
     alike = next((names for names in _ALIKE if best in names), (best,))
-    return best if sum(found[name] for name in alike) >= CLEARLY else None
+    return best, sum(found[name] for name in alike)
 
 
 def shares(text: str) -> dict[str, float]:
     rows, rarity, weights, scale, biases = _fitted()
-    known = {rows[key] for key in with_pairs(word_keys(text)) if key in rows}
-    scale /= math.hypot(*(rarity[row] for row in known)) or 1
+    words = word_keys(text)
+    known = {rows[key] for key in with_pairs(words) if key in rows}
+    # A word that no contract has is a sign of another subject, so the known ones count for less beside it.
+    strange = [_STRANGE] * len(set(words) - rows.keys())
+    scale /= math.hypot(*(rarity[row] for row in known), *strange) or 1
     odds = [
         math.exp(bias + scale * math.fsum(rarity[row] * weights[row * len(biases) + column] for row in known))
         for column, bias in enumerate(biases)

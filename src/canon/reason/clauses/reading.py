@@ -8,6 +8,7 @@ from canon.models.local.catalog import Model
 from canon.reason.clauses.finder import Found
 from canon.reason.clauses.kinds import Kind
 from canon.reason.clauses.lessons import Lesson
+from canon.reason.clauses.matcher import is_marginal
 from canon.reason.clauses.planning import entailer, has_finders, kind_of
 from canon.reason.clauses.search import best_clauses, learnt_clauses, only_document
 from canon.reason.readers.amendments import is_amendment
@@ -55,7 +56,10 @@ def read_with_finders(reader: Reader, subject: Subject, question: str, context: 
 
     def as_usual() -> Reading:
         kind = kind_of(subject)
-        return read(kind, kind and best_clauses(kind, context)) or reader.read(question, context)
+        found = best_clauses(kind, context) if kind else None
+        if kind and found and found.presence < ANSWERS_FROM and is_marginal(subject.text or "", kind.name):
+            found = None
+        return read(kind, found) or reader.read(question, context)
 
     if not (subject.lesson and subject.lesson.text):
         return as_usual()
