@@ -25,7 +25,7 @@ from canon.record.documents import Excerpt, Passage
 from canon.record.doubt import SURE
 from canon.record.plan import AnswerType, Subject
 
-ABSENT_BELOW, ANSWERS_FROM = 0.2, 0.4
+ABSENT_BELOW, ANSWERS_FROM = 0.1, 0.4
 """Of the probability that the contract has the clause. Between the two, its best passage is offered as possible."""
 _CITED_TOO = 0.7
 """The probability that it takes for a further passage to be cited."""
