@@ -31,6 +31,7 @@ def rerank(model: Model, query: str, text: str) -> float:
     return max(float(_run(ready, piece, "logits")[-1]) for piece in ready.pieces(query, text))
 
 
+@lru_cache(maxsize=4096)
 def entail(model: Model, premise: str, hypothesis: str) -> Entailment:
     """Whether the one implies or rules out the other. Of a long premise, the piece that is least neutral decides."""
     ready = loaded(model)

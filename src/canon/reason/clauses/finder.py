@@ -41,6 +41,11 @@ def find(document: Document, kind: Kind) -> Found:
     return Found(float(presence), ranked, float(denial) if kind.is_of_ndas else 0)
 
 
+def by_score(document: Document, kind: Kind) -> list[Passage]:
+    scores = kind_scores(document, list(kinds()).index(kind.name))
+    return [document.passages[number] for number in np.argsort(-np.round(scores, 6), kind="stable")]
+
+
 def kind_scores(document: Document, row: int) -> Floats:
     fitted = fitted_arrays()
     return np.asarray(rows_of(document).times(fitted["finders"][row]) * fitted["scales"][row] + fitted["biases"][row])

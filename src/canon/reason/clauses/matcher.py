@@ -39,6 +39,14 @@ def is_marginal(text: str, kind: str) -> bool:
     return matched(text) == kind and _likeliest(text)[1] < _CLEARLY
 
 
+def telling_word(text: str, kind: str) -> int | None:
+    """The key of the text's word that speaks most for the kind."""
+    rows, rarity, weights, _, biases = _fitted()
+    column = list(kinds()).index(kind)
+    known = [key for key in word_keys(text) if key in rows]
+    return max(known, key=lambda key: rarity[rows[key]] * weights[rows[key] * len(biases) + column], default=None)
+
+
 @lru_cache(maxsize=4096)
 def _likeliest(text: str) -> tuple[str, float]:
     found = shares(text)
