@@ -216,6 +216,7 @@ CONTRACTS = {
         ("When does it expire?", "1 July 2026", "2026-07-01"),
         ("When must notice of non-renewal be given?", "sixty (60) days", "P60D"),
         ("What is the last day for notice of non-renewal?", "2 May 2026", "2026-05-02"),
+        ("How long is the renewal term?", "one (1) year", "P1Y"),
         ("Whose laws apply to this contract?", "California", None),
     ],
 )

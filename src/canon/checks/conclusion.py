@@ -251,7 +251,7 @@ def _links(claims: Iterable[Claim]) -> Iterator[Claim]:
 
 def _step(link: Claim, cited: Sequence[Place], blobs: Blobs) -> ReasoningStep:
     text = " ".join(kept_excerpt(blobs, link.mark).text.split()) if link.mark else link.statement
-    citation = cited.index(link.quotes[0]) if link.quotes and not link.calculation else None
+    citation = cited.index(link.quotes[0]) if link.quotes else None
     return ReasoningStep(role=link.role, text=text, value=link.value, citation=citation)
 
 

@@ -192,7 +192,7 @@ class ReasoningStep(Record):
     """The document's words, or the sum that was worked out."""
     value: str | None = None
     citation: int | None = None
-    """The place of its quote among the result's citations, counted from 0. A sum has none."""
+    """The place of its quote among the result's citations, counted from 0. A formula has none."""
 
     def __str__(self) -> str:
         is_verdict = self.value in (Status.SUPPORTED, Status.CONTRADICTED)

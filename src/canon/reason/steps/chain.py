@@ -42,6 +42,11 @@ def resting_on(later: Proposal, *earlier: Proposal) -> Proposal:
     return replace(later, builds_on=(*earlier, *later.builds_on), confidence=confidence)
 
 
+def as_one_step(link: Proposal, role: str) -> Proposal:
+    """What it rests on is still cited, but is not shown step by step."""
+    return replace(link, role=role, builds_on=tuple(as_one_step(earlier, "") for earlier in link.builds_on))
+
+
 def worked_out(
     role: str, terms: Sequence[tuple[str, str]], inputs: Sequence[Proposal], context: ReaderContext
 ) -> Proposal | str:

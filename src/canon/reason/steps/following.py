@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from canon.reason.readers.interface import Gap, Proposal, ReaderContext, Reading
+from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
 from canon.reason.steps.agreement import Agreement, Definition, Range, term_key
 from canon.reason.steps.chain import Found, link_at, resting_on
 from canon.reason.steps.dates_of_agreement import agreement_date
@@ -42,6 +42,8 @@ _NAMES_A = {
 _DEEPEST = 4
 _NEXT_TO = 40
 """How many characters may lie between a value and the brackets that name it."""
+_SHORT_CLAUSE = 500
+"""In a longer one, a blank may stand for something else than the value."""
 _ONE_OF_SEVERAL = 0.6
 """The confidence in a choice between ways that lead apart."""
 
@@ -150,7 +152,9 @@ class Follower:
             place = home.sentence(uses[0]) if uses else place
             role = " ".join(reference[0].split())
             if kind in _NAMES_A:
-                return self._within(home, place, kind, role, depth)
+                found = self._within(home, place, kind, role, depth)
+                is_one_of_many = place[1] - place[0] > _SHORT_CLAUSE
+                return replace(found, doubt=Doubt.UNSURE) if isinstance(found, Reading) and is_one_of_many else found
             return link_at(role, home, place, None, 0.9, self.context, is_whole=True)
         return None if reference["clause"] else self._missing(agreement, reference.span())
 

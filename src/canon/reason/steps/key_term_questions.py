@@ -9,7 +9,7 @@ from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question
 from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading
 from canon.reason.steps.agreement import Agreement, agreement_of
-from canon.reason.steps.chain import answered, as_reading
+from canon.reason.steps.chain import answered, as_one_step, as_reading
 from canon.reason.steps.following import Follower
 from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm, expiry, initial_term, is_counted_from
 from canon.reason.steps.scope import FEW, agreements_for, in_scope
@@ -23,8 +23,11 @@ from canon.text.typed_values import of_type
 
 _ASKS_FOR_A_DAY = re.compile(r"\b(?:(?:wh\w+|latest|final|last) (?:is the )?(?:date|day))\b", re.IGNORECASE)
 _ASKS_FOR_AN_END = re.compile(r"\b(?:end|expir|until|through|laps|last day|date|runs? out|terminat)", re.IGNORECASE)
+_OF_EVERY_CONTRACT = ("parties", "agreement-date", "effective-date")
 _WORTH_SHOWING = 0.25
 """Below this confidence a key term is left to the reader."""
+_AGAINST_ABSENT = 0.5
+"""The same, where the reader is confident that there is no such clause."""
 _OPENING = 600
 """How many characters hold a contract's title and its parties."""
 
@@ -55,7 +58,7 @@ def read_key_term(
     if find is None or not (agreements := agreements_for(question, context)):
         return None
     is_of_an_amendment = follower.family and follower.family[-1] not in agreements
-    if is_of_an_amendment and kind in ("parties", "agreement-date", "effective-date"):
+    if is_of_an_amendment and kind in _OF_EVERY_CONTRACT:
         return Reading(Status.INSUFFICIENT, gap=Gap.ABSENT)  # An amendment's own date is not the contract's.
     is_of_a_sample = len(in_scope(context)) > FEW and not other_subjects(question)
     readings = []
@@ -74,9 +77,8 @@ def is_worth_showing(reading: Reading) -> bool:
 
 
 def settles_it(found: Reading, kind: str | None) -> bool:
-    """A term or a renewal may have no figure at all, so an unsure figure is weighed against the reader's clause."""
-    may_have_no_figure = kind in ("expiration-date", "renewal-term", "renewal-notice")
-    return (found.confidence or 1) >= (SURE if may_have_no_figure else _WORTH_SHOWING)
+    """Every contract has parties and a date. Any other term may be missing, or have no figure: the reader may know."""
+    return (found.confidence or 1) >= (_WORTH_SHOWING if kind in _OF_EVERY_CONTRACT else SURE)
 
 
 def better_of(found: Reading | None, read: Reading, kind: str | None) -> Reading:
@@ -84,7 +86,8 @@ def better_of(found: Reading | None, read: Reading, kind: str | None) -> Reading
     ours = [*(link.quotes[0] for link in found.proposals), *found.nearest] if found else []
     main = read.proposals[0] if read.proposals else None
     is_another = main and main.quotes and not any(_overlap(main.quotes[0], quote) for quote in ours)
-    if found and is_worth_showing(found) and not (main and is_another and main.confidence > (found.confidence or 1)):
+    rival = main.confidence if main and is_another else _AGAINST_ABSENT if read.gap is Gap.ABSENT else 0
+    if found and is_worth_showing(found) and (found.confidence or 1) >= rival:
         return found
     if main is None:
         is_possible = ours and read.gap in (None, Gap.ABSENT, Gap.UNSURE)
@@ -126,5 +129,5 @@ def _one_for_each(readings: Sequence[tuple[Document, Reading | None]]) -> Readin
         others = tuple(reading.proposals[0] for _, reading in given[1:])
         doubt = first.doubt if len(given) == len(readings) else Doubt.UNSURE
         return replace(first, proposals=(*first.proposals, *others), doubt=doubt)
-    links = (replace(link, role=document.source) for document, reading in given for link in reading.proposals)
+    links = (as_one_step(link, document.source) for document, reading in given for link in reading.proposals)
     return Reading(Status.CONFLICTING, proposals=tuple(links))

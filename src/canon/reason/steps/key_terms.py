@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from canon.checks.arithmetic import calculate
 from canon.reason.readers.interface import Doubt, Gap, Proposal, Reading
 from canon.reason.steps.agreement import Agreement, Range
 from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
@@ -73,14 +74,20 @@ def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
 
 
 def initial_term(agreement: Agreement, follower: Follower) -> Found:
-    """None for a contract that names its last day and no period."""
+    """Where the contract names its last day, a period counts only if it leads up to that day from a date beside it."""
     found = ranked("term", of_kind(agreement, DATE, DURATION))
-    beside = [pair for pair in found[:3] if agreement.sentence(pair[0].place) == agreement.sentence(found[0][0].place)]
-    periods = [(one, round(sum(share for _, share in beside), 3)) for one, _ in beside if one.features[0] == DURATION]
-    is_clear = len(periods) == 1 or (periods[:1] and periods[0][0] is found[0][0])
-    return best_of(
-        "Initial term", agreement, (periods if len(periods) == 1 else found) if is_clear else [], follower.context
-    )
+    sentence = agreement.sentence(found[0][0].place) if found else (0, 0)
+    beside = [pair for pair in found[:4] if agreement.sentence(pair[0].place) == sentence]
+    periods = [one for one, _ in beside if one.features[0] == DURATION]
+    if not periods:
+        return None
+    share = found[0][1]
+    if periods[0] is not found[0][0]:
+        began = _start_of_term(agreement, periods[0].place, follower)
+        if not isinstance(began, Proposal) or not _leads_up_to(began.value or "", periods[0].key, found[0][0].key):
+            return None
+    share += sum(other for one, other in beside[1:] if one is periods[0] or one.features[0] == DATE)
+    return best_of("Initial term", agreement, [(periods[0], round(share, 3))], follower.context)
 
 
 def expiry(agreement: Agreement, follower: Follower) -> Found:
@@ -141,6 +148,11 @@ def _added(role: str, day: Found, sign: str, period: Proposal, follower: Followe
             return replace(total, quotes=period.quotes)
     clause = replace(period, mark=None, value=None, role="")
     return replace(answered(clause), doubt=Doubt.WRONG_TYPE)
+
+
+def _leads_up_to(first_day: str, period: str, last_day: str) -> bool:
+    gap = calculate({"operation": "sum", "terms": [["+", first_day], ["+", period], ["-", last_day]]})
+    return gap.get("value") in ("P0D", "P1D")
 
 
 def is_counted_from(agreement: Agreement, at: int) -> bool:

@@ -42,7 +42,8 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
     whole = agreement.range_of(quote)
     if kind not in VALUE_TYPES:
         return _with_meaning(reading, main, agreement, whole, follower)
-    if of_type((main.mark or quote).text, kind):
+    is_from_day_to_day = kind is AnswerType.DURATION and len(of_type(quote.text, AnswerType.DATE)) > 1
+    if is_from_day_to_day or of_type((main.mark or quote).text, kind):
         return reading
     if kind is AnswerType.DATE and main.mark and of_type(main.mark.text, AnswerType.DURATION):
         return reading  # In "twelve months from the Effective Date", that date is only where the counting starts.
@@ -71,7 +72,9 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
             return replace(end_of_it, doubt=end_of_it.doubt or doubt, withdrawn=reading.withdrawn)
         if found:
             nearest = tuple(dict.fromkeys((*found.nearest, quote)))
-            return replace(found, nearest=nearest, doubt=Doubt.UNSURE if doubt or main.confidence < SURE else None)
+            return replace(
+                found, nearest=nearest, doubt=Doubt.UNSURE if doubt or main.confidence < SURE else found.doubt
+            )
     return reading
 
 

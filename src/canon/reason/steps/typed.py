@@ -45,6 +45,8 @@ def typed(reading: Reading, context: ReaderContext) -> Reading:
     found = {stated.readings: stated for stated in reversed(_meant(reading.answer, main, kind))}
     if len(found) != 1:
         why = Doubt.TWO_VALUES if found else Doubt.WRONG_TYPE
+        if not found and kind in VALUE_TYPES and main.mark and _is_only_a_figure(main.mark.text):
+            reading = _as_its_passage(reading)
         return reading if kind is AnswerType.TEXT else replace(reading, doubt=why)
     [stated] = found.values()
     mark, value = quote.part(stated.start, stated.end), agreement_of(quote.document).settled(stated).value
@@ -77,6 +79,17 @@ def unless_withheld(reading: Reading, question: str, context: ReaderContext) -> 
         return reading
     doubt = Doubt.UNSURE if main.confidence < SURE else reading.doubt
     return replace(reading.withheld(), gap=Gap.WITHHELD, doubt=doubt)
+
+
+def _as_its_passage(reading: Reading) -> Reading:
+    main, *others = reading.proposals
+    answer = unmarked_span(main.quotes[0].document.text, main.quotes[0].span)
+    return replace(reading, answer=answer, proposals=(replace(main, mark=None), *others))
+
+
+def _is_only_a_figure(words: str) -> bool:
+    """Such as a clause's number. As the answer to a question of another type, it would mislead."""
+    return not re.search(r"[^\W\d]", words) or any(one.end - one.start == len(words) for one in stated_values(words))
 
 
 def _is_a_value(answer: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from canon.reason.clauses.whole_contract import kind_meant
 from canon.reason.readers.answer.question import names
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
-from canon.reason.steps.chain import answered, as_reading
+from canon.reason.steps.chain import answered, as_one_step, as_reading
 from canon.reason.steps.following import Follower
 from canon.reason.steps.key_term_questions import is_worth_showing
 from canon.reason.steps.key_terms import KEY_TERMS
@@ -62,7 +62,7 @@ def which_documents(subject: Subject, read: Read, context: ReaderContext) -> Rea
         main = reading.proposals[0] if reading.proposals and not context.review(reading.proposals[0]) else None
         is_among = holds is not None and holds != is_negated
         if is_among and main:
-            links.append(replace(main, role=source))
+            links.append(as_one_step(main, source))
         if holds is None or (is_among and not main) or _is_doubtful(reading):
             unsure.append(source)
             nearest += (main.all_quotes if main else reading.nearest)[:1]
