@@ -2,9 +2,17 @@
 
 import csv
 import json
+from datetime import date
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from canon.checks.arithmetic import calculate
+from canon.reason.steps.positions import Found, position_of
+from canon.record.claims import Status
+from canon.record.plan import Subject
 
 LEASES = {
     "a.txt": "Rent is first due on 31 January 2024.\n\nThe rent is fixed for 13 months.\n\nThe deposit is 900 EUR.\n",
@@ -37,6 +45,7 @@ def cells(outcome, scope="a.txt"):
 def test_a_formula_is_worked_out_from_rows_above_or_below_and_cites_what_they_cite(ask, canon):
     done = ask(WARN, START, REVIEW, FIXED)
     found = cells(done)
+    assert list(found) == ["first-due", "fixed", "review", "warn"]
     assert (found["review"]["value"], found["warn"]["value"]) == ("2025-02-28", "2025-01-29")
     assert found["warn"]["citations"] == found["first-due"]["citations"] + found["fixed"]["citations"]
     assert [(step["role"], step["text"]) for step in found["warn"]["steps"]] == [
@@ -64,6 +73,21 @@ def test_values_and_positions_follow_a_correction(ask, canon):
     canon("review", "accept", "latest", "warn", *by, exits=0)
     accepted = cells(canon("review", "show", "latest", "--json", exits=0))["warn"]["review"]
     assert (accepted["state"], accepted["value"]) == ("accepted", "2026-01-01")
+
+
+def test_a_formula_keeps_its_place_among_the_questions(ask):
+    assert list(cells(ask(START, FIXED, REVIEW, DEPOSIT))) == ["first-due", "fixed", "review", "deposit"]
+
+
+@given(st.dates(date(1900, 1, 1), date(2200, 1, 1)), st.integers(0, 240), st.integers(0, 8000))
+def test_months_compare_with_days_only_where_the_calendar_cannot_change_the_outcome(first, months, days):
+    last = date.fromisoformat(
+        calculate({"operation": "sum", "terms": [["+", str(first)], ["+", f"P{months}M"]]})["value"]
+    )
+    found = Found(Status.ANSWERED, f"{months} months", f"P{months}M", False, {})
+    position = position_of(Subject("term", standard=f"<= {days} days"), found)
+    is_clamped = last.day != first.day
+    assert is_clamped or position in ("unknown", "standard" if (last - first).days <= days else "deviation")
 
 
 def test_business_days_are_not_taken_for_days(ask):

@@ -32,7 +32,7 @@ def gap_label(result: Result) -> str | None:
     if result.gap is Gap.ELSEWHERE:
         missing = " ".join((result.missing or "another document").split())
         return f"In {missing}, which is not among the documents"
-    return f"Not worked out, as it needs {result.missing}" if result.missing else None
+    return None
 
 
 def chain(result: Result) -> list[str]:
@@ -57,4 +57,6 @@ def silence(result: Result) -> str:
     """An insufficient result on one line."""
     if not (label := gap_label(result)):
         return ABSENT
-    return f"{label}: {shorten(result.nearest[0].quote, _LONGEST, placeholder='…')}" if result.nearest else label
+    if not result.nearest or (result.missing and result.gap is Gap.UNSURE):
+        return label
+    return f"{label}: {shorten(result.nearest[0].quote, _LONGEST, placeholder='…')}"

@@ -1,10 +1,10 @@
 """A formula's terms, and the steps of a plan that they name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from canon.record.plan import ExecutionPlan, Step
+from canon.record.plan import ExecutionPlan, Subject
 
 _OPERATOR = re.compile(r"(\+|(?<!\S)[-−–](?!\S))")
 """A minus stands between spaces, as an id may hold a hyphen."""
@@ -26,18 +26,28 @@ def name_of(row_id: str | int) -> str:
     return " ".join(str(row_id).casefold().split())
 
 
-def input_steps(plan: ExecutionPlan) -> dict[int, list[int]]:
-    """For the index of each step with a formula, those of the steps that it takes its values from."""
-    formulas = [step for step in plan.steps if step.subject.formula]
-    rows: dict[tuple[str, str], dict[str | None, int]] = {}
-    for step in plan.steps if formulas else ():
-        rows.setdefault((step.agent, name_of(step.subject.id)), {})[step.subject.scope] = step.index
+def input_rows(subjects: Sequence[Subject]) -> dict[int, list[int]]:
+    """For the place of each row with a formula, those of the rows that it takes its values from."""
+    formulas = {place: subject for place, subject in enumerate(subjects) if subject.formula}
+    rows: dict[str, dict[str | None, int]] = {}
+    for place, subject in enumerate(subjects) if formulas else ():
+        rows.setdefault(name_of(subject.id), {})[subject.scope] = place
 
-    def inputs(step: Step) -> Iterator[int]:
+    def inputs(subject: Subject) -> Iterator[int]:
         """A row in the same scope, else one without a scope. A formula without a scope may name any single row."""
-        for term in terms(step.subject.formula or ""):
-            scopes = rows.get((step.agent, term.name), {})
-            only = list(scopes) if step.subject.scope is None and len(scopes) == 1 else []
-            yield from [scopes[scope] for scope in (step.subject.scope, None, *only) if scope in scopes][:1]
+        for term in terms(subject.formula or ""):
+            scopes = rows.get(term.name, {})
+            only = list(scopes) if subject.scope is None and len(scopes) == 1 else []
+            yield from [scopes[scope] for scope in (subject.scope, None, *only) if scope in scopes][:1]
 
-    return {step.index: list(inputs(step)) for step in formulas}
+    return {place: list(dict.fromkeys(inputs(subject))) for place, subject in formulas.items()}
+
+
+def input_steps(plan: ExecutionPlan) -> dict[int, list[int]]:
+    """The same for a whole plan, by the steps' indexes."""
+    found: dict[int, list[int]] = {}
+    first = 0
+    for task in plan.tasks:
+        found |= {first + place: [first + row for row in rows] for place, rows in input_rows(task.subjects).items()}
+        first += len(task.subjects)
+    return found

@@ -1,12 +1,13 @@
 """Checking the formulas and positions of a list of questions, before anything runs."""
 
 from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
 
 from canon.core.errors import ContractError
 from canon.core.phrases import did_you_mean
 from canon.reason.steps.operands import literal
 from canon.reason.steps.positions import demands
-from canon.record.formulas import name_of, terms
+from canon.record.formulas import input_rows, name_of, terms
 from canon.record.plan import AnswerType, Subject
 
 _DATE, _DURATION, _AMOUNT, _ANY = AnswerType.DATE, AnswerType.DURATION, AnswerType.AMOUNT, AnswerType.TEXT
@@ -18,7 +19,7 @@ _SUMS = {
     **{(kind, sign, kind): kind for kind in (_DURATION, _AMOUNT) for sign in "+-"},
 }
 _VALUES = (_DATE, _DURATION, _AMOUNT)
-_DEEPEST = 20
+_LONGEST_CHAIN = 100
 
 
 def prepared(subjects: Sequence[Subject], column: str) -> tuple[Subject, ...]:
@@ -29,41 +30,31 @@ def prepared(subjects: Sequence[Subject], column: str) -> tuple[Subject, ...]:
     if column != "question":
         raise _bad(column, special, "only a question can have a formula or a position")
     typed = list(map(_with_type_of_position, subjects))
-    rows: dict[str, list[Subject]] = {}
-    for subject in typed:
-        rows.setdefault(name_of(subject.id), []).append(subject)
-    places = {name_of(subject.id): place for place, subject in enumerate(typed)}
-    known: dict[tuple[str, str], tuple[AnswerType, int, int]] = {}
-
-    def examine(subject: Subject, path: tuple[str, ...]) -> tuple[AnswerType, int, int]:
-        """Its type, the last place among the rows that it rests on, and how many formulas lie between."""
-        name = name_of(subject.id)
-        if not subject.formula:
-            return subject.answer_type, places[name], 0
-        if name in path:
-            raise _bad(
-                column, subject, f"its formula goes in a circle: {' > '.join((*path[path.index(name) :], name))}"
-            )
-        if len(path) > _DEEPEST:
-            raise _bad(column, subject, f"formulas rest on each other more than {_DEEPEST} deep")
-        if (key := (name, subject.formula)) not in known:
-            found = {row: examine(rows[row][0], (*path, name)) for row in _named_rows(subject, rows)}
-            kinds, lasts, depths = zip(*found.values(), strict=True)
-            known[key] = _type_of(subject, dict(zip(found, kinds, strict=True))), max(lasts), max(depths) + 1
-        return known[key]
-
-    def order(numbered: tuple[int, Subject]) -> tuple[int, int]:
-        place, subject = numbered
-        if not subject.formula:
-            return place, 0
-        _, last, depth = examine(subject, ())
-        needed = (order((places[row], rows[row][-1]))[0] for row in _named_rows(subject, rows))
-        return max(place, last, *needed), depth
-
-    return tuple(subject for _, subject in sorted(enumerate(typed), key=order))
+    names, inputs = {name_of(subject.id) for subject in typed}, input_rows(typed)
+    for place in inputs:
+        _check_terms(typed[place], names)
+    kinds = [subject.answer_type for subject in typed]
+    # For each row: the last place among the rows that it rests on, and how many claims its chain has.
+    order = [(place, 1) for place in range(len(typed))]
+    for place in (place for place in _inputs_first(inputs, typed) if place in inputs):
+        subject, rows = typed[place], inputs[place]
+        kinds[place] = _type_of(subject, {name_of(typed[row].id): kinds[row] for row in rows}, names)
+        order[place] = max([place, *(order[row][0] for row in rows)]), 1 + sum(order[row][1] for row in rows)
+        if order[place][1] > _LONGEST_CHAIN:
+            raise _bad(column, subject, f"its formula rests on more than {_LONGEST_CHAIN} others; simplify it")
+    return tuple(typed[place] for place in sorted(range(len(typed)), key=order.__getitem__))
 
 
-def _named_rows(subject: Subject, rows: dict[str, list[Subject]]) -> list[str]:
+def _inputs_first(inputs: dict[int, list[int]], subjects: Sequence[Subject]) -> list[int]:
+    try:
+        return list(TopologicalSorter(inputs).static_order())
+    except CycleError as error:
+        circle = [subjects[place] for place in reversed(error.args[1])]
+        way = " > ".join(str(subject.id) for subject in circle)
+        raise _bad("question", circle[0], f"its formula goes in a circle: {way}") from error
+
+
+def _check_terms(subject: Subject, rows: set[str]) -> None:
     names = [term.name for term in terms(subject.formula or "")]
     for name in names:
         if not name:
@@ -72,16 +63,15 @@ def _named_rows(subject: Subject, rows: dict[str, list[Subject]]) -> list[str]:
             hint = did_you_mean(name, rows) or " Write it like: start + term - 30 days"
             message = f"its formula has {name!r}, which is neither the id of a row nor a duration"
             raise ContractError("bad_question", f"Row {subject.id!r}: {message}.{hint}")
-    if not (named := [name for name in names if name in rows]):
+    if rows.isdisjoint(names):
         raise _bad("question", subject, "its formula names no other row")
-    return named
 
 
-def _type_of(subject: Subject, kinds: dict[str, AnswerType]) -> AnswerType:
+def _type_of(subject: Subject, kinds: dict[str, AnswerType], rows: set[str]) -> AnswerType:
     """Text stands for a type that is known only once the row has been read."""
     total = None
     for sign, name in terms(subject.formula or ""):
-        kind = kinds.get(name, _DURATION)
+        kind = kinds.get(name, _ANY if name in rows else _DURATION)
         if kind not in (*_VALUES, _ANY):
             raise _bad("question", subject, f"its formula has {name!r}, whose answer is no date, duration or amount")
         if total and _ANY not in (total, kind) and (total, sign, kind) not in _SUMS:
