@@ -17,7 +17,7 @@ SEAMS = {
     "briefs": "app/step_kinds.py app/datasets.py",
     "other processes": "app/run.py app/workers/pool.py ingest/parallel.py",
     "NumPy and the model runtime": (
-        "agent/questions.py "
+        "agent/questions.py reason/steps/reading.py "
         "app/reworded.py index/library.py models/local/hub.py reason/readers/model_calls.py reason/steps/scope.py"
     ),
     "the libraries for pictures and OCR": (

@@ -22,10 +22,10 @@ from sklearn.svm import LinearSVC
 
 from canon.ingest.dataset import scan
 from canon.reason.clauses import finder
+from canon.reason.clauses.answering import ANSWERS_FROM
 from canon.reason.clauses.documents import Genre, signs
 from canon.reason.clauses.features import Vocabulary
 from canon.reason.clauses.keys import FIRST_PAIR, with_pairs, word_keys
-from canon.reason.clauses.reading import ANSWERS_FROM
 
 FOLDS = 5
 NO_CONTRACTS = ("suites/everyday/docs", "suites/everyday-2/docs", "suites/wiki/docs", "documents/files")

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from canon.app.question_lists import question_list
     from canon.core.custom import Answer, CustomReader, CustomRetriever, Query, Quote
     from canon.interfaces.python import ask, check
+    from canon.reason.clauses.kinds import clauses
     from canon.record.claims import Citation, Status
     from canon.record.header import RunStatus
     from canon.review.results import Run
@@ -32,6 +33,7 @@ __all__ = [
     "StepContext",
     "ask",
     "check",
+    "clauses",
     "question_list",
     "review",
 ]
@@ -39,6 +41,7 @@ __getattr__ = lazy(
     __name__,
     ask="interfaces.python",
     check="interfaces.python",
+    clauses="reason.clauses.kinds",
     question_list="app.question_lists",
     Run="review.results",
     Result="store.results",

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+import canon as api
+
 LAW = "Which law governs the agreement?"
 REFUSAL = "Is there a right of first refusal?"
 
@@ -15,6 +17,7 @@ def test_the_kinds_are_listed_with_their_accuracy(canon):
     kinds = {kind["name"]: kind for kind in canon("clauses", "--json", exits=0).json["clauses"]}
     assert len(kinds) == 41 + 17
     assert kinds["governing-law"]["first"] > kinds["volume-restriction"]["first"] > 0
+    assert [kind.to_json() for kind in api.clauses()] == list(kinds.values())
     assert "A ban on competing" in canon("clauses", exits=0).out
 
 
@@ -22,6 +25,12 @@ def test_an_absent_clause_needs_no_model(canon, ask):
     [result] = ask("services", REFUSAL, reader="local:small")
     assert (result["status"], result["gap"], result["doubtful"]) == ("insufficient", "absent", False)
     assert tools_called(canon) == {"retrieve"}
+
+
+def test_a_short_contract_that_puts_it_plainly_is_left_to_the_reader(canon):
+    nda = Path(__file__).parents[3] / "examples/ndas/birchmoor-software.txt"
+    asked = canon("ask", nda, "Does this Agreement expire?", "--reader", "lexical", "--json", exits=0)
+    assert asked.json["results"][0]["gap"] != "absent"
 
 
 def test_the_claim_says_which_kind_its_question_was_taken_for(canon, ask):

@@ -19,6 +19,7 @@ from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.runs import outcome
 from canon.interfaces.http.server import Caller
+from canon.reason.clauses.kinds import KindOfClause, clauses
 from canon.reason.readers.interface import ReadingKind
 from canon.record.header import RunStatus
 from canon.review.results import Run
@@ -80,6 +81,12 @@ async def ask(body: AskBody, caller: Calling, prefer: Prefer = "") -> Response:
 async def check(body: CheckBody, caller: Calling, prefer: Prefer = "") -> Response:
     """Check whether documents support or contradict statements."""
     return await _respond(body, caller, prefer)
+
+
+@router.get("/clauses")
+def list_clauses(caller: Calling) -> dict[str, list[KindOfClause]]:
+    """The kinds of clause that a question may name under `clause`."""
+    return {"clauses": clauses()}
 
 
 async def _respond(body: AskBody | CheckBody, caller: Caller, prefer: str) -> Response:

@@ -11,6 +11,8 @@ from canon.reason.clauses.kinds import Kind
 from canon.record.documents import Document
 
 _FEWEST_WORDS = 150
+_SHORTEST_LABELLED = 9000
+"""In bytes."""
 _SIGNS = [
     re.compile(rf"\b(?:{words})\b")
     for words in (
@@ -53,3 +55,8 @@ def genre(document: Document) -> Genre:
 def may_have(document: Document, kind: Kind) -> bool:
     """An NDA may have every kind."""
     return genre(document) >= (Genre.NDA if kind.is_of_ndas else Genre.CONTRACT)
+
+
+def is_unlike_the_labelled(document: Document, kind: Kind) -> bool:
+    """The other kinds were learnt from long commercial contracts. NDAs and short ones put things more plainly."""
+    return not kind.is_of_ndas and (genre(document) is Genre.NDA or len(document.text) < _SHORTEST_LABELLED)

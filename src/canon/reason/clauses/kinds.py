@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
-from canon.core.records import Json
+from canon.core.records import Record
 from canon.text.words import words
 
 NONE = "none"
@@ -33,10 +33,24 @@ def kinds() -> dict[str, Kind]:
         return {row["name"]: Kind(**row) for row in csv.DictReader(file)}
 
 
-def catalogue() -> list[dict[str, Json]]:
-    """Each kind with its accuracy on contracts that its finder was not fitted on."""
+class KindOfClause(Record):
+    """With its accuracy on labelled contracts that its finder was not fitted on."""
+
+    name: str
+    title: str
+    contracts: int
+    with_it: int
+    """How many of the contracts have the clause."""
+    first: float
+    """Of those, the share in which the finder's best passage is it."""
+    correct: float
+    """Of all, the share in which Canon gives the clause, or rightly gives none."""
+
+
+def clauses() -> list[KindOfClause]:
+    """The kinds of clause that a question may name under `clause`."""
     measured = json.loads(Path(__file__).with_name("measured.json").read_bytes())
-    return [{"name": kind.name, "title": kind.title, **measured[kind.name]} for kind in kinds().values()]
+    return [KindOfClause(name=kind.name, title=kind.title, **measured[kind.name]) for kind in kinds().values()]
 
 
 def kind_name(given: str) -> str:
