@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -48,19 +48,22 @@ class Shard:
 
 @dataclass(frozen=True)
 class _Plan:
-    part: Dataset
+    key: str
+    part: Dataset = field(compare=False)
     size: int
 
-    @cached_property
-    def key(self) -> str:
-        contents = "\n".join([f"{source}\0{entry.sha256}" for source, entry in self.part.entries.items()])
-        return "postings " + sha256(f"{REVISION} {extractor_versions()} {contents}".encode())
+    @classmethod
+    def of(cls, part: Dataset) -> "_Plan":
+        contents = "\n".join([f"{source}\0{entry.sha256}" for source, entry in part.entries.items()])
+        key = "postings " + sha256(f"{REVISION} {extractor_versions()} {contents}".encode())
+        return cls(key, part, sum(entry.text_size for entry in part.entries.values()))
 
 
 def shards(dataset: Dataset, sources: Sequence[str], progress: Progress) -> list[Shard]:
     plans = list(_plans(dataset, sources))
     keys = [plan.key for plan in plans if plan.size > _WORTH_CACHING_BYTES]
     found = cache.get_many(keys) if keys else {}
+    found |= {plan.key: _small_shard(plan) for plan in plans if plan.size <= _WORTH_CACHING_BYTES}
     missing = [plan for plan in plans if plan.key not in found]
     size = sum(plan.size for plan in missing)
     for done, (content, plan) in enumerate(zip(spread(_build, missing, size), missing, strict=True), 1):
@@ -82,7 +85,7 @@ def _plans(dataset: Dataset, sources: Sequence[str]) -> Iterator[_Plan]:
         if zlib.crc32(source.encode()) % _MEAN_SHARD_BYTES < entry.text_size:
             closed.append(runs.pop(entry.language))
     for run in (*closed, *runs.values()):
-        yield _Plan(dataset.part(run), sum(dataset.entries[source].text_size for source in run))
+        yield _Plan.of(dataset.part(run))
 
 
 def _build(plan: _Plan) -> bytes:
@@ -90,3 +93,7 @@ def _build(plan: _Plan) -> bytes:
     if plan.size > _WORTH_CACHING_BYTES:
         cache.put({plan.key: content})
     return content
+
+
+_small_shard = lru_cache(maxsize=64)(_build)
+"""One that is not worth a visit to the cache is kept in memory, for a server that is asked about it again."""

@@ -69,9 +69,11 @@ class PendingEvent(NamedTuple):
     content: bytes
 
 
-def draft(event_type: EventType, step_index: int | None, payload: Record | dict[str, Json]) -> PendingEvent:
-    content = compact(payload) if isinstance(payload, Record) else encode(payload)
-    return PendingEvent(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), content)
+def draft(event_type: EventType, step_index: int | None, payload: Record | dict[str, Json] | bytes) -> PendingEvent:
+    """Bytes are taken for canonical JSON."""
+    if not isinstance(payload, bytes):
+        payload = encode(payload) if isinstance(payload, dict) else compact(payload)
+    return PendingEvent(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), payload)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,8 +135,21 @@ class Event:
         return "v1"
 
     def to_json(self) -> dict[str, Json]:
-        keys = ("spec_version", "event_index", "step_index", "event_type", "causality_tag", "timestamp_utc")
-        return {key: getattr(self, key) for key in (*keys, "payload", "payload_hash", "chain_hash")}
+        return self.with_payload(self.payload)
+
+    def with_payload(self, payload: Json) -> dict[str, Json]:
+        """Its JSON, for a caller who can write the payload without parsing it."""
+        return {
+            "spec_version": self.spec_version,
+            "event_index": self.event_index,
+            "step_index": self.step_index,
+            "event_type": self.event_type,
+            "causality_tag": self.causality_tag,
+            "timestamp_utc": self.timestamp_utc,
+            "payload": payload,
+            "payload_hash": self.payload_hash,
+            "chain_hash": self.chain_hash,
+        }
 
 
 def _link(previous: str, index: int, step: int | None, kind: str, at: str, content: bytes) -> str:

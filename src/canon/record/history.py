@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -201,7 +201,9 @@ class StepRecord:
     @property
     def spending(self) -> Counter[str]:
         has_trace = bool(self.format_1 and self.format_1.trace)
-        return (self.output or NO_OUTPUT).spending + Counter(artifact=has_trace)
+        spending = (self.output or NO_OUTPUT).spending
+        spending["artifact"] += has_trace
+        return spending
 
 
 class _Opening(Record):
@@ -239,6 +241,12 @@ def state_at(event: Event) -> RunState | None:
         ) from error
 
 
+@lru_cache(maxsize=256)
+def _judgement(findings: bytes, arbitration: bytes) -> Judgement:
+    """Most steps of a run are judged alike, so each kind of judgement is parsed once."""
+    return Judgement.model_validate(decode(findings) | decode(arbitration))
+
+
 class History:
     """One pass over a run's events, checking the chain on the way and holding only the steps that are open."""
 
@@ -251,7 +259,7 @@ class History:
         self.open: dict[int, StepRecord] = {}
         self.flow: dict[CheckPhase, StepVerdict] = {}
         self.spent: Counter[str] = Counter()
-        self._findings: dict[str, Json] = {}
+        self._findings = b"{}"
         self._since, self._seconds_before = first, 0.0
 
     @cached_property
@@ -282,9 +290,9 @@ class History:
     def _apply(self, event: Event) -> StepRecord | None:
         kind, index = event.event_type, event.step_index
         if kind in _FINDINGS:
-            self._findings = event.payload
+            self._findings = event.content
         elif kind is EventType.VERIFICATION_ARBITRATION:
-            judgement = Judgement.model_validate(self._findings | event.payload)
+            judgement = _judgement(self._findings, event.content)
             review = self.flow.setdefault(judgement.phase, StepVerdict()) if index is None else self.open[index].review
             review.judgement = judgement
         elif kind is EventType.HUMAN_INTERVENTION:

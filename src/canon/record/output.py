@@ -108,7 +108,7 @@ class Output(Record):
     def spending(self) -> Counter[str]:
         """A submission counts as one artifact."""
         artifacts = len(self.artifacts) + bool(self.submission)
-        return Counter(token=self.conclusion.words, artifact=artifacts, evidence=len(self.evidence))
+        return Counter({"token": self.conclusion.words, "artifact": artifacts, "evidence": len(self.evidence)})
 
 
 NO_OUTPUT = Output(format=2)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from canon.checks.arbitration import arbitrate
 from canon.checks.conclusion import by_engine
 from canon.checks.registry import GATES, RUN_CHECKS, RunCase, run_checks
+from canon.core.canonical import encode
 from canon.record.claims import Status
-from canon.record.events import EventType
+from canon.record.events import EventType, draft
 from canon.record.header import Header, Pending, RunMode
 from canon.record.history import StepRecord, StepVerdict
 from canon.record.output import (
@@ -44,6 +45,7 @@ class Arbiter:
     ) -> None:
         self.policy = policy
         self._header, self._log, self._tally, self._decided_before = header, log, tally, decided_before
+        self._last: tuple[Judgement, list[tuple[EventType, bytes]]] | None = None
 
     def judge_step(self, record: StepRecord, reports: list[EngineFindings]) -> None:
         record.review.judgement = self._judge(CheckPhase.POST_EXECUTION, reports, record.step.index)
@@ -79,12 +81,12 @@ class Arbiter:
         return reports + by_engine(list(run_checks(gates, case)), [Engine.GATES] if gates else [])
 
     def _judge(self, phase: CheckPhase, reports: list[EngineFindings], index: int | None) -> Judgement:
-        judgement = arbitrate(phase, reports, self.policy)
-        findings = judgement.model_dump(mode="json", exclude_defaults=True)
-        arbitration = {key: findings.pop(key) for key in ("votes", "decision")}
-        self._log.add(EventType.VERIFICATION_START, index, {"phase": phase})
-        self._log.add(EventType[f"VERIFICATION_{judgement.decision}"], index, findings)
-        self._log.add(EventType.VERIFICATION_ARBITRATION, index, arbitration)
+        """Most steps get the same findings as the step before, and then the same judgement and events."""
+        if self._last is None or (phase, tuple(reports)) != (self._last[0].phase, self._last[0].reports):
+            judgement = arbitrate(phase, reports, self.policy)
+            self._last = judgement, _events_of(judgement)
+        judgement, events = self._last
+        self._log.drafts += (draft(kind, index, content) for kind, content in events)
         return judgement
 
     def _decide(
@@ -110,6 +112,16 @@ class Arbiter:
             return None
         note = f": {review.approval.note}" if review.approval.note else "."
         return _rejection("approval_refused", f"Rejected by {review.approval.by}{note}")
+
+
+def _events_of(judgement: Judgement) -> list[tuple[EventType, bytes]]:
+    findings = judgement.model_dump(mode="json", exclude_defaults=True)
+    arbitration = {key: findings.pop(key) for key in ("votes", "decision")}
+    return [
+        (EventType.VERIFICATION_START, encode({"phase": judgement.phase})),
+        (EventType[f"VERIFICATION_{judgement.decision}"], encode(findings)),
+        (EventType.VERIFICATION_ARBITRATION, encode(arbitration)),
+    ]
 
 
 def _objections(judgement: Judgement) -> str:

@@ -142,9 +142,9 @@ class Scheduler:
         """
         if self._dispatch and not task.reaches_outside:
             return self._dispatch(map(_for_a_worker, jobs))
-        is_limited = self._budget != ExecutionBudget()
-        counts_steps = self._budget.but(token_limit=None, time_limit=None, cpu_time_limit=None) != ExecutionBudget()
         if not task.functions:  # A user's code need not be safe in threads.
+            is_limited = self._budget != ExecutionBudget()
+            counts_steps = self._budget.but(token_limit=None, time_limit=None, cpu_time_limit=None) != ExecutionBudget()
             if task.reaches_outside and not counts_steps:
                 width = 1 if is_limited else settings().concurrent_calls
                 return self._in_threads(jobs, meter, width, ahead=1 if is_limited else 2 * width)

@@ -25,7 +25,7 @@ from canon.store.blobs import RecentBlobs
 _BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'
 _DIGEST = slice(len(_BLOB_START), len(_BLOB_START) + 64)
 _CONTENT = slice(_DIGEST.stop + len(_BLOB_MIDDLE), -len(_BLOB_END))
-_EVENTS_AT_HAND = 50_000
+_BYTES_IN_MEMORY = 60_000_000
 _MILESTONES = (
     EventType.RUN_WAITING,
     EventType.EXECUTION_INTERRUPTED,
@@ -143,6 +143,7 @@ class Journal(JournalFile):
         """Where the next line goes, and the event before it. Bytes past that place are of a write that failed."""
         self._events: list[Event] | None = None
         """The events in memory, if this process wrote them all and there are not too many. Else None."""
+        self._event_bytes = 0
         self.on_milestone: Callable[[Event], None] = lambda event: None
         self._is_torn = True
         self._writing = threading.Lock()
@@ -182,8 +183,10 @@ class Journal(JournalFile):
             for draft in drafts:
                 last = Event.after(last, draft)
                 events.append(last)
-            self._write(b"".join(event.to_line() for event in events), last, sync=True)
-            if self._events is not None and self.event_count <= _EVENTS_AT_HAND:
+            lines = b"".join(event.to_line() for event in events)
+            self._write(lines, last, sync=True)
+            self._event_bytes += len(lines)
+            if self._events is not None and self._event_bytes <= _BYTES_IN_MEMORY:
                 self._events += events
             else:
                 self._events = None

@@ -21,8 +21,8 @@ from canon.record.trace_hash import tally_of
 from canon.runtime.replay_source import ReplaySource
 from canon.store.ledger_entry import LedgerEntry
 
-_STEPS_AT_HAND = 5_000
-"""A longer run is read anew for each pass, so that it fits in memory."""
+_STEPS_IN_MEMORY, _BYTES_IN_MEMORY = 20_000, 40_000_000
+"""A run with more steps, or more bytes of events, is read anew for each pass, so that it fits in memory."""
 
 
 class RunSummary(Record):
@@ -177,5 +177,11 @@ class StoredRun:
 
     @cached_property
     def _whole(self) -> WholeHistory | None:
-        is_short = self.summary.steps <= _STEPS_AT_HAND
-        return WholeHistory(self.read_events(), self.run_id, self.erased) if is_short else None
+        if self.summary.steps > _STEPS_IN_MEMORY:
+            return None
+        events, size = [], 0
+        for event in self.read_events():
+            events.append(event)
+            if (size := size + len(event.content)) > _BYTES_IN_MEMORY:
+                return None
+        return WholeHistory(events, self.run_id, self.erased)

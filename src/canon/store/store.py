@@ -293,7 +293,7 @@ class Store:
             try:
                 yield from islice(journal.events_from(start) if start else journal.events(), max(length - start, 0))
             except FileNotFoundError:
-                yield from islice(self.open(journal.run_id).read_events(), start, length)
+                yield from islice(self.locate(journal.run_id).read_events(), start, length)
 
         def find(digest: str) -> dict[str, bytes]:
             with suppress(FileNotFoundError, KeyError):

@@ -76,6 +76,7 @@ _AMOUNT = re.compile(
 )
 _UNIT = re.compile(r"\)?[\s-]?(per cent\b|(?:business|working|calendar)\s[a-z]+|[%$€£¥]|[^\W\d_]+)", re.IGNORECASE)
 
+_DIGIT = re.compile(r"\d")
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
 _YEAR = r"(?P<year>\d{4})"
@@ -157,7 +158,7 @@ Value = Quantity | Date
 def values(text: str) -> list[Value]:
     """In the order of the text. Digits inside a name (B12, COVID-19) and a "one" that measures nothing are left out."""
     found: list[Value] = []
-    for form in _DATES:
+    for form in _DATES if _DIGIT.search(text) else ():
         for match in form.finditer(text):
             if date := _date(match):
                 found.append(date)

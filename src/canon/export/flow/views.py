@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
+import orjson
+
 from canon.audit.diff.comparison import Comparison
 from canon.core.blobs import Blobs
 from canon.core.calls import RETRIEVE
@@ -107,6 +109,7 @@ def _entropy_usage(run: StoredRun) -> Iterator[dict[str, Json]]:
 
 def trace_json(run: StoredRun) -> dict[str, Json]:
     keys = {name: value for name, value in vars(ExecutionTrace.of(run)).items() if name != "blobs"}
+    keys["events"] = (event.with_payload(orjson.Fragment(event.content)) for event in run.events())
     return keys | {"mode": run.header.mode, "chain_head": run.summary.chain_head}
 
 
