@@ -111,6 +111,8 @@ class Survey:
 
     def _judge(self, found: Result, reading: "_Reading") -> None:
         revision, result = reading.revision, found.leading
+        if found.review and found.review.follows:  # A corrected input may have no quote of its own.
+            result = result.but(citations=tuple(dict.fromkeys((*result.citations, *found.citations))))
         asked = Asked.of(result)
         differences = revision.differences(asked, reading.ranked(asked), reading.alike(asked))
         if result is not found and not result.citations and result.status is not Status.INSUFFICIENT:
