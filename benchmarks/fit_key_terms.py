@@ -35,9 +35,26 @@ PENALTY = 1.0
 SHORT_CONTRACTS = 250
 SHARES = {"start": 0.5, "term": 0.8, "renewal": 0.5, "law": 0.85}
 """Of the short contracts, that have each kind of sentence."""
+CHOOSER_OF = {"end": "term", "place": "law", "adjective": "law", "first": "parties", "second": "parties"}
 NAMES = {
-    "first": ["Aspen Ltd", "Larch Holdings, Inc.", "Rowan GmbH"],
-    "second": ["Hazel LLP", "Maple Foods plc", "Willow B.V."],
+    "first": [
+        "Aspen Ltd",
+        "Larch Holdings, Inc.",
+        "Rowan GmbH",
+        "POPLAR SYSTEMS LIMITED",
+        "Alder Bay Pty Ltd",
+        "Yew AB",
+    ],
+    "second": [
+        "Hazel LLP",
+        "Maple Foods plc",
+        "Willow B.V.",
+        "LINDEN STORES PLC",
+        "Jo Marsh",
+        "Quince S.A.",
+        "Sam Reed",
+    ],
+    "address": ["4 Mill Lane, Bristol BS1 4QA", "Unit 7, Canal Park, Dublin 2", "90 King Street, Toronto"],
     "place": ["England and Wales", "Scotland", "Ireland", "Ontario", "New South Wales", "Singapore", "Switzerland"],
     "adjective": ["English", "German", "Swiss", "Dutch", "French", "Irish", "New York", "Swedish"],
     "city": ["London", "Zurich", "Amsterdam", "Dublin", "Toronto"],
@@ -187,19 +204,22 @@ def short_contracts():
         paragraphs = [f"{at}. {clause}" if numbered else clause for at, clause in enumerate(filter(None, clauses), 1)]
         text, places = "", {}
         for part in re.split(
-            r"([<{]\w+[>}])", "\n\n".join(["Agreement", choose.choice(wordings["opening"]), *paragraphs])
+            r"([<{][\w= ]+[>}])", "\n\n".join(["Agreement", choose.choice(wordings["opening"]), *paragraphs])
         ):
-            words = filler(part[1:-1]) if part[:1] in ("<", "{") else part
+            name, _, term = part[1:-1].partition("=")
+            words = (term or filler(name)) if part[:1] in ("<", "{") else part
             if part.startswith("<"):
-                places[{"end": "term", "place": "law", "adjective": "law"}.get(part[1:-1], part[1:-1])] = len(text)
+                places.setdefault(CHOOSER_OF.get(name, name), []).append((len(text), len(text) + len(words)))
             text += words
         yield Agreement(extract(text.encode(), "text")), {"effective_date": places["agreement_date"]} | places
 
 
 def short_example(name, agreement, places):
     kinds = {"term": ("date", "duration"), "renewal": ("duration",), "notice": ("duration",)}.get(name, ("date",))
-    found = law_candidates(agreement) if name == "law" else of_kind(agreement, *kinds)
-    return found, [one.place[0] == places.get(name) for one in found]
+    found = {"law": law_candidates, "parties": party_candidates}.get(name, lambda one: of_kind(one, *kinds))(agreement)
+    return found, [
+        any(one.place in (place, (place[0], place[1] + 1)) for place in places.get(name, ())) for one in found
+    ]
 
 
 def matrix_of(name, examples):
@@ -284,7 +304,7 @@ def main():
     stored = dict(np.load(target)) if target.exists() else {}
     short = list(short_contracts())
     for name, own in examples.items():
-        more = [(None, *short_example(name, *one)) for one in short if name != "parties"]
+        more = [(None, *short_example(name, *one)) for one in short]
         matrix, groups, right, columns = matrix_of(name, [*own, *more])
         shares = np.zeros(len(groups))
         for fold in range(FOLDS):

@@ -225,6 +225,29 @@ def test_a_key_term_is_found_however_it_is_asked_for(ask, question, answer, valu
     assert (result.answer, result.value) == (answer, value)
 
 
+BRITISH = """THIS AGREEMENT is dated 14th February 2025
+
+(1) NORTHWIND ANALYTICS LIMITED incorporated in England and Wales, of 1 High Street, Leeds (Supplier).
+
+(2) FABRIKAM RETAIL PLC incorporated in Scotland, of 2 Castle Road, Edinburgh (Customer).
+
+Initial Term: a period of 36 months starting on the Services Start Date.
+
+Notice Period: 90 days.
+
+Services Start Date: 1 April 2025.
+
+This agreement shall commence on the Services Start Date and shall continue for the Initial Term. It shall then extend \
+for periods of 12 months, unless either party gives notice of not less than the Notice Period before the term ends.
+"""
+
+
+def test_key_terms_that_stand_behind_definitions_are_followed(ask):
+    questions = ("Who is the customer?", "When does it start?", "What is the last day for notice of non-renewal?")
+    answers = [ask(question, docs={"msa.txt": BRITISH}).answer for question in questions]
+    assert answers == ["FABRIKAM RETAIL PLC", "1 April 2025", "2 January 2028"]
+
+
 def test_a_term_that_runs_from_an_event_has_no_expiry_date(ask):
     result = ask("When does the agreement expire?", docs={"elm.txt": CONTRACTS["elm.txt"]})
     assert (result.value, result.doubt) == (None, "wrong_type")

@@ -19,7 +19,8 @@ _TERM = r"[A-Z][\w'’&/-]*(?:\s{1,3}(?:(?:of|and|to|for|in|out)\s)?[A-Z\d][\w'�
 _MEANS = r"(?:shall\s+)?(?:means?|(?:has|have)\s+the\s+(?:same\s+)?meanings?|refers?\s+to|(?:is|be)\s+defined)\b"
 _EXPLAINED = re.compile(
     rf"[\"“'‘]\s?(?P<quoted>{_TERM})[,.]?\s?[\"”'’](?:[^.\"“”()]{{0,60}}?\s{_MEANS}|\s*(?::|[-–]\s|is\b|shall\s+be\b))"
-    rf"|(?:^|(?<=[.;\d)]\s)|(?<=\s\s))\**(?P<bare>{_TERM})\**(?:\s*:\**(?:\s+{_MEANS})?|\s+{_MEANS})",
+    rf"|(?:^|(?<=[.;\d)]\s)|(?<=\s\s))\**(?P<bare>{_TERM})\**(?:\s*:\**(?:\s+{_MEANS})?|\s+{_MEANS})"
+    rf"|^\|?[ *]*(?P<cell>{_TERM})[ *:]*\|(?=[^|\n]+\|? *$)",
     re.MULTILINE,
 )
 _NAMED = re.compile(rf"\([^()\"“”]{{0,80}}[\"“]\s?(?P<quoted>{_TERM})[,.]?\s?[\"”][^()]{{0,80}}\)")
@@ -98,6 +99,17 @@ class Agreement:
         return dates_and_durations(self.text)
 
     @cached_property
+    def named_periods(self) -> dict[str, Stated]:
+        """The terms, such as Notice Period, whose meaning is one duration."""
+        found = {}
+        for term, (first, *_) in self.definitions.items():
+            if term.endswith((" term", " period")) and not first.is_in_brackets:
+                start, end = first.meaning
+                periods = [one for one in self.times if start <= one.start < end and one.kind == "duration"]
+                found |= {term: periods[0]} if len(periods) == 1 else {}
+        return found
+
+    @cached_property
     def conventions(self) -> Conventions:
         return Conventions.of(self.text)
 
@@ -126,7 +138,7 @@ class Agreement:
     def _definitions(self) -> Iterator[Definition]:
         explained = list(_EXPLAINED.finditer(self.text))
         for match, following in zip(explained, [*explained[1:], None], strict=False):
-            name = match.span("quoted" if match["quoted"] else "bare")
+            name = match.span(next(group for group in ("quoted", "bare", "cell") if match[group]))
             end = self._end_of_meaning(match.end())
             yield Definition(
                 self.words(name), name, (match.end(), min(end, following.start()) if following else end), False

@@ -36,7 +36,10 @@ _PLACE = re.compile(
 @lru_cache(maxsize=32)
 def time_candidates(agreement: Agreement) -> list[Candidate]:
     """Every date and duration, and the blanks that stand for one. A key is the readings, with a bar between."""
-    found = sorted([*map(agreement.settled, agreement.times), *_blanks(agreement)], key=lambda stated: stated.start)
+    found = sorted(
+        [*map(agreement.settled, agreement.times), *_blanks(agreement), *_by_name(agreement)],
+        key=lambda stated: stated.start,
+    )
     keys = ["|".join(stated.readings) for stated in found]
     days = sorted(stated.readings[0] for stated in found if stated.kind == DATE and stated.value != BLANK_KEY)
     counts, seen = Counter(keys), Counter[object]()
@@ -83,6 +86,17 @@ def _may_be_a_law(agreement: Agreement, place: Range) -> bool:
     ):
         return False
     return bool(_ABOUT_LAW.search(agreement.text, max(0, place[0] - 120), place[1] + 40))
+
+
+def _by_name(agreement: Agreement) -> Iterator[Stated]:
+    """A use of a term such as Notice Period stands for the duration that it means."""
+    uses = agreement.terms_in(agreement.text, (0, len(agreement.text))) if agreement.named_periods else []
+    for term, (start, end) in uses:
+        if term not in agreement.named_periods:
+            continue
+        is_a_use = agreement.text[start].isupper() and all(one.name[0] != start for one in agreement.definitions[term])
+        if is_a_use:
+            yield agreement.named_periods[term]._replace(start=start, end=end)
 
 
 def _blanks(agreement: Agreement) -> Iterator[Stated]:

@@ -1,12 +1,13 @@
 """Choosing one of a contract's dates or periods, as the first link of a chain."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading
-from canon.reason.steps.agreement import Agreement
+from canon.reason.steps.agreement import Agreement, term_key
 from canon.reason.steps.candidates import BLANK_KEY, of_kind
-from canon.reason.steps.chain import Found, link_at
+from canon.reason.steps.chain import Found, link_at, resting_on
 from canon.reason.steps.choosers import Candidate, ranked
 from canon.record.claims import Status
 from canon.record.doubt import SURE
@@ -35,6 +36,9 @@ def best_of(role: str, agreement: Agreement, found: list[tuple[Candidate, float]
     if key == BLANK_KEY or lacks_its_day:
         doubt = Doubt.UNSURE if probability < SURE else None
         return Reading(Status.INSUFFICIENT, confidence=probability, nearest=link.quotes, gap=Gap.WITHHELD, doubt=doubt)
+    if period := agreement.named_periods.get(term_key(name := agreement.words((start, end)))):
+        meaning = link_at(name, agreement, (period.start, period.end), period.value, probability, context)
+        return resting_on(meaning, replace(link, value=None))
     return link
 
 

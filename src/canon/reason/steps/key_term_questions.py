@@ -96,7 +96,7 @@ def better_of(found: Reading | None, read: Reading, kind: str | None) -> Reading
         )
     if kind == "expiration-date" and main.mark and not main.calculation and _is_a_start(main.mark):
         return replace(answered(replace(main, mark=None, value=None)), doubt=Doubt.WRONG_TYPE)
-    return replace(read, doubt=read.doubt or Doubt.UNSURE) if main.mark else read
+    return replace(read, doubt=read.doubt or Doubt.UNSURE) if main.mark or kind == "renewal-notice" else read
 
 
 def _overlap(one: Excerpt, other: Excerpt) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from canon.checks.arithmetic import calculate
 from canon.reason.readers.interface import Doubt, Gap, Proposal, Reading
-from canon.reason.steps.agreement import Agreement, Range
+from canon.reason.steps.agreement import Agreement, Range, term_key
 from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
 from canon.reason.steps.chain import Found, answered, link_at, resting_on, worked_out
 from canon.reason.steps.choosers import ranked
@@ -18,6 +18,10 @@ from canon.record.plan import AnswerType
 from canon.text.typed_values import DATE, DURATION
 
 _STARTING = re.compile(r"\b(?:commenc|begin|start|effect|in force|into force)", re.IGNORECASE)
+_STARTS_ON = re.compile(
+    r"\b(?i:this\s+(?:agreement|contract|lease)\s+(?:\w+\s+){0,2}?(?:commence|begin|start|takes?\s+effect)s?)"
+    r"\s+(?:on|from|as\s+of)\s+the\s+(?P<term>(?:[A-Z][\w-]+\s+){1,3}Date)"
+)
 _COUNTED_FROM = re.compile(
     r"\b(?:from|after|following|anniversary\W+of|(?:commenc|begin|start)(?:e|es|s|ing|ning)?|effective(?= as| on| upon)"
     r"|(?:effect|force)(?= as| on| upon))(?:\s+(?:on|upon|as|of|at|with|effect|from|and|including|the)\b)*\s+",
@@ -58,6 +62,8 @@ def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
     homes = (*follower.family, agreement)
     terms = dict.fromkeys(term for home in homes for term in home.definitions if START_TERM.fullmatch(term))
     terms = {named: None} if named in terms else {term: None for term in terms if len(term.split()) == 2}
+    if not terms and (said := _STARTS_ON.search(agreement.text)):
+        terms = {term_key(said["term"]): None}
     defined = [follower.meaning(agreement, term, AnswerType.DATE) for term in terms]
     if links := [found for found in defined if isinstance(found, Proposal)]:
         best = max(links, key=lambda link: shares.get(link.value or "", 0))
@@ -105,7 +111,12 @@ def expiry(agreement: Agreement, follower: Follower) -> Found:
     term = best_of("Initial term", agreement, found, context)
     if not isinstance(term, Proposal):
         return term
-    return _added("End of the initial term", _start_of_term(agreement, first.place, follower), "+", term, follower)
+    named = agreement.named_periods.get(term_key(agreement.words(first.place)))
+    is_counted_there = named and _COUNTED_FROM.search(
+        agreement.text, named.end, agreement.sentence((named.start, named.end))[1]
+    )
+    began = _start_of_term(agreement, (named.start, named.end) if named and is_counted_there else first.place, follower)
+    return _added("End of the initial term", began, "+", term, follower)
 
 
 def renewal_term(agreement: Agreement, follower: Follower) -> Found:

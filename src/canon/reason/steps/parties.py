@@ -11,7 +11,8 @@ from canon.reason.steps.agreement import Agreement, Range
 from canon.reason.steps.choosers import Candidate, score, size, surroundings, tokens
 
 _FORMS = (
-    r"incorporated|inc|(?-i:Corp|CORP)(?:oration)?|co|ltd|(?-i:Limited|LIMITED)|l\.?l\.?c|l\.?l?\.?p|plc|gmbh|ag|s\.?a(?:\.?[sr])?(?:\.?l)?|"
+    r"(?-i:I)ncorporated|inc|(?-i:C)orp(?:oration)?|co|ltd|(?-i:L)imited|l\.?l\.?c|l\.?l?\.?p|plc|gmbh|ag|"
+    r"s\.?a(?:\.?[sr])?(?:\.?l)?|"
     r"[nb]\.?v|n\.a|pty|pte|s\.p\.a|s\.r\.l|a/?[sb]|oy|k\.k|bhd|national association"
 )
 _NO_PART_OF_A_NAME = (
@@ -34,8 +35,12 @@ _OTHER_NAME = re.compile(r"(?:\b(?:known|business|trading)\s+as|formerly|\b(?:f/
 _RECITALS = re.compile(r"whereas|recitals|witnesseth|background|table of contents|source:", re.IGNORECASE)
 _INTRODUCING = re.compile(r"\b(?:between|among)\b|in witness whereof", re.IGNORECASE)
 _ALIAS = re.compile(r"[\"“]\s?(?:[Tt]he )?([^\"“”()]{1,40}?)[,.]?\s?[\"”)]")
-_LABEL = re.compile(r"\b(Party [A-D])\s*[:：]\s*$")
-_NO_ALIAS = re.compile(r"(?:.*\b(?:agreement|date|parties)|party|we|us|our|you|your)", re.IGNORECASE)
+_BARE_ALIAS = re.compile(r"\((?:the )?['‘*]*([A-Z][a-z]+(?: [A-Z][a-z]+)?)['’*]*\)(?=[.,;]|\s+and\b|\s*$|\s*\n)")
+_LABEL = re.compile(r"(?:^|(?<=\n)|(?<=[.;] )|(?=Party ))[|* ]*(?:The )?(Party [A-D]|[A-Z][a-z]+)\**\s*[:：|]\**\s*$")
+"""What a form or a table calls the party whose name follows."""
+_NO_ALIAS = re.compile(
+    r"(?:.*\b(?:agreement|date|parties)|party|between|and|name|by|source|to|from|we|us|our|you|your)", re.IGNORECASE
+)
 _OPENING, _AFTER_A_CUE, _MOST_CUES, _ALIAS_REACH = 3000, 900, 4, 450
 _BEST, _TOGETHER = 8, 700
 _LEAST = 0.01
@@ -95,8 +100,9 @@ def chosen(agreement: Agreement, scored: list[tuple[Candidate, float]]) -> Parti
     for one, following in zip(mentions, [*mentions[1:], None], strict=False):  # A cover page gives none.
         end = min(one.place[1] + _ALIAS_REACH, following.place[0] if following else len(agreement.text))
         end = min(end, max(agreement.sentence(one.place)[1], one.place[1] + _ALIAS_REACH // 2))
-        label = _LABEL.search(agreement.text, max(0, one.place[0] - 20), one.place[0])
-        own = (label[1],) if label else _aliases(agreement.text[one.place[1] : end])
+        label = _LABEL.search(agreement.text, max(0, one.place[0] - 30), one.place[0])
+        labels = (label[1],) if label and not _NO_ALIAS.fullmatch(label[1]) else ()
+        own = _aliases(agreement.text[one.place[1] : end]) or labels
         aliases[one.key] = aliases.get(one.key) or own
     parties = [Party(agreement.words(one.place), one.place, aliases[one.key], round(share, 3)) for one, share in kept]
     least = min((party.probability for party in parties), default=0) if len(parties) > 1 else 0.3
@@ -174,12 +180,12 @@ def _names(text: str, region: Range) -> Iterator[Range]:
 
 
 def _aliases(after: str) -> tuple[str, ...]:
-    """The quoted names in the first brackets that have any, unless the sentence has gone on to what a party does."""
+    """The names in the first brackets that have any, unless the sentence has gone on to what a party does."""
     after = re.split(r"\b(?:shall|will|agrees|desires|wishes)\b", after, maxsplit=1)[0]
     for brackets in re.finditer(r"\([^()]*\)|(?:referred\s+to\s+as|called)[^()]{1,50}", after):
         if names := [" ".join(name.split()) for name in _ALIAS.findall(brackets[0])]:
             return tuple(name for name in names if name and not _NO_ALIAS.fullmatch(name))[:3]
-    return ()
+    return tuple(name for name in _BARE_ALIAS.findall(after)[:1] if not _NO_ALIAS.fullmatch(name))
 
 
 def _are_together(agreement: Agreement, one: Candidate, other: Candidate) -> bool:

@@ -112,7 +112,7 @@ def of_that_side(reading: Reading, sided: Sided, agreement: Agreement, context: 
     if is_on_liability and not side.bears_liability_in(text) and any(one.bears_liability_in(text) for one in others):
         silence = replace(reading.withheld(), gap=Gap.UNSURE, doubt=Doubt.PARTY)
         return _own_cap(side, agreement, context) or silence if reading.status is Status.ANSWERED else silence
-    if not side.is_in(text) and any(other.is_in(text) for other in others):
+    if not side.is_in(text) and (is_on_liability or any(other.is_in(text) for other in others)):
         return replace(reading, doubt=reading.doubt or Doubt.PARTY)
     return reading
 
