@@ -32,7 +32,7 @@ from canon.text.typed_values import stated_values
 FOLDS, FEWEST_CONTRACTS = 5, 3
 PENALTIES = {"parties": 2.0}
 PENALTY = 1.0
-SHORT_CONTRACTS = 250
+SHORT_CONTRACTS = 300
 SHARES = {"start": 0.5, "term": 0.8, "renewal": 0.5, "law": 0.85}
 """Of the short contracts, that have each kind of sentence."""
 CHOOSER_OF = {"end": "term", "place": "law", "adjective": "law", "first": "parties", "second": "parties"}
@@ -194,7 +194,8 @@ def short_contracts():
 
     for _ in range(SHORT_CONTRACTS):
         kinds = [kind for kind, share in SHARES.items() if choose.random() < share]
-        clauses = [" ".join(choose.choice(wordings[kind]) for kind in kinds if kind in ("start", "term", "renewal"))]
+        kinds = ["start and term", *kinds[2:]] if kinds[:2] == ["start", "term"] and choose.random() < 0.4 else kinds
+        clauses = [" ".join(choose.choice(wordings[kind]) for kind in kinds if kind != "law")]
         clauses += [
             *choose.sample(wordings["other"], 4),
             *(choose.choice(wordings["law"]) for kind in kinds if kind == "law"),

@@ -26,6 +26,8 @@ This Agreement is made on 3 March 2024 between Alder Widgets Ltd ("Alder") and B
 
 2.2 The warehouse audit takes place on the Audit Date.
 
+2.3 The test report is due two weeks after the Delivery Date.
+
 3. Money
 
 3.1 Birch shall pay each invoice within thirty (45) days.
@@ -95,6 +97,11 @@ def test_a_defined_term_is_followed_to_its_value_and_each_step_is_cited(ask, can
     ]
     assert "3. Launch Date: 1 June 2024" in canon("explain", "claim", result.claim_id, exits=0).out
     canon("replay", "--run-id", "latest", "--recorded", exits=0)
+
+
+def test_a_day_that_is_counted_from_another_is_worked_out(ask):
+    result = ask("When is the test report due?")
+    assert (result.value, result.steps[-1].text) == ("2024-06-15", "1 June 2024 + 2 weeks = 15 June 2024")
 
 
 def test_a_change_to_any_link_is_flagged(ask, canon, folder):
@@ -246,6 +253,11 @@ def test_key_terms_that_stand_behind_definitions_are_followed(ask):
     questions = ("Who is the customer?", "When does it start?", "What is the last day for notice of non-renewal?")
     answers = [ask(question, docs={"msa.txt": BRITISH}).answer for question in questions]
     assert answers == ["FABRIKAM RETAIL PLC", "1 April 2025", "2 January 2028"]
+
+
+def test_a_term_is_counted_from_a_start_that_is_itself_worked_out(ask):
+    text = CONTRACTS["alder.txt"].replace("means 1 July 2024", "means the day 30 days after the date of this Agreement")
+    assert ask("When does it expire?", docs={"alder.txt": text}).value == "2026-04-02"
 
 
 def test_a_term_that_runs_from_an_event_has_no_expiry_date(ask):

@@ -92,7 +92,9 @@ def _calculation(case: ClaimCase) -> Checked | None:
         return Outcome.FAILED, "done again, it gives another result"
     if made.request.get("operation") != "sum":
         return PASSED
-    is_linked = {earlier.value for earlier in case.claim.builds_on} <= {value for _, value in made.request["terms"]}
+    is_linked = {earlier.value for earlier in case.claim.builds_on if earlier.value} <= {
+        value for _, value in made.request["terms"]
+    }
     is_reported = case.claim.value == case.results[made.call].get("value")
     return _unless(not (is_linked and is_reported) and "it is not the sum of the claims that it rests on")
 

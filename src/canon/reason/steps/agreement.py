@@ -101,7 +101,7 @@ class Agreement:
     @cached_property
     def named_periods(self) -> dict[str, Stated]:
         """The terms, such as Notice Period, whose meaning is one duration."""
-        found = {}
+        found: dict[str, Stated] = {}
         for term, (first, *_) in self.definitions.items():
             if term.endswith((" term", " period")) and not first.is_in_brackets:
                 start, end = first.meaning

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
 from canon.reason.steps.agreement import Agreement, Definition, Range, term_key
-from canon.reason.steps.chain import Found, link_at, resting_on
+from canon.reason.steps.chain import Found, link_at, resting_on, worked_out
 from canon.reason.steps.dates_of_agreement import agreement_date
 from canon.record.claims import Status
 from canon.record.plan import AnswerType
 from canon.text.blanks import BLANK
-from canon.text.typed_values import of_type
+from canon.text.typed_values import Stated, of_type
 
 OWN_DATE = re.compile(
     r"\b(?:date\s+(?:hereof|of\s+(?:this\s+\w+|(?:the\s+)?(?:last\s+|full\s+)?(?:execution|sign\w+)|its\s+\w+))|its\s+date"
@@ -39,6 +39,7 @@ _NAMES_A = {
     AnswerType.DURATION: re.compile(r".*\b(?:term|period)"),
     AnswerType.AMOUNT: re.compile(r".*\b(?:fee|price|amount|cap|rate|charge|limit|rent|royalty|sum|deposit)s?"),
 }
+_COUNTING = re.compile(r"['’]?\s+(?:after|following|from|of|(?P<before>before|prior\s+to))\s+(?:the\s+)?", re.I)
 _DEEPEST = 4
 _NEXT_TO = 40
 """How many characters may lie between a value and the brackets that name it."""
@@ -53,6 +54,12 @@ class Pointer(NamedTuple):
     term: str = ""
     """Its key. A reference, and "the date of this agreement", have none."""
     reference: re.Match[str] | None = None
+
+
+class Offset(NamedTuple):
+    period: Stated
+    sign: str
+    origin: Pointer | Stated
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,33 @@ class Follower:
         is_its_own = "hereof" in agreement.words(pointer.place) or "amendment" in agreement.words(pointer.place).lower()
         return agreement_date(agreement if is_its_own else (agreement, *self.family)[-1], self.context)
 
+    def offsets(self, agreement: Agreement, place: Range) -> list[Offset]:
+        """The days that are counted there from another, as in "30 days after the Delivery Date"."""
+        times = [one for one in agreement.times if place[0] <= one.start < place[1]]
+        days: list[Pointer | Stated] = [one for one in times if one.kind == AnswerType.DATE]
+        days += self.pointers(agreement, place, AnswerType.DATE)
+        found = []
+        for period in (one for one in times if one.kind == AnswerType.DURATION):
+            if words := _COUNTING.match(agreement.text, period.end):
+                origins = (
+                    day for day in days if (day.place[0] if isinstance(day, Pointer) else day.start) == words.end()
+                )
+                found += [Offset(period, "-" if words["before"] else "+", origin) for origin in origins][:1]
+        return found
+
+    def counted(self, agreement: Agreement, offset: Offset, role: str, depth: int = 0) -> Found:
+        period, sign, origin = offset
+        length = link_at("Period", agreement, (period.start, period.end), period.value, 0.95, self.context)
+        if isinstance(origin, Pointer):
+            day = self.follow(agreement, origin, AnswerType.DATE, depth=depth + 1)
+        else:
+            value = agreement.settled(origin).value
+            day = link_at("Counted from", agreement, (origin.start, origin.end), value, 0.95, self.context)
+        if not (isinstance(day, Proposal) and day.value and period.value):
+            return day if isinstance(day, Reading) else None
+        total = worked_out(role, [("+", day.value), (sign, period.value)], [length, day], self.context)
+        return replace(total, quotes=length.quotes) if isinstance(total, Proposal) else None
+
     def meaning(self, agreement: Agreement, term: str, kind: AnswerType, depth: int = 0) -> Found:
         """An amendment's definition comes before the contract's own."""
         for home in dict.fromkeys((*self.family, agreement)):
@@ -115,21 +149,21 @@ class Follower:
         start, words = place[0], agreement.text[place[0] : place[1]]
         values = [one for one in of_type(words, kind) if len(one.readings[0]) != 4] if kind in _NAMES_A else []
         pointers, blank = self.pointers(agreement, place, kind), BLANK.search(words)
+        if kind is AnswerType.DATE and not from_the_end and (offsets := self.offsets(agreement, place)):
+            return self.counted(agreement, offsets[0], role, depth)
         if from_the_end:
             values.reverse()
             pointers.reverse()
         if values and not (blank and kind is AnswerType.DATE and len(values[0].readings[0]) < len("2000-01-01")):
             is_alone = from_the_end or len({one.readings for one in values}) == 1
             at, value = (start + values[0].start, start + values[0].end), agreement.settled(values[0]).value
-            is_counted_from = kind is AnswerType.DATE and re.search(
-                r"\b(?:after|before|anniversary|(?:earl|lat)[ei]\w+ of)\b", words
-            )
-            confidence = 0.95 if is_alone and not is_counted_from else _ONE_OF_SEVERAL
+            is_one_of_two = kind is AnswerType.DATE and re.search(r"\b(?:earl|lat)[ei]\w+ of\b", words)
+            confidence = 0.95 if is_alone and not is_one_of_two else _ONE_OF_SEVERAL
             return link_at(role, agreement, at, value, confidence, self.context)
         if blank and kind in _NAMES_A:
             return self._silence(Gap.WITHHELD, agreement, (start + blank.start(), start + blank.end()))
         if kind is AnswerType.DATE and of_type(words, AnswerType.DURATION) and not from_the_end:
-            return None  # It is counted from another date.
+            return None  # It is counted from an event.
         for pointer in pointers[:1]:
             found = self.follow(agreement, pointer, kind, term_key(role), depth + 1)
             if isinstance(found, Proposal):

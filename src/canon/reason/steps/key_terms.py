@@ -15,9 +15,13 @@ from canon.reason.steps.following import Follower, Pointer
 from canon.reason.steps.parties import parties_of
 from canon.record.claims import Status
 from canon.record.plan import AnswerType
+from canon.text.blanks import BLANK
 from canon.text.typed_values import DATE, DURATION
 
 _STARTING = re.compile(r"\b(?:commenc|begin|start|effect|in force|into force)", re.IGNORECASE)
+_BLANK_LAW = re.compile(
+    rf"(?i:(?:governed|construed)[^.]{{0,80}}laws?\s+of\s+(?:the\s+\w+\s+of\s+)?)\[?(?:{BLANK.pattern})"
+)
 _STARTS_ON = re.compile(
     r"\b(?i:this\s+(?:agreement|contract|lease)\s+(?:\w+\s+){0,2}?(?:commence|begin|start|takes?\s+effect)s?)"
     r"\s+(?:on|from|as\s+of)\s+the\s+(?P<term>(?:[A-Z][\w-]+\s+){1,3}Date)"
@@ -51,6 +55,9 @@ def governing_law(agreement: Agreement, follower: Follower) -> Found:
     for name, probability in ranked("law", law_candidates(agreement))[:1]:
         if probability >= LEAST and name.key not in agreement.definitions:
             return link_at("Governing law", agreement, name.place, None, probability, follower.context)
+    if blank := _BLANK_LAW.search(agreement.text):
+        link = link_at("", agreement, blank.span(), None, 1, follower.context)
+        return Reading(Status.INSUFFICIENT, nearest=link.quotes, gap=Gap.WITHHELD)
     return None
 
 
@@ -73,7 +80,7 @@ def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
         return silence
     chosen = best_of("Start", agreement, dates, follower.context)
     if isinstance(chosen, Proposal):
-        is_said = _STARTING.search(chosen.statement)
+        is_said = _STARTING.search(chosen.statement) or is_counted_from(agreement, dates[0][0].place[0])
         confidence = min(chosen.confidence, _ASSUMED) if terms and not is_said else chosen.confidence
         return replace(chosen, role="Start" if is_said else "Date of the agreement", confidence=confidence)
     return chosen

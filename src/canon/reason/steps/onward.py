@@ -8,7 +8,7 @@ from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.interface import Doubt, Proposal, Reading
 from canon.reason.steps.agreement import Agreement, Range, agreement_of
 from canon.reason.steps.chain import answered, link_at, resting_on
-from canon.reason.steps.following import REFERENCE, Follower
+from canon.reason.steps.following import REFERENCE, Follower, Offset
 from canon.reason.steps.sides import CAP
 from canon.reason.steps.typed import VALUE_TYPES
 from canon.record.claims import Status
@@ -25,6 +25,8 @@ _LIFTING = re.compile(
 )
 _AN_END = re.compile(r"\b(?:end|expir|terminat|until|laps|finish)", re.IGNORECASE)
 """A question on when something ends is not answered by the day that it is counted from."""
+_TO_ITS_ORIGIN = 20
+"""In characters, from a period to the day that it is counted from."""
 _MOST_CARVE_OUTS = 4
 _LONGEST_CARVE_OUT = 3000
 
@@ -42,6 +44,12 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
     whole = agreement.range_of(quote)
     if kind not in VALUE_TYPES:
         return _with_meaning(reading, main, agreement, whole, follower)
+    if kind is AnswerType.DATE and (offsets := _offsets_meant(main, agreement, follower)):
+        day = follower.counted(agreement, offsets[0], "Worked out") if len(offsets) == 1 else None
+        if not isinstance(day, Proposal):
+            passage = answered(replace(main, mark=None))
+            return replace(passage, doubt=reading.doubt or (Doubt.WRONG_TYPE if of_type(quote.text, kind) else None))
+        return replace(answered(replace(day, confidence=min(day.confidence, main.confidence))), doubt=reading.doubt)
     is_from_day_to_day = kind is AnswerType.DURATION and len(of_type(quote.text, AnswerType.DATE)) > 1
     if is_from_day_to_day or of_type((main.mark or quote).text, kind):
         return reading
@@ -89,6 +97,13 @@ def with_carve_outs(reading: Reading, follower: Follower) -> Reading:
     places = [a for a in places if not any(a != b and b[0] <= a[0] and a[1] <= b[1] for b in places)][:_MOST_CARVE_OUTS]
     links = [link_at("Carve-out", agreement, place, None, main.confidence, follower.context, True) for place in places]
     return replace(reading, proposals=(replace(main, role=main.role or "Cap"), *links)) if links else reading
+
+
+def _offsets_meant(main: Proposal, agreement: Agreement, follower: Follower) -> list[Offset]:
+    """Those of the quote, unless its short answer is a date that none of them is counted from."""
+    offsets = follower.offsets(agreement, agreement.range_of(main.quotes[0]))
+    start, end = agreement.range_of(main.mark or main.quotes[0])
+    return [one for one in offsets if one.period.start < end and start < one.period.end + _TO_ITS_ORIGIN]
 
 
 def _only_claim(reading: Reading, may_be_a_link: bool = False) -> Proposal | None:

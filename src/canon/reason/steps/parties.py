@@ -16,9 +16,9 @@ _FORMS = (
     r"[nb]\.?v|n\.a|pty|pte|s\.p\.a|s\.r\.l|a/?[sb]|oy|k\.k|bhd|national association"
 )
 _NO_PART_OF_A_NAME = (
-    "a agreement amendment among an and are as at attention attn between by contract date dated each effective entered "
-    "exhibit for from having hereby hereinafter in into is its made name now of on or parties party recitals source "
-    "that the therefore this title to whereas with witnesseth you"
+    "a abn acn agreement amendment among an and are as at attention attn between by contract date dated each "
+    "effective entered exhibit for from having hereby hereinafter in into is its made name now of on or parties party "
+    "recitals source that the therefore this title to whereas with witnesseth you"
 )
 _WORD = (
     rf"(?!(?i:{'|'.join(_NO_PART_OF_A_NAME.split())})(?![\w.-]\w|\w))"

@@ -35,7 +35,7 @@ def typed(reading: Reading, context: ReaderContext) -> Reading:
     if reading.status is not Status.ANSWERED or not reading.answer or not any(p.quotes for p in reading.proposals[:1]):
         return reading
     main = reading.proposals[0]
-    if main.value or main.calculation or main.defects:
+    if main.value or main.calculation or main.defects or reading.doubt is Doubt.WRONG_TYPE:
         return reading
     if kind is AnswerType.NAME and (len(reading.answer) > _LONGEST_NAME or not re.search(r"[^\W\d]", reading.answer)):
         return replace(reading, doubt=reading.doubt or Doubt.WRONG_TYPE)
