@@ -22,7 +22,6 @@ from sklearn.svm import LinearSVC
 
 from canon.ingest.dataset import scan
 from canon.reason.clauses import finder
-from canon.reason.clauses.answering import ANSWERS_FROM
 from canon.reason.clauses.documents import Genre, signs
 from canon.reason.clauses.features import Vocabulary
 from canon.reason.clauses.keys import FIRST_PAIR, with_pairs, word_keys
@@ -101,9 +100,11 @@ def fit_confidences(cases):
         if contract.values[kind] in ("Entailment", "Contradiction"):
             given = finder.stance_signs(stances[best], chances)
             denials.append((ROWS[kind], given, contract.values[kind] == "Contradiction"))
-        is_shown = applied(presence, kind, finder.document_signs(scores)) >= ANSWERS_FROM
+        found = finder.Found(applied(presence, kind, finder.document_signs(scores)), [(None, chances.max())])
         is_first = overlap[best[np.argmax(chances)]] > 0
-        outcomes.setdefault(kind, []).append((overlap.any(), is_first, is_first if is_shown else not overlap.any()))
+        outcomes.setdefault(kind, []).append(
+            (overlap.any(), is_first, is_first if found.is_an_answer else not overlap.any())
+        )
     return {"choice": choice, "presence": presence, "denial": by_kind(denials, 1)}, outcomes
 
 

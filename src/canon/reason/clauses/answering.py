@@ -24,8 +24,8 @@ from canon.record.doubt import SURE
 from canon.record.plan import AnswerType
 from canon.text.typed_values import Stated, of_type
 
-ABSENT_BELOW, ANSWERS_FROM = 0.1, 0.4
-"""Of the probability that the contract has the clause. Between the two, its best passage is offered as possible."""
+_ABSENT_BELOW = 0.1
+"""Of the probability that the contract has the clause. Above it, the best passage is at least offered as possible."""
 _LIKELY, _CITED_TOO = 0.5, 0.7
 """The probability that it takes for a passage to be cited in place of the best, and beside it."""
 _DENIAL_HOLDS = 0.9
@@ -50,9 +50,9 @@ class ClauseModel:
 
     def reply(self, question: str, shown: Sentences, context: ReaderContext) -> Reply:
         presence, asked = self.found.presence, Question(question, context.answer_type)
-        if presence < ANSWERS_FROM:
+        if not self.found.is_an_answer:
             silence = Reply(confidence=round(1 - presence, 3), nearest=(1, 2, 3), gap=Gap.UNSURE)
-            if presence >= ABSENT_BELOW:
+            if presence >= _ABSENT_BELOW:
                 return silence
             return self._denied(asked, shown) or replace(silence, gap=Gap.ABSENT)
         if self.job is ReadingKind.CHECK:

@@ -11,6 +11,8 @@ from canon.reason.clauses.kinds import Kind, kinds
 from canon.record.documents import BlockKind, Document, Passage
 
 CANDIDATES = 6
+_WORTH_GIVING = 0.7
+"""How likely an answer has to be right, as a share of how likely a silence would be."""
 _NOTHING = -1.5
 """The score of a passage that is not there."""
 
@@ -27,6 +29,11 @@ class Found(NamedTuple):
     def confidence(self) -> float:
         """That the first candidate is the clause."""
         return self.presence * self.candidates[0][1]
+
+    @property
+    def is_an_answer(self) -> bool:
+        """Whether to give the first candidate. A miss costs a reviewer more than a doubtful answer does."""
+        return self.confidence * max(self.denial, 1 - self.denial) >= _WORTH_GIVING * (1 - self.presence)
 
 
 def find(document: Document, kind: Kind) -> Found:
