@@ -8,7 +8,7 @@ import pytest
 
 import canon.agent as agent_layer
 import canon.reason as reason_layer
-from tests.flows import NOTICE, write_documents
+from tests.flows import ABSENT, NOTICE, write_documents
 from tests.scripted_model import ScriptedModel, busy, citing
 
 LEXICAL = ("--reader", "lexical")
@@ -44,7 +44,8 @@ def test_both_are_listed_replayed_and_erased_with_the_runs_of_ask(canon):
     for run_id in (reasoned, briefed["stored_run_id"]):
         canon("replay", "--run-id", run_id, exits=0)
 
-    canon("erase", "docs", "--by", "Ann", "--reason", "Asked to.", "--yes", exits=0)
+    erased = canon("erase", "docs", "--by", "Ann", "--reason", "Asked to.", "--yes", "--json", exits=0).json
+    assert any(str(Path("out").absolute()) in place for place in erased["out_of_reach"])
     for run_id in (reasoned, briefed["stored_run_id"]):
         assert canon("review", "show", run_id, "--json", exits=0).json["results"][0]["status"] == "erased"
     canon("validate", "db", exits=0)
@@ -59,6 +60,15 @@ def test_a_brief_from_reason_runs_is_a_sound_run_in_any_store(canon, folder, has
     canon("replay", "--run-id", "latest", *store, exits=0)
     canon("replay", "--run-id", "latest", "--recorded", *store, exits=0)
     canon("validate", "db", *store, exits=0)
+
+
+@pytest.mark.parametrize("question", [NOTICE, ABSENT])
+def test_reason_doubts_what_ask_doubts(canon, question):
+    docs = write_documents()
+    [asked] = canon("ask", docs, question, *LEXICAL, "--json", exits=0).json["results"]
+    reasoned = canon(*pose(question, corpus_path=str(docs)), *LEXICAL, exits=0).json["result"]
+    assert {"doubtful", "gap"} < reasoned.keys()
+    assert reasoned == {key: asked[key] for key in reasoned}
 
 
 def test_a_problem_without_a_corpus_is_recorded_too(canon):

@@ -14,7 +14,7 @@ from canon.core.phrases import did_you_mean
 from canon.core.records import Record
 from canon.ingest import cache
 from canon.record.erasure import ERASURE, Erasure
-from canon.record.header import RunStatus
+from canon.record.header import DIRECTORY, RunStatus
 from canon.record.scopes import in_scope, with_members
 from canon.review.choices import signer
 from canon.store.copies import Copies, copies_of
@@ -189,5 +189,9 @@ def _out_of_reach(sweep: Sweep, own: list[StoredRun], copies: Copies, served: Se
         yield f"The same text in {place}, which has to be erased too."
     yield from (f"The backup {copy.parent}, which is gone or not whole." for copy in copies.lost)
     yield from (f"The backup {copy.parent}, which belongs to another store." for copy in copies.foreign)
+    labels = (run.header.platform for run in own if run.run_id in sweep.steps)
+    exported = {Path(label[DIRECTORY]) for label in labels if DIRECTORY in label}
+    for folder in sorted(filter(Path.exists, exported - {path.absolute() for path in served.to_delete})):
+        yield f"The folder {folder}, which `reason run` or `agent run` wrote. Delete it yourself."
     yield "Bundles, memos, reports, sheets, the folders that `reason` and `agent` wrote for you, and your own copies."
     yield "What was sent to a chat model's provider."

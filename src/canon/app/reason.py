@@ -22,13 +22,12 @@ from canon.reason.readers.interface import ReadingKind
 from canon.reason.readers.registry import choose
 from canon.reason.traces import Reasoning
 from canon.reason.verification import VerificationReport
-from canon.record.citations import cite, kept_excerpt
-from canon.record.claims import Citation
 from canon.record.header import DIRECTORY
 from canon.record.plan import Task
 from canon.record.reasoning.problem import ProblemSpec
 from canon.record.reasoning.trace import RuntimeDescriptor, ToolDescriptor
 from canon.runtime.user_steps import UserStep, code_digest
+from canon.store.results import Result
 
 ARTIFACTS = Path("artifacts/bijux-canon-reason")
 
@@ -53,7 +52,8 @@ class ReasonRun(Reasoning):
     run_dir: Path
     meta: RunMeta
     fingerprint: str
-    nearest: tuple[Citation, ...]
+    result: Result
+    """As `ask` gives it, with its doubt, and with no regard to `max_citations`."""
     report: VerificationReport
     dataset: Dataset | None
     stored_run_id: str | None
@@ -147,14 +147,14 @@ def _read(spec: ProblemSpec, directory: RunDirectory, dataset: Dataset | None, s
     """What is reported is what the directory holds, verified as `reason verify` would."""
     trace = directory.read(TRACE) if (directory.root / TRACE).exists() else b""
     directory.demand_intact(trace)
-    meta, blobs = directory.load(RunMeta, META), directory.blobs()
-    made = directory.derived(spec, meta.reader["retrieval"])
+    meta = directory.load(RunMeta, META)
+    made, result = directory.derived(spec, meta.reader["retrieval"])
     return ReasonRun(
         **vars(made),
         run_dir=directory.root,
         meta=meta,
         fingerprint=sha256(trace),
-        nearest=tuple(cite(kept_excerpt(blobs, near)) for near in made.conclusion.nearest),
+        result=result,
         report=directory.verify(trace, TRACE),
         dataset=dataset,
         stored_run_id=stored_run_id,

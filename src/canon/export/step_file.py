@@ -23,7 +23,10 @@ class StepFile(Record):
     def concluded(self, uses: str, subject: Subject, blobs: Blobs) -> StepRecord:
         """The step, judged again by the checks of its edition, as a recorded replay would."""
         record = StepRecord(Step(0, uses, uses, subject), list(self.effects), output=self.output, aborted=self.aborted)
-        return replace(record, output=conclude(record, blobs).output) if self.output else record
+        if self.output is None:
+            return record
+        output = conclude(record, blobs).output
+        return replace(record, output=output, status=output.conclusion.status)
 
 
 def step_files(record: StepRecord, blobs: Blobs) -> dict[str, bytes]:

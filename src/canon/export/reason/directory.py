@@ -25,6 +25,7 @@ from canon.record.reasoning.claims import Digest
 from canon.record.reasoning.plan import Plan
 from canon.record.reasoning.problem import ProblemSpec
 from canon.record.reasoning.trace import EvidenceRef, EvidenceRegistered, RuntimeDescriptor, Trace, is_inner_path
+from canon.store.results import Result
 
 SPEC, PLAN, TRACE, REPORT = "spec.json", "plan.json", "trace.jsonl", "verify.json"
 FINGERPRINT, META, MANIFEST = "fingerprint.txt", "run_meta.json", "manifest.json"
@@ -144,17 +145,17 @@ class RunDirectory:
     ) -> VerificationReport:
         parsed = parse_trace(trace, where)
         spec = self.load(ProblemSpec, SPEC)
-        derive = (lambda: self.derived(spec, {}).trace) if EDITION in parsed.metadata else None
+        derive = (lambda: self.derived(spec, {})[0].trace) if EDITION in parsed.metadata else None
         case = Case(spec, plan or self.load(Plan, PLAN), parsed, self.evidence, derive=derive)
         return make_report(parsed.id, run_checks(case), self.faults(trace), mode)
 
-    def derived(self, spec: ProblemSpec, contract: dict[str, Json]) -> Reasoning:
+    def derived(self, spec: ProblemSpec, contract: dict[str, Json]) -> tuple[Reasoning, Result]:
         """What follows from the step's record. Directories of 0.1.0 and 0.2.0 hold no such record."""
         step, blobs = self.load(StepFile, STEP), self.blobs()
         try:
-            record = step.concluded(spec.rules.job, Subject("", spec.description, spec.rules.scope), blobs)
+            record = step.concluded(spec.rules.job, Subject("q1", spec.description, spec.rules.scope), blobs)
             made = reasoning(spec, record, blobs, contract)
-            return replace(made, trace=filed_trace(made.trace, record))
+            return replace(made, trace=filed_trace(made.trace, record)), Result.of(record, blobs)
         except (ValueError, LookupError, TypeError) as error:
             raise ContractError("bad_run", f"{STEP} in {self.root} is not the record of a step.") from error
 

@@ -37,7 +37,7 @@ def replay_run(trace_path: Path) -> ReasonReplay:
     spec, meta = run.load(ProblemSpec, SPEC), run.load(RunMeta, META)
     try:
         if EDITION in original.metadata:
-            replayed = run.derived(spec, meta.reader.get("retrieval", {})).trace
+            replayed = run.derived(spec, meta.reader.get("retrieval", {}))[0].trace
         else:
             replayed = edition_1.derived(original, spec, run.blobs(), meta.reader.get("min_confidence") or 0)
     except (CanonError, CannotCheckError, ValueError, TypeError) as error:

@@ -27,6 +27,7 @@ FailOnVerify = Annotated[
 ]
 
 _ARTIFACTS = Path("artifacts/bijux-canon-reason")
+_RESULT_KEYS = {"status", "answer", "value", "confidence", "nearest", "doubtful", "doubt", "gap", "missing"}
 _EXIT_ON_FAILURE = {None: CanonError.exit_code, True: ContractError.exit_code, False: 0}
 
 
@@ -54,7 +55,7 @@ def run(
         done = run_problem(*load_problem(spec), choices, options)
     warn_of_documents(done.dataset)
     if as_json:
-        result = done.conclusion.model_dump(mode="json", include={"status", "answer", "confidence", "citations"})
+        result = done.result.model_dump(mode="json", include=_RESULT_KEYS)
         terminal.print_json(
             {
                 "run_dir": done.run_dir,
@@ -62,7 +63,7 @@ def run(
                 "stored_run_id": done.stored_run_id,
                 "verify_failures": done.report.failures,
                 "summary": done.report.summary_metrics,
-                "result": result | {"nearest": done.nearest},
+                "result": result | {"citations": done.conclusion.citations},
                 "skipped": done.dataset.skipped if done.dataset else [],
             }
         )

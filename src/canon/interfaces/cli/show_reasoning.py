@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 
 from canon.core.records import Json
-from canon.interfaces.cli.show_result import citation_view, indented
+from canon.interfaces.cli.show_result import outcome_view
 from canon.interfaces.cli.terminal import plain, say, warn
 from canon.reason.verification import VerificationReport
 
@@ -30,12 +30,7 @@ def warn_of_documents(dataset: "Dataset | None") -> None:
 
 
 def show_reason_run(done: "ReasonRun") -> None:
-    found = done.conclusion
-    confidence = "" if found.confidence is None else f" (confidence {found.confidence:.2f})"
-    say(plain(": ".join(filter(None, [found.status.capitalize(), found.answer])), "bold") + plain(confidence, "dim"))
-    say(*(indented(citation_view(citation)) for citation in found.citations))
-    if done.nearest:
-        say("Closest passages, which are no answer:", *(indented(citation_view(near)) for near in done.nearest))
+    say(outcome_view(done.result if done.result.steps else done.result.but(citations=done.conclusion.citations)))
     say(*(plain(failure.message, "red") for failure in done.report.failures))
     checks = done.report.checks
     say(f"{sum(check.passed for check in checks)} of {len(checks)} checks passed. The run is in:", str(done.run_dir))

@@ -23,6 +23,7 @@ from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.server import Caller
 from canon.reason.verification import VerificationMode, VerificationReport
 from canon.record.claims import Citation, Status
+from canon.record.doubt import Gap
 from canon.record.reasoning.problem import ProblemSpec
 
 router = guard.router("reason", "/v1", max_body_size=8192)
@@ -50,6 +51,8 @@ class Reasoned(Record):
     verified: bool
     status: Status
     answer: str | None
+    doubtful: bool
+    gap: Gap | None
     citations: tuple[Citation, ...]
     skipped: tuple[Skipped, ...]
 
@@ -86,6 +89,8 @@ async def reason_run(body: Posed, caller: Calling) -> Reasoned:
             verified=not done.report.failures,
             status=done.conclusion.status,
             answer=done.conclusion.answer,
+            doubtful=done.result.doubtful,
+            gap=done.result.gap,
             citations=done.conclusion.citations,
             skipped=done.dataset.skipped if done.dataset else (),
         )

@@ -30,7 +30,7 @@ _FORMS = [
     )
 ]
 _LESS = ("less", "fewer", "cheaper", "lower", "shorter", "smaller", "lighter", "earlier", "sooner", "younger")
-_CLAUSE_END = re.compile(r"[,;] | (?:and|but|while|whereas) ")
+_CLAUSE_END = re.compile(r"[,;] |[.!?] (?=[A-Z])| (?:and|but|while|whereas) ")
 
 
 class _Operand(NamedTuple):
