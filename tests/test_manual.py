@@ -29,7 +29,16 @@ def examples(tmp_path):
 @pytest.mark.skipif(not shutil.which("sh"), reason="the examples are written for a POSIX shell")
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/contracts.md", "docs/flows.md", "docs/replay.md", "docs/python.md", "docs/bijux-canon.md"],
+    [
+        "README.md",
+        "docs/contracts.md",
+        "docs/flows.md",
+        "docs/replay.md",
+        "docs/python.md",
+        "docs/bijux-canon.md",
+        "docs/reasoning.md",
+        "docs/briefs.md",
+    ],
 )
 def test_the_commands_do_what_the_page_shows(page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

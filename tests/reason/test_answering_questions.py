@@ -100,6 +100,11 @@ def test_a_difference_is_a_recorded_calculation(canon, ask, reader):
     assert [ground["call"]["receipt"]["difference"] for ground in grounds if ground["call"]] == ["500 EUR"]
 
 
+def test_the_terms_of_a_difference_are_not_swapped_within_one_list_item(ask):
+    texts = ["1. The notice period is 30 days.\n2. The rent is 900 EUR a month. The deposit is 2,700 EUR.\n"]
+    assert ask("How much more is the deposit than the rent?", texts, "lexical").answer == "1,800 EUR"
+
+
 @both
 def test_a_higher_bar_turns_an_answer_into_an_abstention(ask, reader):
     question = "How many cars does the ferry carry?"

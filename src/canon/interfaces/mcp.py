@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib.metadata import version
 
 from canon.app.ask import AskRequest, inquire
 from canon.app.options import Options
 from canon.audit.explanation import ClaimExplanation, explain_claim
 from canon.core.errors import CanonError, ContractError
 from canon.core.progress import Progress
+from canon.core.version import VERSION
 from canon.reason.readers.interface import ReadingKind
 from canon.record.header import RunStatus
 from canon.review.results import Run
@@ -37,7 +37,7 @@ _INSTRUCTIONS = (
 
 def mcp_server(base: AskRequest, options: Options) -> MCPServer:
     """`base` fixes the documents and the reader, so an assistant can choose neither."""
-    server = MCPServer("canon", instructions=_INSTRUCTIONS, version=version("canon-flows"), log_level="WARNING")
+    server = MCPServer("canon", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     recording = ToolAnnotations(destructive_hint=False, open_world_hint=base.chosen_reader().sends_to() is not None)
 
     async def run(job: ReadingKind, texts: list[str], scope: str | None, context: Context) -> Run:

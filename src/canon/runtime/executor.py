@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, tee
 
 from canon.checks.conclusion import conclude
-from canon.checks.edition_1 import contradictions
 from canon.checks.edition_1 import steps as edition_1
 from canon.core.blobs import Blobs
 from canon.core.errors import AuthorityError, CanonError
@@ -160,8 +159,7 @@ class _Execution:
 
     def _other_findings(self) -> Iterator[EngineFindings]:
         if self.header.format == 1:
-            found = contradictions.contradictions(History(self.journal.events(), self.header.run_id).steps())
-            yield EngineFindings(engine=Engine.CONTRADICTION, findings=edition_1.findings(found))
+            yield edition_1.flow_findings(History(self.journal.events(), self.header.run_id).steps())
         if self.services.input_findings:
             yield EngineFindings(engine=Engine.SIGNATURE, findings=self.services.input_findings)
 

@@ -4,12 +4,12 @@ import os
 import platform
 import time
 from dataclasses import dataclass
-from importlib.metadata import version
 
 from canon.app.plan import environment
 from canon.app.step_kinds import Performer
 from canon.core.errors import CanonError, UnavailableError
 from canon.core.progress import silent
+from canon.core.version import VERSION
 from canon.index.library import Library
 from canon.ingest.dataset import Dataset
 from canon.runtime.step_runner import Attempt, StepJob, attempt_elsewhere
@@ -34,7 +34,7 @@ class Done:
 
 def versions() -> dict[str, str]:
     """What has to be the same on the driver and on a worker."""
-    return {"canon": version("canon-flows"), **environment()}
+    return {"canon": VERSION, **environment()}
 
 
 def holds(dataset_hash: str) -> bool:

@@ -1,13 +1,15 @@
-"""The findings on a step of format 1, in today's form, for arbitration."""
+"""The findings on a run of format 1, in today's form. The runtime reaches this edition only through here."""
 
 from collections.abc import Iterable
 
 from canon.checks.edition_1 import briefs, rules
+from canon.checks.edition_1.contradictions import contradictions
 from canon.checks.trace.review import review
 from canon.core.blobs import Blobs
 from canon.core.errors import CanonError
 from canon.record import claims as today
 from canon.record.format_1 import Output, unsealed
+from canon.record.history import StepRecord
 from canon.record.output import Engine, EngineFindings
 from canon.record.policy import VerificationPolicy
 from canon.record.reasoning import claims
@@ -27,12 +29,16 @@ def step_findings(stored: Output, blobs: Blobs, policy: VerificationPolicy) -> l
         rules.artifact_finding(stored, blobs),
     )
     return [
-        EngineFindings(engine=Engine.CONTENT, findings=findings(content)),
-        EngineFindings(engine=Engine.SIGNATURE, findings=findings(signature)),
+        EngineFindings(engine=Engine.CONTENT, findings=_converted(content)),
+        EngineFindings(engine=Engine.SIGNATURE, findings=_converted(signature)),
     ]
 
 
-def findings(old: Iterable[claims.Finding]) -> tuple[today.Finding, ...]:
+def flow_findings(records: Iterable[StepRecord]) -> EngineFindings:
+    return EngineFindings(engine=Engine.CONTRADICTION, findings=_converted(contradictions(records)))
+
+
+def _converted(old: Iterable[claims.Finding]) -> tuple[today.Finding, ...]:
     return tuple(today.Finding.model_validate(found.to_json()) for found in old)
 
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import cache
-from importlib.metadata import version
 from socket import socket
 from types import FrameType
 
@@ -16,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from canon.core.errors import CanonError
 from canon.core.settings import settings
+from canon.core.version import VERSION
 from canon.interfaces.http import agent, ask, flows, questionnaires, reason, review, runs
 from canon.interfaces.http.errors import as_json, refuse
 from canon.interfaces.http.server import Server, named_store
@@ -104,7 +104,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 @_status.get("/health", name="plain_health")
 async def health() -> dict[str, str]:
     """The process is alive."""
-    return {"status": "ok", "version": version("canon-flows")}
+    return {"status": "ok", "version": VERSION}
 
 
 @_status.get("/api/v1/ready", response_model=dict, responses={503: {"model": dict}})
