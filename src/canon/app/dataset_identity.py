@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from os.path import isfile, lexists
 from pathlib import Path
 
 from canon.app.datasets import BoundDataset
@@ -39,35 +40,36 @@ def _meant(name: str, fitting: list[KnownDataset], data: BoundDataset, known: Da
 
 
 def _by_folder(data: BoundDataset, folder: str, known: Datasets, store: Store) -> Identity:
-    """Shared bytes count for more than a shared place, so that two clients' folders can swap places."""
-    now = {source: entry.sha256 for source, entry in data.dataset.entries.items()}
-    homed = sorted(filter(_last_use, known.by_key.values()), key=_last_use, reverse=True)
-    here = [dataset for dataset in homed if dataset.is_at(folder)]
-    if same := next((dataset for dataset in here if _last_use(dataset)[1] == data.dataset.hash), None):
-        return Identity(same.key, known.id_of(same.key), folder)
-    files = {dataset.key: _files(dataset, store) for dataset in here}
-    found = max(here, key=lambda dataset: _share(files[dataset.key], now), default=None)
-    is_mostly_there = found is not None and _share(files[found.key], now) > _MOSTLY
-    elsewhere = [] if is_mostly_there else [dataset for dataset in homed if dataset not in here]
-    if moved := _moved(elsewhere, folder, now, data.dataset.hash, store):
-        return _with_id(moved.key, folder, known, has_moved=True)
-    if found is None or not _share(files[found.key], now):
-        found = next((dataset for dataset in here if _is_there(files[dataset.key], folder)), None)
-    return _with_id(found.key if found else known.new_key(folder), folder, known)
+    """The files' bytes count first, and then their names in this place."""
+    homes = {one.key: one.last_at_home for one in known.by_key.values() if one.last_at_home}
+    newest_first = sorted(homes.items(), key=lambda pair: pair[1].started_at, reverse=True)
+    here = {key: last for key, last in newest_first if known.by_key[key].is_at(folder)}
+    if same := next((key for key, last in here.items() if last.dataset_hash == data.dataset.hash), None):
+        return Identity(same, known.id_of(same), folder)
+    files, now = _files(here, store), data.digests
+    shares = {key: _share(files[key], now) for key in here}
+    if max(shares.values(), default=0) <= _MOSTLY:
+        elsewhere = {key: last for key, last in homes.items() if key not in here}
+        if moved := _moved(elsewhere, data, folder, store):
+            return _with_id(moved, folder, known, has_moved=True)
+    if any(shares.values()):
+        return _with_id(max(shares, key=shares.__getitem__), folder, known)
+    by_names = (key for key in here if _is_there(files[key], folder))
+    return _with_id(next(by_names, None) or known.new_key(folder), folder, known)
 
 
-def _moved(
-    others: list[KnownDataset], folder: str, now: Mapping[str, str], data_hash: str, store: Store
-) -> KnownDataset | None:
-    """The dataset that is gone from its place and had mostly these bytes. Of two that fit equally well, neither."""
-    fits = {}
-    for dataset in others:
-        if os.path.exists(dataset.home or "") and _last_use(dataset)[1] != data_hash:  # noqa: PTH110 - never raises
-            continue  # A place that is still there counts as left only by the very same files.
-        files = _files(dataset, store)
-        if (share := _share(files, now)) > _MOSTLY and not _is_there(files, dataset.home or ""):
-            fits[dataset.key] = share, len({*dataset.names} & {*names_of(folder)})
-    best = [dataset for dataset in others if fits.get(dataset.key) == max(fits.values(), default=())]
+def _moved(others: Mapping[str, Use], data: BoundDataset, folder: str, store: Store) -> str | None:
+    """The dataset that is gone from its place and had mostly these bytes. Of two that fit equally well, neither.
+
+    A place that is still there counts as left only if the very same files have turned up here.
+    """
+    its_hash, now, fits = data.dataset.hash, data.digests, {}
+    maybe = {key: last for key, last in others.items() if last.dataset_hash == its_hash or not lexists(last.home or "")}
+    for key, files in _files(maybe, store).items():
+        home = maybe[key].home or ""
+        if (share := _share(files, now)) > _MOSTLY and not _is_there(files, home):
+            fits[key] = share, len({*names_of(home)} & {*names_of(folder)})
+    best = [key for key, fit in fits.items() if fit == max(fits.values())]
     return best[0] if len(best) == 1 else None
 
 
@@ -76,13 +78,10 @@ def _with_id(key: str, folder: str, known: Datasets, *, has_moved: bool = False)
     return Identity(key, known.including([coming]).id_of(key), folder, has_moved)
 
 
-def _last_use(dataset: KnownDataset) -> tuple[str, ...]:
-    use = dataset.last_at_home
-    return (use.started_at, use.dataset_hash) if use else ()
-
-
-def _files(dataset: KnownDataset, store: Store) -> Mapping[str, str]:
-    return store.dataset_of(dataset.last_at_home.run_id)[1] if dataset.last_at_home else {}
+def _files(last_uses: Mapping[str, Use], store: Store) -> dict[str, dict[str, str]]:
+    """By the dataset's key."""
+    read = store.data_read_by(*(last.run_id for last in last_uses.values()))
+    return {key: read[last.run_id].files for key, last in last_uses.items()}
 
 
 def _share(then: Mapping[str, str], now: Mapping[str, str]) -> float:
@@ -93,4 +92,4 @@ def _share(then: Mapping[str, str], now: Mapping[str, str]) -> float:
 
 def _is_there(files: Mapping[str, str], place: str) -> bool:
     """Whether any of the files still has its name there, even if a run leaves it out."""
-    return os.path.isfile(place) or any(os.path.lexists(Path(place, file_of(source))) for source in files)  # noqa: PTH113
+    return isfile(place) or any(lexists(Path(place, file_of(source))) for source in files)  # noqa: PTH113

@@ -51,8 +51,13 @@ class BoundDataset:
     def version(self) -> str:
         return self.dataset.hash.removeprefix("sha256:")[:12]
 
+    @property
+    def digests(self) -> dict[str, str]:
+        """Of each source."""
+        return {source: entry.sha256 for source, entry in self.dataset.entries.items()}
+
     def inventory(self) -> bytes:
-        return encode({source: entry.sha256 for source, entry in self.dataset.entries.items()})
+        return encode(self.digests)
 
     def record(self, plan: ExecutionPlan, inventory: bytes) -> DatasetRecord:
         dataset, warnings = self.dataset, self.dataset.warnings

@@ -24,8 +24,8 @@ def renames(data: BoundDataset, key: str, store: Store) -> dict[str, str]:
     """For each name that a document of the dataset has had, the name that it or its next version has now."""
     if (last := store.datasets().last_use(key)) is None:
         return {}
-    now = {source: entry.sha256 for source, entry in data.dataset.entries.items()}
-    record, then = store.dataset_of(last.run_id)
+    now = data.digests
+    record, then = store.data_read_by(last.run_id)[last.run_id]
     gone = {source for source in then.keys() - now.keys() if not lexists(data.location / file_of(source))}
     found = {old: new for old, new in renamed_unchanged(then, now).items() if old in gone}
     gone, come = gone - found.keys(), now.keys() - then.keys() - {*found.values()}

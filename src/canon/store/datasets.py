@@ -106,7 +106,7 @@ class Datasets:
             dataset.declared_ids.add(use.dataset_id)
             dataset.locations.add(os.path.normpath(use.location))
             if home:
-                dataset.home, dataset.last_at_home = home, use
+                dataset.home, dataset.last_at_home = home, use._replace(home=home)
 
     def including(self, uses: Iterable[Use]) -> "Datasets":
         return Datasets([*self.uses, *uses])

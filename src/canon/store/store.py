@@ -12,7 +12,7 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
-from canon.record.header import DatasetRecord, Header, ReplayKind, RunStatus
+from canon.record.header import Header, ReplayKind, RunStatus
 from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
 from canon.store.backlog import backlog_of
@@ -71,9 +71,9 @@ class Store:
         found = (run for name in ids for run in self.find(dataset_id=name) if known.key_of(run.summary) == key)
         return sorted(found, key=lambda run: run.summary.started_at, reverse=True)
 
-    def dataset_of(self, run_id: str) -> tuple[DatasetRecord, dict[str, str]]:
-        """What a finished run says of its data, and the SHA-256 of each source. The run is not verified."""
-        return self.database.remembered(tables.dataset_of, run_id)
+    def data_read_by(self, *run_ids: str) -> dict[str, tables.DataRead]:
+        """Of finished runs, which are not verified for this."""
+        return self.database.remembered(tables.data_read_by, *run_ids) if run_ids else {}
 
     def open(self, reference: str) -> StoredRun:
         """The run with this id, this start of an id, or `latest`, once it has been verified."""

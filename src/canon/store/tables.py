@@ -49,6 +49,12 @@ class EndedRun(NamedTuple):
     blobs: Iterable[tuple[str, bytes]]
 
 
+class DataRead(NamedTuple):
+    record: DatasetRecord
+    files: dict[str, str]
+    """The SHA-256 of each source."""
+
+
 class LedgerRun(NamedTuple):
     """A finished run. `serial` counts the ledger entries of all tenants in the order in which they were made."""
 
@@ -79,19 +85,22 @@ def datasets(db: Connection, tenant_id: str) -> Datasets:
     return Datasets(map(Use._make, rows))
 
 
-def dataset_of(db: Connection, run_id: str) -> tuple[DatasetRecord, dict[str, str]]:
-    """What a finished run says of its data, and the SHA-256 of each source."""
-    try:
-        ((said,),) = db.execute(
-            "SELECT try(payload -> 'dataset') FROM event_log "
-            "WHERE event_index = 0 AND serial = (SELECT serial FROM run_log WHERE run_id = ?)",
-            [run_id],
-        ).fetchall()
-        record = DatasetRecord.model_validate_json(said)
-        ((content,),) = db.execute("SELECT content FROM blobs WHERE digest = ? LIMIT 1", [record.inventory]).fetchall()
-        return record, decode(content)
-    except ValueError as error:
-        raise DamagedRecordError.at(run_id, "the list of its documents cannot be read") from error
+def data_read_by(db: Connection, *run_ids: str) -> dict[str, DataRead]:
+    """Of finished runs, by id."""
+    rows = db.execute(
+        "WITH said AS MATERIALIZED (SELECT run_id, try(payload -> 'dataset') AS dataset "
+        "FROM event_log JOIN run_log USING (serial) "
+        "WHERE event_index = 0 AND run_id IN (SELECT unnest(string_split(?, chr(10))))) "
+        "SELECT run_id, dataset, content FROM said LEFT JOIN blobs ON digest = (dataset ->> 'inventory')",
+        ["\n".join(run_ids)],
+    ).fetchall()
+    said, found = {run_id: (record or "", content or b"") for run_id, record, content in rows}, {}
+    for run_id in run_ids:
+        try:
+            found[run_id] = DataRead(DatasetRecord.model_validate_json(said[run_id][0]), decode(said[run_id][1]))
+        except (KeyError, ValueError) as error:
+            raise DamagedRecordError.at(run_id, "the list of its documents cannot be read") from error
+    return found
 
 
 def entries(db: Connection, limit: int | None = None, *, id_prefix: str = "", **equal: str) -> list[LedgerRun]:
