@@ -95,6 +95,18 @@ def test_the_customer_sees_no_doubt_and_the_sender_gets_each(canon):
     assert not [word for word in ("isp-v3", "line", "Canon", "Ann", "Ours alone", "sure") if word in shown]
 
 
+def test_a_row_grows_to_show_its_answer_and_never_shrinks():
+    def change(book, sheet):
+        sheet.set_column("B:C", 40)
+        sheet.set_row(3, 200)
+        sheet.set_row(5, 15.5)
+
+    workbook("Response", change=change)
+    fill()
+    rows = openpyxl.load_workbook("filled.xlsx")["Security"].row_dimensions
+    assert [rows[number].height for number in (4, 6, 7)] == [pytest.approx(200, abs=1), 60, None]
+
+
 @pytest.mark.parametrize("source", [["YES", "NO", "N/A"], "=Lists!$A$1:$A$3", "=Verdicts"])
 def test_a_drop_down_is_respected_and_all_else_stays_as_it_was(source):
     def change(book, sheet):

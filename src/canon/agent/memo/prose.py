@@ -9,6 +9,7 @@ from canon.agent.memo.outline import Point
 from canon.core.calls import Recorder
 from canon.core.canonical import encode
 from canon.core.records import Json
+from canon.models.chat.items import object_of
 from canon.models.chat.wire import Prompt, Turn
 
 if TYPE_CHECKING:
@@ -34,11 +35,8 @@ class _Reply(BaseModel):
     sentences: list[_Sentence]
 
 
-def _object(**properties: Json) -> dict[str, Json]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-_SCHEMA = _object(sentences={"type": "array", "items": _object(point={"type": "integer"}, text={"type": "string"})})
+_SENTENCE = object_of({"point": {"type": "integer"}, "text": {"type": "string"}})
+_SCHEMA = object_of({"sentences": {"type": "array", "items": _SENTENCE}})
 
 
 def reword(points: list[tuple[Point, list[str]]], chat: "ChatModel", calls: Recorder) -> None:

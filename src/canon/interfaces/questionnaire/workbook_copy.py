@@ -17,13 +17,16 @@ from canon.core.seals import MARK, sealed_archive
 from canon.ingest.cells import EMPTY
 from canon.ingest.formats import xlsx
 from canon.ingest.formats.xlsx import place_of
-from canon.ingest.package import TRUE, Element, Package, link_id, tag
+from canon.ingest.package import Element, Package, link_id, tag
 from canon.ingest.sheets import Place, Sheet, cell_name
+from canon.interfaces.spreadsheet.heights import LINE_POINTS, MOST_POINTS, lines_of
 from canon.interfaces.spreadsheet.rows import fitted
 
 _RANGE = re.compile(r"(?:(?P<sheet>.+)!)?(?P<cells>\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?)")
 _PROMPT = re.compile(r"\W*(?:please )?(?:select|choose)(?: one| an? \w+)?\W*", re.IGNORECASE)
-_NEW_WIDTH = 60
+_PLAIN_WIDTH, _NEW_WIDTH = 8, 60
+_FILLED = 0.9
+"""The share of its width that a line takes up before a word wraps."""
 
 
 class WorkbookCopy:
@@ -65,7 +68,7 @@ class WorkbookCopy:
         if style not in self._wrapping:
             self._styles.append(new := deepcopy(self._styles[style]))
             if (alignment := new.find("{*}alignment")) is None:
-                new.insert(0, alignment := _new(new, "alignment", vertical="top"))
+                new.insert(0, alignment := _new(new, "alignment"))
             alignment.set("wrapText", "1")
             new.set("applyAlignment", "1")
             self._styles.set("count", str(len(self._styles)))
@@ -119,8 +122,8 @@ class SheetCopy:
     def column_for(self, name: str, header: Place, beside: int) -> int:
         column = self._first_free_column() + self._new_columns
         self._new_columns += 1
-        self.write((header[0], column), name, like=header)
         self._set_width(column, _NEW_WIDTH)
+        self.write((header[0], column), name, like=header)
         return column
 
     def _first_free_column(self) -> int:
@@ -154,8 +157,20 @@ class SheetCopy:
         cell.set("t", "inlineStr")
         cell.set("s", str(self._book.wrapping(int(cell.get("s") or self._cells[like].get("s") or 0))))
         row.attrib.pop("spans", "")
-        if row.get("customHeight") not in TRUE:
-            row.attrib.pop("ht", "")  # The row then grows with its text.
+        texts = {like: self._sheet.cells[like[0]].get(like[1], EMPTY).text, place: text}
+        needed = LINE_POINTS * max(lines_of(text, _FILLED * self._width_at(at)) for at, text in texts.items())
+        if needed > float(row.get("ht") or LINE_POINTS):
+            row.attrib.update({"ht": str(min(needed, MOST_POINTS)), "customHeight": "1"})
+
+    def _width_at(self, place: Place) -> float:
+        """In characters, with the cells that it is merged with."""
+        first, last = next((area for area in self._merged if area[0] == place), (place, place))
+        ranges = [
+            (int(one.get("min", 1)), int(one.get("max", 1)), float(one.get("width") or _PLAIN_WIDTH))
+            for one in self._root.iterfind("{*}cols/{*}col")
+        ]
+        columns = range(first[1] + 1, last[1] + 2)
+        return sum(next((wide for low, high, wide in ranges if low <= at <= high), _PLAIN_WIDTH) for at in columns)
 
     def _set_width(self, column: int, width: int) -> None:
         """Ranges of columns may not overlap, so one that takes in this column is cut around it."""

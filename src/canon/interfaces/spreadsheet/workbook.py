@@ -1,7 +1,6 @@
 """A run as a workbook: the list of results, the grid and the summary. No cell is ever a formula."""
 
 import io
-import math
 import tempfile
 from collections.abc import Sequence
 from functools import cache
@@ -22,6 +21,7 @@ from canon.interfaces.spreadsheet.grid import (
     first_step,
     typed,
 )
+from canon.interfaces.spreadsheet.heights import LINE_POINTS, lines_of
 from canon.interfaces.spreadsheet.rows import EDITABLE, WIDTHS, Cell, Key, Row, Shade, fitted, rows
 from canon.interfaces.spreadsheet.summary import alerts, sections
 from canon.review.results import Reviewed
@@ -32,7 +32,6 @@ _READ = {*EDITABLE, "id", "question", "scope", "page", "value", "reviewed_by", "
 """The columns that people read. The others are folded away."""
 _CHOICES = {"status": ["answered", *map(str, LABELS)], "review": ["accepted", "corrected", "confirmed", "open"]}
 _GRID_WIDTH, _SUMMARY_WIDTH = 28, 24
-_LINE_POINTS = 15
 _A4 = 9
 _DEPARTS = "#A1261D"
 
@@ -78,8 +77,8 @@ class _Writer:
             if name in _CHOICES:
                 _offer(sheet, (1, column, len(listed), column), _CHOICES[name])
         for number, row in enumerate(listed, 1):
-            lines = max(_lines(row.text(name), WIDTHS[name]) for name in ("question", "answer", "quote", "attention"))
-            sheet.set_row(number, _LINE_POINTS * min(lines, 10))
+            lines = max(lines_of(row.text(name), WIDTHS[name]) for name in ("question", "answer", "quote", "attention"))
+            sheet.set_row(number, LINE_POINTS * min(lines, 10))
             for column, name in enumerate(WIDTHS):
                 style = self._shaded(row.shade) if name in ("status", "answer", "review") else None
                 _put(sheet, number, column, row.cells.get(name), style)
@@ -102,15 +101,15 @@ class _Writer:
         if any(row.text("position") == "deviation" for cells in grid.rows.values() for row in cells.values()):
             legend = self._shaded(Shade.PLAIN, bold=True, font_color=_DEPARTS, font_size=9)
             sheet.write_string(1, len(Shade) + 1, "Departs from the standard", legend)
-        sheet.set_row(top, _LINE_POINTS * min(5, max(_lines(header, _GRID_WIDTH - 3) for header in headers)) + 4)
+        sheet.set_row(top, LINE_POINTS * min(5, max(lines_of(header, _GRID_WIDTH - 3) for header in headers)) + 4)
         for column, header in enumerate(headers):
             _put(sheet, top, column, fitted(header), self._own_header if column == accept else self._header)
-            if _lines(header, _GRID_WIDTH - 3) > 5:
+            if lines_of(header, _GRID_WIDTH - 3) > 5:
                 _attach(sheet, top, column, fitted(f"{header}\n\n{YOUR_NOTE}"))
         for number, (document, cells) in enumerate(grid.rows.items(), top + 1):
             texts = {header: cell_text(row) for header, row in cells.items()}
-            lines = max(_lines(text, _GRID_WIDTH) for text in (document, *texts.values()))
-            sheet.set_row(number, _LINE_POINTS * min(lines, 8) + 4)
+            lines = max(lines_of(text, _GRID_WIDTH) for text in (document, *texts.values()))
+            sheet.set_row(number, LINE_POINTS * min(lines, 8) + 4)
             _put(sheet, number, 0, document, self._shaded(Shade.PLAIN, bold=True))
             for column, header in enumerate(grid.headers, 1):
                 if row := cells.get(header):
@@ -144,8 +143,8 @@ class _Writer:
                 number += 1
                 cells, style = [fitted(c) if isinstance(c, str) else c for c in line], self._style(align="left")
                 room = [*[1] * (len(cells) - 1), width - len(cells) + 1]
-                lines = (_lines(str(cell), span * _SUMMARY_WIDTH) for cell, span in zip(cells, room, strict=True))
-                sheet.set_row(number, _LINE_POINTS * min(max(lines), 20))
+                lines = (lines_of(str(cell), span * _SUMMARY_WIDTH) for cell, span in zip(cells, room, strict=True))
+                sheet.set_row(number, LINE_POINTS * min(max(lines), 20))
                 if len(cells) < width:
                     sheet.merge_range(number, len(cells) - 1, number, width - 1, "", style)
                 for column, cell in enumerate(cells):
@@ -188,14 +187,9 @@ def _put(sheet: Worksheet, row: int, column: int, cell: Cell, style: object) -> 
 
 
 def _attach(sheet: Worksheet, row: int, column: int, note: str) -> None:
-    height = min(16 * _lines(note, 62) + 20, 600)
+    height = min(16 * lines_of(note, 62) + 20, 600)
     sheet.write_comment(row, column, note, {"width": 420, "height": height, "font_size": 10})
 
 
 def _offer(sheet: Worksheet, cells: tuple[int, int, int, int], choices: list[str]) -> None:
     sheet.data_validation(*cells, {"validate": "list", "source": choices, "show_error": False})
-
-
-def _lines(text: str, width: int) -> int:
-    """Roughly, once it is wrapped."""
-    return sum(math.ceil(len(line) / width) or 1 for line in text.split("\n"))
