@@ -104,6 +104,16 @@ def test_a_day_that_is_counted_from_another_is_worked_out(ask):
     assert (result.value, result.steps[-1].text) == ("2024-06-15", "1 June 2024 + 2 weeks = 15 June 2024")
 
 
+def test_the_passage_that_leads_to_an_answer_in_another_document_is_cited_too(ask):
+    docs = {
+        "mall.txt": "Larkspur Galleria is a shopping mall in Fenwick Vale.",
+        "town.txt": "Fenwick Vale is a town that is located in the county of Dorrance.",
+        "port.txt": "Saltmouth is a port with a lighthouse.",
+    }
+    result = ask("In what county is the town with Larkspur Galleria located?", docs=docs)
+    assert {cited.source for cited in result.citations} == {"mall.txt", "town.txt"}
+
+
 def test_a_change_to_any_link_is_flagged(ask, canon, folder):
     ask("When is the first batch delivered?")
     docs = folder({"supply.txt": SUPPLY.replace("means the Launch Date", "means the day of the order")})

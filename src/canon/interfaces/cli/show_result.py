@@ -150,10 +150,12 @@ def _chain(result: Result) -> Iterator[RenderableType]:
     """Each step, with its quote unless an earlier step has shown that."""
     shown = set()
     for number, step in enumerate(result.steps, 1):
-        yield plain(_shortened(f"{number}. {step}", _SHORT))
-        if step.citation is not None and step.citation not in shown:
+        cited = result.citations[step.citation] if step.citation is not None and step.citation not in shown else None
+        is_its_quote = cited and cited.quote.split() == step.text.split()
+        yield plain(_shortened(f"{number}. {step.role + ':' if is_its_quote else step}", _SHORT))
+        if cited:
             shown.add(step.citation)
-            yield indented(citation_view(result.citations[step.citation]), 3)
+            yield indented(citation_view(cited), 3)
 
 
 def _verdict(result: Result) -> Text:

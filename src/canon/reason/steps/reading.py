@@ -11,6 +11,7 @@ from canon.reason.readers.interface import Doubt, Reader, ReaderContext, Reading
 from canon.reason.readers.registry import checker_for, job_of
 from canon.reason.steps import sides, whole_clauses
 from canon.reason.steps.agreement import agreement_of
+from canon.reason.steps.bridges import with_bridges
 from canon.reason.steps.chain import as_reading
 from canon.reason.steps.choosers import version
 from canon.reason.steps.following import Follower
@@ -94,8 +95,9 @@ class _Steps:
         reading = described(self._read(question, context), question, context)
         reading = followed(reading, question, wanted_type(question, context.answer_type), self._follower)
         reading = typed(unless_withheld(reading, question, context), context)
-        is_lacking = self._reader_goes_first and reading.doubt is Doubt.WRONG_TYPE
-        found = self._key_term(question, context) if is_lacking else None
+        if not self._reader_goes_first:
+            return with_bridges(reading, question, context)
+        found = self._key_term(question, context) if reading.doubt is Doubt.WRONG_TYPE else None
         return found if found and is_worth_showing(found) else reading
 
     def _read(self, question: str, context: ReaderContext) -> Reading:

@@ -23,16 +23,16 @@ def second_steps(
     if not rest.weights:
         return []
     new_names = " ".join(name for name in names(f"{subject(first)} . {first.text}") if not name[0].isdigit())
-    bridge = _evenly(new_names, language).without(question.text)
+    bridge = evenly(new_names, language).without(question.text)
     hits = context.search(f"{rest.part(question.text)} {bridge.part(new_names)}", top_k)
     named = rest.within(" ".join(question.names))
     candidates = []
     for second in dict.fromkeys([*passages(hits), *known]):
         text = " ".join([framed(second), _topic(second)])
         features = {
-            "names_second": _named(second, first.text, language),
-            "names_first": _named(first, second.text, language),
-            "second_asked": _named(second, question.text, language),
+            "names_second": how_fully_named(second, first.text, language),
+            "names_first": how_fully_named(first, second.text, language),
+            "second_asked": how_fully_named(second, question.text, language),
             "shared_names": math.log1p(bridge.total - bridge.without(text).total),
             "added_names": named.share(text),
             "added": rest.share(text),
@@ -45,10 +45,10 @@ def second_steps(
     return candidates
 
 
-def _named(passage: Passage, text: str, language: str) -> float:
+def how_fully_named(passage: Passage, text: str, language: str) -> float:
     """How fully the text names what the passage is about: its document's title, or the name that it opens with."""
     title = subject(passage).partition(" > ")[0].partition(" (")[0]
-    return max(_evenly(name, language).share(text) ** 2 for name in (title, _topic(passage)))
+    return max(evenly(name, language).share(text) ** 2 for name in (title, _topic(passage)))
 
 
 def _topic(passage: Passage) -> str:
@@ -59,5 +59,5 @@ def _topic(passage: Passage) -> str:
     return " ".join(name) if len(name) > 1 else ""
 
 
-def _evenly(text: str, language: str) -> Keywords:
+def evenly(text: str, language: str) -> Keywords:
     return Keywords(dict.fromkeys(keys(text, language), 1.0), language)
