@@ -180,12 +180,14 @@ def _report(error: CanonError, arguments: Sequence[str]) -> int:
 
 
 def main(layer: Sequence[str] = ()) -> None:
-    gc.set_threshold(50_000)  # A run makes many small records and few cycles.
+    gc.set_threshold(300_000)  # Loading and running make many small objects, and few cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write redirected output in a code page that lacks most of the world's letters.
             stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="backslashreplace")
-    sys.exit(invoke(sys.argv[1:], layer))
+    code = invoke(sys.argv[1:], layer)
+    gc.freeze()  # Python would otherwise search every object for cycles as it exits.
+    sys.exit(code)
 
 
 def reason_main() -> None:
