@@ -1,11 +1,10 @@
-"""Fits the weights of the local readers, and measures them on cases that they were not fitted on.
+"""Fits the weights of the local readers, and measures them on documents that they were not fitted on.
 
-    python benchmarks/fit.py SUITES WORK [--reader local:small] [--write] [SUITE[=CASES]]...
+    python benchmarks/fit.py DATA WORK [--reader local:small] [--write] [SUITE[=CASES]]... [--measure SUITE[=CASES]...]
 
-SUITES holds the suites. WORK keeps the models' replies, so a second run is quick. Each fifth of a sample is read with
-weights fitted on the other fifths, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
-prints. `--write` puts the weights fitted on all into src/canon/reason/readers/weights.json. A reader stops at the
-first window that it is sure of, so the weights bear on what is read: run it again until they settle.
+DATA holds `suites/` and `documents/`. WORK keeps the models' replies, so a second run is quick. Each case is read with
+weights fitted on the other folds, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
+prints. `--write` puts the weights fitted on all folds into the package.
 """
 
 import argparse
@@ -13,131 +12,219 @@ import json
 import os
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import heads
 import numpy as np
 import suites
 
 from canon.checks.conclusion import conclude
 from canon.core.calls import Unrecorded
+from canon.reason.clauses.planning import with_kinds
 from canon.reason.execution import reason_about
+from canon.reason.readers import model_calls
 from canon.reason.readers.answer.question import Question
+from canon.reason.readers.check.local import silence
 from canon.reason.readers.interface import ReaderContext, ReadingKind, Stance
 from canon.reason.readers.registry import choose
 from canon.record.claims import Status
 from canon.runtime.gate import LoneGate
 from canon.store.results import Result
 
-WEIGHTS = Path(__file__).parents[1] / "src/canon/reason/readers/weights.json"
+PACKAGE = Path(__file__).parents[1] / "src/canon"
 SAMPLES = {
-    # suite: how many cases, and how much each counts in a fit
-    "everyday": (130, 2),
-    "everyday-statements": (50, 2),
-    "small_folders": (100, 0.7),
-    "small_statements": (100, 0.7),
-    "clauses": (130, 1),
-    "contracts": (130, 1),
-    "terms": (60, 0),
-    "wiki": (130, 1),
-    "science": (24, 1),
-    "privacy": (40, 0.3),
-    "multihop": (40, 0),
-    "clauses+examples": (40, 1),
-    "lang-de": (40, 1),
-    "lang-zh": (40, 1),
+    # suite: how many cases, how much each counts in a fit, and how many of its windows the heads are fitted on
+    "everyday": (130, 2, 6),
+    "everyday-2": (130, 2, 6),
+    "everyday-statements": (50, 2, 0),
+    "everyday-2-statements": (50, 2, 0),
+    "policies": (584, 1, 2),
+    "small_folders": (100, 0.7, 2),
+    "small_statements": (100, 0.7, 0),
+    "wiki": (120, 1, 2),
+    "clauses": (60, 1, 3),
+    "contracts": (50, 1, 0),
+    "science": (60, 1, 0),
 }
 FOUND = ["relevance", "less_relevant", "behind", "rank", "other_party", "unknown_names", "covered"]
-GUIDED = ["likeness", "guided"]
-VERDICT = ["window", "window_against", "sentence", "sentence_against", "agreed"]
+ENTAILED = [*FOUND, "entailed", "entailed_against", "sentence"]
+VERDICT = [*ENTAILED, "read", "read_against", "agreed"]
+ANSWER = ["window", "runner_up", "sentence", "answers", "unknown_names", "other_party"]
 FEATURES = {
-    # The reader's field: its name in weights.json, and what it weighs
-    "promise": ("promise", FOUND + GUIDED),
-    "sentence": ("sentence", ["attention", "less_attention", "less_relevant", "less_covered", "retrieved", "answers"]),
-    "open": ("open{}", [*FOUND, *GUIDED, "bears", "answers", "short", "lacks_value", "wants_value"]),
-    "closed": ("closed{}", [*FOUND, *GUIDED, "answers", "decided"]),
-    "supports": ("support{}", FOUND + VERDICT),
-    "denies": ("denial{}", FOUND + VERDICT),
-    "multilingual": ("open:multilingual", FOUND),
-    "multilingual_supports": ("support:multilingual", FOUND + VERDICT[2:4]),
-    "multilingual_denies": ("denial:multilingual", FOUND + VERDICT[2:4]),
+    # The name in weights.json: the readers' field, and what it weighs
+    "promise": ("promise", [*FOUND, "likeness"]),
+    "window{}": ("window", [*FOUND, "bears", "likeness"]),
+    "sentence": ("sentence", ["attention", "less_covered", "retrieved", "answers"]),
+    "yes{}": ("yes", ["read", "entailed"]),
+    "open{}": ("open", [*ANSWER, "short", "lacks_value", "wants_value", "items"]),
+    "closed{}": ("closed", [*ANSWER, "decided", "sureness"]),
+    "absent{}": ("absent", ["window", "answers", "relevance", "covered"]),
+    "support{}": ("supports", VERDICT),
+    "denial{}": ("denies", VERDICT),
+    "undecided{}": ("absent", ["window", "relevance", "covered"]),
+    "support:multilingual": ("multilingual_supports", ENTAILED),
+    "denial:multilingual": ("multilingual_denies", ENTAILED),
 }
-AGAINST = {"less_relevant", "behind", "rank", "less_attention"}
-AGAINST |= {"less_covered", "window_against", "sentence_against"}
-EITHER_WAY = {"guided", "wants_value"}
-"""Every other feature can only speak for a result."""
+AGAINST = {"less_relevant", "behind", "rank", "less_covered", "read_against", "entailed_against", "runner_up"}
+EITHER_WAY = {"wants_value", "items"}
+"""Every other feature can only speak for a result, and against a silence."""
 RIDGE = 0.5
-FIXED = {"other_party": -2, "unknown_names": -1, "lacks_value": -1}
+FIXED = {"other_party": -2, "unknown_names": -1, "lacks_value": -1, "likeness": 1.5}
 """The suites have few cases of these, and an answer for the wrong firm is the worst kind of error."""
 
 
-def observations(reader, case):
-    """For each field of the reader: the features of what it judges in this case, and whether that is right."""
-    subject, expect = case.subject, case.gold["expect"]
-    examples = tuple(example.text for example in subject.examples)
-    context = ReaderContext(case.library, Unrecorded(), reader.retrieval, subject.scope, examples=examples)
-    found = reader.gather(subject.text, context)
+# Each stage gives, for one case, what the reader judges: the model's name, the features, and whether that is right.
+# A stage is read with the weights of those before it.
+
+
+def promises(reader, case, found, context):
     for evidence in found:
         yield "promise", evidence.features, bool(case.reached(evidence.window.passages))
-    if case.job == "check":
-        for weighed in reader.weigh_in_turn(subject.text, found, context):
-            is_support = weighed.stance is Stance.ASSERTS
-            is_right = expect in ("conflicting", "supported" if is_support else "contradicted")
-            is_right &= bool(case.reached(weighed.passages[:1]))
-            for field in ("{}", "multilingual_{}"):  # No suite has statements in another language.
-                yield field.format("supports" if is_support else "denies"), weighed.features, is_right
+
+
+def windows(reader, case, found, context):
+    if case.job == "answer":
+        for evidence in reader.examine_in_turn(Question(case.subject.text), found, context):
+            yield "window{}", evidence.features, bool(case.reached(evidence.window.passages))
+
+
+def sentences_and_verdicts(reader, case, found, context):
+    if case.job == "check" or not case.gold["evidence"]:
         return
-    question = Question(subject.text)
-    for evidence in reader.examine_in_turn(question, found, context):
-        cited = reader.best_sentences(subject.text, evidence, context)[0][0]
-        field = "closed" if question.is_yes_no else "open"
-        is_right = bool(case.reached([cited]))
-        yield "multilingual", evidence.features, is_right  # Its own suites have no question without an answer.
-        if evidence.language == "en":
-            if question.is_yes_no and case.gold.get("verdict"):
-                is_right &= (evidence.reply.shares[0] >= evidence.reply.shares[2]) == (case.gold["verdict"] == "yes")
-            yield field, evidence.features, is_right
-        yield from sentence_observations(reader, case, evidence, context)
-
-
-def sentence_observations(reader, case, evidence, context):
-    sentences = reader.sentences(case.subject.text, evidence, context)
+    question = Question(case.subject.text)
+    best, answer = reader.best_answer(question, found, context)
+    sentences = reader.sentences(question.text, best, context)
     if 0 < sum(bool(case.reached([one])) for one in sentences) < len(sentences):
         yield from (("sentence", features, bool(case.reached([one]))) for one, features in sentences.items())
+    if "read" in answer.features and case.gold.get("verdict") and case.reached(best.window.passages):
+        yield "yes{}", answer.features, case.gold["verdict"] == "yes"
 
 
-def logistic(rows, names):
+def results(reader, case, found, context):
+    if case.job == "answer":
+        question = Question(case.subject.text)
+        _, answer = reader.best_answer(question, found, context)
+        yield "closed{}" if question.is_yes_no else "open{}", answer.features, case.is_answered_by(answer)
+        return
+    for weighed in (one for one in reader.weigh_in_turn(case.subject.text, found, context) if one.passages):
+        name, status = ("support", "supported") if weighed.stance is Stance.ASSERTS else ("denial", "contradicted")
+        is_right = case.gold["expect"] in ("conflicting", status) and bool(
+            case.reached([weighed.passages[0], *weighed.beside])
+        )
+        yield name + "{}", weighed.features, is_right
+        yield f"{name}:multilingual", weighed.features, is_right  # No suite has statements in another language.
+
+
+def silences(reader, case, found, context):
+    text, is_silent = case.subject.text, case.gold["expect"] == "insufficient"
+    if case.job == "answer":
+        best, answer = reader.best_answer(Question(text), found, context)
+        if answer.confidence < reader.scale(Question(text), best).threshold:
+            yield "absent{}", answer.features, is_silent
+    else:
+        stances = list(reader.weigh_in_turn(text, found, context))
+        if all(weighed.confidence < reader.supports.threshold for weighed in stances if weighed.passages):
+            yield "undecided{}", silence(found, stances), is_silent
+
+
+STAGES = (promises, windows, sentences_and_verdicts, results, silences)
+
+
+def logistic(rows, names, sign):
     """A weighted logistic regression with a ridge, by Newton's method. A feature with the wrong sign is dropped."""
     fixed = {name: FIXED[name] for name in names if name in FIXED}
     free = [name for name in names if name not in FIXED]
     x = np.array([[1, *(features.get(name, 0) for name in free)] for features, _, _ in rows], float)
     offset = np.array([sum(weight * row[0].get(name, 0) for name, weight in fixed.items()) for row in rows])
     y, counts = (np.array([row[column] for row in rows], float) for column in (1, 2))
-    penalty, weights = np.diag([1e-3] + [RIDGE] * len(free)), np.zeros(x.shape[1])
+    penalty, weights = np.diag([0.05] + [RIDGE] * len(free)), np.zeros(x.shape[1])
     for _ in range(25):
         p = (1 + np.tanh((x @ weights + offset) / 2)) / 2
         slope = x.T @ (counts * (y - p)) - penalty @ weights
         weights += np.linalg.solve((x.T * counts * p * (1 - p)) @ x + penalty, slope)
     bias, *rest = weights.round(2).tolist()
     found = dict(zip(free, rest, strict=True))
-    signed = {name: -weight if name in AGAINST else weight for name, weight in found.items() if name not in EITHER_WAY}
-    if signed[worst := min(signed, key=signed.get)] < 0:
-        return logistic(rows, [name for name in names if name != worst])
+    signed = {name: sign * (-one if name in AGAINST else one) for name, one in found.items() if name not in EITHER_WAY}
+    if min(signed.values(), default=0) < 0:
+        return logistic(rows, [name for name in names if name != min(signed, key=signed.get)], sign)
     return {"bias": bias, "weights": found | fixed}
 
 
-def fit(observed, left_out, is_small):
-    rows = defaultdict(list)
-    for case, seen in observed:
-        for field, features, is_right in seen if case.fold != left_out else ():
-            rows[field].append((features, is_right, SAMPLES[case.suite][1]))
-    own = (field for field in rows if "{}" in FEATURES[field][0] or not is_small)
-    return {field: logistic(rows[field], FEATURES[field][1]) for field in own}
+class Fit:
+    """What has been fitted so far: without each fold in turn and, under None, on all."""
+
+    def __init__(self, reader_name):
+        self.readers = {job: choose(reader_name, job) for job in ReadingKind}
+        self.is_small = reader_name != "local"
+        self.heads, self.weights = {}, {fold: {} for fold in (None, *range(suites.FOLDS))}
+        self._found = {}
+
+    def held_out(self, read, cases):
+        """Each case with what `read` makes of it, given a reader that has seen none of its documents."""
+        for fold in range(suites.FOLDS):
+            model_calls.heads_of = lambda _, fold=fold: self.heads.get(fold)
+            own, readers = (
+                [case for case in cases if case.fold == fold],
+                {j: self._reader(j, fold) for j in ReadingKind},
+            )
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                yield from zip(own, pool.map(read, [readers[case.job] for case in own], own), strict=True)
+
+    def run(self, cases):
+        rated = [(case.fold, one) for case, some in self.held_out(self._rated, cases) for one in some]
+        self.heads = {left: heads.fit([one for fold, one in rated if fold != left]) for left in self.weights}
+        for stage in STAGES:
+            rows = defaultdict(list)
+            for case, observed in self.held_out(partial(self._observed, stage), cases):
+                for name, features, is_right in observed:
+                    rows[name].append((case.fold, (features, is_right, SAMPLES[case.suite][1])))
+            for name in filter(self._is_its_own, rows):
+                for left, weights in self.weights.items():
+                    kept = [row for fold, row in rows[name] if fold != left]
+                    weights[name] = logistic(kept, FEATURES[name][1], -1 if FEATURES[name][0] == "absent" else 1)
+                print(name, len(rows[name]), self.weights[None][name], flush=True)
+
+    def _reader(self, job, fold):
+        reader, others = self.readers[job], "undecided{}" if job == "answer" else "absent{}"
+        fields = {FEATURES[name][0]: fitted for name, fitted in self.weights[fold].items() if name != others}
+        return reader.but(**{f: getattr(reader, f).but(**one) for f, one in fields.items() if hasattr(reader, f)})
+
+    def _gathered(self, reader, case):
+        """Each case is searched for once."""
+        if id(case) not in self._found:
+            context = ReaderContext(case.library, Unrecorded(), reader.retrieval, case.subject.scope)
+            self._found[id(case)] = reader.gather(case.subject.text, context), context
+        found, context = self._found[id(case)]
+        return reader.by_promise(found), context
+
+    def _rated(self, reader, case):
+        found, _ = self._gathered(reader, case)
+        return list(heads.observations(reader, case, found, SAMPLES[case.suite][2])) if case.job == "answer" else []
+
+    def _observed(self, stage, reader, case):
+        found, context = self._gathered(reader, case)
+        return list(stage(reader, case, found, context)) if found else []
+
+    def _is_its_own(self, name):
+        """The multilingual entailment model is of the small one's size."""
+        return "{}" in name or self.is_small == ("multilingual" in name)
+
+    def write(self):
+        path = PACKAGE / "reason/readers/weights.json"
+        table = json.loads(path.read_bytes())
+        for name, weights in self.weights[None].items():
+            table[name.format(":small" * self.is_small)] |= weights
+        path.write_text(json.dumps(table, indent=1) + "\n")
+        path, model = PACKAGE / "models/local/heads.json", self.readers["answer"].instruct
+        table = json.loads(path.read_bytes()) | {model.tool("instruct").version: self.heads[None].to_json()}
+        path.write_text(json.dumps(table) + "\n")
 
 
 def result(reader, case):
     """As a run gives it, checks included."""
-    gate = LoneGate(Unrecorded())
-    record = gate.record(case.job, case.subject, reason_about(reader, case.subject, case.library, gate))
+    gate, [subject] = LoneGate(Unrecorded()), with_kinds([case.subject], reader)
+    record = gate.record(case.job, subject, reason_about(reader, subject, case.library, gate))
     record.output = conclude(record, gate.blobs).output
     record.status = Status(record.output.conclusion.status)
     return Result.of(record, gate.blobs).to_json()
@@ -147,38 +234,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("root", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("samples", nargs="*", default=list(SAMPLES))
+    parser.add_argument("samples", nargs="*", default=[f"{name}={count}" for name, (count, *_) in SAMPLES.items()])
     parser.add_argument("--reader", default="local")
     parser.add_argument("--write", action="store_true")
-    parser.add_argument("--measure", nargs="*", help="Only these suites. With none, only fit.")
+    parser.add_argument("--measure", nargs="*", default=[])
     given = parser.parse_intermixed_args()
-    suites.remember_replies(given.work / "replies.db")
-    readers, is_small = {job: choose(given.reader, job) for job in ReadingKind}, given.reader != "local"
-    sizes = {name: int(count or SAMPLES[name][0]) for name, _, count in (one.partition("=") for one in given.samples)}
-    samples = {name: suites.sample(given.root, name, count, given.work) for name, count in sizes.items()}
-    pool = ThreadPoolExecutor(os.cpu_count())
+    suites.remember_replies(given.work)
 
-    observed = []
-    for name, cases in samples.items():
-        if SAMPLES[name][1]:
-            observed += pool.map(lambda case: (case, list(observations(readers[case.job], case))), cases)
+    fit = Fit(given.reader)
+    fit.run([case for name in given.samples for case in suites.sample(given.root, name, given.work)])
     if given.write:
-        table = json.loads(WEIGHTS.read_bytes())
-        for field, weights in fit(observed, None, is_small).items():
-            table[FEATURES[field][0].format(":small" * is_small)] |= weights
-        WEIGHTS.write_text(json.dumps(table, indent=1) + "\n")
-
-    others = [fit(observed, fold, is_small) for fold in range(suites.FOLDS)]
-
-    def held_out(case):
-        reader = readers[case.job]
-        own = (field for field in others[case.fold] if hasattr(reader, field))
-        return result(reader.but(**{f: getattr(reader, f).but(**others[case.fold][f]) for f in own}), case)
-
-    for name in samples if given.measure is None else given.measure:
-        cases = samples[name]
-        path = given.work / f"{given.reader.replace(':', '-')}-{name}.json"
-        path.write_text(json.dumps({"results": list(pool.map(held_out, cases))}))
+        fit.write()
+    for name in given.measure:
+        found = [one for _, one in fit.held_out(result, suites.sample(given.root, name, given.work))]
+        path = given.work / f"{given.reader.replace(':', '-')}-{name.partition('=')[0]}.json"
+        path.write_text(json.dumps({"results": found}))
         print(path)
 
 

@@ -1,75 +1,70 @@
-"""Finds the heads of a Flan-T5 decoder that attend to the sentence which a reply rests on, for `POINTING_HEADS`.
-
-    python benchmarks/heads.py SUITES [READER]
-
-It prints how often the sentence with the most attention is labelled evidence: by all heads, and by the best four of
-the other half of the cases.
-"""
-
-import sys
-from pathlib import Path
+"""Fits the heads on a reading model's state and attention. fit.py runs it."""
 
 import numpy as np
-import onnx
-import onnxruntime
-import suites
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from canon.core.calls import Unrecorded
-from canon.models.local.catalog import DECODER, GRAPH
-from canon.models.local.hub import pull
-from canon.models.local.sessions import loaded
-from canon.reason.readers.answer.question import Question
+from canon.models.local import prompting
+from canon.models.local.heads import Heads
 from canon.reason.readers.evidence import window_prompt
-from canon.reason.readers.interface import ReaderContext
-from canon.reason.readers.registry import choose
+from canon.reason.readers.prompts import YES_OR_NO
 
-SAMPLES = {"everyday": 130, "everyday-statements": 50, "contracts": 60, "clauses": 40}
-
-
-def attention_of(model):
-    """A function from a prompt and its parts to the attention that each head pays to each part."""
-    ready, folder = loaded(model), pull(model)
-    graph = onnx.load(folder / DECODER, load_external_data=False)
-    name = [node for node in graph.graph.node if node.op_type == "Concat"][-1].output[0]
-    graph.graph.output.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
-    encoder, decoder = ready.sessions[GRAPH], onnxruntime.InferenceSession(graph.SerializeToString(), options)
-
-    def attention(prompt, parts):
-        tokens, names = ready.tokenizer.encode(prompt), [output.name for output in encoder.get_outputs()]
-        memory = dict(zip(names, encoder.run(names, {"tokens": tokens.ids}), strict=True))
-        paid = decoder.run([name], {"tokens": [0], "places": [0], **memory})[0][:, 0]
-        ends = np.array([end if prompt[end - 1 : end].isalnum() else -1 for _, end in tokens.offsets])
-        return np.stack([paid[:, (start < ends) & (ends <= end)].sum(axis=1) for start, end in parts], axis=1)
-
-    return attention
+STATE_RIDGE, ATTENTION_RIDGE = 300, 2
 
 
-def observations(root, name):
-    attention = attention_of(choose(name, "answer").instruct)
-    for case in (case for suite, count in SAMPLES.items() for case in suites.sample(root, suite, count, None)):
-        reader, text = choose(name, case.job), case.subject.text
-        asking = reader.prompts.yes_no if Question(text).is_yes_no else reader.prompts.bears
-        context = ReaderContext(case.library, Unrecorded(), reader.retrieval, case.subject.scope)
-        for evidence in reader.gather(text, context)[:3]:
-            labels = np.array([bool(case.reached([passage])) for passage in evidence.window.passages])
-            if labels.any() and not labels.all():
-                template = reader.prompts.statement if case.job == "check" else asking
-                yield attention(*window_prompt(template, text, evidence)[:2]), labels
-                break
+def observations(reader, case, found, count):
+    """The model's rating of the first so many windows and of the best evidence, and which sentences are evidence."""
+    found = sorted(found, key=lambda evidence: evidence.features["rank"])
+    right = [evidence for evidence in found if case.reached(evidence.window.passages)]
+    for evidence in {id(one): one for one in found[:count] + right[:1] if one.language == "en"}.values():
+        prompt, parts, _ = window_prompt(reader.prompts.bears, case.subject.text, evidence)
+        labels = np.array([bool(case.reached([passage])) for passage in evidence.window.passages])
+        yield prompting.choose(reader.instruct, prompt, YES_OR_NO, parts), labels
 
 
-def best(observed):
-    likelihoods = sum(np.log(0.02 + paid[:, labels].sum(axis=1) / paid.sum(axis=1)) for paid, labels in observed)
-    return sorted(np.argsort(-likelihoods)[:4].tolist())
+def fit(observed):
+    bias, reply, *state = _answers(observed)
+    return Heads(bias=bias, reply=reply, state=state, attention=_pointing(observed))
 
 
-def right(observed, heads):
-    return sum(labels[paid[heads].sum(axis=0).argmax()] for paid, labels in observed)
+def _answers(observed):
+    """A logistic regression on the model's own log odds and its standardised state."""
+    states = np.array([rating.state for rating, _ in observed], float)
+    mean, spread = states.mean(axis=0), states.std(axis=0)
+    own = [rating.scores[0] - rating.scores[1] for rating, _ in observed]
+    x = np.column_stack([np.ones(len(own)), own, (states - mean) / spread])
+    y = np.array([labels.any() for _, labels in observed], float)
+
+    def loss(weights):
+        logits = x @ weights
+        return np.logaddexp(0, logits).sum() - y @ logits, x.T @ (expit(logits) - y)
+
+    bias, reply, *rest = _minimum(loss, np.array([1e-3, 0.5, *[STATE_RIDGE] * len(mean)]))
+    state = np.round(rest / spread, 4)
+    return [round(float(bias - state @ mean), 4), round(float(reply), 4), *state.tolist()]
 
 
-if __name__ == "__main__":
-    seen = list(observations(Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "local"))
-    held_out = right(seen[::2], best(seen[1::2])) + right(seen[1::2], best(seen[::2]))
-    print(f"Of {len(seen)}: all heads {right(seen, slice(None))}, four heads {held_out}. The best: {best(seen)}")
+def _pointing(observed):
+    """A softmax over each window's sentences, which is to put its weight on those that are evidence."""
+    mixed = [(rating, labels) for rating, labels in observed if labels.any() and not labels.all()]
+    x = np.concatenate([rating.attention_shares for rating, _ in mixed]).astype(float)
+    y = np.concatenate([labels for _, labels in mixed])
+    window = np.repeat(range(len(mixed)), [len(labels) for _, labels in mixed])
+
+    def loss(weights):
+        odds = np.exp(x @ weights)
+        every, right = np.bincount(window, odds), np.bincount(window, odds * y)
+        return np.log(every / right).sum(), x.T @ (odds / every[window] - odds * y / right[window])
+
+    return _minimum(loss, np.full(x.shape[1], ATTENTION_RIDGE)).round(3).tolist()
+
+
+def _minimum(loss, ridge):
+    scale = np.sqrt(np.maximum(ridge, 1))  # In these units the search takes far fewer steps.
+
+    def penalised(scaled):
+        weights = scaled / scale
+        value, slope = loss(weights)
+        return value + ridge @ weights**2 / 2, (slope + ridge * weights) / scale
+
+    return minimize(penalised, np.zeros(len(ridge)), jac=True, method="L-BFGS-B").x / scale

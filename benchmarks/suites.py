@@ -20,7 +20,8 @@ import yaml
 from canon.index.library import Library
 from canon.ingest.dataset import scan
 from canon.models.local import inference, prompting
-from canon.record.plan import Example, Subject
+from canon.models.local.catalog import CONVERSION
+from canon.record.plan import Subject
 
 FOLDS = 3
 POLICY_FOLDS = {"suites/everyday/docs": 0, "suites/everyday-2/docs": 1, "documents/files/md": 2}
@@ -42,8 +43,17 @@ class Case:
     @property
     def subject(self):
         gold = self.gold
-        examples = tuple(map(Example.of, gold.get("examples", ())))
-        return Subject(gold["id"], gold.get("question") or gold["statement"], gold.get("scope"), examples=examples)
+        return Subject(gold["id"], gold.get("question") or gold["statement"], gold.get("scope"))
+
+    def is_answered_by(self, found):
+        """Whether a reader's candidate has the right place, verdict and words."""
+        parts = found.items or [found]
+        text = " ".join(" ".join(part.answer for part in parts).casefold().split())
+        return (
+            bool(self.reached([parts[0].passage, *parts[0].beside]))
+            and self.gold.get("verdict") in (None, (found.verdict or "").lower())
+            and all(any(word.casefold() in text for word in group) for group in self.gold.get("must_have") or ())
+        )
 
     def reached(self, excerpts):
         """The sources, or sides of a conflict, whose gold evidence these excerpts overlap."""
@@ -57,17 +67,12 @@ class Case:
         }
 
 
-def sample(root, name, count, scratch):
-    """`SUITE+examples` gives each question three passages that answer it in other documents."""
-    folder = root / "suites" / name.removesuffix("+examples")
+def sample(root, named, scratch):
+    """`SUITE`, or `SUITE=CASES` for the first so many."""
+    name, _, count = named.partition("=")
+    folder = root / "suites" / name
     found = _policies(root) if name == "policies" else _own(name, scratch) if name in OWN else _public(name, folder)
-    found = sorted(found, key=lambda case: _digest(case.gold["id"]))
-    for case in found[:count] if name.endswith("+examples") else ():
-        others = (o.gold for o in found if o.subject.text == case.subject.text and o is not case)
-        places = [other["evidence"][0] for other in others if other["evidence"]][:3]
-        texts = [(folder / "docs" / place["source"]).read_bytes()[slice(*place["span"])] for place in places]
-        case.gold["examples"] = [text.decode() for text in texts]
-    return found[:count]
+    return sorted(found, key=lambda case: _digest(case.gold["id"]))[: int(count) if count else None]
 
 
 def _digest(text):
@@ -119,8 +124,10 @@ def _own(name, scratch):
                 )
 
 
-def remember_replies(path):
-    """From now on each input to a local model is paid for once, and its reply is kept in this file."""
+def remember_replies(folder):
+    """From now on each input to a local model is paid for once, and its reply is kept in this folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"replies-{CONVERSION}.db"
     database, lock = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False), threading.Lock()
     database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF")
     database.execute("CREATE TABLE IF NOT EXISTS replies (request PRIMARY KEY, reply)")
@@ -140,6 +147,6 @@ def remember_replies(path):
 
         return reply
 
-    for module, names in ((inference, ("rerank", "entail")), (prompting, ("choose", "extract"))):
+    for module, names in ((inference, ("rerank", "entail", "embed")), (prompting, ("choose", "extract"))):
         for name in names:
             setattr(module, name, remembered(getattr(module, name)))

@@ -255,3 +255,33 @@ def test_questions_that_share_the_cores_give_the_record_of_one_at_a_time(folder,
     together = api.ask(docs, questions)
     monkeypatch.setenv("CANON_MODEL_THREADS", "1")
     assert api.ask(docs, questions).trace_hash == together.trace_hash
+
+
+HOURS = "| Year | Hours Used | # People Billing Hours |\n|---|---|---|\n| 2018 | 1736 | 44 |\n| 2019 | 1668 | 56 |\n"
+SEVERITIES = (
+    "| Severity | Response | Update frequency |\n|---|---|---|\n"
+    "| High | Immediate | Hourly |\n| Medium | Business hours | Twice daily |\n| Low | Business hours | Daily |\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "table", "cell"),
+    [
+        ("How many people logged time in 2019?", HOURS, "56"),
+        ("How many hours were used in 2018?", HOURS, "1736"),
+        ("How often do updates go out at medium severity?", SEVERITIES, "Twice daily"),
+    ],
+)
+def test_a_question_on_one_row_gets_the_cell_of_its_column(ask, question, table, cell):
+    assert ask(question, [table]).answer == cell
+
+
+def test_a_plain_answer_and_a_plain_silence_may_be_skimmed(ask):
+    answer, silence = (ask(text, [FERRY]) for text in ("How many cars does the ferry carry?", "What is the tax rate?"))
+    assert (answer.doubtful, silence.doubtful, silence.gap) == (False, False, "absent")
+
+
+def test_a_number_in_words_inside_emphasis_does_not_reject_its_own_sentence(ask):
+    text = "A member is removed by a **_three-quarters majority of the [board](#board)_**."
+    found = ask({"question": "How is a member removed?", "answer_type": "clause"}, [text])
+    assert (found.status, quotes(found)) == ("answered", [text])

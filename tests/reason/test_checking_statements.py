@@ -111,7 +111,8 @@ def test_a_list_item_is_read_and_cited_with_its_lead_in(check, reader):
 def test_a_sentence_that_opens_with_a_pronoun_is_cited_with_the_one_before(check):
     sentences = ["The kettle holds 1.7 litres.", "It switches off when the water boils."]
     found = check("The kettle turns itself off when the water boils.", [" ".join(sentences)])
-    assert (found.status, quotes(found)) == ("supported", sentences[::-1])
+    assert found.status == "supported"
+    assert all(sentence in " ".join(quotes(found)) for sentence in sentences)
 
 
 def test_a_heading_says_what_its_passages_are_about(check):

@@ -14,8 +14,8 @@ from canon.index.postings import Array
 from canon.index.windows import Window
 from canon.ingest import cache
 from canon.models.local import inference
-from canon.models.local.catalog import PASSAGE_PREFIXES, QUERY_PREFIXES, Model
-from canon.models.local.hub import CONVERSION, pull
+from canon.models.local.catalog import CONVERSION, PASSAGE_PREFIXES, QUERY_PREFIXES, Model
+from canon.models.local.hub import pull
 
 _KEPT_WINDOWS = 20_000
 _BATCH_WINDOWS = 64

@@ -153,19 +153,24 @@ def _continues(last: Passage, following: Passage) -> bool:
     return not is_row and last.block.headings == following.block.headings
 
 
-def _named_cells(passage: Passage) -> tuple[str, list[int]] | None:
-    """A row as `Plan: Gold; Fee: 40 EUR.`, with its places. None unless it has a cell for each column of a header."""
+def cells(passage: Passage) -> list[tuple[str, re.Match[str]]]:
+    """Each cell of a row, after its column's name. None unless it has a cell for each column of a header."""
     if passage.block.kind is not BlockKind.ROW or not passage.block.lead_in:
-        return None
+        return []
     header = passage.document.slice(passage.block.lead_in[-1])
-    names, cells = list(_CELL.finditer(header)), list(_CELL.finditer(passage.text))
-    if len(names) != len(cells) or len(cells) < 2:
+    names, found = _CELL.findall(header), list(_CELL.finditer(passage.text))
+    return list(zip(map(plain, names), found, strict=True)) if len(names) == len(found) > 1 else []
+
+
+def _named_cells(passage: Passage) -> tuple[str, list[int]] | None:
+    """A row as `Plan: Gold; Fee: 40 EUR.`, with its places."""
+    if not (named := cells(passage)):
         return None
     text, places = "", []
-    for name, cell in zip(names, cells, strict=True):
+    for name, cell in named:
         own, origins = mapped(cell[0])
         if own:
-            label = ("; " if text else "") + (f"{plain(name[0])}: " if plain(name[0]) else "")
+            label = ("; " if text else "") + (f"{name}: " if name else "")
             text += label + own
             places += [-1] * len(label) + [cell.start() + place for place in origins]
     return f"{text}.", [*places, -1]

@@ -12,6 +12,8 @@ from canon.core.records import Record
 
 CONFIG, TOKENIZER, WEIGHTS, GRAPH = "config.json", "tokenizer.json", "model.safetensors", "model.onnx"
 DECODER, INTEGERS = "decoder.onnx", "weights.bin"
+CONVERSION = "int8-2"
+"""Change it whenever the same checkpoint would be converted to other files."""
 _FILES = (CONFIG, TOKENIZER, WEIGHTS, GRAPH, "model.onnx_data", "model.onnx.data")
 _ON_HUB = re.compile(r"(?P<name>[\w.-]+/[\w.-]+)@(?P<revision>[0-9a-f]{40})")
 
@@ -84,9 +86,6 @@ MULTILINGUAL_VERIFY = Model(
 
 QUERY_PREFIXES, PASSAGE_PREFIXES = {EMBED.name: "query: "}, {EMBED.name: "passage: "}
 """What an embedding model was trained to find before a question, and before a passage."""
-
-POINTING_HEADS = {INSTRUCT.name: (276, 278, 281, 295), INSTRUCT_SMALL.name: (101, 106, 114, 117)}
-"""The decoder's heads that attend to the sentence which a reply rests on. benchmarks/heads.py finds them."""
 
 DEFAULTS = {"embed": EMBED, "rerank": RERANK, "instruct": INSTRUCT, "entail": VERIFY}
 """The default model of each role."""

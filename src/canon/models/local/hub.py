@@ -9,11 +9,9 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.settings import settings
-from canon.models.local.catalog import GRAPH, WEIGHTS, Model, digests, file_digest, folder_revision
+from canon.models.local.catalog import CONVERSION, GRAPH, WEIGHTS, Model, digests, file_digest, folder_revision
 
 _INVENTORY = "inventory.json"
-CONVERSION = "int8-2"
-"""Change it whenever the same checkpoint would be converted to other files."""
 
 
 def pull(model: Model, progress: Progress = silent) -> Path:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from canon.core.errors import ContractError
-from canon.models.local.catalog import DECODER, GRAPH, POINTING_HEADS, Model
+from canon.models.local.catalog import DECODER, GRAPH, Model
+from canon.models.local.heads import Heads
 from canon.models.local.sessions import Floats, loaded
 
 Range = tuple[int, int]
@@ -29,12 +30,42 @@ _HOPELESS = -0.05
 class Rating(NamedTuple):
     scores: list[float]
     """The log probability that the reply begins as each option does."""
-    attention: list[float]
-    """Each part's share of the attention that the reply pays to the words of all the parts."""
-    by_head: Floats
+    attention: Floats
     """For each part, the attention that each of the decoder's heads pays to its words."""
     states: Floats
     """The decoder's state after each layer, before it has begun its reply."""
+
+    @property
+    def shares(self) -> list[float]:
+        return _softmax(np.array(self.scores))
+
+    @property
+    def state(self) -> Floats:
+        """The mean direction of the later layers' states."""
+        later = self.states[len(self.states) // 2 :]
+        mean: Floats = (later / np.sqrt(np.square(later).mean(axis=1, keepdims=True))).mean(axis=0)
+        return mean
+
+    @property
+    def attention_shares(self) -> Floats:
+        shares: Floats = self.attention / (self.attention.sum(axis=0) + 1e-9)
+        return shares
+
+    def answers(self, heads: Heads) -> float:
+        """The probability of the first of two options, by the fitted head."""
+        logit = heads.bias + heads.reply * (self.scores[0] - self.scores[1]) + float((self.state * heads.state).sum())
+        return _softmax(np.array([logit, 0]))[0]
+
+    def pointing(self, heads: Heads | None) -> list[float]:
+        """For each part, the probability that the reply rests on it. Unless fitted, the later heads count alike."""
+        if heads:
+            return _softmax((self.attention_shares * heads.attention).sum(axis=1))
+        return _softmax(np.log(self.attention[:, self.attention.shape[1] // 2 :].sum(axis=1) + 1e-9))
+
+
+def _softmax(logits: Floats) -> list[float]:
+    odds = np.exp(logits - logits.max(initial=-np.inf))
+    return [float(share) for share in odds / odds.sum()]
 
 
 class Extract(NamedTuple):
@@ -103,14 +134,12 @@ class _Encoded:
         self._memory = dict(zip(names, encoder.run(names, {"tokens": np.array(tokens.ids, np.int64)}), strict=True))
         self._word_ends = np.array([end if prompt[end - 1 : end].isalnum() else -1 for _, end in tokens.offsets])
         self._first, self._attention, self._states = self._decode([[]])
-        self._pointing = list(POINTING_HEADS.get(model.name, range(len(self._attention) // 2, len(self._attention))))
 
     def choice(self, options: Sequence[str], parts: Sequence[Range]) -> Rating:
         firsts = [self.tokenizer.encode(option, add_special_tokens=False).ids[:1] for option in options]
         inside = np.array([(a < self._word_ends) & (self._word_ends <= b) for a, b in parts], np.float32)
         by_head = np.einsum("ht,pt->ph", self._attention, inside.reshape(len(parts), len(self._word_ends)))
-        paid = by_head[:, self._pointing].sum(axis=1)
-        return Rating(self.openings(firsts), (paid / (paid.sum() or 1)).tolist(), by_head, self._states)
+        return Rating(self.openings(firsts), by_head, self._states)
 
     def openings(self, replies: Sequence[list[int]]) -> list[float]:
         """The log probability that the reply begins with each of these."""

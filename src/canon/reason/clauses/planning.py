@@ -8,10 +8,8 @@ from canon.reason.clauses.kinds import NONE, Kind, kind_name, kinds
 from canon.reason.clauses.weights import FINDERS, version
 from canon.reason.clauses.whole_contract import kind_meant
 from canon.reason.readers.answer.lexical import LexicalReader
-from canon.reason.readers.check.local import LocalChecker
 from canon.reason.readers.evidence import WindowReader
 from canon.reason.readers.interface import Reader
-from canon.reason.readers.registry import checker_for
 from canon.record.plan import Subject
 
 
@@ -51,5 +49,4 @@ def tools_of_clauses(reader: Reader, subjects: Iterable[Subject]) -> tuple[Tool,
 
 
 def entailer(reader: Reader) -> Model | None:
-    checker = reader if isinstance(reader, LocalChecker) else checker_for(reader)
-    return checker.entail if isinstance(checker, LocalChecker) else None
+    return reader.entail if isinstance(reader, WindowReader) else None

@@ -24,6 +24,7 @@ from canon.record.documents import Excerpt
 from canon.record.doubt import SURE, Doubt, Gap
 from canon.record.output import Output
 from canon.record.plan import AnswerType, Subject
+from canon.text.markup import plain
 from canon.text.typed_values import value_of
 
 __all__ = ["Doubt", "Gap", "Proposal", "Reader", "ReaderContext", "Reading", "ReadingKind", "Stance"]
@@ -240,7 +241,8 @@ class ReaderContext:
         """Words of the reader's own give way to the claims' wording. A wrong figure stays, and rejects the result."""
         texts = [text for claim in claims for text in self._examiner().judge(claim).texts] if answer else []
         if answer and texts and answer_support(answer, texts)[0] is Outcome.FAILED:
-            return answer if has_other_figures(answer, texts) else " ".join(claim.statement for claim in claims)
+            is_wrong = has_other_figures(answer, [*texts, *map(plain, texts)])  # Markup can hide a number in words.
+            return answer if is_wrong else " ".join(claim.statement for claim in claims)
         return answer
 
 

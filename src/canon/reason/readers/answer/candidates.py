@@ -9,7 +9,7 @@ from canon.index.contract import Hit
 from canon.reason.readers.answer.overlap import Keywords, subject
 from canon.reason.readers.answer.question import Question, Wanted
 from canon.reason.readers.interface import Proposal, ReaderContext
-from canon.reason.readers.pipeline import Answer, Sentences, proposal
+from canon.reason.readers.pipeline import Answer, Sentences, Verdict, proposal
 from canon.reason.readers.weights import Features
 from canon.record.documents import BlockKind, Excerpt, Passage
 from canon.text.markup import unmarked_span
@@ -27,6 +27,12 @@ class Candidate:
     via: Passage | None = None
     """The passage of another document that the answer builds on."""
     confidence: float = 0.0
+    beside: tuple[Passage, ...] = ()
+    """A neighbour that is quoted with it."""
+    verdict: Verdict | None = None
+    condition: str = ""
+    items: tuple["Candidate", ...] = ()
+    """Where the answer is a list that the passage introduces or belongs to."""
 
     @property
     def answer(self) -> str:
@@ -43,7 +49,8 @@ class Candidate:
 
     def cited(self, shown: Sentences) -> Answer:
         earlier = (Answer(shown.add(self.via), self.confidence),) if self.via else ()
-        return Answer(shown.add(self.passage), self.confidence, self.mark, builds_on=earlier)
+        sentences = shown.add(self.passage, *self.beside)
+        return Answer(sentences, self.confidence, self.mark, self.verdict, self.condition, earlier)
 
     def proposal(self) -> Proposal:
         shown = Sentences()

@@ -1,9 +1,14 @@
 """What both readers need in order to tell passages that disagree from passages about different things."""
 
 import re
+from dataclasses import replace
 
+from canon.index.windows import Window
 from canon.reason.readers.answer.candidates import Candidate, flat
-from canon.text.quantities import Match, Quantity, Value, compare, values
+from canon.reason.readers.answer.overlap import share_of
+from canon.reason.readers.answer.question import Question
+from canon.reason.readers.evidence import Evidence
+from canon.text.quantities import NUMERAL, Match, Quantity, Value, compare, values
 
 _QUALIFIES = re.compile(r"\b(?:for|if|when|unless|where|in|on|at|per|during|to|with|a|each|every)\b")
 
@@ -19,6 +24,26 @@ def may_conflict(best: Candidate, rival: Candidate) -> bool:
     if ours.document.source != theirs.document.source:
         return True
     return ours.heading == theirs.heading and not ours.lead_in and not theirs.lead_in
+
+
+def other_side(best: Evidence, ours: Candidate, evidence: Evidence) -> Evidence | None:
+    """A window may disagree with itself, so the best one is read again without its answer."""
+    if evidence.window is not best.window:
+        return evidence
+    alike = [p for p in evidence.window.passages if p != ours.passage and share_of(ours.passage.text, p.text) > 0.5]
+    return replace(evidence, window=Window(tuple(alike)), passage=alike[0]) if alike else None
+
+
+def could_differ(question: Question, ours: Candidate, rival: Evidence) -> bool:
+    """What can be told without a model, to spare it the reading."""
+    if not may_conflict(ours, Candidate(rival.passage, rival.features)):
+        return False
+    if question.is_yes_no:
+        return rival.window.document is not ours.passage.document
+    if not ours.mark:
+        return False
+    differs = [values_differ(ours.answer, passage.text) for passage in rival.window.passages]
+    return any(differs) if NUMERAL.search(ours.answer) else bool(capitalised(ours.answer))
 
 
 def answers_differ(ours: Candidate, theirs: Candidate) -> bool:

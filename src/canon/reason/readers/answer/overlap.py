@@ -88,6 +88,12 @@ def subject(passage: Passage) -> str:
     return " > ".join(filter(None, [named, passage.heading]))
 
 
+def share_of(text: str, other: str) -> float:
+    """How many of the text's meaningful words the other has too."""
+    ours = set(keys(text, "en"))
+    return len(ours.intersection(keys(other, "en"))) / max(1, len(ours))
+
+
 @lru_cache(maxsize=4096)
 def keys(text: str, language: str) -> tuple[str, ...]:
     """What stands for each meaningful word: the start of its stem."""

@@ -29,7 +29,7 @@ class Wanted(StrEnum):
 _WANTED = {
     # what is wanted: how a question says so, and the words that an answer is likely to use instead
     Wanted.AGE: (re.compile(r"\b(?:how old|(?:what|which|minimum) age)\b"), "age older years"),
-    Wanted.EXTENT: (re.compile(r"\bhow (?:long|soon|quickly|fast|far|large|big|high|tall)\b"), ""),
+    Wanted.EXTENT: (re.compile(r"\bhow (?:long|often|frequently|soon|quickly|fast|far|large|big|high|tall)\b"), ""),
     Wanted.AMOUNT: (re.compile(r"\b(?:how (?:many|much)|what (?:\w+ ){0,2}percent(?:age)?)\b"), ""),
     Wanted.TIME: (re.compile(r"^when\b|\b(?:what|which) (?:year|date|day|month)\b"), ""),
 }
@@ -41,10 +41,6 @@ _ALTERNATIVES = re.compile(r"\w (?:[A-Z\d]\S* )+or (?:the )?[A-Z\d]")
 _SEVERAL = re.compile(
     r"^(?:list|name)\b|\b(?:what|which|who) (?:\S+ ){0,3}?(?:are|were)\b"
     r"|\b(?:what|which) (?:\S+ ){0,2}?\w{3,}[^\Wsiu]s\b"
-)
-_PARTIES = re.compile(
-    r"(?:(?:who|which|what) are|name|list) the (?:names of the |\w+ )?parties(?: (?:to|of|in) ([^?.]+))?\W*",
-    re.IGNORECASE,
 )
 _LISTED = re.compile(
     r"(?:list|name|which|what|who)(?: are)?(?: all)?(?: the| your| our| \w+['’]s)? ([\w-]+s)"
@@ -119,12 +115,6 @@ class Question:
             # "120 cars" does not say how many passengers.
             return [v for v in found if isinstance(v, Quantity) and (v.measure or v.unit in self.plain)]
         return found
-
-
-def restated(question: str) -> str:
-    """A contract says "the parties" everywhere but in the sentence that names them."""
-    asked = _PARTIES.fullmatch(question.strip())
-    return f"Who are the ones that {asked[1] or 'this agreement'} is made by and between?" if asked else question
 
 
 def names(text: str) -> list[str]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from canon.index.contract import Contract
 from canon.reason.readers.check.near_verbatim import restatement
 from canon.reason.readers.check.verdicts import Opinion, verdict
-from canon.reason.readers.interface import Reader, ReaderContext, Reading
+from canon.reason.readers.interface import Reader, ReaderContext, Reading, ReadingKind
+from canon.reason.readers.pipeline import Reply, Sentences, read_with
 from canon.record.documents import Passage
 
 CONFIDENCES = (0.95, 0.85, 0.75)
@@ -17,9 +18,14 @@ class LexicalChecker(Reader):
     """By how many words the passage adds among the statement's: none, one or two."""
 
     def read(self, question: str, context: ReaderContext) -> Reading:
-        passages = [hit.passage for hit in context.search(question)]
-        opinions = restated(question, passages, self.confidences)
-        return verdict(question, opinions, self.floor(0), passages, context)
+        return read_with(self, ReadingKind.CHECK, question, context)
+
+    def to_show(self, question: str, context: ReaderContext) -> list[Passage]:
+        return [hit.passage for hit in context.search(question)]
+
+    def reply(self, question: str, shown: Sentences, context: ReaderContext) -> Reply:
+        opinions = restated(question, shown.passages, self.confidences)
+        return verdict(question, opinions, self.floor(0), shown, context) or Reply(nearest=(1, 2, 3))
 
 
 def restated(statement: str, passages: Sequence[Passage], confidences: Sequence[float]) -> list[Opinion]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from canon.reason.readers.interface import Stance
+from canon.reason.readers.limits import compared
 from canon.record.documents import Passage
 from canon.text.negation import FUNCTION_WORDS, NEGATORS, opposed
 from canon.text.quantities import Match, Value, compare, values
@@ -22,7 +23,7 @@ Token = str | Value
 @dataclass(frozen=True)
 class Restatement:
     stance: Stance | None
-    """None where the values are close but not the same, or where both they and the negation differ."""
+    """None where the values are close or one is within the other, or where both they and the negation differ."""
     added: int
     """How many words of its own the passage puts between those of the statement."""
 
@@ -53,7 +54,8 @@ def _judged(statement: str, text: str, ours: list[Token], theirs: list[Token], r
     )
     if Match.DIFFERENT in matches:
         negated = opposed(statement, [text]) or not NEGATORS.isdisjoint(words(statement))
-        return Restatement(None if negated else Stance.DENIES, added)
+        limit = compared(statement, text, is_question=False)
+        return Restatement(None if negated or (limit and limit.holds) else Stance.DENIES, added)
     if Match.CLOSE in matches:
         return Restatement(None, added)
     return Restatement(Stance.DENIES if opposed(statement, [text]) else Stance.ASSERTS, added)

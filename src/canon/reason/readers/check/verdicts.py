@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from canon.reason.readers.check.near_verbatim import restatement
-from canon.reason.readers.check.premise import grounds
-from canon.reason.readers.interface import Proposal, ReaderContext, Reading, Stance
-from canon.record.claims import Status
+from canon.reason.readers.interface import ReaderContext, Stance
+from canon.reason.readers.pipeline import Answer, Reply, Sentences, Verdict, proposal
 from canon.record.documents import BlockKind, Passage
 from canon.text.negation import FUNCTION_WORDS
 from canon.text.quantities import values
 from canon.text.words import terms, words
 
-_VERDICTS = {Stance.ASSERTS: Status.SUPPORTED, Stance.DENIES: Status.CONTRADICTED}
+_VERDICTS = {Stance.ASSERTS: Verdict.YES, Stance.DENIES: Verdict.NO}
 _ARTICLES = frozenset({"", "the", "a", "an", "all", "our", "your", "each", "any"})
-_NEAREST = 3
 
 
 @dataclass(frozen=True)
@@ -25,32 +23,33 @@ class Opinion:
     """That this stance is the right verdict, and this passage is evidence for it."""
     dissent: float = 0
     """How sure it is that the passage disputes one of the other stance. 0 if it cannot be a side of a conflict."""
+    beside: tuple[Passage, ...] = ()
+    """A neighbour that is quoted with the passage."""
 
 
 def verdict(
-    statement: str, opinions: Sequence[Opinion], floor: float, nearest: Sequence[Passage], context: ReaderContext
-) -> Reading:
+    statement: str, opinions: Sequence[Opinion], floor: float, shown: Sentences, context: ReaderContext
+) -> Reply | None:
     """The most confident opinion that passes review, if it reaches the floor; and one that disputes it, if any does.
 
     Ties go to support, then to the order given.
     """
+
+    def answer(opinion: Opinion, confidence: float) -> Answer:
+        return Answer(shown.add(opinion.passage, *opinion.beside), confidence, verdict=_VERDICTS[opinion.stance])
+
     ranked = sorted(opinions, key=lambda opinion: (-opinion.confidence, opinion.stance is Stance.DENIES))
-    sound = (o for o in ranked if (o.confidence >= floor or o.dissent) and not context.review(_proposal(statement, o)))
+    counted = (one for one in ranked if one.confidence >= floor or one.dissent)
+    sound = (one for one in counted if not context.review(proposal(answer(one, one.confidence), shown, statement)))
     best = next(sound, None)
     if best is None or best.confidence < floor:
-        return Reading(Status.INSUFFICIENT, nearest=tuple(nearest[:_NEAREST]))
+        return None
     for other in sound:
         if other.dissent and other.stance is not best.stance and _same_point(statement, best.passage, other.passage):
             confidence = min(best.confidence, other.dissent)
             sides = sorted((best, other), key=lambda opinion: opinion.stance is Stance.DENIES)
-            proposals = tuple(_proposal(statement, Opinion(side.passage, side.stance, confidence)) for side in sides)
-            return Reading(Status.CONFLICTING, confidence=confidence, proposals=proposals)
-    return Reading(_VERDICTS[best.stance], confidence=best.confidence, proposals=(_proposal(statement, best),))
-
-
-def _proposal(statement: str, opinion: Opinion) -> Proposal:
-    *context, passage = grounds(opinion.passage)
-    return Proposal(statement, (passage, *context), opinion.confidence, opinion.stance)
+            return Reply(tuple(answer(side, confidence) for side in sides), confidence, conflict=True)
+    return Reply((answer(best, best.confidence),), best.confidence)
 
 
 def _same_point(statement: str, one: Passage, other: Passage) -> bool:
