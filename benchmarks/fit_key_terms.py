@@ -32,28 +32,17 @@ from canon.text.typed_values import stated_values
 FOLDS, FEWEST_CONTRACTS = 5, 3
 PENALTIES = {"parties": 2.0}
 PENALTY = 1.0
-SHORT_CONTRACTS = 300
+SHORT_CONTRACTS = 360
 SHARES = {"start": 0.5, "term": 0.8, "renewal": 0.5, "law": 0.85}
 """Of the short contracts, that have each kind of sentence."""
 CHOOSER_OF = {"end": "term", "place": "law", "adjective": "law", "first": "parties", "second": "parties"}
+TREES = ["Aspen", "Larch", "Rowan", "Poplar", "Yew", "Hazel", "Maple", "Willow", "Linden", "Quince", "Myrtle", "Teak"]
+PARTIES = [
+    *("{} Ltd", "{} Holdings, Inc.", "{} GmbH", "{} Bay Pty Ltd", "{} AB", "{} LLP", "{} Foods plc", "{} B.V."),
+    *("{} Systems Limited", "{} Works AS", "{} & Sons Ltd", "{}", "{} Studio", "Jo {}", "Sam {}", "{} University"),
+    *("{} Gas and Water Company", "{} and Partners LLP", "{} Bank of Commerce", "{} Tool and Die, Inc."),
+]
 NAMES = {
-    "first": [
-        "Aspen Ltd",
-        "Larch Holdings, Inc.",
-        "Rowan GmbH",
-        "POPLAR SYSTEMS LIMITED",
-        "Alder Bay Pty Ltd",
-        "Yew AB",
-    ],
-    "second": [
-        "Hazel LLP",
-        "Maple Foods plc",
-        "Willow B.V.",
-        "LINDEN STORES PLC",
-        "Jo Marsh",
-        "Quince S.A.",
-        "Sam Reed",
-    ],
     "address": ["4 Mill Lane, Bristol BS1 4QA", "Unit 7, Canal Park, Dublin 2", "90 King Street, Toronto"],
     "place": ["England and Wales", "Scotland", "Ireland", "Ontario", "New South Wales", "Singapore", "Switzerland"],
     "adjective": ["English", "German", "Swiss", "Dutch", "French", "Irish", "New York", "Swedish"],
@@ -186,6 +175,9 @@ def short_contracts():
             lines.append(line.replace("\\n", "\n"))
 
     def filler(name):
+        if name in ("first", "second"):
+            party = choose.choice(PARTIES).format(choose.choice(TREES[name == "first" :: 2]))
+            return party.upper() if choose.random() < 0.2 else party
         day = date(2020, 1, 1) + timedelta(choose.randrange(1500) + 2000 * (name == "end"))
         periods = ["one year", "two years", "12 months", "18 months", "three (3) years", "5 years", "24 months"]
         days = ["30 days", "sixty (60) days", "90 days", "three months", "14 days", "6 months"]
@@ -200,19 +192,20 @@ def short_contracts():
             *choose.sample(wordings["other"], 4),
             *(choose.choice(wordings["law"]) for kind in kinds if kind == "law"),
         ]
-        choose.shuffle(clauses)
+        clauses = choose.sample(clauses, len(clauses)) if choose.random() < 0.85 else []
         numbered = choose.random() < 0.6
         paragraphs = [f"{at}. {clause}" if numbered else clause for at, clause in enumerate(filter(None, clauses), 1)]
+        title = choose.choice([[], ["Agreement"], ["# Services agreement"], ["SUPPLY CONTRACT"]])
         text, places = "", {}
         for part in re.split(
-            r"([<{][\w= ]+[>}])", "\n\n".join(["Agreement", choose.choice(wordings["opening"]), *paragraphs])
+            r"([<{][\w= ]+[>}])", "\n\n".join([*title, choose.choice(wordings["opening"]), *paragraphs])
         ):
             name, _, term = part[1:-1].partition("=")
             words = (term or filler(name)) if part[:1] in ("<", "{") else part
             if part.startswith("<"):
                 places.setdefault(CHOOSER_OF.get(name, name), []).append((len(text), len(text) + len(words)))
             text += words
-        yield Agreement(extract(text.encode(), "text")), {"effective_date": places["agreement_date"]} | places
+        yield Agreement(extract(text.encode(), "text")), {"effective_date": places.get("agreement_date", [])} | places
 
 
 def short_example(name, agreement, places):

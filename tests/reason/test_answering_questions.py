@@ -188,7 +188,7 @@ def test_the_parties_are_those_of_the_preamble(ask):
         "## Duties\n\nEach party shall keep the other party's information secret.\n\n"
         "## Disputes\n\nThe parties submit to the exclusive jurisdiction of the English courts.\n"
     )
-    assert "Harlow Tools Ltd and Brill Optics GmbH" in ask("Who are the parties?", [agreement]).answer
+    assert ask("Who are the parties?", [agreement]).answer == "Harlow Tools Ltd; Brill Optics GmbH"
 
 
 def test_an_item_is_cited_with_its_own_lead_in_only(ask):

@@ -11,9 +11,9 @@ from canon.reason.steps.agreement import Agreement, Range
 from canon.reason.steps.choosers import Candidate, score, size, surroundings, tokens
 
 _FORMS = (
-    r"(?-i:I)ncorporated|inc|(?-i:C)orp(?:oration)?|co|ltd|(?-i:L)imited|l\.?l\.?c|l\.?l?\.?p|plc|gmbh|ag|"
+    r"(?-i:I)ncorporated|inc|(?-i:C)orp(?:oration)?|co|ltd|(?-i:L)imited|l\.?l\.?c|l\.?l?\.?p|plc|gmbh|(?-i:AG)|"
     r"s\.?a(?:\.?[sr])?(?:\.?l)?|"
-    r"[nb]\.?v|n\.a|pty|pte|s\.p\.a|s\.r\.l|a/?[sb]|oy|k\.k|bhd|national association"
+    r"[nb]\.?v|n\.a|pty|pte|s\.p\.a|s\.r\.l|(?-i:A/?[SB])|oy|k\.k|bhd|national association"
 )
 _NO_PART_OF_A_NAME = (
     "a abn acn agreement amendment among an and are as at attention attn between by contract date dated each "
@@ -30,6 +30,7 @@ _RUN = rf"{_WORD}(?:{_ENDING}|[ \t\xa0]{{1,3}}\n?(?:(?:&|de|du|la|\([A-Z][\w. ]{
 _NAME = re.compile(rf"(?<![\w.'’-]){_RUN}")
 _LINK = re.compile(r"\s{1,3}(?i:of|of the|and|for)\s{1,3}|,\s")
 HAS_A_FORM = re.compile(rf"(?<![\w.])(?:{_FORMS})\.?$", re.IGNORECASE)
+_ENDS_A_SENTENCE = re.compile(r"\b(?:gmbh|plc|ll[cp]|a[bgs]|limited|corporation)\.$", re.IGNORECASE)
 _OTHER_NAME = re.compile(r"(?:\b(?:known|business|trading)\s+as|formerly|\b(?:f/?k/?a|d/?b/?a|a/k/a))\W+$|\ban?\s+$")
 """What stands before a party's other name, or before its description."""
 _RECITALS = re.compile(r"whereas|recitals|witnesseth|background|table of contents|source:", re.IGNORECASE)
@@ -45,6 +46,8 @@ _OPENING, _AFTER_A_CUE, _MOST_CUES, _ALIAS_REACH = 3000, 900, 4, 450
 _BEST, _TOGETHER = 8, 700
 _LEAST = 0.01
 """The probability that it takes to be one of two parties. Any further one has to be likelier than not."""
+_ONLY_ONE = 0.3
+"""That a contract names just one party, as a form may."""
 
 
 class Party(NamedTuple):
@@ -89,7 +92,7 @@ def chosen(agreement: Agreement, scored: list[tuple[Candidate, float]]) -> Parti
         is_apart = len(kept) >= 2 and not any(_are_together(agreement, one, other) for other, _ in kept)
         if is_an_alias or is_apart or any(_is_same(agreement, one, other) for other, _ in kept):
             continue
-        if probability >= (_LEAST if len(kept) < 2 else 0.5):
+        if probability >= (_LEAST if len(kept) < 2 else 0.5 if HAS_A_FORM.search(words) else 0.8):
             kept.append((one, probability))
         else:
             passed_over = max(passed_over, probability)
@@ -105,7 +108,7 @@ def chosen(agreement: Agreement, scored: list[tuple[Candidate, float]]) -> Parti
         own = _aliases(agreement.text[one.place[1] : end]) or labels
         aliases[one.key] = aliases.get(one.key) or own
     parties = [Party(agreement.words(one.place), one.place, aliases[one.key], round(share, 3)) for one, share in kept]
-    least = min((party.probability for party in parties), default=0) if len(parties) > 1 else 0.3
+    least = min([*(party.probability for party in parties), 1 if len(parties) > 1 else _ONLY_ONE])
     return Parties(tuple(parties), round(min(least**0.5, 1 - passed_over), 3))
 
 
@@ -119,7 +122,7 @@ def _beside_the_best(agreement: Agreement, scored: list[tuple[Candidate, float]]
             for other, other_probability in best
             if _are_together(agreement, one, other) and not _is_same(agreement, one, other)
         )
-        odds = probability / (1 - probability + 1e-9) * (0.05 + 1.5 * max(near, default=0) ** 2)
+        odds = probability / (1 - probability + 1e-9) * (0.05 + 1.5 * (max(near, default=0) / best[0][1]) ** 2)
         weighed.append((one, odds / (1 + odds)))
     return weighed
 
@@ -142,6 +145,7 @@ def party_candidates(agreement: Agreement) -> list[Candidate]:
         cue = max((cue for cue in cues if cue.end() <= place[0]), key=lambda cue: cue.end(), default=None)
         is_in_brackets = text.rfind("(", max(0, place[0] - 150), place[0]) > text.rfind(")", 0, place[0])
         is_longer_there = any(other != place and other[0] <= place[0] and place[1] <= other[1] for other in places)
+        ands = agreement.words(agreement.sentence(place)).casefold().split("between")[-1][:600].count(" and ")
         parts = words.casefold().split(" and ")
         own = [
             f"last {tokens(words.rstrip('.'))[-1:]}",
@@ -154,6 +158,7 @@ def party_candidates(agreement: Agreement) -> list[Candidate]:
             f"first word has a form {bool(forms[key_of(words.split()[0])])}",
             f"defined {words.casefold() in agreement.definitions}",
             f"joins a term {' and ' in words and not agreement.definitions.keys().isdisjoint(parts)}",
+            f"and {' and ' in words.casefold()} {min(ands, 3)}",
             f"in brackets {is_in_brackets}",
             f"part {is_longer_there}",
             f"cue {cue and (cue[0][:3].lower(), cue is cues[0], size((place[0] - cue.end()) / 8))}",
@@ -176,7 +181,7 @@ def _names(text: str, region: Range) -> Iterator[Range]:
                 break
             end = following[1] if following else end
             if len(key_of(text[start:end])) > 2 and not HAS_A_FORM.fullmatch(text[start:end]):
-                yield start, end
+                yield start, end - bool(_ENDS_A_SENTENCE.search(text, start, end))
 
 
 def _aliases(after: str) -> tuple[str, ...]:
