@@ -121,6 +121,20 @@ def test_a_result_is_compared_with_its_positions_and_no_unit_is_guessed(ask, row
 
 
 @pytest.mark.parametrize(
+    ("standard", "answer", "position"),
+    [
+        ("England and Wales", "English", "standard"),
+        ("State of New York", "New York", "standard"),
+        ("England or Ireland", "Republic of Ireland", "standard"),
+        ("England | Ireland", "Northern Ireland", "deviation"),
+        ("Mutual", "Yes", "unknown"),
+    ],
+)
+def test_a_name_is_compared_however_it_is_written(standard, answer, position):
+    assert position_of(Subject("law", standard=standard), Found(Status.ANSWERED, answer, None, False, {})) == position
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"formula": "first-due + fxed"}, "Did you mean 'fixed'?"),
@@ -129,6 +143,7 @@ def test_a_result_is_compared_with_its_positions_and_no_unit_is_guessed(ask, row
         ({"formula": "first-due + first-due"}, "date + date"),
         ({"formula": "1 year"}, "names no other row"),
         ({"standard": "<= soon"}, "no comparison"),
+        ({"standard": "Net 30"}, "no comparison"),
         ({"standard": "<= 60 dayz"}, "no comparison"),
         ({"standard": "< 03/04/2025"}, "no one day"),
         ({"standard": "<= 60 days"}, "cannot give the type duration"),

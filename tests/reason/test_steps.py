@@ -127,6 +127,12 @@ def test_an_amendments_definition_comes_first(ask):
     assert (result.value, result.citations[0].source) == ("2024-09-09", "alder/amendment-1.txt")
 
 
+def test_a_definition_that_an_amendment_changes_in_other_words_is_doubtful(ask):
+    amendment = "Amendment No. 1\n\nThe Launch Date is hereby changed to the second Monday in September.\n"
+    docs = {"alder/supply.txt": SUPPLY, "alder/amendment-1.txt": amendment}
+    assert ask("When is the first batch delivered?", docs=docs, each_folder=True).doubtful
+
+
 def test_definitions_that_go_in_a_circle_give_no_value(ask):
     result = ask("When does the warehouse audit take place?", "date")
     assert (result.value, result.doubtful) == (None, True)
@@ -285,12 +291,13 @@ def test_the_start_of_a_contract_that_never_ends_is_not_given_as_its_end(ask):
 
 def test_an_amended_term_is_counted_from_the_contracts_own_start(ask):
     amendment = (
-        "Amendment No. 1\n\nThis Amendment is made on 5 May 2025.\n\nSection 2 is replaced with the following: This "
+        'Amendment No. 1\n\nThis Amendment is made on 5 May 2025 (the "Commencement Date").\n\n'
+        "Section 2 is replaced with the following: This "
         "Agreement shall continue for an initial term of five (5) years from the Commencement Date.\n"
     )
     docs = {"alder/contract.txt": CONTRACTS["alder.txt"], "alder/amendment.txt": amendment}
     assert ask("When does the agreement expire?", docs=docs, each_folder=True).value == "2029-07-01"
-    assert ask("When was the agreement signed?", docs=docs, each_folder=True).value == "2024-03-03"
+    assert ask("When does the agreement start?", docs=docs, each_folder=True).value == "2024-07-01"
 
 
 def test_which_contracts_is_answered_from_each_in_turn(ask):

@@ -111,9 +111,9 @@ def _amended(before: Reading, own: Reading, amendment: Document, originals: list
         first, second = (own, before) if before.gap is Gap.ABSENT or not before.nearest else (before, own)
         return replace(first, nearest=(*first.nearest, *second.nearest)[:3])
     in_force = [proposal for proposal in before.proposals if not proposal.superseded]
-    pointing = [passage for passage in amendment.passages if _changes(passage) and _points_at(passage, before)]
+    pointing = [passage for passage in amendment.passages if changes_something(passage) and _points_at(passage, before)]
     quote = own.proposals[0].quotes[0] if own.proposals else None
-    lead = next((passage for passage in _leading_to(quote) if _changes(passage)), None) if quote else None
+    lead = next((passage for passage in _leading_to(quote) if changes_something(passage)), None) if quote else None
     is_same_point = quote is not None and (lead in pointing or _has_same_wording(quote, in_force[0].quotes[0]))
     if quote and _differs(own, before) and (is_same_point or (lead and not pointing) or _other_figures(own, before)):
         is_later = is_later or in_force[0].quotes[0].document.source in originals
@@ -125,7 +125,7 @@ def _amended(before: Reading, own: Reading, amendment: Document, originals: list
     return before
 
 
-def _changes(passage: Excerpt) -> bool:
+def changes_something(passage: Excerpt) -> bool:
     return bool(_CHANGES.search(passage.text)) and not _UNCHANGED.search(passage.text)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from canon.reason.readers.amendments import changes_something
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
 from canon.reason.steps.agreement import Agreement, Definition, Range, term_key
 from canon.reason.steps.chain import Found, link_at, resting_on, worked_out
@@ -90,7 +91,9 @@ class Follower:
         if pointer.term:
             return self.meaning(agreement, pointer.term, kind, depth)
         if pointer.reference:
-            return self._referred_to(agreement, pointer.reference, kind, term, depth)
+            found = self._referred_to(agreement, pointer.reference, kind, term, depth)
+            name = re.escape(pointer.reference["clause"] or pointer.reference[0])
+            return self._unless_amended(found, (agreement, *self.family)[-1], name)
         is_its_own = "hereof" in agreement.words(pointer.place) or "amendment" in agreement.words(pointer.place).lower()
         return agreement_date(agreement if is_its_own else (agreement, *self.family)[-1], self.context)
 
@@ -122,12 +125,23 @@ class Follower:
         return replace(total, quotes=length.quotes) if isinstance(total, Proposal) else None
 
     def meaning(self, agreement: Agreement, term: str, kind: AnswerType, depth: int = 0) -> Found:
-        """An amendment's definition comes before the contract's own."""
+        """An amendment's definition comes before the contract's own. A name that it gives in brackets is its own."""
         for home in dict.fromkeys((*self.family, agreement)):
+            may_name = home is agreement or home in self.family[-1:]
             for definition in sorted(home.definitions.get(term, ()), key=lambda one: one.is_in_brackets):
-                if found := self._defined(home, definition, kind, depth):
-                    return found
+                if (may_name or not definition.is_in_brackets) and (
+                    found := self._defined(home, definition, kind, depth)
+                ):
+                    return self._unless_amended(found, home, r"[\s-]+".join(map(re.escape, term.split())))
         return None
+
+    def _unless_amended(self, found: Found, home: Agreement, name: str) -> Found:
+        """Unsure, if a later amendment changes something of that name in words that Canon does not follow."""
+        later = self.family[: self.family.index(home)] if home in self.family else ()
+        changes = (one for amendment in later for one in amendment.document.passages if changes_something(one))
+        if isinstance(found, Proposal) and any(re.search(rf"\b{name}(?!\w|\.\d)", one.text, re.I) for one in changes):
+            return replace(found, confidence=min(found.confidence, _ONE_OF_SEVERAL))
+        return found
 
     def _defined(self, agreement: Agreement, definition: Definition, kind: AnswerType, depth: int) -> Found:
         start, end = definition.meaning

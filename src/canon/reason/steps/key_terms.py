@@ -75,7 +75,8 @@ def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
     if links := [found for found in defined if isinstance(found, Proposal)]:
         best = max(links, key=lambda link: shares.get(link.value or "", 0))
         is_only = len({link.value for link in links}) == 1
-        return replace(best, confidence=max(best.confidence * is_only, shares.get(best.value or "", 0), LEAST))
+        chosen_too = 0 if follower.family and is_only else shares.get(best.value or "", 0)
+        return replace(best, confidence=max(best.confidence * is_only, chosen_too, LEAST))
     if silence := next(filter(None, defined), None):
         return silence
     chosen = best_of("Start", agreement, dates, follower.context)

@@ -16,13 +16,17 @@ from canon.text.typed_values import stated_values
 from canon.text.words import words
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    **dict.fromkeys(("<=", "≤", "=<", "at most", "up to", "no more than", "max", "maximum"), operator.le),
-    **dict.fromkeys((">=", "≥", "=>", "at least", "no less than", "min", "minimum"), operator.ge),
+    **dict.fromkeys(("<=", "≤", "=<", "at most", "up to", "no more than", "not more than", "within"), operator.le),
+    **dict.fromkeys(("max", "max.", "maximum", "by"), operator.le),
+    **dict.fromkeys((">=", "≥", "=>", "at least", "no less than", "not less than"), operator.ge),
+    **dict.fromkeys(("min", "min.", "minimum"), operator.ge),
     **dict.fromkeys(("<", "less than", "under", "before"), operator.lt),
     **dict.fromkeys((">", "more than", "over", "after"), operator.gt),
     **dict.fromkeys(("=", "==", ""), operator.eq),
 }
-_COMPARISON = re.compile(rf"^({'|'.join(sorted(_COMPARISONS, key=len, reverse=True))})\s*", re.IGNORECASE)
+_COMPARISON = re.compile(
+    rf"^({'|'.join(map(re.escape, sorted(_COMPARISONS, key=len, reverse=True)))})\s*", re.IGNORECASE
+)
 _VERDICT = re.compile(r"(yes|no)(?:$|[^\w\s]| if| unless| only| except)", re.IGNORECASE)
 _JOINING_WORDS = frozenset(("of", "and", "the", "de", "la", "&"))
 _PART_OF_A_LONGER_NAME = frozenset(("new", "north", "northern", "south", "southern", "west", "western", "east"))
@@ -33,6 +37,11 @@ _OF_COUNTRIES = (
 )
 _ADJECTIVES = dict(pair.split(":") for pair in _OF_COUNTRIES.split())
 """Laws are often named by one: "governed by English law"."""
+_AROUND_A_PLACE = re.compile(
+    r"(?i)\b(?:the|laws?(?: of)?|(?:state|commonwealth|province|(?:people.s )?republic) of)\b|(?:and|&) wales"
+)
+_SHORTEST_SENTENCE = 5
+"""Fewer words around a figure, with no full stop, were meant as a comparison."""
 _LONGEST_NAME = 80
 _FEWEST_DAYS = (0, 28, 59, 89, 120, 150, 181, 212, 242, 273, 303, 334)
 _MOST_DAYS = (0, 31, 62, 92, 123, 153, 184, 215, 245, 276, 306, 337, 366)
@@ -64,7 +73,11 @@ class Found(NamedTuple):
 @lru_cache(maxsize=1024)
 def demands(position: str) -> tuple[Demand, ...]:
     """Raises ValueError, with words for the user, if it cannot be read."""
-    return tuple(_demand(" ".join(part.split())) for part in position.split("|"))
+    found = []
+    for demand in (_demand(" ".join(part.split())) for part in position.split("|")):
+        names = re.split(r",? or |, |; | ?/ ?", demand.text) if demand.kind == AnswerType.NAME else [demand.text]
+        found += [demand._replace(text=name) for name in names if name]
+    return tuple(found)
 
 
 def position_of(subject: Subject, found: Found) -> Position | None:
@@ -82,6 +95,9 @@ def position_of(subject: Subject, found: Found) -> Position | None:
 
 def _demand(text: str) -> Demand:
     word = text.casefold().removesuffix(".")
+    word = {"y": "yes", "true": "yes", "n": "no", "false": "no"}.get(word, word)
+    if word == "none":
+        raise ValueError("'none' may mean two things; write absent or no, or leave the cell empty")
     if not word:
         raise ValueError("one side of | is empty")
     if word in ("yes", "no", ABSENT, PRESENT):
@@ -92,7 +108,7 @@ def _demand(text: str) -> Demand:
         if not found[0].value or not parsed(found[0].value):
             raise ValueError(f"{rest!r} names no one day or figure; write it like 2025-04-03 or 30 days")
         return Demand(found[0].kind, found[0].value, _COMPARISONS[sign.lower()])
-    if text[0] in "<>=≤≥!" or (found and not rest[: found[0].start].strip() and len(rest.split()) < 5):
+    if text[0] in "<>=≤≥!" or (found and len(text.split()) <= _SHORTEST_SENTENCE and not text.endswith(".")):
         raise ValueError(f"{text!r} is no comparison that Canon can read; write it like <= 60 days or >= 1,000 EUR")
     plain = [word for word in text.split() if word[0].islower() and word not in _JOINING_WORDS]
     is_sentence = len(text.split()) > 2 and (len(plain) > 1 or (bool(plain) and text.endswith(".")))
@@ -119,7 +135,7 @@ def _meets(demand: Demand, found: Found) -> bool | None:
             found.verdicts.get(demand.text) or ""
         )
     if demand.kind == AnswerType.NAME:
-        return is_named(demand.text, found.answer)
+        return None if verdict else is_named(demand.text, found.answer)
     return _compares(demand, found.value) if found.value else None
 
 
@@ -127,12 +143,12 @@ def is_named(name: str, answer: str) -> bool | None:
     """Ireland is not Northern Ireland. A whole passage may name a place for another reason, so it settles nothing."""
     wanted, given = _of_places(name), ["", *_of_places(answer)]
     places = (at for at in range(1, len(given)) if given[at : at + len(wanted)] == wanted)
-    is_there = any(given[at - 1] not in _PART_OF_A_LONGER_NAME for at in places)
+    is_there = bool(wanted) and any(given[at - 1] not in _PART_OF_A_LONGER_NAME for at in places)
     return is_there if len(answer) <= _LONGEST_NAME else None
 
 
 def _of_places(text: str) -> list[str]:
-    return [_ADJECTIVES.get(word, word) for word in words(text)]
+    return [_ADJECTIVES.get(word, word) for word in words(_AROUND_A_PLACE.sub(" ", text))]
 
 
 def _compares(demand: Demand, value: str) -> bool | None:

@@ -19,6 +19,8 @@ _SUMS = {
     **{(kind, sign, kind): kind for kind in (_DURATION, _AMOUNT) for sign in "+-"},
 }
 _VALUES = (_DATE, _DURATION, _AMOUNT)
+_EMPTY = ("-", "–", "—", "n/a", "na")
+"""What people put in a cell that they mean to leave empty."""
 _LONGEST_CHAIN = 100
 
 
@@ -83,6 +85,10 @@ def _type_of(subject: Subject, kinds: dict[str, AnswerType], rows: set[str]) -> 
 
 
 def _with_type_of_position(subject: Subject) -> Subject:
+    standard, fallback = (
+        None if (text or "").lower() in _EMPTY else text for text in (subject.standard, subject.fallback)
+    )
+    subject = subject._replace(standard=standard, fallback=fallback)
     if subject.fallback and not subject.standard:
         raise _bad("question", subject, "it has a fallback and no standard; give the standard too")
     kind = subject.answer_type
