@@ -17,7 +17,7 @@ from canon.core.canonical import decode
 from canon.core.records import Record
 from canon.reason.clauses.documents import may_have
 from canon.reason.clauses.features import Floats, Integers, Rows
-from canon.reason.clauses.finder import Found, best_of, kind_scores, probability, vocabulary
+from canon.reason.clauses.finder import Found, best_of, find, kind_scores, probability, vocabulary
 from canon.reason.clauses.keys import with_pairs, word_keys
 from canon.reason.clauses.kinds import kinds
 from canon.reason.clauses.weights import LESSONS, path
@@ -90,6 +90,8 @@ class Lesson(Record):
         given, fitted = signs(scores[best], self.record), _confidences()
         chances = probability(given @ fitted["choice"][:-1] + fitted["choice"][-1])
         presence = probability(given[0] @ fitted["presence"][:-1] + fitted["presence"][-1])
+        if (kind := kinds().get(self.scorer.kind or "")) and may_have(document, kind):
+            presence = np.sqrt(presence * find(document, kind).presence).round(3)  # It has seen far more without one.
         ranked = zip(best, np.minimum.accumulate(chances), strict=True)
         return Found(float(presence), [(document.passages[number], float(chance)) for number, chance in ranked])
 
