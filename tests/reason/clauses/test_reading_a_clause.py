@@ -23,6 +23,11 @@ def test_one_partys_right_is_no_sure_answer_about_the_other(ask):
     assert not_held["doubtful"]
 
 
+def test_a_figure_in_the_question_is_compared_with_that_of_the_clause(ask):
+    asked = [f"Does the warranty last at least {months} months?" for months in (12, 24)]
+    assert [result["answer"][:2] for result in ask("distribution", *asked, **SMALL)] == ["Ye", "No"]
+
+
 def test_a_value_is_cut_out_of_its_clause(ask):
     [result] = ask("distribution", "How long is the warranty period?")
     assert result["value"] == "P18M"

@@ -8,7 +8,7 @@ from canon.reason.clauses.finder import Found, by_score
 from canon.reason.clauses.kinds import Kind
 from canon.reason.clauses.matcher import telling_word
 from canon.reason.clauses.verdicts import Judge, Opinion, negates
-from canon.reason.readers.answer.hypothesis import hypothesis
+from canon.reason.readers.answer.conditions import condition
 from canon.reason.readers.answer.question import Question
 from canon.reason.readers.check.premise import premise
 from canon.reason.readers.evidence import filled
@@ -29,7 +29,9 @@ _ABSENT_BELOW = 0.1
 _LIKELY, _CITED_TOO = 0.5, 0.7
 """The probability that it takes for a passage to be cited in place of the best, and beside it."""
 _DENIAL_HOLDS = 0.9
-_SHORT_ANSWER = 0.3
+"""The confidence in a denial, as a share of that in the clause's absence."""
+_SHORT_ANSWER, _UNREAD_VERDICT = 0.3, 0.35
+"""The least probability of a short answer, and of a verdict that the model does not see in the clause."""
 _AMOUNT_OF_A_CAP = re.compile(r"exceed|limited\s+to|in\s+excess\s+of|aggregate|maximum|capped", re.IGNORECASE)
 """The labels count an exclusion of indirect loss as a cap too, but a reviewer wants the amount first."""
 _BAN = re.compile(r"\b(?:(?:shall|may|will|must|is)\s+not|neither|cannot)\b", re.IGNORECASE)
@@ -54,7 +56,7 @@ class ClauseModel:
             silence = Reply(confidence=round(1 - presence, 3), nearest=(1, 2, 3), gap=Gap.UNSURE)
             if presence >= _ABSENT_BELOW:
                 return silence
-            return self._denied(asked, shown) or replace(silence, gap=Gap.ABSENT)
+            return self._denied(asked, shown, context) or replace(silence, gap=Gap.ABSENT)
         if self.job is ReadingKind.CHECK:
             return self._checked(question, shown, context)
         (passage, chance), *others = self._on_point(asked)
@@ -83,47 +85,42 @@ class ClauseModel:
         return [first] if parties else [first, *(other for other in rest[:2] if other[1] >= _CITED_TOO)]
 
     def _with_verdict(self, answer: Answer, question: str, passage: Passage) -> tuple[Answer, Doubt | None]:
-        opinion = self._opinion(hypothesis(question), passage)
-        if (
-            self.judge
-            and self._sides_in(question)
-            and opinion.verdict is not Verdict.YES
-            and not _BAN.search(premise(passage))
-        ):
+        opinion = self._opinion(question, passage)
+        is_of_a_side = self.judge and self._sides_in(question)
+        if is_of_a_side and opinion.verdict is not Verdict.YES and not _BAN.search(premise(passage)):
             return answer, Doubt.PARTY  # That one party has a right does not show that the other has none.
         confidence = round(answer.confidence * opinion.sureness, 3)
-        if opinion.is_unread and (opinion.doubt or confidence < SURE):
+        if opinion.verdict is None or (not opinion.is_read and (opinion.doubt or confidence < SURE)):
             return answer, opinion.doubt  # Only a passage that is surely of its kind says yes by being there.
-        return replace(answer, verdict=opinion.verdict, confidence=confidence), opinion.doubt
+        terms = "" if opinion.is_implied else condition(opinion.verdict, question, passage)
+        if terms is None:
+            return answer, Doubt.VERDICT
+        return replace(answer, verdict=opinion.verdict, condition=terms, confidence=confidence), opinion.doubt
 
     def _checked(self, statement: str, shown: Sentences, context: ReaderContext) -> Reply:
-        """The checks compare a statement with its quotes, and may let only a later passage through."""
+        """Empty where no passage settles it. The checks may let only a later one through."""
         for number, (passage, chance) in enumerate(self.found.candidates[:3], 1):
-            verdict, sureness, doubt, _ = self._opinion(statement, passage)
-            answer = Answer((number,), round(self.found.presence * chance * sureness, 3), verdict=verdict)
-            if verdict and not context.review(proposal(answer, shown, statement)):
-                return Reply((answer,), answer.confidence, doubt=doubt)
+            opinion = self._opinion(statement, passage)
+            confidence = round(self.found.presence * chance * opinion.sureness, 3)
+            if not opinion.is_read and confidence < _UNREAD_VERDICT:
+                return Reply(nearest=(number,), gap=Gap.UNSURE)
+            answer = Answer((number,), confidence, verdict=opinion.verdict)
+            if opinion.verdict and not context.review(proposal(answer, shown, statement)):
+                return Reply((answer,), confidence, doubt=opinion.doubt)
         return Reply()
 
-    def _denied(self, asked: Question, shown: Sentences) -> Reply | None:
+    def _denied(self, asked: Question, shown: Sentences, context: ReaderContext) -> Reply | None:
         """A contract that calls a licence non-exclusive has no exclusivity clause, but it is not silent on that."""
-        is_a_claim = asked.is_yes_no or self.job is ReadingKind.CHECK
-        if not (is_a_claim and self.judge and self.kind and not self.kind.is_of_ndas):
+        statement = asked.text if self.job is ReadingKind.CHECK else None
+        if not ((statement or asked.is_yes_no) and self.judge and self.kind and not self.kind.is_of_ndas):
             return None
-        claim, word = hypothesis(asked.text), telling_word(asked.text, self.kind.name)
-        passage = next(
-            (p for p in by_score(shown.passages[0].document, self.kind) if word and negates(p.text, word)), None
-        )
-        verdict = Verdict.YES if word and negates(claim, word) else Verdict.NO
-        if passage is None or self.judge.read(claim, passage) is not verdict:
+        word, document = telling_word(asked.text, self.kind.name), shown.passages[0].document
+        passage = next((passage for passage in by_score(document, self.kind) if negates(passage.text, word)), None)
+        verdict = Verdict.YES if negates(asked.text, word) else Verdict.NO
+        if passage is None or self.judge.read(asked.text, passage) is not verdict:
             return None
         answer = Answer(shown.add(passage), round(_DENIAL_HOLDS * (1 - self.found.presence), 3), verdict=verdict)
-        statement = asked.text if self.job is ReadingKind.CHECK else None
-        return (
-            None
-            if self.judge.context.review(proposal(answer, shown, statement))
-            else Reply((answer,), answer.confidence)
-        )
+        return None if context.review(proposal(answer, shown, statement)) else Reply((answer,), answer.confidence)
 
     def _sides_in(self, question: str) -> list[Side]:
         document = self.found.candidates[0][0].document

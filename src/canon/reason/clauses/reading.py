@@ -13,7 +13,7 @@ from canon.reason.clauses.search import best_clauses, learnt_clauses, only_docum
 from canon.reason.clauses.verdicts import Judge
 from canon.reason.readers.amendments import is_amendment
 from canon.reason.readers.evidence import WindowReader
-from canon.reason.readers.interface import Gap, Reader, ReaderContext, Reading
+from canon.reason.readers.interface import Gap, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.pipeline import read_with
 from canon.reason.readers.registry import job_of
 from canon.record.doubt import SURE
@@ -36,7 +36,7 @@ def read_with_finders(reader: Reader, subject: Subject, question: str, context: 
         if found is None:
             return None
         job, instruct = job_of(reader), reader.instruct if isinstance(reader, WindowReader) else None
-        judge = Judge(model, context) if (model := entailer(reader)) else None
+        judge = Judge(model, context, job is ReadingKind.ANSWER) if (model := entailer(reader)) else None
         reading = read_with(ClauseModel(job, kind, found, judge, instruct), job, question, context)
         return reading if reading.proposals or reading.gap else None  # The clause may not settle a statement.
 
