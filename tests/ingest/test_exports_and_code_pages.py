@@ -21,7 +21,7 @@ EXPORTS = {
     "page.doc": PAGE.encode("utf-16"),
     "page.xls": PAGE,
     "wiki.doc": MHTML,
-    "page.mht": MHTML,
+    "padded.mht": MHTML.replace("\n", " \r").replace("\r \r", "\r\r"),
     "2003.doc": f'<?xml version="1.0"?><?mso-application?><wordDocument>{WORD_BODY}</wordDocument>',
     "flat.doc": FLAT + "</body></document></xmlData></part></package>",
     "plain.doc": "The café opens daily.",

@@ -14,6 +14,9 @@ from canon.ingest.skipped import SkipError, SkipReason, check_size
 ENCRYPTED = "it is encrypted; save its text and attachments from a mail program"
 _BOUNDARY = re.compile(rb'boundary="?([^\s";]+)', re.IGNORECASE)
 _DASHED_LINE = re.compile(rb"\n--(\S+)")
+_BINARY_PART = re.compile(rb"Content-Transfer-Encoding:\s*binary", re.IGNORECASE)
+_LINE_END = re.compile(rb"(?<![ \t])[ \t]++(?:\r\n?|\n)|\r\n?")
+"""With any padding that a gateway added before it (RFC 2045, 6.7), which Python's decoders do not expect."""
 _BYTES_A_PART = 20_000
 
 
@@ -21,6 +24,8 @@ def message(content: bytes) -> EmailMessage:
     """A message that was saved in UTF-16 no longer has the encodings that its plain parts declare."""
     if is_utf16 := b"\0" in content[:4]:
         content = decoded(content).text.encode()
+    if not _BINARY_PART.search(content):
+        content = _LINE_END.sub(b"\n", content)
     boundaries = set(_BOUNDARY.findall(content))
     check_size(sum(line[1] in boundaries for line in _DASHED_LINE.finditer(content)) * _BYTES_A_PART)
     found = message_from_bytes(content.removeprefix(codecs.BOM_UTF8).lstrip(), policy=policy.default)
