@@ -1,10 +1,11 @@
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from canon.ingest.dataset import scan
-from tests.ingest.files import line, lines, pdf
+from tests.ingest.files import docx, line, lines, paragraph, pdf
 from tests.ingest.pages.drawing import CHOICE, photo, saved, scan_of, stroke, table
 
 LIMIT, END = "The guarantee is limited to 25,000 EUR.", "It ends on 30 June 2028."
@@ -87,3 +88,23 @@ def test_a_scanned_redline_does_not_join_the_old_figure_to_the_new(texts):
 
 def test_scanned_check_boxes_say_which_is_ticked(texts):
     assert texts("a.png", saved(photo(CHOICE), "png")) == ["Is the DOOR insured? ☐ Yes ☒ No"]
+
+
+def test_a_script_is_read_or_refused_and_never_passed_off():
+    dataset = scan(Path(__file__).with_name("scripts"))
+    assert {source: dataset.document(source).text.decode().strip() for source in dataset.sources} == {
+        "greek.png": "Ο ενοικιαστής πρέπει να ειδοποιήσει εντός 30 ημερών.",
+        "polish.png": "Opłata końcowa wynosi 4 500 złotych.",
+        "russian.png": "Арендатор обязан уведомить арендодателя за 30 дней.",
+        "vietnamese.png": "Bên thuê phải thông báo trước 30 ngày.",
+    }
+    [refused] = dataset.skipped
+    assert refused.source == "hebrew.png" and "OCR reads Latin, Cyrillic, Greek" in refused.detail
+
+
+def test_a_scan_pasted_into_word_is_read_as_far_as_it_shows(read):
+    picture = '<w:extent cx="6000000" cy="900000"/><w:blip r:embed="image1"/><w:srcRect b="57000"/>'
+    body = paragraph(f"<w:r><w:drawing><w:inline>{picture}</w:inline></w:drawing></w:r>") + paragraph("Yours.")
+    document = read("a.docx", docx(body, linked={"image1": ("a.png", saved(photo(PAGE), "png"))}))
+    assert [(one.text, one.ocr) for one in document.passages] == [(LIMIT, True), ("Yours.", False)]
+    assert document.outline.notes == ("OCR, which can mistake letters and figures, was used to read pasted scan 1",)

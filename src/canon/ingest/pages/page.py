@@ -95,6 +95,9 @@ class Notice(StrEnum):
     STORED_OCR = "the file's own OCR text, which can differ from the picture, was used to read {}"
     WRONG_TEXT = "the file's own text differs from what is shown, and was not used, at {}"
     ILLEGIBLE = "writing that OCR could not make out was left out at {}"
+    UNKNOWN_SCRIPT = (
+        "OCR reads Latin, Cyrillic, Greek, Chinese and Japanese; writing in another script was left out at {}"
+    )
     RIGHT_TO_LEFT = "right-to-left text may be out of order at {}"
     STRUCK = "struck-out text was left out at {}"
     REDACTED = "redacted text was left out at {}"

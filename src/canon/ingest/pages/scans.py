@@ -10,7 +10,9 @@ from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.redactions import dark_bars, mark_dark_ground, mark_redactions, type_height
 from canon.ingest.pages.scan_letters import LetterCentres, add_tick_box, remove_struck_letters
 from canon.ingest.pages.scan_marks import ScanShapes
-from canon.models.local.ocr import Spelling, find_lines, sides, spell
+from canon.models.local.ocr import find_lines, sides, spell
+from canon.models.local.ocr_scripts import UNKNOWN
+from canon.models.local.ocr_spellings import Spelling, best_spellings
 
 _LEGIBLE = 0.85
 """The least confidence in a line. Print scores above 0.95; handwriting and unknown scripts mostly below this."""
@@ -21,7 +23,7 @@ _WIDEST_LETTER = 1.15
 _LAG = 0.12
 """Of the type's height. The model names a letter once it has passed its middle."""
 _SQUARE_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
-"""Some of its characters look like check boxes."""
+"""Chinese and Japanese. Their characters are wide, and some look like check boxes."""
 
 
 def recognise_page(picture: np.ndarray, box: Box) -> Page:
@@ -31,9 +33,11 @@ def recognise_page(picture: np.ndarray, box: Box) -> Page:
         return page
     turns = _turns(picture, lines)
     lines = np.array([np.roll(corners, -turn, axis=0) for corners, turn in zip(lines, turns, strict=True)])
-    spellings = [_ticked(spell(picture, corners)) for corners in lines]
+    spellings = list(map(_ticked, best_spellings([spell(picture, corners) for corners in lines])))
     doubtful = sum(len(spelling.text) for spelling in spellings if spelling.confidence < _LEGIBLE)
-    if doubtful:
+    if any(UNKNOWN in spelling.text for spelling in spellings):
+        page.notices.add(Notice.UNKNOWN_SCRIPT)
+    if any(spelling.confidence < _LEGIBLE and UNKNOWN not in spelling.text for spelling in spellings):
         page.notices.add(Notice.ILLEGIBLE)
     if doubtful > sum(len(spelling.text) for spelling in spellings) / 2:
         return page
@@ -86,9 +90,11 @@ def _turns(picture: np.ndarray, lines: np.ndarray) -> list[int]:
     turns = is_tall.astype(int)
     for turn in set(turns.tolist()):
         longest = sorted(lines[is_tall == turn], key=lambda corners: -sides(corners).max() / sides(corners).min())[:3]
-        forward = np.mean([spell(picture, np.roll(corners, -turn, axis=0)).confidence for corners in longest])
+        forward = np.mean([spell(picture, np.roll(corners, -turn, axis=0)).best().confidence for corners in longest])
         if forward < 0.97:
-            backward = np.mean([spell(picture, np.roll(corners, -turn - 2, axis=0)).confidence for corners in longest])
+            backward = np.mean(
+                [spell(picture, np.roll(corners, -turn - 2, axis=0)).best().confidence for corners in longest]
+            )
             turns[is_tall == turn] += 2 * (backward > forward + 0.03)
     return [int(turn) for turn in turns]
 
@@ -132,7 +138,7 @@ def _spaced(spelling: Spelling, widest: float) -> Spelling:
     """Adds a space wherever two letters lie far apart, as OCR may give none where it passes over a shape."""
     letters: list[tuple[str, float]] = []
     for letter, at in zip(spelling.text, spelling.positions, strict=True):
-        if letters and at - letters[-1][1] > widest:
+        if letters and at - letters[-1][1] > widest * (2 if _SQUARE_SCRIPT.search(letter + letters[-1][0]) else 1):
             letters.append((" ", at))
         letters.append((letter, at))
     return spelling._replace(text="".join(letter for letter, _ in letters), positions=[at for _, at in letters])

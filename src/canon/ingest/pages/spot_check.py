@@ -20,6 +20,7 @@ _USUAL_WORD = re.compile(
     r"\W*(?:(?:[^\W\d_A-Z]+|[A-Z][^\W\d_A-Z]*|[^\W\d_a-z]+|\d[\d.,:]*(?:[a-z]{1,2})?)(?:[-–—’'/.]|\W*$))+"
 )
 _MISREAD_FIGURE = re.compile(r"\d[,.]?[OolISB]+[,.]?\d|\d[,.]?[Oo]{2}|\b[lIO]\d+\b")
+_OTHER_LETTER = re.compile("[\u0370-\u1fff]")
 _SURE = 0.95
 _FIRST_SCANS = 3
 _SAME_FONT, _SAME_SCAN = 0.6, 0.96
@@ -53,7 +54,10 @@ class SpotChecks:
             return False
         pairs = _read_again(page, words)
         differs = any(re.sub(r"\D", "", stored) != re.sub(r"\D", "", seen) for stored, seen in pairs)
-        self._scans.append(bool(pairs) and (differs or _agreement(pairs) < _SAME_SCAN))
+        if any(_OTHER_LETTER.search(stored) for stored, _ in pairs):  # Canon's own reading of these is less exact.
+            self._scans.append(_agreement(pairs) < _SAME_FONT)
+        else:
+            self._scans.append(bool(pairs) and (differs or _agreement(pairs) < _SAME_SCAN))
         return self._scans[-1]
 
 
@@ -76,7 +80,8 @@ def _read_again(page: pypdfium2.PdfPage, words: list[Word]) -> list[tuple[str, s
     level = (word for word in words if word.turn != SLANTED)
     if not (runs := [run for run in trial_runs(level) if len(run.text) >= _LEAST_LINE_CHARS]):
         return []
-    from canon.models.local.ocr import can_spell, spell
+    from canon.models.local.ocr import spell
+    from canon.models.local.ocr_scripts import UNKNOWN
 
     picture = render_grey(page, scale := capped_scale(page.get_size(), OCR_SCALE, OCR_PIXELS))
     pairs = []
@@ -89,9 +94,9 @@ def _read_again(page: pypdfium2.PdfPage, words: list[Word]) -> list[tuple[str, s
             (right + margin, bottom + margin),
             (left - margin, bottom + margin),
         ]
-        seen = spell(picture, np.roll(np.array(corners, np.float32) * scale, -run.words[0].turn, axis=0))
-        is_legible = seen.confidence >= _SURE and not seen.has_gaps
-        if is_legible or (not run.words[0].is_ocr and can_spell(run.text) and seen.has_gaps):
+        seen = spell(picture, np.roll(np.array(corners, np.float32) * scale, -run.words[0].turn, axis=0)).best()
+        # A font that gives Latin letters for writing in an unknown script is wrong, whatever that writing says.
+        if (not run.words[0].is_ocr and run.text.isascii()) if UNKNOWN in seen.text else seen.confidence >= _SURE:
             pairs.append((run.text, seen.text))
     return pairs
 

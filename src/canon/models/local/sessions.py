@@ -22,7 +22,7 @@ _OVERLAP = 48
 _loading = threading.Lock()
 
 
-def open_session(graph: os.PathLike[str] | str, plans_memory: bool = True) -> Any:
+def open_session(graph: os.PathLike[str] | bytes, plans_memory: bool = True) -> Any:
     """`plans_memory` lets the runtime keep a layout of its memory for each shape of input that it meets."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
