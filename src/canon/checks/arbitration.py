@@ -7,7 +7,7 @@ from canon.record.output import CheckPhase, Engine, EngineFindings, Judgement, R
 from canon.record.policy import ArbitrationPolicy, ArbitrationRule, VerificationPolicy
 
 _BINDING = (Engine.SIGNATURE, Engine.GATES)
-"""No majority makes wrong bytes right or opens a closed gate."""
+"""The engines that the others cannot outvote."""
 
 
 def arbitrate(phase: CheckPhase, reports: Iterable[EngineFindings], policy: VerificationPolicy) -> Judgement:

@@ -1,4 +1,4 @@
-"""Whether what a claim rests on bears out its words. Whether those bytes are real is another check's business."""
+"""The comparisons of a statement with its grounds that every edition of the checks shares."""
 
 import re
 from collections.abc import Sequence

@@ -205,7 +205,7 @@ def _outside_envelope(first: StoredRun, second: StoredRun, before: set[str], aft
 
 
 def _pairs(first: StoredRun, second: StoredRun) -> Iterator[tuple[StepRecord | None, StepRecord | None]]:
-    """Steps that were asked the same thing go together. In runs of one plan, none has to wait for its partner."""
+    """Pair the steps of two runs that were asked the same thing. Only steps not yet paired are held in memory."""
     waiting: tuple[dict[object, list[StepRecord]], ...] = ({}, {})
     for records in zip_longest(first.steps(), second.steps()):
         for side, record in enumerate(records):

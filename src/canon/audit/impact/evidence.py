@@ -27,9 +27,9 @@ _SHORT_ANSWER = 6
 _ALIKE = 0.6
 """The share of the shorter one's words that a passage needs in common with a quote."""
 _COMMON_SHARE, _COMMON_COUNT = 0.1, 5
-"""A word is no sign if more than this share of a document's passages have it, and more than so many."""
+"""A word is too common to link passages when it is in more than this share, and this number, of them."""
 _TELLING = 100
-"""A smaller figure with no unit is a sign only in a cited document, or in the result's scope."""
+"""Below this, a figure with no unit links passages only in a cited document or in the result's scope."""
 _NAME = re.compile(r"(?<=[\w,;)] )[(\"“]?([^\W\d_]{2,})")
 _IN_QUOTES = re.compile(r"[\"“]([A-Z][^\"“”]{0,60})[\"”]")
 _DEFINED = re.compile(rf"{_IN_QUOTES.pattern}\s+(?:shall |will )?(?:mean|ha(?:s|ve) the meaning|include|refer)")
@@ -174,7 +174,7 @@ def _values(text: str) -> list[Value]:
 
 @_cached
 def _bare_figures(text: str) -> frozenset[Decimal]:
-    """Those without a unit, as in "for 900 read 980". The numbers of clauses are none."""
+    """The figures that have no unit, as in "for 900 read 980", leaving out the numbers of clauses."""
     numbering = {opening_number(text), *_references(text)}
     found = (value for value in values(text) if isinstance(value, Quantity) and not value.measure)
     return frozenset(value.value for value in found if text[value.start : value.end] not in numbering)

@@ -117,7 +117,7 @@ class Revision:
         return self.is_touched(scope) and not self.sources_in(scope, self._sources)
 
     def sources_in(self, scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
-        """A scope that named one source never turns into a glob."""
+        """Those of `sources` in the scope. A scope that is a source's name matches it alone, even with `*` in it."""
         if scope is not None and (scope in self._was or scope in self._now):
             at = bisect_left(sources, scope)
             return (scope,) if sources[at : at + 1] == (scope,) else ()
@@ -219,7 +219,7 @@ class Revision:
         return dict.fromkeys(new.passages if new else ())
 
     def _fresh_in(self, excerpt: Excerpt, scope: str | None) -> list[Passage]:
-        """A copy of an old document is nothing new to a question that could read the original."""
+        """The excerpt's new passages. A copy of an old document has none, if the question could read the original."""
         source = excerpt.document.source
         if scope is None and source not in self._was and self._now[source] in self._contents:
             return []

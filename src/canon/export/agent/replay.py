@@ -87,7 +87,7 @@ def compare(record: AgentRecord, run: PipelineRun) -> list[str]:
 
 
 def _with_keys_of(recorded: Json, derived: Json) -> Json:
-    """A later Canon may say more of a citation than the one that wrote the directory."""
+    """`derived`, with each citation cut down to the recorded fields, since a later Canon may have added some."""
     if isinstance(recorded, dict) and isinstance(derived, dict):
         keys = recorded if "quote" in derived else derived
         return {key: _with_keys_of(recorded.get(key), derived.get(key)) for key in keys}

@@ -62,7 +62,7 @@ def reviews_in(members: Mapping[str, bytes]) -> list[dict[str, Json]]:
 
 
 def with_review(run: StoredRun, members: Mapping[str, bytes]) -> StoredRun:
-    """The run with no entries but the bundle's. Which results are stale is the bundle's word; the rest is derived."""
+    """The run with the bundle's ledger entries. Staleness is taken from the bundle, and the rest derived again."""
     entries = ledger_in(members, run.summary.tenant_id)
     view = {index: Shown(head, False) for index, head in Decisions(run.with_entries(entries)).heads.items()}
     stale = (line for line in reviews_in(members) if line["state"] == ReviewState.STALE)

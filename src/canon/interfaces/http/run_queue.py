@@ -56,8 +56,8 @@ class RunQueue:
         return self._queued(partial(self._in_turn, work, options))
 
     def accept(self, work: Callable[[Options], StoredRun], options: Options) -> Future[str]:
-        """For a caller who leaves: the run's id, once the run is on disk. Only then does it wait for its turn."""
-        begun = _promised()
+        """Queue a run that nobody waits for. The future gives its id as soon as the run is on disk."""
+        begun = _uncancellable()
         self._queued(partial(self._on_disk_first, work, options, begun))
         return begun
 
@@ -70,7 +70,7 @@ class RunQueue:
                 is_ours = _ACCEPTED_BY.items() <= run.unverified_header.platform.items()
                 if is_ours and _should_go_on(run):
                     theirs = replace(options, tenant_id=run.summary.tenant_id, run_id=run.run_id)
-                    taken[run.run_id] = _promised()
+                    taken[run.run_id] = _uncancellable()
                     self._threads.submit(self._on_disk_first, partial(resume, run.run_id), theirs, taken[run.run_id])
         for run_id, begun in taken.items():
             if error := begun.exception():
@@ -150,14 +150,14 @@ class RunQueue:
 
 
 def _should_go_on(run: StoredRun) -> bool:
-    """One that a person stopped stays so."""
+    """Whether to resume the run: not if it is running or waiting, or if a person stopped it."""
     if run.summary.status in (RunStatus.RUNNING, RunStatus.WAITING):
         return False
     return not (run.standing.error and run.standing.error.code == STOPPED)
 
 
-def _promised() -> Future[str]:
-    """A caller who hangs up cannot cancel it."""
+def _uncancellable() -> Future[str]:
+    """A future that is marked as running, so that a caller who hangs up cannot cancel it."""
     future: Future[str] = Future()
     future.set_running_or_notify_cancel()
     return future

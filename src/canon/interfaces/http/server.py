@@ -88,7 +88,7 @@ class Caller:
 
     @property
     def may_upload(self) -> bool:
-        """Not into a root that another tenant can read any part of."""
+        """Whether uploads are on, and no other tenant can read any part of this caller's root."""
         others = (token for token in self.server.tokens.values() if token.tenant_id != self.tenant_id)
         roots, own = {(self.server.access.root / token.folder).resolve() for token in others}, self.access.root
         is_shared = any(root.is_relative_to(own) or own.is_relative_to(root) for root in roots)

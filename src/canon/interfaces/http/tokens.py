@@ -37,7 +37,7 @@ class _File(Record):
 
 
 def digest(secret: str) -> str:
-    """Tokens are looked up by it, so the time that takes says nothing of them."""
+    """The key under which a token is looked up, so that the time of a look-up does not leak the token."""
     return sha256(secret.encode(errors="replace"))
 
 
