@@ -16,7 +16,7 @@ def test_a_new_extractor_gives_impact_nothing_to_review(canon, folder, monkeypat
     assert [result["status"] for result in run["results"]] == ["answered", "insufficient"]
 
     newer = b"The tenant pays the deposit.\n\n4.1 The notice-period is 30 days.\n"
-    monkeypatch.setattr(word, "read", lambda content: text.read(newer))
+    monkeypatch.setattr(word, "read", lambda *content: text.read(newer))
     monkeypatch.setattr(versions, "_installed", lambda name: "999")
     monkeypatch.setattr(versions, "stage_version", versions.stage_version.__wrapped__)
     monkeypatch.setenv("CANON_CACHE_DIR", str(tmp_path / "newer"))

@@ -87,7 +87,7 @@ def test_a_replay_shows_before_and_after(canon, folder, report):
     expect(change.locator("blockquote")).to_contain_text(["30 days", "60 days"])
     expect(change.locator("p", has_text="Why:")).to_contain_text("lease.txt")
     expect(change.locator("del, ins")).to_have_text(["30", "60"])
-    expect(page.locator("#changes > .note")).to_contain_text("the answers or how they were reached")
+    expect(page.locator("#changes > .note")).to_contain_text("put to the documents as they are now")
     assert not re.search("statuses|events|dataset", page.locator("#changes").inner_text())
     assert serious_faults(page) == []
 

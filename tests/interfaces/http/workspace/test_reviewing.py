@@ -122,7 +122,7 @@ def test_a_page_can_be_quoted_in_firefox(canon, folder, serve, firefox):
     canon("ask", folder({"lease.pdf": lease}, "pdfs"), NOTICE, *LEXICAL, exits=0)
     firefox.open(f"{serve().base_url}#latest")
     firefox.click(".cell:has(.said)")
-    assert firefox.text(".page:has(img) .quote").startswith("The notice period is")
+    assert firefox.text(".page:has(img) .quote") == "The"  # Each word lies in a box of its own.
     firefox.click(".layer > span:last-child", times=2)
     firefox.click(".use:not([hidden])")
     firefox.type(ENTER)
