@@ -1,5 +1,6 @@
 """Canon knows the files that it wrote: none is evidence, and only an unchanged one is overwritten."""
 
+import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -11,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import canon as api
+from canon.core.canonical import fingerprint, sha256
 from canon.core.seals import is_seal_unbroken, sealed
 from tests.ingest.files import xlsx
 
@@ -103,6 +105,27 @@ def test_nothing_that_canon_wrote_is_evidence(canon, folder, asked, is_edited):
     others = ("unpacked/", "run.json", "answers.txt", "flow.json", "policy.json")
     expected = dict.fromkeys((*(f"renamed {name}" for name in WRITERS), *others), "own_output")
     assert {file["source"]: file["reason"] for file in run["skipped"]} == expected
+
+
+def test_what_canon_writes_among_the_documents_does_not_change_them(canon):
+    for name, command in WRITERS.items():
+        canon(*command, "--out", name, exits=0)
+    canon(*ASK, exits=0)
+    for name in WRITERS:
+        shutil.move(name, "docs")
+    canon("replay", "--run-id", "latest", exits=0)
+    assert "could not be read" not in canon("impact", "docs", exits=0).err
+
+
+def test_a_manifest_may_still_count_canons_files_in_its_hash(canon):
+    canon("report", "latest", "--out", "docs/r.html", exits=0)
+    canon("init", "docs", "--questions", "q.xlsx", "--reader", "lexical", "--out", "flow", exits=0)
+    files = sorted((path.name, sha256(path.read_bytes())) for path in Path("docs").iterdir())
+    manifest = json.loads((path := Path("flow/flow.json")).read_text())
+    manifest["dataset"] |= {"dataset_hash": f"sha256:{fingerprint(files)}", "dataset_version": "of 0.2.0"}
+    path.write_text(json.dumps(manifest))
+    canon("run", path, "--policy", "flow/policy.json", exits=0)
+    canon("replay", "--run-id", "latest", exits=0)
 
 
 def test_the_questionnaire_as_it_came_is_a_document_like_any_other(canon):

@@ -92,7 +92,8 @@ def read_declared(manifest: FlowManifest, options: Options, location: Path | Non
 
         if runs := reason_runs_at(options.access.admit(location) if options.access else location):
             return BoundDataset(location.absolute(), runs)
-    return read_data(location, declared.include, declared.exclude, options)
+    data = read_data(location, declared.include, declared.exclude, options)
+    return BoundDataset(data.location, data.dataset.declared_as(declared.dataset_hash.lower()))
 
 
 def no_documents() -> BoundDataset:

@@ -4,7 +4,7 @@ import fnmatch
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -32,13 +32,20 @@ _EVERYTHING = Selection()
 @dataclass(frozen=True, eq=False)
 class Dataset:
     hash: str
-    """Of the sources and their original bytes, skipped ones included. Times, place and extractors play no part."""
+    """Of the sources and their original bytes, skipped ones included, unless Canon wrote them. Times, place and
+    extractors play no part."""
     entries: dict[str, Entry] = field(repr=False)
     """By source, in order."""
     skipped: tuple[Skipped, ...]
     root: Path | None
     """The folder that holds the originals. An unpacked dataset has none, and holds its documents itself."""
     held: dict[str, bytes] = field(default_factory=dict, repr=False)
+    hash_with_outputs: str | None = None
+    """If the folder holds files that Canon wrote, the hash that it had up to 0.2.0, which counted those too."""
+
+    def declared_as(self, digest: str) -> Self:
+        """Under its older hash, where that is the one that a manifest knows it by."""
+        return replace(self, hash=digest) if digest == self.hash_with_outputs else self
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
@@ -188,7 +195,14 @@ def scan(
         raise ContractError(
             "no_documents", f"{given} holds no document that Canon can read. {_why(skipped, selection)}"
         )
-    return Dataset(f"sha256:{fingerprint(sorted(contents))}", dict(sorted(entries.items())), tuple(skipped), root)
+    own = {item.source for item in skipped if item.reason is SkipReason.OWN_OUTPUT}
+    digest = _hash_of(item for item in contents if item[0] not in own)
+    older = _hash_of(contents) if own else None
+    return Dataset(digest, dict(sorted(entries.items())), tuple(skipped), root, hash_with_outputs=older)
+
+
+def _hash_of(contents: Iterable[tuple[str, str]]) -> str:
+    return f"sha256:{fingerprint(sorted(contents))}"
 
 
 def _why(skipped: list[Skipped], selection: Selection) -> str:

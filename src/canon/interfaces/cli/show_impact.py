@@ -10,6 +10,7 @@ from canon.audit.impact.results import Affected
 from canon.audit.impact.revision import ImpactState
 from canon.core.operating_system import command_line
 from canon.core.phrases import listed
+from canon.ingest.skipped import SkipReason
 from canon.interfaces.cli.show_changes import differences_view, documents_view
 from canon.interfaces.cli.show_result import indented
 from canon.interfaces.cli.terminal import plain, say, warn
@@ -42,7 +43,7 @@ def show_impact(impact: Impact, docs: Path) -> None:
     say(plain(f"To review: {len(touched):,} of {len(impact.claims):,} results ({states}).{more}", "bold"))
     for run_id in impact.outdated_runs[:_NAMED]:
         say(f"To ask again: canon replay --run-id {run_id[:8]} --against {command_line(docs)}")
-    if skipped := impact.skipped:
+    if skipped := [file for file in impact.skipped if file.reason != SkipReason.OWN_OUTPUT]:
         named = listed([f"{file.source} ({file.reason})" for file in skipped], _NAMED)
         warn(f"Files that could not be read, and so were not looked at ({len(skipped):,}): {named}.")
 
