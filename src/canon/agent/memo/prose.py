@@ -9,8 +9,7 @@ from canon.agent.memo.outline import Point
 from canon.core.calls import Recorder
 from canon.core.canonical import encode
 from canon.core.records import Json
-from canon.models.chat.items import object_of
-from canon.models.chat.wire import Prompt, Turn
+from canon.models.chat.wire import Prompt, Turn, object_of
 
 if TYPE_CHECKING:
     from canon.models.chat.model import ChatModel

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from canon.core.records import Json
-from canon.models.chat.wire import Prompt, Turn
+from canon.models.chat.wire import Prompt, Turn, object_of
 
 MOST_ITEMS = 25
 
@@ -23,10 +23,6 @@ def results_schema(properties: dict[str, Json]) -> dict[str, Json]:
 def list_of(item: dict[str, Json], most: int) -> dict[str, Json]:
     """Given a list without a bound, a small model adds to it until it runs out of tokens."""
     return {"type": "array", "items": item, "maxItems": most}
-
-
-def object_of(properties: dict[str, Json]) -> dict[str, Json]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def parts_of(text: str, count: int) -> list[str]:

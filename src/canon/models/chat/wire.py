@@ -36,6 +36,10 @@ class Prompt(Record):
         return "\n".join([self.documents, *(turn.content for turn in self.turns)])
 
 
+def object_of(properties: dict[str, Json]) -> dict[str, Json]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
 class Ending(StrEnum):
     """How a reply ended. Each but the first is an error's code."""
 

@@ -8,8 +8,8 @@ from typing import Self
 from pydantic import BaseModel
 
 from canon.core.records import Json
-from canon.models.chat.items import list_of, object_of
-from canon.models.chat.wire import Prompt, Turn
+from canon.models.chat.items import list_of
+from canon.models.chat.wire import Prompt, Turn, object_of
 from canon.reason.readers.chat.quote_matching import find_quote, sentences_around
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from canon.core.records import Json
-from canon.models.chat.items import list_of, object_of, results_schema
-from canon.models.chat.wire import Prompt
+from canon.models.chat.items import list_of, results_schema
+from canon.models.chat.wire import Prompt, object_of
 from canon.reason.readers.chat.results import FINDINGS, LOOK_UPS, OPERATIONS
 from canon.reason.readers.interface import ReadingKind
 from canon.reason.readers.pipeline import Sentences
