@@ -7,13 +7,15 @@ from hypothesis import strategies as st
 
 from canon.ingest.dataset import scan
 from tests.ingest.files import archive, docx, paragraph, xlsx
-from tests.ingest.office_files import compound, doc, eml, msg_storage, odt, pptx, shape, xls
+from tests.ingest.office_files import compound, doc, eml, msg_storage, ods, odt, pptx, shape, xls
 
 WHOLE = {
     "a.docx": docx(paragraph("Rent is 900.")),
     "a.xlsx": xlsx(A=[["Rent", 900]]),
     "a.pptx": pptx(shape("Rent is 900.")),
     "a.odt": odt("<t:p>Rent is 900.</t:p>"),
+    "a.ods": ods("<tb:table><tb:table-row><tb:table-cell><t:p>Rent</t:p></tb:table-cell></tb:table-row></tb:table>"),
+    "a.zip": archive({"a.txt": "Rent is 900."}),
     "a.rtf": rb"{\rtf1 Rent is {\b 900}.\par}",
     "a.doc": doc("Rent is 900.\r"),
     "a.xls": xls(lambda workbook: workbook.add_sheet("A").write(0, 0, "Rent")),
@@ -66,7 +68,8 @@ def test_a_damaged_file_never_stops_the_scan(folder, name, place, noise):
     content = WHOLE.get(name) or eml("Hello.", "<p>Hello.", a_rtf=WHOLE["a.rtf"])
     at = int(place * len(content))
     dataset = scan(folder({"good.txt": "Fine.", name: content[:at] + noise + content[at + len(noise) :]}))
-    assert (name in dataset.sources) != any(item.source == name for item in dataset.skipped)
+    sources = [*dataset.sources, *(item.source for item in dataset.skipped)]
+    assert sum(source.partition("#")[0] == name for source in sources) == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with RLIMIT_AS")
@@ -76,6 +79,7 @@ def test_a_small_file_that_would_fill_the_memory_is_refused(folder):
         "a.docx": docx("<w:p/>" * 10_000_000),
         "a.pptx": pptx("<sp/>" * 10_000_000),
         "a.odt": odt(f"<tb:table>{rows}<t:p>x</t:p></tb:table-cell></tb:table-row></tb:table>"),
+        "a.ods": ods(f"<tb:table>{rows}<t:p>x</t:p></tb:table-cell></tb:table-row></tb:table>"),
         "a.xlsx": xlsx(
             A=[], then=lambda sheet, _: (sheet.write_row(0, 0, range(3000)), sheet.write_column(0, 0, range(3000)))
         ),

@@ -28,10 +28,11 @@ def typed(text, x, y=701):
         BEFORE + SECRET + AFTER + BAR,
         BEFORE + SECRET + AFTER + f"1 g {BAR}",
         BEFORE + AFTER + f"0.7 g {BAR}",
+        BEFORE + AFTER + "q 84 0 0 12 174 697 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 00> EI Q",
         BEFORE + AFTER + "12 w 174 703 m 258 703 l S",
         BEFORE + AFTER + f"{BAR} 1 g {typed('(b)(4)', 200, 700)}",
     ],
-    ids=["removed", "covered", "whited out", "grey", "stroke", "labelled"],
+    ids=["removed", "covered", "whited out", "grey", "picture", "stroke", "labelled"],
 )
 def test_a_redaction_stays_as_a_marked_gap(shown, page):
     assert shown(page) == ([REDACTED], "redacted text was left out at page 1")
@@ -41,6 +42,16 @@ def test_a_redaction_by_an_annotation_or_on_a_scan_is_marked_too(shown, texts):
     square = "/Annots [<< /Subtype /Square /Rect [174 697 258 709] /IC [0 0 0] /C [0 0 0] >>]"
     assert shown(BEFORE + SECRET + AFTER, each_page=square)[0] == [REDACTED]
     assert texts("a.png", saved(photo(BEFORE + AFTER + BAR).rotate(1, fillcolor=255), "png")) == [REDACTED]
+
+
+def test_a_redacted_line_stays_in_its_column(shown):
+    left = lines("The rent is paid on the first", "day of each month and", "never later than that.")
+    right = (
+        line("The fee is paid to the agent of", 320)
+        + "320 683 150 12 re f "
+        + line("within a week of the sale.", 320, 672)
+    )
+    assert shown(left + right)[0][-1] == "The fee is paid to the agent of [REDACTED] within a week of the sale."
 
 
 def test_a_dark_heading_a_thick_rule_and_a_bullet_are_no_redactions(shown):

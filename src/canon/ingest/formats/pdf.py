@@ -97,7 +97,7 @@ def _page(
         page.notices.add(Notice.RIGHT_TO_LEFT)
     if squares := beside_words(drawn.squares, page.words):
         _add_tick_boxes(page, source, squares)
-    pictures = list(_clipped(drawn.pictures, page.box))
+    pictures = [box for box in _clipped(drawn.pictures, page.box) if not _is_bar(shown, box)]
     share = sum(picture.area for picture in pictures) / page.box.area
     if share > 0.5 and _transcribes(layer.hidden, source, drawn):
         for word in layer.hidden:
@@ -127,11 +127,21 @@ def _page(
 def _add_redactions(
     page: Page, shown: Rendering, drawn: Drawing, covered: list[Word], scans: Sequence[Box] = ()
 ) -> None:
-    """The bars within `scans` are left to OCR, which knows the words around them."""
-    bars = [bar for bar in dark_bars(*shown, type_height(page.words)) if not any(scan.holds(bar) for scan in scans)]
+    """A bar within `scans` that has none of the page's own words beside it is left to OCR."""
+    bars = [
+        bar
+        for bar in dark_bars(*shown, type_height(page.words))
+        if any(map(bar.is_level_with, page.words)) or not any(scan.holds(bar) for scan in scans)
+    ]
     if bars:
         mark_dark_ground(page.words, *shown, page.box)
     mark_redactions(page, bars, [box for _, box in drawn.covers if _is_blank(shown, box)], covered)
+
+
+def _is_bar(shown: Rendering, picture: Box) -> bool:
+    """A redaction may be a black picture."""
+    patch = pixels(*shown, (picture.left + 1, picture.top + 1, picture.right - 2, picture.bottom - 1))
+    return bool(patch.size and patch.max() < DARK)
 
 
 def _is_blank(shown: Rendering, box: Box) -> bool:
@@ -206,7 +216,8 @@ def _add_scan(page: Page, draw: Callable[[], tuple[np.ndarray, Box]], recognised
     if (key := f"{sha256(picture.tobytes())} {box.edges}") not in recognised:
         recognised[key] = recognise_page(picture, box)
     scan = recognised[key]
-    words = list(map(copy, scan.words))
+    marked = [word for word in page.words if word.text == REDACTED]
+    words = [copy(word) for word in scan.words if word.text != REDACTED or not any(map(word.overlaps, marked))]
     page.rules += scan.rules
     page.notices |= scan.notices
     if len(words) > len(page.words):

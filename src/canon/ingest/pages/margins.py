@@ -19,7 +19,7 @@ _IN_LINE = re.compile(
     rf"\b{_PAGE_WORD}\s*(\d{{1,4}})\b|(?:^|[|•·–—] |- )(\d{{1,4}})(?= ?{_OF} ?\d+$|$| [|•·–—-])", re.I
 )
 _STRAY = re.compile(rf"[-–—\s]*({_PAGE_WORD}\s*)?((?-i:[A-Z])-)?(\d{{1,4}})(?:\s*{_OF}\s*\d+)?[-–—.\s]*", re.I)
-_DOCKET_PAGE = re.compile(r"Page ?ID\W*\d+", re.I)
+_DOCKET_PAGE = re.compile(r"Page ?[Il]D\W*\d+", re.I)
 """A United States court counts the pages of the whole case too."""
 _LABELLED = re.compile(r"([^:]+): ")
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 Place = tuple[float, float, float, float]
@@ -130,7 +131,11 @@ class Page:
         level = [at for at, other in enumerate(self.words) if other.turn == word.turn and other.is_level_with(word)]
         before = [(self.words[at].left, at) for at in level if self.words[at].left <= word.left + 1]
         after = [(self.words[at].left, at) for at in level if self.words[at].left > word.left + 1]
-        if before and not (after and min(after)[0] - word.right < word.left - self.words[max(before)[1]].right):
+        reach = Box(word.left - word.height, word.top, word.right + word.height, word.bottom)
+        is_alone = not any(reach.overlaps(self.words[at]) for at in level)
+        if is_alone and level and (within := self._within_column(word)):
+            at = within
+        elif before and not (after and min(after)[0] - word.right < word.left - self.words[max(before)[1]].right):
             at = max(before)[1] + 1
         elif after:
             at = min(after)[1]
@@ -138,3 +143,11 @@ class Page:
             above = ((other.y, at + 1) for at, other in enumerate(self.words) if other.y < word.y)
             at = max(above, default=(0, 0))[1]
         self.words.insert(at, word)
+
+    def _within_column(self, word: Word) -> int | None:
+        """Where the page goes straight from the line above the word to a line below it, in the word's own column."""
+        for at, (above, below) in enumerate(pairwise(self.words), 1):
+            is_between = word.top - 2 * word.height < above.y < word.top and word.bottom < below.y
+            if is_between and above.right > word.left and abs(below.left - word.left) < 3 * word.height:
+                return at
+        return None

@@ -16,6 +16,7 @@ from canon.models.local.ocr_spellings import Spelling, best_spellings
 
 _LEGIBLE = 0.85
 """The least confidence in a line. Print scores above 0.95; handwriting and unknown scripts mostly below this."""
+_SHORT_WORD = 5
 _TYPE_HEIGHT = 0.85
 """The height of the type, as a share of the box that OCR finds around a line."""
 _WIDEST_LETTER = 1.15
@@ -30,15 +31,13 @@ def recognise_page(picture: np.ndarray, box: Box) -> Page:
     """`box` is where the grey picture lies on its page."""
     page = Page(box, [])
     if np.ptp(picture) < 32 or not len(lines := find_lines(picture)):
+        _add_redactions(page, picture, picture)
         return page
     turns = _turns(picture, lines)
     lines = np.array([np.roll(corners, -turn, axis=0) for corners, turn in zip(lines, turns, strict=True)])
     spellings = list(map(_ticked, best_spellings([spell(picture, corners) for corners in lines])))
     doubtful = sum(len(spelling.text) for spelling in spellings if spelling.confidence < _LEGIBLE)
-    if any(UNKNOWN in spelling.text for spelling in spellings):
-        page.notices.add(Notice.UNKNOWN_SCRIPT)
-    if any(spelling.confidence < _LEGIBLE and UNKNOWN not in spelling.text for spelling in spellings):
-        page.notices.add(Notice.ILLEGIBLE)
+    page.notices.update(filter(None, map(_notice, spellings)))
     if doubtful > sum(len(spelling.text) for spelling in spellings) / 2:
         return page
     scale = box.width / picture.shape[1]
@@ -65,15 +64,25 @@ def recognise_page(picture: np.ndarray, box: Box) -> Page:
         for square, sign in marks.tick_boxes():
             place = _box_moved(_box_moved(square, cv2.invertAffineTransform(straighten)), to_page)
             add_tick_box(page, letters, _box_moved(square, to_page), place, sign, max(turns, key=turns.count))
-    if bars := dark_bars(straightened, 1 / scale, type_height(page.words)):
-        mark_dark_ground(page.words, picture, 1 / scale, box)
-        moved = (
-            Box(bar.left + box.left, bar.top + box.top, bar.right + box.left, bar.bottom + box.top) for bar in bars
-        )
-        mark_redactions(page, list(moved))
+    _add_redactions(page, picture, straightened)
     if page.words:
         page.notices.add(Notice.OCR)
     return page
+
+
+def _notice(spelling: Spelling) -> Notice | None:
+    """A shape as short as a word may as well be a logo or a formula."""
+    is_legible = spelling.confidence >= _LEGIBLE
+    if UNKNOWN in spelling.text and (is_legible or len(spelling.text) > _SHORT_WORD):
+        return Notice.UNKNOWN_SCRIPT
+    return None if is_legible or not spelling.text else Notice.ILLEGIBLE
+
+
+def _add_redactions(page: Page, picture: np.ndarray, straightened: np.ndarray) -> None:
+    scale, (x, y, _, _) = picture.shape[1] / page.box.width, page.box.edges
+    if bars := dark_bars(straightened, scale, type_height(page.words)):
+        mark_dark_ground(page.words, picture, scale, page.box)
+        mark_redactions(page, [Box(bar.left + x, bar.top + y, bar.right + x, bar.bottom + y) for bar in bars])
 
 
 def _ticked(spelling: Spelling) -> Spelling:

@@ -48,9 +48,24 @@ class Spellings(NamedTuple):
                 return Spelling(UNKNOWN * (length := self.steps // 3 + 1), [0.5] * length, 0)
         elif self.dropped < 2 and not (usual and (has_lost_letters or _may_be_other_script(other.text))):
             return main
+        other = self._with_whole_figures()
         # The text keeps its length, so that its positions hold.
         text = _UNKNOWN_WORD.sub(lambda word: UNKNOWN.ljust(len(word[0])), other.text)
         return other._replace(text=ocr_scripts.in_scripts(text, usual or "LATIN"))
+
+    def _with_whole_figures(self) -> Spelling:
+        """The other model's spelling. It can take two narrow digits for one, so the main model's longer figure wins."""
+        letters = list(zip(self.other.positions, self.other.text, strict=True))
+        digits = [pair for pair in zip(self.main.positions, self.main.text, strict=True) if pair[1].isdecimal()]
+        reach = 2.5 / self.steps
+        for figure in reversed(list(re.finditer(r"\d+", self.other.text))):
+            start, end = figure.span()
+            left = max(letters[start][0] - reach, letters[start - 1][0] if start else 0)
+            right = min(letters[end - 1][0] + reach, letters[end][0] if end < len(letters) else 1)
+            found = [(at, digit) for at, digit in digits if left < at < right]
+            if _without_repeats("".join(digit for _, digit in found)) == _without_repeats(figure[0]):
+                letters[start:end] = max(letters[start:end], found, key=len)
+        return self.other._replace(text="".join(text for _, text in letters), positions=[at for at, _ in letters])
 
 
 def best_spellings(lines: list[Spellings]) -> list[Spelling]:
@@ -58,6 +73,10 @@ def best_spellings(lines: list[Spellings]) -> list[Spelling]:
     others = "".join(line.other.text for line in lines if line.dropped > 1)
     is_other = len(others) > sum(len(line.other.text) for line in lines) / 4
     return [line.best(ocr_scripts.script_of(others) if is_other else None) for line in lines]
+
+
+def _without_repeats(text: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", text)
 
 
 def _letter_count(text: str) -> int:
