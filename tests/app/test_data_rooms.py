@@ -52,6 +52,12 @@ def test_erasing_a_container_erases_its_members_and_no_others(canon):
     assert "900 euros" in shown and "750 euros" not in shown
 
 
+def test_erasing_an_attachment_erases_the_file_whose_bytes_hold_it(canon):
+    canon(*ASK, "--each", exits=0)
+    plan = canon("erase", "docs", "room.zip#South/set.pdf#lease.pdf", *ERASE, "--json", exits=0).json
+    assert plan["sources"] == ["room.zip#South/set.pdf", "room.zip#South/set.pdf#lease.pdf"]
+
+
 def test_only_the_member_that_changed_needs_review(canon, folder):
     canon(*ASK, "--each", exits=0)
     folder({"room.zip": archive({"North/lease.pdf": pdf(line("The rent is 950 euros.")), "South/set.pdf": SET})})

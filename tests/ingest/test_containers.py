@@ -112,6 +112,9 @@ def test_a_mailbox_gives_each_message(folder):
         ]
         assert f"{name}#00002.eml#attachment 1.zip#Leases/north.pdf" in dataset.matching(name)
     assert dataset.warnings == dataset.skipped == ()
+    exported = scan(folder({"Inbox.mbox/mbox": box, "Sent": box}, "exported"))
+    assert "Inbox.mbox/mbox#00001.eml" in exported.sources
+    assert "it is a mailbox" in exported.warnings[0]
 
 
 def test_the_files_of_a_portfolio_or_of_a_page_are_documents(folder):

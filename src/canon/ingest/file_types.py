@@ -36,7 +36,8 @@ _TEXTS = ("text", "markdown", "html", "mhtml", "csv", "mail")
 def format_of(file: str) -> str | None:
     """By its name alone."""
     name = file.rpartition("/")[2]
-    return _FORMATS.get(name[name.rindex(".") :].lower() if "." in name else "")
+    suffix = name[name.rindex(".") :].lower() if "." in name else ""
+    return "mbox" if name == "mbox" else _FORMATS.get(suffix)  # Apple Mail exports `Inbox.mbox/mbox`.
 
 
 def real_format(content: bytes, named: str) -> str:

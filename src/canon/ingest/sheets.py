@@ -52,6 +52,7 @@ class Sheet:
     name: str
     is_hidden: bool = False
     from_1904: bool = False
+    has_embedded_file: bool = False
     cells: dict[int, dict[int, Cell]] = field(default_factory=dict)
     """By row, then column."""
     lines: dict[Place, str] = field(default_factory=dict)
@@ -138,6 +139,8 @@ class Sheet:
         found = omission_warnings(
             ((mark, cell_name(place)) for mark, place in self.marks if self.is_shown(place)), "cell"
         )
+        if self.has_embedded_file:
+            found.append("an embedded file was not read")
         if rows := sorted(self.hidden_rows & self.cells.keys()):
             found.append(f"hidden rows were not read: {short_list(_runs(rows))}")
         if columns := sorted({at for cells in self.cells.values() for at in self.hidden_columns & cells.keys()}):

@@ -9,7 +9,7 @@ from canon.core.canonical import sha256
 # gives another result for the same bytes: caches are keyed by it.
 _STAGES = {
     "passages": (15, "icu4py", "py3langid", "pystemmer"),
-    "text": (2, "chardet"),
+    "text": (3, "chardet"),
     "markdown": (3, "chardet", "markdown-it-py", "tinycss2"),
     "jsonl": (1,),
     "html": (5, "chardet", "selectolax", "tinycss2"),
@@ -18,14 +18,14 @@ _STAGES = {
     "image": (7, "pillow", "rapidocr"),
     "docx": (3, "lxml"),
     "csv": (5, "chardet"),
-    "xlsx": (6, "lxml"),
+    "xlsx": (7, "lxml"),
     "xls": (3, "xlrd"),
     "ods": (1, "lxml"),
     "pptx": (2, "lxml"),
-    "odt": (3, "firecrawl-anydoc", "lxml"),
-    "rtf": (3, "firecrawl-anydoc"),
-    "doc": (3, "firecrawl-anydoc", "olefile"),
-    "mail": (2, "olefile", "compressed-rtf"),
+    "odt": (4, "firecrawl-anydoc", "lxml"),
+    "rtf": (4, "firecrawl-anydoc"),
+    "doc": (4, "firecrawl-anydoc", "olefile"),
+    "mail": (3, "olefile", "compressed-rtf"),
     "containers": (1,),
 }
 INNER_STAGES = {

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from canon.core.errors import ContractError
 
 _RECORD = re.compile(r"(\.jsonl|\.ndjson)#.*", re.IGNORECASE | re.DOTALL)
-_MEMBER = re.compile(r"(\.(?:zip|mbox|mbx|p7m|pdf|do[ct][xm]|eml|msg))#", re.IGNORECASE)
+_MEMBER = re.compile(r"(\.(?:zip|mbox|mbx|p7m|pdf|do[ct][xm]|eml|msg)|/mbox)#", re.IGNORECASE)
 """Ends the name of a container within a source, as in `room.zip#leases/north.pdf`."""
 
 
@@ -28,10 +28,12 @@ def in_scope(scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def with_members(scope: str, sources: tuple[str, ...]) -> set[str]:
-    """The sources that a scope names, and the files that are attached to or embedded in them."""
+    """The sources that a scope names, the files within them, and the documents whose bytes hold them."""
     found = in_scope(scope, sources)
     containers = (source for source in found if _MEMBER.search(f"{source[-6:]}#"))
-    return {*found, *(member for container in containers for member in _starting(f"{container}#", sources))}
+    members = (member for container in containers for member in _starting(f"{container}#", sources))
+    around = {source[: end.end(1)] for source in found for end in _MEMBER.finditer(source)}
+    return {*found, *members, *around.intersection(sources)}
 
 
 def spellings(source: str) -> set[str]:

@@ -25,6 +25,7 @@ MARGIN, COMMENT, AUTHOR_END = "\ue0f0", "\ue0f1", "\ue0f2"
 """anydoc skips page headers and comments, and keeps footnotes. A footnote that starts so stands for one of those."""
 LABEL, LABEL_END = "\ue0f3", "\ue0f4"
 """anydoc miscounts lists. So each format takes its lists apart, and puts an item's number or bullet between these."""
+EMBEDDED_OBJECT = "an embedded object was not read; save it as DOCX"
 BLOT = "¤"
 """Stands for each letter of a redaction in a format that has no room to make it italic."""
 _LABELLED = re.compile(f"{LABEL}([^{LABEL_END}]*){LABEL_END}")

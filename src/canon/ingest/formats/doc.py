@@ -11,7 +11,7 @@ from olefile import OleFileIO
 
 from canon.ingest.appendices import comment
 from canon.ingest.file_types import OLE
-from canon.ingest.formats.converted import BLOT, read_with_anydoc
+from canon.ingest.formats.converted import BLOT, EMBEDDED_OBJECT, read_with_anydoc
 from canon.ingest.formats.doc_file import WordFile, properties, short
 from canon.ingest.formats.doc_numbers import Numbers
 from canon.ingest.formats.exports import read_export
@@ -66,6 +66,8 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
         layout.notes.append("the choices in its check boxes and drop-down lists were not read; save it as DOCX")
     if any(_appearance(run.properties, WHITE).mark for run in word.runs()):
         layout.notes.append("its white text was read, even where the page does not show it; save it as DOCX")
+    if re.search("\x13 *EMBED ", body):
+        layout.notes.append(EMBEDDED_OBJECT)
     if numbers.are_some_missing:
         layout.notes.append("the numbers of some of its paragraphs were not read; save it as DOCX")
     return layout

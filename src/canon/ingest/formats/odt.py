@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from canon.ingest.formats.converted import AUTHOR_END, COMMENT, MARGIN, read_with_anydoc
+from canon.ingest.formats.converted import AUTHOR_END, COMMENT, EMBEDDED_OBJECT, MARGIN, read_with_anydoc
 from canon.ingest.formats.odf import OdfStyles, margins, parts
 from canon.ingest.formats.odt_numbers import write_numbers
 from canon.ingest.layout import Layout, ReadInner
@@ -33,7 +33,10 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
         note.set(f"{_TEXT}id", f"note{number}")
     changed = {"content.xml": etree.tostring(root), "styles.xml": etree.tostring(styles)}
     restyled = zipped({name: changed.get(name) or package.read(name) for name in package.archive.namelist()})
-    return read_with_anydoc(restyled, "odt", read_inner)
+    layout = read_with_anydoc(restyled, "odt", read_inner)
+    if next(body.iter("{*}object", "{*}object-ole"), None) is not None:
+        layout.notes.append(EMBEDDED_OBJECT)
+    return layout
 
 
 def _move_margins(styles: Element, root: Element, body: Element) -> None:

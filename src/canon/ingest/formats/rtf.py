@@ -3,7 +3,15 @@
 import re
 from typing import NamedTuple
 
-from canon.ingest.formats.converted import AUTHOR_END, COMMENT, LABEL, LABEL_END, MARGIN, read_with_anydoc
+from canon.ingest.formats.converted import (
+    AUTHOR_END,
+    COMMENT,
+    EMBEDDED_OBJECT,
+    LABEL,
+    LABEL_END,
+    MARGIN,
+    read_with_anydoc,
+)
 from canon.ingest.layout import Layout, ReadInner
 from canon.ingest.notes import NoteMark
 from canon.ingest.skipped import check_depth, check_size
@@ -38,7 +46,9 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
     content = _COMMENT.sub(
         lambda found: b"{\\footnote" + _escaped(COMMENT) + (found[1] or b"") + _escaped(AUTHOR_END), content
     )
-    return read_with_anydoc(_CHECK_BOX.sub(_check_box, content), "rtf", read_inner)
+    layout = read_with_anydoc(_CHECK_BOX.sub(_check_box, content), "rtf", read_inner)
+    layout.notes += [EMBEDDED_OBJECT] * (rb"\objemb" in content)
+    return layout
 
 
 class _Group(NamedTuple):

@@ -15,6 +15,7 @@ from canon.record.documents import BlockKind, Offsets
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n\f]+")
+_MAILBOX = re.compile(r"From .{0,200}\d:\d\d.{0,40}\n[\w-]+: ")
 _WRAP_WIDTHS = range(45, 135)
 _RULE = re.compile(r"[-=_*~#]{3,}|- ?\d{1,3} ?-")
 """A line that only parts the text, or numbers a page."""
@@ -23,6 +24,10 @@ _RULE = re.compile(r"[-=_*~#]{3,}|- ?\d{1,3} ?-")
 def read(content: bytes) -> Layout:
     layout = decoded(content)
     layout.regions = regions(layout.text)
+    if _MAILBOX.match(layout.text):
+        layout.notes.append(
+            "it is a mailbox, whose encoded messages and attachments were not read; give it the suffix .mbox"
+        )
     return layout
 
 

@@ -190,6 +190,8 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
                     pieces = (piece for body in found.findall("text") for piece in _pieces(body))
                     text = "".join(piece.text for piece in pieces if not piece.struck)
                     sheet.comments.append((place_of(found.get("ref", "A1")), author, text))
+        elif kind in ("oleObject", "package"):
+            sheet.has_embedded_file = True
         elif kind == "drawing":
             _add_drawings(sheet, package, name)
         elif kind == "vmlDrawing" and b"ObjectType" in (drawing := package.read(name)):

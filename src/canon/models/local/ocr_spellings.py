@@ -64,7 +64,7 @@ class Spellings(NamedTuple):
             right = min(letters[end - 1][0] + reach, letters[end][0] if end < len(letters) else 1)
             found = [(at, digit) for at, digit in digits if left < at < right]
             if _without_repeats("".join(digit for _, digit in found)) == _without_repeats(figure[0]):
-                letters[start:end] = max(letters[start:end], found, key=len)
+                letters[start:end] = found if len(found) > end - start else letters[start:end]
         return self.other._replace(text="".join(text for _, text in letters), positions=[at for at, _ in letters])
 
 
