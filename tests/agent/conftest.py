@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 import canon.agent
@@ -39,4 +41,4 @@ def blobs():
 
 @pytest.fixture
 def brief():
-    return canon.agent.run
+    return partial(canon.agent.run, reader="lexical")

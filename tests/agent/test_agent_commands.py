@@ -42,7 +42,7 @@ def sign_again():
 
 
 def test_a_run_needs_no_configuration_and_replays_without_its_documents(canon, docs):
-    shown = canon("agent", "run", docs, "--goal", "rent", "--out", OUT, exits=0)
+    shown = canon("agent", "run", docs, "--goal", "rent", "--reader", "lexical", "--out", OUT, exits=0)
 
     assert shown.out == f"lease.txt\n- {RENT} [1]\n\nSources\n[1] lease.txt, line 1\n"
     assert read(OUT / "manifest.json") == sign_again()
@@ -60,7 +60,7 @@ def test_a_run_needs_no_configuration_and_replays_without_its_documents(canon, d
     [(RESULT, "900 EUR", "100 EUR"), (RESULT, '"pass"', '"veto"'), (TRACE, '"quality": 1.0', '"quality": 0.9')],
 )
 def test_replay_finds_an_edit_even_under_a_new_manifest(canon, docs, path, old, new):
-    canon("agent", "run", docs, "--goal", "rent", "--out", OUT, exits=0)
+    canon("agent", "run", docs, "--goal", "rent", "--reader", "lexical", "--out", OUT, exits=0)
     path.write_text(path.read_text().replace(old, new))
 
     assert f"{path.relative_to(OUT).as_posix()} has changed" in canon("agent", "replay", OUT, exits=2).out
@@ -69,7 +69,7 @@ def test_replay_finds_an_edit_even_under_a_new_manifest(canon, docs, path, old, 
 
 
 def test_a_new_run_is_compared_with_an_earlier_one_and_replaces_its_files(canon, docs):
-    arguments = "agent", "run", docs, "--goal", "rent", "--json"
+    arguments = "agent", "run", docs, "--goal", "rent", "--reader", "lexical", "--json"
     before = canon(*arguments, "--out", OUT, exits=0).json
     assert canon(*arguments, "--replay", TRACE, exits=0).json["replay"] == "MATCH"
 
@@ -92,7 +92,7 @@ def test_a_dry_run_sends_and_writes_nothing(canon, docs):
 @pytest.mark.parametrize("wire", WIRES)
 def test_a_chat_brief_replays_after_the_server_has_gone(canon, docs, wire):
     with ScriptedModel(busy(retry_after=0), honest) as model:
-        canon("agent", "run", docs, "--goal", "rent", "--out", OUT, *model.flags(wire), exits=0)
+        canon("agent", "run", docs, "--goal", "rent", "--reader", "lexical", "--out", OUT, *model.flags(wire), exits=0)
 
     trace = read(TRACE)
     assert trace["model_metadata"]["model_name"] == ANSWERING_MODEL
@@ -118,9 +118,15 @@ def test_an_aborted_run_leaves_its_trace(canon, docs, reply, code, mode):
 
 
 def test_a_veto_is_no_success_and_silence_is_no_failure(canon, docs, monkeypatch):
-    assert canon("agent", "run", docs, "--goal", "deletion", "--json", exits=0).json["status"] == "insufficient"
+    assert (
+        canon("agent", "run", docs, "--goal", "deletion", "--reader", "lexical", "--json", exits=0).json["status"]
+        == "insufficient"
+    )
     monkeypatch.setenv("CANON_AGENT_PIPELINE__PARAMETERS__MAX_ITERATIONS", "1")
-    assert canon("agent", "run", docs, "--goal", "deletion", "--json", exits=1).error_code == "brief_rejected"
+    assert (
+        canon("agent", "run", docs, "--goal", "deletion", "--reader", "lexical", "--json", exits=1).error_code
+        == "brief_rejected"
+    )
 
 
 def test_a_configuration_chooses_the_model_and_its_secrets_are_not_kept(canon, docs):

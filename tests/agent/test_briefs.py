@@ -35,6 +35,15 @@ def test_a_brief_cites_the_bytes_of_each_sentence(brief, lease, blobs, reader):
     assert not objections(run.to_bytes(), run.conclusion, blobs)
 
 
+def test_the_reader_of_ask_reads_a_goals_subjects_unless_another_is_named(canon, lease):
+    run = canon("agent", "run", lease, "--goal", "keeping animals", "--out", "brief", "--json", exits=0).json
+    assert "keep pets" in run["brief"]
+    canon("agent", "run", lease, "--replay", "brief", exits=0)
+    canon("agent", "run", lease, "--goal", "rent", "--reader", "lexical", "--out", "quick", exits=0)
+    canon("agent", "run", lease, "--replay", "quick", exits=0)
+    assert canon("agent", "run", lease, "--dry-run", "--json", exits=0).json["tools"] == []
+
+
 def test_the_default_goal_summarises_every_record(brief, folder):
     texts = ["Kites need steady wind.", "Ferries wait for the tide.", "Ovens must be hot before baking."]
     rows = [json.dumps({"doc_id": f"d{number}", "content": text}) for number, text in enumerate(texts)]

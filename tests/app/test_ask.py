@@ -212,7 +212,7 @@ def test_earlier_output_among_the_documents_is_no_evidence(canon, folder):
     for name in ("r.csv", "r.xlsx"):
         canon(*ask, "--out", f"docs/{name}", exits=0)
     canon("report", "latest", "--out", "docs/r.html", exits=0)
-    canon("agent", "run", "docs", "--goal", "deposit", "--out", "docs/brief", exits=0)
+    canon("agent", "run", "docs", "--goal", "deposit", "--reader", "lexical", "--out", "docs/brief", exits=0)
     again = ("agent", "run", "docs", "--replay", "docs/brief", "--json")
     assert canon(*again, exits=0).json["replay"] == "MATCH"
     assert canon(*again, "--out", "docs/brief", exits=2).error_code == "bad_output"

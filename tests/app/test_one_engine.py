@@ -39,7 +39,9 @@ def test_both_are_listed_replayed_and_erased_with_the_runs_of_ask(canon):
     docs = write_documents()
     canon("ask", docs, NOTICE, *LEXICAL, exits=0)
     reasoned = canon(*pose(corpus_path=str(docs)), *LEXICAL, exits=0).json["stored_run_id"]
-    briefed = canon("agent", "run", docs, "--goal", "notice", "--out", "out", "--json", exits=0).json
+    briefed = canon(
+        "agent", "run", docs, "--goal", "notice", "--reader", "lexical", "--out", "out", "--json", exits=0
+    ).json
     assert listed(canon) == [("agent", "completed"), ("reason", "completed"), ("ask", "completed")]
     for run_id in (reasoned, briefed["stored_run_id"]):
         canon("replay", "--run-id", run_id, exits=0)

@@ -56,7 +56,7 @@ def freeze(out):
             assert main.invoke(["reason", "run", "--spec", "spec.json", "--artifacts-dir", name, *flags]) == 0
             shutil.copytree(next(Path(name, "runs").iterdir()), out / "reason" / name)
         for name, given, flags, code in (
-            ("lexical", "lease.md", (), 0),
+            ("lexical", "lease.md", ("--reader", "lexical"), 0),
             ("aborted", "lease.md", broken.flags(), 1),
             ("from-reason", "lexical", (), 0),
         ):

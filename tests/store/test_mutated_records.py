@@ -57,7 +57,7 @@ def test_a_mutated_journal_gives_a_typed_error_or_a_result(canon):
 
 
 def test_a_mutated_agent_trace_gives_a_typed_error_or_a_verdict(canon):
-    canon("agent", "run", write_documents(), "--goal", "rent", "--out", "out", exits=0)
+    canon("agent", "run", write_documents(), "--goal", "rent", "--reader", "lexical", "--out", "out", exits=0)
     name, manifest = "trace/run_trace.json", Path("out/manifest.json")
     original, digests, refusals = json.loads(Path("out", name).read_bytes()), json.loads(manifest.read_bytes()), 0
     for seed in range(3 * len(SEEDS)):

@@ -17,7 +17,7 @@ from canon.record.plan import AnswerType, Subject
 
 _MOST_BY_FINDER, _MOST_BY_MODEL = 200, 20
 """Of a larger scope, only the documents that the search found are read."""
-_SENTENCES_EACH = 2
+_SENTENCES_EACH, _ITEMS_EACH = 2, 6
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Answers:
     """Whether the topic is a kind of clause, which a contract has or lacks."""
     passages: list[Passage] = field(default_factory=list)
     possible: list[Excerpt] = field(default_factory=list)
+    """What the reader is not sure of. It is pointed to, and is no finding."""
     absent: list[str] = field(default_factory=list)
     """The documents of which the reader is confident that they do not say."""
     is_absent: bool = False
@@ -59,15 +60,24 @@ def answers_on(topic: Topic, reader: Reader, found_in: list[str], context: Reade
         own = replace(context, contract=reader.retrieval, scope=source, answer_type=subject.answer_type)
         reading = read_in_steps(reader, subject._replace(scope=source), own)
         quotes = [quote for proposal in reading.proposals if not proposal.defects for quote in proposal.quotes]
-        if quotes or reading.gap in (Gap.WITHHELD, Gap.ELSEWHERE):
+        if quotes and reading.is_doubtful and not subject.clause:
+            answers.possible.append(quotes[0])
+        elif quotes or reading.gap in (Gap.WITHHELD, Gap.ELSEWHERE):
             sentences = (passage for quote in quotes or reading.nearest[:1] for passage in sentences_around(quote))
-            answers.passages += list(dict.fromkeys(sentences))[:_SENTENCES_EACH]
+            first = list(dict.fromkeys(sentences))[:_SENTENCES_EACH]
+            answers.passages += dict.fromkeys(item for passage in first for item in _items_of(passage) or [passage])
         elif reading.gap is Gap.ABSENT:
             answers.absent.append(source)
-        elif subject.clause:
+        else:
             answers.possible += reading.nearest[:1]
     answers.is_absent = len(answers.absent) == len(everything)
     return answers
+
+
+def _items_of(passage: Passage) -> list[Passage]:
+    """Words that introduce a list say nothing without it. Its items are shown under them."""
+    following = passage.document.passages[passage.number + 1 : passage.number + 1 + _ITEMS_EACH]
+    return [item for item in following if passage.span in item.block.lead_in]
 
 
 def _adds(reader: Reader, subject: Subject) -> bool:

@@ -101,7 +101,7 @@ def _gaps_on(part: TopicDraft, answers: Answers) -> Iterator[str]:
         yield f"Nothing cited on {title} mentions: {', '.join(part.missing)}."
     if answers.is_clause and not answers.is_absent and (lacking := [one for one in answers.absent if one not in cited]):
         yield f"There is nothing on {title} in {joined(lacking, 'or')}."
-    for near in answers.possible:
+    for near in answers.possible if answers.is_clause else answers.possible[: 0 if cited else _NAMED]:
         yield f"A passage may be on {title}; read it: {near.document.source}, {cite(near).where}."
 
 

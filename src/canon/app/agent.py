@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from canon.agent.config import PipelineConfig
+from canon.agent.config import PipelineConfig, resolve
 from canon.agent.lifecycle import DEFINITION
 from canon.agent.reason_runs import ReasonRuns
 from canon.agent.topics import topics
@@ -62,6 +62,14 @@ def run_agent(
         publish(out, made, record, run.blobs)
     write_log(made.trace, config.logging)
     return AgentRun(**vars(made), stored_run_id=run.run_id, dataset=data.dataset, problem=_problem(run, record))
+
+
+def with_default_reader(docs: Path, config: PipelineConfig) -> PipelineConfig:
+    """Where a person names none, the subjects of a goal go to the reader of `ask`. A plain summary needs no model."""
+    has_subjects = any(topic.subject for topic in topics(config.task_goal))
+    if "reader" in config.model_fields_set or config.chat or not has_subjects or reason_runs_at(docs):
+        return config
+    return resolve(config.model_dump(mode="json", exclude_unset=True) | {"reader": "local"})
 
 
 def run_on_text(text: str, context_id: str, config: PipelineConfig, options: Options) -> AgentRun:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from canon.agent.config import resolve
-from canon.app.agent import AgentRun, run_agent
+from canon.app.agent import AgentRun, run_agent, with_default_reader
 from canon.app.options import Options
 from canon.app.reason import ARTIFACTS, ReasonChoices, ReasonRun, locate_corpus, run_problem
 from canon.core.config_files import validate
@@ -44,7 +44,7 @@ def run(
     **config: Json,
 ) -> AgentRun:
     """Write a brief towards the goal. Other keywords are keys of the configuration. A veto raises nothing."""
-    resolved = resolve(config if goal is None else config | {"task_goal": goal})
+    resolved = with_default_reader(Path(docs), resolve(config if goal is None else config | {"task_goal": goal}))
     return run_agent(Path(docs), resolved, Options(_path(db_path), tenant_id), _path(out), scope=scope)
 
 

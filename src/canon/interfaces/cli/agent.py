@@ -22,7 +22,7 @@ def run(
     docs: Annotated[Path, typer.Argument(help="Documents, or what `reason run` wrote: one run, or a folder of runs.")],
     goal: Annotated[str | None, typer.Option(help="What the brief is about. By default, all the documents.")] = None,
     reader: Annotated[
-        str | None, typer.Option(help="lexical (default), local, openai:MODEL or anthropic:MODEL.")
+        str | None, typer.Option(help="local (default), lexical, openai:MODEL or anthropic:MODEL.")
     ] = None,
     base_url: terminal.BaseUrl = None,
     config: Annotated[Path | None, typer.Option(help="A YAML configuration.")] = None,
@@ -40,6 +40,8 @@ def run(
     earlier = agent_replay.read_record(replay) if replay else None
     goal = earlier.trace.task_goal if earlier and goal is None else goal
     resolved = load_config(config, task_goal=goal, reader=reader, base_url=base_url)
+    if not earlier or earlier.trace.config.get("reader") == "local":
+        resolved = agent_run.with_default_reader(docs, resolved)
     out = out or (Path(resolved.output.output_dir) if resolved.output.output_dir else None)
     if out and replay and out.resolve() in (replay.resolve(), replay.resolve().parent.parent):
         raise ContractError("bad_output", f"{out} holds the run to compare with. Give --out another folder.")
