@@ -28,6 +28,9 @@ _TESTIMONIUM = re.compile(rb"(?i:in\s+witness\s+(?:whereof|of\s+which)|as\s+witn
 _REFERRING = re.compile(rb"(?:\b(?:sections?|clauses?|articles?|paragraphs?|no\.|in|of|to|under)|\xc2\xa7)\s*$", re.I)
 _BREAK = re.compile(rb"(?:[.:;]|[.:;](?:[\")]|\xe2\x80\x9d)|; (?:and|or)|[A-Z]{4}|\n|\s\s)(?:\s|\xc2\xa0)+$")
 _JOINING = re.compile(rb"(?:,|\band|\bor)\s+$")
+_BEFORE_A_TERM = re.compile(rb'\.(?=\s+(?:"|\xe2\x80\x9c)[A-Z])')
+"""The full stop before a definition that runs on in the same passage."""
+_ANEW = re.compile(rb'[A-Z"]|\xe2\x80\x9c')
 _ROMAN = {numeral(number, "lowerRoman"): number for number in range(1, 40)}
 _LOOK_BACK = 60
 """How many numbers before it a clause's predecessor may lie."""
@@ -154,10 +157,13 @@ class _Numbering:
         return bool(_BREAK.search(before) or re.search(rb"\n\s*\d[\d.]+\s+$", before))
 
     def _sentence_end(self, at: int) -> int:
-        """Of the first sentence from there on that ends with a full stop."""
+        """Of the first sentence from there on that ends with a full stop, or before a paragraph that starts anew."""
         first = bisect_right(self.sentences, at, key=lambda sentence: sentence[0][1])
-        ends = (self.sentences[place][0][1] for place in range(first, len(self.sentences)))
-        return next((end for end in ends if b"." in self.text[end - 4 : end]), len(self.text))
+        for place in range(first, len(self.sentences) - 1):
+            end, following = self.sentences[place][0][1], self.sentences[place + 1][0][0]
+            if b"." in self.text[end - 4 : end] or (following in self.opened and _ANEW.match(self.text, following)):
+                return stop.end() if (stop := _BEFORE_A_TERM.search(self.text, at, end)) else end
+        return len(self.text)
 
     def _block_opened_at(self, at: int) -> Block | None:
         marks = len(self.text[max(0, at - 2) : at]) - len(self.text[max(0, at - 2) : at].rstrip(b"*_"))

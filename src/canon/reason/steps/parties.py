@@ -30,6 +30,7 @@ _RUN = rf"{_WORD}(?:{_ENDING}|[ \t\xa0]{{1,3}}\n?(?:(?:&|de|du|la|\([A-Z][\w. ]{
 _NAME = re.compile(rf"(?<![\w.'’-]){_RUN}")
 _LINK = re.compile(r"\s{1,3}(?i:of|of the|and|for)\s{1,3}|,\s")
 HAS_A_FORM = re.compile(rf"(?<![\w.])(?:{_FORMS})\.?$", re.IGNORECASE)
+_ARTICLE = re.compile(r"\b(?:The|THE)\s{1,3}$")
 _ENDS_A_SENTENCE = re.compile(r"\b(?:gmbh|plc|ll[cp]|a[bgs]|limited|corporation)\.$", re.IGNORECASE)
 _OTHER_NAME = re.compile(r"(?:\b(?:known|business|trading)\s+as|formerly|\b(?:f/?k/?a|d/?b/?a|a/k/a))\W+$|\ban?\s+$")
 """What stands before a party's other name, or before its description."""
@@ -107,7 +108,11 @@ def chosen(agreement: Agreement, scored: list[tuple[Candidate, float]]) -> Parti
         labels = (label[1],) if label and not _NO_ALIAS.fullmatch(label[1]) else ()
         own = _aliases(agreement.text[one.place[1] : end]) or labels
         aliases[one.key] = aliases.get(one.key) or own
-    parties = [Party(agreement.words(one.place), one.place, aliases[one.key], round(share, 3)) for one, share in kept]
+    parties = []
+    for one, share in kept:
+        article = _ARTICLE.search(agreement.text, max(0, one.place[0] - 6), one.place[0])
+        place = (article.start(), one.place[1]) if article else one.place
+        parties.append(Party(agreement.words(place), place, aliases[one.key], round(share, 3)))
     least = min([*(party.probability for party in parties), 1 if len(parties) > 1 else _ONLY_ONE])
     return Parties(tuple(parties), round(min(least**0.5, 1 - passed_over), 3))
 

@@ -135,7 +135,7 @@ def sides_of(agreement: Agreement) -> tuple[Side, ...]:
 
     sides = []
     for party in parties_of(agreement).named:
-        first = party.name.split()[0].rstrip(",")
+        first = re.sub(r"(?i)^the ", "", party.name).split()[0].rstrip(",")
         short = [first] if not party.aliases and uses(first) > 2 * uses(party.name) else []
         sides.append(Side((*short, *party.names), party))
     counts = Counter(re.findall(r"\b[A-Z][a-z]+\b", agreement.text))
