@@ -16,11 +16,14 @@ from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from canon.core.errors import CanonError
 from canon.models.local import ocr_scripts
+from canon.models.local.ocr_scripts import SQUARE, UNKNOWN
 from canon.models.local.ocr_spellings import Spelling, Spellings
 from canon.models.local.sessions import open_session
 
 _FINDER, _SPELLER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _FIRST_HALF, _SECOND_HALF, _SCRIPTS = "first half", "second half", "other scripts"
+_WITHOUT_CHINESE = "second half, without Chinese"
+"""Scoring its 16,000 characters takes a quarter of the time, so that is done only for a line that has some."""
 _INNER = "p2o.pd_op.add.51.0"
 """Where the speller is cut in two."""
 _SEARCHED_PIXELS = 1_200_000
@@ -61,9 +64,10 @@ def features(line: np.ndarray) -> np.ndarray:
 
 def spell(picture: np.ndarray, corners: np.ndarray) -> Spellings:
     inner = _run(_FIRST_HALF, _as_input(straight_line(picture, corners)))
-    chances = _run(_SECOND_HALF, inner)[0]
     other = _spelling(_run(_SCRIPTS, _steps(inner)[None])[0], ocr_scripts.alphabet())
-    return Spellings(_spelling(chances, _models().alphabet), other, len(chances))
+    part = _SECOND_HALF if SQUARE in other.text or UNKNOWN in other.text or not other.text else _WITHOUT_CHINESE
+    chances = _run(part, inner)[0]
+    return Spellings(_spelling(chances, _models().alphabets[part]), other, len(chances))
 
 
 def _steps(inner: np.ndarray) -> np.ndarray:
@@ -104,8 +108,8 @@ def _run(part: str, given: np.ndarray) -> np.ndarray:
 
 class _Models(NamedTuple):
     sessions: dict[str, Any]
-    alphabet: list[str]
-    """Its first entry is the blank between two characters."""
+    alphabets: dict[str, list[str]]
+    """The first entry of each is the blank between two characters."""
 
 
 def _models() -> _Models:
@@ -124,12 +128,29 @@ def _loaded() -> _Models:
         onnx.helper.make_tensor_value_info(_INNER, onnx.TensorProto.FLOAT, [1, 192, 6, "w"])
     )
     cut = onnx.utils.Extractor(speller).extract_model
+    second_half = cut([_INNER], [speller.graph.output[0].name])
+    alphabet = [
+        "",
+        *next(entry.value for entry in speller.metadata_props if entry.key == "character").splitlines(),
+        " ",
+    ]
+    kept = [at for at, letter in enumerate(alphabet) if not "\u3400" <= letter <= "\u9fff"]
     graphs = {
         _FINDER: (folder / _FINDER).read_bytes(),
         _SCRIPTS: ocr_scripts.graph(),
         _FIRST_HALF: cut([speller.graph.input[0].name], [_INNER]).SerializeToString(),
-        _SECOND_HALF: cut([_INNER], [speller.graph.output[0].name]).SerializeToString(),
+        _SECOND_HALF: second_half.SerializeToString(),
+        _WITHOUT_CHINESE: _narrowed(second_half, len(alphabet), kept).SerializeToString(),
     }
-    letters = next(entry.value for entry in speller.metadata_props if entry.key == "character").splitlines()
     sessions = {part: open_session(graph, plans_memory=False) for part, graph in graphs.items()}  # Widths differ.
-    return _Models(sessions, ["", *letters, " "])
+    return _Models(sessions, {_SECOND_HALF: alphabet, _WITHOUT_CHINESE: [alphabet[at] for at in kept]})
+
+
+def _narrowed(model: onnx.ModelProto, size: int, kept: list[int]) -> onnx.ModelProto:
+    """Changes the model to score only some of the `size` letters of its alphabet."""
+    for weights in model.graph.initializer:
+        if weights.dims[-1:] == [size]:
+            weights.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weights)[..., kept], weights.name))
+    del model.graph.value_info[:]
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    return model

@@ -43,7 +43,9 @@ class Spellings(NamedTuple):
         has_lost_letters = _letter_count(other.text) > _letter_count(main.text)
         is_complete = main.confidence > _CERTAIN and _letter_count(main.text) > self.steps / 8 and not has_lost_letters
         words = other.text.split()
-        if (unknown := sum(UNKNOWN in word for word in words)) and not is_complete:
+        if (unknown := sum(UNKNOWN in word for word in words)) and (
+            not is_complete or other.confidence > max(main.confidence, _CERTAIN)
+        ):
             if unknown >= len(words) / 3 or other.confidence < _SURE:
                 return Spelling(UNKNOWN * (length := self.steps // 3 + 1), [0.5] * length, 0)
         elif self.dropped < 2 and not (usual and (has_lost_letters or _may_be_other_script(other.text))):
