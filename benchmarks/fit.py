@@ -39,16 +39,14 @@ SAMPLES = {
     "everyday-2": (130, 2, 6),
     "everyday-statements": (50, 2, 0),
     "everyday-2-statements": (50, 2, 0),
-    "policies": (584, 1, 2),
+    "policies": (350, 1, 2),
     "small_folders": (100, 0.7, 2),
     "small_statements": (100, 0.7, 0),
-    "wiki": (120, 1, 2),
-    "clauses": (60, 1, 3),
-    "contracts": (50, 1, 0),
-    "science": (60, 1, 0),
+    "wiki": (80, 1, 2),
+    "science": (50, 1, 0),
 }
 FOUND = ["relevance", "less_relevant", "behind", "rank", "other_party", "unknown_names", "covered"]
-ENTAILED = [*FOUND, "entailed", "entailed_against", "sentence"]
+ENTAILED = [*FOUND, "entailed", "entailed_against", "alone", "sentence"]
 VERDICT = [*ENTAILED, "read", "read_against", "agreed"]
 ANSWER = ["window", "runner_up", "sentence", "answers", "unknown_names", "other_party"]
 FEATURES = {

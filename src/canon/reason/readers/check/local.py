@@ -10,14 +10,16 @@ from pydantic import Field
 from canon.models.local.catalog import INSTRUCT_SMALL, MULTILINGUAL_VERIFY, VERIFY_SMALL, Model
 from canon.reason.readers.check.lexical import CONFIDENCES, restated
 from canon.reason.readers.check.near_verbatim import restatement
+from canon.reason.readers.check.premise import premise
 from canon.reason.readers.check.verdicts import Opinion, verdict
 from canon.reason.readers.evidence import Evidence, WindowReader, window_prompt
 from canon.reason.readers.interface import ReaderContext, Reading, ReadingKind, Stance
-from canon.reason.readers.model_calls import extraction
+from canon.reason.readers.model_calls import entailment, extraction
 from canon.reason.readers.pipeline import Reply, Sentences, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS
 from canon.reason.readers.weights import Features, LogisticModel, fitted, log_odds
 from canon.record.documents import BlockKind, Passage
+from canon.text.markup import plain
 from canon.text.negation import opposed
 from canon.text.quantities import Match, Quantity, compare, values
 
@@ -110,6 +112,8 @@ class LocalChecker(WindowReader):
         ranked = self.best_sentences(statement, evidence, context)
         (first, *beside), chance = self.to_cite(ranked, for_verdict=True)
         passages = list(dict.fromkeys([first, *(passage for passage, _ in ranked[:3])]))
+        quoted = " ".join([premise(first), *(plain(passage.text) for passage in beside)])
+        alone = entailment(self.entailer(evidence.language), quoted, statement, context)
         # The models take two texts with nothing in common for a contradiction.
         is_related = evidence.features["covered"] > 0 or self._is_relevant(evidence)
         for stance, own, opposite in ((Stance.ASSERTS, 0, 2), (Stance.DENIES, 2, 0)):
@@ -119,6 +123,7 @@ class LocalChecker(WindowReader):
                 "read_against": log_odds(read[opposite]),
                 "entailed": log_odds(entailed[own]),
                 "entailed_against": log_odds(entailed[opposite]),
+                "alone": log_odds(alone[own]),
                 "agreed": probability,
                 "sentence": chance,
             }
