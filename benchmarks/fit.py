@@ -47,8 +47,8 @@ SAMPLES = {
 }
 FOUND = ["relevance", "less_relevant", "behind", "rank", "other_party", "unknown_names", "covered"]
 ENTAILED = [*FOUND, "entailed", "entailed_against", "alone", "sentence"]
-VERDICT = [*ENTAILED, "read", "read_against", "agreed"]
-ANSWER = ["window", "runner_up", "sentence", "answers", "unknown_names", "other_party"]
+VERDICT = [*ENTAILED, "read", "read_against", "agreed", "wrong_party"]
+ANSWER = ["window", "runner_up", "sentence", "answers", "unknown_names", "other_party", "wrong_party"]
 FEATURES = {
     # The name in weights.json: the readers' field, and what it weighs
     "promise": ("promise", [*FOUND, "likeness"]),
@@ -68,7 +68,7 @@ AGAINST = {"less_relevant", "behind", "rank", "less_covered", "read_against", "e
 EITHER_WAY = {"wants_value", "items"}
 """Every other feature can only speak for a result, and against a silence."""
 RIDGE = 0.5
-FIXED = {"other_party": -2, "unknown_names": -1, "lacks_value": -1, "likeness": 1.5}
+FIXED = {"other_party": -2, "wrong_party": -3.5, "unknown_names": -1, "lacks_value": -1, "likeness": 1.5}
 """The suites have few cases of these, and an answer for the wrong firm is the worst kind of error."""
 
 

@@ -135,6 +135,7 @@ class WindowReader(Reader):
                 "behind": min(1, hits[0].score - hit.score),
                 "rank": math.log1p(rank),
                 "other_party": min(1, names.distance(window.document) - nearest),
+                "wrong_party": float(names.distance(window.document) - nearest >= 1),
                 "names_apart": float(nearest > 0),
                 "unknown_names": float(bool(names.unknown) and not is_chosen),
                 "covered": wording.share(opening, window.layout.text),
