@@ -68,7 +68,7 @@ class _Writer:
         self._own_header = self._style(bold=True, bg_color="#2E6B4F", font_color="#FFFFFF")
 
     def results(self, listed: Sequence[Row]) -> None:
-        sheet, text, other = self._sheet("Results"), self._style(num_format="@"), self._style()
+        sheet, text, other = self._sheet("Results"), self._style(num_format="@"), self._style(align="left")
         for column, (name, width) in enumerate(WIDTHS.items()):
             is_shown = name in _READ and (name in (*EDITABLE, "reviewed_by") or any(row.text(name) for row in listed))
             folded = {} if is_shown else {"hidden": True, "level": 1}
@@ -94,13 +94,12 @@ class _Writer:
         sheet.set_column(0, accept - 1, _GRID_WIDTH)
         sheet.set_column(accept, accept + 1, 16)
         sheet.set_column(accept + 2, accept + 2, 30, None, {"hidden": True})
-        self._title(sheet, "Point at a cell for its quote. Type over it to correct it.")
+        positions = (row.text("position") for cells in grid.rows.values() for row in cells.values())
+        red = " Red type departs from your standard." if "deviation" in positions else ""
+        self._title(sheet, f"Point at a cell for its quote. Type over it to correct it.{red}")
         sheet.write_string(1, 0, "Colours:", self._style(font_size=9, align="right"))
         for column, shade in enumerate(Shade, 1):
             sheet.write_string(1, column, shade.value[0], self._shaded(shade, text_wrap=False, font_size=9))
-        if any(row.text("position") == "deviation" for cells in grid.rows.values() for row in cells.values()):
-            legend = self._shaded(Shade.PLAIN, bold=True, font_color=_DEPARTS, font_size=9)
-            sheet.write_string(1, len(Shade) + 1, "Departs from the standard", legend)
         sheet.set_row(top, LINE_POINTS * min(5, max(lines_of(header, _GRID_WIDTH - 3) for header in headers)) + 4)
         for column, header in enumerate(headers):
             _put(sheet, top, column, fitted(header), self._own_header if column == accept else self._header)
