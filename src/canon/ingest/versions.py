@@ -13,7 +13,7 @@ _STAGES = {
     "markdown": (3, "chardet", "markdown-it-py", "tinycss2"),
     "jsonl": (1,),
     "html": (5, "chardet", "selectolax", "tinycss2"),
-    "mhtml": (1, "chardet", "selectolax", "tinycss2"),
+    "mhtml": (1, "chardet", "selectolax", "tinycss2"),  # Raise it together with html.
     "pdf": (10, "pypdfium2", "rapidocr"),
     "image": (8, "pillow", "rapidocr"),
     "docx": (3, "lxml"),

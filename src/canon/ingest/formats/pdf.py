@@ -1,7 +1,7 @@
 """PDF: each page as a viewer shows it, from its text layer, its fields and comments, and OCR of its pictures."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import copy
 from functools import partial
@@ -19,26 +19,24 @@ from canon.ingest.pages.page import Box, Notice, Page, Word
 from canon.ingest.pages.pdf_annotations import (
     MAY_HOLD_FILES,
     Annotations,
-    Drawn,
     annotations,
     attachments,
     pdfium_string,
 )
+from canon.ingest.pages.pdf_appearances import add_drawn_words
 from canon.ingest.pages.pdf_drawing import Drawing, drawing
-from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, Rendering, rendering, set_painted, text_layer
+from canon.ingest.pages.pdf_redactions import add_redactions, is_bar, without_blacked_out
+from canon.ingest.pages.pdf_words import RIGHT_TO_LEFT, rendering, set_painted, text_layer
 from canon.ingest.pages.pictures import OCR_PIXELS, OCR_SCALE, PDFIUM, capped_scale, open_pdf, pixels, render_grey
-from canon.ingest.pages.redactions import dark_bars, mark_dark_ground, mark_redactions, type_height
 from canon.ingest.pages.spot_check import SpotChecks
 from canon.ingest.pages.tick_boxes import BLANK, beside_words, tick_sign
 from canon.ingest.skipped import SkipError, SkipReason, check_size
-from canon.ingest.visibility import DARK, LEAST_CONTRAST
 from canon.record.documents import REDACTED
 
 _READ_SHARE = 0.04
 """Pictures that take less of a page with text are logos and signatures, and are not read."""
 _NOTED_SHARE = 0.005
 _FEW_WORDS = 20
-_MAX_PATCH_AREA = 15_000
 _WORD_BYTES = 100
 """What a word counts towards the size limit, since it is held with its box."""
 
@@ -58,7 +56,7 @@ def read(content: bytes) -> Layout:
                 on_top.append((annotations(source), source.get_rotation() // 90))
                 page, unread, with_text = _page(source, text, on_top[-1][0], checks)
                 if on_top[-1][0].drawn:
-                    _add_drawn_words(document, index, page, on_top[-1][0].drawn)
+                    add_drawn_words(document, index, page, on_top[-1][0].drawn)
                 attached += sum(1 for _ in attachments(source))
                 page.label = pdfium_string(pdfium.FPDF_GetPageLabel, document, index)
             pages.append(page)
@@ -97,7 +95,7 @@ def _page(
         page.notices.add(Notice.RIGHT_TO_LEFT)
     if squares := beside_words(drawn.squares, page.words):
         _add_tick_boxes(page, source, squares)
-    pictures = [box for box in _clipped(drawn.pictures, page.box) if not _is_bar(shown, box)]
+    pictures = [box for box in _clipped(drawn.pictures, page.box) if not is_bar(shown, box)]
     share = sum(picture.area for picture in pictures) / page.box.area
     if share > 0.5 and _transcribes(layer.hidden, source, drawn):
         for word in layer.hidden:
@@ -105,12 +103,12 @@ def _page(
         if checks.is_poor_transcript(source, layer.hidden):
             page.notices.add(Notice.WRONG_TEXT)
             return page, Box.around(pictures), False
-        page.words = _without_dark(layer.hidden, shown) + layer.shown
+        page.words = without_blacked_out(layer.hidden, shown) + layer.shown
         page.notices.add(Notice.STORED_OCR)
-        _add_redactions(page, shown, Drawing(), [])
+        add_redactions(page, shown, Drawing(), [])
         return page, None, False
     is_scanned = share > (_READ_SHARE if len(page.words) > _FEW_WORDS else _NOTED_SHARE)
-    _add_redactions(page, shown, drawn, layer.covered, pictures if is_scanned else [])
+    add_redactions(page, shown, drawn, layer.covered, pictures if is_scanned else [])
     marked = [Box(*word.place) for word in page.words if word.text == REDACTED]
     hidden = (word for word in layer.hidden if not any(bar.holds(Box(*word.place)) for bar in marked))
     if any(map(str.isalnum, "".join(word.text for word in hidden))):
@@ -122,51 +120,6 @@ def _page(
     if share > _NOTED_SHARE:
         page.notices.add(Notice.PICTURE)
     return page, None, False
-
-
-def _add_redactions(
-    page: Page, shown: Rendering, drawn: Drawing, covered: list[Word], scans: Sequence[Box] = ()
-) -> None:
-    """A bar within `scans` that has none of the page's own words beside it is left to OCR."""
-    bars = [
-        bar
-        for bar in dark_bars(*shown, type_height(page.words))
-        if any(map(bar.is_level_with, page.words)) or not any(scan.holds(bar) for scan in scans)
-    ]
-    if bars:
-        mark_dark_ground(page.words, *shown, page.box)
-    mark_redactions(page, bars, [box for _, box in drawn.covers if _is_blank(shown, box)], covered)
-
-
-def _is_bar(shown: Rendering, picture: Box) -> bool:
-    """A redaction may be a black picture."""
-    patch = pixels(*shown, (picture.left + 1, picture.top + 1, picture.right - 2, picture.bottom - 1))
-    return bool(patch.size and patch.max() < DARK)
-
-
-def _is_blank(shown: Rendering, box: Box) -> bool:
-    patch = pixels(*shown, (box.left + 2, box.top + 2, box.right - 2, box.bottom - 2))
-    return bool(box.area < _MAX_PATCH_AREA and patch.size and np.ptp(patch) < LEAST_CONTRAST)
-
-
-def _without_dark(words: list[Word], shown: Rendering) -> list[Word]:
-    """A scan that was redacted after its OCR may still hold the words under its bars."""
-    return [word for word in words if not (patch := pixels(*shown, word.place)).size or (patch < DARK).mean() < 0.85]
-
-
-def _add_drawn_words(document: pypdfium2.PdfDocument, index: int, page: Page, found: list[Drawn]) -> None:
-    """PDFium reads only a page's own text, so a copy of the page gets what lies on top of it printed in."""
-    with closing(pypdfium2.PdfDocument.new()) as copied:
-        copied.import_pages(document, [index])
-        with closing(copied[0]) as source:
-            pdfium.FPDFPage_Flatten(source, pdfium.FLAT_NORMALDISPLAY)
-        with closing(copied[0]) as source, closing(source.get_textpage()) as text:
-            words = text_layer(source, text, drawing(source), rendering(source), []).shown
-    own = {(word.text, round(word.left), round(word.top)) for word in page.words}
-    for word in words:
-        if (word.text, round(word.left), round(word.top)) not in own:
-            for holder in [one for one in found if one.box.holds(Box(*word.place))][:1]:
-                holder.words.append(word)
 
 
 def _add_tick_boxes(page: Page, source: pypdfium2.PdfPage, squares: list[Box]) -> None:
