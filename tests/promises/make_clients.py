@@ -48,6 +48,12 @@ def reviews():
     for label in ("alder again", "zenith"):
         canon("export", runs[label], "--out", f"{label}.zip")
         canon("report", runs[label], "--out", f"{label}.xlsx")
+    for name, files in (("alder", ALDER), ("yew", {"tenancy.txt": ZENITH["lease.txt"]})):
+        shutil.rmtree("inbox", ignore_errors=True)
+        write("inbox", files)
+        inbox = ask(f"{name} in the inbox", "inbox")
+        if name == "alder":
+            canon("review", "correct", inbox, "q1", "--answer", "ALDERINBOX", *by)
     canon("backup", "backup")
     return runs
 

@@ -40,15 +40,21 @@ def words(canon, run):
 def test_its_folders_are_told_apart_and_each_keeps_its_own(canon, runs):
     listed = canon("runs", "--json", exits=0)
     ids = {run["run_id"]: run["dataset_id"] for run in listed.json["runs"]}
-    assert [ids[run] for run in runs.values()] == ["alder/contracts"] * 2 + ["zenith/contracts"] * 2 + ["both"] * 2
+    assert [ids[run] for run in runs.values()][:6] == ["alder/contracts"] * 2 + ["zenith/contracts"] * 2 + ["both"] * 2
     assert words(canon, runs["alder"]) == (["14 days", None], [True])
     assert words(canon, runs["alder again"]) == (["14 days", "950 EUR"], [True])
     assert words(canon, runs["zenith"]) == ([None, ZENITH_RENT], [False])
     assert words(canon, runs["named there"])[0] == [None, "The rent of the flat is 900 EUR."]
     assert b"ALDER" not in everything(canon, runs["zenith"]) + everything(canon, runs["zenith replayed"])
     assert b"ZENITH" not in everything(canon, runs["alder again"]) and script.verify("out.zip")
+    assert b"ALDER" not in everything(canon, runs["yew in the inbox"])
+    assert words(canon, runs["alder in the inbox"])[0][0] == "ALDERINBOX"
     warned = " ".join(listed.err.split())
-    assert [label for label, run in runs.items() if run[:8] in warned] == ["zenith", "zenith replayed"]
+    assert [label for label, run in runs.items() if run[:8] in warned] == [
+        "zenith",
+        "zenith replayed",
+        "yew in the inbox",
+    ]
     assert "may hold text and notes of alder/contracts" in warned
 
 

@@ -122,3 +122,54 @@ def test_init_writes_an_id_of_its_folder_alone(canon, review, ask, put, alder):
         review("accept", "q1")
     assert shown == ["corrected", "open", "open"] and states(ask("yew/contracts"))[0] == "accepted"
     assert len({json.loads(flow.read_text())["dataset"]["dataset_id"] for flow in Path().glob("*/flow.json")}) == 3
+
+
+@pytest.mark.parametrize("first", ["archive", "alder/contracts"])
+def test_a_new_folder_in_its_place_does_not_inherit_by_one_shared_file(canon, ask, put, alder, first):
+    Path("alder/contracts").rename("archive")
+    put("alder/contracts", ZENITH)
+    asked = {place: ask(place) for place in sorted(["archive", "alder/contracts"], key=first.__ne__)}
+    assert states(asked["archive"]) == ["corrected"] * 2
+    assert b"ALDER" not in everything(canon, asked["alder/contracts"]["run_id"])
+
+
+def test_a_client_with_the_same_templates_is_not_one_that_has_moved(ask, put, alder):
+    put(
+        "zenith/contracts",
+        {"tenancy.txt": ZENITH["lease.txt"]} | {name: ALDER[name] for name in ("keys.txt", "dogs.txt")},
+    )
+    Path("alder").rename("archive")
+    assert states(ask("zenith/contracts")) == ["open"] * 2
+    assert states(ask("archive/contracts")) == ["corrected"] * 2
+
+
+def test_a_folder_and_its_copy_can_both_move(ask, alder):
+    shutil.copytree("alder", "copy")
+    ask("copy/contracts")
+    Path("alder").rename("one")
+    Path("copy").rename("two")
+    assert (states(ask("two/contracts")), states(ask("one/contracts"))) == (["open"] * 2, ["corrected"] * 2)
+
+
+def test_a_folder_that_comes_to_another_disk_is_known_after_a_run_over_a_part_of_it(ask, alder):
+    ask("alder/contracts", "--include", "keys.txt")
+    shutil.copytree("alder", "elsewhere")
+    shutil.rmtree("alder")
+    assert states(ask("elsewhere/contracts")) == ["corrected"] * 2
+
+
+def test_a_manifest_that_names_its_dataset_as_the_old_init_did_keeps_to_its_folder(canon, put, alder):
+    put("zenith/contracts", ZENITH)
+    Path("q.txt").write_text(NOTICE)
+    canon(
+        "init", "zenith/contracts", "--questions", "q.txt", "--reader", "lexical", "--dataset-id", "contracts", exits=0
+    )
+    assert states(canon("run", "flow.json", "--policy", "policy.json", "--json", exits=0).json) == ["open"]
+
+
+def test_one_clients_erasure_is_not_in_anothers_bundle(canon, put, alder):
+    put("zenith/contracts", ZENITH)
+    Path("q.jsonl").write_text(json.dumps({"question": NOTICE, "examples": ["The notice period is 30 days."]}))
+    zenith = canon("ask", "zenith/contracts", "--questions", "q.jsonl", "--reader", "lexical", "--json").json["run_id"]
+    assert canon("erase", "alder/contracts", *ERASE, "--reason", "ALDER left", exits=0).json["runs"] == 2
+    assert b"ALDER" not in everything(canon, zenith)

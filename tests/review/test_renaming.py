@@ -82,3 +82,19 @@ def test_another_figure_is_another_question(other):
 @given(st.text())
 def test_both_verifiers_take_the_same_questions_for_one(text):
     assert script.asked({"uses": "answer", "question": text})[1] == question_key(text)
+
+
+def test_a_run_over_a_part_of_the_folder_forgets_none_of_the_rest(ask, review, docs):
+    ask()
+    review("correct", *FOURTEEN)
+    ask(NOTICE, "--include", "b.txt")
+    (docs / "a.txt").unlink()
+    (docs / "signed.txt").write_text(LEASES["a.txt"].replace("900", "950"))
+    assert by_scope(ask())["signed.txt"]["state"] == "stale"
+
+
+def test_asking_again_in_other_letters_settles_impact(ask, docs, canon):
+    ask(NOTICE)
+    (docs / "a.txt").write_text("The notice period is 5 days.")
+    ask(NOTICE.lower())
+    canon("impact", docs, exits=0)

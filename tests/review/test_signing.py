@@ -121,3 +121,16 @@ def test_a_review_is_listed_with_its_progress_until_it_is_archived(ask, review, 
         r"(?s)q1 in a.txt accepted by Ann: 30 days.*Plain.*signed by Bo", canon("review", "history", first).out
     )
     canon("validate", "db", exits=0)
+
+
+def test_nothing_brings_an_erased_document_back_into_its_review(ask, review, folder, canon):
+    folder({"letter.txt": "We grant you 90 days."})
+    ask(NOTICE)
+    quoting = ("q1", "--answer", "90 days", "--quote", "We grant you 90 days.")
+    review("correct", *quoting)
+    canon("report", "latest", "--out", "review.xlsx", exits=0)
+    canon("erase", "docs", "letter.txt", *ERASE, exits=0)
+    assert review("import", "review.xlsx", exits=2)["error"]["code"] == "erased"
+    assert review("correct", *quoting, "--source", "letter.txt", exits=2)["error"]["code"] == "erased"
+    assert review("correct", *quoting, exits=2)["error"]["code"] == "quote_not_found"
+    canon("validate", "db", exits=0)

@@ -1,16 +1,25 @@
-"""Which dataset the documents in a folder are. Decisions, reuse, impact and erasure never cross between two."""
+"""Which dataset the documents in a folder are. Decisions, reuse, impact and erasure never cross between two.
+
+A place, a name or a shared template alone is weak evidence, as two clients may have them in common. So Canon also
+notes the folder's inode, which stays with it when it is moved, and which a new folder in its place does not get.
+"""
 
 import os
 from collections.abc import Mapping
-from os.path import isfile, lexists
+from dataclasses import replace
+from os.path import lexists
 from pathlib import Path
 
-from canon.app.datasets import BoundDataset
+from canon.app.datasets import BoundDataset, inode_of
+from canon.record.manifest import FlowManifest
 from canon.record.scopes import file_of
 from canon.store.datasets import Datasets, Identity, KnownDataset, Use, key_for_name, key_in, names_of
 from canon.store.store import Store
+from canon.store.tables import DataRead
 
 _MOSTLY = 0.5
+_MOVED = "The folder has moved or was renamed. It is the same dataset as before, so its decisions carry over."
+_REPLACED = "Earlier reviews in this folder were of other files, so their decisions do not carry over."
 
 
 def identify(data: BoundDataset, store: Store, given_id: str | None = None) -> Identity:
@@ -24,9 +33,15 @@ def identify(data: BoundDataset, store: Store, given_id: str | None = None) -> I
     if key := key_in(given_id):
         return Identity(key, given_id, folder if key == known.new_key(folder) else None)
     if given_id in names_of(folder):
-        found = _by_folder(data, folder, known, store)
-        return Identity(found.key, given_id, folder, found.has_moved)
+        return replace(_by_folder(data, folder, known, store), id=given_id)
     return Identity(key_for_name(given_id), given_id)
+
+
+def declared_by(manifest: FlowManifest, data: BoundDataset, store: Store) -> Identity:
+    """The `init` of 0.2.0 wrote the folder's name as the id, which is no statement that two folders are one."""
+    given_id = manifest.dataset.dataset_id
+    is_by_init = manifest.flow_id == f"{given_id}-review" and given_id == names_of(os.path.normpath(data.location))[0]
+    return identify(data, store, None if is_by_init else given_id)
 
 
 def _meant(name: str, fitting: list[KnownDataset], data: BoundDataset, known: Datasets) -> KnownDataset:
@@ -46,42 +61,60 @@ def _by_folder(data: BoundDataset, folder: str, known: Datasets, store: Store) -
     here = {key: last for key, last in newest_first if known.by_key[key].is_at(folder)}
     if same := next((key for key, last in here.items() if last.dataset_hash == data.dataset.hash), None):
         return Identity(same, known.id_of(same), folder)
-    files, now = _files(here, store), data.digests
-    shares = {key: _share(files[key], now) for key in here}
+    read, now = _last_read(here, store), data.digests
+    shares = {key: _share(read[key].files, now) for key in here}
     if max(shares.values(), default=0) <= _MOSTLY:
         elsewhere = {key: last for key, last in homes.items() if key not in here}
         if moved := _moved(elsewhere, data, folder, store):
-            return _with_id(moved, folder, known, has_moved=True)
-    if any(shares.values()):
-        return _with_id(max(shares, key=shares.__getitem__), folder, known)
-    by_names = (key for key in here if _is_there(files[key], folder))
-    return _with_id(next(by_names, None) or known.new_key(folder), folder, known)
+            return _with_id(moved, folder, known, _MOVED)
+    staying = (key for key in sorted(here, key=shares.__getitem__, reverse=True) if _has_stayed(read[key], data))
+    if stayed := next(staying, None):
+        return _with_id(stayed, folder, known)
+    new = _with_id(known.new_key(folder), folder, known)
+    advice = [f"{_REPLACED} To go on with them, give --dataset-id {known.by_key[key].sure_id}" for key in here]
+    return replace(new, notices=tuple(advice[:1]))
+
+
+def _has_stayed(last: DataRead, data: BoundDataset) -> bool:
+    """In the very same folder one file is enough. In a new folder in its place, it takes half of them."""
+    contents = set(data.digests.values())
+    kept = sum(digest in contents or _is_in(data.location, source) for source, digest in last.files.items())
+    return kept > 0 if last.record.inode in (None, inode_of(data.location)) else kept >= _MOSTLY * len(last.files)
 
 
 def _moved(others: Mapping[str, Use], data: BoundDataset, folder: str, store: Store) -> str | None:
-    """The dataset that is gone from its place and had mostly these bytes. Of two that fit equally well, neither.
-
-    A place that is still there counts as left only if the very same files have turned up here.
-    """
-    its_hash, now, fits = data.dataset.hash, data.digests, {}
-    maybe = {key: last for key, last in others.items() if last.dataset_hash == its_hash or not lexists(last.home or "")}
-    for key, files in _files(maybe, store).items():
-        home = maybe[key].home or ""
-        if (share := _share(files, now)) > _MOSTLY and not _is_there(files, home):
-            fits[key] = share, len({*names_of(home)} & {*names_of(folder)})
+    """The dataset that is gone from its place and had mostly these bytes. Of two that fit equally well, neither."""
+    now, fits = data.digests, {}
+    for key, last in _last_read(others, store).items():
+        if (share := _share(last.files, now)) <= _MOSTLY:
+            continue
+        home = Path(others[key].home or "")
+        is_that_folder = last.record.inode == inode_of(data.location) != inode_of(home)  # Two disks may repeat one.
+        if is_that_folder or not (any(_is_in(home, name) for name in last.files) or _is_a_sibling(last.files, now)):
+            fits[key] = is_that_folder, share, len({*names_of(str(home))} & {*names_of(folder)})
     best = [key for key, fit in fits.items() if fit == max(fits.values())]
     return best[0] if len(best) == 1 else None
 
 
-def _with_id(key: str, folder: str, known: Datasets, *, has_moved: bool = False) -> Identity:
+def _is_a_sibling(then: Mapping[str, str], now: Mapping[str, str]) -> bool:
+    """Whether each has a file of its own, as two clients do who share most of their papers."""
+
+    def has_own(files: Mapping[str, str], others: Mapping[str, str]) -> bool:
+        contents = set(others.values())
+        return any(source not in others and digest not in contents for source, digest in files.items())
+
+    return has_own(then, now) and has_own(now, then)
+
+
+def _with_id(key: str, folder: str, known: Datasets, *notices: str) -> Identity:
     coming = Use("~", "", "", key, "", folder, folder, None)  # "~" sorts after every time.
-    return Identity(key, known.including([coming]).id_of(key), folder, has_moved)
+    return Identity(key, known.including([coming]).id_of(key), folder, notices)
 
 
-def _files(last_uses: Mapping[str, Use], store: Store) -> dict[str, dict[str, str]]:
+def _last_read(last_uses: Mapping[str, Use], store: Store) -> dict[str, DataRead]:
     """By the dataset's key."""
     read = store.data_read_by(*(last.run_id for last in last_uses.values()))
-    return {key: read[last.run_id].files for key, last in last_uses.items()}
+    return {key: read[last.run_id] for key, last in last_uses.items()}
 
 
 def _share(then: Mapping[str, str], now: Mapping[str, str]) -> float:
@@ -90,6 +123,6 @@ def _share(then: Mapping[str, str], now: Mapping[str, str]) -> float:
     return len(old & new) / max(len(old), len(new), 1)
 
 
-def _is_there(files: Mapping[str, str], place: str) -> bool:
-    """Whether any of the files still has its name there, even if a run leaves it out."""
-    return isfile(place) or any(lexists(Path(place, file_of(source))) for source in files)  # noqa: PTH113
+def _is_in(place: Path, source: str) -> bool:
+    """Whether a file of that name is there, even if a run leaves it out. A dataset may be one file."""
+    return os.path.isfile(place) or lexists(place / file_of(source))  # noqa: PTH113 - never raises

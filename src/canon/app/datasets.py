@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,12 +70,19 @@ class BoundDataset:
         return DatasetRecord(
             hash=dataset.hash,
             location=str(self.location),
+            inode=inode_of(self.location),
             documents=len(dataset.sources),
             inventory=sha256(inventory),
             skipped=tuple(SkippedFile.model_validate(skipped.to_json()) for skipped in dataset.skipped),
             warnings=warnings,
             extractors=dataset.extractors,
         )
+
+
+def inode_of(path: Path) -> str | None:
+    with suppress(OSError):
+        return str(path.stat().st_ino)
+    return None
 
 
 def read_data(path: Path, include: tuple[str, ...], exclude: tuple[str, ...], options: Options) -> BoundDataset:

@@ -48,7 +48,8 @@ def _last_selection(docs: Path, known: Datasets, store: Store) -> tuple[tuple[st
     uses = [one.last_at_home for one in known.by_key.values() if one.last_at_home and one.is_at(str(docs))]
     if not uses:
         return (), ()
-    declared = store.open(max(uses, key=lambda use: use.started_at).run_id).header.plan.manifest.dataset
+    last = store.open(max(uses, key=lambda use: use.started_at).run_id).header
+    declared = (store.open(last.dataset.wider_run).header if last.dataset.wider_run else last).plan.manifest.dataset
     return declared.include, declared.exclude
 
 

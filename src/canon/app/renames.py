@@ -10,6 +10,7 @@ from canon.audit.impact.revision import Snapshot
 from canon.audit.inventory import renamed_unchanged
 from canon.core.errors import CanonError
 from canon.record.documents import Document
+from canon.record.header import DatasetRecord
 from canon.record.scopes import file_of
 from canon.store.store import Store
 
@@ -20,21 +21,24 @@ _MOST_PAIRS = 50_000
 """Of a document that went and one that came. Past it, a folder has been replaced rather than amended."""
 
 
-def renames(data: BoundDataset, key: str, store: Store) -> dict[str, str]:
-    """For each name that a document of the dataset has had, the name that it or its next version has now."""
-    if (last := store.datasets().last_use(key)) is None:
-        return {}
+def followed(record: DatasetRecord, data: BoundDataset, store: Store) -> DatasetRecord:
+    """With the present name of each document that had another, and the run that knows the files which it leaves out."""
+    if not record.key or (last := store.datasets().last_use(record.key)) is None:
+        return record
+    earlier, then, _ = store.data_read_by(last.run_id)[last.run_id]
     now = data.digests
-    record, then = store.data_read_by(last.run_id)[last.run_id]
     gone = {source for source in then.keys() - now.keys() if not lexists(data.location / file_of(source))}
     found = {old: new for old, new in renamed_unchanged(then, now).items() if old in gone}
     gone, come = gone - found.keys(), now.keys() - then.keys() - {*found.values()}
     if 0 < len(gone) * len(come) <= _MOST_PAIRS:
         with suppress(CanonError):  # A damaged run is no reason not to read.
-            old = _phrases(gone, Snapshot.of(store.open(last.run_id)).document)
+            runs = [Snapshot.of(store.open(run_id)) for run_id in (last.run_id, earlier.wider_run) if run_id]
+            old = _phrases(gone, lambda source: next(filter(None, (run.document(source) for run in runs)), None))
             found |= _next_versions(old, _phrases(come if old else (), data.dataset.document))
-    followed = {old: found.get(new, new) for old, new in record.renamed.items()} | found
-    return {old: new for old, new in followed.items() if old != new and lexists(data.location / file_of(new))}
+    names = {old: found.get(new, new) for old, new in earlier.renamed.items()} | found
+    renamed = {old: new for old, new in names.items() if old != new and lexists(data.location / file_of(new))}
+    leaves_out = any(lexists(data.location / file_of(source)) for source in then.keys() - now.keys())
+    return record.but(renamed=renamed, wider_run=(earlier.wider_run or last.run_id) if leaves_out else None)
 
 
 def _next_versions(old: dict[str, set[int]], new: dict[str, set[int]]) -> dict[str, str]:

@@ -62,7 +62,7 @@ def decide(
             refusals.add(choice, error)
     reviewed = Reviewed(run)
     records, kept = _records(run.steps() if held is None else held, {index for index, _ in chosen})
-    finder = QuoteFinder(reviewed.decisions.now, kept, run.blobs, cache(lambda: _on_disk(run, options)))
+    finder = QuoteFinder(reviewed.decisions, kept, cache(lambda: _on_disk(run, options)))
     made: dict[Topic, tuple[Decision, Remarks]] = {}
     for index, choice in chosen:
         try:
@@ -90,7 +90,7 @@ def preview(
 ) -> Review:
     """What the choice would make of the result. It is refused as `decide` would refuse it, and nothing is recorded."""
     run = reviewed.run
-    finder = QuoteFinder(reviewed.decisions.now, dict(record.seen), run.blobs, cache(lambda: _on_disk(run, options)))
+    finder = QuoteFinder(reviewed.decisions, dict(record.seen), cache(lambda: _on_disk(run, options)))
     made, remarks = decision_for(choice, signer(by), record, result, reviewed.decisions, finder)
     said = remarks.model_dump(include={"answer", "value", "note"})
     return Review(state=made.state, status=made.status, by=made.by, citations=remarks.citations, **said)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from canon.app.dataset_identity import identify
+from canon.app.dataset_identity import declared_by
 from canon.app.datasets import BoundDataset, read_declared
 from canon.app.options import Options
 from canon.app.plan import updates_for
 from canon.app.recording import RunRequest, start
-from canon.app.renames import renames
+from canon.app.renames import followed
 from canon.app.reworded import reworded
 from canon.app.step_kinds import Performer
 from canon.core.config_files import unknown
@@ -39,8 +39,8 @@ def run_flow(request: RunRequest, options: Options, data: BoundDataset | None = 
 
 def run_over(data: BoundDataset, request: RunRequest, store: Store, options: Options) -> StoredRun:
     inventory = data.inventory()
-    identity = request.identity or identify(data, store, request.plan.manifest.dataset.dataset_id)
-    record = identity.stamped(data.record(request.plan, inventory)).but(renamed=renames(data, identity.key, store))
+    identity = request.identity or declared_by(request.plan.manifest, data, store)
+    record = followed(identity.stamped(data.record(request.plan, inventory)), data, store)
     header = request.header(record, options)
     tasks = () if request.mode is RunMode.DRY_RUN else request.plan.tasks
     functions = user_functions(tasks, options)

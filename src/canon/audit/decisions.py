@@ -118,6 +118,15 @@ class Decisions:
         ids = {head[:16] for head in heads.values()}
         return [entry for entry, erasure in self.erasures if ids.intersection(erasure.decisions) or self._lost(erasure)]
 
+    def own_erasures(self) -> list[tuple[LedgerEntry, Erasure]]:
+        """Those that took anything which the run shows or a bundle holds. Others may be another dataset's business."""
+        seen, notes = self.erasures_seen(self.heads), {signature.remarks for _, signature in self.signatures}
+        return [
+            (entry, erasure)
+            for entry, erasure in self.erasures
+            if entry in seen or self.run.run_id in erasure.redacted or notes.intersection(erasure.blobs)
+        ]
+
     def digest(self, heads: Mapping[int, str] | None = None, *, with_erasures: bool = True) -> str:
         """What a signature covers: the run, the decision that each result shows, and what was erased of either."""
         heads = self.heads if heads is None else heads

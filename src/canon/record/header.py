@@ -79,6 +79,10 @@ class DatasetRecord(Record):
     """Which dataset it is, whatever that is called. Runs of 0.1.0 and 0.2.0 have none."""
     home: str | None = None
     """The real path of `location`, where that is the dataset's own folder."""
+    inode: str | None = None
+    """Of that folder. It tells one that was moved from one that only looks alike."""
+    wider_run: str | None = None
+    """The run that last read the files which this one leaves out."""
     renamed: dict[str, str] = {}
     """For each name that a document has had in earlier runs, the name that it or its next version has now."""
 

@@ -43,10 +43,8 @@ def happenings(run: StoredRun) -> list[Happening]:
             }
             found.append(Happening(at=made.entry.recorded_at, act=Act.DECIDED, by=review.by, note=review.note, **about))
     found += [Happening(at=one.at, act=Act.SIGNED, by=one.by, note=one.note) for one in reviewed.summary().signatures]
-    seen = decisions.erasures_seen(decisions.heads)
-    for entry, erasure in decisions.erasures:
-        if entry in seen or run.run_id in erasure.steps:
-            found.append(Happening(at=entry.recorded_at, act=Act.ERASED, by=erasure.by, note=erasure.reason))
+    for entry, erasure in decisions.own_erasures():
+        found.append(Happening(at=entry.recorded_at, act=Act.ERASED, by=erasure.by, note=erasure.reason))
     for entry in (entry for entry in decisions.entries if entry.kind == ARCHIVING):
         if (said := entry.read(Archiving)).run_id == run.run_id:
             found.append(Happening(at=entry.recorded_at, act=Act.ARCHIVED if said.is_archived else Act.BROUGHT_BACK))

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from canon.audit.inventory import Inventory
-from canon.core.blobs import Blobs, MemoryBlobs, MissingBlobError
+from canon.audit.decisions import Decisions
+from canon.core.blobs import MemoryBlobs, MissingBlobError
 from canon.core.errors import CanonError, ContractError
 from canon.core.phrases import did_you_mean
 from canon.core.records import Record, Span
@@ -30,11 +30,11 @@ class GivenQuote(Record):
 class QuoteFinder:
     """A document comes from the record or, if no step retrieved it, from its file while that is unchanged."""
 
-    def __init__(
-        self, inventory: Inventory, kept: dict[str, str], blobs: Blobs, on_disk: Callable[[], "Dataset | None"]
-    ) -> None:
+    def __init__(self, decisions: Decisions, kept: dict[str, str], on_disk: Callable[[], "Dataset | None"]) -> None:
         """`kept` gives the id of the document that the record holds for a source."""
-        self._inventory, self._kept, self._blobs, self._on_disk = inventory, kept, blobs, on_disk
+        run = decisions.run
+        self._inventory, self._kept, self._blobs, self._on_disk = decisions.now, kept, run.blobs, on_disk
+        self._erased = {source for _, one in decisions.erasures if run.run_id in one.steps for source in one.sources}
         self._document = lru_cache(maxsize=16)(self._read)
         self.new = MemoryBlobs()
         """The documents that are quoted, which the record has to keep."""
@@ -72,7 +72,7 @@ class QuoteFinder:
         if not sources:
             hint = did_you_mean(quote.source or "", self._inventory.digests)
             raise ContractError("unknown_source", f"The run has no document {quote.source or scope!r}.{hint}")
-        for source in sources:
+        for source in [name for name in sources if not self._is_erased(name)] or sources:
             document = self._document(source)
             if quote.span is None:
                 yield from find_all(document, quote.text)
@@ -89,7 +89,13 @@ class QuoteFinder:
         marked = find_quote(excerpt, answer) if answer else None
         return cite(excerpt, marked.span if marked else None)
 
+    def _is_erased(self, source: str) -> bool:
+        """The erasure may be of another dataset's file of that name. The run then still has its own."""
+        return source in self._erased and not (source in self._kept and self._kept[source] in self._blobs)
+
     def _read(self, source: str) -> Document:
+        if self._is_erased(source):
+            raise ContractError("erased", f"{source} was erased from this review, so it cannot be quoted in it.")
         with suppress(KeyError, MissingBlobError):
             return kept_document(self._blobs, self._kept[source])
         dataset = self._on_disk()

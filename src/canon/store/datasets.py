@@ -7,7 +7,7 @@ folder of the same name turns up. Runs of 0.1.0 and 0.2.0 have no key, and are t
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -77,16 +77,11 @@ class Identity:
     id: str
     home: str | None = None
     """The folder, where it is the dataset's own. Naming a dataset outright holds for that one run."""
-    has_moved: bool = False
+    notices: tuple[str, ...] = ()
 
     @property
     def sure_id(self) -> str:
         return f"{names_of(self.home)[0]}@{self.key}" if self.home else self.id
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        moved = "The folder has moved or was renamed. It is the same dataset as before, so its decisions carry over."
-        return (moved,) if self.has_moved else ()
 
     def stamped(self, record: DatasetRecord) -> DatasetRecord:
         return record.but(key=self.key, home=self.home, warnings=(*self.notices, *record.warnings))
@@ -95,7 +90,9 @@ class Identity:
 class Datasets:
     """Those of one tenant."""
 
-    def __init__(self, uses: Iterable[Use]) -> None:
+    def __init__(self, uses: Iterable[Use], occupants: Mapping[tuple[str, str], int] | None = None) -> None:
+        """`occupants` tells apart the old runs of one place, by their content: see `old_runs.py`."""
+        self._occupants = occupants or {}
         self.uses = sorted(uses, key=lambda use: use.started_at)
         self.by_key: dict[str, KnownDataset] = {}
         self.old_runs: dict[str, str] = {}
@@ -109,7 +106,7 @@ class Datasets:
                 dataset.home, dataset.last_at_home = home, use._replace(home=home)
 
     def including(self, uses: Iterable[Use]) -> "Datasets":
-        return Datasets([*self.uses, *uses])
+        return Datasets([*self.uses, *uses], self._occupants)
 
     def key_of(self, run: RunSummary | Use) -> str:
         return run.dataset_key or self.old_runs.get(run.run_id) or self._old_key(run)
@@ -165,13 +162,15 @@ class Datasets:
 
     def _place_old(self, use: Use) -> tuple[str, str | None]:
         key = self.old_runs[use.run_id] = self._old_key(use)
-        return key, None if use.replay_of in self.old_runs else _old_home(use)
+        return key, None if use.replay_of in self.old_runs else old_home(use)
 
     def _old_key(self, run: RunSummary | Use) -> str:
         """A replay belongs with its original. An id that is not the folder's name was chosen by a person."""
         if run.replay_of in self.old_runs:
             return self.old_runs[run.replay_of]
-        return _key("folder", home) if (home := _old_home(run)) else key_for_name(run.dataset_id)
+        if home := old_home(run):
+            return _key("folder", home, self._occupants.get((home, run.dataset_hash), 0))
+        return key_for_name(run.dataset_id)
 
 
 def names_of(folder: str) -> list[str]:
@@ -188,7 +187,7 @@ def key_for_name(name: str) -> str:
     return _key("name", name)
 
 
-def _old_home(run: RunSummary | Use) -> str | None:
+def old_home(run: RunSummary | Use) -> str | None:
     folder = os.path.normpath(run.location)
     return folder if folder.endswith((f"/{run.dataset_id}", f"\\{run.dataset_id}")) else None
 

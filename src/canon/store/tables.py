@@ -12,6 +12,7 @@ from canon.record.events import GENESIS, DamagedRecordError, Event
 from canon.record.header import DatasetRecord
 from canon.store.database import Connection
 from canon.store.datasets import Datasets, Use
+from canon.store.old_runs import occupants
 from canon.store.run import RunSummary, ledger_link
 
 _SUMMARY = tuple(RunSummary.model_fields)
@@ -53,6 +54,8 @@ class DataRead(NamedTuple):
     record: DatasetRecord
     files: dict[str, str]
     """The SHA-256 of each source."""
+    is_part: bool
+    """Whether the run named the files to include."""
 
 
 class LedgerRun(NamedTuple):
@@ -82,22 +85,40 @@ def datasets(db: Connection, tenant_id: str) -> Datasets:
         f"QUALIFY dataset_key IS NULL OR started_at IN (min(started_at) {alike}, max(started_at) {alike})",
         [tenant_id],
     ).fetchall()
-    return Datasets(map(Use._make, rows))
+    uses = list(map(Use._make, rows))
+
+    def whole_folders(run_ids: list[str]) -> dict[str, dict[str, str] | None]:
+        return {run_id: None if read.is_part else read.files for run_id, read in _data_read(db, run_ids).items()}
+
+    return Datasets(uses, occupants(uses, whole_folders))
 
 
 def data_read_by(db: Connection, *run_ids: str) -> dict[str, DataRead]:
-    """Of finished runs, by id."""
+    """Of finished runs, by id. With a run's own files come those that it left out and an earlier run had read."""
+    found = _data_read(db, run_ids)
+    wider = _data_read(db, [read.record.wider_run for read in found.values() if read.record.wider_run])
+    return {
+        run_id: read._replace(files=wider[earlier].files | read.files) if (earlier := read.record.wider_run) else read
+        for run_id, read in found.items()
+    }
+
+
+def _data_read(db: Connection, run_ids: Sequence[str]) -> dict[str, DataRead]:
+    if not run_ids:
+        return {}
     rows = db.execute(
-        "WITH said AS MATERIALIZED (SELECT run_id, try(payload -> 'dataset') AS dataset "
-        "FROM event_log JOIN run_log USING (serial) "
+        "WITH said AS MATERIALIZED (SELECT run_id, try(payload -> ['$.dataset', '$.plan.manifest.dataset.include[0]']) "
+        "AS parts FROM event_log JOIN run_log USING (serial) "
         "WHERE event_index = 0 AND run_id IN (SELECT unnest(string_split(?, chr(10))))) "
-        "SELECT run_id, dataset, content FROM said LEFT JOIN blobs ON digest = (dataset ->> 'inventory')",
+        "SELECT run_id, coalesce(parts[1], '{}'), coalesce(content, ''), parts[2] IS NOT NULL "
+        "FROM said LEFT JOIN blobs ON digest = (parts[1] ->> 'inventory')",
         ["\n".join(run_ids)],
     ).fetchall()
-    said, found = {run_id: (record or "", content or b"") for run_id, record, content in rows}, {}
+    said, found = {run_id: rest for run_id, *rest in rows}, {}
     for run_id in run_ids:
         try:
-            found[run_id] = DataRead(DatasetRecord.model_validate_json(said[run_id][0]), decode(said[run_id][1]))
+            record, inventory, is_part = said[run_id]
+            found[run_id] = DataRead(DatasetRecord.model_validate_json(record), decode(inventory), is_part)
         except (KeyError, ValueError) as error:
             raise DamagedRecordError.at(run_id, "the list of its documents cannot be read") from error
     return found

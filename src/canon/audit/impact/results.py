@@ -15,6 +15,7 @@ from canon.record.documents import Excerpt
 from canon.record.each import each_of
 from canon.record.header import RunMode
 from canon.record.plan import Subject
+from canon.record.questions import question_key
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -133,7 +134,7 @@ class _Reading:
     library_for: Libraries
 
     def key(self, uses: str, subject: Subject) -> tuple[Question, str | None]:
-        return (uses, subject.text, self.run.header.plan.manifest.dataset.include), subject.scope
+        return (uses, question_key(subject.text), self.run.header.plan.manifest.dataset.include), subject.scope
 
     def ranked(self, asked: Asked) -> Iterator[Excerpt]:
         if not self.revision.is_gone(asked.scope):

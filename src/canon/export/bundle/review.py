@@ -30,8 +30,7 @@ def held_decisions(decisions: Decisions) -> list[Decided]:
 
 def entries_of(decisions: Decisions) -> list[LedgerEntry]:
     """With the run's signatures, and the erasures that reached the run or its decisions."""
-    run, seen = decisions.run, decisions.erasures_seen(decisions.heads)
-    erasures = [entry for entry, erasure in decisions.erasures if run.run_id in erasure.steps or entry in seen]
+    erasures = [entry for entry, _ in decisions.own_erasures()]
     made = (found.entry for found in held_decisions(decisions))
     return sorted([*made, *(entry for entry, _ in decisions.signatures), *erasures])
 

@@ -188,8 +188,12 @@ def _as_written(reviewed: Reviewed, now: list[Row], key: Key, store: Store) -> l
         raise _refusal("It comes from another store, or from before a restore. Work in a workbook of this review.")
     if key.entries == len(entries) and not key.is_v2:
         return now
-    entries = [entry for at, entry in enumerate(entries) if at < key.entries or entry.kind != DECISION]
-    return _rows_by_step(Reviewed(run, (DecisionsV2 if key.is_v2 else Decisions)(run, entries)))
+    earlier = [entry for at, entry in enumerate(entries) if at < key.entries or entry.kind != DECISION]
+    then = (DecisionsV2 if key.is_v2 else Decisions)(run, earlier)
+    if any(erasure in entries[key.entries :] for erasure in then.erasures_seen(then.heads)):
+        advice = "Make its edits in a new workbook, and delete it."
+        raise _refusal(f"It holds text that has since been erased from this review. {advice}", code="erased")
+    return _rows_by_step(Reviewed(run, then))
 
 
 def _refusal(*lines: str, code: str = "bad_sheet") -> ContractError:
