@@ -114,6 +114,12 @@ def test_the_passage_that_leads_to_an_answer_in_another_document_is_cited_too(as
     assert {cited.source for cited in result.citations} == {"mall.txt", "town.txt"}
 
 
+def test_a_cap_that_only_names_its_sum_comes_with_that_sum(ask):
+    docs = {"terms.txt": "“Cap” means 750,000 pounds.\n\nThe Supplier's liability shall not exceed the Cap."}
+    result = ask("What shall the liability not exceed?", docs=docs)
+    assert [step.value for step in result.steps] == [None, "750000 GBP"]
+
+
 def test_a_change_to_any_link_is_flagged(ask, canon, folder):
     ask("When is the first batch delivered?")
     docs = folder({"supply.txt": SUPPLY.replace("means the Launch Date", "means the day of the order")})

@@ -37,8 +37,13 @@ _A_START = re.compile(
 _UP_TO = re.compile(r"\b(?:(?<!prior )to|until|through|(?:end|expir|terminat)\w*)(?:\s+(?:on|at|the))*\s+$", re.I)
 _CLOSE = 25
 """In characters, from words such as "starting on" to what they introduce."""
+_PREAMBLE = 3000
+_OF_THE_WHOLE = re.compile(
+    r".{0,200}|.{0,200}\b(?:this (?:\w+ ){0,3}(?:agreement|contract|lease)|term)\b.*", re.IGNORECASE
+)
+"""Past the preamble, a sentence that gives the contract's start is short, or speaks of the contract or its term."""
 _ASSUMED = 0.65
-"""The most confidence in a start that the contract ties to an event, whose day it does not give."""
+"""The most confidence in a start that is tied to an event of no given day, or that may be something else's."""
 
 
 def parties(agreement: Agreement, follower: Follower) -> Found:
@@ -82,7 +87,8 @@ def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
     chosen = best_of("Start", agreement, dates, follower.context)
     if isinstance(chosen, Proposal):
         is_said = _STARTING.search(chosen.statement) or is_counted_from(agreement, dates[0][0].place[0])
-        confidence = min(chosen.confidence, _ASSUMED) if terms and not is_said else chosen.confidence
+        is_in_passing = dates[0][0].place[0] > _PREAMBLE and not _OF_THE_WHOLE.fullmatch(chosen.statement)
+        confidence = min(chosen.confidence, _ASSUMED if is_in_passing or (terms and not is_said) else 1)
         return replace(chosen, role="Start" if is_said else "Date of the agreement", confidence=confidence)
     return chosen
 

@@ -42,6 +42,8 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
         return reading
     quote, agreement = main.quotes[0], agreement_of(main.quotes[0].document)
     whole = agreement.range_of(quote)
+    if kind is AnswerType.TEXT and main.mark:
+        kind = _type_named(agreement, agreement.range_of(main.mark), follower)
     if kind not in VALUE_TYPES:
         return _with_meaning(reading, main, agreement, whole, follower)
     if kind is AnswerType.DATE and (offsets := _offsets_meant(main, agreement, follower)):
@@ -87,7 +89,7 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
 
 
 def with_carve_outs(reading: Reading, follower: Follower) -> Reading:
-    """A limit on liability is only as good as its exceptions, so they are cited after it."""
+    """A limit on liability is only as good as its exceptions, so they are cited after it, as is a sum that it names."""
     main = _only_claim(reading, may_be_a_link=True)
     if main is None or not CAP.search(main.quotes[0].text):
         return reading
@@ -96,7 +98,19 @@ def with_carve_outs(reading: Reading, follower: Follower) -> Reading:
     places = [place for place in dict.fromkeys(_carve_outs(agreement, cap)) if place[1] <= cap[0] or cap[1] <= place[0]]
     places = [a for a in places if not any(a != b and b[0] <= a[0] and a[1] <= b[1] for b in places)][:_MOST_CARVE_OUTS]
     links = [link_at("Carve-out", agreement, place, None, main.confidence, follower.context, True) for place in places]
+    pointers = follower.pointers(agreement, cap, AnswerType.AMOUNT) if not main.value else []
+    amounts = (follower.follow(agreement, one, AnswerType.AMOUNT) for one in pointers[-1:] if one.term)
+    links[:0] = [amount for amount in amounts if isinstance(amount, Proposal) and amount.confidence >= SURE]
     return replace(reading, proposals=(replace(main, role=main.role or "Cap"), *links)) if links else reading
+
+
+def _type_named(agreement: Agreement, answer: Range, follower: Follower) -> AnswerType:
+    """A short answer such as "the Cap" is nothing but the name of a value."""
+    for kind in VALUE_TYPES:
+        for start, end in (one.place for one in follower.pointers(agreement, answer, kind) if one.term):
+            if agreement.words((answer[0], start)).lower() in ("", "the") and end >= answer[1] - 1:
+                return kind
+    return AnswerType.TEXT
 
 
 def _offsets_meant(main: Proposal, agreement: Agreement, follower: Follower) -> list[Offset]:
