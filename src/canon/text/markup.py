@@ -6,10 +6,11 @@ from typing import NamedTuple
 from canon.text.blanks import STARS
 
 _MARKUP = re.compile(
-    rf"(?P<kept>{STARS})|"
+    r"(?=[<*`_!{\[\]])"  # All markup starts with one of these. Saying so makes a search several times as quick.
+    rf"(?:(?P<kept>{STARS})|"
     r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s+[\w-]+=(?:\"[^\"]*\"|'[^']*'))*\s*/?>"
     r"|\*{2,3}|(?<!\w)\*(?=\S)|(?<=\S)\*(?!\w)|`+|(?<!\w)__?(?=[^\W_])|(?<=[^\s_])__?(?!\w)"
-    r"|!?\[(?=[^\[\]]*\]\()|\]\([^()]*(?:\([^()]*\)[^()]*)?\)"
+    r"|!?\[(?=[^\[\]]*\]\()|\]\([^()]*(?:\([^()]*\)[^()]*)?\))"
 )
 _CONTEXT_BYTES = 300
 TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--")
