@@ -139,3 +139,10 @@ def test_any_changed_byte_breaks_a_seal(before, after, at, change):
     assert is_seal_unbroken(bytes(content))
     content[at % len(content)] ^= change
     assert not is_seal_unbroken(bytes(content))
+
+
+def test_a_source_is_not_overwritten_once_it_has_moved_and_changed(canon, folder):
+    canon("ask", folder({"prices.csv": "Item,Price\nTea,5\n"}, "shop"), "What is tea?", "--reader", "lexical", exits=0)
+    (prices := Path("shop").rename("moved") / "prices.csv").write_text("Item,Price\nTea,6\n")
+    canon("report", "latest", "--out", prices, "--force", exits=2)
+    assert "Tea,6" in prices.read_text()

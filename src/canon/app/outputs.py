@@ -35,7 +35,7 @@ class Output:
             return
         if (text := text_unless_own(content, path.name)) is not None:
             is_among = any(given and given.resolve() in path.resolve().parents for given in inputs)
-            if is_among or (run and sha256(content) in run.inventory().values()):
+            if is_among or (run and _is_a_source(path, content, run)):
                 raise input_error(path, "one of the documents")
             if run and holds_questions(text, run):
                 raise input_error(path, "the file of this run's questions")
@@ -51,3 +51,9 @@ class Output:
             with draft.open("r+b") as file:
                 sync(file.fileno())
             commit_point("output_written")
+
+
+def _is_a_source(path: Path, content: bytes, run: StoredRun) -> bool:
+    """By its bytes or, since its folder may have moved and the file changed, by its name."""
+    sources, spelt = run.inventory(), path.resolve().as_posix()
+    return sha256(content) in sources.values() or any(spelt.endswith(f"/{source}") for source in sources)

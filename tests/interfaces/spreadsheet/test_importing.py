@@ -220,6 +220,21 @@ def test_a_colleagues_edits_are_recorded_under_both_names(ask, take, canon):
     canon("export", "latest", "--out", "b.zip", exits=0)
 
 
+def test_answers_that_slid_by_a_row_are_refused(ask, take):
+    ask()
+    book = Book()
+    first, second, third = (book.grid(f"lease-{number}.txt", NOTICE) for number in (1, 2, 10))
+    first.value, second.value = second.value, third.value
+    assert "hold what Canon wrote in other rows" in take(book.save(), exits=2).err and decided() == {}
+
+
+def test_a_note_above_canons_comment_is_not_dropped_unsaid(ask, take):
+    ask()
+    comment = (book := Book()).grid("lease-1.txt", NOTICE).comment
+    comment.text = f"See the side letter.\n{comment.text}"
+    assert "Type under its last line" in take(book.save(), exits=2).err
+
+
 def test_a_comment_is_a_note(ask, take):
     ask()
     book = Book().edit("lease-1.txt", FEE, review="accepted")

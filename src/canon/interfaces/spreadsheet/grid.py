@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from canon.core.canonical import sha256
 from canon.interfaces.doubt import gap_label, silence
 from canon.interfaces.report.labels import STATUSES
 from canon.interfaces.report.quotes import cut_at_mark
@@ -16,7 +17,7 @@ from canon.record.values import in_words, parsed
 from canon.text.typed_values import DURATION, stated_values
 
 DOCUMENT, ACCEPT_ROW, REVIEWERS = "Document", "Accept row", "Reviewed by"
-COMMENT_AUTHOR, YOUR_NOTE = "Canon", "[Write your own note below this line]"
+COMMENT_AUTHOR, YOUR_NOTE = "Canon", "[Write your own note below this line."
 _TYPABLE = (Status.SUPPORTED, Status.CONTRADICTED, Status.CONFLICTING, Status.INSUFFICIENT)
 LABELS = {status: STATUSES[status] for status in _TYPABLE}
 _ALL = "All documents"
@@ -128,7 +129,13 @@ def cell_note(row: Row) -> str:
             parts.append(f"{gap_label(shown) or 'Closest, and no answer'}: {listed(shown.nearest[:1])}")
         if by and shown.answer and not shown.citations:
             parts.append("No quote was given.")
-    return fitted("\n\n".join(part.strip() for part in parts if part)[:_NOTE_CHARS]) + f"\n\n{YOUR_NOTE}\n"
+    said = fitted("\n\n".join(part.strip() for part in parts if part)[:_NOTE_CHARS])
+    return f"{said}\n\n{closing_line(said)}\n"
+
+
+def closing_line(said: str) -> str:
+    """Of Canon's comment. Its code shows an import whether anything was typed above it."""
+    return f"{YOUR_NOTE} {sha256(''.join(filter(str.isalnum, said)).encode())[:4]}]"
 
 
 def _flat(text: str) -> str:

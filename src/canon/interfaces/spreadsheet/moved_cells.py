@@ -23,6 +23,8 @@ class ColumnCell(NamedTuple):
 
 def moved_cells(column: Sequence[ColumnCell]) -> list[ColumnCell]:
     """The changed cells that hold another row's text, if the column looks moved and not corrected."""
+    if shifted := _shifted(column):
+        return shifted
     changed = [cell for cell in column if cell.returned != cell.written]
     vacated, moved = Counter(cell.written for cell in changed), []
     for cell in changed:
@@ -38,6 +40,17 @@ def moved_cells(column: Sequence[ColumnCell]) -> list[ColumnCell]:
     corrected = set(changed) - set(moved)
     is_sorted = _is_in_order([cell.returned for cell in column if cell not in corrected])
     return moved if has_unique_texts or is_shuffled or is_sorted else []
+
+
+def _shifted(column: Sequence[ColumnCell]) -> list[ColumnCell]:
+    """Two neighbours that each hold what only the next row had, or the one before, as after deleting a cell."""
+    written = Counter(cell.written for cell in column)
+    for cells in (column, column[::-1]):
+        for three in zip(cells, cells[1:], cells[2:], strict=False):
+            taken = [cell.returned for cell, other in pairwise(three) if cell.written != cell.returned == other.written]
+            if sum(written[text] == 1 and text.casefold().rstrip(".") not in _COMMONPLACE for text in taken) == 2:
+                return list(three[:2])
+    return []
 
 
 def _is_in_order(texts: list[str]) -> bool:

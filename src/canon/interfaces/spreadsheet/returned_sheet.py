@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from xlsxwriter.utility import xl_rowcol_to_cell
+
 from canon.ingest.delimited import delimited
 from canon.ingest.formats import xlsx
 from canon.ingest.formats.text import decoded
 from canon.ingest.sheets import Sheet, column_name
 from canon.ingest.skipped import parsing
 from canon.interfaces.spreadsheet.csv_file import undefused
-from canon.interfaces.spreadsheet.grid import COMMENT_AUTHOR, DOCUMENT, YOUR_NOTE
+from canon.interfaces.spreadsheet.grid import COMMENT_AUTHOR, DOCUMENT, YOUR_NOTE, closing_line
 from canon.interfaces.spreadsheet.rows import WIDTHS
 
 _HEADER_ROWS = 50
@@ -97,8 +99,13 @@ def _comments(sheet: Sheet) -> dict[int, dict[int, str]]:
     """A cell has one comment at most, so where Canon wrote one, a person writes on under its last line."""
     found: defaultdict[int, dict[int, str]] = defaultdict(dict)
     for (row, column), author, text in sheet.comments:
-        if YOUR_NOTE in text or author == COMMENT_AUTHOR:
-            text = text.partition(YOUR_NOTE)[2]
+        if YOUR_NOTE in text:
+            if (line := closing_line(text.partition(YOUR_NOTE)[0])) not in text:
+                where = xl_rowcol_to_cell(row, column)
+                raise UnmatchedError(f"Canon's part of the comment on {where} was changed. Type under its last line.")
+            text = text.partition(line)[2]
+        elif author == COMMENT_AUTHOR:
+            text = ""
         if text := " ".join(text.removeprefix(f"{author}:").split()):
             found[row][column] = f"{found[row].get(column, '')} {text}".strip()
     return found
