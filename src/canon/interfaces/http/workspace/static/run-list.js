@@ -38,7 +38,7 @@ export async function showRunList(screen, { query, signal }) {
 }
 
 function item(run) {
-  const size = run.progress ? progressOf(run.progress) : run.results ? `${figure(run.decided)} of ${figure(run.results)} reviewed` : run.steps && counted(run.steps, "result");
+  const size = run.progress ? progressOf(run.progress) : run.results ? `${figure(run.decided)} of ${figure(run.results)} reviewed` : run.steps && counted(run.steps, "result") + (run.status === "completed" ? "" : " planned");
   const signed = Object.values(Object.fromEntries((run.signatures ?? []).map(({ by, is_current }) => [by, `signed by ${by}${is_current ? "" : " (out of date)"}`])));
   const facts = [run.folder !== run.name && run.folder !== "." && run.folder, moment(run.started_at), size, run.stale > 0 && `${figure(run.stale)} to look at again`, ...signed, run.origin].filter(Boolean).join(" · ");
   return h("li", h("a", { href: `#${run.run_id}` },
