@@ -203,12 +203,12 @@ class WindowReader(Reader):
         rated = [(p, self.sentence.confidence(f)) for p, f in self.sentences(query, evidence, context).items()]
         return sorted(rated, key=lambda pair: -pair[1])
 
-    def to_cite(self, ranked: Sequence[tuple[Passage, float]], for_verdict: bool) -> tuple[list[Passage], float]:
+    def to_cite(self, ranked: Sequence[tuple[Passage, float]], needs_item: bool) -> tuple[list[Passage], float]:
         """The best sentence, and a neighbour that is likely too; and the chance that they are the evidence.
 
-        A verdict rests on an item of a list, which is cited with its lead-in, and not on the lead-in alone.
+        With `needs_item`, a lead-in gives way to an item of its list, which is cited with it anyway.
         """
-        lead_ins = {span for passage, _ in ranked for span in passage.block.lead_in if for_verdict}
+        lead_ins = {span for passage, _ in ranked for span in passage.block.lead_in if needs_item}
         is_open = [passage.span in lead_ins and passage.text.endswith(":") for passage, _ in ranked]
         (best, chance), *others = (one for one, only_leads in zip(ranked, is_open, strict=True) if not only_leads)
         for other, own in others[:1]:

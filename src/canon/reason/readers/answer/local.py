@@ -21,6 +21,7 @@ from canon.reason.readers.model_calls import bearing, choice, extraction
 from canon.reason.readers.pipeline import Reply, Sentences, Verdict, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS, Prompts
 from canon.reason.readers.weights import LogisticModel, fitted, log_odds
+from canon.record.plan import AnswerType
 from canon.text.markup import plain
 from canon.text.quantities import values
 
@@ -105,7 +106,8 @@ class LocalReader(WindowReader, ExtractiveReader):
         is_worth_it = evidence.language == "en" and evidence.confidence >= min(self.window.threshold, self.floor(1))
         if is_worth_it and not question.is_yes_no:
             evidence = self._with_spans(question, evidence, context)
-        cited, chance = self.to_cite(self.best_sentences(question.text, evidence, context), question.is_yes_no)
+        needs_item = question.is_yes_no or question.answer_type is AnswerType.CLAUSE
+        cited, chance = self.to_cite(self.best_sentences(question.text, evidence, context), needs_item)
         found = Candidate(cited[0], evidence.features | {"sentence": chance}, beside=tuple(cited[1:]))
         if not question.is_yes_no:
             found = short_answer(question, found, evidence.spans(self.short_threshold), context)

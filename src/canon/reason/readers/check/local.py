@@ -110,7 +110,7 @@ class LocalChecker(WindowReader):
             if agreed < _BEYOND_DOUBT and self._other_thing(statement, evidence, context) > max(agreed, 0.5):
                 return
         ranked = self.best_sentences(statement, evidence, context)
-        (first, *beside), chance = self.to_cite(ranked, for_verdict=True)
+        (first, *beside), chance = self.to_cite(ranked, needs_item=True)
         passages = list(dict.fromkeys([first, *(passage for passage, _ in ranked[:3])]))
         quoted = " ".join([premise(first), *(plain(passage.text) for passage in beside)])
         alone = entailment(self.entailer(evidence.language), quoted, statement, context)
