@@ -4,7 +4,8 @@
 
 DATA holds `suites/` and `documents/`. WORK keeps the models' replies, so a second run is quick. Each case is read with
 weights fitted on the other folds, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
-prints. `--write` puts the weights fitted on all folds into the package.
+prints. `--write` puts the weights fitted on all folds into the package. Those of `local:small` were fitted on
+`everyday=80 everyday-2=80 everyday-statements everyday-2-statements small_folders=100 small_statements=100`.
 """
 
 import argparse
@@ -72,10 +73,6 @@ FIXED = {"other_party": -2, "wrong_party": -3.5, "unknown_names": -1, "lacks_val
 """The suites have few cases of these, and an answer for the wrong firm is the worst kind of error."""
 
 
-# Each stage gives, for one case, what the reader judges: the model's name, the features, and whether that is right.
-# A stage is read with the weights of those before it.
-
-
 def promises(reader, case, found, context):
     for evidence in found:
         yield "promise", evidence.features, bool(case.reached(evidence.window.passages))
@@ -127,6 +124,10 @@ def silences(reader, case, found, context):
 
 
 STAGES = (promises, windows, sentences_and_verdicts, results, silences)
+"""Each gives, for one case, what the reader judges: the model's name, the features, and whether that is right.
+
+A stage is read with the weights of those before it.
+"""
 
 
 def logistic(rows, names, sign):
