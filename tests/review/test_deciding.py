@@ -132,3 +132,12 @@ def test_a_quote_may_come_from_a_document_that_no_step_retrieved(ask, review, do
     refused = review("correct", "q1", "--answer", "x", "--quote", "Added later", "--source", "d.txt", exits=2)
     assert refused["error"]["code"] == "source_changed"
     canon("validate", "db", exits=0)
+
+
+def test_the_list_marks_what_is_doubtful_until_someone_has_decided(ask, review, canon):
+    def marked():
+        return canon("review", "show", "latest", exits=0).out.count("(doubtful)")
+
+    assert [result["doubtful"] for result in ask(NOTICE)["results"]] == [True] and marked() == 1
+    review("accept", "q1")
+    assert marked() == 0

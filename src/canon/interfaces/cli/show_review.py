@@ -45,6 +45,8 @@ def show_results(results: Iterable[Result]) -> None:
             words += f"  (to confirm, from {offered.by}: {in_brief(offered.status, offered.answer)})"
         elif review.stands:
             words += f"  ({review.by})"
+        if result.doubtful and not review.stands:
+            words += "  (doubtful)"
         label = states[Status.ERASED if result.status is Status.ERASED else review.state]
         sys.stdout.write(f"  {label}  {printable(f'{result.scope}: {words}' if result.scope else words)}\n")
     if asked:
