@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
-from canon.app.datasets import documents_now
+from canon.app.dataset_identity import identify
+from canon.app.datasets import documents_now, read_declared
 from canon.app.options import Options
 from canon.audit.impact.revision import DocumentChanges
 from canon.core.errors import ContractError
@@ -43,7 +45,11 @@ class Sources:
 
 
 def folder_changes(run: StoredRun, options: Options) -> tuple[DocumentChanges, bool]:
-    """With whether the folder now has none of the run's names or bytes, and so holds another dataset."""
-    then = run.inventory()
-    now = {source: entry.sha256 for source, entry in documents_now(run.header, options).entries.items()}
-    return DocumentChanges.between(then, now), then.keys().isdisjoint(now) and {*then.values()}.isdisjoint(now.values())
+    """With whether the folder now holds another dataset, such as the next client's files."""
+    header, store = run.header, options.store()
+    data = read_declared(header.plan.manifest, options, Path(header.dataset.location))
+    then, now = run.inventory(), data.digests
+    has_nothing_left = then.keys().isdisjoint(now) and {*then.values()}.isdisjoint(now.values())
+    was_its_own = header.dataset.home is not None and header.dataset.key in store.datasets().by_key
+    is_another = has_nothing_left or (was_its_own and identify(data, store).key != header.dataset.key)
+    return DocumentChanges.between(then, now), is_another

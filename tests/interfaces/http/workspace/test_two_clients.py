@@ -65,3 +65,14 @@ def test_each_is_reviewed_listed_and_handed_out_on_its_own(canon, serve, visit):
     expect(page.locator(".runs strong")).to_have_text(["Leases"])
     page.get_by_role("link", name="Archived reviews").click()
     expect(page.locator(".runs strong")).to_have_text(["zenith/contracts"])
+
+
+def test_a_review_is_not_brought_up_to_date_with_the_next_clients_folder(serve):
+    client = serve()
+    write_documents(
+        {name: f"The notice period of {name} is 30 days." for name in ("a.txt", "b.txt", "terms.txt")}, "inbox"
+    )
+    run = client.post("/api/v1/ask", json={"docs": "inbox", "questions": [NOTICE]}).json()["run_id"]
+    Path("inbox").rename("alder")
+    write_documents({"terms.txt": "The notice period is 5 days."}, "inbox")
+    assert client.post(f"/workspace/runs/{run}/update").status_code in range(400, 500)

@@ -57,7 +57,7 @@ export function runNotices(view) {
 
   function changeNotice(run) {
     if (changes.error) return notice("stale", "Canon cannot tell whether the documents have changed.", changes.error);
-    if (changes.is_another) return notice("stale", "The folder now holds other documents.", "None of this review's is left in it, so nothing of this review carries over.", h("p", startAgain()));
+    if (changes.is_another) return notice("stale", "The folder now holds other documents.", "Nothing of this review carries over to them.", h("p", startAgain()));
     const kinds = Object.entries(changes.files).filter(([, names]) => names.length);
     const named = kinds.map(([kind, names]) => [` ${kind[0].toUpperCase()}${kind.slice(1)}: `, names.slice(0, 5).map((name, at) => [at > 0 && ", ", fileName(name)]), names.length > 5 && ` and ${figure(names.length - 5)} more`, "."]);
     const bringUpToDate = () => attempt(place, async () => (location.hash = (await post("update")).run_id));
