@@ -28,6 +28,16 @@ def test_a_figure_in_the_question_is_compared_with_that_of_the_clause(ask):
     assert [result["answer"][:2] for result in ask("distribution", *asked, **SMALL)] == ["Ye", "No"]
 
 
+def test_a_ban_does_not_take_its_condition_from_its_proviso(ask, contracts):
+    path = contracts / "distribution.txt"
+    ban = "without the prior written consent of the other party."
+    proviso = "to anyone; provided, however, that a party may assign it to an affiliate without the other's consent."
+    path.write_text(path.read_text().replace(ban, proviso))
+    [result] = ask("distribution", "Can the agreement be assigned freely?", **SMALL)
+    assert result["citations"][0]["clause"] == "7.1"
+    assert not result["answer"].startswith(("No,", "Yes,"))
+
+
 def test_a_value_is_cut_out_of_its_clause(ask):
     [result] = ask("distribution", "How long is the warranty period?")
     assert result["value"] == "P18M"
