@@ -14,7 +14,7 @@ _STAGES = {
     "jsonl": (1,),
     "html": (5, "chardet", "selectolax", "tinycss2"),
     "mhtml": (1, "chardet", "selectolax", "tinycss2"),  # Raise it together with html.
-    "pdf": (10, "pypdfium2", "rapidocr"),
+    "pdf": (11, "pypdfium2", "rapidocr"),
     "image": (8, "pillow", "rapidocr"),
     "docx": (3, "lxml"),
     "csv": (5, "chardet"),

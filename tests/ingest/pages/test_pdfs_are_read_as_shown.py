@@ -1,5 +1,8 @@
 import io
+import shutil
+import subprocess
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -188,3 +191,14 @@ def test_page_numbers_far_from_the_foot_do_not_cut_a_sentence(read, number):
 def test_centred_section_numbers_are_no_page_numbers(shown):
     found, _ = shown(*(line(f"{at}.", 300, 500) + line(RENT, y=480) for at in (1, 2, 3)))
     assert " ".join(found) == f"1. {RENT} 2. {RENT} 3. {RENT}"
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_spaces_that_line_up_in_a_typewriter_face_make_no_columns(canon, tmp_path):
+    source = Path(__file__).parents[3] / "examples/ndas/alder-logistics.txt"
+    office = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    subprocess.run([*office, "--convert-to", "pdf", "--outdir", "docs", source], check=True, capture_output=True)
+    assert (
+        canon("dataset", "text", "docs", "alder-logistics.pdf", exits=0).out.split()
+        == source.read_text("utf-8").split()
+    )

@@ -117,7 +117,7 @@ def _runs(words: list[Word], rules: list[Box]) -> list[WordRun]:
     uprights = [rule for rule in rules if rule.height > rule.width]
     groups = [[words[0]]]
     for last, word in pairwise(words):
-        gap = max(word.left - last.right, last.left - word.right) / max(word.height, last.height, 1)
+        gap = max(word.left - last.right, last.left - word.right) / _type_size(last, word)
         if gap < 1:
             is_near = not (_is_wide(last, word) and _AMOUNT.fullmatch(last.text) and _AMOUNT.fullmatch(word.text))
         elif is_near := _is_bullet(groups, word):
@@ -132,6 +132,12 @@ def _runs(words: list[Word], rules: list[Box]) -> list[WordRun]:
         else:
             groups.append([word])
     return list(map(_run, groups))
+
+
+def _type_size(last: Word, word: Word) -> float:
+    """A word's box may hold only its ink. That of "are", in a typewriter face, is lower than a space is wide."""
+    letter = min(one.width / len(one.text) if one.text.isascii() else 0 for one in (last, word))
+    return max(last.height, word.height, 1.25 * letter, 1)
 
 
 def _run(words: list[Word]) -> WordRun:
