@@ -36,12 +36,17 @@ def test_a_brief_cites_the_bytes_of_each_sentence(brief, lease, blobs, reader):
 
 
 def test_the_reader_of_ask_reads_a_goals_subjects_unless_another_is_named(canon, lease):
-    run = canon("agent", "run", lease, "--goal", "keeping animals", "--out", "brief", "--json", exits=0).json
-    assert "keep pets" in run["brief"]
+    run = canon("agent", "run", lease, "--goal", "ending the tenancy", "--out", "brief", "--json", exits=0).json
+    assert "30 days' written notice" in run["brief"]
     canon("agent", "run", lease, "--replay", "brief", exits=0)
     canon("agent", "run", lease, "--goal", "rent", "--reader", "lexical", "--out", "quick", exits=0)
     canon("agent", "run", lease, "--replay", "quick", exits=0)
     assert canon("agent", "run", lease, "--dry-run", "--json", exits=0).json["tools"] == []
+
+
+def test_a_brief_that_found_nothing_does_not_say_that_there_is_nothing(canon, lease):
+    said = canon("agent", "run", lease, "--goal", "keeping animals", "--reader", "lexical", "--out", "brief").out
+    assert "That does not show that there is none." in said
 
 
 def test_the_default_goal_summarises_every_record(brief, folder):

@@ -80,11 +80,11 @@ def brief_text(run: PipelineRun) -> str:
     if conclusion.answer:
         return f"{conclusion.answer}\n\nSources\n{_sources(conclusion.citations)}"
     reasons = {
-        "insufficient": "The documents say nothing that bears on this goal.",
+        "insufficient": "No brief: Canon found no passage that it can rest one on.",
         "rejected": "No brief: verification refused every sentence.",
         "failed": "No brief: the run was aborted.",
     }
-    return reasons[conclusion.status]
+    return "\n".join([reasons[conclusion.status], *run.result.brief.open_points])
 
 
 def _sources(citations: Sequence[Citation]) -> str:
