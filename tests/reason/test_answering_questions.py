@@ -164,6 +164,15 @@ def test_a_list_is_answered_with_its_items_each_cited(ask):
     assert quotes(found)[:11] == found.answer.split("; ")
 
 
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [("What are the rules of conduct?", "The tenant shall not: "), ("What must the tenant not do?", "")],
+)
+def test_a_list_of_what_is_ruled_out_is_never_given_as_what_is_allowed(ask, question, opening):
+    text = "## Conduct\n\nThe tenant shall not:\n\n- keep pets in the flat;\n- sublet any room.\n"
+    assert ask(question, [text]).answer == f"{opening}keep pets in the flat; sublet any room"
+
+
 def test_a_table_of_the_things_asked_for_is_a_list(ask):
     table = "| Name of subprocessor | Work |\n|---|---|\n| Northpay | Payments |\n| Skyvault | Hosting |\n"
     text = f"The Acme Subprocessor List identifies the subprocessors that Acme uses.\n\n## Third parties\n\n{table}"

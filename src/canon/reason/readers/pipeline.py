@@ -14,9 +14,10 @@ from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, 
 from canon.reason.steps.agreement import agreement_of
 from canon.reason.steps.chain import answered, worked_out
 from canon.record.claims import Finding, Stance, Status
-from canon.record.documents import Excerpt, Passage
+from canon.record.documents import BlockKind, Excerpt, Passage
 from canon.record.values import Period, parsed
-from canon.text.markup import unmarked_span
+from canon.text.markup import unmarked, unmarked_span
+from canon.text.negation import clauses
 from canon.text.typed_values import stated_values
 
 
@@ -108,9 +109,10 @@ def read_with(model: ReadingModel, job: ReadingKind, question: str, context: Rea
     proposals = tuple(proposal(answer, shown, statement) for answer in reply.answers)
     status = _status(job, reply)
     texts = dict.fromkeys(map(_answer_text, reply.answers, proposals)) if status is Status.ANSWERED else {}
+    opening = _ruling_out(question, reply.answers[0], shown) if texts else ""
     reading = Reading(
         status,
-        answer="; ".join(texts) or None,
+        answer=(opening + "; ".join(texts)) or None,
         confidence=reply.confidence,
         proposals=proposals,
         withdrawn=tuple(proposal(answer, shown, statement) for answer in reply.withdrawn),
@@ -191,6 +193,18 @@ def _status(job: ReadingKind, reply: Reply) -> Status:
         return Status.CONFLICTING if reply.conflict else Status.ANSWERED
     sides = {Status.CONTRADICTED if answer.verdict is Verdict.NO else Status.SUPPORTED for answer in reply.answers}
     return Status.CONFLICTING if len(sides) > 1 else sides.pop()
+
+
+def _ruling_out(question: str, answer: Answer, shown: Sentences) -> str:
+    """An item under "The tenant shall not:" says the opposite without those words, unless the question has them."""
+    item = next(iter(shown.find(answer.sentences)), None)
+    if item is None or item.block.kind is not BlockKind.ITEM or answer.verdict:
+        return ""
+    lead_in = unmarked(item.lead_in)
+    is_whole = not answer.mark or len(answer.mark.text) > len(item.text) / 2
+    rules_out = lead_in.endswith(":") and any(last.negated for last in clauses(lead_in)[-1:])
+    asks_so = any(clause.negated for clause in clauses(question))
+    return f"{lead_in} " if is_whole and rules_out and not asks_so else ""
 
 
 def _answer_text(answer: Answer, claim: Proposal) -> str:
