@@ -28,7 +28,7 @@ def test_edits_of_the_grid_and_the_list_become_decisions_once(ask, take):
     book.grid("lease-2.txt", FEE).value = 1300
     book.grid("lease-1.txt", START).value = "not stated"
     book.grid("lease-1.txt", "Accept row").value = "accepted"
-    book.edit("lease-2.txt", FEE, note="Raised in May").edit("lease-10.txt", START, review="Accepted")
+    book.edit("lease-2.txt", FEE, note="Raised in May").edit("lease-10.txt", NOTICE, review="Accepted")
     book.edit("lease-10.txt", FEE, answer="40 EUR", quote="a sum of  40 EUR")
     book.sheets["Results"].row_dimensions[6].hidden = True  # A filter is on.
     book.sheets["Results"].delete_rows(2)
@@ -45,11 +45,27 @@ def test_edits_of_the_grid_and_the_list_become_decisions_once(ask, take):
         ),
         ("lease-2.txt", "q2"): ("corrected", "1,300.00 EUR", []),
         ("lease-10.txt", "q2"): ("corrected", "40 EUR", ["a sum of 40 EUR"]),
-        ("lease-10.txt", "q3"): ("accepted", "insufficient", []),
+        ("lease-10.txt", "q1"): ("accepted", "2 months", ["The notice period is 2 months."]),
     }
     assert [result["review"]["note"] for result in imported["results"]].count("Raised in May") == 1
     again = api.review.import_sheet("latest", "r.xlsx", by="Ann")
     assert (again.results, again.unchanged) == ((), 7)
+
+
+@pytest.mark.parametrize("by_row", [False, True])
+def test_to_accept_a_possible_passage_never_says_that_it_is_not_there(ask, take, by_row):
+    ask()
+    book = Book().edit("lease-2.txt", START, note="Ask Legal")
+    assert book.grid("lease-2.txt", START).value.startswith("Possibly: ")
+    (book.grid("lease-2.txt", "Accept row") if by_row else book.row("lease-2.txt", START)["review"]).value = "accepted"
+    imported = take(book.save()).json
+    assert "says “Possibly”, and was not accepted" in imported["warnings"][0]
+    assert ("lease-2.txt", "q3") not in decided()
+    assert "Ask Legal" in [result["review"]["note"] for result in imported["results"]]
+
+    book.grid("lease-2.txt", START).value = "Not in the documents"
+    take(book.save())
+    assert decided()["lease-2.txt", "q3"][1] == "insufficient"
 
 
 def test_a_decision_made_since_the_file_was_written_is_not_overwritten(ask, take):

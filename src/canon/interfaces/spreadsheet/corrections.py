@@ -53,9 +53,10 @@ def choice_for(edit: RowEdit, warnings: list[str]) -> Choice | None:
         return again if edit.note else None
     if verb is Verb.CORRECT:
         raise UnmatchedError("It is marked “corrected”, and its answer, status and quote are unchanged.")
-    if edit.is_row_accepted and not verb and is_possible(result):
-        warnings.append(f"{edit.place} was not accepted with its row: type the answer, or “{ABSENT}”.")
-        return None
+    if (verb is Verb.ACCEPT or (edit.is_row_accepted and not verb)) and is_possible(result):
+        # That could mean the passage on offer, or the silence.
+        warnings.append(f"{edit.place} says “Possibly”, and was not accepted: type the answer, or “{ABSENT}”.")
+        return choice.but(verb=Verb.REOPEN) if edit.note and review.state is ReviewState.OPEN else None
     if verb or (edit.is_row_accepted and review.state is ReviewState.OPEN and not result.error):
         return choice
     if edit.is_row_accepted:
