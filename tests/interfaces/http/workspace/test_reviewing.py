@@ -213,3 +213,17 @@ def test_a_possible_passage_is_taken_with_one_key_and_teaches_the_other_cells(ca
     press(page, "Learn from my decisions")
     expect(page.get_by_role("gridcell").filter(has_text="house")).not_to_contain_text("Possibly")
     expect(page.get_by_role("gridcell").filter(has_text="flat")).to_contain_text("Corrected")
+
+
+def test_a_decision_on_the_same_question_in_other_words_is_taken_with_one_key(canon, folder, serve, visit):
+    docs = folder({"a.txt": "The notice period is 30 days, or 14 days in the first year."}, "lets")
+    canon("ask", docs, NOTICE, "--each", *LEXICAL, exits=0)
+    canon("review", "correct", "latest", "q1", "--answer", "14 days", "--quote", "14 days", "--by", "Bo", exits=0)
+    canon("ask", docs, "What is the length of the notice period?", "--each", *LEXICAL, exits=0)
+    page = visit(f"{serve().base_url}#latest")
+    choose(page, "Decided before, in other words")
+    expect(page.get_by_role("button", name="Take the earlier decision")).to_be_visible()
+    page.keyboard.press("k")
+    expect(page.get_by_text("1 of 1 reviewed")).to_be_visible()
+    review = canon("review", "show", "latest", "--json").json["results"][0]["review"]
+    assert (review["state"], review["answer"], review["by"]) == ("corrected", "14 days", "Ada")
