@@ -19,6 +19,7 @@ import tempfile
 from collections import Counter
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from zipfile import ZipFile
 
 from canon.interfaces.cli.main import invoke
 
@@ -67,6 +68,8 @@ class Trial:
             "review": (15, ("review", "correct", self.run_id, "q1", *correction)),
             "erase": (18, ("erase", "docs", "0.txt", "--by", "Legal", "--reason", "Asked.", "--yes")),
             "export": (5, ("export", self.run_id, "--out", "run.zip")),
+            "sign": (8, ("review", "sign", self.run_id, "--by", "Legal")),
+            "memo": (8, ("report", self.run_id, "--out", "memo.docx")),
             "backup": (5, ("backup", "copy")),
             "restore": (7, ("restore", "earlier")),
         }
@@ -117,6 +120,22 @@ class Trial:
         if not was_written:
             canon(*command)
         assert canon("verify", "run.zip")["trace_hash"] == self.asked["trace_hash"]
+        return "written" if was_written else "not written"
+
+    def after_sign(self, command):
+        was_signed = bool(self.signatures())
+        if not was_signed:
+            canon(*command)
+        assert [signature["is_current"] for signature in self.signatures()] == [True]
+        return "signed" if was_signed else "not signed"
+
+    def signatures(self):
+        return canon("review", "show", self.run_id)["review"]["signatures"]
+
+    def after_memo(self, command):
+        if was_written := Path("memo.docx").exists():
+            assert ZipFile("memo.docx").testzip() is None
+        canon(*command)  # Canon has to know the file for its own, or it refuses to replace it.
         return "written" if was_written else "not written"
 
     def after_backup(self, command):
