@@ -12,7 +12,7 @@ import yaml
 from canon.agent.config import PipelineConfig, resolve
 from canon.core.config_files import check_depth, merged, read_config
 from canon.core.errors import ContractError
-from canon.core.records import Json
+from canon.core.records import Json, without_none
 from canon.core.settings import variables_under
 
 _PREFIX = "CANON_AGENT_"
@@ -22,7 +22,7 @@ def load_config(path: Path | None = None, **flags: Json) -> PipelineConfig:
     """A flag that is None was not given."""
     variables = variables_under(_PREFIX)
     layers: list[Json] = [_from_file(path) if path else {}, *starmap(_from_variable, variables.items())]
-    layers.append({key: value for key, value in flags.items() if value is not None})
+    layers.append(without_none(flags))
     where = " with ".join(filter(None, (str(path or "The configuration"), ", ".join(variables))))
     return resolve(reduce(merged, map(_tidied, layers)), where)
 

@@ -12,7 +12,7 @@ from canon.app.question_files import Column, QuestionFile, read_questions
 from canon.app.run import run_flow
 from canon.core.canonical import decode
 from canon.core.errors import ContractError
-from canon.core.records import Json
+from canon.core.records import Json, without_none
 from canon.index.library import Library
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import choose
@@ -101,7 +101,7 @@ def declare(request: AskRequest, data: BoundDataset, teacher: Teacher | None = N
     options = {"amendments": request.each_folder, "we": (request.we or "").strip()}
     choices["options"] = {key: value for key, value in options.items() if value and asked} or None
     choices["each"] = each.declared if each else None
-    given = {key: value for key, value in choices.items() if value is not None}
+    given = without_none(choices)
     flow_id, uses = "ask" if request.job is ReadingKind.ANSWER else "check", request.job if asked else "pipeline"
     return Shorthand(flow_id, uses, items | given, reader.retrieval, reader.tools(), request.include, request.exclude)
 

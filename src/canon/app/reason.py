@@ -13,7 +13,7 @@ from canon.app.run import run_flow, user_functions
 from canon.core.canonical import fingerprint, sha256
 from canon.core.config_files import load
 from canon.core.errors import ContractError
-from canon.core.records import Json
+from canon.core.records import without_none
 from canon.core.version import VERSION
 from canon.export.reason.directory import META, TRACE, RunDirectory, RunMeta
 from canon.export.reason.files import Origin, publish, run_files
@@ -115,12 +115,16 @@ def _planned(
         raise ContractError(
             "bad_spec", "The spec needs retrieval and has no corpus. Set constraints.corpus_path to a file or a folder."
         )
-    flags = _given(base_url=choices.base_url, min_confidence=choices.min_confidence, retriever=choices.retriever)
-    retrieval = _given(top_k=rules.top_k, bm25_k1=rules.bm25_k1, bm25_b=rules.bm25_b)
-    constraints = _given(first_query=rules.query, min_supports=rules.min_supports_per_claim, retrieval=retrieval)
+    flags = without_none(
+        {"base_url": choices.base_url, "min_confidence": choices.min_confidence, "retriever": choices.retriever}
+    )
+    retrieval = without_none({"top_k": rules.top_k, "bm25_k1": rules.bm25_k1, "bm25_b": rules.bm25_b})
+    constraints = without_none(
+        {"first_query": rules.query, "min_supports": rules.min_supports_per_claim, "retrieval": retrieval}
+    )
     reader = choose(choices.reader, job, **flags, options=constraints)
     asked = {"questions" if job is ReadingKind.ANSWER else "statements": [spec.description]}
-    params = asked | flags | _given(reader=choices.reader, scope=rules.scope, options=constraints)
+    params = asked | flags | without_none({"reader": choices.reader, "scope": rules.scope, "options": constraints})
     flow = Shorthand("reason", job, params, reader.retrieval, reader.tools())
     if corpus is None:
         data = no_documents()
@@ -129,10 +133,6 @@ def _planned(
     exclude = excluding(corpus, choices.artifacts_dir / "runs", choices.artifacts_dir / "eval")
     data = read_data(corpus, (), exclude, options)
     return replace(flow, exclude=exclude).request(data, options), data
-
-
-def _given(**values: Json) -> dict[str, Json]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def _described(task: Task, dataset: Dataset | None, functions: dict[str, UserStep]) -> RuntimeDescriptor:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Protocol
 from canon.core.calls import CHAT, RETRIEVE
 from canon.core.canonical import encode
 from canon.core.errors import ContractError
-from canon.core.records import Json
+from canon.core.records import Json, without_none
 from canon.core.settings import settings
 from canon.models.local.catalog import DEFAULTS
 from canon.record.events import CALL_ENDS, CALL_STARTS, RUN_ENDS, STEP_ENDS, Event
@@ -145,7 +145,7 @@ def _outcome(ending: dict[str, Json]) -> Attributes:
 
 
 def _given(attributes: dict[str, Json]) -> Attributes:
-    return {name: value for name, value in attributes.items() if value is not None}
+    return without_none(attributes)
 
 
 def _nanoseconds(timestamp: str) -> int:

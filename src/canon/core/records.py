@@ -3,6 +3,7 @@
 import ast
 import inspect
 import textwrap
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +16,10 @@ Json = Any
 
 Span = tuple[int, int]
 """A half-open range of UTF-8 bytes."""
+
+
+def without_none(values: Mapping[str, Json]) -> dict[str, Json]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 class Ranked(StrEnum):

@@ -12,6 +12,7 @@ from canon.app.options import Options
 from canon.app.recording import raise_if_stopped_by_hand
 from canon.core.calls import CUSTOM
 from canon.core.custom import CustomReader, CustomRetriever
+from canon.core.records import without_none
 from canon.reason.readers.interface import ReadingKind
 from canon.review.results import Run
 
@@ -63,7 +64,7 @@ def check(docs: AnyPath, statements: Items, *more: Item, **choices: Unpack[Choic
 def _inquire(job: ReadingKind, docs: AnyPath, items: Items, more: tuple[Item, ...], choices: Choices) -> Run:
     if strangers := sorted(choices.keys() - Choices.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {strangers[0]!r}")
-    given: dict[str, Any] = {key: value for key, value in choices.items() if value is not None}
+    given = without_none(choices)
     for key in given.keys() & {"include", "exclude"}:
         given[key] = (given[key],) if isinstance(given[key], str) else tuple(given[key])
     policy_file = Path(given.pop("policy")) if "policy" in given else None

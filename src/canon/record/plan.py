@@ -17,7 +17,7 @@ from canon.core.calls import CALCULATE, RETRIEVE, Tool, custom_names
 from canon.core.canonical import fingerprint, sha256
 from canon.core.config_files import unknown
 from canon.core.errors import ContractError
-from canon.core.records import Json, Record
+from canon.core.records import Json, Record, without_none
 from canon.core.settings import settings
 from canon.record.manifest import DatasetDescriptor, FlowManifest
 
@@ -312,7 +312,7 @@ def as_item(subject: Subject, column: str) -> dict[str, Json]:
         "examples": [example.declared for example in subject.examples] or None,
         **{key: getattr(subject, key) for key in OPTIONAL_TEXTS},
     }
-    return {key: value for key, value in item.items() if value is not None}
+    return without_none(item)
 
 
 def _bad(column: str, message: str) -> ContractError:

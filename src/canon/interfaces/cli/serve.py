@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import CanonError, ContractError
+from canon.core.records import without_none
 from canon.core.settings import settings
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath
@@ -34,7 +35,7 @@ def serve(
 
     flags = {"db_path": db_path, "data_root": data_root, "tokens_path": tokens, "signing_key_path": key}
     named = flags | {"server_reader": reader, "server_base_url": base_url}
-    server = Server(settings().but(**{name: value for name, value in named.items() if value is not None}))
+    server = Server(settings().but(**without_none(named)))
     if not (server.tokens or is_loopback(host)):
         raise ContractError("tokens_needed", f"Anyone could call a server on {host}. Give --tokens, or drop --host.")
     with _listening(host, port) as listener:

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from canon.core.config_files import merged, unknown, validate
 from canon.core.errors import ContractError
-from canon.core.records import Json
+from canon.core.records import Json, without_none
 from canon.reason.readers.interface import Reader, ReadingKind
 
 
@@ -65,8 +65,8 @@ def choose(
     if mode and retriever:
         raise ContractError("bad_usage", "Give --mode or --retriever, not both: a retriever takes the mode's place.")
     custom = {"mode": "lexical", "retriever": {"name": retriever}} if retriever else {}
-    retrieval = _given(mode=mode, top_k=top_k) | custom
-    flags = _given(base_url=base_url, min_confidence=min_confidence, retrieval=retrieval or None)
+    retrieval = without_none({"mode": mode, "top_k": top_k}) | custom
+    flags = without_none({"base_url": base_url, "min_confidence": min_confidence, "retrieval": retrieval or None})
     given = merged(options or {}, flags)
     known = [field for field in reader.model_fields if field not in named]
     if wrong := [key for key in given if key not in known]:
@@ -121,7 +121,3 @@ def restore(stored: Json) -> Reader:
         raise ContractError("unknown_reader", f"{unknown('kind of reader', str(kind), (row.kind for row in _ROWS))}.")
     fields = {key: value for key, value in stored.items() if key != "kind"}
     return validate(row.load(), fields, "reader", "The stored reader")
-
-
-def _given(**values: Json) -> dict[str, Json]:
-    return {key: value for key, value in values.items() if value is not None}
