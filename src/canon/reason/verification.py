@@ -10,6 +10,7 @@ from canon.checks.trace.review import CHECKS
 from canon.core.canonical import content_id
 from canon.core.records import Json, Record
 from canon.record.reasoning.claims import Finding, Outcome
+from canon.record.reasoning.identified import Identified
 
 _ARTIFACTS = "INV-ART-001"
 
@@ -39,8 +40,7 @@ class VerificationFailure(Record):
     invariant_id: str | None = None
 
 
-class VerificationReport(Record):
-    id: str = ""
+class VerificationReport(Identified):
     trace_id: str
     checks: tuple[VerificationCheck, ...] = ()
     failures: tuple[VerificationFailure, ...] = ()
@@ -54,9 +54,6 @@ class VerificationReport(Record):
     def content_id(self) -> str:
         mode = [] if self.mode is VerificationMode.STRICT else [self.mode]
         return content_id("report", [self.trace_id, self.checks, self.failures, *mode])
-
-    def model_post_init(self, context: object) -> None:
-        self.__dict__["id"] = self.id or self.content_id()
 
 
 class FileFault(NamedTuple):

@@ -9,6 +9,7 @@ from pydantic import AliasChoices, Field, model_validator
 from canon.core.canonical import content_id
 from canon.core.records import Json, Record, Span
 from canon.record.claims import Citation, ClaimStatus, Place, Status
+from canon.record.reasoning.identified import Identified
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -40,7 +41,7 @@ class SupportRef(Record):
         return self
 
 
-class Claim(Record):
+class Claim(Identified):
     id: str = ""
     """Made from the content when left out. Status and confidence are no part of it."""
     statement: str
@@ -52,10 +53,6 @@ class Claim(Record):
 
     def content_id(self) -> str:
         return content_id("claim", [self.statement, self.claim_type, self.supports, self.structured])
-
-    def model_post_init(self, context: object) -> None:
-        if not self.id:
-            self.__dict__["id"] = self.content_id()
 
 
 def markers(supports: Iterable[SupportRef]) -> list[str]:

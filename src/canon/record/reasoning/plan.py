@@ -7,6 +7,7 @@ from pydantic import Field
 from canon.core.calls import RETRIEVE
 from canon.core.canonical import content_id
 from canon.core.records import Json, Record
+from canon.record.reasoning.identified import Identified
 from canon.record.reasoning.problem import ProblemSpec
 
 
@@ -29,8 +30,7 @@ class StepSpec(Record):
     tool_requests: tuple[ToolRequest, ...] = ()
 
 
-class PlanNode(Record):
-    id: str = ""
+class PlanNode(Identified):
     kind: StepKind
     dependencies: tuple[str, ...] = ()
     parameters: dict[str, Json] = Field(default_factory=dict)
@@ -41,12 +41,8 @@ class PlanNode(Record):
         content = [self.kind, self.dependencies, self.parameters, self.step.kind, self.step.notes, requests]
         return content_id("node", content)
 
-    def model_post_init(self, context: object) -> None:
-        self.__dict__["id"] = self.id or self.content_id()
 
-
-class Plan(Record):
-    id: str = ""
+class Plan(Identified):
     problem: str
     spec_id: str
     nodes: tuple[PlanNode, ...]
@@ -56,9 +52,6 @@ class Plan(Record):
 
     def content_id(self) -> str:
         return content_id("plan", [self.problem, self.spec_id, [node.id for node in self.nodes], self.edges])
-
-    def model_post_init(self, context: object) -> None:
-        self.__dict__["id"] = self.id or self.content_id()
 
 
 def make_plan(spec: ProblemSpec) -> Plan:

@@ -14,6 +14,7 @@ from canon.core.canonical import content_id, fingerprint
 from canon.core.records import Json, Record, Span
 from canon.record.claims import Status
 from canon.record.reasoning.claims import Claim, Digest
+from canon.record.reasoning.identified import Identified
 from canon.record.reasoning.plan import Plan
 from canon.record.reasoning.problem import ProblemSpec
 
@@ -30,15 +31,14 @@ class RuntimeDescriptor(Record):
     tools: tuple[ToolDescriptor, ...] = ()
 
 
-class ToolCall(Record):
-    id: str = ""
+class ToolCall(Identified):
     tool_name: str
     arguments: dict[str, Json] = Field(default_factory=dict)
     step_id: str
     call_idx: int
 
-    def model_post_init(self, context: object) -> None:
-        self.__dict__["id"] = self.id or content_id("call", self)
+    def content_id(self) -> str:
+        return content_id("call", self)
 
 
 class ToolResult(Record):
@@ -49,8 +49,7 @@ class ToolResult(Record):
     """The error's code, a colon and its message."""
 
 
-class EvidenceRef(Record):
-    id: str = ""
+class EvidenceRef(Identified):
     uri: str
     sha256: Digest
     span: Span
@@ -71,9 +70,6 @@ class EvidenceRef(Record):
 
     def content_id(self) -> str:
         return content_id("ev", [self.source, self.span, self.sha256])
-
-    def model_post_init(self, context: object) -> None:
-        self.__dict__["id"] = self.id or self.content_id()
 
 
 def doc_id(source: str) -> str:
@@ -206,8 +202,7 @@ TraceEvent = Annotated[
 AnEvent = TypeVar("AnEvent", bound=TraceEventBase)
 
 
-class Trace(Record):
-    id: str = ""
+class Trace(Identified):
     spec_id: str
     plan_id: str
     events: tuple[TraceEvent, ...] = ()
@@ -219,9 +214,6 @@ class Trace(Record):
 
     def content_id(self) -> str:
         return content_id("trace", [self.spec_id, self.plan_id, [event.gist() for event in self.events]])
-
-    def model_post_init(self, context: object) -> None:
-        self.__dict__["id"] = self.id or self.content_id()
 
     def all(self, kind: type[AnEvent]) -> list[AnEvent]:
         return [event for event in self.events if type(event) is kind]
