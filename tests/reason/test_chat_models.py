@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import threading
-import time
 from base64 import b64encode
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from canon.reason.supports import spelled_out
 from canon.store.store import Store
 from tests.scripted_model import (
     ANSWERING_MODEL,
-    WIRES,
     Reply,
     ScriptedModel,
     answer,
@@ -41,18 +39,6 @@ def no_keys(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "DEEPSEEK_")):
             monkeypatch.delenv(name)
-
-
-@pytest.fixture
-def slept(monkeypatch):
-    waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
-    return waits
-
-
-@pytest.fixture(params=WIRES)
-def wire(request):
-    return request.param
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 import os
-import time
 from pathlib import Path
 
 import pytest
 
 from canon.store.store import Store
-from tests.scripted_model import WIRES
 
 
 @pytest.fixture(autouse=True)
@@ -16,15 +14,8 @@ def own_network_settings(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def slept(monkeypatch):
-    waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
-    return waits
-
-
-@pytest.fixture(params=WIRES)
-def wire(request):
-    return request.param
+def no_waiting(slept):
+    pass
 
 
 @pytest.fixture
