@@ -81,6 +81,16 @@ def test_a_copy_is_another_dataset_unless_it_is_named(canon, ask, alder):
     assert (again.code, again.error_code) == (2, "ambiguous_dataset")
 
 
+@pytest.mark.parametrize("copy", [shutil.copytree, lambda room, to: shutil.unpack_archive(f"{room}/all.zip", to)])
+def test_a_copy_of_an_archive_that_is_still_in_its_place_is_another_dataset(canon, ask, alder, copy):
+    shutil.make_archive("room/all", "zip", "alder/contracts")
+    ask("room")
+    canon("review", "accept", "latest", "q1", "--by", "Ann", exits=0)
+    copy("room", "other")
+    assert states(ask("other")) == ["open"] * 2
+    assert states(ask("room")) == ["accepted", "open"]
+
+
 def test_a_folder_that_moves_takes_its_decisions_along_and_leaves_none_behind(canon, ask, put, alder):
     Path("alder/contracts").rename("agreements")
     put("agreements", {"new.txt": "Bins go out on Friday."})

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from canon.app.datasets import BoundDataset, inode_of
 from canon.record.manifest import FlowManifest
-from canon.record.scopes import file_of
+from canon.record.scopes import container_of, file_of
 from canon.store.datasets import Datasets, Identity, KnownDataset, Use, key_for_name, key_in, names_of
 from canon.store.store import Store
 from canon.store.tables import DataRead
@@ -90,7 +90,8 @@ def _moved(others: Mapping[str, Use], data: BoundDataset, folder: str, store: St
             continue
         home = Path(others[key].home or "")
         is_that_folder = last.record.inode == inode_of(data.location) != inode_of(home)  # Two disks may repeat one.
-        if is_that_folder or not (any(_is_in(home, name) for name in last.files) or _is_a_sibling(last.files, now)):
+        is_still_home = any(_is_in(home, name) or _is_in(home, container_of(name)) for name in last.files)
+        if is_that_folder or not (is_still_home or _is_a_sibling(last.files, now)):
             fits[key] = is_that_folder, share, len({*names_of(str(home))} & {*names_of(folder)})
     best = [key for key, fit in fits.items() if fit == max(fits.values())]
     return best[0] if len(best) == 1 else None

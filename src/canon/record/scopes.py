@@ -46,6 +46,11 @@ def file_of(source: str) -> str:
     return _RECORD.sub(r"\1", source)
 
 
+def container_of(source: str) -> str:
+    """The outermost file that holds it, or else its own."""
+    return source[: end.end(1)] if (end := _MEMBER.search(source)) else file_of(source)
+
+
 def as_path(scope: str) -> str:
     return scope.replace("\\", "/").removeprefix("./")
 
