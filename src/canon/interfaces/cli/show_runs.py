@@ -17,7 +17,7 @@ from canon.record.header import RunMode
 def show_runs(runs: list[ListedRun], tenant_id: str, *, archived: bool) -> None:
     if not runs:
         none = "no archived runs." if archived else "no runs. A manifest's runs are under its own --tenant-id."
-        say(f"The tenant {tenant_id!r} has {none}")
+        say(f"The tenant {tenant_id!r} has {none}{'' if archived else ' Archived ones are under --archived.'}")
         return
     table = Table("Run", "Status", "Review", "What", box=None, pad_edge=False, header_style="dim")
     for column in table.columns:
