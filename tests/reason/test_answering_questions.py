@@ -200,6 +200,12 @@ def test_the_parties_are_those_of_the_preamble(ask):
     assert ask("Who are the parties?", [agreement]).answer == "Harlow Tools Ltd; Brill Optics GmbH"
 
 
+@pytest.mark.parametrize("party", ["Brill Optics Ltd.", "Brill Optics, Inc.", "Brill Optics Co. Ltd."])
+def test_the_name_of_a_party_does_not_run_into_the_next_sentence(ask, party):
+    preamble = f"This agreement is made between Harlow Tools Ltd and {party} Both firms will share secrets."
+    assert ask("Who are the parties?", [f"# Agreement\n\n{preamble}"], "lexical").answer == f"Harlow Tools Ltd; {party}"
+
+
 def test_an_item_is_cited_with_its_own_lead_in_only(ask):
     terms = (
         "2.2 Customer shall:\n\n2.2.1 pay the fees;\n\n2.2.2 keep its passwords secret.\n\n"

@@ -26,7 +26,11 @@ _WORD = (
     r"(?:\.\w+)*(?:(?<![a-z]{3})(?<![A-Z]{4})\.)?"
 )
 _ENDING = rf"(?:\s?,\s?|\s{{1,3}})(?i:{_FORMS})(?![\w-])\.?"
-_RUN = rf"{_WORD}(?:{_ENDING}|[ \t\xa0]{{1,3}}\n?(?:(?:&|de|du|la|\([A-Z][\w. ]{{0,12}}\))\s)?{_WORD}|\n{_WORD}){{0,9}}"
+_NEXT_WORD = (
+    r"(?<!\b(?i:inc|ltd|ll[cp]|plc)\.)"  # The word after `Ltd.` begins another sentence.
+    rf"(?:[ \t\xa0]{{1,3}}\n?(?:(?:&|de|du|la|\([A-Z][\w. ]{{0,12}}\))\s)?|\n){_WORD}"
+)
+_RUN = rf"{_WORD}(?:{_ENDING}|{_NEXT_WORD}){{0,9}}"
 _NAME = re.compile(rf"(?<![\w.'’-]){_RUN}")
 _LINK = re.compile(r"\s{1,3}(?i:of|of the|and|for)\s{1,3}|,\s")
 HAS_A_FORM = re.compile(rf"(?<![\w.])(?:{_FORMS})\.?$", re.IGNORECASE)
