@@ -13,7 +13,7 @@ export function sourceViewer(view, onQuote) {
   const names = h("select", { "aria-label": "Document", onchange: () => show(names.value) });
   const search = h("input", { type: "search", placeholder: "Search it", "aria-label": "Search the document", oninput: find, onkeydown });
   const [count, message] = [h("span.note", { role: "status" }), h("p.note.message")];
-  const toggle = button("", () => ((prefersText = !prefersText), layOut()));
+  const toggle = button("", () => ((prefersText = !prefersText), layOut()), "", { hidden: true });
   const zoomer = (sign, label, factor) => button(sign, () => zoomTo(zoom * factor), "icon", { "aria-label": label, title: label });
   const zoomers = h("span.zoomers", zoomer("−", "Smaller", 0.8), zoomer("+", "Larger", 1.25));
   const use = button("Correct with this text", () => onQuote(selection()), "primary.use", { hidden: true, onmousedown: (event) => event.preventDefault() });
