@@ -10,9 +10,9 @@ from rich.text import Text
 
 from canon.core.canonical import encode
 from canon.interfaces.cli.terminal import plain
-from canon.interfaces.doubt import ABSENT, aside, doubt, gap_label, silence
 from canon.record.claims import Citation, Position, Status
 from canon.record.review import ChangeKind, Review, ReviewState
+from canon.review.doubt import ABSENT, aside, doubt, gap_label, silence
 from canon.store.results import Result
 from canon.text.changed_words import Pieces, marked_passages
 

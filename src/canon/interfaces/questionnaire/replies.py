@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from canon.core.blobs import Blobs
-from canon.interfaces.doubt import doubt, silence
 from canon.interfaces.report.labels import STATUSES
 from canon.record.citations import kept_document
 from canon.record.claims import Citation, Status
 from canon.record.documents import Block, BlockKind, Document
 from canon.record.review import Review, ReviewState
+from canon.review.doubt import doubt, silence
 from canon.store.results import Result
 from canon.text.markup import unmarked
 

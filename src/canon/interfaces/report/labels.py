@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from canon.audit.diff.comparison import ReplayVerdict
 from canon.checks.registry import MEANINGS
-from canon.interfaces.doubt import ABSENT
 from canon.record.claims import Finding, Status
 from canon.record.events import EventType
 from canon.record.header import ReplayKind, RunMode, RunStatus
 from canon.record.output import Ruling
 from canon.record.policy import ArbitrationRule
+from canon.review.doubt import ABSENT
 
 STATUSES = {
     Status.ANSWERED: "Answered",

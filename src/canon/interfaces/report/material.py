@@ -4,13 +4,13 @@ from datetime import datetime
 
 from canon.agent.memo.facts import Fact, Material
 from canon.ingest.skipped import SkipReason
-from canon.interfaces.doubt import doubt, gap_label, is_possible
 from canon.interfaces.report import labels
 from canon.interfaces.report.wording import day_of, natural, why_skipped
 from canon.record.claims import Status
 from canon.record.doubt import Gap
 from canon.record.plan import Step
 from canon.record.review import Review, ReviewState
+from canon.review.doubt import doubt, gap_label, is_possible
 from canon.review.results import Reviewed, Run
 from canon.store.results import Result
 

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from canon.core.phrases import counted
 from canon.core.seals import IMPRINT
-from canon.interfaces.doubt import chain, doubt, gap_label, silence
 from canon.interfaces.report import labels, quotes, wording
+from canon.review.doubt import chain, doubt, gap_label, silence
 
 
 @cache

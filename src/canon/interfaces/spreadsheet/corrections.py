@@ -2,13 +2,13 @@
 
 import re
 
-from canon.interfaces.doubt import ABSENT, is_possible
 from canon.interfaces.spreadsheet.edits import RowEdit
 from canon.interfaces.spreadsheet.grid import LABELS
 from canon.interfaces.spreadsheet.returned_sheet import UnmatchedError
 from canon.record.claims import Citation, Status
 from canon.record.review import Review, ReviewState
 from canon.review.choices import Choice, Verb
+from canon.review.doubt import ABSENT, is_possible
 from canon.review.quotes import GivenQuote
 from canon.store.results import Result
 

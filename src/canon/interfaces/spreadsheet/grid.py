@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from canon.core.canonical import sha256
-from canon.interfaces.doubt import gap_label, silence
 from canon.interfaces.report.labels import STATUSES
 from canon.interfaces.report.quotes import cut_at_mark
 from canon.interfaces.report.wording import natural
 from canon.interfaces.spreadsheet.rows import NOT_ASKED, NOT_READ, Row, fitted, listed
 from canon.record.claims import Citation, Status
 from canon.record.values import in_words, parsed
+from canon.review.doubt import gap_label, silence
 from canon.text.typed_values import DURATION, stated_values
 
 DOCUMENT, ACCEPT_ROW, REVIEWERS = "Document", "Accept row", "Reviewed by"

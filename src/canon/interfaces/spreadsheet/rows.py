@@ -7,12 +7,12 @@ from enum import Enum
 from typing import NamedTuple
 
 from canon.ingest.skipped import SkipReason
-from canon.interfaces.doubt import ABSENT, chain, doubt
 from canon.record.claims import Citation, Status
 from canon.record.doubt import Gap
 from canon.record.each import steps_in_input_order
 from canon.record.plan import Step, Subject
 from canon.record.review import Review, ReviewState
+from canon.review.doubt import ABSENT, chain, doubt
 from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun

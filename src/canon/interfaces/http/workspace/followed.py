@@ -12,7 +12,6 @@ from itertools import islice
 from textwrap import shorten
 
 from canon.core.records import Json
-from canon.interfaces.doubt import doubt, gap_label, is_possible, silence
 from canon.record.claims import Status
 from canon.record.erasure import ERASURE
 from canon.record.events import Event, EventType
@@ -21,6 +20,7 @@ from canon.record.header import RunMode, RunStatus
 from canon.record.history import History, StepRecord
 from canon.record.review import Review
 from canon.record.values import Amount, Period, parsed
+from canon.review.doubt import doubt, gap_label, is_possible, silence
 from canon.review.results import Reviewed
 from canon.store.results import Result
 from canon.store.run import StoredRun

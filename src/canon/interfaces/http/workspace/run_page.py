@@ -9,7 +9,6 @@ from canon.app.options import Options
 from canon.app.sources import folder_changes
 from canon.core.errors import ContractError
 from canon.core.records import Json
-from canon.interfaces.doubt import aside
 from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
@@ -21,6 +20,7 @@ from canon.interfaces.report.wording import cause, natural
 from canon.record.claims import Citation, Place, Status
 from canon.record.header import ReplayKind
 from canon.record.scopes import in_scope
+from canon.review.doubt import aside
 from canon.review.results import decisions_on
 from canon.store.results import quoted
 
