@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from canon.app import telemetry
 from canon.app.options import Options, strict_environment
@@ -22,6 +22,8 @@ from canon.record.policy import VerificationPolicy
 from canon.runtime.executor import CTRL_C, Services, execute
 from canon.runtime.replay_source import ReplaySource
 from canon.store.datasets import Identity
+from canon.store.earlier_runs import EarlierRuns
+from canon.store.earlier_steps import earlier_steps
 from canon.store.journal import Journal
 from canon.store.receipts import StoredReceipts
 from canon.store.run import StoredRun
@@ -114,7 +116,9 @@ def carry_on(
     header: Header, journal: Journal, store: Store, services: Services, is_crowded: Callable[[], bool] | None = None
 ) -> StoredRun:
     observers = (*telemetry.observers(header), *services.observers)
-    services = replace(services, observers=observers, earlier=StoredReceipts.for_run(store, header))
+    services = replace(services, observers=observers)
+    if earlier := EarlierRuns.of(store, header):
+        services = replace(services, earlier=StoredReceipts(earlier), earlier_steps=partial(earlier_steps, earlier))
     standing = execute(header, journal, services)
     run = store.held_run(journal, header)
     if standing.status.is_final:

@@ -86,7 +86,8 @@ def services_for(
     updates: Mapping[str, Update],
 ) -> Iterator[Services]:
     """With no dataset, only a user's steps and approvals can be performed."""
-    performer = Performer(Library(lambda: dataset or _no_documents(), options.progress, functions))
+    library = Library(lambda: dataset or _no_documents(), options.progress, functions)
+    performer = Performer(library)
     for task in tasks:
         update = updates.get(task.agent)
         today = update.task.but(subjects=task.subjects) if update else task
@@ -97,7 +98,9 @@ def services_for(
     if dataset is None:
         yield services
         return
-    services = replace(services, retain=performer.retain, batch_size=performer.batch_size)
+    services = replace(
+        services, retain=performer.retain, batch_size=performer.batch_size, scope_digest=library.fingerprint
+    )
     if options.cluster or options.workers > 1:
         from canon.app.workers.pool import dispatching
 

@@ -54,6 +54,8 @@ class Tool(Record):
 
 RETRIEVE = "retrieve"
 """The name of the tools that give passages. Their receipts list the documents that those are from."""
+FILE_NAMES = "file names"
+"""A step that looks these up has seen beyond its scope, so no later run takes over its result."""
 CHAT = "chat"
 CUSTOM = "custom:"
 """Stands before the name of a reader or a retriever of the user's."""

@@ -125,6 +125,8 @@ class StepRecord:
     """The transcript of a brief that an error stopped."""
     erased: Erased = NOTHING_ERASED
     """What has been erased from its run."""
+    key: str | None = None
+    """The digest of all that decided its result, where a later run may take that over."""
 
     @property
     def is_erased(self) -> bool:
@@ -213,13 +215,14 @@ class _Opening(Record):
     question: str | None
     scope: str | None
     params: dict[str, Json] | None
+    key: str | None = None
 
 
-def opening(step: Step) -> dict[str, Json]:
+def opening(step: Step, key: str | None = None) -> dict[str, Json]:
     """The payload of a step's first event."""
     subject = step.subject
     asked = {"id": subject.id, "question": subject.text, "scope": subject.scope, "params": step.params}
-    return {"agent": step.agent, "uses": step.uses, **asked}
+    return {"agent": step.agent, "uses": step.uses, **asked} | ({"key": key} if key else {})
 
 
 def read_header(first: Event, run_id: str) -> Header:
@@ -309,6 +312,7 @@ class History:
             step = Step(index, asked.agent, asked.uses, Subject(asked.id, asked.question, asked.scope), asked.params)
             record = self.open.setdefault(index, StepRecord(step, started_at=event.timestamp_utc, erased=self._erased))
             record.output = record.format_1 = record.aborted = None
+            record.key = asked.key
         elif kind is EventType.REASONING_START:
             self.open[index].update = Update.model_validate_json(event.content) if event.content != b"{}" else None
         elif kind in CALL_STARTS:

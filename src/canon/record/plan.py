@@ -143,6 +143,10 @@ class Task(Record):
         return (self.runs_local_models or self.reaches_outside) and not self.functions
 
     @property
+    def may_reuse_steps(self) -> bool:
+        return self.uses in ("answer", "check") and not self.functions
+
+    @property
     def reaches_outside(self) -> bool:
         return self.is_users or any(tool.external for tool in self.tools)
 

@@ -1,6 +1,6 @@
 """The one run loop. It takes up a journal wherever that stands, and carries it to an end or a pause."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import chain, tee
@@ -24,6 +24,7 @@ from canon.record.trace_hash import NOT_RUN, Tally, tally_of
 from canon.runtime.event_buffer import EventBuffer, EventSink, Observer
 from canon.runtime.gate import Authority, EarlierReceipts, Gate, Meter, Receipts
 from canon.runtime.replay_source import ReplaySource
+from canon.runtime.step_keys import FEWEST_STEPS, ScopeDigest, step_keys
 from canon.runtime.step_review import Arbiter, Pause
 from canon.runtime.step_runner import Attempt, BatchSize, Dispatch, Perform, Scheduler, StepJob, attempt
 
@@ -31,6 +32,8 @@ CTRL_C = Failure(code="interrupted", message="Stopped by Ctrl-C.", failure_class
 _CLOSED_BY = {RunStatus.WAITING: EventType.RUN_WAITING, RunStatus.INTERRUPTED: EventType.EXECUTION_INTERRUPTED}
 _EVENTS_TO_END_A_STEP = 5
 """One for its output, three for its verification, and one for its end."""
+_EVENTS_PER_SYNC = 4000
+"""Steps that are taken over share a sync. They do nothing, so a crash before it loses nothing."""
 
 
 def _no_work(job: StepJob, gate: Gate) -> Output:
@@ -53,6 +56,9 @@ class Services:
     """By agent: the tasks that can no longer be done as the plan has them."""
     replay_source: ReplaySource | None = None
     earlier: EarlierReceipts | None = None
+    scope_digest: ScopeDigest | None = None
+    earlier_steps: Callable[[Iterable[str]], Mapping[str, StepRecord]] = lambda keys: {}
+    """Those with these keys that this run may take over."""
     input_findings: Sequence[Finding] = ()
     """On the integrity of the run's inputs, made before it began."""
     observers: Sequence[Observer] = ()
@@ -91,6 +97,8 @@ class _Execution:
         self.operands: dict[int, StepRecord | None] = dict.fromkeys(chain.from_iterable(self.formulas.values()))
         self.broken_agents: set[str] = set()
         self.halted = False
+        self.reused: set[int] = set()
+        """The indexes of the steps that are taken over from earlier runs."""
         self.step_count = header.plan.step_count
         self.past = History(journal.events(), header.run_id)
         for record in self.past.steps():
@@ -113,6 +121,8 @@ class _Execution:
             standing = self.tally.standing(RunStatus.FAILED, Failure.of(error))
         except (CanonError, KeyboardInterrupt) as error:
             self.log.drafts.clear()
+            if self.reused:  # Some that were counted may not have been synced.
+                self.tally = tally_of(History(self.journal.events(), self.header.run_id), self.header)
             cause = Failure.of(error) if isinstance(error, CanonError) else CTRL_C
             standing = self.tally.standing(RunStatus.INTERRUPTED, cause)
         self.log.add(_CLOSED_BY.get(standing.status, EventType.RUN_END), None, standing)
@@ -181,26 +191,35 @@ class _Execution:
         update = self.services.updates.get(task.agent)
         task = update.task if update else task
         jobs, ahead = tee(self._jobs(task, steps, arbiter.policy))
-        readings = (job for job in ahead if job.step.index not in self.formulas)
+        readings = (job for job in ahead if not self._is_done_here(job))
         with closing(self.scheduler.attempts(task, readings, self.meter)) as attempts:
             for job in jobs:
                 if (replay_source := self.services.replay_source) and replay_source.ends_before(job.step.index):
                     raise _StopError(replay_source.standing.status, replay_source.standing.error)
                 self.meter.before_step(self.log.event_count)
-                made = self._work_out(job) if job.step.index in self.formulas else next(attempts)
+                made = self._attempt_here(job) if self._is_done_here(job) else next(attempts)
                 yield self._receive(job, made, arbiter)
 
-    def _work_out(self, job: StepJob) -> Attempt:
-        """A formula needs the results of earlier steps, so it waits for its turn and is done here."""
-        inputs = [record for index in self.formulas[job.step.index] if (record := self.operands[index])]
-        return attempt(replace(job, inputs=inputs), self.services.perform, self.journal, self.meter, self.log.commit)
+    def _is_done_here(self, job: StepJob) -> bool:
+        """A formula needs the results of earlier steps, and a step that is taken over needs no thread or worker."""
+        return job.is_reused or job.step.index in self.formulas
+
+    def _attempt_here(self, job: StepJob) -> Attempt:
+        if operands := self.formulas.get(job.step.index):
+            job = replace(job, inputs=[record for index in operands if (record := self.operands[index])])
+        return attempt(job, self.services.perform, self.journal, self.meter, self.log.commit)
 
     def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
         authority = Authority.of(self.header, task, policy.in_doubt)
         receipts = Receipts(earlier=self.services.earlier if task.may_reuse_calls else None)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
+        keys = self._keys(task, steps, authority, policy)
+        earlier = self.services.earlier_steps(keys.values()) if keys else {}
+        update = self.services.updates.get(task.agent)
         for step in (planned.with_examples(self.journal) for planned in steps):
-            job = StepJob(step, task, authority, receipts, inputs, update=self.services.updates.get(task.agent))
+            key = keys.get(step.index)
+            stored = earlier.get(key) if key and step.index not in self.past.open else None
+            job = StepJob(step, task, authority, receipts, inputs, stored, update, key, is_reused=stored is not None)
             if self.services.replay_source:
                 job = self.services.replay_source.apply(job)
             if job.stored and job.update:
@@ -209,6 +228,12 @@ class _Execution:
                 job = job.after(begun)
             yield job
 
+    def _keys(self, task: Task, steps: list[Step], authority: Authority, policy: VerificationPolicy) -> dict[int, str]:
+        if not (task.may_reuse_steps and self.services.scope_digest and len(steps) >= FEWEST_STEPS):
+            return {}
+        with_examples = (step.with_examples(self.journal) for step in steps)
+        return step_keys(task, with_examples, authority, policy, self.services.scope_digest)
+
     def _receive(self, job: StepJob, attempt: Attempt, arbiter: Arbiter) -> StepRecord:
         self.log.drafts += attempt.drafts
         for content in attempt.contents.values():
@@ -216,7 +241,7 @@ class _Execution:
         record, outcome = StepRecord(job.step, attempt.effects, update=job.update), attempt.outcome
         if isinstance(outcome, Output):
             try:
-                return self._judged(replace(record, output=outcome), job.stored, arbiter)
+                return self._judged(replace(record, output=outcome), job, arbiter)
             except CanonError as error:
                 outcome = Failure.of(error)
         if outcome.failure_class is FailureClass.ENVIRONMENTAL:
@@ -224,10 +249,14 @@ class _Execution:
         self.log.add(EventType.REASONING_FAILED, job.step.index, outcome)
         return replace(record, error=outcome)
 
-    def _judged(self, record: StepRecord, stored: StepRecord | None, arbiter: Arbiter) -> StepRecord:
+    def _judged(self, record: StepRecord, job: StepJob, arbiter: Arbiter) -> StepRecord:
         """Derive the result from what was proposed. A step taken from format 1 keeps that format, and its checks."""
         payload: Record
-        if stored and stored.format_1:
+        stored = job.stored
+        if job.is_reused and stored and stored.output and stored.review.judgement:
+            payload, reports = stored.output, list(stored.review.judgement.reports)
+            self.reused.add(job.step.index)
+        elif stored and stored.format_1:
             payload = record.format_1 = stored.format_1
             reports = edition_1.step_findings(stored.format_1, self.journal, arbiter.policy)
         else:
@@ -253,7 +282,8 @@ class _Execution:
             self.log.add(EventType.STEP_FAILED, record.step.index, {"status": record.status, "error": record.error})
         else:
             self.log.add(EventType.STEP_END, record.step.index, {"status": record.status})
-        self.log.sync("step_ended")
+        if record.step.index not in self.reused or len(self.log.drafts) >= _EVENTS_PER_SYNC:
+            self.log.sync("step_ended")
         self._count(record)
         self.services.progress("Working", record.step.index + 1, self.step_count)
 

@@ -40,6 +40,9 @@ class StepJob:
     stored: StepRecord | None = None
     """An earlier run's record of this step, whose calls and proposals are taken in place of performing it."""
     update: Update | None = None
+    key: str | None = None
+    is_reused: bool = False
+    """`stored` has the same key, so its conclusion and its findings stand too."""
 
     def after(self, begun: StepRecord) -> "StepJob":
         """The same job, taken up where an interrupted attempt left it."""
@@ -63,7 +66,7 @@ def attempt(
     job: StepJob, perform: Perform, blobs: Blobs, meter: Meter, commit: Callable[[list[PendingEvent]], None]
 ) -> Attempt:
     gate = Gate(job.step.index, job.authority, job.receipts, blobs, meter, commit)
-    gate.log(EventType.STEP_START, opening(job.step))
+    gate.log(EventType.STEP_START, opening(job.step, job.key))
     gate.log(EventType.REASONING_START, job.update or {})
     outcome: Output | Failure
     try:

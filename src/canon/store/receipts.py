@@ -2,7 +2,6 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,16 +9,15 @@ from canon.core.errors import CanonError
 from canon.record.citations import kept_document
 from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import Event
-from canon.record.header import Header, ReplayKind, RunMode
 from canon.record.history import CallKey, Effect
 from canon.record.plan import Subject
 from canon.store import tables
-from canon.store.run import RunSummary
-from canon.store.store import Store
+from canon.store.earlier_runs import EarlierRuns
+from canon.store.run import StoredRun
 
 
 class _Found(NamedTuple):
-    run: RunSummary
+    run: StoredRun
     event: Event
     previous_hash: str
 
@@ -30,19 +28,13 @@ class StoredReceipts:
     They are fetched when the first is asked for. An erased or damaged one is passed over, so its call is made again.
     """
 
-    def __init__(self, store: Store, header: Header) -> None:
-        self._store, self._header = store, header
+    def __init__(self, earlier: EarlierRuns) -> None:
+        self._earlier, self._store = earlier, earlier.store
         self._loading = threading.Lock()
         self._by_key: dict[CallKey, _Found] | None = None
         self._by_step: defaultdict[tuple[str, str | None], list[CallKey]] = defaultdict(list)
         self._erased: dict[str, Erased] = {}
         self._whole_documents: set[str] = set()
-
-    @classmethod
-    def for_run(cls, store: Store, header: Header) -> "StoredReceipts | None":
-        """A strict run, and a replay over the same documents, are there to do the work again."""
-        is_fresh = header.origin.form is not ReplayKind.AGAINST if header.origin else header.strict
-        return None if is_fresh else cls(store, header)
 
     def find(self, key: CallKey) -> Effect | None:
         if (found := self._loaded().get(key)) is None or not found.event.follows(found.previous_hash):
@@ -50,10 +42,7 @@ class StoredReceipts:
         effect, erased = Effect.model_validate_json(found.event.content), self._erased[found.run.run_id]
         if found.event.step_index in erased.steps or not erased.blobs.isdisjoint(effect.contents):
             return None
-        # A chat model may answer otherwise, so asking it again about unchanged documents is taken to mean just that.
-        if effect.external and found.run.dataset_hash == self._header.dataset.hash and not self._header.origin:
-            return None
-        return effect if self._is_whole(effect) else None
+        return effect if not self._earlier.is_asked_anew(effect, found.run) and self._is_whole(effect) else None
 
     def of_subject(self, subject: Subject) -> dict[CallKey, Effect]:
         self._loaded()
@@ -65,22 +54,16 @@ class StoredReceipts:
             if self._by_key is None:
                 self._by_key = {}
                 with suppress(CanonError):  # A store that is busy or damaged is no reason not to read.
-                    self._by_key = self._load(self._earlier_runs())
+                    self._by_key = self._load()
             return self._by_key
 
-    def _earlier_runs(self) -> list[RunSummary]:
-        if origin := self._header.origin:
-            return self._store.runs(id_prefix=origin.run_id)
-        runs = self._store.runs(dataset_key=self._header.dataset.key or "")
-        return [run for run in runs if run.mode is RunMode.LIVE and run.replay_form is not ReplayKind.RECORDED]
-
-    def _load(self, runs: Sequence[RunSummary]) -> dict[CallKey, _Found]:
-        by_id, found = {run.run_id: run for run in runs if run.status.is_final}, {}
+    def _load(self) -> dict[CallKey, _Found]:
+        by_id, found = {run.run_id: run for run in self._earlier.newest_first}, {}
         if not by_id:
             return {}
         erasures = [entry.read(Erasure) for entry in self._store.entries(ERASURE)]
         self._erased = {run_id: Erased.of(run_id, erasures) for run_id in by_id}
-        questions = {one.text for task in self._header.plan.tasks for one in task.subjects if one.text}
+        questions = {one.text for task in self._earlier.header.plan.tasks for one in task.subjects if one.text}
         with self._store.reading() as db:
             rows = tables.receipts(db, by_id, questions)
         for run_id, call, repeat, question, scope, previous_hash, *event in rows:

@@ -38,7 +38,7 @@ class Store:
         self.tenant_id = tenant_id
         self.register = Register(self.database.beside("register"))
         self.journals = Journals(self.database.beside("journals"), self.register, self.database.rewritten)
-        self.blobs: Blobs = ReadOnlyBlobs(self._blobs_from, lambda digest: not self._missing([digest]))
+        self.blobs: Blobs = ReadOnlyBlobs(self._blobs_from, lambda digest: not self.missing([digest]))
 
     def create(self) -> None:
         """Make the store if there is none. If one was there and its file is lost, refuse."""
@@ -165,7 +165,7 @@ class Store:
                 return
             ends = JournalEnds.at(journal, self.register.checkpoints(run_id).get(run_id))
             held = {digest for digest, _ in journal.blobs()}
-            verify(self._in_journal(JournalFile(journal.path), ends), lambda needed: self._missing({*needed} - held))
+            verify(self._in_journal(JournalFile(journal.path), ends), lambda needed: self.missing({*needed} - held))
             self.journals.follow(journal.take_up(), ends)
             yield journal
 
@@ -225,7 +225,7 @@ class Store:
         def verification(run: StoredRun) -> None:
             with self.database.reading() as db:
                 before = tables.head_before(db, entry)
-            verify(run, self._missing, self.database.path)
+            verify(run, self.missing, self.database.path)
             if entry.ledger_head != ledger_link(before, entry.summary):
                 raise DamagedRecordError.at(run.run_id, "it is not the run that the ledger took in at its place")
 
@@ -241,7 +241,7 @@ class Store:
         def missing(needed: Iterable[str]) -> set[str]:
             with suppress(FileNotFoundError):
                 needed = set(needed) - journal.blob_offsets().keys()
-            return self._missing(needed)
+            return self.missing(needed)
 
         return replace(run, verification=lambda run: verify(run, missing, journal.path))
 
@@ -367,7 +367,7 @@ class Store:
         with self.database.reading() as db:
             return tables.blobs_from(db, digest)
 
-    def _missing(self, digests: Iterable[str]) -> set[str]:
+    def missing(self, digests: Iterable[str]) -> set[str]:
         if not (digests := set(digests)):
             return set()
         with self.database.reading() as db:

@@ -197,6 +197,15 @@ def runs_mentioning(db: Connection, tenant_id: str, text: str) -> list[str]:
     return [run_id for (run_id,) in rows]
 
 
+def step_keys(db: Connection, run_id: str) -> set[str]:
+    rows = db.execute(
+        "SELECT try(payload ->> 'key') FROM event_log "
+        "WHERE serial = (SELECT serial FROM run_log WHERE run_id = ? LIMIT 1) AND event_type = 'STEP_START'",
+        [run_id],
+    ).fetchall()
+    return {key for (key,) in rows}
+
+
 def receipts(db: Connection, run_ids: Iterable[str], questions: Iterable[str]) -> list[Json]:
     """Of each call that these runs made with success on one of these questions, the newest outcome.
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from canon.checks.conclusion import Examiner
 from canon.checks.support import answer_support, has_other_figures
 from canon.core.blobs import Blobs
-from canon.core.calls import RETRIEVE, Call, Recorder, Tool
+from canon.core.calls import FILE_NAMES, RETRIEVE, Call, Recorder, Tool
 from canon.core.canonical import compact
 from canon.core.progress import Progress
 from canon.core.records import Json, Record
@@ -172,6 +172,11 @@ class ReaderContext:
         places = [[ids.index(excerpt.document.id), *excerpt.span] for excerpt in excerpts]
         call = Call(_LOOK_UP, {"what": what, "documents": ids, "places": places}, {"look_up": what})
         self.take(call, excerpts, hits=[], places=places)
+
+    def file_names(self) -> tuple[str, ...]:
+        """Of the whole dataset. Nothing else outside the question's scope may bear on a reading."""
+        self.look_up(FILE_NAMES, ())
+        return self.library.dataset.sources if self.library else ()
 
     def by_words(self) -> "ReaderContext":
         """The same, but its searches use no model."""

@@ -217,11 +217,11 @@ class Follower:
 
     def _missing(self, agreement: Agreement, name: Range) -> Found:
         """None where something of that name may be there after all: under a heading, or in a file out of scope."""
-        words, library = agreement.words(name), self.context.library
+        words = agreement.words(name)
         has_heading = re.search(
             rf"(?m)^\W*{re.escape(words)}\b|{re.escape(words.upper())}\b", agreement.text[name[1] :]
         )
-        if has_heading or (library and _is_called(words, *library.dataset.sources)):
+        if has_heading or _is_called(words, *self.context.file_names()):
             return None
         return replace(self._silence(Gap.ELSEWHERE, agreement, name), missing=agreement.excerpt(name))
 
