@@ -2,12 +2,14 @@ import json
 import re
 from pathlib import Path
 
+import docx
 import pytest
 
 from canon.agent.config import DEFAULT_GOAL
 from canon.checks.edition_1.briefs import review
 
 CONTRACTS = Path(__file__).parents[1] / "reason" / "clauses" / "contracts"
+NOT_FOUND = "The search found no passage, which does not show that there is none"
 
 
 def quotes(run):
@@ -46,7 +48,7 @@ def test_the_reader_of_ask_reads_a_goals_subjects_unless_another_is_named(canon,
 
 def test_a_brief_that_found_nothing_does_not_say_that_there_is_nothing(canon, lease):
     said = canon("agent", "run", lease, "--goal", "keeping animals", "--reader", "lexical", "--out", "brief").out
-    assert "That does not show that there is none." in said
+    assert "which does not show that there is none." in said
 
 
 def test_the_default_goal_summarises_every_record(brief, folder):
@@ -75,7 +77,7 @@ def test_a_goal_that_nothing_bears_on_is_insufficient(brief, lease):
 def test_an_uncovered_topic_is_an_open_point(brief, lease):
     run = brief(lease, "Summarise rent and parking")
 
-    assert run.conclusion.answer.endswith("no passage on “parking”. That does not show that there is none.")
+    assert run.conclusion.answer.endswith(f"Parking. {NOT_FOUND}.")
     assert (run.result.confidence, run.result.stop_reason) == (0.5, "epistemic_failure")
 
 
@@ -84,18 +86,44 @@ def test_each_contracts_clause_is_found_whatever_its_words_and_however_short_the
 
     cited = " ".join(quotes(run))
     assert all(words in cited for words in ("State of Ohio", "State of Texas", "total liability under this Agreement"))
-    assert any(
-        re.match("There is nothing on “liability cap” in .*services.txt", one) for one in run.result.brief.open_points
-    )
+    assert any(re.match("Liability cap. Not stated: .*services.txt", one) for one in run.result.brief.open_points)
 
 
 def test_a_brief_says_that_there_is_nothing_only_where_the_reader_is_confident(brief):
     run = brief(CONTRACTS, "governing law, liquidated damages, parking", "services.txt")
 
     assert run.result.brief.open_points == (
-        "The documents have nothing on “liquidated damages”.",
-        "The search found no passage on “parking”. That does not show that there is none.",
+        "Liquidated damages. Not stated: services.txt.",
+        f"Parking. {NOT_FOUND}: services.txt.",
     )
+
+
+def test_each_contract_gives_its_own_rights_and_a_list_is_quoted_whole(brief, folder):
+    opening = "This Agreement binds both parties.\n\nThe Termination Fee may be paid in cash.\n\n"
+    causes = "Alpha may terminate if:\n\n(a) Beta pays late; or\n\n(b) Beta is insolvent.\n"
+    docs = {f"{name}.txt": f"{opening}{name} may terminate on {len(name)} days' notice." for name in ("Bo", "Cleo")}
+    run = brief(folder(docs | {"Alpha.txt": opening + causes}), "termination rights", max_sentences=1)
+
+    assert sorted(quotes(run)) == [
+        causes.strip(),
+        "Bo may terminate on 2 days' notice.",
+        "Cleo may terminate on 4 days' notice.",
+    ]
+
+
+def test_a_brief_is_a_memo_of_its_results(brief, canon):
+    run = brief(CONTRACTS, "Summarise the governing law and liability caps")
+    for name in ("brief.docx", "brief.html"):
+        canon("report", run.stored_run_id, "--out", name, exits=0)
+
+    memo = docx.Document("brief.docx")
+    findings = [paragraph.text for paragraph in memo.paragraphs]
+    assert run.result.brief.open_points and set(run.result.brief.open_points) <= set(findings)
+    laws, caps = ({row.cells[0].paragraphs[0].text: row.cells[1].text for row in table.rows} for table in memo.tables)
+    assert {laws[source].split("\n")[0] for source in laws} >= {"Ohio", "Texas"}
+    assert caps["services.txt"] == "Not stated"
+    assert any("total liability under this Agreement" in said for said in caps.values())
+    assert "Not stated: " in Path("brief.html").read_text(encoding="utf-8")
 
 
 def test_a_heading_that_runs_into_its_paragraph_is_no_finding(brief, folder):
@@ -107,7 +135,7 @@ def test_a_heading_that_runs_into_its_paragraph_is_no_finding(brief, folder):
 def test_a_short_brief_says_what_it_left_out(brief, folder):
     docs = folder({"a.txt": "The deposit is held by ____ in escrow.", "b.txt": "Owners forward each deposit to banks."})
     run = brief(docs, "deposit held", max_sentences=1, pipeline={"policy": {"retry_allowed": False}})
-    assert run.result.brief.open_points == ("[1] has a blank that is not filled in.",)
+    assert run.result.brief.open_points == ("Deposit held. The passage has a blank or a redaction: a.txt.",)
 
     (more,) = brief(docs, "deposit", max_sentences=1).result.brief.open_points[-1:]
     assert re.fullmatch(r"The documents say more on “deposit” .* Not cited: [ab]\.txt\.", more)

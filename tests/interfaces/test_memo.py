@@ -76,7 +76,9 @@ def test_a_correction_moves_a_finding_and_a_stale_one_is_only_said_to_be_so(fold
     api.ask("docs", [{"question": NOTICE, "standard": "<= 60 days"}], each=True, reader="lexical")
     api.review.write_memo("latest", "m.docx")
     assert "shop.txt: 150 days. To be checked." in sections()["Departures from your standard"]
-    assert sections()["Still to be checked"] == [f"{NOTICE} In shop.txt."]
+    assert sections()["Still to be checked"] == [
+        f"{NOTICE} The document has changed since this was reviewed: shop.txt."
+    ]
     assert "17 days" not in docx.Document("m.docx").element.xml
 
 

@@ -132,7 +132,7 @@ def test_no_role_turns_what_reason_refused_or_denied_into_a_sentence(canon, reas
     assert canon("agent", "run", "made", "--out", "brief", "--json", exits=0).json["brief"].split("\n\n") == [
         f"{NOTICE} (answered: 30 days)\n- {SENTENCE} [1]",
         f"The notice period is 60 days. (contradicted)\n- {SENTENCE} [1]",
-        f"Open points\n- Verification refused the claim: {RENT}\n- The documents do not say: {ABSENT}",
+        f"Open points\n- {RENT} Verification refused the claim.\n- {ABSENT} The run left it open.",
     ]
     canon("agent", "replay", "brief", exits=0)
 

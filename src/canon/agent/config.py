@@ -19,7 +19,6 @@ from canon.models.chat.model import ChatModel
 from canon.models.chat.tokens import estimated_tokens
 from canon.models.chat.wire import Provider
 from canon.models.local.catalog import EMBED, RERANK, Model
-from canon.models.local.hub import pull
 from canon.reason.readers.chat.prompt import RULES
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import choose
@@ -104,10 +103,10 @@ class PipelineConfig(Record):
     base_url: str | None = None
     max_sentences: int = Field(default=10, ge=1, le=200)
     """Shared among the topics, each of which gets at least one. Lead-ins, disagreements and each contract's
-    clause of a known kind come on top."""
+    own clause come on top."""
     retrieval: Contract = Contract(top_k=_TOP_K)
     rerank: Model = RERANK
-    """For the local reader."""
+    """The reranker of the search."""
     strategy: Annotated[Literal["extractive", "hybrid", "abstractive"], _Lower] = "hybrid"
     reason_runs: bool = Field(default=False, exclude_if=lambda is_set: not is_set)
     """The dataset is what `reason run` wrote, and not documents. `agent run` finds that out by itself."""
@@ -129,6 +128,8 @@ class PipelineConfig(Record):
             self.__dict__["retrieval"] = self.retrieval.but(top_k=_TOP_K)
         if self.reader != "lexical" and "mode" not in self.retrieval.model_fields_set:
             self.__dict__["retrieval"] = self.retrieval.but(mode=Mode.HYBRID, embedder=self.retrieval.embedder or EMBED)
+        if self.rerank != RERANK:
+            self.__dict__["retrieval"] = self.retrieval.but(reranker=self.rerank)
         if not self.chat and (self.base_url or self.strategy == "abstractive"):
             key = "base_url" if self.base_url else "the abstractive strategy"
             raise ValueError(f"{key} needs a chat model; set reader to openai:MODEL or anthropic:MODEL")
@@ -168,8 +169,8 @@ class PipelineConfig(Record):
 
     def tools(self) -> tuple[Tool, ...]:
         """Every tool that the roles may call, retrieval apart."""
-        ranking = (self.rerank.tool("rerank"),) if self.reader == "local" else ()
-        return (*ranking, self.chat.tool()) if self.chat else ranking
+        reading = self.question_reader.tools() if self.question_reader and self.reader == "local" else ()
+        return (self.chat.tool(),) if self.chat else reading
 
     def sending(self, subjects: Sequence[Subject], library: Library) -> Sending | None:
         """A chat model is shown two passages for each sentence of the brief."""
@@ -188,8 +189,6 @@ class PipelineConfig(Record):
     def prepare(self, progress: Progress, language: str = "en") -> None:
         if self.chat:
             self.chat.check_access()
-        if self.reader == "local":
-            pull(self.rerank, progress)
         if self.question_reader:
             self.question_reader.prepare(progress, language)
 

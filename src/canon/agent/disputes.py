@@ -1,6 +1,7 @@
 """Where two sources make the same point with another amount, another date or a "not"."""
 
-from canon.agent.selection import completed, language, related, terms_of
+from canon.agent.selection import completed, terms_of
+from canon.agent.topics import related
 from canon.reason.readers.chat.wording import content_terms
 from canon.record.documents import Passage
 from canon.text.negation import opposed
@@ -11,7 +12,7 @@ def differ(ours: Passage, theirs: Passage) -> bool:
     if ours.document.source == theirs.document.source or not terms_of(ours) & terms_of(theirs):
         return False
     texts = [completed(passage) for passage in (ours, theirs)]
-    a, b = (_point(text, language(ours.document)) for text in texts)
+    a, b = (_point(text, ours.document.outline.language) for text in texts)
     # Where each has a word of its own, as in "invoices are kept" and "emails are kept", they may mean different things.
     if len(a & b) < 2 or len(a & b) / len(a | b) < (0.8 if a - b and b - a else 0.5):
         return False

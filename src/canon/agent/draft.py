@@ -1,12 +1,12 @@
 """The brief while the roles work on it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from canon.agent.config import PipelineConfig
-from canon.agent.questions import Answers
-from canon.agent.selection import WeighedPassage, lead_ins, place, related
-from canon.agent.topics import Topic
+from canon.agent.questions import Answer
+from canon.agent.selection import WeighedPassage, lead_ins, place, select
+from canon.agent.topics import Topic, related
 from canon.index.contract import Hit
 from canon.models.chat.wire import Prompt
 from canon.reason.readers.chat.prompt import ModelReply, ShownPassages
@@ -15,9 +15,13 @@ from canon.reason.readers.interface import Proposal
 from canon.record.claims import Finding
 from canon.record.documents import Excerpt, Passage
 from canon.text.quantities import NUMERAL
+from canon.text.words import words
 
 _MARKUP = re.compile(r"\[([^\[\]]+)\]\([^()\s]*\)|\*\*|\b_(?=[^\W_])|(?<=[^\s_])_\b|^\| | \|$")
 """Links, emphasis and the outer bars of a table row, in Markdown."""
+_MOST_ITEMS = 30
+_SENTENCES_EACH = 4
+"""For each contract and topic."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Sentence:
     lead_ins: tuple[Proposal, ...] = ()
     """What a quoted list item or table row completes. Each is a line of the brief, above it."""
     written: int | None = None
-    """Its place in the chat model's reply, unless it is a quote."""
+    """Its place in the chat model's reply, while it may still be sent back."""
+    is_reworded: bool = False
 
     @property
     def passages(self) -> list[Passage]:
@@ -34,7 +39,11 @@ class Sentence:
 
 
 def quoted(passage: Passage) -> Sentence:
-    return Sentence(_verbatim(Excerpt(passage.document, passage.span)), tuple(map(_verbatim, lead_ins(passage))))
+    """Words that introduce a list say nothing without it, so they are quoted with its items."""
+    following = passage.document.passages[passage.number + 1 : passage.number + 1 + _MOST_ITEMS]
+    end = max(one.span[1] for one in (passage, *following) if one is passage or passage.span in one.block.lead_in)
+    whole = Excerpt(passage.document, (passage.span[0], end))
+    return Sentence(_verbatim(whole), tuple(map(_verbatim, lead_ins(passage))))
 
 
 def _verbatim(excerpt: Excerpt) -> Proposal:
@@ -54,8 +63,10 @@ class TopicDraft:
     widened: bool = False
     """Related words count as the topic's own."""
     hits: list[Hit] = field(default_factory=list)
-    answers: Answers | None = None
-    """None until the reader has been asked."""
+    answers: dict[str, Answer] = field(default_factory=dict)
+    """By source."""
+    unread: int = 0
+    """How many documents in scope the reader was not asked about."""
     candidates: list[WeighedPassage] = field(default_factory=list)
     unwritten: bool = False
     """The reader has found something that the summarizer has not seen."""
@@ -64,11 +75,55 @@ class TopicDraft:
     """With the chat model, until its one repair has been asked for."""
     struck: dict[int, tuple[Finding, ...]] = field(default_factory=dict)
     """What the verifier found wrong with the claims of that conversation."""
+    disputes: list[list[Sentence]] = field(default_factory=list)
 
     @property
-    def clauses(self) -> list[Passage]:
-        """Each contract's own, where the topic is a kind of clause. The brief leaves none of them out."""
-        return self.answers.passages if self.answers and self.answers.is_clause else []
+    def contracts(self) -> list[str]:
+        return [source for source, answer in self.answers.items() if answer.is_contract]
+
+    @property
+    def others(self) -> list[WeighedPassage]:
+        """What bears on the topic in the documents that are no contracts."""
+        contracts = set(self.contracts)
+        return [found for found in self.candidates if found.bears and found.passage.document.source not in contracts]
+
+    def chosen(self, count: int) -> list[Passage]:
+        """Each contract's own clause, and the best `count` of the other documents."""
+        contracts = self.contracts
+        each = max(min(count, _SENTENCES_EACH), count // max(len(contracts), 1))
+        return [
+            *(passage for source in contracts for passage in self._clause(source, each)),
+            *select(self.others, count),
+        ]
+
+    def extract(self) -> None:
+        """The documents' own sentences. An item that is quoted with its list is not quoted again."""
+        sentences = [self._marked(quoted(passage)) for passage in self.chosen(self.quota)]
+        listed = {place(item) for sentence in sentences for item in sentence.passages[1:]}
+        self.sentences = [sentence for sentence in sentences if place(sentence.passages[0]) not in listed]
+
+    def _clause(self, source: str, count: int) -> list[Passage]:
+        """What the reader found, then what is on point. Failing both, what has the topic's words."""
+        answer, cues = self.answers[source], self.topic.cues
+        if answer.is_clause and answer.is_sure and answer.passages:
+            return answer.passages
+        least = len(self.topic.subject) if answer.is_clause else 0
+        own = [found for found in self.candidates if found.passage.document.source == source]
+        own = [found for found in own if found.bears and len(found.held) >= least]
+        rest = [found for found in own if found.is_on_point]
+        if not (rest or answer.passages):
+            rest = [found for found in own if not cues or not cues.isdisjoint(words(found.passage.text))]
+        rest = [found for found in rest if found.passage not in answer.passages]
+        return [*answer.passages, *select(rest, count - len(answer.passages))]
+
+    def _marked(self, sentence: Sentence) -> Sentence:
+        """With the reader's short answer, if it holds that."""
+        [quote] = sentence.proposal.quotes
+        answer = self.answers.get(quote.document.source)
+        main = answer.short_answer if answer else None
+        if not (main and main.mark and quote.span[0] <= main.mark.span[0] and main.mark.span[1] <= quote.span[1]):
+            return sentence
+        return replace(sentence, proposal=replace(sentence.proposal, mark=main.mark, value=main.value))
 
     @property
     def missing(self) -> list[str]:
@@ -97,7 +152,6 @@ class TopicDraft:
 class Draft:
     goal: str
     parts: list[TopicDraft] = field(default_factory=list)
-    disputes: list[list[Sentence]] = field(default_factory=list)
     withdrawn: list[Proposal] = field(default_factory=list)
     """Every sentence that failed verification."""
     dropped: int = 0

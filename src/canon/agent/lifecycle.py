@@ -54,7 +54,7 @@ DEFINITION = Definition(
         Phase.DONE: (),
         Phase.ABORTED: (),
     },
-    versions=dict.fromkeys(Role, "1") | {Role.READER: "2", Role.SUMMARIZER: "2"},
+    versions=dict.fromkeys(Role, "1") | {Role.READER: "3", Role.SUMMARIZER: "3"},
 )
 
 ROUND = (Phase.PLAN, Phase.EXECUTE, Phase.JUDGE, Phase.VERIFY)

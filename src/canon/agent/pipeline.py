@@ -8,14 +8,13 @@ from canon.agent.config import PipelineConfig
 from canon.agent.convergence import Convergence, ConvergenceReason, ConvergenceType, Round, Verdict, assess
 from canon.agent.draft import Draft
 from canon.agent.lifecycle import DEFINITION, ROUND, Phase, Role, advance
-from canon.agent.render import lay_out
+from canon.agent.render import Layout, lay_out
 from canon.agent.roles import ROLES, Act, RoleReport
 from canon.agent.transcript import RoleTurn, StopReason, Transcript
 from canon.core.calls import Recorder
 from canon.core.errors import AuthorityError, CanonError
 from canon.index.library import Library
-from canon.reason.readers.interface import ReaderContext, Reading
-from canon.record.claims import BriefSection
+from canon.reason.readers.interface import ReaderContext
 from canon.record.output import Failure, Output
 from canon.record.plan import Subject
 
@@ -28,7 +27,7 @@ class Orchestrator:
     config: PipelineConfig
     context: ReaderContext
     roles: Mapping[Role, Act] = field(default_factory=ROLES.copy)
-    layout: Callable[[Draft], tuple[Reading, list[BriefSection], list[str]]] = lay_out
+    layout: Callable[[Draft], Layout] = lay_out
     _path: tuple[Phase, ...] = (Phase.INIT,)
     _turns: list[RoleTurn] = field(default_factory=list)
     _rounds: tuple[Round, ...] = ()
@@ -52,13 +51,16 @@ class Orchestrator:
         self._path = advance(self._path, Phase.FINALIZE)
         self._note(Role.ORCHESTRATOR, _now(), RoleReport({}, {"confidence": self.draft.confidence}, verdict))
         self._path = advance(self._path, Phase.DONE)
-        reading, sections, open_points = self.layout(self.draft)
+        layout = self.layout(self.draft)
         return self.context.submit(
-            reading,
-            sections=sections,
-            open_points=open_points,
+            layout.reading(self.draft),
+            sections=layout.sections,
+            open_points=layout.open_points(self.context.blobs),
             veto=self._stop.value if verdict is Verdict.VETO else None,
-            notes={"transcript": self.transcript.model_dump(mode="json", exclude_defaults=True)},
+            notes={
+                "transcript": self.transcript.model_dump(mode="json", exclude_defaults=True),
+                "results": layout.record.model_dump(mode="json", exclude_defaults=True),
+            },
         )
 
     @property
@@ -66,7 +68,12 @@ class Orchestrator:
         convergence = self._convergence or assess((), self.config.pipeline.convergence)
         stop = self._stop or StopReason.FATAL_FAILURE
         return Transcript(
-            path=self._path, turns=self._turns, convergence=convergence, stop=stop, model=self.config.model
+            path=self._path,
+            turns=self._turns,
+            convergence=convergence,
+            stop=stop,
+            model=self.config.model,
+            versions=DEFINITION.versions,
         )
 
     def _round(self) -> Round:

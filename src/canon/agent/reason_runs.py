@@ -8,6 +8,8 @@ from canon.agent.config import PipelineConfig
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
 from canon.agent.lifecycle import Role
 from canon.agent.pipeline import Orchestrator
+from canon.agent.render import Layout
+from canon.agent.results import BriefResult
 from canon.agent.roles import ROLES, RoleReport
 from canon.agent.topics import Topic
 from canon.core.calls import FROM_REASON_RUN, Call, Recorder
@@ -18,8 +20,8 @@ from canon.index.library import Library
 from canon.ingest.dataset import Dataset
 from canon.ingest.inventory import Entry
 from canon.reason.readers.chat.quote_matching import sentences_around
-from canon.reason.readers.interface import Proposal, ReaderContext, Reading
-from canon.record.claims import BriefLine, BriefSection, Finding, Status
+from canon.reason.readers.interface import Gap, Proposal, ReaderContext
+from canon.record.claims import Finding, Status
 from canon.record.documents import Excerpt
 from canon.record.plan import Subject
 
@@ -76,39 +78,26 @@ class _Draft(Draft):
         """The documents' own words, since the claim on a statement that is contradicted repeats that statement."""
         for part, run in zip(self.parts, self.runs, strict=True):
             passages = (passage for quote in run.quotes for passage in sentences_around(quote))
-            part.sentences = [quoted(passage) for passage in passages]
+            part.sentences = [
+                replace(one, proposal=replace(one.proposal, confidence=run.confidence)) for one in map(quoted, passages)
+            ]
             if run.status is Status.REJECTED:
                 defect = Finding.failed("reason_claim", f"{run.identity['run_id']} did not validate its claim")
                 part.sentences = [Sentence(Proposal(run.question, (), 0, defects=(defect,)))]
         return RoleReport({"sentences": [len(part.sentences) for part in self.parts]})
 
-    def lay_out(self, draft: Draft) -> tuple[Reading, list[BriefSection], list[str]]:
-        numbers: dict[tuple[str, str], int] = {}
-        proposals: list[Proposal] = []
-        sections, open_points = [], []
+    def lay_out(self, draft: Draft) -> Layout:
+        layout = Layout()
         for part, run in zip(self.parts, self.runs, strict=True):
-            lines: dict[tuple[str, str], BriefLine] = {}
-            for sentence in part.sentences:
-                for depth, proposal in enumerate((*sentence.lead_ins, sentence.proposal)):
-                    key = proposal.quotes[0].document.id, proposal.claim().quotes[0].id
-                    if numbers.setdefault(key, len(proposals)) == len(proposals):
-                        proposals.append(replace(proposal, confidence=run.confidence))
-                    lines.setdefault(key, BriefLine(claim=numbers[key], depth=depth))
             said = ": ".join(filter(None, (run.status.value, " ".join((run.answer or "").split()))))
-            if lines:
-                sections.append(BriefSection(title=f"{run.question} ({said})", lines=lines.values()))
-            else:
+            result = BriefResult(question=run.question, status=run.status)
+            if not part.sentences:
                 why = (
-                    "The documents do not say"
-                    if run.status is Status.INSUFFICIENT
-                    else "Verification refused the claim"
+                    "The run left it open." if run.status is Status.INSUFFICIENT else "Verification refused the claim."
                 )
-                open_points.append(f"{why}: {run.question}")
-        withdrawn = tuple(self.withdrawn)
-        if not proposals:
-            return Reading(Status.ANSWERED if withdrawn else Status.INSUFFICIENT, proposals=withdrawn), [], open_points
-        status = Status.CONFLICTING if any(run.status is Status.CONFLICTING for run in self.runs) else Status.ANSWERED
-        return Reading(status, None, self.confidence, tuple(proposals), withdrawn), sections, open_points
+                result = result.but(status=Status.INSUFFICIENT, gap=Gap.UNSURE, caution=why)
+            layout.add(f"{run.question} ({said})", result, part.sentences)
+        return layout
 
 
 def orchestrator_over(config: PipelineConfig, subject: Subject, library: Library, calls: Recorder) -> Orchestrator:

@@ -1,6 +1,5 @@
 """The roles. Each works on the draft and reports; what happens next is not theirs to say."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -10,16 +9,17 @@ from canon.agent.convergence import Verdict
 from canon.agent.disputes import differ
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
 from canon.agent.lifecycle import Role
-from canon.agent.questions import Answers, answers_on
-from canon.agent.selection import WeighedPassage, is_statement, place, ranked, weigh_document, weigh_hits
+from canon.agent.questions import answers_on
+from canon.agent.selection import WeighedPassage, place, ranked, weigh_document, weigh_passages
 from canon.agent.topics import topics
 from canon.core.records import Json
-from canon.models.local.catalog import Model
 from canon.reason.readers.interface import ReaderContext
-from canon.reason.readers.model_calls import relevance
+from canon.reason.steps.scope import in_scope
 from canon.record.citations import locate
 
-_RERANKED = 30
+_MOST_BY_WORDS, _MOST_BY_MODEL = 200, 20
+"""Of a larger scope, only the documents that the search ranks first are read."""
+_HITS_EACH = 15
 _RERANKER_IS_SURE = 2.0
 """A logit. Above it a sentence bears on a topic even if it lacks the topic's words."""
 _COMPARED = 400
@@ -48,19 +48,14 @@ def plan(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleRe
 def read(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     for part in (part for part in draft.parts if part.planned):
         part.hits += [hit for query in part.planned for hit in context.search(query)]
-        part.searched, part.planned = part.searched + part.planned, []
         before = [(place(candidate.passage), candidate.bears) for candidate in part.candidates]
         if part.topic.subject:
-            part.candidates = weigh_hits(part.hits, part.topic, widened=part.widened)
-            if config.reader == "local" and part.candidates:
-                part.candidates = _reranked(part, config.rerank, context)
-            if part.answers is None and config.question_reader:
-                sources = list(dict.fromkeys(hit.passage.document.source for hit in part.hits))
-                part.answers = answers_on(part.topic, config.question_reader, sources, context)
-            part.candidates = _with_answers(part, part.answers or Answers())
+            _ask_each_document(part, config, context)
+            part.candidates = _candidates(part, config)
         else:
             documents = {hit.passage.document.source: hit.passage.document for hit in part.hits}.values()
             part.candidates = ranked(found for each in documents for found in weigh_document(each, part.topic))
+        part.searched, part.planned = part.searched + part.planned, []
         part.unwritten = sorted(before) != sorted((place(found.passage), found.bears) for found in part.candidates)
     bearing = [sum(candidate.bears for candidate in part.candidates) for part in draft.parts]
     return RoleReport({"retrieved": [len(part.hits) for part in draft.parts], "bearing": bearing})
@@ -75,25 +70,25 @@ def summarize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> R
         elif config.chat and part.unwritten:
             summarizer.compose(part, draft, config.chat, config, context)
         elif part.unwritten:
-            summarizer.extract(part)
+            part.extract()
         part.unwritten = False
     return RoleReport({"sentences": [_evidence(sentence) for sentence in draft.sentences], "repaired": repaired})
 
 
 def criticize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
     """What the draft leaves out: words of the goal, and sources that say otherwise."""
-    draft.disputes = []
     disputed: set[tuple[str, int]] = set()
     for part in draft.parts:
+        part.disputes = []
         others = [candidate.passage for candidate in part.candidates if candidate.bears][:_COMPARED]
         for passage in (passage for sentence in part.sentences for passage in sentence.passages):
             sides = [passage, *(other for other in others if place(other) not in disputed and differ(passage, other))]
             if len(sides) > 1 and place(passage) not in disputed:
-                draft.disputes.append([quoted(side) for side in sides[:_SIDES]])
+                part.disputes.append([quoted(side) for side in sides[:_SIDES]])
                 disputed.update(map(place, sides))
     gaps = [{"topic": part.topic.title, "missing": part.missing} for part in draft.parts if part.coverage < 1]
     coverage = sum(part.coverage for part in draft.parts) / len(draft.parts)
-    disputes = [[_evidence(side) for side in sides] for sides in draft.disputes]
+    disputes = [[_evidence(side) for side in sides] for part in draft.parts for sides in part.disputes]
     return RoleReport({"gaps": gaps, "disagreements": disputes}, {"coverage": round(coverage, 4)})
 
 
@@ -134,30 +129,32 @@ ROLES: dict[Role, Act] = {
 }
 
 
-def _with_answers(part: TopicDraft, answers: Answers) -> list[WeighedPassage]:
-    """The reader's answers lead. Where a contract lacks a kind of clause, a passage with the same words is none."""
-    best, held = max((found.score for found in part.candidates), default=1), frozenset(part.topic.subject)
-    answered = {
-        place(passage): WeighedPassage(passage, best, held) for passage in answers.passages if is_statement(passage)
-    }
-    lacking = set(answers.absent) if answers.is_clause else ()
-    others = (found for found in part.candidates if found.passage.document.source not in lacking)
-    return [*answered.values(), *(found for found in others if place(found.passage) not in answered)]
+def _ask_each_document(part: TopicDraft, config: PipelineConfig, context: ReaderContext) -> None:
+    """A contract gets a search of its own too, so that none is crowded out by the others."""
+    if not part.searched and config.question_reader:
+        everything, most = in_scope(context), _MOST_BY_WORDS if config.reader == "lexical" else _MOST_BY_MODEL
+        found_in = list(dict.fromkeys(hit.passage.document.source for hit in part.hits))
+        sources = everything if len(everything) <= most else found_in[:most]
+        part.answers = answers_on(part.topic, config.question_reader, sources, context)
+        part.unread = len(everything) - len(sources)
+    for source in part.contracts:
+        own = replace(context, scope=source, contract=context.contract.by_words().but(top_k=_HITS_EACH))
+        part.hits += [hit for query in part.planned for hit in own.search(query)]
+
+
+def _candidates(part: TopicDraft, config: PipelineConfig) -> list[WeighedPassage]:
+    """The reader's answers lead, and what the reranker is sure of bears on the topic whatever its words."""
+    answered = {passage for answer in part.answers.values() for passage in answer.passages}
+    meant = {hit.passage for hit in part.hits if (config.retrieval.logit_of(hit) or 0) > _RERANKER_IS_SURE}
+    found = weigh_passages([*(hit.passage for hit in part.hits), *answered], part.topic, widened=part.widened)
+    best = max((one.score for one in found), default=1)
+    return ranked(
+        replace(one, score=best, held=frozenset(part.topic.subject), bears=True)
+        if one.passage in answered
+        else replace(one, bears=one.bears or one.passage in meant)
+        for one in found
+    )
 
 
 def _evidence(sentence: Sentence) -> list[str]:
     return [locate(quote).id for quote in sentence.proposal.quotes]
-
-
-def _reranked(part: TopicDraft, model: Model, context: ReaderContext) -> list[WeighedPassage]:
-    candidates, query = part.candidates[:_RERANKED], part.topic.query
-    texts = [" ".join(filter(None, (c.passage.heading, c.passage.lead_in, c.passage.text))) for c in candidates]
-    logits = relevance(model, query, texts, context)
-    return ranked(
-        replace(
-            found,
-            score=found.score * (0.5 + 1 / (1 + math.exp(-logit / 3))),
-            bears=found.bears or logit > _RERANKER_IS_SURE,
-        )
-        for found, logit in zip(candidates, logits, strict=True)
-    )

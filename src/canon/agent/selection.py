@@ -5,16 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from statistics import fmean
+from functools import lru_cache
+from statistics import geometric_mean
 
-from canon.agent.topics import RELATED, Topic
-from canon.index.contract import Hit
+from canon.agent.topics import Topic, related
+from canon.reason.readers.chat.quote_matching import sentences_around
 from canon.reason.readers.chat.wording import content_terms
 from canon.record.documents import BlockKind, Document, Excerpt, Passage
 from canon.text.negation import AUXILIARIES
 from canon.text.quantities import Date, values
-from canon.text.words import language_of, stemmer, words
+from canon.text.words import stemmer, words
 
 _BINDING = frozenset({"shall", "must", "may", "will", "agree", "agrees"})
 _LEANING = frozenset({"it", "they", "these", "those", "such", "that", "however", "also", "otherwise"})
@@ -29,7 +29,8 @@ _LONG = 500
 _NEARBY = 0.15
 _FLOOR = 0.35
 """A sentence with less than this share of the best one's score would only pad the brief."""
-_SAME = 0.75
+_CUE_REACH = 14
+"""In words: "may" bears on "terminate" from this far before it, and a little from just after it."""
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,15 @@ class WeighedPassage:
     held: frozenset[str] = frozenset()
     """The words of the topic's subject that it, its paragraph or its headings hold."""
     bears: bool = True
+    is_on_point: bool = False
+    """Its headings name the whole subject, or it says "may terminate" where the goal asks for such a right."""
 
 
-def weigh_hits(hits: Sequence[Hit], topic: Topic, *, widened: bool) -> list[WeighedPassage]:
-    """Best first. A list that a hit introduces, and a section that is headed by the topic, are read whole."""
-    best = max((hit.score for hit in hits), default=0) or 1
-    retrieved = {place(hit.passage): hit.score / best for hit in reversed(hits)}
-    passages = {place(passage): passage for hit in hits for passage in _with_context(hit.passage, topic)}
-    found = {at: _presence(passage, topic, widened) for at, passage in passages.items() if is_statement(passage)}
-    # A word that few of the hits hold tells them apart.
-    rarity = [
-        math.log(2 + len(found) / (1 + sum(word in held for _, held in found.values()))) for word in topic.subject
-    ]
-    candidates = []
-    for at, (weights, held) in found.items():
-        # A geometric mean prefers a little of each word to a lot of one.
-        mean = math.exp(fmean([math.log(weight + 0.1) for weight in weights], rarity))
-        bears = len(held) >= min(len(weights) // 2 + 1, 3) and max(weights) > _NEARBY
-        score = (mean + 0.5 * retrieved.get(at, 0)) * _worth(passages[at], topic)
-        candidates.append(WeighedPassage(passages[at], score, held, bears))
-    return ranked(candidates)
+def weigh_passages(found: Iterable[Passage], topic: Topic, *, widened: bool) -> list[WeighedPassage]:
+    """Best first. A section that is headed by the topic is read whole."""
+    near = (_whole(one, topic) for passage in found for one in _with_its_section(passage, topic))
+    passages = {place(passage): passage for passage in near}
+    return ranked(_weighed(passage, topic, widened) for passage in passages.values() if is_statement(passage))
 
 
 def weigh_document(document: Document, topic: Topic) -> list[WeighedPassage]:
@@ -85,19 +75,15 @@ def weigh_document(document: Document, topic: Topic) -> list[WeighedPassage]:
     return [WeighedPassage(candidate.passage, candidate.score / top) for candidate in found]
 
 
-def select(candidates: Sequence[WeighedPassage], count: int) -> list[WeighedPassage]:
+def select(candidates: Sequence[WeighedPassage], count: int) -> list[Passage]:
     """The best that say different things, from different sources and sections where there is a choice."""
     floor = _FLOOR * max((candidate.score for candidate in candidates), default=0)
-    left = [(candidate.score, candidate) for candidate in candidates if candidate.score >= floor]
-    chosen: list[WeighedPassage] = []
+    left = [(found.score, found.passage) for found in ranked(candidates)[: 10 * count] if found.score >= floor]
+    chosen: list[Passage] = []
     while left and len(chosen) < count:
         _, taken = max(left, key=lambda item: item[0])
         chosen.append(taken)
-        left = [
-            (score * kept, other)
-            for score, other in left
-            if other is not taken and (kept := _still_new(other.passage, taken.passage))
-        ]
+        left = [(score * kept, other) for score, other in left if (kept := _still_new(other, taken))]
     return chosen
 
 
@@ -120,21 +106,11 @@ def completed(passage: Passage) -> str:
 
 
 def terms_of(passage: Passage) -> frozenset[str]:
-    return _terms(passage.text, language(passage.document))
+    return _terms(passage.text, passage.document.outline.language)
 
 
-@lru_cache(maxsize=64)
-def language(document: Document) -> str:
-    return language_of(document.text[:20_000].decode(errors="ignore"))
-
-
-def related(word: str) -> list[str]:
-    return _related_by_stem().get(stemmer("en")(word), [])
-
-
-@cache
-def _related_by_stem() -> dict[str, list[str]]:
-    return {stemmer("en")(word): group for group in RELATED for word in group}
+def is_statement(passage: Passage) -> bool:
+    return not _is_heading(passage) and bool(terms_of(passage))
 
 
 @lru_cache(maxsize=8192)
@@ -142,26 +118,37 @@ def _terms(text: str, language: str) -> frozenset[str]:
     return frozenset(content_terms(text, language))
 
 
-def _presence(passage: Passage, topic: Topic, widened: bool) -> tuple[list[float], frozenset[str]]:
-    """How near each word of the subject is to the sentence, and which are near at all."""
-    document, block = passage.document, passage.block
+def _weighed(passage: Passage, topic: Topic, widened: bool) -> WeighedPassage:
+    """By how near each word of the subject is to the sentence."""
+    document, block, language = passage.document, passage.block, passage.document.outline.language
     paragraph = document.passages[max(passage.number - 2, 0) : passage.number + 3]
-    zones = (
-        (1.0, completed(passage)),
-        (0.7, " ".join(document.slice(span) for span in block.headings if span != document.passages[0].span)),
-        (0.3, passage.heading),
-        (_NEARBY, " ".join(near.text for near in paragraph if near.block is block)),
-    )
-    stem, weights, held = stemmer(language(document)), [], set()
+    headings = " ".join(document.slice(span) for span in block.headings if span != document.passages[0].span)
+    nearby = " ".join(near.text for near in paragraph if near.block is block)
+    zones = ((1.0, completed(passage)), (0.7, headings), (0.3, passage.heading), (_NEARBY, nearby))
+    stem, weights, held = stemmer(language), [], set()
     for word in topic.subject:
         own, any_related = (
-            sum(weight for weight, text in zones if stems & _terms(text, language(document)))
+            sum(weight for weight, text in zones if stems & _terms(text, language))
             for stems in ({stem(word)}, set(map(stem, [word, *related(word)])))
         )
         weights.append(own + 0.6 * (any_related - own))
         if any_related if widened else own:
             held.add(word)
-    return weights, frozenset(held)
+    cued = _cue_nearness(passage, topic)
+    # A geometric mean prefers a little of each word to a lot of one.
+    score = geometric_mean([weight + 0.1 for weight in weights]) * _worth(passage, topic) * (1 + 2 * cued)
+    bears = len(held) >= min(len(weights) // 2 + 1, 3) and max(weights) > _NEARBY
+    is_headed = _terms(headings, language).issuperset(map(stem, topic.subject))
+    return WeighedPassage(passage, score, frozenset(held), bears, is_headed or cued >= 0.5)
+
+
+def _cue_nearness(passage: Passage, topic: Topic) -> float:
+    """From 0 to 1: how near to a word of the subject a cue stands."""
+    said, stem = words(completed(passage)), stemmer(passage.document.outline.language)
+    subject, cues = set(map(stem, topic.subject)), [at for at, word in enumerate(said) if word in topic.cues]
+    named = [at for at, word in enumerate(said) if stem(word) in subject]
+    gaps = (at - cue if cue < at else _CUE_REACH / 2 + cue - at for cue in cues for at in named)
+    return 1 - min([*gaps, _CUE_REACH]) / _CUE_REACH
 
 
 def _worth(passage: Passage, topic: Topic) -> float:
@@ -169,12 +156,12 @@ def _worth(passage: Passage, topic: Topic) -> float:
     text = completed(passage)
     said = words(text)
     factors = (
-        (1.6, not topic.cues.isdisjoint(said)),
+        (1.4, not topic.cues.isdisjoint(said)),
         (1.15, not _BINDING.isdisjoint(said)),
         (1.2, any(isinstance(value, Date) or value.measure for value in values(text))),
         (0.7, passage.block.kind is BlockKind.ROW),
         (0.8, not _LEANING.isdisjoint(said[:1])),
-        (0.4, len(said) < 5 or text.rstrip().endswith((":", "?", "!"))),
+        (0.4, len(said) < 5 or text.rstrip().endswith(("?", "!"))),
         (0.7, passage.block.kind is BlockKind.PARAGRAPH and text[-1].isalnum()),
     )
     return math.prod(factor for factor, applies in factors if applies) * math.sqrt(min(1, _LONG / len(text)))
@@ -184,24 +171,31 @@ def _still_new(passage: Passage, taken: Passage) -> float:
     """The share of a sentence's worth that remains once a similar one is in the brief."""
     ours, theirs = terms_of(passage), terms_of(taken)
     alike = len(ours & theirs) / max(len(ours | theirs), 1)
-    if passage.document.source != taken.document.source:
-        return 0 if ours == theirs else 1 - alike / 2
-    if alike >= _SAME and passage.block.kind is not BlockKind.ROW:
+    if words(completed(passage)) == words(completed(taken)):  # The same words in another order may be another party's.
         return 0
+    if passage.document.source != taken.document.source:
+        return 1 - alike / 2
     return (1 - alike / 2) * (0.85 if passage.block.headings == taken.block.headings else 0.92)
 
 
-def _with_context(passage: Passage, topic: Topic) -> list[Passage]:
-    document = passage.document
-    subject = _terms(" ".join(topic.subject), language(document))
-    titled = [span for span in passage.block.headings if subject <= _terms(document.slice(span), language(document))]
-    opened = {passage.span, *titled}
+def _whole(passage: Passage, topic: Topic) -> Passage:
+    """In place of an item, the words that introduce its list, if they name the subject: the other items count too."""
+    language = passage.document.outline.language
+    subject = _terms(" ".join(topic.subject), language)
+    named = (above for above in lead_ins(passage) if subject <= _terms(above.text, language))
+    above = next(named, None) if passage.block.kind is not BlockKind.ROW else None
+    return sentences_around(above)[-1] if above else passage
+
+
+def _with_its_section(passage: Passage, topic: Topic) -> list[Passage]:
+    document, language = passage.document, passage.document.outline.language
+    subject = _terms(" ".join(topic.subject), language)
+    opened = {
+        passage.span,
+        *(one for one in passage.block.headings if subject <= _terms(document.slice(one), language)),
+    }
     near = document.passages[max(passage.number - 20, 0) : passage.number + 20]
-    return [other for other in near if other is passage or opened & {*other.block.headings, *other.block.lead_in}]
-
-
-def is_statement(passage: Passage) -> bool:
-    return not _is_heading(passage) and bool(terms_of(passage))
+    return [other for other in near if other is passage or opened.intersection(other.block.headings)]
 
 
 def _is_heading(passage: Passage) -> bool:

@@ -1,10 +1,10 @@
-"""The sentences of a brief: the documents' own, or a chat model's."""
+"""A chat model's sentences for a brief."""
 
 from dataclasses import replace
 
 from canon.agent.config import PipelineConfig
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
-from canon.agent.selection import WeighedPassage, place, select
+from canon.agent.selection import place
 from canon.models.chat.model import ChatModel
 from canon.reason.readers.chat.prompt import TEXT, ModelReply, ShownPassages, reply_schema, sent_back
 from canon.reason.readers.chat.wording import weigh
@@ -13,24 +13,13 @@ from canon.reason.readers.interface import Proposal, ReaderContext
 _QUOTES = 3
 
 
-def extract(part: TopicDraft) -> None:
-    part.sentences = [quoted(candidate.passage) for candidate in _chosen(part, part.quota)]
-
-
-def _chosen(part: TopicDraft, count: int) -> list[WeighedPassage]:
-    """Each contract's clause, and then the best of the rest while there is room."""
-    places = set(map(place, part.clauses))
-    clauses = [found for found in part.candidates if place(found.passage) in places]
-    others = [found for found in part.candidates if found.bears and place(found.passage) not in places]
-    return [*clauses, *select(others, count - len(clauses))]
-
-
 def compose(part: TopicDraft, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
     """The model also sees near misses, since it can tell better than a word count whether they bear on the topic."""
-    best, quota = _chosen(part, 2 * part.quota), max(part.quota, len(part.clauses))
-    near = [candidate for candidate in part.candidates if not candidate.bears][: max(part.quota - len(best), 0)]
-    offer = ShownPassages.around(candidate.passage for candidate in best + near)
-    task = {"goal": draft.goal, "topic": part.topic.title or "the documents as a whole", "max_sentences": quota}
+    best = part.chosen(2 * part.quota)
+    quota = max(part.quota, len({passage.document.source for passage in best}.intersection(part.contracts)))
+    near = [found.passage for found in part.candidates if not found.bears][: max(part.quota - len(best), 0)]
+    offer = ShownPassages.around(item for passage in best + near for item in quoted(passage).passages)
+    task = {"goal": draft.goal, "topic": part.topic.label or "the documents as a whole", "max_sentences": quota}
     prompt = offer.prompt(config.writing.instructions, reply_schema({"statement": TEXT}, quota, _QUOTES), **task)
     reply = chat.complete(prompt, ModelReply, context)
     reply.claims = reply.claims[:quota]
@@ -63,7 +52,7 @@ def _sentences(reply: ModelReply, offer: ShownPassages, draft: Draft, config: Pi
         statement = " ".join(said.statement.split())
         wording = weigh(statement, quotes, draft.goal, *limits)
         proposal = Proposal(statement, quotes, wording.held, defects=defects + wording.findings)
-        sentence = Sentence(proposal, written=number)
+        sentence = Sentence(proposal, written=number, is_reworded=True)
         if config.strategy == "extractive" and quotes and not defects:
             sentence = quoted(sentence.passages[0])
         sentences.append(sentence)

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from canon.reason.readers.chat.wording import content_terms
-from canon.text.words import words
+from canon.text.words import stemmer, words
 
 _ASKING = frozenset(
     """summarise summarize summarising summarizing summary summaries brief briefly write give list describe explain
@@ -48,7 +49,6 @@ _RELATED = (
     "holiday vacation leave",
     "child children minor age",
 )
-RELATED = tuple(group.split() for group in _RELATED)
 
 _BETWEEN_TOPICS = re.compile(r"[,;?!\n、，；]|\.(?!\S)|\band\b", re.IGNORECASE)
 
@@ -62,6 +62,12 @@ class Topic:
     """The words that a passage is measured by."""
     cues: frozenset[str] = frozenset()
     """Words that mark the kind of sentence that is wanted."""
+    label: str = ""
+    """The title, with a word such as "rights" that follows it in the goal."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label[:1].upper()}{self.label[1:]}" or "Summary"
 
     @property
     def queries(self) -> list[str]:
@@ -70,19 +76,34 @@ class Topic:
 
 
 def topics(goal: str) -> list[Topic]:
-    angles = [cues.split() for names, cues in _ANGLES.items() if set(names.split()) & set(words(goal))]
-    cues = frozenset(angles[-1] if angles else ())
+    """A word such as "rights" holds for its own subject, and for those that follow if it stands before it."""
+    cues: frozenset[str] = frozenset()
     found: dict[frozenset[str], Topic] = {}
     for part in _BETWEEN_TOPICS.split(goal):
-        if subject := tuple(dict.fromkeys(filter(_is_subject, words(part)))):
-            written = part.split()
-            places = [place for place, chunk in enumerate(written) if set(words(chunk)) & set(subject)]
+        written, subject = part.split(), tuple(dict.fromkeys(filter(_is_subject, words(part))))
+        places = [place for place, chunk in enumerate(written) if set(words(chunk)) & set(subject)]
+        cues = _cues(" ".join(written[: places[0]]) if places else part) or cues
+        if places:
             title = " ".join(written[places[0] : places[-1] + 1])
             query = " ".join(word for word in words(part) if word in subject or word in _GENERAL)
-            found.setdefault(frozenset(subject), Topic(title, query, subject, cues))
+            label = " ".join([title, *filter(_cues, written[places[-1] + 1 : places[-1] + 2])])
+            found.setdefault(frozenset(subject), Topic(title, query, subject, _cues(part) or cues, label))
     return list(found.values()) or [Topic("", cues=cues)]
 
 
+def related(word: str) -> list[str]:
+    return _related_by_stem().get(stemmer("en")(word), [])
+
+
+@cache
+def _related_by_stem() -> dict[str, list[str]]:
+    return {stemmer("en")(word): group.split() for group in _RELATED for word in group.split()}
+
+
 def _is_subject(word: str) -> bool:
-    angle = any(word in names.split() for names in _ANGLES)
-    return bool(content_terms(word, "en")) and not (angle or word in _ASKING or word in _GENERAL)
+    return bool(content_terms(word, "en")) and not (_cues(word) or word in _ASKING or word in _GENERAL)
+
+
+def _cues(text: str) -> frozenset[str]:
+    named = [cues for names, cues in _ANGLES.items() if set(names.split()) & set(words(text))]
+    return frozenset(named[-1].split() if named else ())

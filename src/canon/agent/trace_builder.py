@@ -105,7 +105,8 @@ def _trace(
     epistemic: Epistemic,
 ) -> RunTrace:
     goal, scope, stop = record.step.subject.text or "", record.step.subject.scope, transcript.stop
-    context_hash, definition_hash = fingerprint(sorted(record.retrieved)), fingerprint(DEFINITION)
+    definition = DEFINITION.but(versions=transcript.versions)
+    context_hash, definition_hash = fingerprint(sorted(record.retrieved)), fingerprint(definition)
     model, convergence = _model(record.effects, transcript.model), transcript.convergence
     replay = ReplayMetadata(
         input_hash=fingerprint([goal, scope, dataset_hash or context_hash]),
@@ -136,9 +137,9 @@ def _trace(
         context_hash=context_hash,
         config=config,
         config_hash=replay.config_hash,
-        pipeline_definition=DEFINITION,
+        pipeline_definition=definition,
         pipeline_definition_hash=definition_hash,
-        agent_versions=DEFINITION.versions,
+        agent_versions=definition.versions,
         runtime_version=VERSION,
         model_metadata=model,
         replay_status="REPLAYABLE" if model.temperature == 0 else "NON_REPLAYABLE",

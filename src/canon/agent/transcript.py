@@ -50,3 +50,5 @@ class Transcript(Record):
     convergence: Convergence
     stop: StopReason
     model: ModelMetadata
+    versions: dict[Role, str] = dict.fromkeys(Role, "1") | {Role.READER: "2", Role.SUMMARIZER: "2"}
+    """Of the roles. The default is for a transcript that was stored without them."""

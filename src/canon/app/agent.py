@@ -117,7 +117,7 @@ def _planned(
     if config.retrieval.retriever:
         raise ContractError("bad_config", "agent run loads no code. Use a retriever in a manifest's pipeline task.")
     runs = reason_runs_at(docs)
-    if runs and config.tools():
+    if runs and (config.chat or config.reader != "lexical"):
         raise ContractError("bad_config", f"{docs} holds reason runs, which are not read again. Give no reader.")
     exclude = excluding(docs, out, Path(config.logging.log_dir) if config.logging.log_dir else None)
     data = BoundDataset(docs.absolute(), runs) if runs else read_data(docs, (), exclude, options)

@@ -21,7 +21,7 @@ from canon.record.output import Output
 from canon.record.plan import Subject, Task, parse_subjects
 from canon.runtime.gate import Gate
 
-_PIPELINE_VERSION = 3
+_PIPELINE_VERSION = 4
 """As `Reader.version`."""
 
 

@@ -46,6 +46,8 @@ class Fact:
     decided_by: str | None = None
     caution: str | None = None
     """Why a person still has to look at it."""
+    see_also: tuple[str, ...] = ()
+    """The numbers of further clauses on the subject."""
 
     @cached_property
     def finding(self) -> str:
@@ -97,11 +99,20 @@ class Material:
     documents: int
     facts: tuple[Fact, ...]
     """Document by document."""
+    questions: tuple[str, ...]
+    """In the order in which they were asked."""
     not_read: tuple[tuple[str, str], ...] = ()
     """Each file, and why."""
     alerts: tuple[str, ...] = ()
     """What a reader has to know before relying on any of it."""
     signatures: tuple[str, ...] = ()
+    goal: str | None = None
+    """Of a brief."""
+
+    @property
+    def by_question(self) -> list[Fact]:
+        order = {question: number for number, question in enumerate(self.questions)}
+        return sorted(self.facts, key=lambda fact: order[fact.question])
 
 
 def _flat(text: str) -> str:

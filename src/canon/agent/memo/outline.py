@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from canon.agent.memo.facts import Fact, Material
 from canon.core.phrases import counted, joined
 from canon.record.claims import Position, Status
+from canon.record.doubt import Gap
 
 _SIGNS = {"<=": "at most", "≤": "at most", ">=": "at least", "≥": "at least", "<": "less than", ">": "more than"}
 _DATE_SIGNS = {"<=": "no later than", ">=": "no earlier than", "<": "before", ">": "after"}
 _DEMANDS = {"absent": "to have no such term", "present": "to have such a term", "yes": "“yes”", "no": "“no”"}
 _FALLS_DUE = re.compile(r"\b(?:expir|end|terminat|renew|notice|due|deadline|until|laps|last day|by when)", re.I)
-_MOST_VARIANTS = 6
+_MOST_VARIANTS = 12
 UNCOMPARED = "It could not be compared with your standard."
 
 
@@ -32,6 +33,10 @@ class Point:
     """As a chat model puts it."""
     is_quoted: bool = False
     """Whether its quotes stand under it."""
+
+    @property
+    def opening(self) -> str:
+        return self.topic if self.topic.endswith(("?", ".")) else f"{self.topic}."
 
     @property
     def text(self) -> str:
@@ -55,7 +60,7 @@ class Section:
 
 def sections(material: Material) -> list[Section]:
     """Those that have anything to say, the gravest first."""
-    by_question = [fact for group in _grouped(material.facts, lambda fact: fact.question).values() for fact in group]
+    by_question = material.by_question
 
     def having(**equal: object) -> list[Fact]:
         return [fact for fact in by_question if all(getattr(fact, name) is value for name, value in equal.items())]
@@ -66,8 +71,8 @@ def sections(material: Material) -> list[Section]:
         Section("contradicted", "Statements that are contradicted", _each(having(status=Status.CONTRADICTED))),
         Section("conflicts", "Passages that disagree", _each(having(status=Status.CONFLICTING))),
         Section("deadlines", "Deadlines", list(_deadlines(material))),
-        Section("missing", "What is missing", list(_missing(having(status=Status.INSUFFICIENT)))),
-        Section("open", "Still to be checked", list(_open(by_question))),
+        Section("missing", "What is missing", list(missing(by_question))),
+        Section("open", "Still to be checked", list(still_open(by_question))),
     ]
     return [section for section in found if section.points]
 
@@ -91,7 +96,11 @@ def summary(material: Material, found: Sequence[Section]) -> list[str]:
     """The findings in a few sentences."""
     facts, named = material.facts, {section.name: section.facts for section in found}
     questions = counted(len({fact.question for fact in facts}), "point")
-    said = [f"This review covers {questions} in {counted(material.documents, 'document')}."]
+    kind, documents = "brief" if material.goal else "review", counted(material.documents, "document")
+    said = [f"This {kind} covers {questions} in {documents}."]
+    for question, asked in _grouped(material.by_question if material.goal else (), lambda fact: fact.question).items():
+        cited = {quote.source for fact in asked if fact.status is not Status.INSUFFICIENT for quote in fact.quotes}
+        said += [f"On “{question}” it quotes {counted(len(cited), 'document')}."] if cited else []
     if any(fact.standard for fact in facts):
         said.append(_against_the_standard(facts))
     if count := len(named.get("contradicted", ())):
@@ -179,27 +188,35 @@ def _deadlines(material: Material) -> Iterator[Point]:
         yield Point(fact.question, (fact,), _in(fact, f"{fact.finding}{', which has passed' * (day < material.day)}."))
 
 
-def _missing(silences: Sequence[Fact]) -> Iterator[Point]:
+def missing(facts: Sequence[Fact]) -> Iterator[Point]:
     """A silence that is doubtful is not among them, nor one that stands among the departures or is the standard."""
-    sure = [fact for fact in silences if not fact.caution and fact.position in (None, Position.UNKNOWN)]
-    sure = [fact for fact in sure if not fact.is_worked_out]  # Its input is what is missing.
-    for question, facts in _grouped(sure, lambda fact: fact.question).items():
-        parts = [
-            f"{finding}: {_names(same)}." if same[0].document else f"{finding}."
-            for finding, same in _grouped(facts, lambda fact: fact.finding).items()
-        ]
-        yield Point(question, tuple(facts), " ".join(parts))
+    silences = (fact for fact in facts if fact.status is Status.INSUFFICIENT and not fact.caution)
+    # Of a value that cannot be worked out, the input is what is missing.
+    sure = [fact for fact in silences if fact.position in (None, Position.UNKNOWN) and not fact.is_worked_out]
+    return _by_reason(sure, lambda fact: fact.finding)
 
 
-def _open(facts: Sequence[Fact]) -> Iterator[Point]:
-    """Each document's own table says why."""
+def still_open(facts: Sequence[Fact]) -> Iterator[Point]:
+    unsettled = [fact for fact in facts if fact.caution or _is_uncompared(fact)]
+    return _by_reason(unsettled, lambda fact: (fact.caution or UNCOMPARED).removesuffix("."))
+
+
+def _by_reason(facts: Sequence[Fact], reason: Callable[[Fact], str]) -> Iterator[Point]:
+    """For each question, each reason with the documents for which it holds."""
     for question, asked in _grouped(facts, lambda fact: fact.question).items():
-        if unsettled := [fact for fact in asked if fact.caution or _is_uncompared(fact)]:
-            where = (
-                f"In all {len(asked):,} documents" if len(unsettled) == len(asked) > 2 else f"In {_names(unsettled)}"
-            )
-            why = unsettled[0].caution or UNCOMPARED
-            yield Point(question, tuple(unsettled), f"{where}." if unsettled[0].document else why)
+        named = {
+            why: joined(list(filter(None, map(_name_and_lead, same)))) for why, same in _grouped(asked, reason).items()
+        }
+        yield Point(
+            question, tuple(asked), " ".join(f"{why}: {names}." if names else f"{why}." for why, names in named.items())
+        )
+
+
+def _name_and_lead(fact: Fact) -> str:
+    """With the place of a passage that may answer."""
+    if fact.gap is not Gap.UNSURE or not fact.quotes or fact.is_worked_out:
+        return fact.document
+    return f"{fact.document} ({fact.place})" if fact.document else fact.place
 
 
 def _is_uncompared(fact: Fact) -> bool:

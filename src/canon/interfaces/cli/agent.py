@@ -10,6 +10,7 @@ from canon.export.agent import replay as agent_replay
 from canon.export.agent.files import brief_text, final_result
 from canon.export.agent.replay import read_record, replay_agent
 from canon.interfaces.cli import terminal
+from canon.interfaces.cli.hints import naming
 from canon.interfaces.cli.running import working
 
 app = typer.Typer()
@@ -68,6 +69,9 @@ def run(
         terminal.print_json(final_result(done) | extras | failure)
     else:
         terminal.say(brief_text(done), *(_lines(differences) if earlier else ()))
+        if not (problem or earlier):
+            named = naming(options.store().open(done.stored_run_id))
+            terminal.warn(f"canon report {named} --out brief.docx", "For Word", "dim")
     if problem:
         terminal.warn(f"{problem.message} [{problem.code}]", "Error", "bold red")
         raise typer.Exit(problem.exit_code)

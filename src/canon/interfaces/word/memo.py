@@ -13,6 +13,7 @@ from docx.text.paragraph import Paragraph
 from canon.agent.memo.facts import Fact
 from canon.agent.memo.outline import UNCOMPARED, Point, wanted
 from canon.agent.memo.pipeline import Memo, write
+from canon.core.phrases import joined
 from canon.core.seals import IMPRINT, MARK, sealed_archive
 from canon.interfaces.report.material import material_of
 from canon.interfaces.report.quotes import abridged
@@ -24,8 +25,9 @@ from canon.review.results import Reviewed
 from canon.review.versions import for_outsiders
 from canon.store.run import StoredRun
 
-_QUOTE_CHARS = 600
+_QUOTE_CHARS = 900
 _COLUMNS = {"Point": 4.2, "Finding": 4.0, "Where, and in which words": 8.8}
+_TOPIC_COLUMNS = {"Document": 4.0, "What it says, and where": 13.0}
 _POSITIONS = {Position.DEVIATION: ("Departs from the standard", RED), Position.FALLBACK: ("Fallback only", AMBER)}
 _CAVEAT = (
     "Each quote was compared with its document letter for letter, and … shows where it was shortened. A real quote "
@@ -38,13 +40,18 @@ def memo_bytes(run: StoredRun, chat: ChatModel | None = None) -> bytes:
     reviewed = Reviewed(for_outsiders(run))
     memo = write(material_of(reviewed, {result.step_index: result for result in reviewed}), chat)
     material, imprint = memo.material, f"{IMPRINT} {run.run_id[:8]}"
-    title = _text(f"Review of {material.name}")
+    title = _text(f"{'Brief on' if material.goal else 'Review of'} {material.name}")
     document = new_document(title, title)
     document.core_properties.keywords = MARK
     document.add_paragraph(title, "Title")
     document.add_paragraph(f"Documents as of {material.day.day} {material.day:%B %Y} · {imprint}", "Subtitle")
+    if material.goal:
+        document.add_paragraph(_text(f"Asked: {material.goal}"))
     _add_findings(document, memo)
-    _add_documents(document, material.facts)
+    if material.goal:
+        _add_topics(document, material.by_question)
+    else:
+        _add_documents(document, material.facts)
     _add_basis(document, memo)
     document.save(content := io.BytesIO())
     return sealed_archive(content.getvalue())
@@ -71,7 +78,7 @@ def _add_points(document: Document, points: Sequence[Point], *, is_placed: bool)
                 document.add_paragraph(_text(point.standard)).paragraph_format.keep_with_next = True
             line, fact = document.add_paragraph(style="List Bullet"), point.facts[0]
             if not point.is_quoted and not point.prose:
-                line.add_run(_text(topic if topic.endswith(("?", ".")) else f"{topic}.") + " ").bold = True
+                line.add_run(_text(point.opening) + " ").bold = True
             line.add_run(_text(point.prose or point.plain))
             if is_placed and fact.caution:
                 _add_run(line, " To be checked.", AMBER)
@@ -92,21 +99,48 @@ def _add_documents(document: Document, facts: Sequence[Fact]) -> None:
             asked, found, quoted = table.add_row().cells  # type: ignore[no-untyped-call]
             _line(asked).add_run(_text(fact.question))
             _add_finding(found, fact)
-            for quote in fact.quotes:
-                _add_quote(_line(quoted), quote)
-                place = fact.place_of(quote) + (", replaced by an amendment" if quote.superseded else "")
-                _line(quoted, "Table Note").add_run(
-                    _text(place[0].upper() + place[1:] if quote.source == name else place)
-                )
-            if not fact.quotes:
-                is_own_word = fact.decided_by and fact.status is not Status.INSUFFICIENT
-                _line(quoted, "Table Note").add_run("The reviewer gave no quote." if is_own_word else "")
+            _add_notes(found, fact)
+            _add_quotes(quoted, fact)
         keep_rows_whole(table)
+
+
+def _add_topics(document: Document, facts: Sequence[Fact]) -> None:
+    """A brief is read by its subjects, and its findings are the documents' words."""
+    for topic, own in groupby(facts, lambda fact: fact.question):
+        document.add_heading(_text(topic), 1)
+        table = new_table(document, _TOPIC_COLUMNS)
+        for fact in own:
+            named, quoted = table.add_row().cells  # type: ignore[no-untyped-call]
+            _line(named).add_run(_text(fact.document or "All documents")).bold = True
+            if not fact.is_quoted:
+                _add_finding(quoted, fact)
+            _add_notes(named, fact)
+            _add_quotes(quoted, fact)
+        keep_rows_whole(table)
+
+
+def _add_quotes(cell: _Cell, fact: Fact) -> None:
+    """Quotes from one place share the line that names it."""
+    for place, quotes in groupby(
+        fact.quotes, lambda one: fact.place_of(one) + ", replaced by an amendment" * one.superseded
+    ):
+        for quote in quotes:
+            _add_quote(_line(cell), quote)
+        _line(cell, "Table Note").add_run(
+            _text(place[0].upper() + place[1:] if quote.source == fact.document else place)
+        )
+    if fact.see_also:
+        _line(cell, "Table Note").add_run(_text(f"See also {joined(fact.see_also)}."))
+    if not fact.quotes and fact.decided_by and fact.status is not Status.INSUFFICIENT:
+        _line(cell, "Table Note").add_run("The reviewer gave no quote.")
 
 
 def _add_finding(cell: _Cell, fact: Fact) -> None:
     finding = _line(cell).add_run("See the wording" if fact.is_quoted else _text(fact.finding))
     finding.bold = fact.is_short and fact.status not in (None, Status.INSUFFICIENT)
+
+
+def _add_notes(cell: _Cell, fact: Fact) -> None:
     if fact.position in _POSITIONS:
         words, colour = _POSITIONS[fact.position]
         standard = wanted(fact.standard or "", is_date=bool(fact.day))
