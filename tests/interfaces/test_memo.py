@@ -4,10 +4,14 @@ import subprocess
 from pathlib import Path
 
 import docx
+import duckdb
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import canon as api
+from canon.app.options import Options
+from canon.checks.memo import Grounds, faults
+from tests.flows import write_flow
 from tests.scripted_model import ScriptedModel, error
 
 NOTICE, END, FEE = "How long is the notice period?", "When does the lease end?", "How much is the parking fee?"
@@ -100,7 +104,7 @@ def writing(sentence):
     return reply
 
 
-SOUND = "The notice period in shop.txt is 120 days, while your standard is at most 60 days."
+SOUND = "Under shop.txt, the notice period is 120 days."
 
 
 @pytest.mark.parametrize(
@@ -109,8 +113,8 @@ SOUND = "The notice period in shop.txt is 120 days, while your standard is at mo
         SOUND.replace("120", "125"),
         SOUND.replace("shop", "flat"),
         SOUND.replace("is 120", "is not 120"),
-        "The notice period in shop.txt is 60 days, while your standard is 120 days.",
-        "The notice period in shop.txt is 120 days, which meets your standard of at most 60 days.",
+        SOUND.replace("is 120", "is under 120"),
+        "The notice period in shop.txt is 120 days, which meets your standard.",
         f"{SOUND} The landlord has waived it.",
     ],
 )
@@ -123,6 +127,43 @@ def test_a_chat_models_sentence_stands_only_if_it_keeps_to_the_result(canon, uns
     assert sections()["Departures from your standard"][2] == SOUND
     assert sections()["Deadlines"][0].endswith("shop.txt: 1 May 2098. See line 1.")
     assert all(point["faults"] for point in json.loads(model.requests[-1].turns[0])["points"])
+
+
+def test_a_finding_in_words_cannot_be_turned_round():
+    grounds = Grounds("a.pdf", "Texas", None, ("Which law governs?", "Texas law governs, without any other."))
+    assert not list(faults("Texas law governs a.pdf, without any other.", grounds, ()))
+    assert list(faults("The law that governs a.pdf is not Texas law.", grounds, ()))
+
+
+def stored_text():
+    with duckdb.connect(str(Options().store().database.path), read_only=True) as db:
+        return b"".join(content for (content,) in db.execute("SELECT content FROM blobs").fetchall()).decode("latin-1")
+
+
+def test_what_a_chat_model_was_sent_is_on_record_until_it_is_erased(canon, folder):
+    api.review.sign("latest", by="Cy")
+    with ScriptedModel(writing(SOUND)) as model:
+        canon("report", "latest", "--out", "m.docx", *model.flags(), exits=0)
+    sent = [one.note for one in api.review.history("latest") if one.act == "sent"]
+    assert sent == [model.requests[0].body["model"]] * model.calls
+    assert api.review.show("latest").review.signatures[0].is_current
+    canon("export", "latest", "--out", "r.zip", exits=0)
+
+    api.ask(folder({"a.txt": "The rent is 5 EUR."}, "other"), "What is the rent?", reader="lexical")
+    erase = "--by", "Cy", "--reason", "Asked", "--yes"
+    canon("erase", "other", *erase, exits=0)
+    assert SOUND in stored_text() and "You word the findings" in stored_text()
+    canon("erase", "docs", "shop.txt", *erase, exits=0)
+    assert "120 days" not in stored_text()
+    canon("validate", "db", exits=0)
+
+
+def test_a_manifest_that_admits_no_chat_model_keeps_the_findings_from_one(canon):
+    asked = {"questions": [{"question": NOTICE, "scope": "shop.txt", "standard": "<= 60 days"}], "reader": "lexical"}
+    canon("run", *write_flow({"terms": {"uses": "answer", "with": asked}}), exits=0)
+    with ScriptedModel(writing(SOUND)) as model:
+        refused = canon("report", "latest", "--out", "m.docx", *model.flags(), "--json")
+    assert (refused.error_code, model.calls, Path("m.docx").exists()) == ("entropy_violation", 0, False)
 
 
 def test_a_model_that_fails_is_an_error_and_no_memo(canon):

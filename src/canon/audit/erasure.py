@@ -18,6 +18,7 @@ from canon.record.contents import Content, run_contents
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.format_1 import redacted
 from canon.record.history import StepRecord
+from canon.record.memo_calls import MEMO_CALL, MemoCall
 from canon.record.plan import Example
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.store.ledger_entry import LedgerEntry
@@ -104,6 +105,10 @@ class Sweep:
     def add_entries(self, entries: list[LedgerEntry], blobs: Blobs) -> None:
         earlier = {digest for entry in entries if entry.kind == ERASURE for digest in entry.read(Erasure).blobs}
         for entry in entries:
+            if entry.kind == MEMO_CALL:
+                call = entry.read(MemoCall)
+                held = (digest for digest in call.effect.kept if digest in blobs)
+                (self.doomed if call.run_id in self.runs else self.others).update(held)
             if entry.kind not in (DECISION, SIGNATURE):
                 continue
             made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)

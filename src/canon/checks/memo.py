@@ -13,10 +13,10 @@ from canon.text.quantities import NUMERAL
 from canon.text.words import terms, words
 
 _MEMO_WORDS = """
-    against agreement allow answer ask contract date deadline depart departure document exceed fall fallback give
-    instead longer shorter higher lower only our pass position provide rather require say set silent standard state
-    term whereas while your"""
-_APPROVING = re.compile(r"\b(?:meets?|met|compl(?:y|ies|iant)|satisf|in line|consistent|accept|match|conform)", re.I)
+    agreement allow already answer contract date deadline document fall give need now pass provide require say set
+    silent specify state take term whether"""
+_UNDER = re.compile(r"\bunder\b(?!\s+\W?\d)", re.IGNORECASE)
+"""As in "under the lease". Before a figure it would change the finding."""
 _DENYING = NEGATORS | {"silent", "lacks", "omits", "absent", "missing", "contradicted", "contradicts", "prohibits"}
 
 
@@ -28,8 +28,6 @@ class Grounds(NamedTuple):
     """Words that the sentence has to repeat. Empty for a yes, a no, a verdict or a silence."""
     is_negative: bool | None
     """Whether it is a no or a silence. None where its own words may have a negation."""
-    standard: str
-    """In words, where the result falls short of it."""
     texts: tuple[str, ...]
     """The question, the result in Canon's words, and its quotes."""
 
@@ -38,11 +36,11 @@ def faults(sentence: str, grounds: Grounds, documents: Collection[str]) -> Itera
     """`documents` are all that the memo is about."""
     if grounds.document not in sentence:
         yield f"it does not name {grounds.document}"
-    said = sentence.replace(grounds.document, " ") if grounds.document else sentence
+    said = _UNDER.sub(" ", sentence).replace(grounds.document or " ", " ")
     if other := next((name for name in documents if name in said and name not in " ".join(grounds.texts)), None):
         yield f"it names {other}, which the result is not about"
     yield from (fault for fault in disagreements(said, grounds.texts) if fault != NEGATION)
-    yield from _misstated(" ".join(said.casefold().split()), grounds)
+    yield from _misstated(" ".join(sentence.replace(grounds.document or " ", " ").casefold().split()), grounds)
     known = set(terms(" ".join([_MEMO_WORDS, *grounds.texts])))
     if own := [
         word for word in words(NUMERAL.sub(" ", said)) if word not in FUNCTION_WORDS and not known >= {*terms(word)}
@@ -51,11 +49,11 @@ def faults(sentence: str, grounds: Grounds, documents: Collection[str]) -> Itera
 
 
 def _misstated(said: str, grounds: Grounds) -> Iterator[str]:
-    finding, standard = grounds.finding.casefold(), grounds.standard.casefold()
-    report, *rest = re.split(r"\b(?:standard|fallback)\b", said, maxsplit=1)
-    if finding and not re.search(rf"(?<!\w){re.escape(finding)}(?!\w)", report):
-        yield f"it does not give the finding, “{grounds.finding}”, before it speaks of any standard"
-    elif grounds.is_negative not in (None, not _DENYING.isdisjoint(words(report.replace("n't", " not")))):
+    """A finding in words may have a negation of its own, and so may what follows it. What leads up to it may not."""
+    found = re.search(rf"(?<!\w){re.escape(grounds.finding.casefold())}(?!\w)", said)
+    if grounds.finding and not found:
+        yield f"it does not give the finding, “{grounds.finding}”"
+        return
+    judged = said[: found.start()] if found and grounds.is_negative is None else said
+    if bool(grounds.is_negative) == _DENYING.isdisjoint(words(judged.replace("n't", " not").replace("n’t", " not"))):
         yield "it and the result differ in negation"
-    if standard and (_APPROVING.search(said) or standard not in "".join(rest)):
-        yield f"it does not say that the result departs from the standard, “{grounds.standard}”"

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from canon.core.records import Record
+from canon.record.memo_calls import MEMO_CALL, MemoCall
 from canon.record.review import ARCHIVING, Archiving, Review
 from canon.review.carry_over import as_made
 from canon.review.results import Reviewed, remarks_in
@@ -15,6 +16,8 @@ class Act(StrEnum):
     ERASED = "erased"
     ARCHIVED = "archived"
     BROUGHT_BACK = "brought_back"
+    SENT = "sent"
+    """Findings went to the chat model that `note` names, to be worded for a memo."""
 
 
 class Happening(Record):
@@ -48,4 +51,7 @@ def happenings(run: StoredRun) -> list[Happening]:
     for entry in (entry for entry in decisions.entries if entry.kind == ARCHIVING):
         if (said := entry.read(Archiving)).run_id == run.run_id:
             found.append(Happening(at=entry.recorded_at, act=Act.ARCHIVED if said.is_archived else Act.BROUGHT_BACK))
+    for entry in (entry for entry in decisions.entries if entry.kind == MEMO_CALL):
+        if (call := entry.read(MemoCall)).run_id == run.run_id and call.is_intent:
+            found.append(Happening(at=entry.recorded_at, act=Act.SENT, note=call.effect.shown["model"]))
     return sorted(found, key=lambda happening: happening.at)

@@ -40,11 +40,7 @@ class Point:
 
     @property
     def text(self) -> str:
-        return self.prose or self.in_full
-
-    @property
-    def in_full(self) -> str:
-        return f"{self.plain} {self.standard}".strip()
+        return f"{self.prose or self.plain} {self.standard}".strip()
 
 
 @dataclass

@@ -10,8 +10,8 @@ from canon.agent.memo import outline, prose
 from canon.agent.memo.facts import Material
 from canon.agent.memo.outline import Point, Section
 from canon.checks.memo import Grounds, faults
-from canon.core.calls import Unrecorded
-from canon.record.claims import Position, Status
+from canon.core.calls import Recorder
+from canon.record.claims import Status
 from canon.record.doubt import Gap
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ _YES_OR_NO = re.compile(r"(yes|no)\b", re.IGNORECASE)
 class Memo:
     material: Material
     chat: "ChatModel | None" = None
+    calls: Recorder | None = None
     sections: list[Section] = field(default_factory=list)
     unwritten: list[tuple[Point, list[str]]] = field(default_factory=list)
     """The points that the chat model has yet to word, each with the faults of its last attempt."""
@@ -49,9 +50,9 @@ class Memo:
         return [point for section in self.sections if section.name in _REWORDED for point in section.points]
 
 
-def write(material: Material, chat: "ChatModel | None" = None) -> Memo:
+def write(material: Material, chat: "ChatModel | None" = None, calls: Recorder | None = None) -> Memo:
     """A point that the chat model leaves out, or gets wrong twice, stands in Canon's own words."""
-    memo = Memo(material, chat)
+    memo = Memo(material, chat, calls)
     path: tuple[Phase, ...] = (Phase.INIT,)
     for _ in range(_ROUNDS):
         for phase in ROUND:
@@ -69,8 +70,8 @@ def _plan(memo: Memo) -> None:
 
 
 def _draft(memo: Memo) -> None:
-    if memo.chat:
-        prose.reword(memo.unwritten, memo.chat, Unrecorded())
+    if memo.chat and memo.calls:
+        prose.reword(memo.unwritten, memo.chat, memo.calls)
 
 
 def _judge(memo: Memo) -> None:
@@ -94,13 +95,11 @@ def _grounds(point: Point) -> Grounds:
         is_negative = verdict[1].lower() == "no"
     elif is_answered and not fact.value:
         is_negative = None
-    falls_short = fact.standard and fact.position in (Position.DEVIATION, Position.FALLBACK)
     return Grounds(
         document=fact.document,
         finding=fact.finding if is_answered and not verdict else "",
         is_negative=is_negative,
-        standard=outline.wanted(fact.standard or "", is_date=bool(fact.day)) if falls_short else "",
-        texts=(point.topic, point.in_full.replace(fact.document, ""), *(quote.quote for quote in fact.quotes)),
+        texts=(point.topic, point.plain.replace(fact.document, ""), *(quote.quote for quote in fact.quotes)),
     )
 
 

@@ -10,6 +10,7 @@ from canon.core.progress import Progress, silent
 from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.events import GENESIS
+from canon.record.memo_calls import MEMO_CALL, MemoCall
 from canon.record.review import DECISION, SIGNATURE, Decision, RunSignature
 from canon.store import tables
 from canon.store.journal import JournalFile
@@ -108,6 +109,8 @@ def _entry_problems(ledger: list[tables.LedgerRun | LedgerEntry], presence: Pres
         try:
             if entry.kind == ERASURE:
                 erased.update(entry.read(Erasure).blobs)
+            elif entry.kind == MEMO_CALL:
+                remarks += [(what, digest) for digest in entry.read(MemoCall).effect.kept]
             elif entry.kind in (DECISION, SIGNATURE):
                 made = entry.read(Decision) if entry.kind == DECISION else entry.read(RunSignature)
                 if (entry.tenant_id, made.run_id) not in entered:

@@ -12,7 +12,7 @@ from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, found_in_bri
 from canon.interfaces.cli.terminal import console, local_time, plain, printable, say
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewState, ReviewSummary
-from canon.review.happenings import Happening
+from canon.review.happenings import Act, Happening
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -78,6 +78,8 @@ def show_history(happenings: list[Happening], run: StoredRun) -> None:
     say(plain(title(run), "bold"), *([] if happenings else ["Nobody has done anything in it yet."]))
     for one in happenings:
         what = one.act.replace("_", " ") + (f" by {one.by}" if one.by else "")
+        if one.act is Act.SENT:
+            what = "findings sent to a chat model, to word a memo"
         if made := one.review:
             word = f": {in_brief(made.status, made.answer)}" if made.status else ""
             place = f"{one.id} in {one.scope}" if one.scope else one.id

@@ -13,6 +13,7 @@ from docx.text.paragraph import Paragraph
 from canon.agent.memo.facts import Fact
 from canon.agent.memo.outline import UNCOMPARED, Point, wanted
 from canon.agent.memo.pipeline import Memo, write
+from canon.app.memo_calls import memo_gate
 from canon.core.phrases import joined
 from canon.core.seals import IMPRINT, MARK, sealed_archive
 from canon.interfaces.report.material import material_of
@@ -38,8 +39,8 @@ _CAVEAT = (
 def memo_bytes(run: StoredRun, chat: ChatModel | None = None) -> bytes:
     """With a chat model, the findings are in its words wherever those pass verification."""
     reviewed = Reviewed(for_outsiders(run))
-    memo = write(material_of(reviewed, {result.step_index: result for result in reviewed}), chat)
-    material, imprint = memo.material, f"{IMPRINT} {run.run_id[:8]}"
+    material = material_of(reviewed, {result.step_index: result for result in reviewed})
+    memo, imprint = write(material, chat, memo_gate(run) if chat else None), f"{IMPRINT} {run.run_id[:8]}"
     title = _text(f"{'Brief on' if material.goal else 'Review of'} {material.name}")
     document = new_document(title, title)
     document.core_properties.keywords = MARK

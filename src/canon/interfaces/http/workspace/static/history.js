@@ -4,7 +4,13 @@ import { get } from "./server.js";
 import { session } from "./session.js";
 import { moment } from "./words.js";
 
-const ACTS = { signed: "signed the review", erased: "erased documents", archived: "It was archived", brought_back: "It was brought back" };
+const ACTS = {
+  signed: "signed the review",
+  erased: "erased documents",
+  archived: "It was archived",
+  brought_back: "It was brought back",
+  sent: "Its findings were sent to a chat model, to word a memo",
+};
 
 export async function showHistory(view) {
   const { history } = await get(`api/v1/runs/${view.id}/review/happenings`, {}, view.signal);
