@@ -1,13 +1,14 @@
 """From a range of a document to the records that name it, and back."""
 
 from functools import lru_cache
+from typing import Annotated
 
-from pydantic import ValidationError
+from pydantic import PlainValidator, ValidationError
 
 from canon.core.blobs import Blobs
 from canon.core.records import Span
 from canon.record.claims import Citation, Place
-from canon.record.documents import Document, Excerpt, Outline
+from canon.record.documents import Block, Document, Excerpt, Outline
 
 
 def locate(excerpt: Excerpt) -> Place:
@@ -62,16 +63,33 @@ def citation_fault(citation: Citation, blobs: Blobs) -> str | None:
 
 def kept_document(blobs: Blobs, document_id: str) -> Document:
     """The document that a record holds. Its outline is parsed once, however many questions cite it."""
-    outline = kept_outline(blobs, document_id)
+    return _document(blobs, document_id, kept_outline(blobs, document_id))
+
+
+def kept_outline(blobs: Blobs, document_id: str) -> Outline:
+    return _outline(Outline, blobs.get(document_id))
+
+
+def outline_without_blocks(blobs: Blobs, document_id: str) -> Outline:
+    """It is parsed several times as quickly, and is enough to name a document's parts or to cite it."""
+    return _outline(_WithoutBlocks, blobs.get(document_id))
+
+
+def citation_at(blobs: Blobs, place: Place) -> Citation:
+    outline = outline_without_blocks(blobs, place.document)
+    return cite(Excerpt(_document(blobs, place.document, outline), place.span))
+
+
+class _WithoutBlocks(Outline):
+    blocks: Annotated[tuple[Block, ...], PlainValidator(lambda blocks: ())]
+
+
+def _document(blobs: Blobs, document_id: str, outline: Outline) -> Document:
     document = Document(outline, blobs.get(outline.text_sha256))
     document.__dict__["id"] = document_id  # Fills the cached property, which would encode the outline again.
     return document
 
 
-def kept_outline(blobs: Blobs, document_id: str) -> Outline:
-    return _outline(blobs.get(document_id))
-
-
-@lru_cache(maxsize=512)
-def _outline(content: bytes) -> Outline:
-    return Outline.model_validate_json(content)
+@lru_cache(maxsize=1024)
+def _outline(kind: type[Outline], content: bytes) -> Outline:
+    return kind.model_validate_json(content)

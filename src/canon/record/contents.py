@@ -11,7 +11,7 @@ from typing import NamedTuple
 from canon.core.blobs import Blobs
 from canon.core.calls import FROM_REASON_RUN
 from canon.core.errors import CanonError
-from canon.record.citations import kept_outline
+from canon.record.citations import outline_without_blocks
 from canon.record.history import StepRecord
 from canon.record.output import ArtifactScope
 from canon.record.plan import ExecutionPlan
@@ -53,7 +53,7 @@ def step_contents(record: StepRecord, blobs: Blobs, inherited: frozenset[str] = 
         own, name, is_needed = frozenset([document]), sources.get(document, document), document in sources
         yield Content(document, f"the outline of {name}", own, is_needed)
         with suppress(CanonError, ValueError):  # An outline that is missing or damaged is reported as that.
-            outline = kept_outline(blobs, document)
+            outline = outline_without_blocks(blobs, document)
             yield Content(outline.text_sha256, f"the text of {name}", own, is_needed)
             if document in cited:
                 yield Content(outline.original_sha256, f"the original of {name}", own, has_originals)

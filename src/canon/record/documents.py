@@ -192,7 +192,8 @@ class Excerpt:
         if self.document.outline.pages:
             return None
         text, end = self.document.text, self.span[0]
-        return 1 + text.count(b"\n", 0, end) + text.count(b"\r", 0, end) - text.count(b"\r\n", 0, end)
+        lone_returns = text.count(b"\r", 0, end) - text.count(b"\r\n", 0, end) if b"\r" in text else 0
+        return 1 + text.count(b"\n", 0, end) + lone_returns
 
     def part(self, start: int, end: int) -> "Excerpt":
         """The excerpt that holds `text[start:end]`: characters in, bytes out."""

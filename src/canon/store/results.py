@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from canon.core.blobs import Blobs, MissingBlobError
 from canon.core.records import Json, Record
-from canon.record.citations import cite, kept_excerpt
+from canon.record.citations import citation_at
 from canon.record.claims import Citation, Outcome, Place, Position, ReasoningStep, Status, Wording
 from canon.record.doubt import SURE, Doubt, Gap
 from canon.record.history import StepRecord
@@ -127,7 +127,7 @@ def quoted(places: tuple[Place, ...], blobs: Blobs) -> Iterator[Citation]:
     """A bundle withholds the text of documents that are not cited, so their passages are left out."""
     for place in places:
         try:
-            yield cite(kept_excerpt(blobs, place))
+            yield citation_at(blobs, place)
         except MissingBlobError as error:
             if error.is_damage:
                 raise

@@ -17,9 +17,9 @@ from canon.store.run import RunSummary, ledger_link
 
 _SUMMARY = tuple(RunSummary.model_fields)
 _BATCH_BYTES = 4 * 1024 * 1024
-_AHEAD, _SMALL_BYTES = 127, 64 * 1024
-_FAR_AHEAD, _TINY_BYTES = 1023, 4 * 1024
-"""How many rows after a blob are fetched with it, and under which size."""
+_ROWS_TOGETHER = 2048
+"""DuckDB unpacks so many rows at once, even to give one of them."""
+_BYTES_AHEAD = 16 * 1024 * 1024
 
 # Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
 # Canonical JSON escapes both separators.
@@ -247,15 +247,16 @@ def missing_blobs(db: Connection, digests: Iterable[str]) -> set[str]:
 
 
 def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
-    """The blob, if it is there, and the small ones entered after it: a reader of a run is likely to want them next."""
+    """The blob, if it is there, and those entered just after it: a reader of a run is likely to want them next."""
     if not (found := db.execute("SELECT rowid FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()):
         return {}
     ((row,),) = found
     query = (
-        "SELECT digest, content FROM blobs WHERE rowid BETWEEN ? AND ? "
-        "AND (digest = ? OR octet_length(content) < if(rowid <= ?, ?, ?))"
+        "SELECT digest, content FROM blobs WHERE rowid >= $1 AND rowid < $2 "
+        "QUALIFY rowid = $1 OR sum(octet_length(content)) OVER (ROWS UNBOUNDED PRECEDING) < $3"
     )
-    return dict(db.execute(query, [row, row + _FAR_AHEAD, digest, row + _AHEAD, _SMALL_BYTES, _TINY_BYTES]).fetchall())
+    end = row - row % _ROWS_TOGETHER + _ROWS_TOGETHER
+    return dict(db.execute(query, [row, end, _BYTES_AHEAD]).fetchall())
 
 
 def has_entries(db: Connection) -> bool:
