@@ -112,13 +112,17 @@ class Examiner:
 
 
 def examiner_of(record: StepRecord, submission: Submission, blobs: Blobs) -> Examiner:
-    edition = (record.output or NO_OUTPUT).edition or EDITION
-    if edition > EDITION:
-        raise CanonError("newer_format", "The step was judged by checks that this Canon does not have. Upgrade it.")
+    edition = _edition_of(record.output or NO_OUTPUT)
     wanted = set(_calculations((*submission.claims, *submission.withdrawn)))
     made = (effect for effect in record.effects if effect.call in wanted and not effect.error)
     results = {effect.call: effect.result(blobs) for effect in made}
     return Examiner(record.step.subject.text or "", blobs, record.retrieved, results, edition)
+
+
+def _edition_of(output: Output) -> int:
+    if (edition := output.edition or EDITION) > EDITION:
+        raise CanonError("newer_format", "The step was judged by checks that this Canon does not have. Upgrade it.")
+    return edition
 
 
 def _calculations(claims: Iterable[Claim]) -> Iterator[str]:
@@ -166,6 +170,8 @@ def by_engine(findings: Sequence[Finding], engines: Iterable[Engine]) -> list[En
 def conclude(record: StepRecord, blobs: Blobs) -> Concluded:
     """Derive the conclusion of a step that has an output, and keep its wording. One rejected claim rejects it all."""
     output, submission = record.output or NO_OUTPUT, record.submission(blobs)
+    if not (submission or output.evidence or record.step.subject.text):
+        return Concluded(output.but(edition=_edition_of(output), conclusion=NO_OUTPUT.conclusion), None, ())
     proposed = submission or _passages_as_claims(record, blobs)
     examiner = examiner_of(record, proposed, blobs)
     if submission:
@@ -187,7 +193,7 @@ def conclude(record: StepRecord, blobs: Blobs) -> Concluded:
 
 
 def _passages_as_claims(record: StepRecord, blobs: Blobs) -> Submission:
-    """A `retrieve` step claims only that the documents hold its passages. Other steps have none."""
+    """A `retrieve` step claims only that the documents hold its passages."""
     places = record.evidence
     claims = [Claim(statement=kept_excerpt(blobs, place).text, quotes=(place,), confidence=1) for place in places]
     return Submission(

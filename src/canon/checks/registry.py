@@ -6,7 +6,7 @@ version. A recorded replay runs the edition that its step was judged under. Edit
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Generic, TypeVar
 
 from canon.checks.arithmetic import calculate
@@ -47,8 +47,13 @@ def run_checks(checks: Iterable[Check[Case]], case: Case, edition: int = EDITION
     for check in checks:
         is_in_edition = check.version <= edition and (check.retired is None or edition < check.retired)
         if is_in_edition and (found := check.run(case)):
-            outcome, detail = found
-            yield Finding(check=check.name, outcome=outcome, detail=detail, version=check.version)
+            yield _finding(check.name, *found, check.version)
+
+
+@lru_cache(maxsize=256)
+def _finding(check: str, outcome: Outcome, detail: str, version: int) -> Finding:
+    """Nearly all are one of a few, and are quicker to compare as the same object."""
+    return Finding(check=check, outcome=outcome, detail=detail, version=version)
 
 
 def _unless(problem: object) -> Checked:

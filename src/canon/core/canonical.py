@@ -17,8 +17,8 @@ from canon.core.records import Json
 
 _SAFE_INTEGER = 2**53
 _AS_IT_IS = frozenset({str, bool, type(None)})
-_ODD_NUMBER = re.compile(rb"[:,\[]-?\d++(?:\.0\b|\.0000|(?:\.\d++)?e)")
-"""Numbers that orjson may spell otherwise than RFC 8785. It also writes null for NaN and infinity."""
+_ZEROS, _EXPONENT = re.compile(rb"\.0(?:\b|000)"), re.compile(rb"e[-+]?\d{1,3}[,\]}]")
+"""In numbers that orjson may spell otherwise than RFC 8785. It also writes null for NaN and infinity."""
 
 
 def encode(value: object) -> bytes:
@@ -34,7 +34,7 @@ def compact(record: BaseModel) -> bytes:
     plain = record.model_dump(mode="json", exclude_defaults=True)
     with suppress(TypeError):
         written = orjson.dumps(plain, option=orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER)
-        if b"null" not in written and not _ODD_NUMBER.search(written) and not _has_astral(written):
+        if not (b"null" in written or _ZEROS.search(written) or _EXPONENT.search(written) or _has_astral(written)):
             return written
     return encode(plain)
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
+from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
 import orjson
+
+_ITEMS_A_PIECE = 100
+_OPTIONS = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_NON_STR_KEYS
 
 
 def json_chunks(value: Any) -> Iterator[bytes]:
@@ -14,8 +18,8 @@ def json_chunks(value: Any) -> Iterator[bytes]:
         yield from json_chunks(value())
     elif isinstance(value, Iterator):
         yield b"["
-        for number, item in enumerate(value):
-            yield (b",\n" if number else b"\n") + _dumps(item)
+        for number, items in enumerate(iter(lambda: list(map(_dumps, islice(value, _ITEMS_A_PIECE))), [])):
+            yield (b",\n" if number else b"\n") + b",\n".join(items)
         yield b"]"
     elif isinstance(value, dict):
         yield b"{"
@@ -28,7 +32,7 @@ def json_chunks(value: Any) -> Iterator[bytes]:
 
 
 def _dumps(value: Any) -> bytes:
-    return orjson.dumps(value, _plain, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_NON_STR_KEYS)
+    return orjson.dumps(value, _plain, _OPTIONS)
 
 
 def _plain(value: Any) -> Any:

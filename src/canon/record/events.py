@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -46,12 +45,14 @@ class EventType(StrEnum):
     SEMANTIC_VIOLATION = "SEMANTIC_VIOLATION"
 
 
+_TYPES = dict(EventType.__members__)
 RUN_ENDS = (EventType.RUN_END, EventType.RUN_WAITING, EventType.EXECUTION_INTERRUPTED)
 """After the last two, a run can be resumed."""
 STEP_ENDS = (EventType.STEP_END, EventType.STEP_FAILED)
 CALL_STARTS = (EventType.TOOL_CALL_START, EventType.RETRIEVAL_START)
 CALL_ENDS = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_FAIL, EventType.RETRIEVAL_END, EventType.RETRIEVAL_FAILED)
 _CAUSES = {"RETRIEVAL": "dataset", "TOOL": "tool", "HUMAN": "human", "RUN": "environment", "EXECUTION": "environment"}
+_CAUSE_OF = {kind: _CAUSES.get(kind.partition("_")[0], "agent") for kind in EventType}
 
 
 class DamagedRecordError(CanonError):
@@ -76,8 +77,7 @@ def draft(event_type: EventType, step_index: int | None, payload: Record | dict[
     return PendingEvent(event_type, step_index, datetime.now(UTC).isoformat(timespec="microseconds"), payload)
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     event_index: int
     step_index: int | None
     event_type: EventType
@@ -89,16 +89,16 @@ class Event:
     @classmethod
     def after(cls, previous: "Event | None", new: PendingEvent) -> Self:
         index, head = (previous.event_index + 1, previous.chain_hash) if previous else (0, GENESIS)
-        link = _link(head, index, new.step_index, new.event_type, new.timestamp_utc, new.content)
-        return cls(index, new.step_index, new.event_type, new.timestamp_utc, new.content, link)
+        kind, step, at, content = new
+        return cls(index, step, kind, at, content, _link(head, index, step, kind, at, content))
 
     @classmethod
     def read(cls, index: int, step: int | None, kind: str, at: str, content: bytes, chain_hash: str) -> Self:
-        if kind not in EventType.__members__:
+        if kind not in _TYPES:
             raise CanonError(
                 "unknown_event", f"Event {index} is of the kind {kind!r}, which this Canon does not know. Upgrade it."
             )
-        return cls(index, step, EventType[kind], at, content, chain_hash)
+        return cls(index, step, _TYPES[kind], at, content, chain_hash)
 
     @classmethod
     def from_line(cls, line: bytes) -> Self:
@@ -128,7 +128,7 @@ class Event:
 
     @property
     def causality_tag(self) -> str:
-        return _CAUSES.get(self.event_type.partition("_")[0], "agent")
+        return _CAUSE_OF[self.event_type]
 
     @property
     def spec_version(self) -> str:

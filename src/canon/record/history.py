@@ -45,6 +45,7 @@ from canon.record.plan import Step, Subject, Update
 
 _FINDINGS = (EventType.VERIFICATION_PASS, EventType.VERIFICATION_FAIL, EventType.VERIFICATION_ESCALATE)
 
+_NO_WORDING = Wording.model_construct()
 _DOCUMENT_IDS = TypeAdapter(list[str])
 
 CallKey = tuple[str, int]
@@ -162,11 +163,11 @@ class StepRecord:
 
     def wording(self, blobs: Blobs) -> Wording:
         if self.is_erased:
-            return Wording()
+            return _NO_WORDING
         if self.format_1:
             return wording(self.format_1)
         digest = self.output and self.output.conclusion.wording
-        return Wording.model_validate_json(blobs.get(digest)) if digest else Wording()
+        return Wording.model_validate_json(blobs.get(digest)) if digest else _NO_WORDING
 
     def value(self, blobs: Blobs) -> Json:
         """What a user's step returned."""
@@ -201,7 +202,7 @@ class StepRecord:
             self.output = converted(self.format_1)
 
     @property
-    def spending(self) -> Counter[str]:
+    def spending(self) -> dict[str, int]:
         has_trace = bool(self.format_1 and self.format_1.trace)
         spending = (self.output or NO_OUTPUT).spending
         spending["artifact"] += has_trace
@@ -253,9 +254,11 @@ def _judgement(findings: bytes, arbitration: bytes) -> Judgement:
 class History:
     """One pass over a run's events, checking the chain on the way and holding only the steps that are open."""
 
-    def __init__(self, events: Iterable[Event], run_id: str, erased: Erased = NOTHING_ERASED) -> None:
+    def __init__(
+        self, events: Iterable[Event], run_id: str, erased: Erased = NOTHING_ERASED, *, is_checked: bool = False
+    ) -> None:
         self.run_id, self._erased = run_id, erased
-        self._events = verified(events, run_id, erased.events)
+        self._events = iter(events) if is_checked else verified(events, run_id, erased.events)
         if (first := next(self._events, None)) is None:
             raise DamagedRecordError.at(run_id, "it has no events")
         self.first = self.last = first
@@ -330,7 +333,8 @@ class History:
         elif kind is EventType.REASONING_ABORTED:
             self.open[index].aborted = event.payload
         elif kind is EventType.VERIFICATION_ARBITRATION:
-            self.spent.update(self.open[index].spending)
+            for what, amount in self.open[index].spending.items():
+                self.spent[what] += amount
         elif kind in STEP_ENDS:
             record, ending = self.open.pop(index), event.payload
             record.status, record.ended_at = Status(ending["status"]), event.timestamp_utc
@@ -343,9 +347,9 @@ class History:
 class WholeHistory(History):
     """Read to its end at once, and kept, so that its steps can be gone through any number of times."""
 
-    def __init__(self, events: Iterable[Event], run_id: str, erased: Erased) -> None:
+    def __init__(self, events: Iterable[Event], run_id: str, erased: Erased, *, is_checked: bool = False) -> None:
         self.events = list(events)
-        super().__init__(self.events, run_id, erased)
+        super().__init__(self.events, run_id, erased, is_checked=is_checked)
         self._records = list(super().steps())
 
     def steps(self) -> Iterator[StepRecord]:

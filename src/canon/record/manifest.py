@@ -1,7 +1,9 @@
 """The flow manifest: who runs what over which data, and how repeatable it has to be."""
 
 from collections import Counter
+from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from typing import Annotated, Literal, Self
@@ -169,32 +171,37 @@ class FlowManifest(Record):
         self.schedule()
         return self
 
-    def schedule(self) -> dict[str, tuple[str, ...]]:
+    def schedule(self) -> Mapping[str, tuple[str, ...]]:
         """Each agent with those it needs, in running order: of the agents that are ready, the first by name."""
-        needs: dict[str, list[str]] = {agent: [] for agent in self.agents}
-        for edge in self.dependencies:
-            ends = [end.strip() for end in edge.split(":")]
-            if len(ends) != 2:
-                raise ValueError(f"dependencies: write {edge!r} as 'agent:the agent it needs'")
-            if strangers := [end for end in ends if end not in needs]:
-                raise ValueError(f"dependencies: {unknown('agent', strangers[0], self.agents)}")
-            if ends[1] in needs[ends[0]]:
-                raise ValueError(f"dependencies: {edge!r} appears twice; keep one")
-            needs[ends[0]].append(ends[1])
-        sorter = TopologicalSorter(needs)
-        try:
-            sorter.prepare()
-        except CycleError as error:
-            raise ValueError(f"dependencies form a cycle ({' > '.join(error.args[1])}); remove an edge") from error
-        ready: list[str] = []
-        order = {}
-        while sorter.is_active():
-            for agent in sorter.get_ready():
-                heappush(ready, agent)
-            agent = heappop(ready)
-            order[agent] = tuple(sorted(needs[agent]))
-            sorter.done(agent)
-        return order
+        return _schedule(tuple(self.agents), tuple(self.dependencies))
+
+
+@lru_cache(maxsize=8)
+def _schedule(agents: tuple[str, ...], dependencies: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    needs: dict[str, list[str]] = {agent: [] for agent in agents}
+    for edge in dependencies:
+        ends = [end.strip() for end in edge.split(":")]
+        if len(ends) != 2:
+            raise ValueError(f"dependencies: write {edge!r} as 'agent:the agent it needs'")
+        if strangers := [end for end in ends if end not in needs]:
+            raise ValueError(f"dependencies: {unknown('agent', strangers[0], agents)}")
+        if ends[1] in needs[ends[0]]:
+            raise ValueError(f"dependencies: {edge!r} appears twice; keep one")
+        needs[ends[0]].append(ends[1])
+    sorter = TopologicalSorter(needs)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        raise ValueError(f"dependencies form a cycle ({' > '.join(error.args[1])}); remove an edge") from error
+    ready: list[str] = []
+    order = {}
+    while sorter.is_active():
+        for agent in sorter.get_ready():
+            heappush(ready, agent)
+        agent = heappop(ready)
+        order[agent] = tuple(sorted(needs[agent]))
+        sorter.done(agent)
+    return order
 
 
 def _check_unique(key: str, names: list[str]) -> None:

@@ -1,6 +1,5 @@
 """What a step leaves behind: its output or its failure, and the judgement passed on it."""
 
-from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, Self
@@ -105,10 +104,10 @@ class Output(Record):
     conclusion: Conclusion = Conclusion(status=Status.DONE)
 
     @property
-    def spending(self) -> Counter[str]:
+    def spending(self) -> dict[str, int]:
         """A submission counts as one artifact."""
         artifacts = len(self.artifacts) + bool(self.submission)
-        return Counter({"token": self.conclusion.words, "artifact": artifacts, "evidence": len(self.evidence)})
+        return {"token": self.conclusion.words, "artifact": artifacts, "evidence": len(self.evidence)}
 
 
 NO_OUTPUT = Output(format=2)

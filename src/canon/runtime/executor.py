@@ -96,6 +96,7 @@ class _Execution:
         self.formulas = input_steps(header.plan)
         self.operands: dict[int, StepRecord | None] = dict.fromkeys(chain.from_iterable(self.formulas.values()))
         self.broken_agents: set[str] = set()
+        self.authorities: dict[tuple[str, ...] | None, Authority] = {}
         self.halted = False
         self.reused: set[int] = set()
         """The indexes of the steps that are taken over from earlier runs."""
@@ -210,7 +211,7 @@ class _Execution:
         return attempt(job, self.services.perform, self.journal, self.meter, self.log.commit)
 
     def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
-        authority = Authority.of(self.header, task, policy.in_doubt)
+        authority = self._authority(task, policy)
         receipts = Receipts(earlier=self.services.earlier if task.may_reuse_calls else None)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
         keys = self._keys(task, steps, authority, policy)
@@ -223,10 +224,16 @@ class _Execution:
             if self.services.replay_source:
                 job = self.services.replay_source.apply(job)
             if job.stored and job.update:
-                job = replace(job, authority=Authority.of(self.header, job.update.task, policy.in_doubt))
+                job = replace(job, authority=self._authority(job.update.task, policy))
             if begun := self.past.open.get(step.index):
                 job = job.after(begun)
             yield job
+
+    def _authority(self, task: Task, policy: VerificationPolicy) -> Authority:
+        names = task.calls if task.is_users else tuple(tool.name for tool in task.tools)
+        if names not in self.authorities:
+            self.authorities[names] = Authority.of(self.header, names, policy.in_doubt)
+        return self.authorities[names]
 
     def _keys(self, task: Task, steps: list[Step], authority: Authority, policy: VerificationPolicy) -> dict[int, str]:
         if not (task.may_reuse_steps and self.services.scope_digest and len(steps) >= FEWEST_STEPS):

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn, Protocol, Self
 
@@ -19,7 +19,7 @@ from canon.record.header import ExecutionBudget, Header
 from canon.record.history import CallKey, Effect, StepRecord
 from canon.record.manifest import Exhaustion
 from canon.record.output import Failure, Output
-from canon.record.plan import Step, Subject, Task
+from canon.record.plan import Step, Subject
 from canon.record.policy import InDoubt
 
 _AS_RETRIEVAL = {
@@ -41,9 +41,8 @@ class Authority(Record):
     in_doubt: InDoubt
 
     @classmethod
-    def of(cls, header: Header, task: Task, in_doubt: InDoubt) -> Self:
+    def of(cls, header: Header, names: Iterable[str] | None, in_doubt: InDoubt) -> Self:
         manifest = header.plan.manifest
-        names = task.calls if task.is_users else [tool.name for tool in task.tools]
         return cls(
             tenant_id=manifest.tenant_id,
             dataset_hash=header.dataset.hash,
@@ -85,7 +84,7 @@ class Meter:
             self._check("token", self._spent["token"] + 1)
             self._take("call")
 
-    def after_step(self, spending: Counter[str], events: int) -> None:
+    def after_step(self, spending: Mapping[str, int], events: int) -> None:
         self._check("artifact_step", spending["artifact"])
         self._check("trace_event", events)
         for what, amount in spending.items():

@@ -1,6 +1,7 @@
 """Passing judgement on a step or on the flow: findings, then the policy's decision, then a person's if need be."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from canon.checks.arbitration import arbitrate
 from canon.checks.conclusion import by_engine
@@ -45,7 +46,7 @@ class Arbiter:
     ) -> None:
         self.policy = policy
         self._header, self._log, self._tally, self._decided_before = header, log, tally, decided_before
-        self._last: tuple[Judgement, list[tuple[EventType, bytes]]] | None = None
+        self._ruled = lru_cache(maxsize=256)(lambda phase, reports: _with_events(arbitrate(phase, reports, policy)))
 
     def judge_step(self, record: StepRecord, reports: list[EngineFindings]) -> None:
         record.review.judgement = self._judge(CheckPhase.POST_EXECUTION, reports, record.step.index)
@@ -81,11 +82,8 @@ class Arbiter:
         return reports + by_engine(list(run_checks(gates, case)), [Engine.GATES] if gates else [])
 
     def _judge(self, phase: CheckPhase, reports: list[EngineFindings], index: int | None) -> Judgement:
-        """Most steps get the same findings as the step before, and then the same judgement and events."""
-        if self._last is None or (phase, tuple(reports)) != (self._last[0].phase, self._last[0].reports):
-            judgement = arbitrate(phase, reports, self.policy)
-            self._last = judgement, _events_of(judgement)
-        judgement, events = self._last
+        """Most steps get the same findings as an earlier one, and then the same judgement and events."""
+        judgement, events = self._ruled(phase, tuple(reports))
         self._log.drafts += (draft(kind, index, content) for kind, content in events)
         return judgement
 
@@ -114,10 +112,10 @@ class Arbiter:
         return _rejection("approval_refused", f"Rejected by {review.approval.by}{note}")
 
 
-def _events_of(judgement: Judgement) -> list[tuple[EventType, bytes]]:
+def _with_events(judgement: Judgement) -> tuple[Judgement, list[tuple[EventType, bytes]]]:
     findings = judgement.model_dump(mode="json", exclude_defaults=True)
     arbitration = {key: findings.pop(key) for key in ("votes", "decision")}
-    return [
+    return judgement, [
         (EventType.VERIFICATION_START, encode({"phase": judgement.phase})),
         (EventType[f"VERIFICATION_{judgement.decision}"], encode(findings)),
         (EventType.VERIFICATION_ARBITRATION, encode(arbitration)),

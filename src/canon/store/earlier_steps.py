@@ -7,7 +7,7 @@ from itertools import islice
 from canon.core.calls import FILE_NAMES
 from canon.core.errors import CanonError
 from canon.record.contents import step_contents
-from canon.record.history import History, StepRecord
+from canon.record.history import Effect, History, StepRecord
 from canon.store import tables
 from canon.store.earlier_runs import EarlierRuns
 from canon.store.run import StoredRun
@@ -45,12 +45,12 @@ def _sources(earlier: EarlierRuns, keys: set[str]) -> list[tuple[StoredRun, set[
 
 def _usable(earlier: EarlierRuns, run: StoredRun, keys: set[str]) -> Iterator[tuple[str, StepRecord]]:
     """It raises if the run's chain breaks anywhere before its head."""
+
+    def needs_reading(effect: Effect) -> bool:
+        return bool(effect.error) or effect.shown.get("look_up") == FILE_NAMES or earlier.is_asked_anew(effect, run)
+
     for record in History(run.read_events(), run.run_id, run.erased).steps():
-        must_be_read = any(
-            effect.error or effect.shown.get("look_up") == FILE_NAMES or earlier.is_asked_anew(effect, run)
-            for effect in record.effects
-        )
-        if record.key in keys and not (must_be_read or record.error or record.is_erased):
+        if record.key in keys and not (record.error or record.is_erased or any(map(needs_reading, record.effects))):
             yield record.key, record
 
 

@@ -6,7 +6,6 @@ Journals are written anew beside themselves before it, and whoever next lists th
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from filelock import FileLock
 
@@ -65,7 +64,7 @@ def _stage(journal: JournalFile, surviving: set[str], payloads: Mapping[int, byt
     with private_files.new_file(journal.path.with_suffix(STAGED)).open("wb") as file:
         file.writelines(blob_line(digest, content) for digest, content in journal.blobs() if digest in surviving)
         for event in journal.events():
-            file.write(replace(event, content=payloads.get(event.event_index, event.content)).to_line())
+            file.write(event._replace(content=payloads.get(event.event_index, event.content)).to_line())
         file.flush()
         operating_system.sync(file.fileno())
     operating_system.sync_folder(journal.path.parent)

@@ -19,7 +19,7 @@ from canon.core.blobs import Blobs
 from canon.core.canonical import sha256
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError, UnavailableError
-from canon.record.events import DamagedRecordError, Event, EventType, PendingEvent
+from canon.record.events import DamagedRecordError, Event, EventType, PendingEvent, verified
 from canon.store.blobs import RecentBlobs
 
 _BLOB_START, _BLOB_MIDDLE, _BLOB_END = b'{"blob":"', b'","base64":"', b'"}\n'
@@ -163,6 +163,7 @@ class Journal(JournalFile):
         unnamed.replace(self.path)
         operating_system.sync_folder(self.path.parent)
         self._file = self.path.open("r+b", buffering=0)
+        self._file.seek(self._tip[0])
         commit_point("journal_begun")
         return self
 
@@ -183,7 +184,7 @@ class Journal(JournalFile):
             for draft in drafts:
                 last = Event.after(last, draft)
                 events.append(last)
-            lines = b"".join(event.to_line() for event in events)
+            lines = b"".join(map(Event.to_line, events))
             self._write(lines, last, sync=True)
             self._event_bytes += len(lines)
             if self._events is not None and self._event_bytes <= _BYTES_IN_MEMORY:
@@ -194,8 +195,15 @@ class Journal(JournalFile):
                 self.on_milestone(events[-1])
         return events
 
+    @property
+    def is_in_memory(self) -> bool:
+        return bool(self._events)
+
     def events(self) -> Iterator[Event]:
         return iter(self._events[:]) if self._events else super().events()
+
+    def verified_events(self) -> Iterator[Event]:
+        return self.events() if self._events else verified(self.events(), self.run_id)
 
     def ends(self) -> tuple[Event, Event]:
         return (self._events[0], self._events[-1]) if self._events else super().ends()
@@ -242,8 +250,8 @@ class Journal(JournalFile):
         try:
             if self._is_torn:
                 self._file.truncate(size)
+                self._file.seek(size)
             self._is_torn = True
-            self._file.seek(size)
             rest = memoryview(lines)
             while rest:
                 rest = rest[self._file.write(rest) :]

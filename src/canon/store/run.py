@@ -95,6 +95,8 @@ class StoredRun:
     """The ledger's entries on the run's dataset as they are now, of one kind or of all."""
     view: View | None = None
     """Which decision each result shows, where that is fixed. Of a stale one, nothing more is then shown."""
+    is_written_here: bool = False
+    """This process made all of its events and still holds them, so their hashes need no checking."""
     known_header: Header | None = None
     """The header, if the caller has already parsed it."""
     read_tail: Callable[[int], Iterator[Event]] | None = None
@@ -184,4 +186,4 @@ class StoredRun:
             events.append(event)
             if (size := size + len(event.content)) > _BYTES_IN_MEMORY:
                 return None
-        return WholeHistory(events, self.run_id, self.erased)
+        return WholeHistory(events, self.run_id, self.erased, is_checked=self.is_written_here)

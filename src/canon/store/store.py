@@ -11,7 +11,7 @@ from canon.core.blobs import Blobs
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError, ContractError
 from canon.record.erasure import ERASURE, Erased, Erasure
-from canon.record.events import DamagedRecordError, Event, EventType, draft, verified
+from canon.record.events import DamagedRecordError, Event, EventType, draft
 from canon.record.header import Header, ReplayKind, RunStatus
 from canon.record.manifest import DatasetDescriptor, DatasetState
 from canon.store import tables
@@ -27,7 +27,7 @@ from canon.store.register import Checkpoint, Register
 from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
 
-_PAGE = 4096
+_PAGE = 16384
 LONG_RUN = 2000
 """In steps. Verifying a longer run takes seconds."""
 
@@ -118,7 +118,8 @@ class Store:
 
     def held_run(self, journal: Journal, header: Header | None = None) -> StoredRun:
         """The run whose journal this process holds. It wrote or verified every event, so none is verified again."""
-        return self._in_journal(journal, JournalEnds.at(journal, header=header))
+        run = self._in_journal(journal, JournalEnds.at(journal, header=header))
+        return replace(run, is_written_here=journal.is_in_memory)
 
     def mentioning(self, text: str) -> Iterator[StoredRun]:
         """The runs in which a step's output may hold this text: unfinished ones, then the rest, newest first."""
@@ -334,7 +335,7 @@ class Store:
         with self.database.writing() as db:
             entered = tables.entered_heads(db, *(journal.run_id for journal, _ in ended))
             new = [
-                tables.EndedRun(ends.summary, verified(journal.events(), journal.run_id), journal.blobs())
+                tables.EndedRun(ends.summary, journal.verified_events(), journal.blobs())
                 for journal, ends in ended
                 if journal.run_id not in entered
             ]

@@ -180,7 +180,7 @@ def _report(error: CanonError, arguments: Sequence[str]) -> int:
 
 
 def main(layer: Sequence[str] = ()) -> None:
-    gc.set_threshold(300_000)  # Loading and running make many small objects, and few cycles.
+    gc.set_threshold(300_000, 100)  # Loading and running make many small objects, and few cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write redirected output in a code page that lacks most of the world's letters.
