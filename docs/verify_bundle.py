@@ -273,6 +273,8 @@ def check_decided(line, entry, is_erased, members, content):
     expected = only(made, "status", "by") | {"answer": remarks.get("answer"), "note": remarks.get("note", "")}
     is_stale = line.get("changed") or line.get("new_evidence") or (is_erased and made["state"] != "open")
     expected |= {"at": entry["at"], "state": "stale" if is_stale else made["state"]}
+    if "was" in line:  # A formula's acceptance was taken back.
+        expected |= {"state": "open", "was": made["state"]}
     require(only(line, *expected) == expected, "reviews.jsonl does not follow from the ledger")
     if not is_erased:
         require(places(remarks.get("citations", [])) == places(made.get("cited", [])), "a citation was changed")

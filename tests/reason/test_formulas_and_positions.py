@@ -2,6 +2,9 @@
 
 import csv
 import json
+import subprocess
+import sys
+import zipfile
 from datetime import date
 from pathlib import Path
 
@@ -70,6 +73,11 @@ def test_values_and_positions_follow_a_correction(ask, canon):
     assert (found["review"]["value"], found["review"]["review"]["value"]) == ("2025-02-28", "2026-01-31")
     assert found["review"]["review"]["state"] == "open"
     assert (found["warn"]["review"]["value"], found["warn"]["position"]) == ("2026-01-01", "standard")
+    assert canon("runs", "--json", exits=0).json["runs"][0]["decided"] == 1
+    canon("export", "latest", "--out", "r.zip", exits=0)
+    lines = map(json.loads, zipfile.ZipFile("r.zip").read("reviews.jsonl").splitlines())
+    assert [(line["state"], line.get("was")) for line in lines] == [("corrected", None), ("open", "accepted")]
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "docs/verify_bundle.py", "r.zip"], check=True)
     canon("review", "accept", "latest", "warn", *by, exits=0)
     accepted = cells(canon("review", "show", "latest", "--json", exits=0))["warn"]["review"]
     assert (accepted["state"], accepted["value"]) == ("accepted", "2026-01-01")

@@ -64,6 +64,7 @@ class ReviewList:
         asked = {step.index for step in run.header.plan.steps if step.subject.text} - run.erased.steps
         stale = asked & stale_in(reviewed.view).keys()
         decided = {index for index, found in reviewed.decisions.shown.items() if found.decision.state.stands}
+        decided -= reviewed.taken_back()
         counts = {"results": len(asked), "decided": len(asked & decided - stale), "stale": len(stale)}
         return named.but(**counts, signatures=reviewed.summary().signatures)
 

@@ -42,6 +42,11 @@ def accept(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) ->
     return _decide_one(run, by, about, verb="accept", id=id)
 
 
+def take(run: Run | str, id: str | int, *, by: str, **about: Unpack[About]) -> Result:
+    """Take the passage that is shown as "Possibly" for the answer."""
+    return _decide_one(run, by, about, verb="take", id=id)
+
+
 def correct(
     run: Run | str,
     id: str | int,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         reopen,
         show,
         sign,
+        take,
         write_memo,
         write_sheet,
     )
@@ -36,6 +37,7 @@ __all__ = [
     "reopen",
     "show",
     "sign",
+    "take",
     "write_memo",
     "write_sheet",
 ]

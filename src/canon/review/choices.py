@@ -16,6 +16,7 @@ from canon.record.history import StepRecord
 from canon.record.plan import ExecutionPlan, Step
 from canon.record.review import ChangeKind, Decision, Remarks, Review, ReviewState, SheetOrigin
 from canon.record.scopes import as_path
+from canon.review.doubt import offers_a_passage
 from canon.review.quotes import GivenQuote, QuoteFinder
 from canon.store.results import Result
 from canon.text.typed_values import value_of
@@ -29,6 +30,8 @@ _LONGEST_TEXT, _LONGEST_NAME = 32_000, 200
 class Verb(StrEnum):
     ACCEPT = "accept"
     """What Canon found in this run."""
+    TAKE = "take"
+    """The passage that is shown as "Possibly", as the answer."""
     CORRECT = "correct"
     REOPEN = "reopen"
     CONFIRM = "confirm"
@@ -119,6 +122,8 @@ def decision_for(
     match choice.verb:
         case Verb.ACCEPT:
             new = _accepted(result.leading if review.follows else result)
+        case Verb.TAKE:
+            new = _corrected(_taken(choice, result), result, finder)
         case Verb.CORRECT:
             new = _corrected(choice, result, finder)
         case Verb.REOPEN:
@@ -179,6 +184,12 @@ def _check_seen(choice: Choice, by: str, review: Review) -> None:
 def _accepted(result: Result) -> Review:
     if result.error:
         raise _bad(f"It is {result.status}, so Canon found nothing to accept. Correct it, or ask again.")
+    if offers_a_passage(result) and not (result.review and result.review.stands and result.leading is result):
+        take = "`review correct --status --quote`" if result.uses == "check" else "`review take`"
+        raise _bad(
+            "It says “Possibly”, so accepting could mean that passage or the silence. "
+            f"Use {take} for the passage, or `review correct --status insufficient` if the documents do not say."
+        )
     return Review(
         state=ReviewState.ACCEPTED,
         status=result.status,
@@ -186,6 +197,16 @@ def _accepted(result: Result) -> Review:
         value=result.value,
         citations=result.citations,
     )
+
+
+def _taken(choice: Choice, result: Result) -> Choice:
+    if not offers_a_passage(result):
+        raise _bad("It offers no passage as “Possibly”. Accept or correct it.")
+    if result.uses == "check":
+        raise _bad("A statement needs your verdict. Correct it, with --status and --quote.")
+    near = result.nearest[0]
+    quote = GivenQuote(text=near.quote, source=near.source, span=near.span)
+    return choice.but(answer=" ".join(near.quote.split()), quotes=(quote,))
 
 
 def _corrected(choice: Choice, result: Result, finder: QuoteFinder) -> Review:

@@ -15,10 +15,14 @@ def doubt(result: Result) -> str | None:
     return result.doubt.sentence if result.doubt and not result.error else None
 
 
+def offers_a_passage(result: Result) -> bool:
+    """Whether Canon found that its first nearest passage may be the answer."""
+    return result.gap is Gap.UNSURE and bool(result.nearest) and not result.missing
+
+
 def is_possible(result: Result) -> bool:
-    """Whether its first nearest passage is on offer as the answer. One who accepts the silence has turned it down."""
-    is_open = not (result.review and result.review.stands)
-    return result.gap is Gap.UNSURE and bool(result.nearest) and not result.missing and is_open
+    """Whether that passage is still on offer, since nobody has taken it or turned it down."""
+    return offers_a_passage(result) and not (result.review and result.review.stands)
 
 
 def gap_label(result: Result) -> str | None:

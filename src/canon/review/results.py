@@ -59,6 +59,17 @@ class Reviewed:
             if step.index in held:
                 yield held.pop(step.index)
 
+    def taken_back(self) -> set[int]:
+        """The steps of the formulas that were accepted, and are open again since an input has changed."""
+        steps, shown = self.run.header.plan.steps, self.decisions.shown
+        accepted = {
+            at for at in shown if steps[at].subject.formula and shown[at].decision.state is ReviewState.ACCEPTED
+        }
+        found = (
+            self.result(record) for record in (self.run.steps() if accepted else ()) if record.step.index in accepted
+        )
+        return {one.step_index for one in found if one.review and one.review.state is ReviewState.OPEN}
+
     def summary(self) -> ReviewSummary:
         """Of the results that have been read."""
         signatures = [

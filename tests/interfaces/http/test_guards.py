@@ -10,7 +10,7 @@ from tests.flows import NOTICE, answer, write_documents, write_flow
 from tests.interfaces.http.test_routes import code
 
 ASK = {"docs": "docs", "questions": [NOTICE]}
-BODIES = {verb: {"id": "q1"} for verb in ("accept", "correct", "confirm", "reopen")}
+BODIES = {verb: {"id": "q1"} for verb in ("accept", "take", "correct", "confirm", "reopen")}
 BODIES["decisions"] = {"decisions": [{"verb": "accept", "id": "q1"}]}
 
 

@@ -9,6 +9,7 @@ from canon.core.records import Json
 from canon.export.bundle.citations import listed_citation, proving
 from canon.export.bundle.review import LEDGER, REVIEWS, entries_of, entry_line, held_decisions, sound_remarks
 from canon.record.review import NO_REMARKS, ReviewState
+from canon.review.results import Reviewed
 from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 
@@ -17,12 +18,15 @@ def review_members(run: StoredRun) -> dict[str, bytes]:
     """The run's view has to be fixed. Of a decision that another has replaced, the text is withheld."""
     decisions, members = Decisions(run), _Members(run)
     members.keep(found.decision.inventory for found in held_decisions(decisions))
+    taken_back = Reviewed(run, decisions).taken_back()
     for index, shown in (run.view or {}).items():
         if shown.is_stale:
             members.lines.append({"step_index": index, "state": ReviewState.STALE, "head": shown.head})
         else:
             found = decisions.shown[index]
-            members.add(found, {"step_index": index, "state": found.decision.state}, found.id in decisions.erased)
+            made = found.decision.state
+            standing = {"state": ReviewState.OPEN, "was": made} if index in taken_back else {"state": made}
+            members.add(found, {"step_index": index, **standing}, found.id in decisions.erased)
     return members.with_ledger(decisions, entries_of(decisions))
 
 

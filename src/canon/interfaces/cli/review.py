@@ -91,6 +91,7 @@ def show(
 
 
 _verb("accept", "Agree with what Canon found.")
+_verb("take", "Take the passage that is shown as “Possibly” for the answer.")
 
 
 @app.command()

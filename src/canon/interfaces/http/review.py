@@ -80,6 +80,12 @@ def accept_result(run_id: str, caller: Calling, body: OnResult) -> Result:
     return _decide(run_id, caller, Verb.ACCEPT, body)
 
 
+@router.post("/take")
+def take_passage(run_id: str, caller: Calling, body: OnResult) -> Result:
+    """Take the passage that is shown as "Possibly" for the answer."""
+    return _decide(run_id, caller, Verb.TAKE, body)
+
+
 @router.post("/correct")
 def correct_result(run_id: str, caller: Calling, body: Correction) -> Result:
     """Give another answer or status."""

@@ -215,6 +215,15 @@ def test_a_possible_passage_is_taken_with_one_key_and_teaches_the_other_cells(ca
     expect(page.get_by_role("gridcell").filter(has_text="flat")).to_contain_text("Corrected")
 
 
+def test_a_possible_passage_is_turned_down_with_one_key(canon, folder, serve, visit):
+    docs = folder({"a.txt": "The rent is 900 EUR.\n\nNo dog or cat may live in the flat."}, "lets")
+    canon("ask", docs, "Which fee is charged for a dog licence?", "--each", *LEXICAL, exits=0)
+    page = visit(f"{serve().base_url}#latest")
+    choose(page, "Possibly: No dog")
+    page.keyboard.press("x")
+    expect(page.get_by_role("gridcell").first).to_contain_text("Not in the documents")
+
+
 def test_a_decision_on_the_same_question_in_other_words_is_taken_with_one_key(canon, folder, serve, visit):
     docs = folder({"a.txt": "The notice period is 30 days, or 14 days in the first year."}, "lets")
     canon("ask", docs, NOTICE, "--each", *LEXICAL, exits=0)

@@ -83,7 +83,7 @@ export function resultPane(view) {
   }
 
   function restore({ state, status, answer, citations, note }) {
-    const isCanons = state === "accepted" && status === shown.found.status && (answer ?? null) === (shown.found.answer ?? null);
+    const isCanons = state === "accepted" && !shown.found.is_possible && status === shown.found.status && (answer ?? null) === (shown.found.answer ?? null);
     const quotes = citations.map(({ quote, source, span }) => ({ text: quote, source, span }));
     return attempt(place, () => (isCanons ? decide("accept", { note }, { stay: true }) : decide("correct", { status, answer, quotes, note }, { stay: true })));
   }
@@ -121,15 +121,9 @@ export function resultPane(view) {
   }
 
   /** A statement needs a verdict too, which only the person can give. */
-  function takePassage() {
-    const [{ quote, source, span }] = shown.passages;
-    if (shown.uses === "check") return correct({ ...shown.passages[0], selected: "" });
-    const answer = quote.replace(/\s+/g, " ");
-    return attempt(place, () => decide("correct", { status: "answered", answer, quotes: [{ text: quote, source, span }] }));
-  }
-
+  const takePassage = () => (shown.uses === "check" ? correct({ ...shown.passages[0], selected: "" }) : attempt(place, () => decide("take")));
   const accept = () => mayAccept() && !form && (shown.cell.is_possible ? takePassage() : attempt(place, () => decide("accept")));
-  const turnDown = () => mayAccept() && !form && shown.cell.is_possible && attempt(place, () => decide("accept"));
+  const turnDown = () => mayAccept() && !form && shown.cell.is_possible && attempt(place, () => decide("correct", { status: "insufficient" }));
   const confirm = () => mayDecide() && (shown.cell.state === "stale" || shown.cell.is_suggested) && !form && attempt(place, () => decide("confirm"));
   const reopen = () => mayDecide() && isDecided(shown.cell) && !form && attempt(place, () => decide("reopen"));
 
