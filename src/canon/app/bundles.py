@@ -13,6 +13,7 @@ from canon.export.bundle.contents import ATTESTATION, REPORT, attested, record_m
 from canon.export.bundle.review_members import review_members
 from canon.export.bundle.signature import Envelope
 from canon.export.bundle.verify import Proof, verify_bundle
+from canon.review.results import Reviewed
 from canon.review.versions import for_outsiders
 from canon.store.run import StoredRun
 
@@ -27,7 +28,7 @@ def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = Non
         )
     try:
         run = for_outsiders(run)
-        members = record_members(run) | review_members(run)
+        members = record_members(run) | review_members(run, Reviewed(run).taken_back())
         members[REPORT] = render(withholding(run, members)).encode()
         packed = pack({ATTESTATION: Envelope.around(attested(run, members), key).to_bytes(), **members})
         return packed, verify_bundle(packed, key.public_key() if key else None)

@@ -1,6 +1,6 @@
 """The members that hold a run's review, as they follow from its ledger. Format 2 is only ever read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from canon.audit.decisions import Decided, Decisions
 from canon.audit.decisions_v2 import DecisionsV2
@@ -9,16 +9,17 @@ from canon.core.records import Json
 from canon.export.bundle.citations import listed_citation, proving
 from canon.export.bundle.review import LEDGER, REVIEWS, entries_of, entry_line, held_decisions, sound_remarks
 from canon.record.review import NO_REMARKS, ReviewState
-from canon.review.results import Reviewed
 from canon.store.ledger_entry import LedgerEntry
 from canon.store.run import StoredRun
 
 
-def review_members(run: StoredRun) -> dict[str, bytes]:
-    """The run's view has to be fixed. Of a decision that another has replaced, the text is withheld."""
+def review_members(run: StoredRun, taken_back: Collection[int]) -> dict[str, bytes]:
+    """The run's view has to be fixed. Of a decision that another has replaced, the text is withheld.
+
+    `taken_back` are the accepted formulas that are open again. Like staleness, that is the bundle's word.
+    """
     decisions, members = Decisions(run), _Members(run)
     members.keep(found.decision.inventory for found in held_decisions(decisions))
-    taken_back = Reviewed(run, decisions).taken_back()
     for index, shown in (run.view or {}).items():
         if shown.is_stale:
             members.lines.append({"step_index": index, "state": ReviewState.STALE, "head": shown.head})

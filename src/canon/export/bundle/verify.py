@@ -143,7 +143,8 @@ class _Review(NamedTuple):
 def _checked_review(run: StoredRun, members: Mapping[str, bytes]) -> _Review:
     run = with_review(run, members)
     decisions, view = Decisions(run), run.view or {}
-    return _Review(decisions, view, review_members(run), list(view_problems(decisions, view)))
+    taken_back = {line["step_index"] for line in reviews_in(members) if line.get("was") == ReviewState.ACCEPTED}
+    return _Review(decisions, view, review_members(run, taken_back), list(view_problems(decisions, view)))
 
 
 def _checked_review_v2(run: StoredRun, members: Mapping[str, bytes]) -> _Review:
