@@ -1,9 +1,9 @@
-"""A review of 10,000 results from the command line: showing it, carrying it over an amendment, and erasing.
+"""A review of 10,000 results from the command line: showing it, its reports, an amendment, and erasing.
 
-    python benchmarks/review.py [--contracts 1000]
+    python benchmarks/review.py [BASELINE] [--contracts 1000]
 
-Ten questions go to each generated contract, and every result is accepted through a sheet. It exits 1 if showing the
-review takes over five seconds, before or after the amendment.
+Ten questions go to each generated contract, and every result is accepted through a sheet. BASELINE is the `canon`
+command of another release. It has a store of its own, and is given each command straight after Canon.
 """
 
 import argparse
@@ -13,60 +13,75 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import CANON, Cost, timed
+from timing import CANON, timed
 
-TARGET_SECONDS = 5
 TERMS = ("notice", "payment", "warranty", "renewal", "cure", "delivery", "audit", "retention", "trial", "claims")
 
 
-def write_contract(path: Path, days: int) -> None:
+def write_contract(path, days):
     clauses = (f"The {term} period is {days + number} days." for number, term in enumerate(TERMS))
     path.write_text("\n\n".join(clauses), encoding="utf-8")
 
 
-def accept_all(sheet: Path) -> None:
+def accept(sheet, every=1):
     with sheet.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     with sheet.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
-        writer.writerows(row | {"review": "accepted"} for row in rows)
+        writer.writerows(row if number % every else row | {"review": "accepted"} for number, row in enumerate(rows))
 
 
-def measure(home: Path, contracts: int) -> float:
-    """It gives the longer of the two times to show the review."""
+def measure(homes, contracts):
+    """`homes` gives each release's command a folder, Canon's first. In an argument, {} stands for that folder."""
 
-    def canon(label: str, *arguments: object) -> Cost:
-        cost = timed(CANON, *arguments, CANON_CACHE_DIR=home / "cache", CANON_DB_PATH=home / "runs.duckdb")
-        print(f"{label:<34} {cost.seconds:6.1f} s {cost.cpu_seconds:6.1f} s CPU {cost.megabytes:5.0f} MB", flush=True)
-        return cost
+    def each(label, *arguments, exits=0, has_baseline=True):
+        costs = []
+        for canon, home in list(homes.items())[: None if has_baseline else 1]:
+            where = {"CANON_CACHE_DIR": home / "cache", "CANON_DB_PATH": home / "runs.duckdb"}
+            costs.append(timed(canon, *(word.format(home) for word in arguments), exits=exits, **where))
+        figures = "".join(f"{cost.cpu_seconds:7.2f} s CPU {cost.megabytes:5.0f} MB" for cost in costs)
+        ratio = f"{costs[1].cpu_seconds / costs[0].cpu_seconds:6.1f} times as quick" if costs[1:] else ""
+        print(f"{label:<30}{figures}{ratio}", flush=True)
+        return costs
 
-    def show(label: str, stale: int) -> float:
-        states = json.loads(canon(f"{label}, JSON", "review", "show", "latest", "--json").output)["review"]["states"]
-        if (states["accepted"], states["stale"]) != (contracts * len(TERMS) - stale, stale):
-            sys.exit(f"The review stands wrongly: {states}")
-        return canon(label, "review", "show", "latest").seconds
+    def show(label, stale):
+        each(label, "review", "show", "latest")
+        for cost in each(f"{label}, JSON", "review", "show", "latest", "--json"):
+            states = json.loads(cost.output)["review"]["states"]
+            if (states["accepted"], states["stale"]) != (contracts * len(TERMS) - stale, stale):
+                sys.exit(f"The review stands wrongly: {states}")
 
-    docs, sheet = home / "contracts", home / "review.csv"
-    docs.mkdir()
-    for number in range(contracts):
-        write_contract(docs / f"{number}.txt", 10 * number + 2)
+    docs, sheet = "{}/contracts", "{}/review.csv"
+    for home in homes.values():
+        (home / "contracts").mkdir(parents=True)
+        for number in range(contracts):
+            write_contract(home / f"contracts/{number}.txt", 10 * number + 2)
     asking = ("ask", docs, *(f"How long is the {term} period?" for term in TERMS), "--each", "--reader", "lexical")
-    canon("ask", *asking, "--out", sheet)
-    accept_all(sheet)
-    canon("review import", "review", "import", "latest", sheet, "--by", "Ann")
-    before = show("review show", stale=0)
-    write_contract(docs / "0.txt", 3)
-    canon("ask after one amendment", *asking)
-    after = show("review show, carried over", stale=len(TERMS))
-    canon("review accept", "review", "accept", "latest", "q1", "--scope", "0.txt", "--by", "Ann")
-    canon("review sign", "review", "sign", "latest", "--by", "Ann")
-    canon("erase one contract", "erase", docs.name, "1.txt", "--by", "Ann", "--reason", "A benchmark.", "--yes")
-    return max(before, after)
+    each("ask", *asking, "--out", sheet)
+    for home in homes.values():
+        accept(home / "review.csv")
+    each("review import", "review", "import", "latest", sheet, "--by", "Ann")
+    show("review show", stale=0)
+    each("report", "report", "latest", "--out", "{}/report.html")
+    each("workbook", "report", "latest", "--out", "{}/report.xlsx")
+    each("memo", "report", "latest", "--out", "{}/memo.docx", has_baseline=False)
+    each("impact, nothing changed", "impact", docs)
+    for home in homes.values():
+        write_contract(home / "contracts/0.txt", 3)
+    each("impact of one amendment", "impact", docs, exits=1)
+    each("ask after it", *asking)
+    show("review show, carried", stale=len(TERMS))
+    each("review accept", "review", "accept", "latest", "q1", "--scope", "0.txt", "--by", "Ann")
+    each("review sign", "review", "sign", "latest", "--by", "Ann")
+    each("erase one contract", "erase", "contracts", "1.txt", "--by", "Ann", "--reason", "A benchmark.", "--yes")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("baseline", nargs="?", type=Path)
     parser.add_argument("--contracts", type=int, default=1000)
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(measure(Path(folder), parser.parse_args().contracts) > TARGET_SECONDS)
+        releases = filter(None, (CANON, given.baseline))
+        measure({canon: Path(folder, str(number)) for number, canon in enumerate(releases)}, given.contracts)

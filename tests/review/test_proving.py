@@ -53,7 +53,7 @@ def test_verify_finds_each_change_to_a_bundle_whose_digests_were_made_to_fit(can
 
 def test_a_long_run_that_is_only_skimmed_still_shows_nothing_altered(canon, review, monkeypatch):
     whole = review("show")
-    monkeypatch.setattr("canon.store.store.LONG_RUN", 1)
+    monkeypatch.setattr("canon.store.run.LONG_RUN", 1)
     assert review("show") == whole
     shutil.copy(STORE, "sound")
     for change in (

@@ -14,7 +14,7 @@ from canon.core.phrases import listed
 from canon.core.records import Record
 from canon.index.library import Library
 from canon.ingest.skipped import Skipped, SkipReason
-from canon.review.results import results
+from canon.review.grid import grid_of, results_in
 from canon.store.datasets import Datasets
 from canon.store.store import Store
 
@@ -48,8 +48,9 @@ def _last_selection(docs: Path, known: Datasets, store: Store) -> tuple[tuple[st
     uses = [one.last_at_home for one in known.by_key.values() if one.last_at_home and one.is_at(str(docs))]
     if not uses:
         return (), ()
-    last = store.open(max(uses, key=lambda use: use.started_at).run_id).header
-    declared = (store.open(last.dataset.wider_run).header if last.dataset.wider_run else last).plan.manifest.dataset
+    last = store.open_to_view(max(uses, key=lambda use: use.started_at).run_id).header
+    widest = store.open_to_view(last.dataset.wider_run).header if last.dataset.wider_run else last
+    declared = widest.plan.manifest.dataset
     return declared.include, declared.exclude
 
 
@@ -68,8 +69,8 @@ def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
     known = store.datasets(with_unfinished=True)
     identity = identify(read(*_last_selection(docs, known, store)), store, dataset_id)
     name, runs = identity.id, store.runs_over(identity.key)
-    finished = list(filter(is_finished_reading, runs))
-    survey = Survey(library, results)
+    finished = [store.to_view(run) for run in runs if is_finished_reading(run)]
+    survey = Survey(library, grid_of, results_in)
     for run in finished:
         survey.add(run)
     if not (claims := survey.claims):

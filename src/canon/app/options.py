@@ -59,7 +59,7 @@ class Options:
         """The store and what lies beside it. They are never part of the data."""
         store = self.store_path.resolve()
         beside = ("lock", "wal", "journals", "register", "register-journal", "erasing.lock", "replaced", "tenants")
-        return [store, *(store.with_name(f"{store.name}.{suffix}") for suffix in beside)]
+        return [store, *(store.with_name(f"{store.name}.{suffix}") for suffix in (*beside, "grids"))]
 
     @property
     def is_strict(self) -> bool:

@@ -19,6 +19,7 @@ from canon.record.header import DatasetRecord, Header, RunMode
 from canon.record.output import FailureClass
 from canon.record.plan import ExecutionPlan
 from canon.record.policy import VerificationPolicy
+from canon.review.grid import prepare_grid
 from canon.runtime.executor import CTRL_C, Services, execute
 from canon.runtime.replay_source import ReplaySource
 from canon.store.datasets import Identity
@@ -123,6 +124,7 @@ def carry_on(
     run = store.held_run(journal, header)
     if standing.status.is_final:
         store.finalize(journal, header, may_wait=bool(is_crowded and is_crowded()))
+        prepare_grid(run)
     return run
 
 

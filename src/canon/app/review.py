@@ -1,7 +1,7 @@
 """Recording what people decide on a run's results, and that they sign it."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -18,6 +18,7 @@ from canon.record.header import RunMode, RunStatus
 from canon.record.history import StepRecord
 from canon.record.review import DECISION, SIGNATURE, Decision, Remarks, Review, ReviewSummary, RunSignature
 from canon.review.choices import Choice, StepFinder, conflict, decision_for, remarks_of, signer
+from canon.review.grid import prepare_grid
 from canon.review.quotes import QuoteFinder
 from canon.review.results import Reviewed
 from canon.store.results import Result
@@ -47,11 +48,11 @@ class _Refusals:
 
 
 def decide(
-    run: StoredRun, choices: Sequence[Choice], by: str, options: Options, held: Iterable[StepRecord] | None = None
+    run: StoredRun, choices: Sequence[Choice], by: str, options: Options, kept: dict[str, str] | None = None
 ) -> list[Result]:
     """Record all of the choices or none, and give their results as they now stand.
 
-    A caller who holds the records of those steps gives them as `held`, and the run is not read again.
+    A caller who has the run's grid gives its documents as `kept`. Only the chosen steps are then read.
     """
     by, store, refusals = signer(by), _store_of(run, options), _Refusals()
     steps, chosen = StepFinder(run.header.plan), []
@@ -61,8 +62,9 @@ def decide(
         except ContractError as error:
             refusals.add(choice, error)
     reviewed = Reviewed(run)
-    records, kept = _records(run.steps() if held is None else held, {index for index, _ in chosen})
-    finder = QuoteFinder(reviewed.decisions, kept, cache(lambda: _on_disk(run, options)))
+    records = {record.step.index: record for record in run.steps_at({index for index, _ in chosen})}
+    documents = run.documents() if kept is None else dict(kept)
+    finder = QuoteFinder(reviewed.decisions, documents, cache(lambda: _on_disk(run, options)))
     made: dict[Topic, tuple[Decision, Remarks]] = {}
     for index, choice in chosen:
         try:
@@ -82,6 +84,8 @@ def decide(
         if index in overtaken:
             refusals.add(choice, conflict(result.review or Review()))
     refusals.raise_any()
+    if kept is None:
+        prepare_grid(run)
     return results
 
 
@@ -157,16 +161,6 @@ def _store_of(run: StoredRun, options: Options) -> Store:
     store = options.store(run.summary.tenant_id)
     store.enter_if_ended(run)
     return store
-
-
-def _records(steps: Iterable[StepRecord], wanted: set[int]) -> tuple[dict[int, StepRecord], dict[str, str]]:
-    """Those steps, and by source the documents that any step retrieved."""
-    records, kept = {}, {}
-    for record in steps:
-        kept.update(record.seen)
-        if record.step.index in wanted:
-            records[record.step.index] = record
-    return records, kept
 
 
 def _on_disk(run: StoredRun, options: Options) -> Dataset | None:

@@ -1,7 +1,6 @@
 """The reviews of a store as lists show them, with their names, progress and signers, and archiving one."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property
 
 from pydantic import Field
@@ -58,7 +57,7 @@ class ReviewList:
         named = self.named(run.summary)
         if not self._is_reviewed or run.summary.mode is RunMode.DRY_RUN or not run.summary.status.is_final:
             return named
-        reviewed = Reviewed(run := replace(run, verification=lambda run: None))
+        reviewed = Reviewed(run := run.skimmed())
         if not (reviewed.decisions.all or reviewed.decisions.signatures):
             return named
         asked = {step.index for step in run.header.plan.steps if step.subject.text} - run.erased.steps

@@ -1,10 +1,11 @@
 """Reading events back into what each step did. Resume, replay, inspection and validation all start here."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -354,3 +355,18 @@ class WholeHistory(History):
 
     def steps(self) -> Iterator[StepRecord]:
         return iter(self._records)
+
+
+class IndexedHistory:
+    """Its chain is checked at once, and a step is parsed only when it is asked for."""
+
+    def __init__(self, events: Iterable[Event], run_id: str, erased: Erased) -> None:
+        self._run_id, self._erased = run_id, erased
+        self._by_step: defaultdict[int | None, list[Event]] = defaultdict(list)
+        for event in verified(events, run_id, erased.events):
+            self._by_step[event.step_index].append(event)
+
+    def steps_at(self, indexes: Iterable[int]) -> Iterator[StepRecord]:
+        own = (event for index in sorted(indexes) for event in self._by_step.get(index, ()))
+        events = chain(self._by_step[None][:1], own)
+        return History(events, self._run_id, self._erased, is_checked=True).steps_so_far()

@@ -48,9 +48,9 @@ class CarryOver:
         stale = {index for index, found in standing.items() if self._has_lapsed(found)}
         stale |= self._run.erased.steps
         unsure = {index for index, found in standing.items() if decisions.may_have_new_evidence(found.decision)} - stale
-        for record in self._run.steps() if unsure else ():
-            if (index := record.step.index) in unsure and self._new_evidence(standing[index], record):
-                stale.add(index)
+        for record in self._run.steps_at(unsure):
+            if self._new_evidence(standing[record.step.index], record):
+                stale.add(record.step.index)
         return {index: Shown(head, index in stale) for index, head in decisions.heads.items()}
 
     def review(self, record: StepRecord) -> Review:

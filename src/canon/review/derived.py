@@ -67,7 +67,7 @@ class Derived:
     @cached_property
     def _records(self) -> dict[int, StepRecord]:
         wanted = set(chain.from_iterable(self._inputs.values()))
-        return {record.step.index: record for record in self._run.steps() if record.step.index in wanted}
+        return {record.step.index: record for record in self._run.steps_at(wanted)}
 
 
 def _with_position(result: Result, subject: Subject) -> Result:

@@ -1,7 +1,7 @@
 """A run's results with the word of people on them, as people and programs get them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from canon.audit.decisions import Decisions
@@ -49,15 +49,13 @@ class Reviewed:
                 self._states[result.review.state] += 1
             yield result
 
+    def at(self, indexes: Collection[int]) -> Iterator[Result]:
+        """The results of these steps, in plan order."""
+        return map(self.result, self.run.steps_at(indexes if self.run.summary.mode is not RunMode.DRY_RUN else ()))
+
     def in_input_order(self) -> Iterator[Result]:
-        """The results as they are listed. One is held back only while an earlier question's are still to come."""
-        held: dict[int, Result] = {}
-        in_plan_order = iter(self)
-        for step in steps_in_input_order(self.run.header.plan):
-            while step.index not in held and (result := next(in_plan_order, None)):
-                held[result.step_index] = result
-            if step.index in held:
-                yield held.pop(step.index)
+        """The results as they are listed."""
+        return in_order((step.index for step in steps_in_input_order(self.run.header.plan)), iter(self))
 
     def taken_back(self) -> set[int]:
         """The steps of the formulas that were accepted, and are open again since an input has changed."""
@@ -65,10 +63,7 @@ class Reviewed:
         accepted = {
             at for at in shown if steps[at].subject.formula and shown[at].decision.state is ReviewState.ACCEPTED
         }
-        found = (
-            self.result(record) for record in (self.run.steps() if accepted else ()) if record.step.index in accepted
-        )
-        return {one.step_index for one in found if one.review and one.review.state is ReviewState.OPEN}
+        return {one.step_index for one in self.at(accepted) if one.review and one.review.state is ReviewState.OPEN}
 
     def summary(self) -> ReviewSummary:
         """Of the results that have been read."""
@@ -84,6 +79,16 @@ class Reviewed:
         ]
         states = {state: self._states[state] for state in ReviewState}
         return ReviewSummary(states=states, signatures=tuple(signatures), digest=self.decisions.digest())
+
+
+def in_order(indexes: Iterable[int], in_plan_order: Iterator[Result]) -> Iterator[Result]:
+    """A result is held back only while some that are listed before it are still to come."""
+    held: dict[int, Result] = {}
+    for index in indexes:
+        while index not in held and (result := next(in_plan_order, None)):
+            held[result.step_index] = result
+        if index in held:
+            yield held.pop(index)
 
 
 def results(run: StoredRun) -> Iterator[Result]:

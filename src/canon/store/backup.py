@@ -9,6 +9,7 @@ from canon.core import operating_system, private_files
 from canon.core.crash_points import commit_point
 from canon.core.errors import CanonError
 from canon.store import tables
+from canon.store.grids import drop_grids
 from canon.store.journal import JournalFile
 from canon.store.register import Checkpoint
 from canon.store.store import Store
@@ -58,6 +59,7 @@ def put_back(backup: Store, store: Store) -> Unfinished:
     """Restore a backup. The register is updated last, so a restore that is cut off shows, and can be repeated."""
     checkpoints = store.register.checkpoints()
     with store.database.locked():
+        drop_grids(store.database)
         store.database.beside("wal").unlink(missing_ok=True)
         _replace(backup.database.path, store.database.path)
         if backup.database.beside("wal").exists():

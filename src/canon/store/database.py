@@ -140,6 +140,10 @@ class Database:
     def rewritten(self) -> Path:
         return self.beside("erasing")
 
+    @property
+    def grids(self) -> Path:
+        return self.beside("grids")
+
     @contextmanager
     def rewriting(self) -> Iterator[Connection]:
         """An empty store, with this one attached as `old`. If the block ends well, it takes this one's place."""

@@ -14,6 +14,7 @@ from canon.core.crash_points import commit_point
 from canon.core.errors import ContractError, UnavailableError
 from canon.record.erasure import ERASURE, Erasure
 from canon.store import tables
+from canon.store.grids import drop_grids
 from canon.store.journal import JournalFile, blob_line
 from canon.store.journals import STAGED
 from canon.store.ledger import LedgerWriter
@@ -40,6 +41,7 @@ def erase_from(
             _stage(journal, surviving - set(erasure.blobs), payloads.get(journal.run_id, {}))
         for backup in store.database.copies():
             backup.unlink()
+        drop_grids(store.database)
         commit_point("erasure_staged")
     commit_point("erasure_committed")
     store.register.note(heads=[(store.tenant_id, entry.ledger_head)])

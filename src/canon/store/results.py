@@ -1,5 +1,6 @@
 """One result, as people and programs get it."""
 
+import json
 from collections.abc import Iterator
 
 from canon.core.blobs import Blobs, MissingBlobError
@@ -69,6 +70,13 @@ class Result(Record):
         if review.follows:
             own |= {"doubtful": self.doubtful, "doubt": self.doubt}
         return self.but(**own, confidence=None, claim_id=None, nearest=(), error=None, output=None, checks={})
+
+    @property
+    def output_text(self) -> str | None:
+        """What a step of the user's gave."""
+        if self.question or self.output is None:
+            return None
+        return self.output if isinstance(self.output, str) else json.dumps(self.output, indent=2, ensure_ascii=False)
 
     @classmethod
     def of(cls, record: StepRecord, blobs: Blobs, review: Review | None = None) -> "Result":

@@ -1,7 +1,7 @@
 """A stored run: its one-line summary, and its events wherever they lie."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from canon.core.records import Record
 from canon.record.erasure import ERASURE, Erased, Erasure
 from canon.record.events import Event, verified
 from canon.record.header import Header, ReplayKind, RunMode, RunState, RunStatus
-from canon.record.history import History, StepRecord, WholeHistory, state_at
+from canon.record.history import History, IndexedHistory, StepRecord, WholeHistory, state_at
 from canon.record.manifest import DatasetState
 from canon.record.review import View
 from canon.record.trace_hash import tally_of
@@ -23,6 +23,8 @@ from canon.store.ledger_entry import LedgerEntry
 
 _STEPS_IN_MEMORY, _BYTES_IN_MEMORY = 20_000, 40_000_000
 """A run with more steps, or more bytes of events, is read anew for each pass, so that it fits in memory."""
+LONG_RUN = 2000
+"""In steps. Verifying a longer run takes seconds."""
 
 
 class RunSummary(Record):
@@ -104,6 +106,7 @@ class StoredRun:
     verification: Callable[["StoredRun"], None] = lambda run: None
     """Raises if the record is damaged. It does nothing by default: whoever builds a run by hand verifies it."""
     store_path: Path | None = None
+    is_skimmed: bool = False
 
     @cached_property
     def erased(self) -> Erased:
@@ -118,10 +121,22 @@ class StoredRun:
         """Of its review."""
         return self.summary.name or self.summary.dataset_id
 
+    @property
+    def is_long(self) -> bool:
+        return self.summary.steps > LONG_RUN
+
+    def skimmed(self) -> Self:
+        """It is not derived again from its events. Its chain, and all content, are still checked as they are read."""
+        return replace(self, verification=lambda run: None, is_skimmed=True)
+
     def inventory(self) -> dict[str, str]:
         """The SHA-256 of each source in the run's dataset."""
         sources: dict[str, str] = decode(self.blobs.get(self.header.dataset.inventory))
         return sources
+
+    def documents(self) -> dict[str, str]:
+        """By source, the id of each document that a step retrieved from."""
+        return {source: document for record in self.steps() for source, document in record.seen.items()}
 
     def with_entries(self, entries: list[LedgerEntry], view: View | None = None) -> Self:
         """The run with a fixed ledger, in place of the store's. What has been read and verified of it stays so."""
@@ -155,6 +170,14 @@ class StoredRun:
     def steps(self) -> Iterator[StepRecord]:
         return self.history().steps_so_far()
 
+    def steps_at(self, indexes: Collection[int]) -> Iterator[StepRecord]:
+        """In plan order. Of a run that is skimmed, the others are not parsed."""
+        if not indexes:
+            return iter(())
+        if self.is_skimmed:
+            return self._indexed.steps_at(indexes)
+        return (record for record in self.steps() if record.step.index in indexes)
+
     def replay_source(self, form: ReplayKind) -> ReplaySource:
         return ReplaySource(self.history(), self.standing, form)
 
@@ -176,6 +199,10 @@ class StoredRun:
     def _has_passed(self) -> bool:
         self.verification(self)
         return True
+
+    @cached_property
+    def _indexed(self) -> IndexedHistory:
+        return IndexedHistory(self.read_events(), self.run_id, self.erased)
 
     @cached_property
     def _whole(self) -> WholeHistory | None:

@@ -28,8 +28,6 @@ from canon.store.run import RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
 
 _PAGE = 16384
-LONG_RUN = 2000
-"""In steps. Verifying a longer run takes seconds."""
 
 
 class Store:
@@ -80,11 +78,10 @@ class Store:
         return self.locate(reference).verified()
 
     def open_to_view(self, reference: str) -> StoredRun:
-        """As `open`, but a long run whose head the register confirms is not verified in full.
+        return self.to_view(self.locate(reference)).verified()
 
-        Its chain, and all content that is shown, are still checked as they are read.
-        """
-        run = self.locate(reference)
+    def to_view(self, run: StoredRun) -> StoredRun:
+        """A long run whose head the register confirms is only skimmed."""
         checkpoint, listed = self.register.checkpoints(run.run_id).get(run.run_id), run.summary
         vouched = (
             (checkpoint.head, checkpoint.tenant_id, checkpoint.dataset_id, checkpoint.started_at)
@@ -92,7 +89,7 @@ class Store:
             else None
         )
         is_same = vouched == (listed.chain_head, listed.tenant_id, listed.dataset_id, listed.started_at)
-        return replace(run, verification=lambda run: None) if is_same and listed.steps > LONG_RUN else run.verified()
+        return run.skimmed() if is_same and run.is_long else run
 
     def locate(self, reference: str) -> StoredRun:
         """As `open`, but it is verified only when more than its summary or its raw events is asked for."""
@@ -350,7 +347,7 @@ class Store:
 
     def _refuse_if_lost(self) -> None:
         """Refuse if the DuckDB file is missing or empty while journals or a register show that there was a store."""
-        traces = [path for path in (self.register.path, self.journals.folder) if path.exists()]
+        traces = [path for path in (self.register.path, self.journals.folder, self.database.grids) if path.exists()]
         if traces and not self.database.exists():
             raise CanonError(
                 "record_damaged",

@@ -182,6 +182,12 @@ def events(db: Connection, serial: int, start: int, count: int) -> list[Event]:
     return [Event.read(*row) for row in rows]
 
 
+def events_checksum(db: Connection, run_id: str) -> str:
+    """Quick, and good only for telling whether the rows have changed. Another DuckDB may give another."""
+    query = "SELECT sum(hash(e)) FROM event_log e WHERE serial = (SELECT max(serial) FROM run_log WHERE run_id = ?)"
+    return str(db.execute(query, [run_id]).fetchall()[0][0])
+
+
 def event_counts(db: Connection) -> dict[int, int]:
     return dict(db.execute("SELECT serial, count(*) FROM event_log GROUP BY serial").fetchall())
 

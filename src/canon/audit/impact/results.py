@@ -1,7 +1,7 @@
 """What a change of documents does to the stored results. No model runs: this compares text, and ranks by words."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +16,8 @@ from canon.record.each import each_of
 from canon.record.header import RunMode
 from canon.record.plan import Subject
 from canon.record.questions import question_key
+from canon.store.cells import Cell
+from canon.store.grids import Grid
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -53,7 +55,8 @@ class Survey:
     """The newest result of each question. Runs are added newest first; a failed result hides no older one."""
 
     library_for: Libraries
-    results: Callable[[StoredRun], Iterable[Result]]
+    grid_of: Callable[[StoredRun], Grid]
+    results_in: Callable[[Sequence[Cell], StoredRun, Grid], Iterator[Result]]
     claims: list[Affected] = field(default_factory=list)
     documents: dict[str, set[str]] = field(default_factory=lambda: {"added": set(), "edited": set(), "removed": set()})
     unasked: dict[str, str] = field(default_factory=dict)
@@ -72,7 +75,7 @@ class Survey:
 
     def add(self, run: StoredRun) -> None:
         plan, is_newest = run.header.plan, not self._planned
-        reading = _Reading(run, self.library_for)
+        reading = _Reading(run, self.library_for, self.grid_of)
         steps = {step.index: reading.key(step.uses, step.subject) for step in plan.steps if step.subject.text}
         wanted = {
             at: key for at, key in steps.items() if key not in self._answered and not self._has_left(key, reading)
@@ -81,11 +84,9 @@ class Survey:
             return
         self._planned.update(wanted.values())
         self._follow(reading)
-        for result in self.results(run):
-            if result.step_index in wanted and result.leading.status not in _UNJUDGED:
-                self._answered.add(wanted[result.step_index])
-                if result.status is not Status.ERASED:
-                    self._judge(result, reading)
+        cells = sorted(cell for cell in reading.grid.cells if cell.step in wanted and cell.status not in _UNJUDGED)
+        self._answered.update(wanted[cell.step] for cell in cells)
+        self._judge([cell for cell in cells if cell.status is not Status.ERASED], reading)
         scopes = {None} if is_newest else {scope for _, scope in wanted.values()}
         changed = {source for scope in scopes for source in reading.revision.changed_in(scope)}
         for kind, sources in reading.revision.documents:
@@ -110,20 +111,19 @@ class Survey:
                 if scope and key not in self._planned:
                     self.unasked.setdefault(scope, reading.run.run_id)
 
-    def _judge(self, found: Result, reading: "_Reading") -> None:
-        revision, result = reading.revision, found.leading
-        if found.review and found.review.follows:  # A corrected input may have no quote of its own.
-            result = result.but(citations=tuple(dict.fromkeys((*result.citations, *found.citations))))
-        asked = Asked.of(result)
-        differences = revision.differences(asked, reading.ranked(asked), reading.alike(asked))
-        if result is not found and not result.citations and result.status is not Status.INSUFFICIENT:
-            differences = (*revision.lost_in(result.scope), *differences)
-        state = state_of(differences)
-        if not state.needs_review:
-            scopes = {cited.source for cited in result.citations} | ({result.scope} if result.scope else set())
-            self.relied_on.update({source for scope in scopes for source in revision.changed_in(scope)})
-        shown = {name: getattr(result, name) for name in ("id", "question", "scope", "status", "answer", "claim_id")}
-        self.claims.append(Affected(run_id=reading.run.run_id, **shown, state=state, differences=differences))
+    def _judge(self, cells: list[Cell], reading: "_Reading") -> None:
+        """Quotes are read only for the results whose scope has changed."""
+        revision, run_id = reading.revision, reading.run.run_id
+        touched = [cell for cell in cells if revision.is_touched(cell.scope)]
+        results = self.results_in(touched, reading.run, reading.grid) if touched else ()
+        by_step = {result.step_index: reading.differences(result) for result in results}
+        for cell in cells:
+            state = state_of(differences := by_step.get(cell.step, ()))
+            if not state.needs_review:
+                scopes = filter(None, (*cell.sources, cell.scope))
+                self.relied_on.update({source for scope in scopes for source in revision.changed_in(scope)})
+            shown = {name: getattr(cell, name) for name in ("id", "question", "scope", "status", "answer", "claim_id")}
+            self.claims.append(Affected(run_id=run_id, **shown, state=state, differences=differences))
 
 
 @dataclass
@@ -132,15 +132,26 @@ class _Reading:
 
     run: StoredRun
     library_for: Libraries
+    grid_of: Callable[[StoredRun], Grid]
 
     def key(self, uses: str, subject: Subject) -> tuple[Question, str | None]:
         return (uses, question_key(subject.text), self.run.header.plan.manifest.dataset.include), subject.scope
 
-    def ranked(self, asked: Asked) -> Iterator[Excerpt]:
+    def differences(self, found: Result) -> tuple[QuoteChange, ...]:
+        result = found.leading
+        if found.review and found.review.follows:  # A corrected input may have no quote of its own.
+            result = result.but(citations=tuple(dict.fromkeys((*result.citations, *found.citations))))
+        asked = Asked.of(result)
+        differences = self.revision.differences(asked, self._ranked(asked), self._alike(asked))
+        if result is not found and not result.citations and result.status is not Status.INSUFFICIENT:
+            return (*self.revision.lost_in(result.scope), *differences)
+        return differences
+
+    def _ranked(self, asked: Asked) -> Iterator[Excerpt]:
         if not self.revision.is_gone(asked.scope):
             yield from ranking(self._library.search(asked.question, _BY_WORDS, asked.scope))
 
-    def alike(self, asked: Asked) -> Iterator[Excerpt]:
+    def _alike(self, asked: Asked) -> Iterator[Excerpt]:
         """What is most like the first quote, since the documents' words for a thing need not be the asker's."""
         for cited in asked.citations[:1] if asked.scope is None else ():
             yield from (hit.passage for hit in self._library.search(cited.quote[:_LONGEST_QUERY], _BY_WORDS))
@@ -150,8 +161,12 @@ class _Reading:
         return self._library.dataset.sources
 
     @cached_property
+    def grid(self) -> Grid:
+        return self.grid_of(self.run)
+
+    @cached_property
     def before(self) -> Snapshot:
-        return Snapshot.of(self.run)
+        return Snapshot.of(self.run, lambda: self.grid.documents)
 
     @cached_property
     def revision(self) -> Revision:

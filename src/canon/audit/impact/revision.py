@@ -84,12 +84,9 @@ class Snapshot:
     """None if its text is not at hand."""
 
     @classmethod
-    def of(cls, run: StoredRun) -> Self:
-        """A run keeps the text of the documents that it retrieved from."""
-
-        @cache
-        def kept() -> dict[str, str]:
-            return {source: document for record in run.steps() for source, document in record.seen.items()}
+    def of(cls, run: StoredRun, documents: Callable[[], Mapping[str, str]] | None = None) -> Self:
+        """A run keeps the text of the documents that it retrieved from. `documents` stands in for the run's own."""
+        kept = cache(documents or run.documents)
 
         def document(source: str) -> Document | None:
             with suppress(KeyError, MissingBlobError):

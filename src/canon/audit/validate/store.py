@@ -1,6 +1,6 @@
 """Validating a whole store: every run, every blob, and each tenant's ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 
 from canon.audit.decisions import Decisions
@@ -46,8 +46,16 @@ class Validation(Record):
     problems: tuple[Problem, ...]
 
 
-def validate_store(store: Store, known_head: str | None = None, progress: Progress = silent) -> Validation:
-    """Covers all tenants. `known_head` is a ledger head from an earlier day, which has to be still in a ledger."""
+def validate_store(
+    store: Store,
+    known_head: str | None = None,
+    progress: Progress = silent,
+    more_problems: Callable[[StoredRun], Iterable[str]] = lambda run: (),
+) -> Validation:
+    """Covers all tenants. `known_head` is a ledger head from an earlier day, which has to be still in a ledger.
+
+    `more_problems` is given each finished run that is sound.
+    """
     checkpoints, heads, journals = store.register.checkpoints(), store.register.heads(), store.journal_files()
     with store.reading() as db:
         entries = whole_ledger(db)
@@ -72,6 +80,8 @@ def validate_store(store: Store, known_head: str | None = None, progress: Progre
                 found.append("it has events after its last one")
             if not found and run.run_id in reviewed:
                 found += _review_problems(run, entries)
+            if not found:
+                found += more_problems(run)
             is_linked = entry.ledger_head == ledger_link(ledger.head, entry.summary)
             ledger = ledger.but(runs=ledger.runs + 1)
         if not is_linked:

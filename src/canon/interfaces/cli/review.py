@@ -18,6 +18,7 @@ from canon.interfaces.cli.show_review import show_history, show_imported, show_s
 from canon.interfaces.cli.terminal import AsJson, DbPath, RunId, Tenant
 from canon.record.review import ReviewState
 from canon.review.choices import Choice, StepFinder
+from canon.review.grid import grid_of, results_in
 from canon.review.happenings import happenings
 from canon.review.results import Reviewed, decisions_on
 
@@ -72,22 +73,23 @@ def show(
     run = store.open(run_id) if out else store.open_to_view(run_id)
     steps = StepFinder(run.header.plan).all(result_id, scope) if result_id or scope else None
     write_out(run, out, force)
-    wanted, reviewed = {step.index for step in steps or ()}, Reviewed(run)
-    found = (
-        result
-        for result in reviewed.in_input_order()
-        if result.review and (not steps or result.step_index in wanted) and (not state or result.review.state in state)
-    )
+    wanted, grid = {step.index for step in steps or ()}, grid_of(run)
+    cells = [
+        cell
+        for cell in grid.cells
+        if cell.question and (not steps or cell.step in wanted) and (not state or (cell.state or "open") in state)
+    ]
     earlier = decisions_on(run, steps[0]) if steps and len(steps) == 1 else None
     if as_json:
-        head = {"run_id": run.run_id, "status": run.summary.status, "results": found, "review": reviewed.summary}
+        found = results_in(cells, run, grid)
+        head = {"run_id": run.run_id, "status": run.summary.status, "results": found, "review": grid.review}
         terminal.print_json(head | ({} if earlier is None else {"decisions": earlier}))
         return
     if earlier is None:
-        show_review.show_results(found)
+        show_review.show_cells(cells)
     else:
-        show_review.show_one(list(found), earlier)
-    show_review.show_summary(reviewed.summary(), run)
+        show_review.show_one(list(results_in(cells, run, grid)), earlier)
+    show_review.show_summary(grid.review, run)
 
 
 _verb("accept", "Agree with what Canon found.")

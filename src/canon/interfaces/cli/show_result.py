@@ -12,7 +12,9 @@ from canon.core.canonical import encode
 from canon.interfaces.cli.terminal import plain
 from canon.record.claims import Citation, Position, Status
 from canon.record.review import ChangeKind, Review, ReviewState
-from canon.review.doubt import ABSENT, aside, doubt, gap_label, silence
+from canon.review.cells import cell_of
+from canon.review.doubt import ABSENT, aside, doubt, gap_label
+from canon.store.cells import Cell
 from canon.store.results import Result
 from canon.text.changed_words import Pieces, marked_passages
 
@@ -75,7 +77,7 @@ def result_view(result: Result) -> RenderableType:
         said += f": {review.note}" if review.note else "."
         lines.insert(0, plain(said, STATE_STYLES[review.state]))
         if review.stands and (review.status, review.answer) != (result.status, result.answer):
-            lines.append(plain(f"Canon found: {found_in_brief(result.but(review=None))}", "dim"))
+            lines.append(plain(f"Canon found: {found_in_brief(cell_of(result.but(review=None)))}", "dim"))
     if offered := review.suggested:
         word = in_brief(offered.status, offered.answer)
         lines.append(
@@ -98,8 +100,8 @@ def in_brief(status: Status | None, answer: str | None) -> str:
     return _shortened(f"{verdict} {_on_one_line(answer or '')}".strip(), _SHORT // 2)
 
 
-def found_in_brief(result: Result) -> str:
-    return _shortened(silence(result), _SHORT // 2) if gap_label(result) else in_brief(result.status, result.answer)
+def found_in_brief(cell: Cell) -> str:
+    return _shortened(cell.silence or "", _SHORT // 2) if cell.gap_label else in_brief(cell.status, cell.answer)
 
 
 def _stale(review: Review) -> Iterator[RenderableType]:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -12,7 +13,9 @@ from canon.interfaces.cli.show_result import STATE_STYLES, by_whom, found_in_bri
 from canon.interfaces.cli.terminal import console, local_time, plain, printable, say
 from canon.record.claims import Status
 from canon.record.review import Review, ReviewState, ReviewSummary
+from canon.review.cells import cell_of
 from canon.review.happenings import Act, Happening
+from canon.store.cells import Cell
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
@@ -20,37 +23,36 @@ if TYPE_CHECKING:
     from canon.interfaces.spreadsheet import Imported
 
 
-def show_results(results: Iterable[Result]) -> None:
+def show_cells(cells: Iterable[Cell]) -> None:
     """Rich takes a millisecond for a line, so the lines are written as they are, with only the state in colour."""
-    out, asked = console(), None
+    out = console()
     states = {}
     for state, style in (*STATE_STYLES.items(), (Status.ERASED, "dim")):
         with out.capture() as captured:
             out.print(Text(f"{state:9}", style), end="", soft_wrap=True)
         states[state] = captured.get()
-    for result in results:
-        if (result.id, result.question) != asked:
-            if asked:
-                say("")
-            say(plain(f"{result.id}  {result.question}", "bold cyan"))
-            asked = result.id, result.question
-        review, leading = result.review or Review(), result.leading
-        words = found_in_brief(leading)
-        if review.state is ReviewState.STALE:
-            changed = ", ".join(change.source for change in review.changes[:3])
-            earlier = in_brief(review.status, review.answer)
-            what = " this" if (review.status, review.answer) == (result.status, result.answer) else f": {earlier}"
-            words += f"  ({review.by} had {review.was}{what}; since changed: {changed})"
-        elif offered := review.suggested:
-            words += f"  (to confirm, from {offered.by}: {in_brief(offered.status, offered.answer)})"
-        elif review.stands:
-            words += f"  ({review.by})"
-        if result.doubtful and not review.stands:
-            words += "  (doubtful)"
-        label = states[Status.ERASED if result.status is Status.ERASED else review.state]
-        sys.stdout.write(f"  {label}  {printable(f'{result.scope}: {words}' if result.scope else words)}\n")
-    if asked:
-        say("")
+    for _, own in groupby(cells, lambda cell: (cell.id, cell.question)):
+        first, *rest = own
+        say(plain(f"{first.id}  {first.question}", "bold cyan"))
+        lines = (f"  {states[cell.state or Status.ERASED]}  {printable(_line(cell))}\n" for cell in (first, *rest))
+        sys.stdout.write("".join(lines) + "\n")
+
+
+def _line(cell: Cell) -> str:
+    words, review = found_in_brief(cell), cell.to_confirm
+    stands = cell.state is not None and cell.state.stands
+    if review and (offered := review.suggested):
+        words += f"  (to confirm, from {offered.by}: {in_brief(offered.status, offered.answer)})"
+    elif review:
+        changed = ", ".join(change.source for change in review.changes[:3])
+        earlier = in_brief(review.status, review.answer)
+        what = " this" if (review.status, review.answer) == (cell.status, cell.answer) else f": {earlier}"
+        words += f"  ({review.by} had {review.was}{what}; since changed: {changed})"
+    elif stands:
+        words += f"  ({cell.by})"
+    if cell.doubtful and not stands:
+        words += "  (doubtful)"
+    return f"{cell.scope}: {words}" if cell.scope else words
 
 
 def show_one(results: list[Result], decisions: list[Review]) -> None:
@@ -67,7 +69,7 @@ def show_one(results: list[Result], decisions: list[Review]) -> None:
 
 def show_imported(imported: "Imported") -> None:
     """Each correction is listed, so that a slip of the hand in a sheet is seen."""
-    show_results(found for found in imported.results if found.review and found.review.state is ReviewState.CORRECTED)
+    show_cells(cell for cell in map(cell_of, imported.results) if cell.state is ReviewState.CORRECTED)
     kinds = ("accepted", "corrected", "confirmed", "reopened", "noted")
     counts = [f"{count:,} {kind}" for kind in kinds if (count := getattr(imported, kind))]
     said = f"Recorded: {', '.join(counts)}." if counts else "The file holds no new decision."

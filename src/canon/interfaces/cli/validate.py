@@ -9,6 +9,7 @@ from canon.interfaces.cli import terminal
 from canon.interfaces.cli.running import open_store
 from canon.interfaces.cli.show_record import show_validation
 from canon.interfaces.cli.terminal import AsJson, DbPath
+from canon.review.grid import grid_problems
 
 app = typer.Typer()
 
@@ -24,7 +25,7 @@ def validate_db(
 ) -> None:
     """Derive every hash, chain, span and decision again, and print the ledger heads."""
     with terminal.progress_bar() as progress:
-        validation = validate_store(open_store(db_path, None), head, progress)
+        validation = validate_store(open_store(db_path, None), head, progress, grid_problems)
     finish_validation(validation, as_json)
 
 

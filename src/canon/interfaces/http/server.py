@@ -19,7 +19,7 @@ from canon.core.settings import Settings, settings
 from canon.interfaces.http.readings import Readings
 from canon.interfaces.http.run_queue import Done, RunQueue
 from canon.interfaces.http.tokens import RateLimit, Token, load_tokens
-from canon.interfaces.http.workspace.followed import FollowedRun, FollowedRuns
+from canon.interfaces.http.workspace.followed import EndedRun, FollowedRuns, UnfinishedRun
 from canon.reason.readers.interface import ReadingKind
 from canon.reason.readers.registry import choose
 from canon.store.run import StoredRun
@@ -102,7 +102,7 @@ class Caller:
         path, root = Path(os.path.normpath(location)), self.access.root
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
 
-    def follow(self, run_id: str) -> AbstractContextManager[FollowedRun]:
+    def follow(self, run_id: str) -> AbstractContextManager[EndedRun | UnfinishedRun]:
         return self.server.followed.holding(self.options.store(), run_id)
 
     def name(self, given: str) -> str:

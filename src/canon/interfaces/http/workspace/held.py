@@ -44,7 +44,7 @@ def show(followed: FollowedRun, options: Options) -> None:
 
 def hold(followed: FollowedRun, choice: Choice, by: str, options: Options) -> None:
     run = followed.run
-    record = followed.records.get(StepFinder(run.header.plan).find(choice.id, choice.scope).index)
+    record = followed.record(StepFinder(run.header.plan).find(choice.id, choice.scope).index)
     if record is None or run.summary.status is RunStatus.WAITING:
         raise ContractError("run_unfinished", f"Run {run.run_id} has no result there that could be decided yet.")
     with _one_at_a_time:
@@ -63,10 +63,10 @@ def record_if_ended(run: StoredRun, options: Options) -> None:
     with _one_at_a_time:
         found = waiting(run.run_id, options) if run.summary.status.is_final else Waiting()
         left, refused = dict(found.by_step), list(found.refused)
-        records = list(run.steps()) if left else []
+        documents = run.documents() if left else {}
         for step, held in found.by_step.items():
             try:
-                review.decide(run, [held.choice], held.shown.by or "", options, records)
+                review.decide(run, [held.choice], held.shown.by or "", options, documents)
             except ContractError:
                 subject = run.header.plan.steps[step].subject
                 what = f"“{subject.text}”" + (f" in {subject.scope}" if subject.scope else "")

@@ -97,11 +97,11 @@ def decide_result(run_id: str, body: NamedChoice, caller: Calling) -> None:
     """As the review's own routes do, but without reading the run again, and also before the run has ended."""
     choice, by = Choice(**body.model_dump(exclude={"by", "label"}), label="Not recorded"), caller.name(body.by)
     with caller.follow(run_id) as followed:
-        run, records = followed.run, list(followed.records.values())
+        run, documents = followed.run, followed.documents
         if not run.summary.status.is_final:
             held.hold(followed, choice, by, caller.options)
             return
-    review.decide(run, [choice], by, caller.options, records)
+    review.decide(run, [choice], by, caller.options, documents)
 
 
 @router.put("/questionnaire", status_code=204)

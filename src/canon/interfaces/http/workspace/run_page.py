@@ -13,13 +13,14 @@ from canon.interfaces.http import guard
 from canon.interfaces.http.errors import as_json
 from canon.interfaces.http.guard import Calling
 from canon.interfaces.http.workspace import held, starts
-from canon.interfaces.http.workspace.followed import cell_of, output_of
+from canon.interfaces.http.workspace.cell_view import cell_view
 from canon.interfaces.http.workspace.run_view import layout, run_view, start_view
 from canon.interfaces.report.quotes import cut_at_mark, marked_change
 from canon.interfaces.report.wording import cause, natural
 from canon.record.claims import Citation, Place, Status
 from canon.record.header import ReplayKind
 from canon.record.scopes import in_scope
+from canon.review.cells import cell_of
 from canon.review.doubt import aside
 from canon.review.results import decisions_on
 from canon.store.results import quoted
@@ -38,15 +39,15 @@ def follow(run_id: str, caller: Calling, after: str = "") -> Response:
     held.record_if_ended(caller.options.store().locate(run_id), caller.options)
     with caller.follow(run_id) as followed:
         held.show(followed, caller.options)
-        update = {"run": run_view(followed, caller), "cells": followed.cells_after(after)}
-        shape = None if followed.knows(after) else layout(followed.history.header.plan)
+        update = {"run": run_view(followed, caller), "cells": list(map(cell_view, followed.cells_after(after)))}
+        shape = None if followed.knows(after) else layout(followed.run.unverified_header.plan)
         return as_json(update | {"revision": followed.revision, "layout": shape})
 
 
 @router.get("/results/{step}")
 def show_result(run_id: str, step: int, caller: Calling) -> Response:
     with caller.follow(run_id) as followed:
-        if (record := followed.records.get(step)) is None:
+        if (record := followed.record(step)) is None:
             raise ContractError("unknown_result", "There is no such result yet.")
         result, run = followed.result(record), followed.run
     history = decisions_on(run, run.header.plan.steps[step]) if result.review and result.review.decision else []
@@ -62,13 +63,13 @@ def show_result(run_id: str, step: int, caller: Calling) -> Response:
             "scope": result.scope,
             "uses": result.uses,
             "question": result.question or result.agent,
-            "cell": cell_of(result),
-            "found": cell_of(result.but(review=None)),
+            "cell": cell_view(cell_of(result)),
+            "found": cell_view(cell_of(result.but(review=None))),
             "review": result.review,
             "earlier": [made for made in history if made.decision != (result.review and result.review.decision)],
             "changes": list(map(marked_change, result.review.changes if result.review else ())),
             "cause": caller.server.without_paths(cause(shown.error)),
-            "text": shown.answer if result.uses == "pipeline" else output_of(result),
+            "text": shown.answer if result.uses == "pipeline" else result.output_text,
             "citations": list(map(_passage, shown.citations)),
             "steps": [
                 step.to_json() | {"text": shorten(str(step), _STEP_CHARS, placeholder="…")} for step in shown.steps

@@ -7,14 +7,13 @@ from canon.core.errors import ContractError
 from canon.core.records import Json
 from canon.interfaces.http.server import Caller, Server
 from canon.interfaces.http.workspace import held, kept_questionnaire
-from canon.interfaces.http.workspace.followed import FollowedRun
+from canon.interfaces.http.workspace.followed import EndedRun, UnfinishedRun
 from canon.interfaces.http.workspace.starts import Start
 from canon.interfaces.report import labels
 from canon.interfaces.report.approvals import Matter
 from canon.interfaces.report.matrix import Matrix
 from canon.interfaces.report.wording import cause, plain, why_skipped
 from canon.record.header import Pending, ReplayKind, RunStatus
-from canon.record.history import state_at
 from canon.record.output import Failure
 from canon.record.plan import APPROVAL, ExecutionPlan
 
@@ -28,12 +27,10 @@ def start_view(start: Start, server: Server) -> dict[str, Json]:
     return view | {"status": RunStatus.RUNNING} | _activity(start.run_id, server)
 
 
-def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
-    summary, header = followed.run.summary, followed.history.header
-    standing = None if followed.is_running else state_at(followed.history.last)
+def run_view(followed: EndedRun | UnfinishedRun, caller: Caller) -> dict[str, Json]:
+    summary, header = followed.run.summary, followed.run.unverified_header
+    standing = followed.standing()
     origin = header.origin if header.origin and header.origin.form is not ReplayKind.OBSERVED else None
-    approvals = [Matter.of(record.review, record) for record in followed.records.values() if record.review.approval]
-    approvals += [Matter.of(verdict) for verdict in followed.history.flow.values() if verdict.approval]
     reviews = ReviewList(caller.options.store())
     named = reviews.named(summary).model_dump(
         include={"run_id", "status", "started_at", "name", "steps", "is_archived"}
@@ -49,14 +46,16 @@ def run_view(followed: FollowedRun, caller: Caller) -> dict[str, Json]:
         "origin": origin and {"run_id": origin.run_id, "words": labels.ORIGINS[origin.form]},
         "skipped": [(file.source, why_skipped(file)) for file in header.dataset.skipped],
         "warnings": [plain(said) for said in (*(standing.notices if standing else ()), *header.dataset.warnings)],
-        "approvals": approvals,
+        "approvals": followed.approvals(),
         "refused": held.waiting(summary.run_id, caller.options).refused,
         "questionnaire": kept_questionnaire.about(summary.run_id, caller.options),
         "may_change": header.preset is not None and all(task.uses in ("answer", "check") for task in header.plan.tasks),
-        "pending": _pending(followed, standing.pending) if standing and standing.pending else None,
+        "pending": None,
     }
-    if summary.status.is_final:
-        return view | {"review": followed.reviewed.summary().model_dump(include={"signatures", "digest"})}
+    if isinstance(followed, EndedRun):
+        return view | {"review": followed.grid.review.model_dump(include={"signatures", "digest"})}
+    if standing and standing.pending:
+        view["pending"] = _pending(followed, standing.pending)
     if followed.is_running:
         return view | _activity(summary.run_id, caller.server) | {"seconds_left": followed.seconds_left()}
     left = (step for step in header.plan.steps if step.index not in followed.records)
@@ -92,13 +91,13 @@ def _cause(failure: Failure | None, server: Server) -> str:
     return cause(failure and failure.but(message=server.without_paths(failure.message)))
 
 
-def _pending(followed: FollowedRun, pending: Pending) -> dict[str, Json]:
+def _pending(followed: UnfinishedRun, pending: Pending) -> dict[str, Json]:
     record = None if pending.step_index is None else followed.records[pending.step_index]
     verdict = record.review if record else list(followed.history.flow.values())[-1]
     return {"words": Matter.of(verdict, record).words, "digest": pending.digest}
 
 
-def _obstacle(followed: FollowedRun, caller: Caller) -> str | None:
+def _obstacle(followed: UnfinishedRun, caller: Caller) -> str | None:
     """Why this server cannot carry the run on, so that a person knows before they decide."""
     header = followed.history.header
     for task, steps in header.plan.steps_by_task():
