@@ -12,7 +12,7 @@ from pathlib import Path
 
 from canon.app.datasets import BoundDataset, inode_of
 from canon.record.manifest import FlowManifest
-from canon.record.scopes import container_of, file_of
+from canon.record.scopes import container_of, file_of, is_numbered
 from canon.store.datasets import Datasets, Identity, KnownDataset, Use, key_for_name, key_in, names_of
 from canon.store.store import Store
 from canon.store.tables import DataRead
@@ -76,10 +76,16 @@ def _by_folder(data: BoundDataset, folder: str, known: Datasets, store: Store) -
 
 
 def _has_stayed(last: DataRead, data: BoundDataset) -> bool:
-    """In the very same folder one file is enough. In a new folder in its place, it takes half of them."""
-    contents = set(data.digests.values())
-    kept = sum(digest in contents or _is_in(data.location, source) for source, digest in last.files.items())
-    return kept > 0 if last.record.inode in (None, inode_of(data.location)) else kept >= _MOSTLY * len(last.files)
+    """In the very same folder one whole file is enough. Otherwise it takes half of the documents.
+
+    So one paper that two clients' archives share, such as an index, does not make them one.
+    """
+    now, contents = data.digests, set(data.digests.values())
+    kept = {source for source, digest in last.files.items() if digest in contents or _has_name_in(source, now)}
+    kept |= data.left_out(last.files.keys() - kept)
+    whole_files = {*map(container_of, kept)} - {*map(container_of, last.files.keys() - kept)}
+    is_same_folder = last.record.inode in (None, inode_of(data.location))
+    return (is_same_folder and bool(whole_files)) or len(kept) >= _MOSTLY * len(last.files)
 
 
 def _moved(others: Mapping[str, Use], data: BoundDataset, folder: str, store: Store) -> str | None:
@@ -102,9 +108,13 @@ def _is_a_sibling(then: Mapping[str, str], now: Mapping[str, str]) -> bool:
 
     def has_own(files: Mapping[str, str], others: Mapping[str, str]) -> bool:
         contents = set(others.values())
-        return any(source not in others and digest not in contents for source, digest in files.items())
+        return any(not _has_name_in(source, others) and digest not in contents for source, digest in files.items())
 
     return has_own(then, now) and has_own(now, then)
+
+
+def _has_name_in(source: str, files: Mapping[str, str]) -> bool:
+    return source in files and not is_numbered(source)
 
 
 def _with_id(key: str, folder: str, known: Datasets, *notices: str) -> Identity:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +13,15 @@ from canon.app.options import Options
 from canon.core.canonical import encode, fingerprint, sha256
 from canon.core.errors import ContractError
 from canon.core.operating_system import uri_paths
+from canon.ingest.containers.unpacking import CONTAINERS, unpack
 from canon.ingest.dataset import Dataset, scan
+from canon.ingest.file_types import format_of
 from canon.ingest.selection import Selection
+from canon.ingest.skipped import SkipError
 from canon.record.header import DatasetRecord, Header, SkippedFile
 from canon.record.manifest import DatasetDescriptor, FlowManifest
 from canon.record.plan import ExecutionPlan
+from canon.record.scopes import container_of, file_of
 
 _BARE_DIGESTS = {32: "md5", 64: "sha256"}
 
@@ -57,6 +62,15 @@ class BoundDataset:
         """Of each source."""
         return {source: entry.sha256 for source, entry in self.dataset.entries.items()}
 
+    def left_out(self, sources: Iterable[str]) -> set[str]:
+        """Those that are still in their place, though this dataset has no such document."""
+        root, unread = self.dataset.root or self.location, set(sources) - self.dataset.entries.keys()
+        containers = {container_of(source) for source in unread if "#" in source}
+        members = {source for file in containers for source in _members_of(root, file)}
+        if not self.location.is_dir():
+            unread = {source for source in unread if container_of(source) == self.location.name}
+        return {source for source in unread if source in members or os.path.lexists(root / file_of(source))}
+
     def inventory(self) -> bytes:
         return encode(self.digests)
 
@@ -77,6 +91,14 @@ class BoundDataset:
             warnings=warnings,
             extractors=dataset.extractors,
         )
+
+
+def _members_of(root: Path, file: str) -> list[str]:
+    with suppress(OSError, SkipError):
+        if format_of(file) in CONTAINERS:
+            found = unpack(root / file, (root / file).stat().st_size, lambda names: True)
+            return ["#".join([file, *member.names]) for member in found]
+    return []
 
 
 def inode_of(path: Path) -> str | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from os.path import lexists
 
 from canon.app.datasets import BoundDataset
 from canon.audit.impact.revision import Snapshot
@@ -11,7 +10,6 @@ from canon.audit.inventory import renamed_unchanged
 from canon.core.errors import CanonError
 from canon.record.documents import Document
 from canon.record.header import DatasetRecord
-from canon.record.scopes import file_of
 from canon.store.store import Store
 
 _PHRASE_WORDS = 3
@@ -27,7 +25,8 @@ def followed(record: DatasetRecord, data: BoundDataset, store: Store) -> Dataset
         return record
     earlier, then, _ = store.data_read_by(last.run_id)[last.run_id]
     now = data.digests
-    gone = {source for source in then.keys() - now.keys() if not lexists(data.location / file_of(source))}
+    left_out = data.left_out([*then, *earlier.renamed.values()])
+    gone = then.keys() - now.keys() - left_out
     found = {old: new for old, new in renamed_unchanged(then, now).items() if old in gone}
     gone, come = gone - found.keys(), now.keys() - then.keys() - {*found.values()}
     if 0 < len(gone) * len(come) <= _MOST_PAIRS:
@@ -36,8 +35,8 @@ def followed(record: DatasetRecord, data: BoundDataset, store: Store) -> Dataset
             old = _phrases(gone, lambda source: next(filter(None, (run.document(source) for run in runs)), None))
             found |= _next_versions(old, _phrases(come if old else (), data.dataset.document))
     names = {old: found.get(new, new) for old, new in earlier.renamed.items()} | found
-    renamed = {old: new for old, new in names.items() if old != new and lexists(data.location / file_of(new))}
-    leaves_out = any(lexists(data.location / file_of(source)) for source in then.keys() - now.keys())
+    renamed = {old: new for old, new in names.items() if old != new and (new in now or new in left_out)}
+    leaves_out = not left_out.isdisjoint(then)
     return record.but(renamed=renamed, wider_run=(earlier.wider_run or last.run_id) if leaves_out else None)
 
 

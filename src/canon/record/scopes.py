@@ -8,8 +8,9 @@ from collections.abc import Callable
 from canon.core.errors import ContractError
 
 _RECORD = re.compile(r"(\.jsonl|\.ndjson)#.*", re.IGNORECASE | re.DOTALL)
-_MEMBER = re.compile(r"(\.(?:zip|mbox|mbx|p7m|pdf|do[ct][xm]|eml|msg)|/mbox)#", re.IGNORECASE)
+_MEMBER = re.compile(r"(\.(?:zip|mbox|mbx|p7m|pdf|do[ct][xm]|eml|msg)|(?:^|/)mbox)#", re.IGNORECASE)
 """Ends the name of a container within a source, as in `room.zip#leases/north.pdf`."""
+_MESSAGE = re.compile(r"(?:\.mbox|\.mbx|(?:^|/)mbox)#", re.IGNORECASE)
 
 
 def in_scope(scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
@@ -49,6 +50,11 @@ def file_of(source: str) -> str:
 def container_of(source: str) -> str:
     """The outermost file that holds it, or else its own."""
     return source[: end.end(1)] if (end := _MEMBER.search(source)) else file_of(source)
+
+
+def is_numbered(source: str) -> bool:
+    """Whether it lies in a mailbox. Its name is then only its place there, which says nothing of what it is."""
+    return bool(_MESSAGE.search(source))
 
 
 def as_path(scope: str) -> str:
