@@ -47,7 +47,7 @@ def test_a_quote_whose_sentence_has_grown_is_changed(states):
 
 
 def test_a_source_that_is_gone_outranks_new_evidence(states):
-    LEASE.rename("docs/renamed.txt")
+    LEASE.rename("docs/renamed.txt").write_text(LEASE.with_name("renamed.txt").read_text() + "\n\nSigned.")
     assert states(exits=1) == ["source_gone", "source_gone", "intact", "intact"]
 
 

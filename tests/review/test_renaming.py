@@ -98,3 +98,39 @@ def test_asking_again_in_other_letters_settles_impact(ask, docs, canon):
     (docs / "a.txt").write_text("The notice period is 5 days.")
     ask(NOTICE.lower())
     canon("impact", docs, exits=0)
+
+
+def impact(canon, docs, exits):
+    found = canon("impact", docs, "--json", exits=exits).json
+    return found, {claim["state"] for claim in found["claims"]} - {"intact"}
+
+
+@pytest.mark.parametrize("how", [(), ("--each",), ("--each-folder",)])
+@pytest.mark.parametrize(("old", "new"), [("north/a.txt", "north/flat.txt"), ("north", "south")])
+def test_impact_takes_a_renamed_file_or_folder_for_moved(canon, folder, how, old, new):
+    docs = folder({"north/a.txt": LEASES["a.txt"], "west/c.txt": "Dogs bark."}, "let")
+    canon("ask", docs, NOTICE, "Who painted the Mona Lisa?", *how, "--reader", "lexical", exits=0)
+    (docs / old).rename(docs / new)
+    found, states = impact(canon, docs, exits=0)
+    assert (states, list(found["renamed"]), found["unasked"]) == ({"moved"}, ["north/a.txt"], [])
+    assert found["documents"] == {"added": [], "edited": [], "removed": []} and not found["relied_on"]
+    assert f"Renamed: north/a.txt to {new}" in canon("impact", docs).out
+
+
+def test_impact_flags_a_file_that_has_left_its_scope_and_one_that_has_come_into_one(canon, folder):
+    docs = folder({"north/a.txt": LEASES["a.txt"], "north/c.txt": "Dogs bark.", "west/c.txt": "Cats purr."}, "let")
+    canon("ask", docs, NOTICE, "--each-folder", "--reader", "lexical", exits=0)
+    (docs / "north/a.txt").rename(docs / "west/a.txt")
+    assert impact(canon, docs, exits=1)[1] == {"source_gone", "new_evidence"}
+
+
+def test_a_document_that_took_a_freed_name_does_not_follow_the_one_that_had_it(ask, review, docs):
+    ask()
+    (docs / "a.txt").rename(docs / "flat.txt")
+    ask()
+    (docs / "a.txt").write_text("The notice period is 7 days.")
+    ask()
+    review("accept", "q1", "--scope", "a.txt")
+    (docs / "flat.txt").rename(docs / "house.txt")
+    states = {scope: word["state"] for scope, word in by_scope(ask()).items()}
+    assert states == {"a.txt": "accepted", "b.txt": "open", "house.txt": "open"}

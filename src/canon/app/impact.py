@@ -27,6 +27,8 @@ class Impact(Record):
     claims: tuple[Affected, ...]
     """By run, newest first, and then in the run's order."""
     documents: DocumentChanges
+    renamed: dict[str, str]
+    """The new name of each document that is otherwise as it was. It is among neither the added nor the removed."""
     unasked: tuple[str, ...]
     """The documents or folders that an `--each` run has not seen."""
     unread: tuple[str, ...]
@@ -96,6 +98,7 @@ def find_impact(docs: Path, dataset_id: str | None, options: Options) -> Impact:
         states={state: tally[state] for state in ImpactState},
         claims=tuple(claims),
         documents=DocumentChanges(**{kind: tuple(sorted(sources)) for kind, sources in survey.documents.items()}),
+        renamed=dict(sorted(survey.renamed.items())),
         unasked=tuple(sorted(survey.unasked)),
         unread=tuple(unread),
         relied_on=dict(sorted(survey.relied_on.items())),

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, Self
 
-from canon.audit.inventory import Inventory, renamed_unchanged
-from canon.core.canonical import fingerprint
-from canon.record.each import folder_of
+from canon.audit.inventory import Inventory, moved_scope, renamed_between
+from canon.core.canonical import decode, fingerprint
 from canon.record.erasure import ERASURE, Erasure
 from canon.record.header import RunMode
 from canon.record.plan import Step
@@ -51,7 +50,7 @@ class Decisions:
     def __init__(self, run: StoredRun, entries: list[LedgerEntry] | None = None) -> None:
         self.run = run
         self.entries = run.read_entries(None) if entries is None else entries
-        self.inventory = cache(lambda digest: Inventory(run.blobs.get(digest)))
+        self.inventory = cache(lambda digest: Inventory(decode(run.blobs.get(digest))))
         self._renamings = cache(self._renamings_since)
         self.all: list[Decided] = []
         self.signatures: list[tuple[LedgerEntry, RunSignature]] = []
@@ -170,21 +169,13 @@ class Decisions:
             return
         renamed, gone = self._renamings(made.inventory)
         yield found._replace(renamed=gone)
-        if made.scope in renamed:
-            yield found._replace(scope=renamed[made.scope], renamed=renamed)
-        elif made.scope and gone and not self.now.in_scope(made.scope):
-            folders = {
-                folder_of(gone[name]) for name in self.inventory(made.inventory).in_scope(made.scope) if name in gone
-            }
-            if len(folders) == 1:
-                yield found._replace(scope=folders.pop(), renamed=renamed)
+        if scope := moved_scope(made.scope, self.inventory(made.inventory), self.now, renamed):
+            yield found._replace(scope=scope, renamed=renamed)
 
     def _renamings_since(self, inventory: str) -> tuple[dict[str, str], dict[str, str]]:
         """All of them, and those whose old name no other document has taken."""
         then, now = self.inventory(inventory).digests, self.now.digests
-        recorded = self.run.header.dataset.renamed.items()
-        renamed = {old: new for old, new in recorded if old in then and new in now and new not in then}
-        renamed |= renamed_unchanged(then, now)
+        renamed = renamed_between(then, now, self.run.header.dataset.renamed)
         return renamed, {old: new for old, new in renamed.items() if old not in now}
 
     def _precedence(self, found: Decided) -> tuple[bool, str, int]:

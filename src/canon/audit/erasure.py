@@ -66,7 +66,7 @@ class Sweep:
             self._is_erased(document, run.blobs)
 
     def add_run(self, run: StoredRun) -> None:
-        summary, inventory = run.summary, Inventory(run.blobs.get(run.header.dataset.inventory))
+        summary, inventory = run.summary, Inventory(run.inventory())
         is_same_tenant = summary.tenant_id == self.tenant_id
         in_dataset = run.run_id in self.runs
         sources = (

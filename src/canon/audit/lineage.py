@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from canon.audit.inventory import renamed_unchanged
+from canon.audit.inventory import renamed_between
 from canon.store.run import StoredRun
 
 Version = tuple[str, str]
@@ -26,10 +26,8 @@ class Lineage:
         for run in sorted(runs, key=lambda run: run.summary.started_at):
             if last == (last := run.header.dataset.inventory):
                 continue
-            now, recorded = run.inventory(), run.header.dataset.renamed.items()
-            went, came = known.keys() - now.keys(), now.keys() - known.keys()
-            renamed = {old: new for old, new in recorded if old in went and new in came}
-            renamed |= renamed_unchanged(known, now)
+            now = run.inventory()
+            renamed = renamed_between(known, now, run.header.dataset.renamed)
             holders.update({new: holders.pop(old) for old, new in renamed.items()})
             known = {source: digest for source, digest in known.items() if source not in renamed} | now
             for source, digest in now.items():

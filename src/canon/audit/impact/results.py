@@ -1,7 +1,7 @@
 """What a change of documents does to the stored results. No model runs: this compares text, and ranks by words."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -59,6 +59,7 @@ class Survey:
     results_in: Callable[[Sequence[Cell], StoredRun, Grid], Iterator[Result]]
     claims: list[Affected] = field(default_factory=list)
     documents: dict[str, set[str]] = field(default_factory=lambda: {"added": set(), "edited": set(), "removed": set()})
+    renamed: dict[str, str] = field(default_factory=dict)
     unasked: dict[str, str] = field(default_factory=dict)
     """Each document or folder that an `--each` run has not seen, with that run's id."""
     relied_on: Counter[str] = field(default_factory=Counter)
@@ -83,12 +84,13 @@ class Survey:
         if not wanted:
             return
         self._planned.update(wanted.values())
-        self._follow(reading)
+        self._follow(reading, wanted.values())
         cells = sorted(cell for cell in reading.grid.cells if cell.step in wanted and cell.status not in _UNJUDGED)
         self._answered.update(wanted[cell.step] for cell in cells)
         self._judge([cell for cell in cells if cell.status is not Status.ERASED], reading)
         scopes = {None} if is_newest else {scope for _, scope in wanted.values()}
         changed = {source for scope in scopes for source in reading.revision.changed_in(scope)}
+        self.renamed |= {old: new for scope in scopes for old, new in reading.revision.renamed_in(scope).items()}
         for kind, sources in reading.revision.documents:
             self.documents[kind] |= changed.intersection(sources)
 
@@ -101,14 +103,15 @@ class Survey:
             reading.revision.sources_in(scope, sources) for sources in (self._followed[question], reading.now)
         )
 
-    def _follow(self, reading: "_Reading") -> None:
+    def _follow(self, reading: "_Reading", planned: Iterable[tuple[Question, str | None]]) -> None:
         header, then = reading.run.header, tuple(sorted(reading.before.digests))
+        moved = {(question, reading.revision.scope_now(scope)) for question, scope in planned}
         for task in header.plan.tasks:
             each = each_of(header, task, reading.before.digests)
             for subject in each.follow(task, then, reading.now) if each else ():
                 question, scope = key = reading.key(task.uses, subject)
                 self._followed.setdefault(question, then)
-                if scope and key not in self._planned:
+                if scope and key not in self._planned and key not in moved:
                     self.unasked.setdefault(scope, reading.run.run_id)
 
     def _judge(self, cells: list[Cell], reading: "_Reading") -> None:
@@ -149,7 +152,7 @@ class _Reading:
 
     def _ranked(self, asked: Asked) -> Iterator[Excerpt]:
         if not self.revision.is_gone(asked.scope):
-            yield from ranking(self._library.search(asked.question, _BY_WORDS, asked.scope))
+            yield from ranking(self._library.search(asked.question, _BY_WORDS, self.revision.scope_now(asked.scope)))
 
     def _alike(self, asked: Asked) -> Iterator[Excerpt]:
         """What is most like the first quote, since the documents' words for a thing need not be the asker's."""

@@ -13,6 +13,7 @@ from pydantic import computed_field
 from canon.audit.impact.clauses import Clauses
 from canon.audit.impact.document_diff import Edit, holding, most_alike
 from canon.audit.impact.evidence import Asked, Reason, Signs
+from canon.audit.inventory import Inventory, moved_scope, renamed_unchanged
 from canon.core.blobs import MissingBlobError
 from canon.core.records import Record
 from canon.record.citations import cite, kept_document
@@ -104,14 +105,22 @@ class Revision:
         self._clauses = lru_cache(maxsize=512)(Clauses)
         self._then, self._sources = tuple(sorted(was)), tuple(sorted(now))
         self.changed_in = cache(self._changed_in)
+        self.renamed_in = cache(self._renamed_in)
+        self._inventories = Inventory(was), Inventory(now)
+        renamed = renamed_unchanged(was, now).items()
+        self._renamed = {old: new for old, new in renamed if old not in now and new not in was}
         self.documents = DocumentChanges.between(was, now)
+
+    def scope_now(self, scope: str | None) -> str | None:
+        """A scope goes with its file or folder when that is renamed, as decisions do."""
+        return moved_scope(scope, *self._inventories, self._renamed) or scope
 
     def is_touched(self, scope: str | None) -> bool:
         """If not, no result in this scope has a difference."""
-        return bool(self.changed_in(scope))
+        return bool(self.changed_in(scope) or self.renamed_in(scope))
 
     def is_gone(self, scope: str | None) -> bool:
-        return self.is_touched(scope) and not self.sources_in(scope, self._sources)
+        return self.is_touched(scope) and not self.sources_in(self.scope_now(scope), self._sources)
 
     def sources_in(self, scope: str | None, sources: tuple[str, ...]) -> tuple[str, ...]:
         """Those of `sources` in the scope. A scope that is a source's name matches it alone, even with `*` in it."""
@@ -128,7 +137,7 @@ class Revision:
             return ()
         if not asked.citations and self.is_gone(asked.scope):
             return (QuoteChange(state=ImpactState.SOURCE_GONE, old=None, new=None),)
-        quotes = [found for cited in asked.citations if (found := self._quote(cited))]
+        quotes = [found for cited in asked.citations if (found := self._quote(cited, asked.scope))]
         shown = [side for found in quotes if found.state.needs_review for side in (found.old, found.new) if side]
         evidence: dict[tuple[Passage | None, Passage | None], Reason] = {}
         for reason, old, new in (*self._beside(asked), *self._elsewhere(asked, ranked, others)):
@@ -159,11 +168,13 @@ class Revision:
             if self.is_touched(place.source) and (document := self._new(place.source)):
                 yield Excerpt(document, place.span)
 
-    def _quote(self, cited: Citation) -> QuoteChange | None:
+    def _quote(self, cited: Citation, scope: str | None) -> QuoteChange | None:
         if self._was.get(cited.source) == self._now.get(cited.source):
             return None
         if cited.source not in self._now:
-            return _change(ImpactState.SOURCE_GONE, cited, self._renamed(cited))
+            successor = self._under_its_new_name(cited)
+            has_moved = successor and cited.source in self.renamed_in(scope)
+            return _change(ImpactState.MOVED if has_moved else ImpactState.SOURCE_GONE, cited, successor)
         edit = self._edit(cited.source)
         if edit is None or (found := edit.find(cited.span)) is None:
             return _change(ImpactState.CHANGED, cited, edit.successor(cited.span) if edit else None)
@@ -218,29 +229,35 @@ class Revision:
     def _fresh_in(self, excerpt: Excerpt, scope: str | None) -> list[Passage]:
         """The excerpt's new passages. A copy of an old document has none, if the question could read the original."""
         source = excerpt.document.source
-        if scope is None and source not in self._was and self._now[source] in self._contents:
+        is_copy = source not in self._was and self._now[source] in self._contents
+        if is_copy and (scope is None or source in self.renamed_in(scope).values()):
             return []
         first = next(iter(fresh := self._fresh(source)), None)
         return [passage for passage in holding(first.document, excerpt.span) if passage in fresh] if first else []
 
-    def _renamed(self, cited: Citation) -> Excerpt | None:
-        """The quote in a new source that has the very bytes of the one that is gone."""
-        source = self._arrivals.get(cited.original_sha256)
+    def _under_its_new_name(self, cited: Citation) -> Excerpt | None:
+        source = self._renamed.get(cited.source)
         document = self._new(source) if source else None
         is_there = document and document.text[slice(*cited.span)] == cited.quote.encode()
         return Excerpt(document, cited.span) if document and is_there else None
 
     def _changed_in(self, scope: str | None) -> list[str]:
-        sources = {*self.sources_in(scope, self._then), *self.sources_in(scope, self._sources)}
+        """But for those that were only renamed."""
+        renamed = self.renamed_in(scope)
+        sources = {*self.sources_in(scope, self._then), *self.sources_in(self.scope_now(scope), self._sources)}
+        sources -= {*renamed, *renamed.values()}
         return sorted(source for source in sources if self._was.get(source) != self._now.get(source))
+
+    def _renamed_in(self, scope: str | None) -> dict[str, str]:
+        """The new name of each source that has its very bytes, and has stayed in the scope."""
+        if not self._renamed:
+            return {}
+        now = set(self.sources_in(self.scope_now(scope), self._sources))
+        return {old: new for old in self.sources_in(scope, self._then) if (new := self._renamed.get(old, "")) in now}
 
     @cached_property
     def _contents(self) -> set[str]:
         return set(self._was.values())
-
-    @cached_property
-    def _arrivals(self) -> dict[str, str]:
-        return {self._now[source]: source for source in reversed(self.documents.added)}
 
 
 def state_of(differences: Iterable[QuoteChange]) -> ImpactState:

@@ -31,6 +31,8 @@ def show_impact(impact: Impact, docs: Path) -> None:
     if len(touched) > _MOST:
         say(f"And {len(touched) - _MOST:,} more; --json lists all.", "")
     say(*documents_view(impact.documents))
+    if renamed := [f"{old} to {new}" for old, new in impact.renamed.items()]:
+        say(plain(f"Renamed: {listed(renamed)}."))
     for label, names in (("Not yet asked", impact.unasked), ("New or changed, and cannot be read", impact.unread)):
         if names:
             say(plain(f"{label}: {listed(names)}.", "bold yellow"))
