@@ -60,7 +60,7 @@ def test_its_folders_are_told_apart_and_each_keeps_its_own(canon, runs):
 
 def test_what_was_signed_is_handed_out_unless_it_held_the_other_folder(canon, made):
     canon("review", "reopen", made["runs"]["alder"], "q1", "--by", "Legal", exits=0)
-    assert b"ALDERNOTE" in written(canon, "report", made["runs"]["alder"], "out.html", "--as-signed")
+    assert b"ALDERNOTE" in written(canon, "report", made["runs"]["alder"], "out.html", "--as-signed", "--internal")
     refused = canon("report", made["runs"]["zenith"], "--as-signed", "--out", "no.html", "--json", exits=2)
     assert refused.error_code == "signed_with_another_folder"
 

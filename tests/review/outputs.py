@@ -20,7 +20,7 @@ def written(canon, command, run, name, *more):
 
 
 def to_outsiders(canon, run):
-    return written(canon, "export", run, "out.zip") + written(canon, "report", run, "out.html")
+    return written(canon, "export", run, "out.zip") + written(canon, "report", run, "out.html", "--internal")
 
 
 def everything(canon, run):

@@ -1,7 +1,7 @@
 """Exporting a finished run as a bundle, and verifying a bundle that lies on disk."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -17,7 +17,9 @@ from canon.review.results import Reviewed
 from canon.review.versions import for_outsiders
 from canon.store.run import StoredRun
 
-Renderer = Callable[[StoredRun], str]
+
+class Renderer(Protocol):
+    def __call__(self, run: StoredRun, *, is_internal: bool) -> str: ...
 
 
 def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = None) -> tuple[bytes, Proof]:
@@ -29,7 +31,7 @@ def bundle(run: StoredRun, render: Renderer, key: Ed25519PrivateKey | None = Non
     try:
         run = for_outsiders(run)
         members = record_members(run) | review_members(run, Reviewed(run).taken_back())
-        members[REPORT] = render(withholding(run, members)).encode()
+        members[REPORT] = render(withholding(run, members), is_internal=True).encode()  # The bundle holds all that.
         packed = pack({ATTESTATION: Envelope.around(attested(run, members), key).to_bytes(), **members})
         return packed, verify_bundle(packed, key.public_key() if key else None)
     except InvalidBundleError as error:

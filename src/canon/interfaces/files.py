@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from canon.models.chat.model import ChatModel
 
 
-def report_bytes(run: StoredRun) -> bytes:
+def report_bytes(run: StoredRun, *, is_internal: bool = False) -> bytes:
     store = Store(run.store_path, run.summary.tenant_id) if run.store_path else None
-    return sealed_page(render(run, store.original_of(run) if store else None))
+    return sealed_page(render(run, store.original_of(run) if store else None, is_internal=is_internal))
 
 
 def memo_bytes(run: StoredRun, chat: "ChatModel | None" = None) -> bytes:
@@ -37,11 +37,17 @@ WRITERS: dict[str, Callable[[StoredRun], bytes]] = {
 }
 
 
-def write_run(run: StoredRun, path: Path, *, force: bool = False, chat: "ChatModel | None" = None) -> None:
-    """`chat` words the findings of a memo."""
-    if chat and path.suffix.lower() != ".docx":
+def write_run(
+    run: StoredRun, path: Path, *, force: bool = False, chat: "ChatModel | None" = None, is_internal: bool = False
+) -> None:
+    """`chat` words the findings of a memo. An internal report has what is not for outsiders."""
+    write = WRITERS.get(path.suffix.lower(), csv_bytes)
+    if chat and write is not memo_bytes:
         raise ContractError("bad_usage", "A chat model words only a memo. End the name of --out in .docx.")
-    write = partial(memo_bytes, chat=chat) if chat else WRITERS.get(path.suffix.lower(), csv_bytes)
+    if is_internal and write is not report_bytes:
+        raise ContractError("bad_usage", "Only a web page has an internal form. End the name of --out in .html.")
+    if chat or is_internal:
+        write = partial(memo_bytes, chat=chat) if chat else partial(report_bytes, is_internal=True)
     Output(path, WRITERS, force).write(run, partial(write, run))
 
 

@@ -84,6 +84,13 @@ def write_sheet(run: Run | str, path: str | os.PathLike[str], *, force: bool = F
     files.write_run(_open(run, **where)[0], Path(path), force=force)
 
 
+def write_report(
+    run: Run | str, path: str | os.PathLike[str], *, internal: bool = False, force: bool = False, **where: Unpack[Where]
+) -> None:
+    """Write the run as an .html page. An `internal` one has the notes, and the text around each quote."""
+    files.write_run(_open(run, **where)[0], Path(path), force=force, is_internal=internal)
+
+
 def write_memo(
     run: Run | str,
     path: str | os.PathLike[str],

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         sign,
         take,
         write_memo,
+        write_report,
         write_sheet,
     )
     from canon.record.review import Review, ReviewState
@@ -39,6 +40,7 @@ __all__ = [
     "sign",
     "take",
     "write_memo",
+    "write_report",
     "write_sheet",
 ]
 _HOMES = dict.fromkeys(__all__, "interfaces.python_review") | dict.fromkeys(("Review", "ReviewState"), "record.review")

@@ -76,6 +76,13 @@ def test_a_weak_or_exposed_token_stops_the_server_from_starting(canon, name, tok
     assert token not in refused.out + refused.err
 
 
+def test_with_several_tenants_each_token_has_to_name_its_folder(canon):
+    tokens = [{"token": name * 20, "tenant_id": name, "owner": name} for name in "ab"]
+    Path(".tokens.json").write_text(json.dumps({"tokens": [tokens[0] | {"folder": "."}, tokens[1]]}))
+    refused = canon("serve", "--tokens", ".tokens.json", "--port", 0, "--json", exits=2)
+    assert (refused.error_code, "that of b has none" in refused.err) == ("bad_tokens", True)
+
+
 def test_size_depth_and_rate_are_limited(serve):
     client = serve(CANON_MAX_CONFIG_BYTES="2000", RAR_API_RATE_LIMIT="4", RAR_API_TOKEN="shared")
     assert client.get("/v1/items", headers={"x-api-token": "wrong"}).status_code == 401

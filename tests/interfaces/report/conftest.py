@@ -5,11 +5,11 @@ import pytest
 
 @pytest.fixture
 def report(canon, browser):
-    """Opens the latest run's report. It may load nothing else, and cause no error or alert."""
+    """Opens the latest run's internal report. It may load nothing else, and cause no error or alert."""
     context, troubles = browser.new_context(offline=True), []
 
     def show():
-        canon("report", "latest", "--out", "report.html", exits=0)
+        canon("report", "latest", "--out", "report.html", "--internal", exits=0)
         page, address = context.new_page(), Path("report.html").resolve().as_uri()
         for kind in ("console", "dialog", "pageerror"):
             page.on(kind, troubles.append)

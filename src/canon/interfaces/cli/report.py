@@ -26,6 +26,9 @@ def report(
     base_url: BaseUrl = None,
     force: Force = False,
     signed: Annotated[bool, typer.Option("--as-signed", help="As it stood at its last signature.")] = False,
+    internal: Annotated[
+        bool, typer.Option("--internal", help="A web page with the notes, and the text around each quote.")
+    ] = False,
     db_path: DbPath = None,
     tenant_id: Tenant = None,
     as_json: AsJson = False,
@@ -37,5 +40,5 @@ def report(
 
         told = fill_and_tell(run, questionnaire, out, column, force)
     else:
-        files.write_run(run, out, force=force, chat=files.chat_model(reader, base_url))
+        files.write_run(run, out, force=force, chat=files.chat_model(reader, base_url), is_internal=internal)
     terminal.tell(as_json, {"run_id": run.run_id, "out": out} | told, f"Wrote the report of run {run.run_id} to {out}")

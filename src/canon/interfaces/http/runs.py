@@ -102,9 +102,9 @@ async def resume_run(run_id: str, caller: Calling) -> Response:
 
 
 @router.get("/{run_id}/report", response_class=Response, responses={200: {"content": {"text/html": {}}}})
-async def report(run_id: str, caller: Calling, as_signed: bool = False) -> Response:
-    """The run as one web page: as it stands, or as it stood at its last signature."""
-    page = await caller.do(lambda _: report_bytes(_version(caller.open(run_id), as_signed)))
+async def report(run_id: str, caller: Calling, as_signed: bool = False, internal: bool = False) -> Response:
+    """The run as one web page, as it stands or as it was last signed. An `internal` one has the notes too."""
+    page = await caller.do(lambda _: report_bytes(_version(caller.open(run_id), as_signed), is_internal=internal))
     return Response(page, media_type="text/html")
 
 

@@ -46,6 +46,13 @@ def load_tokens(path: Path | None) -> dict[str, Token]:
     tokens = {digest(secret): t for t in listed if len(secret := t.token.get_secret_value()) >= _SHORTEST}
     if len(tokens) < len(listed):
         raise ContractError("bad_tokens", f"{path}: each token needs {_SHORTEST} characters, and may stand only once.")
+    unbounded = [token.owner for token in listed if "folder" not in token.model_fields_set]
+    if unbounded and len({token.tenant_id for token in listed}) > 1:
+        raise ContractError(
+            "bad_tokens",
+            f"{path}: with several tenants, each token needs a folder, and that of {unbounded[0]} has none. "
+            'Give "folder": "." if it may read the documents of all.',
+        )
     if shared := settings().api_token:
         tokens.setdefault(
             digest(shared.get_secret_value()), Token(token=shared, tenant_id="local", owner="RAR_API_TOKEN")

@@ -24,16 +24,20 @@ from canon.store.results import Result
 from canon.store.run import StoredRun
 
 
-def render(run: StoredRun, original: StoredRun | None = None) -> str:
-    """With the run that it replays, the page also shows the answers before and after."""
+def render(run: StoredRun, original: StoredRun | None = None, *, is_internal: bool = False) -> str:
+    """With the run that it replays, the page also shows the answers before and after.
+
+    Only an internal one has people's notes, the answers that they corrected, and text beyond each quote's paragraph.
+    """
     reviewed = Reviewed(for_outsiders(run))
     contents, grid = _Contents.of(reviewed), Matrix.of(run.header.plan)
     citations = [citation for result in contents.results.values() for citation in result.leading.citations]
-    sources = quotes.sources(citations, run.blobs)
+    sources = quotes.sources(citations, run.blobs, is_wide=is_internal)
     erasures = ((entry.read(Erasure), entry.recorded_at) for entry in run.read_entries(ERASURE))
     page = templates().get_template("report.html")
     return page.render(
         run=Run.outline(run),
+        is_internal=is_internal,
         header=run.header,
         summary=run.summary,
         name=run.name,

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from canon.core.blobs import Blobs
 from canon.core.records import Json, Span
+from canon.reason.readers.chat.quote_matching import sentences_around
 from canon.record.citations import kept_document
 from canon.record.claims import Citation
+from canon.record.documents import Document, Excerpt
 from canon.record.review import Change
 from canon.text.changed_words import marked_passages
 
 _CONTEXT_BYTES = 8_000_000
 """Shared among all quotes, so that long documents cannot make the page too large to send."""
-_LEAST, _MOST = 400, 100_000
+_LEAST, _MOST, _IN_PARAGRAPH = 400, 100_000, 1000
 _BRIEF_LINE = re.compile(r"( *)- (.*?)(?: ((?:\[\d+\])+))?", re.DOTALL)
 
 
@@ -45,14 +47,19 @@ def marked_change(change: Change) -> dict[str, Json]:
     return {"source": change.source, "kind": change.kind, "removed": removed, "added": added, "more": change.more}
 
 
-def sources(citations: Iterable[Citation], blobs: Blobs) -> dict[str, Json]:
-    """For each cited document, by its id: its size, its pages, and the pieces of its text that lie near a quote."""
+def sources(citations: Iterable[Citation], blobs: Blobs, *, is_wide: bool) -> dict[str, Json]:
+    """For each cited document, by its id: its size, its pages, and the pieces of its text that lie near a quote.
+
+    Unless they are wide, those reach no further than the quote's own paragraph.
+    """
     spans: dict[str, set[Span]] = {}
     for citation in citations:
         spans.setdefault(citation.document, set()).add(citation.span)
     documents = {document_id: kept_document(blobs, document_id) for document_id in spans}
     fits = sum(min(len(documents[key].text), 2 * _MOST * len(spans[key])) for key in spans) <= _CONTEXT_BYTES
     reach = _MOST if fits else max(_LEAST, _CONTEXT_BYTES // (2 * sum(map(len, spans.values()))))
+    if not is_wide:
+        spans, reach = {key: {_paragraph(documents[key], span) for span in spans[key]} for key in spans}, 0
     return {
         key: {
             "size": len(document.text),
@@ -61,6 +68,15 @@ def sources(citations: Iterable[Citation], blobs: Blobs) -> dict[str, Json]:
         }
         for key, document in documents.items()
     }
+
+
+def _paragraph(document: Document, span: Span) -> Span:
+    """Of a very long one, only the part around the quote."""
+    sentences = sentences_around(Excerpt(document, span))
+    if not sentences:
+        return span
+    start, end = sentences[0].block.sentences[0][0], sentences[-1].block.sentences[-1][1]
+    return min(span[0], max(start, span[0] - _IN_PARAGRAPH)), max(span[1], min(end, span[1] + _IN_PARAGRAPH))
 
 
 def _around(spans: set[Span], text: bytes, reach: int) -> list[Span]:

@@ -12,6 +12,7 @@ const DOWNLOADS = [
   ["Memo", "For Word: the findings, then each document", "report.docx", "docx"],
   ["Workbook", "For Excel: the grid, with every quote", "report.xlsx", "xlsx"],
   ["Report", "One page to read, print or send", "report", "html"],
+  ["Internal report", "With the notes, and the text around each quote", "report?internal=true", "html"],
   ["Bundle", "The proof, which an outsider can verify", "export", "zip"],
 ];
 
