@@ -31,6 +31,10 @@ def examples(tmp_path):
     "page",
     [
         "README.md",
+        "docs/questions.md",
+        "docs/review.md",
+        "docs/changes.md",
+        "docs/erasure.md",
         "docs/contracts.md",
         "docs/flows.md",
         "docs/replay.md",
