@@ -126,6 +126,13 @@ def test_a_brief_is_a_memo_of_its_results(brief, canon):
     assert "Not stated: " in Path("brief.html").read_text(encoding="utf-8")
 
 
+def test_one_party_is_not_given_as_the_parties(brief, canon):
+    canon("report", brief(CONTRACTS, "the parties").stored_run_id, "--out", "brief.docx", exits=0)
+
+    [table] = docx.Document("brief.docx").tables
+    assert all(row.cells[1].text.startswith("“") for row in table.rows[1:])
+
+
 def test_a_heading_that_runs_into_its_paragraph_is_no_finding(brief, folder):
     docs = folder({"a.txt": "4.1 Parking Permits. The tenant gets one parking permit."})
 
@@ -158,6 +165,15 @@ def test_sources_disagree_only_on_the_same_point(brief, folder, other, status):
         assert sorted(quotes(run)) == sorted(["Records are kept for five years.", other])
         assert run.conclusion.answer.startswith("Sources disagree: ")
         assert run.result.epistemic_verdict == "contradictory"
+
+
+def test_two_contracts_do_not_disagree_and_one_among_policies_gets_no_result_of_its_own(brief, folder):
+    contracts = {f"{days}.txt": f"This Agreement may be terminated on {days} days' notice." for days in (30, 60)}
+    run = brief(folder(contracts), "termination")
+    assert (run.conclusion.status, len(quotes(run))) == ("answered", 2)
+
+    policies = {f"{name}.txt": f"The {name} is closed on Sundays." for name in ("canteen", "gym", "garage")}
+    assert brief(folder(policies), "canteen").result.brief.open_points == ()
 
 
 def test_a_scope_keeps_other_documents_out(brief, folder):

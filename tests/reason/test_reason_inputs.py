@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import docx
 import pytest
 
 from canon.reason import VerificationReport, validate_verification_report
@@ -135,6 +136,9 @@ def test_no_role_turns_what_reason_refused_or_denied_into_a_sentence(canon, reas
         f"Open points\n- {RENT} Verification refused the claim.\n- {ABSENT} The run left it open.",
     ]
     canon("agent", "replay", "brief", exits=0)
+    canon("report", "latest", "--out", "brief.docx", exits=0)
+    said = [table.rows[1].cells[1].paragraphs[0].text for table in docx.Document("brief.docx").tables]
+    assert "Contradicted" in said and "Not stated" not in said
 
 
 def test_an_altered_reason_run_is_refused(canon, reason):

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from canon.agent.convergence import ConvergenceRules
+from canon.agent.topics import topics
 from canon.agent.transcript import ModelMetadata
 from canon.core.calls import Tool
 from canon.core.config_files import unknown, validate
@@ -23,13 +24,17 @@ from canon.reason.readers.chat.prompt import RULES
 from canon.reason.readers.interface import Reader, ReadingKind
 from canon.reason.readers.registry import choose
 from canon.reason.readers.sending import Sending
+from canon.reason.steps.scope import is_agreement
 from canon.record.plan import Subject
 from canon.record.scopes import in_scope
 
 DEFAULT_GOAL = "Summarise the dataset."
+MOST_BY_WORDS, MOST_BY_MODEL = 200, 20
+"""Of a larger scope, only the documents that the search ranks first are read."""
 
 _READERS = ("lexical", "local", "openai:MODEL", "anthropic:MODEL")
 _TOP_K = 40
+_PASSAGES_EACH = 4
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -173,17 +178,23 @@ class PipelineConfig(Record):
         return (self.chat.tool(),) if self.chat else reading
 
     def sending(self, subjects: Sequence[Subject], library: Library) -> Sending | None:
-        """A chat model is shown two passages for each sentence of the brief."""
+        """A chat model is shown two passages for each sentence of the brief, and each contract's on each topic."""
         if not (chat := self.chat):
             return None
         scope, dataset = subjects[0].scope, library.dataset
-        size = min(dataset.text_size(scope), 2 * self.max_sentences * self.retrieval.window_bytes)
+        sources, named = (
+            in_scope(scope, dataset.sources),
+            [one for one in topics(subjects[0].text or "") if one.subject],
+        )
+        contracts = sum(is_agreement(library.document(source)) for source in sources[:MOST_BY_MODEL])
+        passages = 2 * self.max_sentences + _PASSAGES_EACH * contracts * len(named)
+        size = min(dataset.text_size(scope), passages * self.retrieval.window_bytes)
         return Sending(
             model=chat.model,
             destination=destination(chat.provider, chat.base_url),
             tokens=estimated_tokens(size + len(self.writing.instructions)),
             whole_documents=0,
-            searched_documents=len(in_scope(scope, dataset.sources)),
+            searched_documents=len(sources),
         )
 
     def prepare(self, progress: Progress, language: str = "en") -> None:

@@ -79,7 +79,9 @@ class TopicDraft:
 
     @property
     def contracts(self) -> list[str]:
-        return [source for source, answer in self.answers.items() if answer.is_contract]
+        """Each gets a result of its own. A few among many other documents are taken together with those."""
+        found = [source for source, answer in self.answers.items() if answer.is_contract]
+        return found if 2 * len(found) >= len(self.answers) else []
 
     @property
     def others(self) -> list[WeighedPassage]:

@@ -28,7 +28,6 @@ class Answer:
     """What the reader made of one topic in one document."""
 
     is_contract: bool
-    """Each contract gets a result of its own. Other documents are taken together."""
     is_clause: bool = False
     """Whether the topic is a kind of clause, which this document has or lacks."""
     reading: Reading = _UNREAD
@@ -47,9 +46,10 @@ class Answer:
 
     @property
     def short_answer(self) -> Proposal | None:
-        """The claim that marks it, where the contract states it outright."""
-        is_stated = self.is_clause and self.is_sure and self.reading.status is Status.ANSWERED
-        return next((main for main in self.reading.proposals[:1] if is_stated and main.mark), None)
+        """The claim that marks it, where the contract states all of it in one place."""
+        reading = self.reading
+        main = reading.proposals[0] if self.is_clause and self.is_sure and reading.proposals else None
+        return main if main and main.mark and main.mark.text.split() == (reading.answer or "").split() else None
 
     @property
     def is_sure(self) -> bool:
@@ -67,10 +67,10 @@ class Answer:
 def question_on(topic: Topic) -> Subject:
     """A key term, such as the governing law, is asked for its value. All else is asked for its clause."""
     kind = matched(topic.title)
-    answer_type = next(iter(KEY_TERMS.get(kind or "", ())), AnswerType.CLAUSE)
-    return Subject(
-        topic.title, f"What does the document say about {topic.title}?", answer_type=answer_type, clause=kind
-    )
+    if kind in KEY_TERMS:
+        return Subject(topic.title, f"What is the {topic.title}?", answer_type=next(iter(KEY_TERMS[kind])), clause=kind)
+    text = f"What does the document say about {topic.title}?"
+    return Subject(topic.title, text, answer_type=AnswerType.CLAUSE, clause=kind)
 
 
 def tools_for(reader: Reader, topics: list[Topic]) -> tuple[Tool, ...]:

@@ -135,7 +135,10 @@ def _left_out(part: TopicDraft, cited: list[str]) -> Iterator[str]:
     if rest and len(part.sentences) >= part.quota:
         uncited = sorted(rest - set(cited))
         names = joined([*uncited[:_NAMED], *(["others"] if uncited[_NAMED:] else [])])
-        yield f"The documents say more{on} than fits in max_sentences." + f" Not cited: {names}." * bool(uncited)
+        yield (
+            f"The documents say more{on} than this brief has room for (max_sentences)."
+            + f" Not cited: {names}." * bool(uncited)
+        )
 
 
 def _where(source: str, sentences: Sequence[Sentence]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from canon.agent import summarizer
-from canon.agent.config import PipelineConfig
+from canon.agent.config import MOST_BY_MODEL, MOST_BY_WORDS, PipelineConfig
 from canon.agent.convergence import Verdict
 from canon.agent.disputes import differ
 from canon.agent.draft import Draft, Sentence, TopicDraft, quoted
@@ -17,8 +17,6 @@ from canon.reason.readers.interface import ReaderContext
 from canon.reason.steps.scope import in_scope
 from canon.record.citations import locate
 
-_MOST_BY_WORDS, _MOST_BY_MODEL = 200, 20
-"""Of a larger scope, only the documents that the search ranks first are read."""
 _HITS_EACH = 15
 _RERANKER_IS_SURE = 2.0
 """A logit. Above it a sentence bears on a topic even if it lacks the topic's words."""
@@ -76,11 +74,11 @@ def summarize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> R
 
 
 def criticize(draft: Draft, config: PipelineConfig, context: ReaderContext) -> RoleReport:
-    """What the draft leaves out: words of the goal, and sources that say otherwise."""
+    """What the draft leaves out: words of the goal, and sources that say otherwise. Two contracts may well differ."""
     disputed: set[tuple[str, int]] = set()
     for part in draft.parts:
         part.disputes = []
-        others = [candidate.passage for candidate in part.candidates if candidate.bears][:_COMPARED]
+        others = [candidate.passage for candidate in part.others[:_COMPARED]]
         for passage in (passage for sentence in part.sentences for passage in sentence.passages):
             sides = [passage, *(other for other in others if place(other) not in disputed and differ(passage, other))]
             if len(sides) > 1 and place(passage) not in disputed:
@@ -132,7 +130,7 @@ ROLES: dict[Role, Act] = {
 def _ask_each_document(part: TopicDraft, config: PipelineConfig, context: ReaderContext) -> None:
     """A contract gets a search of its own too, so that none is crowded out by the others."""
     if not part.searched and config.question_reader:
-        everything, most = in_scope(context), _MOST_BY_WORDS if config.reader == "lexical" else _MOST_BY_MODEL
+        everything, most = in_scope(context), MOST_BY_WORDS if config.reader == "lexical" else MOST_BY_MODEL
         found_in = list(dict.fromkeys(hit.passage.document.source for hit in part.hits))
         sources = everything if len(everything) <= most else found_in[:most]
         part.answers = answers_on(part.topic, config.question_reader, sources, context)

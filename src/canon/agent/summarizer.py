@@ -11,6 +11,8 @@ from canon.reason.readers.chat.wording import weigh
 from canon.reason.readers.interface import Proposal, ReaderContext
 
 _QUOTES = 3
+_TOKENS_EACH = 200
+"""Added to the reply's limit for each contract that gets a sentence beyond the quota."""
 
 
 def compose(part: TopicDraft, draft: Draft, chat: ChatModel, config: PipelineConfig, context: ReaderContext) -> None:
@@ -21,6 +23,8 @@ def compose(part: TopicDraft, draft: Draft, chat: ChatModel, config: PipelineCon
     offer = ShownPassages.around(item for passage in best + near for item in quoted(passage).passages)
     task = {"goal": draft.goal, "topic": part.topic.label or "the documents as a whole", "max_sentences": quota}
     prompt = offer.prompt(config.writing.instructions, reply_schema({"statement": TEXT}, quota, _QUOTES), **task)
+    if not config.model_metadata:
+        chat = chat.but(max_tokens=chat.max_tokens + _TOKENS_EACH * (quota - part.quota))
     reply = chat.complete(prompt, ModelReply, context)
     reply.claims = reply.claims[:quota]
     part.sentences, part.conversation, part.struck = _sentences(reply, offer, draft, config), (offer, prompt, reply), {}

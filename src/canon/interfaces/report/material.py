@@ -28,7 +28,7 @@ def material_of(reviewed: Reviewed, results: dict[int, Result]) -> Material:
     alerts = [labels.UNFINISHED.get(outline.status), labels.caution(run.summary.mode, outline.certifiable)]
     is_brief = {step.uses for step in steps} == {"pipeline"}
     facts = {step.index: [_fact(step, results.get(step.index))] for step in steps}
-    for record in run.steps() if any(step.uses == "pipeline" for step in steps) else ():
+    for record in run.steps_at({step.index for step in steps if step.uses == "pipeline"}):
         if brief := _brief(record, results.get(record.step.index), run):
             facts[record.step.index], left_out = brief
             alerts += left_out
@@ -53,7 +53,7 @@ def material_of(reviewed: Reviewed, results: dict[int, Result]) -> Material:
 
 def _brief(record: StepRecord, result: Result | None, run: StoredRun) -> tuple[list[Fact], tuple[str, ...]] | None:
     """Its results and what it leaves out. None for one that failed or was corrected, or that kept no results."""
-    if not result or result.uses != "pipeline" or result.error or result.status is Status.ERASED:
+    if not result or result.error or result.status is Status.ERASED:
         return None
     try:
         submission = record.submission(run.blobs)

@@ -113,7 +113,7 @@ def _add_topics(document: Document, facts: Sequence[Fact]) -> None:
         for fact in own:
             named, quoted = table.add_row().cells  # type: ignore[no-untyped-call]
             _line(named).add_run(_text(fact.document or "All documents")).bold = True
-            if not fact.is_quoted:
+            if not fact.is_quoted or fact.status is not Status.ANSWERED:
                 _add_finding(quoted, fact)
             _add_notes(named, fact)
             _add_quotes(quoted, fact)
@@ -137,7 +137,8 @@ def _add_quotes(cell: _Cell, fact: Fact) -> None:
 
 
 def _add_finding(cell: _Cell, fact: Fact) -> None:
-    finding = _line(cell).add_run("See the wording" if fact.is_quoted else _text(fact.finding))
+    is_only_quoted = fact.is_quoted and fact.status in (Status.ANSWERED, Status.DONE)
+    finding = _line(cell).add_run("See the wording" if is_only_quoted else _text(fact.finding))
     finding.bold = fact.is_short and fact.status not in (None, Status.INSUFFICIENT)
 
 
