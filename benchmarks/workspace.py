@@ -58,7 +58,7 @@ def measure(name, page, server, action, times=1):
         waits.append(time.perf_counter() - started)
     serving, showing = ((now - then) / times for now, then in zip(work(), before, strict=True))
     print(f"{name:<36}{median(waits):7.2f} s. CPU: server {serving:.2f} s, page {showing:.2f} s", flush=True)
-    return median(waits)
+    return median(waits), serving + showing
 
 
 def is_renderer(process):
@@ -93,7 +93,7 @@ def decide_half(canon, folder):
 
 
 def review(page, canon, folder):
-    """It gives the wait for the first opening."""
+    """It gives the wait for the first opening, and its CPU time."""
     with serving(canon, folder) as (url, server):
 
         def load(_):
@@ -125,7 +125,7 @@ def main():
     parser.add_argument("--documents", type=int, default=500)
     parser.add_argument("--questions", type=int, default=20)
     parser.add_argument("--keep", type=Path)
-    given, waits = parser.parse_args(), []
+    given, firsts = parser.parse_args(), []
     releases = {"Canon": CANON} | ({"Baseline": given.baseline.absolute()} if given.baseline else {})
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
@@ -137,10 +137,11 @@ def main():
             if not folder.exists():
                 run(page, canon, folder, write_leases(folder / "leases", given.documents, given.questions))
                 decide_half(canon, folder)
-            waits.append(review(page, canon, folder))
+            firsts.append(review(page, canon, folder))
             page.close()
     if given.baseline:
-        print(f"The first opening is {waits[1] / waits[0]:.1f} times as quick as the baseline's.")
+        waited, worked = (theirs / ours for ours, theirs in zip(*firsts, strict=True))
+        print(f"The first opening is {waited:.1f} times as quick as the baseline's, and {worked:.1f} times in CPU time.")
 
 
 if __name__ == "__main__":

@@ -14,14 +14,16 @@ from canon.record.review import ReviewState, ReviewSummary
 from canon.review.cells import cell_of
 from canon.review.results import Reviewed, in_order
 from canon.store.cells import Cell
-from canon.store.grids import Grid, is_worth_keeping, keep_grid, kept_grid, last_head
+from canon.store.grids import Grid, is_up_to_date, is_worth_keeping, keep_grid, kept_grid, last_head
 from canon.store.results import Result
 from canon.store.run import StoredRun
 
 
 def grid_of(run: StoredRun, earlier: Grid | None = None) -> Grid:
     """As the review now stands. Of `earlier`, or of the grid that is kept, only what has changed is drawn again."""
-    entries, earlier = run.read_entries(None), earlier or kept_grid(run)
+    if (earlier := earlier or kept_grid(run)) and is_up_to_date(earlier, run):
+        return earlier
+    entries = run.read_entries(None)
     if not earlier or not earlier.follows(entries) or any(one.kind == ERASURE for one in entries[earlier.entries :]):
         return keep_grid(run, _drawn(Decisions(run, entries)), entries)
     if len(entries) == earlier.entries:

@@ -68,6 +68,14 @@ def kept_grid(run: StoredRun) -> Grid | None:
     return None
 
 
+def is_up_to_date(grid: Grid, run: StoredRun) -> bool:
+    """Whether a kept grid shows the very last thing in the ledger. That is quicker to tell than `follows`."""
+    if not (run.store_path and grid.checksum):
+        return False
+    _, head = Database(run.store_path).remembered(tables.ledger_end, run.summary.tenant_id)
+    return head == grid.ledger_head
+
+
 def keep_grid(run: StoredRun, grid: Grid, entries: list[LedgerEntry]) -> Grid:
     """Gives it with its checksum. A store that is busy, read-only or of an older version goes without."""
     if not run.store_path or not is_worth_keeping(run):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import count, islice
+from itertools import chain, count, islice, pairwise
 from pathlib import Path
 
 from canon.core.blobs import Blobs
@@ -24,7 +24,7 @@ from canon.store.journals import JournalEnds, Journals, OpenRun
 from canon.store.ledger import LedgerWriter, dataset_entries, read_entries
 from canon.store.ledger_entry import LedgerEntry
 from canon.store.register import Checkpoint, Register
-from canon.store.run import RunSummary, StoredRun, ledger_link
+from canon.store.run import LONG_RUN, RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
 
 _PAGE = 16384
@@ -207,17 +207,18 @@ class Store:
         """A finished run, read from the database a page of events at a time."""
 
         @lru_cache(maxsize=1)
-        def page(start: int) -> list[Event]:
+        def page(start: int, end: int) -> list[Event]:
             with self.database.reading() as db:
-                return tables.events(db, entry.serial, start, _PAGE)
+                return tables.events(db, entry.serial, start, end - start)
 
         def events() -> Iterator[Event]:
-            for start in count(0, _PAGE):
-                for event in page(start):
+            first = 1 if entry.summary.steps > LONG_RUN else _PAGE  # Often only a long run's header is wanted.
+            for start, end in pairwise(chain([0], count(first, _PAGE))):
+                for event in page(start, end):
                     yield event
                     if event.chain_hash == entry.summary.chain_head:
                         return
-                if not page(start):
+                if not page(start, end):
                     raise DamagedRecordError.at(entry.summary.run_id, "its last events are missing")
 
         def verification(run: StoredRun) -> None:

@@ -1,5 +1,6 @@
 """The one application: its routes, its start and its stop."""
 
+import gc
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -67,6 +68,9 @@ def listen(server: Server, listener: socket, ready: Callable[[], None]) -> None:
 
     app = create_app(server)
     app.state.server()  # Opens the store, and takes up unfinished runs.
+    with suppress(CanonError):  # Starts DuckDB, so that the first request need not.
+        server.options.store().datasets()
+    gc.freeze()  # What is loaded by now lives as long as the server, and need not be searched for cycles.
     ready()
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=30, proxy_headers=False)
     with suppress(KeyboardInterrupt):
