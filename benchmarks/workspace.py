@@ -141,7 +141,7 @@ def main():
             page.close()
     if given.baseline:
         waited, worked = (theirs / ours for ours, theirs in zip(*firsts, strict=True))
-        print(f"The first opening is {waited:.1f} times as quick as the baseline's, and {worked:.1f} times in CPU time.")
+        print(f"The first opening is {waited:.1f} times as quick as the baseline's; {worked:.1f} in CPU time.")
 
 
 if __name__ == "__main__":

@@ -85,6 +85,8 @@ def day_of(timestamp: str) -> str:
 
 def visible(text: str) -> str:
     """A control character is shown by its picture, such as ␛, and one that turns text around by its number."""
+    if text.isprintable():
+        return text
     text = _CONTROLS.sub(lambda found: chr(0x2400 + ord(found[0])), text)
     return _DIRECTION_CONTROLS.sub(lambda found: f"[U+{ord(found[0]):X}]", text)
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from docx.document import Document
 from docx.shared import RGBColor
 from docx.table import _Cell
 from docx.text.paragraph import Paragraph
@@ -19,7 +18,8 @@ from canon.core.seals import IMPRINT, MARK, sealed_archive
 from canon.interfaces.report.material import material_of
 from canon.interfaces.report.quotes import abridged
 from canon.interfaces.report.wording import visible
-from canon.interfaces.word.styles import AMBER, RED, SOFT, keep_rows_whole, new_document, new_table
+from canon.interfaces.word.body import Body, set_style
+from canon.interfaces.word.styles import AMBER, RED, SOFT, new_document
 from canon.models.chat.model import ChatModel
 from canon.record.claims import Citation, Position, Status
 from canon.review.results import Reviewed
@@ -44,40 +44,41 @@ def memo_bytes(run: StoredRun, chat: ChatModel | None = None) -> bytes:
     title = _text(f"{'Brief on' if material.goal else 'Review of'} {material.name}")
     document = new_document(title, title)
     document.core_properties.keywords = MARK
-    document.add_paragraph(title, "Title")
-    document.add_paragraph(f"Documents as of {material.day.day} {material.day:%B %Y} · {imprint}", "Subtitle")
+    body = Body(document)
+    body.add_paragraph(title, "Title")
+    body.add_paragraph(f"Documents as of {material.day.day} {material.day:%B %Y} · {imprint}", "Subtitle")
     if material.goal:
-        document.add_paragraph(_text(f"Asked: {material.goal}"))
-    _add_findings(document, memo)
+        body.add_paragraph(_text(f"Asked: {material.goal}"))
+    _add_findings(body, memo)
     if material.goal:
-        _add_topics(document, material.by_question)
+        _add_topics(body, material.by_question)
     else:
-        _add_documents(document, material.facts)
-    _add_basis(document, memo)
+        _add_documents(body, material.facts)
+    _add_basis(body, memo)
     document.save(content := io.BytesIO())
     return sealed_archive(content.getvalue())
 
 
-def _add_findings(document: Document, memo: Memo) -> None:
-    document.add_heading("Findings", 1)
+def _add_findings(body: Body, memo: Memo) -> None:
+    body.add_heading("Findings", 1)
     for sentences in (memo.summary, memo.limits):
-        document.add_paragraph(_text(" ".join(sentences)))
+        body.add_paragraph(_text(" ".join(sentences)))
     for section in memo.sections:
-        document.add_heading(section.title, 2)
-        _add_points(document, section.points, is_placed=section.name not in ("missing", "open"))
+        body.add_heading(section.title, 2)
+        _add_points(body, section.points, is_placed=section.name not in ("missing", "open"))
     if points := memo.comparison:
-        document.add_heading("The documents compared", 2)
-        _add_points(document, points, is_placed=False)
+        body.add_heading("The documents compared", 2)
+        _add_points(body, points, is_placed=False)
 
 
-def _add_points(document: Document, points: Sequence[Point], *, is_placed: bool) -> None:
+def _add_points(body: Body, points: Sequence[Point], *, is_placed: bool) -> None:
     for topic, same in groupby(points, lambda point: point.topic):
         for number, point in enumerate(same):
             if point.is_quoted and not number:
-                document.add_heading(_text(topic), 3)
+                body.add_heading(_text(topic), 3)
             if point.standard and not number:
-                document.add_paragraph(_text(point.standard)).paragraph_format.keep_with_next = True
-            line, fact = document.add_paragraph(style="List Bullet"), point.facts[0]
+                body.add_paragraph(_text(point.standard)).paragraph_format.keep_with_next = True
+            line, fact = body.add_paragraph(style="List Bullet"), point.facts[0]
             if not point.is_quoted and not point.prose:
                 line.add_run(_text(point.opening) + " ").bold = True
             line.add_run(_text(point.prose or point.plain))
@@ -87,37 +88,35 @@ def _add_points(document: Document, points: Sequence[Point], *, is_placed: bool)
                 _add_run(line, f" {'Worked out from' if fact.is_worked_out else 'See'} {fact.place}.", SOFT)
             for quote in fact.quotes if point.is_quoted else ():
                 line.paragraph_format.keep_with_next = True
-                _add_run(_add_quote(document.add_paragraph(style="Quote"), quote), f" ({fact.place_of(quote)})", SOFT)
+                _add_run(_add_quote(body.add_paragraph(style="Quote"), quote), f" ({fact.place_of(quote)})", SOFT)
 
 
-def _add_documents(document: Document, facts: Sequence[Fact]) -> None:
-    document.add_heading("Each document" if any(fact.document for fact in facts) else "Each point", 1)
+def _add_documents(body: Body, facts: Sequence[Fact]) -> None:
+    body.add_heading("Each document" if any(fact.document for fact in facts) else "Each point", 1)
     for name, own in groupby(facts, lambda fact: fact.document):
         if name or any(fact.document for fact in facts):
-            document.add_heading(_text(name or "All documents together"), 2)
-        table = new_table(document, _COLUMNS)
+            body.add_heading(_text(name or "All documents together"), 2)
+        add_row = body.add_table(_COLUMNS)
         for fact in own:
-            asked, found, quoted = table.add_row().cells  # type: ignore[no-untyped-call]
+            asked, found, quoted = add_row()
             _line(asked).add_run(_text(fact.question))
             _add_finding(found, fact)
             _add_notes(found, fact)
             _add_quotes(quoted, fact)
-        keep_rows_whole(table)
 
 
-def _add_topics(document: Document, facts: Sequence[Fact]) -> None:
+def _add_topics(body: Body, facts: Sequence[Fact]) -> None:
     """A brief is read by its subjects, and its findings are the documents' words."""
     for topic, own in groupby(facts, lambda fact: fact.question):
-        document.add_heading(_text(topic), 1)
-        table = new_table(document, _TOPIC_COLUMNS)
+        body.add_heading(_text(topic), 1)
+        add_row = body.add_table(_TOPIC_COLUMNS)
         for fact in own:
-            named, quoted = table.add_row().cells  # type: ignore[no-untyped-call]
+            named, quoted = add_row()
             _line(named).add_run(_text(fact.document or "All documents")).bold = True
             if not fact.is_quoted or fact.status is not Status.ANSWERED:
                 _add_finding(quoted, fact)
             _add_notes(named, fact)
             _add_quotes(quoted, fact)
-        keep_rows_whole(table)
 
 
 def _add_quotes(cell: _Cell, fact: Fact) -> None:
@@ -155,14 +154,14 @@ def _add_notes(cell: _Cell, fact: Fact) -> None:
         _add_run(_line(cell, "Table Note"), f"Reviewed by {fact.decided_by}", SOFT)
 
 
-def _add_basis(document: Document, memo: Memo) -> None:
-    document.add_heading("The basis of this memo", 1)
-    document.add_paragraph(_CAVEAT)
+def _add_basis(body: Body, memo: Memo) -> None:
+    body.add_heading("The basis of this memo", 1)
+    body.add_paragraph(_CAVEAT)
     if memo.chat and (count := sum(bool(point.prose) for point in memo.reworded)):
         said = f"The model {memo.chat.model} worded {count:,} of the findings. Each was checked against its result."
-        document.add_paragraph(_text(said))
+        body.add_paragraph(_text(said))
     for name, why in memo.material.not_read:
-        document.add_paragraph(_text(f"{name} was not read. {why}"), "List Bullet")
+        body.add_paragraph(_text(f"{name} was not read. {why}"), "List Bullet")
 
 
 def _add_quote(paragraph: Paragraph, quote: Citation) -> Paragraph:
@@ -177,7 +176,7 @@ def _line(cell: _Cell, style: str = "Table Text") -> Paragraph:
     """A new cell has one empty paragraph, which is used first."""
     last = cell.paragraphs[-1]
     line: Paragraph = cell.add_paragraph() if last.runs else last
-    line._p.style = style.replace(" ", "")  # By its id: a look-up by name reads all styles for each of many lines.
+    set_style(line, style)
     return line
 
 

@@ -46,7 +46,7 @@ def new_document(title: str, footer: str) -> Document:
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
     line = page.footer.paragraphs[0]
     line.text = f"{footer} · page "
-    line._p.append(_xml('<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'))
+    line._p.append(element('<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'))
     about = document.core_properties
     about.title, about.author, about.last_modified_by, about.comments = title[:255], "Canon", "Canon", ""
     about.created = about.modified = datetime.now(UTC)
@@ -60,22 +60,17 @@ def new_table(document: Document, columns: dict[str, float]) -> Table:
     table: Table = document.add_table(1, len(columns))
     table.autofit = False
     rules = "".join(f'<w:{edge} w:val="single" w:sz="4" w:color="D0D7DE"/>' for edge in ("bottom", "insideH"))
-    table._tbl.xpath("w:tblPr/w:tblLayout")[0].addprevious(_xml(f"<w:tblBorders>{rules}</w:tblBorders>"))
-    table.rows[0]._tr.get_or_add_trPr().append(_xml("<w:tblHeader/>"))
+    table._tbl.xpath("w:tblPr/w:tblLayout")[0].addprevious(element(f"<w:tblBorders>{rules}</w:tblBorders>"))
+    table.rows[0]._tr.get_or_add_trPr().append(element("<w:tblHeader/>"))
     for column, cell, (header, width) in zip(table.columns, table.rows[0].cells, columns.items(), strict=True):
         column.width = cell.width = Cm(width)
-        cell._tc.get_or_add_tcPr().append(_xml('<w:shd w:val="clear" w:fill="EEF0F3"/>'))
+        cell._tc.get_or_add_tcPr().append(element('<w:shd w:val="clear" w:fill="EEF0F3"/>'))
         cell.paragraphs[0].style = "Table Text"
         cell.paragraphs[0].paragraph_format.keep_with_next = True
         cell.paragraphs[0].add_run(header).bold = True
     return table
 
 
-def keep_rows_whole(table: Table) -> None:
-    for row in table._tbl.tr_lst:
-        row.get_or_add_trPr().append(_xml("<w:cantSplit/>"))
-
-
-def _xml(markup: str) -> Any:
+def element(markup: str) -> Any:
     """One element of Word's namespace, for what the library has no property for."""
     return parse_xml(f"<root {nsdecls('w')}>{markup}</root>")[0]
