@@ -9,7 +9,9 @@ import grimp
 SOURCE = Path(__file__).parents[1] / "src" / "canon"
 
 SEAMS = {
-    "the help, which loads no command's work": "interfaces/cli/main.py interfaces/cli/ask.py",
+    "the help, which loads no command's work": (
+        "interfaces/cli/main.py interfaces/cli/ask.py interfaces/cli/run.py interfaces/cli/serve.py"
+    ),
     "what reads documents, which a record is shown and replayed without": (
         "app/replay.py interfaces/cli/reason.py interfaces/cli/agent.py interfaces/files.py"
     ),

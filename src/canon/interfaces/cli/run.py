@@ -1,4 +1,4 @@
-"""The three ways to run a manifest, and the ways to go on with a run."""
+"""The three ways to run a manifest, and the ways to go on with a run. As `ask` does, each imports its work late."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,18 +6,9 @@ from typing import Annotated
 
 import typer
 
-from canon.app import resume as resuming
-from canon.app.declarations import load_manifest, load_policy
-from canon.app.plan import plan_flow
-from canon.app.recording import RunRequest
-from canon.app.resume import decide, has_approved
-from canon.app.run import run_flow
-from canon.export.flow.views import live_json, trace_json
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.run_options import Manifest, RunOptions, takes_run_options
-from canon.interfaces.cli.running import finish, working_with
 from canon.interfaces.cli.terminal import RunId
-from canon.record.header import RunMode
 
 
 @takes_run_options(but=("out", "force", "steps", "workers", "cluster"))
@@ -25,9 +16,7 @@ def dry_run(
     flags: RunOptions,
     manifest: Manifest,
 ) -> None:
-    with working_with(flags) as options:
-        run = run_flow(RunRequest(plan_flow(load_manifest(manifest)), None, RunMode.DRY_RUN), options)
-    finish(run, flags, more=trace_json, id_first=True)
+    _run_manifest(manifest, None, "dry-run", flags)
 
 
 def _run_command(mode: str) -> Callable[..., None]:
@@ -37,12 +26,24 @@ def _run_command(mode: str) -> Callable[..., None]:
         manifest: Manifest,
         policy: Annotated[Path, typer.Option(help="The verification policy.")],
     ) -> None:
-        request = RunRequest(plan_flow(load_manifest(manifest)), load_policy(policy), RunMode(mode))
-        with working_with(flags) as options:
-            run = run_flow(request, options)
-        finish(run, flags, more=live_json, id_first=True)
+        _run_manifest(manifest, policy, mode, flags)
 
     return command
+
+
+def _run_manifest(manifest: Path, policy: Path | None, mode: str, flags: RunOptions) -> None:
+    from canon.app.declarations import load_manifest, load_policy
+    from canon.app.plan import plan_flow
+    from canon.app.recording import RunRequest
+    from canon.app.run import run_flow
+    from canon.export.flow.views import live_json, trace_json
+    from canon.interfaces.cli.running import finish, working_with
+    from canon.record.header import RunMode
+
+    request = RunRequest(plan_flow(load_manifest(manifest)), load_policy(policy) if policy else None, RunMode(mode))
+    with working_with(flags) as options:
+        run = run_flow(request, options)
+    finish(run, flags, more=live_json if policy else trace_json, id_first=True)
 
 
 run = _run_command("live")
@@ -54,6 +55,9 @@ def resume(
     flags: RunOptions,
     run_id: RunId,
 ) -> None:
+    from canon.app import resume as resuming
+    from canon.interfaces.cli.running import finish, working_with
+
     with working_with(flags) as options:
         resumed = resuming.resume(run_id, options)
     finish(resumed, flags)
@@ -68,6 +72,9 @@ def _decision_command(*, approved: bool) -> Callable[..., None]:
         note: Annotated[str, typer.Option(help="Why.")] = "",
         digest: Annotated[str | None, typer.Option(help="Decide only if the run waits on this digest.")] = None,
     ) -> None:
+        from canon.app.resume import decide, has_approved
+        from canon.interfaces.cli.running import finish, working_with
+
         with working_with(flags) as options:
             decided = decide(run_id, options, approved=approved, by=by, note=note, digest=digest)
         if (pending := decided.standing.pending) and has_approved(decided, by):

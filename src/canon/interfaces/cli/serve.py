@@ -8,13 +8,8 @@ from typing import Annotated
 import typer
 
 from canon.core.errors import CanonError, ContractError
-from canon.core.records import without_none
-from canon.core.settings import settings
 from canon.interfaces.cli import terminal
 from canon.interfaces.cli.terminal import AsJson, BaseUrl, DbPath
-from canon.interfaces.http import listen
-from canon.interfaces.http.guard import is_loopback
-from canon.interfaces.http.server import Server
 
 
 def serve(
@@ -32,6 +27,12 @@ def serve(
     as_json: AsJson = False,
 ) -> None:
     import webbrowser
+
+    from canon.core.records import without_none
+    from canon.core.settings import settings
+    from canon.interfaces.http import listen
+    from canon.interfaces.http.guard import is_loopback
+    from canon.interfaces.http.server import Server
 
     flags = {"db_path": db_path, "data_root": data_root, "tokens_path": tokens, "signing_key_path": key}
     named = flags | {"server_reader": reader, "server_base_url": base_url}
@@ -53,7 +54,10 @@ def serve(
 
 def _listening(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         message = f"Cannot listen on {host}, port {port}: {error.strerror}. Give another --host or --port."
         raise CanonError("cannot_listen", message) from error
+    # Connections inherit this. Without it, a reply's body waits some 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
