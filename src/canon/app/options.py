@@ -18,10 +18,6 @@ if TYPE_CHECKING:
     from canon.app.access_limits import AccessLimits  # It loads the readers.
 
 
-if TYPE_CHECKING:
-    from canon.app.access_limits import AccessLimits  # It loads the readers.
-
-
 def strict_environment() -> bool:
     return settings().strict == "1"
 

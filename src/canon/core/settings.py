@@ -78,7 +78,8 @@ _READ_IN_ORDER = (("strict", "AGENTIC_FLOWS_STRICT"), *VARIABLES.items())
 
 def settings() -> Settings:
     """The settings as the environment has them now."""
-    given = tuple((name, value) for name, variable in _READ_IN_ORDER if (value := os.environ.get(variable)))
+    present = set(os.environ)  # Asking it for a variable that is not set is slow.
+    given = tuple((name, value) for name, key in _READ_IN_ORDER if key in present and (value := os.environ.get(key)))
     return _settings(given, os.environ.get("HOME"), os.environ.get("XDG_CACHE_HOME"))
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,21 @@ _RANKING_REVISION = 3
 """Raise it whenever the same documents, query and contract would give other hits."""
 _KEPT_DOCUMENTS = 512
 _KEPT_SCOPES = 256
+_SHARED_BYTES = 500_000
 _SURVEY_MIN_BYTES = 40
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    source: str
+    key: str
+    part: "Dataset" = field(compare=False)
+
+
+@lru_cache(maxsize=64)
+def _shared(wanted: _Wanted) -> Document:
+    """Readers remember what they have worked out by the `Document`, so a process that is asked again keeps it."""
+    return wanted.part.document(wanted.source)
 
 
 class Library:
@@ -48,7 +63,7 @@ class Library:
         self._whole = lru_cache(maxsize=1)(lambda: self._load_shards(None))
         self._scoped = lru_cache(maxsize=_KEPT_SCOPES)(self._load_shards)
         self.fingerprint = lru_cache(maxsize=_KEPT_SCOPES)(self._fingerprint)
-        self._by_source = lru_cache(maxsize=_KEPT_DOCUMENTS)(lambda source: self.dataset.document(source))
+        self._by_source = lru_cache(maxsize=_KEPT_DOCUMENTS)(self._load_document)
         self._by_id: dict[str, Document] = {}
         self._vectors: Vectors | None = None
 
@@ -111,6 +126,12 @@ class Library:
         if scope is None:
             return fingerprint([self.dataset.hash, self.dataset.extractors])
         return fingerprint([[source, self.dataset.entries[source].key] for source in self.dataset.matching(scope)])
+
+    def _load_document(self, source: str) -> Document:
+        entry = self.dataset.entries.get(source)
+        if self.dataset.root and entry and entry.text_size <= _SHARED_BYTES:
+            return _shared(_Wanted(source, entry.key, self.dataset.part([source])))
+        return self.dataset.document(source)
 
     def _shards(self, scope: str | None) -> list["Shard"]:
         with self._lock:

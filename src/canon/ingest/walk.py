@@ -35,7 +35,7 @@ def walk(path: Path, selection: Selection, leave_out: Iterable[Path]) -> Iterato
     An archive that is not included is given all the same, since its members may be.
     """
     included, excluded = glob_matcher(selection.include), glob_matcher(selection.exclude)
-    unwanted = {str(Path(other).resolve()) for other in (*leave_out, settings().cache_dir, settings().model_dir)}
+    unwanted = set(map(os.path.realpath, (*leave_out, settings().cache_dir, settings().model_dir)))
     folders = [(str(path), "")]
     while folders:
         folder, prefix = folders.pop()

@@ -165,7 +165,7 @@ class _Execution:
         refusal = arbiter.on_flow(phase, self.past.flow.get(phase, StepVerdict()), others)
         self.tally.error = self.tally.error or refusal
         self.halted |= refusal is not None and self.header.mode is not RunMode.UNSAFE
-        if self.log.drafts:
+        if phase is CheckPhase.PRE_EXECUTION and self.log.drafts:  # The last review is synced with the run's end.
             self.log.sync("flow_reviewed")
 
     def _other_findings(self) -> Iterator[EngineFindings]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from canon.core.errors import CanonError
 
-_SECONDS = 1.0
+_SECONDS = 3.0
 
 
 class Backlog:

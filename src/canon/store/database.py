@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any, NamedTuple, TypeVar
 
 import duckdb
@@ -308,7 +309,11 @@ class Database:
             raise CanonError("store_failed", f"Cannot use the store {self.path}: {error}{hint}") from error
 
     def exists(self) -> bool:
-        return self.path.exists() and (self.path.is_dir() or self.path.stat().st_size > 0)
+        try:
+            status = self.path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return status.st_size > 0 or S_ISDIR(status.st_mode)
 
     def beside(self, suffix: str) -> Path:
         return self.path.with_name(f"{self.path.name}.{suffix}")

@@ -22,6 +22,8 @@ def dataset_entries(db: Connection, tenant_id: str, kind: str | None, dataset: s
 
     An erasure may reach into every dataset, and an entry that cannot be read may belong to any, so both are given.
     """
+    if not tables.has_entries(db) or not db.execute("SELECT 1 FROM entry_log LIMIT 1").fetchall():
+        return []
     known = tables.datasets(db, tenant_id)
     key = dataset if isinstance(dataset, str) else known.key_of(dataset)
     old_runs = "\n".join(run_id for run_id, its_key in known.old_runs.items() if its_key == key)

@@ -8,6 +8,8 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -28,7 +30,7 @@ WHERE NOT is_entered AND NOT is_dropped;
 CREATE TABLE heads (tenant_id PRIMARY KEY, head);
 CREATE TABLE backups (path PRIMARY KEY);
 """
-_one_thread = threading.Lock()
+_one_thread = threading.RLock()
 """SQLite makes a second writer sleep and try again, which is slower than a queue."""
 
 
@@ -54,6 +56,18 @@ class Checkpoint(NamedTuple):
         return cls(run.run_id, run.tenant_id, run.started_at, last.event_index, last.chain_hash, is_entered, *dataset)
 
 
+@dataclass(eq=False)
+class _Note:
+    checkpoints: list[Checkpoint]
+    heads: list[tuple[str, str]]
+    is_written: bool = False
+
+
+@cache
+def _waiting_for(register: Path) -> list[_Note]:
+    return []
+
+
 class Register:
     """A store may have no register, as when only its DuckDB file was copied. It is then not checked against one."""
 
@@ -71,15 +85,17 @@ class Register:
         draft.path.replace(self.path)
 
     def note(self, checkpoints: Iterable[Checkpoint] = (), heads: Iterable[tuple[str, str]] = ()) -> None:
-        """`heads` gives tenants and the heads of their ledgers."""
-        if self.path.exists():
-            with self._connected() as db:
-                db.executemany(
-                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_index = "
-                    "excluded.last_index, head = excluded.head, is_entered = excluded.is_entered, is_dropped = 0",
-                    checkpoints,
-                )
-                db.executemany("REPLACE INTO heads VALUES (?, ?)", heads)
+        """`heads` gives tenants and the heads of their ledgers. Threads that have to wait share one transaction."""
+        if not self.path.exists():
+            return
+        own, waiting = _Note(list(checkpoints), list(heads)), _waiting_for(self.path)
+        waiting.append(own)
+        try:
+            with _one_thread:
+                if not own.is_written:
+                    self._write([note for note in waiting.copy() if not note.is_written])
+        finally:
+            waiting.remove(own)
 
     def restart(self, dropped: Iterable[str], entered: Iterable[tuple[str, str]]) -> None:
         """After a restore, some runs and the ledgers' later entries are gone. `entered` gives heads and their runs."""
@@ -126,6 +142,18 @@ class Register:
             db.execute("CREATE TABLE IF NOT EXISTS backup_makers (path PRIMARY KEY, store)")
             db.execute("REPLACE INTO backups VALUES (?)", [str(path)])
             db.execute("REPLACE INTO backup_makers VALUES (?, ?)", [str(path), maker])
+
+    def _write(self, notes: list[_Note]) -> None:
+        with self._connected() as db:
+            for note in notes:
+                db.executemany(
+                    "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_index = "
+                    "excluded.last_index, head = excluded.head, is_entered = excluded.is_entered, is_dropped = 0",
+                    note.checkpoints,
+                )
+                db.executemany("REPLACE INTO heads VALUES (?, ?)", note.heads)
+        for note in notes:
+            note.is_written = True
 
     def _checkpoints(self, condition: str, *values: str) -> dict[str, Checkpoint]:
         return {row[0]: Checkpoint(*row) for row in self._rows(f"SELECT * FROM runs WHERE {condition}", *values)}

@@ -348,8 +348,9 @@ class Store:
 
     def _refuse_if_lost(self) -> None:
         """Refuse if the DuckDB file is missing or empty while journals or a register show that there was a store."""
-        traces = [path for path in (self.register.path, self.journals.folder, self.database.grids) if path.exists()]
-        if traces and not self.database.exists():
+        if self.database.exists():
+            return
+        if traces := list(filter(Path.exists, (self.register.path, self.journals.folder, self.database.grids))):
             raise CanonError(
                 "record_damaged",
                 f"There was a store at {self.database.path}, and the file is now empty or gone. Put it back with "
