@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from canon.index import Library
+from canon.index import Library, library
 from canon.index.contract import Contract
 from canon.ingest import cache as kept
 from canon.ingest.dataset import scan
@@ -36,6 +36,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def best(root):
+    library._shared.cache_clear()  # As in a new process.
     hit = Library(lambda: scan(root)).search("north rent", Contract())[0]
     return hit.passage.text, hit.score
 

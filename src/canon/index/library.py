@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from canon.core.blobs import Blobs
@@ -13,6 +14,7 @@ from canon.core.canonical import fingerprint
 from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
+from canon.core.settings import settings
 from canon.index.contract import Contract, Hit, recorded_hits
 from canon.index.custom import chosen_passages
 from canon.models.local.hub import pull
@@ -37,6 +39,7 @@ _SURVEY_MIN_BYTES = 40
 class _Wanted:
     source: str
     key: str
+    cache_dir: Path
     part: "Dataset" = field(compare=False)
 
 
@@ -130,7 +133,7 @@ class Library:
     def _load_document(self, source: str) -> Document:
         entry = self.dataset.entries.get(source)
         if self.dataset.root and entry and entry.text_size <= _SHARED_BYTES:
-            return _shared(_Wanted(source, entry.key, self.dataset.part([source])))
+            return _shared(_Wanted(source, entry.key, settings().cache_dir, self.dataset.part([source])))
         return self.dataset.document(source)
 
     def _shards(self, scope: str | None) -> list["Shard"]:

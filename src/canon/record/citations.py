@@ -1,9 +1,8 @@
 """From a range of a document to the records that name it, and back."""
 
 from functools import lru_cache
-from typing import Annotated
 
-from pydantic import PlainValidator, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from canon.core.blobs import Blobs
 from canon.core.records import Span
@@ -81,7 +80,9 @@ def citation_at(blobs: Blobs, place: Place) -> Citation:
 
 
 class _WithoutBlocks(Outline):
-    blocks: Annotated[tuple[Block, ...], PlainValidator(lambda blocks: ())]
+    model_config = ConfigDict(extra="ignore")
+
+    blocks: tuple[Block, ...] = Field(default=(), validation_alias="never read")
 
 
 def _document(blobs: Blobs, document_id: str, outline: Outline) -> Document:

@@ -127,6 +127,8 @@ class StepRecord:
     """The transcript of a brief that an error stopped."""
     erased: Erased = NOTHING_ERASED
     """What has been erased from its run."""
+    output_json: bytes = b""
+    """As it was read."""
     key: str | None = None
     """The digest of all that decided its result, where a later run may take that over."""
 
@@ -196,6 +198,7 @@ class StepRecord:
 
     def read_output(self, content: bytes) -> None:
         """A run that began in format 1 and was finished by a later Canon has steps of both formats."""
+        self.output_json = content
         try:
             self.output = Output.model_validate_json(content)
         except ValidationError:

@@ -39,7 +39,7 @@ class Reviewed:
 
     def _decided(self, record: StepRecord) -> Result:
         review = self._carry_over.review(record) if record.step.subject.text else None
-        return Result.of(record, self.run.blobs, review)
+        return self.run.result_of(record, review)
 
     def __iter__(self) -> Iterator[Result]:
         self._states.clear()

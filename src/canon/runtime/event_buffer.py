@@ -35,7 +35,7 @@ class EventBuffer:
     def event_count(self) -> int:
         return self._journal.event_count + len(self.drafts)
 
-    def add(self, event_type: EventType, step_index: int | None, payload: Record | dict[str, Json]) -> None:
+    def add(self, event_type: EventType, step_index: int | None, payload: Record | dict[str, Json] | bytes) -> None:
         self.drafts.append(draft(event_type, step_index, payload))
 
     def sync(self, point: str) -> None:

@@ -98,8 +98,8 @@ class _Execution:
         self.broken_agents: set[str] = set()
         self.authorities: dict[tuple[str, ...] | None, Authority] = {}
         self.halted = False
-        self.reused: set[int] = set()
-        """The indexes of the steps that are taken over from earlier runs."""
+        self.reused: dict[int, StepRecord | None] = {}
+        """By the index of each step that is taken over, the earlier run's record of it, until that has been used."""
         self.step_count = header.plan.step_count
         self.past = History(journal.events(), header.run_id)
         for record in self.past.steps():
@@ -157,6 +157,8 @@ class _Execution:
             with closing(self._records(task.but(subjects=()), remaining, arbiter)) as records:
                 while not self.halted and (record := next(records, None)):
                     self._settle(record, arbiter)
+            if self.log.drafts:  # What was taken over is on disk before a later task acts on it.
+                self.log.sync("step_ended")
         if not self.halted:
             self._review(CheckPhase.POST_EXECUTION, arbiter)
 
@@ -191,36 +193,38 @@ class _Execution:
             return
         update = self.services.updates.get(task.agent)
         task = update.task if update else task
-        jobs, ahead = tee(self._jobs(task, steps, arbiter.policy))
+        keys = self._keys(task, steps, arbiter.policy)
+        self.reused |= self._earlier_steps(keys)
+        jobs, ahead = tee(self._jobs(task, steps, keys, arbiter.policy))
         readings = (job for job in ahead if not self._is_done_here(job))
         with closing(self.scheduler.attempts(task, readings, self.meter)) as attempts:
             for job in jobs:
                 if (replay_source := self.services.replay_source) and replay_source.ends_before(job.step.index):
                     raise _StopError(replay_source.standing.status, replay_source.standing.error)
                 self.meter.before_step(self.log.event_count)
+                if stored := self.reused.get(job.step.index):
+                    job, self.reused[job.step.index] = replace(job, stored=stored), None
                 made = self._attempt_here(job) if self._is_done_here(job) else next(attempts)
                 yield self._receive(job, made, arbiter)
 
     def _is_done_here(self, job: StepJob) -> bool:
         """A formula needs the results of earlier steps, and a step that is taken over needs no thread or worker."""
-        return job.is_reused or job.step.index in self.formulas
+        return job.step.index in self.reused or job.step.index in self.formulas
 
     def _attempt_here(self, job: StepJob) -> Attempt:
         if operands := self.formulas.get(job.step.index):
             job = replace(job, inputs=[record for index in operands if (record := self.operands[index])])
         return attempt(job, self.services.perform, self.journal, self.meter, self.log.commit)
 
-    def _jobs(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> Iterator[StepJob]:
+    def _jobs(
+        self, task: Task, steps: list[Step], keys: Mapping[int, str], policy: VerificationPolicy
+    ) -> Iterator[StepJob]:
         authority = self._authority(task, policy)
         receipts = Receipts(earlier=self.services.earlier if task.may_reuse_calls else None)
         inputs = [record for agent in task.needs for record in self.inputs[agent]] if task.is_users else []
-        keys = self._keys(task, steps, authority, policy)
-        earlier = self.services.earlier_steps(keys.values()) if keys else {}
         update = self.services.updates.get(task.agent)
         for step in (planned.with_examples(self.journal) for planned in steps):
-            key = keys.get(step.index)
-            stored = earlier.get(key) if key and step.index not in self.past.open else None
-            job = StepJob(step, task, authority, receipts, inputs, stored, update, key, is_reused=stored is not None)
+            job = StepJob(step, task, authority, receipts, inputs, update=update, key=keys.get(step.index))
             if self.services.replay_source:
                 job = self.services.replay_source.apply(job)
             if job.stored and job.update:
@@ -235,11 +239,16 @@ class _Execution:
             self.authorities[names] = Authority.of(self.header, names, policy.in_doubt)
         return self.authorities[names]
 
-    def _keys(self, task: Task, steps: list[Step], authority: Authority, policy: VerificationPolicy) -> dict[int, str]:
+    def _keys(self, task: Task, steps: list[Step], policy: VerificationPolicy) -> dict[int, str]:
         if not (task.may_reuse_steps and self.services.scope_digest and len(steps) >= FEWEST_STEPS):
             return {}
         with_examples = (step.with_examples(self.journal) for step in steps)
-        return step_keys(task, with_examples, authority, policy, self.services.scope_digest)
+        return step_keys(task, with_examples, self._authority(task, policy), policy, self.services.scope_digest)
+
+    def _earlier_steps(self, keys: Mapping[int, str]) -> dict[int, StepRecord]:
+        """A step that this run has begun already goes on from its own receipts."""
+        found = self.services.earlier_steps(keys.values()) if keys else {}
+        return {index: found[key] for index, key in keys.items() if key in found and index not in self.past.open}
 
     def _receive(self, job: StepJob, attempt: Attempt, arbiter: Arbiter) -> StepRecord:
         self.log.drafts += attempt.drafts
@@ -258,11 +267,10 @@ class _Execution:
 
     def _judged(self, record: StepRecord, job: StepJob, arbiter: Arbiter) -> StepRecord:
         """Derive the result from what was proposed. A step taken from format 1 keeps that format, and its checks."""
-        payload: Record
+        payload: Record | bytes
         stored = job.stored
-        if job.is_reused and stored and stored.output and stored.review.judgement:
-            payload, reports = stored.output, list(stored.review.judgement.reports)
-            self.reused.add(job.step.index)
+        if job.step.index in self.reused and stored and stored.review.judgement:
+            payload, reports = stored.output_json, list(stored.review.judgement.reports)
         elif stored and stored.format_1:
             payload = record.format_1 = stored.format_1
             reports = edition_1.step_findings(stored.format_1, self.journal, arbiter.policy)

@@ -41,8 +41,6 @@ class StepJob:
     """An earlier run's record of this step, whose calls and proposals are taken in place of performing it."""
     update: Update | None = None
     key: str | None = None
-    is_reused: bool = False
-    """`stored` has the same key, so its conclusion and its findings stand too."""
 
     def after(self, begun: StepRecord) -> "StepJob":
         """The same job, taken up where an interrupted attempt left it."""

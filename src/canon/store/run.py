@@ -16,10 +16,11 @@ from canon.record.events import Event, verified
 from canon.record.header import Header, ReplayKind, RunMode, RunState, RunStatus
 from canon.record.history import History, IndexedHistory, StepRecord, WholeHistory, state_at
 from canon.record.manifest import DatasetState
-from canon.record.review import View
+from canon.record.review import Review, View
 from canon.record.trace_hash import tally_of
 from canon.runtime.replay_source import ReplaySource
 from canon.store.ledger_entry import LedgerEntry
+from canon.store.results import Result
 
 _STEPS_IN_MEMORY, _BYTES_IN_MEMORY = 20_000, 40_000_000
 """A run with more steps, or more bytes of events, is read anew for each pass, so that it fits in memory."""
@@ -178,6 +179,14 @@ class StoredRun:
             return self._indexed.steps_at(indexes)
         return (record for record in self.steps() if record.step.index in indexes)
 
+    def result_of(self, record: StepRecord, review: Review | None) -> Result:
+        """Those of a long run that has just ended are kept, since both its grid and its caller need them."""
+        if not (self.is_written_here and self.is_long and review):
+            return Result.of(record, self.blobs, review)
+        if record.step.index not in self._results:
+            self._results[record.step.index] = Result.of(record, self.blobs)
+        return self._results[record.step.index].but(review=review)
+
     def replay_source(self, form: ReplayKind) -> ReplaySource:
         return ReplaySource(self.history(), self.standing, form)
 
@@ -194,6 +203,10 @@ class StoredRun:
         """The run's state. For a run that was killed or still goes on, it is worked out from the steps so far."""
         (last,) = deque(self.events(), maxlen=1)
         return state_at(last) or tally_of(self.history(), self.header).standing(self.summary.status)
+
+    @cached_property
+    def _results(self) -> dict[int, Result]:
+        return {}
 
     @cached_property
     def _has_passed(self) -> bool:
