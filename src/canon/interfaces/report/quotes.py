@@ -1,15 +1,15 @@
 """Quotes, and the text around them. Every range here is of UTF-8 bytes, as in the record."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from canon.core.blobs import Blobs
 from canon.core.records import Json, Span
-from canon.reason.readers.chat.quote_matching import sentences_around
 from canon.record.citations import kept_document
 from canon.record.claims import Citation
-from canon.record.documents import Document, Excerpt
+from canon.record.documents import Document
 from canon.record.review import Change
 from canon.text.changed_words import marked_passages
 
@@ -72,10 +72,10 @@ def sources(citations: Iterable[Citation], blobs: Blobs, *, is_wide: bool) -> di
 
 def _paragraph(document: Document, span: Span) -> Span:
     """Of a very long one, only the part around the quote."""
-    sentences = sentences_around(Excerpt(document, span))
-    if not sentences:
-        return span
-    start, end = sentences[0].block.sentences[0][0], sentences[-1].block.sentences[-1][1]
+    blocks = document.outline.blocks
+    first = bisect_right(blocks, span[0], key=lambda block: block.sentences[-1][1])
+    held = blocks[first : bisect_left(blocks, span[1], key=lambda block: block.sentences[0][0])]
+    start, end = (held[0].sentences[0][0], held[-1].sentences[-1][1]) if held else span
     return min(span[0], max(start, span[0] - _IN_PARAGRAPH)), max(span[1], min(end, span[1] + _IN_PARAGRAPH))
 
 
