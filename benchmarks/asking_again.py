@@ -1,4 +1,4 @@
-"""What earlier receipts save: the same questions in another order, and again after one document is amended.
+"""What earlier runs save: the same questions in another order, and again after one document is amended.
 
     python benchmarks/asking_again.py DOCS QUESTIONS.jsonl [--count 30] [--documents N] [--reader local]
 
@@ -17,8 +17,12 @@ from timing import CANON, timed
 
 
 def measure(given, home):
-    questions = [json.loads(line)["question"] for line in given.questions.read_text("utf-8").splitlines()]
-    questions, docs, each = questions[: given.count], home / "docs", ("--each",) * bool(given.documents)
+    asked = (json.loads(line)["question"] for line in given.questions.read_text("utf-8").splitlines())
+    questions, docs, each = (
+        list(dict.fromkeys(asked))[: given.count],
+        home / "docs",
+        ("--each",) * bool(given.documents),
+    )
     if given.documents:
         docs.mkdir()
         for number, path in zip(range(given.documents), cycle(sorted(given.docs.glob("*.txt")))):
@@ -28,7 +32,7 @@ def measure(given, home):
 
     def ask(store, *asked):
         arguments = "ask", docs, *asked, *each, "--reader", given.reader, "--db-path", home / store, "--json"
-        return timed(given.canon, *arguments, CANON_CACHE_DIR=home / "cache").cpu_seconds
+        return timed(given.canon, *arguments, CANON_CACHE_DIR=home / "cache")
 
     ask("filling.duckdb", questions[0])
     first = ask("runs.duckdb", *questions)
@@ -48,4 +52,6 @@ if __name__ == "__main__":
     parser.add_argument("--canon", default=CANON)
     with tempfile.TemporaryDirectory() as folder:
         first, again = measure(parser.parse_args(), Path(folder))
-    print(f"At first {first:.1f} s of CPU, and again {again:.1f} s: {first / again:.1f} times as quick")
+    for label, cost in (("At first", first), ("Again", again)):
+        print(f"{label:10}{cost.cpu_seconds:7.1f} s of CPU {cost.seconds:7.1f} s {cost.megabytes:6.0f} MB")
+    print(f"{first.cpu_seconds / again.cpu_seconds:.1f} times as quick, in CPU time")

@@ -13,12 +13,13 @@ import sqlite3
 import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
 import duckdb
-from durable_steps import step_cost, write_flow
+from durable_steps import chain, langgraph, step_costs, write_flow
 from service import EXAMPLES, checked_load, load
 from timing import CANON, timed
 
@@ -52,23 +53,19 @@ def write_questions(suite, path, count):
 
 
 def steps(given, home):
-    peers = {
-        "LangGraph, a chain": microseconds(given.python, given.peers / "langgraph_steps.py", 200, "sync", "chain"),
-        "LangGraph, a loop": microseconds(given.python, given.peers / "langgraph_steps.py", 200, "sync", "loop"),
-        "DBOS": microseconds(given.python, given.peers / "dbos_steps.py", 200),
-    }
-    for name, cost in peers.items():
-        row(f"A durable step: {name}", f"{cost} µs")
-    for name, canon in given.canons.items():
-        cpu, cost = sorted((step_cost(canon) for _ in range(3)), key=lambda pair: pair[1])[1]
-        row(f"A durable step: {name}", f"{cost} µs ({cpu} of CPU), {min(peers.values()) / cost:.2f}×", "≥ 2×")
+    programs = {name: partial(chain, canon) for name, canon in given.canons.items()}
+    programs["LangGraph"] = partial(langgraph, given.python, given.peers / "langgraph_steps.py")
+    costs = step_costs(programs)
+    for name, (cpu, clock) in costs.items():
+        row(f"A durable step: {name}", f"{clock} µs ({cpu} of CPU), {costs['LangGraph'][1] / clock:.2f}×", "≥ 2×")
+    row("A durable step: DBOS", f"{microseconds(given.python, given.peers / 'dbos_steps.py', 200)} µs")
 
 
 def service(given, home):
     for name, canon in given.canons.items():
         done = checked_load(canon, 16, 400)
         figure = f"{done.per_second:.1f} a second, {done.cpu_ms:.0f} ms of CPU each"
-        row(f"Small asks over HTTP, 16 clients: {name}", figure, "≥ 5× the first release")
+        row(f"Small asks over HTTP, 16 clients: {name}", figure, "≥ 6× the first release")
 
 
 def crowds(given, home):

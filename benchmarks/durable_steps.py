@@ -1,20 +1,22 @@
 """Cost per durable step of `canon run --json`, on a chain of no-op steps, each synced, verified, stored and printed.
 
-    python benchmarks/durable_steps.py [CANON]
+    python benchmarks/durable_steps.py [--baseline CANON] [--langgraph PYTHON DRIVER]
 
-It is the difference between chains of 200 and of 2,200 steps, which leaves out the start of Python, as the peers do.
-Last line: microseconds per step, of CPU time and then on the clock.
+It is the difference between 200 and 4,200 steps, which leaves out the start of Python. The programs take turns, and
+each figure is the median of five. LangGraph goes round one node, since a long chain of nodes is slower for it.
 """
 
+import argparse
 import json
-import sys
 import tempfile
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 from timing import CANON, timed
 
-SHORT, LONG = 200, 2200
+SHORT, LONG = 200, 4200
 STEPS = """
 def step(context):
     return {"i": sum(output["i"] for output in context.inputs.values()) + 1, "text": "x" * 280}
@@ -54,11 +56,31 @@ def chain(canon, steps):
     return cost
 
 
-def step_cost(canon):
-    short, long = chain(canon, SHORT), chain(canon, LONG)
-    differences = long.cpu_seconds - short.cpu_seconds, long.seconds - short.seconds
-    return tuple(round(seconds / (LONG - SHORT) * 1e6) for seconds in differences)
+def langgraph(python, driver, steps):
+    return timed(python, driver, steps, "sync", "loop")
+
+
+def step_costs(programs):
+    """By name, the microseconds of CPU time and on the clock. A program takes a number of steps, and gives its cost."""
+    turns = {name: [] for name in programs}
+    for _ in range(5):
+        for name, run in programs.items():
+            short, long = run(SHORT), run(LONG)
+            turns[name].append((long.cpu_seconds - short.cpu_seconds, long.seconds - short.seconds))
+    return {
+        name: [round(median(column) / (LONG - SHORT) * 1e6) for column in zip(*costs, strict=True)]
+        for name, costs in turns.items()
+    }
 
 
 if __name__ == "__main__":
-    print(*step_cost([*sys.argv, CANON][1]))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--langgraph", nargs=2, type=Path)
+    given, programs = parser.parse_args(), {"Canon": partial(chain, CANON)}
+    if given.baseline:
+        programs["the baseline"] = partial(chain, given.baseline)
+    if given.langgraph:
+        programs["LangGraph"] = partial(langgraph, *given.langgraph)
+    for name, (cpu, clock) in step_costs(programs).items():
+        print(f"{name:14}{cpu:6} µs of CPU a step, {clock:6} µs on the clock")

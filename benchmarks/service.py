@@ -1,6 +1,6 @@
 """Many clients ask one server at once, on loopback. Every answer has to be a run that the store then holds.
 
-    python benchmarks/service.py [--clients 16] [--asks 1000] [--canon PROGRAM]
+    python benchmarks/service.py [--clients 16] [--asks 1000] [--baseline CANON]
 
 The server is killed after its last reply, so a reply that came before its run was on disk shows as a lost run.
 """
@@ -76,11 +76,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--asks", type=int, default=1000)
-    parser.add_argument("--canon", default=CANON)
+    parser.add_argument("--baseline", action="append", default=[])
     given = parser.parse_args()
-    done = checked_load(given.canon, given.clients, given.asks)
-    cuts = quantiles(done.waits, n=100)
+    for canon in (CANON, *given.baseline):
+        done = checked_load(canon, given.clients, given.asks)
+        cuts = quantiles(done.waits, n=100)
+        waits = f"p50 {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s"
+        print(f"{canon}: {done.per_second:.1f} a second, {done.cpu_ms:.1f} ms of CPU each; {waits}", flush=True)
     print(f"{given.asks} asks by {given.clients} clients: no error, none lost, and the store validates")
-    print(
-        f"{done.per_second:.1f} a second, {done.cpu_ms:.0f} ms of CPU each; p50 {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s"
-    )
