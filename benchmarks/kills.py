@@ -32,6 +32,7 @@ def pay(step):
     return step.call("pay", _pay)
 """
 ASK = ("ask", "../docs", *(f"What is the rent of flat {n}?" for n in range(8)), "--reader", "lexical")
+ASK_EACH = ("ask", "../docs", "What is the rent?", "--each", "--reader", "lexical")
 OWN_STEPS = ("--steps", "../steps.py")
 
 
@@ -50,6 +51,8 @@ class Trial:
         self.asked = canon(*ASK)
         self.run_id = self.asked["run_id"]
         canon("review", "accept", self.run_id, "q2", "--by", "Legal")
+        canon(*ASK_EACH, "--exclude", "15.txt")
+        self.fresh = canon(*ASK_EACH, "--db-path", "../fresh/runs.duckdb")
         canon("init", "../docs", "--reader", "lexical", "--questions", "../questions.txt")
         flow, policy = (json.loads(Path(name).read_text()) for name in ("flow.json", "policy.json"))
         flow["tasks"] |= {"gate": {"uses": "approval"}, "pay": {"uses": "pay"}}
@@ -64,6 +67,7 @@ class Trial:
         correction = ("--answer", "Nothing", "--quote", "The rent of flat 9 is 509 EUR.", "--by", "Legal")
         self.commands = {
             "ask": (30, ASK),
+            "asking_again": (20, ASK_EACH),
             "approve": (20, ("approve", self.waiting, "--by", "Legal", *OWN_STEPS)),
             "review": (15, ("review", "correct", self.run_id, "q1", *correction)),
             "erase": (18, ("erase", "docs", "0.txt", "--by", "Legal", "--reason", "Asked.", "--yes")),
@@ -85,9 +89,15 @@ class Trial:
         return canon("review", "show", self.run_id)["results"][index]
 
     def after_ask(self, command):
+        return self.finished(command, self.asked)
+
+    def after_asking_again(self, command):
+        return self.finished(command, self.fresh)
+
+    def finished(self, command, whole):
         latest = canon("runs")["runs"][0]
         has_record = latest["run_id"] != self.waiting
-        assert canon(*(("resume", "latest") if has_record else command))["trace_hash"] == self.asked["trace_hash"]
+        assert canon(*(("resume", "latest") if has_record else command))["trace_hash"] == whole["trace_hash"]
         return latest["status"] if has_record else "before its record"
 
     def after_approve(self, command):
