@@ -5,6 +5,7 @@ import random
 import shutil
 from itertools import count
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import duckdb
 import pytest
@@ -114,6 +115,38 @@ def test_a_schedule_that_arrives_is_no_longer_missing(ask, folder):
     assert missing(ask(*QUESTIONS, "--each")[0]) == POINT_ELSEWHERE
     folder({"Schedule 2.txt": "The fees are 77 EUR.\n"})
     assert missing(ask(*QUESTIONS, "--each")[0]) == set()
+
+
+def test_an_archive_that_was_skipped_is_read_once_its_limit_is_raised(ask, monkeypatch):
+    texts = {"small": "Soup is served at noon.", "large": "Leonardo painted the Mona Lisa.\n\n" + "More words. " * 1000}
+    for name, text in texts.items():
+        with ZipFile(f"docs/{name}.zip", "w", ZIP_DEFLATED) as archive:
+            archive.writestr("note.txt", text)
+    asked = (ABSENT, *(f"What is the rent of flat {number}?" for number in range(20)))
+    with monkeypatch.context() as patch:
+        patch.setenv("CANON_MAX_DOCUMENT_BYTES", "5000")
+        assert ask(*asked)[0]["results"][0]["status"] == "insufficient"
+    assert ask(*asked)[0]["results"][0]["status"] == "answered"
+
+
+@pytest.mark.parametrize(
+    "reader", [("--reader", "local:small"), ("--reader", "lexical", "--workers", "2")], ids=["in threads", "on workers"]
+)
+def test_formulas_rest_on_steps_that_were_taken_over(ask, folder, reader):
+    rows = [
+        {"id": "notice", "question": NOTICE, "answer_type": "duration"},
+        {"id": "rent", "question": RENT, "answer_type": "amount"},
+        {"id": "longer", "question": "With a week more?", "formula": "notice + 7 days"},
+        {"id": "double", "question": "For two months?", "formula": "rent + rent"},
+    ]
+    Path("questions.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    ask("--questions", "questions.jsonl", "--each", reader=reader)
+    folder({"b/lease.txt": lease(9)})
+    run, _ = ask("--questions", "questions.jsonl", "--each", reader=reader)
+    assert [result["value"] for result in run["results"][12:15]] == ["P17D", "P97D", "P37D"]
+    steps = Options().store().open(run["run_id"]).steps()
+    read = {step.step.subject.scope for step in steps if step.key and not all(one.served for one in step.effects)}
+    assert read == {"b/lease.txt"}
 
 
 @pytest.mark.parametrize("how", [{"docs": "copy"}, {"tenant": "other"}], ids=["dataset", "tenant"])

@@ -125,10 +125,15 @@ class Library:
         return document
 
     def _fingerprint(self, scope: str | None) -> str:
-        """Of the documents in scope, so that a search's call has the same id only where it would give the same hits."""
+        """Of the documents in scope, so that a call or a step has the same id only where it would give the same.
+
+        Under a higher limit, the same bytes may give more text.
+        """
+        dataset = self.dataset
         if scope is None:
-            return fingerprint([self.dataset.hash, self.dataset.extractors])
-        return fingerprint([[source, self.dataset.entries[source].key] for source in self.dataset.matching(scope)])
+            return fingerprint([dataset.hash, dataset.extractors, dataset.text_size(None)])
+        entries = map(dataset.entries.__getitem__, dataset.matching(scope))
+        return fingerprint([[entry.source, entry.key, entry.text_size] for entry in entries])
 
     def _load_document(self, source: str) -> Document:
         entry = self.dataset.entries.get(source)

@@ -5,6 +5,7 @@ import os
 import runpy
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from functools import cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -38,14 +39,18 @@ class StepContext:
         """The task's `with`."""
         self.inputs: dict[str, Json] = decode(encode(_outputs_by_agent(job.inputs, gate.blobs)))
         """The outputs of the agents that this one depends on."""
-        level = job.authority.allowance and job.authority.allowance.level
-        is_seeded = level in (DeterminismLevel.STRICT, DeterminismLevel.BOUNDED)
-        self.seed = int(fingerprint([job.authority.dataset_hash, self.agent])[:8], 16) if is_seeded else None
-        """The same in every run over this data. None where the determinism level promises no seed."""
         self._gate = gate
         self._inherited = [made for record in job.inputs for made in record.artifacts(job.authority.tenant_id)]
         self._has_text = any(record.step.uses != APPROVAL for record in job.inputs)
         self._made: list[Artifact] = []
+
+    @cached_property
+    def seed(self) -> int | None:
+        """The same in every run over this data. None where the determinism level promises no seed."""
+        authority = self._gate.authority
+        level = authority.allowance and authority.allowance.level
+        is_seeded = level in (DeterminismLevel.STRICT, DeterminismLevel.BOUNDED)
+        return int(fingerprint([authority.dataset_hash, self.agent])[:8], 16) if is_seeded else None
 
     def call(
         self,
