@@ -143,6 +143,27 @@ def test_a_new_folder_in_its_place_does_not_inherit_by_one_shared_file(canon, as
     assert b"ALDER" not in everything(canon, asked["alder/contracts"]["run_id"])
 
 
+@pytest.mark.parametrize("more", [{}, ALDER], ids=["one file", "three files"])
+def test_a_folder_that_is_deleted_and_made_again_does_not_inherit_by_a_name(canon, ask, review, put, more):
+    put("contracts", {"lease.txt": ALDER["lease.txt"]} | more)
+    ask("contracts")
+    review("correct", "q2", "--answer", "ALDERWORD")
+    shutil.rmtree("contracts")
+    put("contracts", ZENITH)  # On ext4 it gets the same inode.
+    zenith = ask("contracts")
+    assert states(zenith) == ["open"] * 2 and "--dataset-id" in zenith["warnings"][0]
+    assert b"ALDER" not in everything(canon, zenith["run_id"])
+
+
+def test_a_folder_that_is_made_again_with_the_next_version_is_the_same_dataset(ask, review, put):
+    put("contracts", {"lease.txt": ALDER["lease.txt"]})
+    ask("contracts")
+    review("accept", "q1")
+    shutil.rmtree("contracts")
+    put("contracts", {"lease.txt": ALDER["lease.txt"].replace("30", "45")})
+    assert states(ask("contracts")) == ["stale", "open"]
+
+
 def test_a_client_with_the_same_templates_is_not_one_that_has_moved(ask, put, alder):
     put(
         "zenith/contracts",

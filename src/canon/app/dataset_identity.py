@@ -1,16 +1,19 @@
 """Which dataset the documents in a folder are. Decisions, reuse, impact and erasure never cross between two.
 
 A place, a name or a shared template alone is weak evidence, as two clients may have them in common. So Canon also
-notes the folder's inode, which stays with it when it is moved, and which a new folder in its place does not get.
+notes the folder's inode and time of creation, which move with it, and which a new folder in its place does not get.
 """
 
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from os.path import lexists
 from pathlib import Path
 
 from canon.app.datasets import BoundDataset, inode_of
+from canon.app.renames import rewritten
+from canon.core.operating_system import created_at
 from canon.record.manifest import FlowManifest
 from canon.record.scopes import container_of, file_of, is_numbered
 from canon.store.datasets import Datasets, Identity, KnownDataset, Use, key_for_name, key_in, names_of
@@ -67,7 +70,8 @@ def _by_folder(data: BoundDataset, folder: str, known: Datasets, store: Store) -
         elsewhere = {key: last for key, last in homes.items() if key not in here}
         if moved := _moved(elsewhere, data, folder, store):
             return _with_id(moved, folder, known, _MOVED)
-    staying = (key for key in sorted(here, key=shares.__getitem__, reverse=True) if _has_stayed(read[key], data))
+    likeliest = sorted(here, key=shares.__getitem__, reverse=True)
+    staying = (key for key in likeliest if _has_stayed(here[key], read[key], data, store))
     if stayed := next(staying, None):
         return _with_id(stayed, folder, known)
     new = _with_id(known.new_key(folder), folder, known)
@@ -75,27 +79,40 @@ def _by_folder(data: BoundDataset, folder: str, known: Datasets, store: Store) -
     return replace(new, notices=tuple(advice[:1]))
 
 
-def _has_stayed(last: DataRead, data: BoundDataset) -> bool:
+def _has_stayed(use: Use, last: DataRead, data: BoundDataset, store: Store) -> bool:
     """In the very same folder one whole file is enough. Otherwise it takes half of the documents.
 
-    So one paper that two clients' archives share, such as an index, does not make them one.
+    So one paper that two clients' archives share, such as an index, does not make them one. Nor does a name such as
+    `contract.pdf`: in a new folder it counts only with most of its text.
     """
     now, contents = data.digests, set(data.digests.values())
-    kept = {source for source, digest in last.files.items() if digest in contents or _has_name_in(source, now)}
-    kept |= data.left_out(last.files.keys() - kept)
+    kept = {source for source, digest in last.files.items() if digest in contents}
+    named = {source for source in last.files.keys() - kept if _has_name_in(source, now)}
+    kept |= data.left_out(last.files.keys() - kept - named)
+    is_same_folder = _is_same_folder(use, last, data.location)
+    is_new_folder = is_same_folder is False and data.location.is_dir()  # An editor saves one file as a new one.
+    kept |= named - (rewritten(named, use.run_id, data, store) if is_new_folder else set())
     whole_files = {*map(container_of, kept)} - {*map(container_of, last.files.keys() - kept)}
-    is_same_folder = last.record.inode in (None, inode_of(data.location))
-    return (is_same_folder and bool(whole_files)) or len(kept) >= _MOSTLY * len(last.files)
+    return bool(is_same_folder and whole_files) or len(kept) >= _MOSTLY * len(last.files)
+
+
+def _is_same_folder(use: Use, last: DataRead, folder: Path) -> bool | None:
+    """None where the file system does not tell. Runs of 0.1.0 and 0.2.0 noted no inode, and go by their time."""
+    if (created := created_at(folder)) is None:
+        return None
+    if last.record.inode:
+        return last.record.inode == inode_of(folder)
+    return created <= datetime.fromisoformat(use.started_at).timestamp()
 
 
 def _moved(others: Mapping[str, Use], data: BoundDataset, folder: str, store: Store) -> str | None:
     """The dataset that is gone from its place and had mostly these bytes. Of two that fit equally well, neither."""
-    now, fits = data.digests, {}
+    now, fits, inode = data.digests, {}, inode_of(data.location)
     for key, last in _last_read(others, store).items():
         if (share := _share(last.files, now)) <= _MOSTLY:
             continue
         home = Path(others[key].home or "")
-        is_that_folder = last.record.inode == inode_of(data.location) != inode_of(home)  # Two disks may repeat one.
+        is_that_folder = inode is not None and last.record.inode == inode != inode_of(home)  # A disk may be cloned.
         is_still_home = any(_is_in(home, name) or _is_in(home, container_of(name)) for name in last.files)
         if is_that_folder or not (is_still_home or _is_a_sibling(last.files, now)):
             fits[key] = is_that_folder, share, len({*names_of(str(home))} & {*names_of(folder)})

@@ -12,7 +12,7 @@ from canon.app.access_limits import AccessLimits
 from canon.app.options import Options
 from canon.core.canonical import encode, fingerprint, sha256
 from canon.core.errors import ContractError
-from canon.core.operating_system import uri_paths
+from canon.core.operating_system import created_at, uri_paths
 from canon.ingest.containers.unpacking import CONTAINERS, unpack
 from canon.ingest.dataset import Dataset, scan
 from canon.ingest.file_types import format_of
@@ -102,8 +102,10 @@ def _members_of(root: Path, file: str) -> list[str]:
 
 
 def inode_of(path: Path) -> str | None:
+    """With its time of creation, since Linux gives the number of a deleted folder to the next one that is made."""
     with suppress(OSError):
-        return str(path.stat().st_ino)
+        if created := created_at(path):
+            return f"{path.stat().st_ino} {created:.6f}"
     return None
 
 

@@ -40,9 +40,21 @@ def followed(record: DatasetRecord, data: BoundDataset, store: Store) -> Dataset
     return record.but(renamed=renamed, wider_run=(earlier.wider_run or last.run_id) if leaves_out else None)
 
 
+def rewritten(sources: Iterable[str], run_id: str, data: BoundDataset, store: Store) -> set[str]:
+    """Those whose text is now no version of what that run kept under the same name."""
+    with suppress(CanonError):
+        old = _phrases(sources, Snapshot.of(store.open(run_id)).document)
+        return {name for name, new in _phrases(old, data.dataset.document).items() if _share(old[name], new) < _MOSTLY}
+    return set()
+
+
+def _share(a: set[int], b: set[int]) -> float:
+    return len(a & b) / max(len(a), len(b), 1)
+
+
 def _next_versions(old: dict[str, set[int]], new: dict[str, set[int]]) -> dict[str, str]:
     """The most alike pair up first."""
-    shares = ((len(a & b) / max(len(a), len(b), 1), was, now) for was, a in old.items() for now, b in new.items())
+    shares = ((_share(a, b), was, now) for was, a in old.items() for now, b in new.items())
     found: dict[str, str] = {}
     for _, was, now in sorted((pair for pair in shares if pair[0] > _MOSTLY), reverse=True):
         if was not in found and now not in found.values():

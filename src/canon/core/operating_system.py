@@ -1,8 +1,10 @@
 """What differs between Linux, macOS and Windows."""
 
+import ctypes
 import os
 import re
 import shlex
+import struct
 import subprocess
 import sys
 import time
@@ -14,6 +16,9 @@ IS_WINDOWS = sys.platform == "win32"
 IS_MACOS = sys.platform == "darwin"
 _JUNCTION = 0xA0000003
 _REMOVAL_WAITS = (0.01, 0.05, 0.2, 0.5)
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
+_STATX = struct.Struct("=I76xqI164x")
+"""Of Linux's `struct statx`: which fields are filled in, and the seconds and nanoseconds of the birth time."""
 
 
 def sync(handle: int) -> None:
@@ -49,6 +54,19 @@ def remove_if_free(path: Path) -> None:
 def is_junction(entry: os.DirEntry[str]) -> bool:
     """Windows' other kind of link to a folder, which Python takes for a real folder."""
     return IS_WINDOWS and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
+
+
+def created_at(path: Path) -> float | None:
+    """In seconds since 1970. None where the file system does not say. On Linux, Python's own `stat` never does."""
+    if sys.platform != "linux":
+        with suppress(OSError, AttributeError):
+            return float(getattr(path.stat(), "st_ctime" if IS_WINDOWS else "st_birthtime"))
+        return None
+    found = ctypes.create_string_buffer(_STATX.size)
+    if statx := getattr(ctypes.CDLL(None), "statx", None):
+        statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, found)  # A failure leaves every field empty.
+    filled, seconds, nanoseconds = _STATX.unpack(found)
+    return seconds + nanoseconds / 1e9 if filled & _STATX_BTIME else None
 
 
 def uri_paths(uri: str) -> tuple[str, ...]:

@@ -80,7 +80,7 @@ class DatasetRecord(Record):
     home: str | None = None
     """The real path of `location`, where that is the dataset's own folder."""
     inode: str | None = None
-    """Of that folder. It tells one that was moved from one that only looks alike."""
+    """Of that folder, with its time of creation. It tells one that was moved from one that only looks alike."""
     wider_run: str | None = None
     """The run that last read the files which this one leaves out."""
     renamed: dict[str, str] = {}
