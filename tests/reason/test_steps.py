@@ -1,6 +1,7 @@
 """Steps around a reader: following terms and references, sides, whole clauses and each document in turn."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -242,9 +243,9 @@ CONTRACTS = {
         ("When was it signed?", "3 March 2024", "2024-03-03"),
         ("When does the contract start?", "1 July 2024", "2024-07-01"),
         ("What is the duration of the contract?", "two (2) years", "P2Y"),
-        ("When does it expire?", "1 July 2026", "2026-07-01"),
+        ("When does it expire?", "30 June 2026", "2026-06-30"),
         ("When must notice of non-renewal be given?", "sixty (60) days", "P60D"),
-        ("What is the last day for notice of non-renewal?", "2 May 2026", "2026-05-02"),
+        ("What is the last day for notice of non-renewal?", "1 May 2026", "2026-05-01"),
         ("How long is the renewal term?", "one (1) year", "P1Y"),
         ("Whose laws apply to this contract?", "California", None),
     ],
@@ -274,12 +275,51 @@ for periods of 12 months, unless either party gives notice of not less than the 
 def test_key_terms_that_stand_behind_definitions_are_followed(ask):
     questions = ("Who is the customer?", "When does it start?", "What is the last day for notice of non-renewal?")
     answers = [ask(question, docs={"msa.txt": BRITISH}).answer for question in questions]
-    assert answers == ["FABRIKAM RETAIL PLC", "1 April 2025", "2 January 2028"]
+    assert answers == ["FABRIKAM RETAIL PLC", "1 April 2025", "1 January 2028"]
 
 
 def test_a_term_is_counted_from_a_start_that_is_itself_worked_out(ask):
     text = CONTRACTS["alder.txt"].replace("means 1 July 2024", "means the day 30 days after the date of this Agreement")
-    assert ask("When does it expire?", docs={"alder.txt": text}).value == "2026-04-02"
+    assert ask("When does it expire?", docs={"alder.txt": text}).value == "2026-04-01"
+
+
+@pytest.mark.parametrize(
+    ("term", "last_day", "doubt"),
+    [
+        ("commences on 1 March 2023 and continues for an initial term of one (1) year.", "2024-02-29", None),
+        ("commences on 29 February 2024 and continues for an initial term of one (1) year.", "2025-02-28", None),
+        ("shall continue for an initial term of two (2) years from and including 1 July 2024.", "2026-06-30", None),
+        ("commences on 1 July 2024 and ends on the first anniversary of 1 July 2024.", "2025-07-01", None),
+        ("shall continue for an initial term of two (2) years after 1 July 2024.", "2026-07-01", None),
+        ("shall continue for an initial term of two (2) years from 1 July 2024.", "2026-07-01", "day_count"),
+        ("commences on 1 July 2024 and continues for a term of two (2) years thereafter.", "2026-07-01", "day_count"),
+    ],
+)
+def test_a_term_ends_on_the_day_that_its_words_give_or_says_that_they_leave_it_open(ask, term, last_day, doubt):
+    docs = {"elm.txt": contract("Elm Corp.", f"This Agreement {term}", "Ohio")}
+    end = ask("When does it expire?", docs=docs)
+    assert (end.value, end.doubt) == (last_day, doubt)
+    assert ask("What is the last day for notice of non-renewal?", docs=docs).doubt == doubt
+
+
+def test_clear_days_of_notice_leave_out_the_day_of_the_notice(ask):
+    docs = {"cedar.txt": CONTRACTS["cedar.txt"].replace("(60) days", "(60) clear days")}
+    assert ask("What is the last day for notice of non-renewal?", docs=docs).value == "2029-10-31"
+
+
+def test_a_contract_whose_last_day_is_open_is_unsure_only_where_that_day_decides(ask):
+    term = "This Agreement shall continue for an initial term of two (2) years from 1 July 2024."
+    docs = {"elm.txt": contract("Elm Corp.", term, "Ohio"), "cedar.txt": CONTRACTS["cedar.txt"]}
+    assert ask("Which contracts expire by 30 June 2026?", docs=docs).unsure_of == ("elm.txt",)
+    assert ask("Which contracts expire by 30 June 2027?", docs=docs).unsure_of == ()
+
+
+def test_a_formula_that_adds_the_term_to_the_start_says_that_it_may_be_late(canon, folder):
+    rows = "start,When does the contract start?,date,\nterm,How long is the initial term?,duration,\n"
+    Path("q.csv").write_text(f"id,question,answer_type,formula\n{rows}end,The end?,date,start + term\n")
+    docs = folder({"alder.txt": CONTRACTS["alder.txt"]})
+    end = canon("ask", docs, "--questions", "q.csv", "--reader", "lexical", "--json").json["results"][-1]
+    assert (end["value"], end["doubt"]) == ("2026-07-01", "day_count")
 
 
 def test_a_term_that_runs_from_an_event_has_no_expiry_date(ask):

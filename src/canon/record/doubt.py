@@ -30,6 +30,7 @@ class Doubt(StrEnum):
     TWO_VALUES = "two_values"
     PARTY = "party"
     INPUT = "input"
+    DAY_COUNT = "day_count"
 
     @property
     def sentence(self) -> str:
@@ -47,4 +48,5 @@ _SENTENCES = {
     Doubt.TWO_VALUES: "The passage gives more than one value.",
     Doubt.PARTY: "The passage may be about another party.",
     Doubt.INPUT: "It rests on a result that is doubtful.",
+    Doubt.DAY_COUNT: "It may be a day late, depending on which days count.",
 }

@@ -60,6 +60,8 @@ class Proposal:
     role: str = ""
     """What it settles in a chain of claims, in a word or two. It is then shown as a step."""
     value: str | None = None
+    may_be_a_day_late: bool = False
+    """Its value is counted over a period whose first day may or may not be a part of it."""
 
     @property
     def all_quotes(self) -> tuple[Excerpt, ...]:

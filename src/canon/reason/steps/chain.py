@@ -39,7 +39,8 @@ def link_at(
 
 def resting_on(later: Proposal, *earlier: Proposal) -> Proposal:
     confidence = min(link.confidence for link in (later, *earlier))
-    return replace(later, builds_on=(*earlier, *later.builds_on), confidence=confidence)
+    may_be_late = any(link.may_be_a_day_late for link in (later, *earlier))
+    return replace(later, builds_on=(*earlier, *later.builds_on), confidence=confidence, may_be_a_day_late=may_be_late)
 
 
 def as_one_step(link: Proposal, role: str) -> Proposal:
@@ -67,6 +68,12 @@ def answered(link: Proposal) -> Reading:
         answer = unmarked_span(words.document.text, words.span)
     is_open = link.mark and not link.value and any(not one.value for one in stated_values(answer))
     return Reading(Status.ANSWERED, answer, link.confidence, (link,), doubt=Doubt.TWO_VALUES if is_open else None)
+
+
+def with_day_count(reading: Reading) -> Reading:
+    """Says that its day may be late, unless there is a graver doubt."""
+    may_be_late = not reading.is_doubtful and any(link.may_be_a_day_late for link in reading.proposals)
+    return replace(reading, doubt=Doubt.DAY_COUNT) if may_be_late else reading
 
 
 def as_reading(found: Found) -> Reading | None:

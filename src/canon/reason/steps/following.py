@@ -10,6 +10,7 @@ from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, 
 from canon.reason.steps.agreement import Agreement, Definition, Range, term_key
 from canon.reason.steps.chain import Found, link_at, resting_on, worked_out
 from canon.reason.steps.dates_of_agreement import agreement_date
+from canon.reason.steps.day_counts import ONE_DAY, is_of_clear_days
 from canon.record.claims import Status
 from canon.record.plan import AnswerType
 from canon.text.blanks import BLANK
@@ -121,7 +122,8 @@ class Follower:
             day = link_at("Counted from", agreement, (origin.start, origin.end), value, 0.95, self.context)
         if not (isinstance(day, Proposal) and day.value and period.value):
             return day if isinstance(day, Reading) else None
-        total = worked_out(role, [("+", day.value), (sign, period.value)], [length, day], self.context)
+        terms = [("+", day.value), (sign, period.value), *[(sign, ONE_DAY)] * is_of_clear_days(length)]
+        total = worked_out(role, terms, [length, day], self.context)
         return replace(total, quotes=length.quotes) if isinstance(total, Proposal) else None
 
     def meaning(self, agreement: Agreement, term: str, kind: AnswerType, depth: int = 0) -> Found:

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from canon.checks.arithmetic import calculate
 from canon.core.calls import CALCULATE, Call
 from canon.core.errors import CanonError
 from canon.reason.readers.interface import Doubt, Gap, Proposal, ReaderContext, Reading
-from canon.reason.steps.chain import answered, worked_out
+from canon.reason.steps.chain import answered, with_day_count, worked_out
+from canon.reason.steps.day_counts import INITIAL_TERM, counts_its_first_day, is_of_clear_days
 from canon.reason.steps.operands import signed_values
 from canon.record.citations import kept_excerpt
 from canon.record.claims import Claim, Status
 from canon.record.formulas import name_of
 from canon.record.history import StepRecord
+from canon.record.values import parsed
 
 
 def work_out(formula: str, inputs: Sequence[StepRecord], context: ReaderContext) -> Reading:
@@ -24,13 +27,22 @@ def work_out(formula: str, inputs: Sequence[StepRecord], context: ReaderContext)
     if lacking:
         silent = [rows[name] for name in lacking if name in rows]
         return replace(_silence(silent, context), lacking="a value for " + " and for ".join(lacking))
-    links = [replace(_main_claim(row, context), role=name, value=values[name]) for name, row in rows.items()]
+    claims = [_main_claim(row, context) for row in rows.values()]
+    links = [replace(claim, role=name, value=values[name]) for name, claim in zip(rows, claims, strict=True)]
     total = worked_out("Worked out", signed, links, context)
     if isinstance(total, str):
         nearest = tuple(quote for link in links for quote in link.all_quotes)
         return Reading(Status.INSUFFICIENT, nearest=nearest, gap=Gap.UNSURE, lacking=total)
     is_doubtful = any(map(_is_doubtful, inputs)) or any(_is_amended(record, context) for record in inputs)
-    return replace(answered(total), doubt=Doubt.INPUT if is_doubtful else None)
+    total = replace(total, may_be_a_day_late=_may_be_a_day_late(total, claims))
+    return with_day_count(replace(answered(total), doubt=Doubt.INPUT if is_doubtful else None))
+
+
+def _may_be_a_day_late(total: Proposal, claims: Sequence[Proposal]) -> bool:
+    """A formula is plain arithmetic, whichever days the contract counts."""
+    terms = (claim for claim in claims if claim.role == INITIAL_TERM)
+    is_counted_otherwise = any(counts_its_first_day(term) is not False for term in terms)
+    return isinstance(parsed(total.value or ""), date) and (is_counted_otherwise or any(map(is_of_clear_days, claims)))
 
 
 def _silence(inputs: Sequence[StepRecord], context: ReaderContext) -> Reading:

@@ -9,7 +9,7 @@ from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question
 from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading
 from canon.reason.steps.agreement import Agreement, agreement_of
-from canon.reason.steps.chain import answered, as_one_step, as_reading
+from canon.reason.steps.chain import answered, as_one_step, as_reading, with_day_count
 from canon.reason.steps.following import Follower
 from canon.reason.steps.key_terms import KEY_TERMS, KeyTerm, expiry, initial_term, is_counted_from
 from canon.reason.steps.scope import FEW, agreements_for, in_scope
@@ -68,7 +68,7 @@ def read_key_term(
             reading = only_the_side_meant(reading, in_its_words(question, agreement, we))
         if reading and (is_of_a_sample or _may_mean_something_else(question, agreement)):
             reading = replace(reading, doubt=reading.doubt or Doubt.UNSURE)
-        readings.append((agreement.document, reading))
+        readings.append((agreement.document, reading and with_day_count(reading)))
     return readings[0][1] if len(readings) == 1 else _one_for_each(readings)
 
 

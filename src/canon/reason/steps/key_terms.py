@@ -11,6 +11,13 @@ from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
 from canon.reason.steps.chain import Found, answered, link_at, resting_on, worked_out
 from canon.reason.steps.choosers import ranked
 from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, last_signed
+from canon.reason.steps.day_counts import (
+    INITIAL_TERM,
+    ONE_DAY,
+    counts_its_first_day,
+    has_its_anniversary,
+    is_of_clear_days,
+)
 from canon.reason.steps.following import Follower, Pointer
 from canon.reason.steps.parties import parties_of
 from canon.record.claims import Status
@@ -34,7 +41,9 @@ _COUNTED_FROM = re.compile(
 _A_START = re.compile(
     r"(?:its\s+)?(?:effective|commencement|start(?:ing)?)\s+date|it\s+takes\s+effect|such\s+date", re.I
 )
-_UP_TO = re.compile(r"\b(?:(?<!prior )to|until|through|(?:end|expir|terminat)\w*)(?:\s+(?:on|at|the))*\s+$", re.I)
+_UP_TO = re.compile(
+    r"\b(?:(?<!prior )to|until|through|(?:end|expir|terminat|conclud)\w*)(?:\s+(?:on|at|the))*\s+$", re.I
+)
 _CLOSE = 25
 """In characters, from words such as "starting on" to what they introduce."""
 _PREAMBLE = 3000
@@ -107,7 +116,7 @@ def initial_term(agreement: Agreement, follower: Follower) -> Found:
         if not isinstance(began, Proposal) or not _leads_up_to(began.value or "", periods[0].key, found[0][0].key):
             return None
     share += sum(other for one, other in beside[1:] if one is periods[0] or one.features[0] == DATE)
-    return best_of("Initial term", agreement, [(periods[0], round(share, 3))], follower.context)
+    return best_of(INITIAL_TERM, agreement, [(periods[0], round(share, 3))], follower.context)
 
 
 def expiry(agreement: Agreement, follower: Follower) -> Found:
@@ -122,7 +131,7 @@ def expiry(agreement: Agreement, follower: Follower) -> Found:
     for last_day in [first] if first.features[0] == DATE else ends[:1]:
         share = found[0][1] + sum(share for one, share in beside if one.features[0] == DURATION or one is last_day)
         return best_of("End of the initial term", agreement, [(last_day, round(share, 3))], context)
-    term = best_of("Initial term", agreement, found, context)
+    term = best_of(INITIAL_TERM, agreement, found, context)
     if not isinstance(term, Proposal):
         return term
     named = agreement.named_periods.get(term_key(agreement.words(first.place)))
@@ -130,7 +139,12 @@ def expiry(agreement: Agreement, follower: Follower) -> Found:
         agreement.text, named.end, agreement.sentence((named.start, named.end))[1]
     )
     began = _start_of_term(agreement, (named.start, named.end) if named and is_counted_there else first.place, follower)
-    return _added("End of the initial term", began, "+", term, follower)
+    if not isinstance(began, Proposal):
+        return _added("End of the initial term", began, "+", term, follower)
+    counts = counts_its_first_day(term, began)
+    is_a_day_less = bool(counts) and has_its_anniversary(began.value or "", term.value or "")
+    began = replace(began, may_be_a_day_late=began.may_be_a_day_late or counts is None)
+    return _added("End of the initial term", began, "+", term, follower, is_a_day_less)
 
 
 def renewal_term(agreement: Agreement, follower: Follower) -> Found:
@@ -146,7 +160,7 @@ def last_day_for_notice(agreement: Agreement, follower: Follower) -> Found:
     notice = renewal_notice(agreement, follower)
     if not isinstance(notice, Proposal):
         return notice
-    return _added("Last day for notice", expiry(agreement, follower), "-", notice, follower)
+    return _added("Last day for notice", expiry(agreement, follower), "-", notice, follower, is_of_clear_days(notice))
 
 
 KeyTerm = Callable[[Agreement, Follower], Found]
@@ -163,12 +177,15 @@ KEY_TERMS: dict[str, dict[AnswerType, KeyTerm]] = {
 }
 
 
-def _added(role: str, day: Found, sign: str, period: Proposal, follower: Follower) -> Found:
+def _added(
+    role: str, day: Found, sign: str, period: Proposal, follower: Follower, is_a_day_less: bool = False
+) -> Found:
     """The period's clause is cited first. Where no day can be worked out, that clause is the answer."""
     if isinstance(day, Reading) and day.gap in (Gap.WITHHELD, Gap.ELSEWHERE):
         return replace(day, nearest=(*day.nearest, *period.quotes))
     if isinstance(day, Proposal) and day.value and period.value:
-        total = worked_out(role, [("+", day.value), (sign, period.value)], [period, day], follower.context)
+        terms = [("+", day.value), (sign, period.value), *[("-", ONE_DAY)] * is_a_day_less]
+        total = worked_out(role, terms, [period, day], follower.context)
         if isinstance(total, Proposal):
             return replace(total, quotes=period.quotes)
     clause = replace(period, mark=None, value=None, role="")

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date, timedelta
 
 from canon.reason.clauses.whole_contract import kind_meant
 from canon.reason.readers.answer.question import names
@@ -18,6 +19,7 @@ from canon.record.claims import Listing, Status
 from canon.record.documents import Excerpt
 from canon.record.doubt import SURE
 from canon.record.plan import AnswerType, Subject
+from canon.record.values import parsed
 from canon.text.negation import AUXILIARIES
 from canon.text.typed_values import DATE, of_type
 
@@ -120,7 +122,10 @@ def _holds(asked: Subject, read: Read, context: ReaderContext) -> tuple[bool | N
         if not isinstance(found, Proposal) or not is_worth_showing(reading := answered(found)):
             return None, as_reading(found) or Reading(Status.INSUFFICIENT)
         if is_in_period:
-            return is_in_period(found.value) if found.value else None, reading
+            day = parsed(found.value or "")
+            earliest = str(day - timedelta(1)) if found.may_be_a_day_late and isinstance(day, date) else found.value
+            verdicts = {is_in_period(one) for one in (found.value, earliest) if one}
+            return verdicts.pop() if len(verdicts) == 1 else None, reading
         return any(is_named(place, reading.answer or "") for place in places), reading
     reading = read(asked, replace(context, answer_type=AnswerType.YES_NO))
     if reading.status is Status.INSUFFICIENT:
