@@ -14,8 +14,8 @@ _STAGES = {
     "jsonl": (1,),
     "html": (5, "chardet", "selectolax", "tinycss2"),
     "mhtml": (1, "chardet", "selectolax", "tinycss2"),  # Raise it together with html.
-    "pdf": (11, "pypdfium2", "rapidocr"),
-    "image": (8, "pillow", "rapidocr"),
+    "pdf": (12, "pypdfium2", "rapidocr"),
+    "image": (9, "pillow", "rapidocr"),
     "docx": (3, "lxml"),
     "csv": (5, "chardet"),
     "xlsx": (7, "lxml"),

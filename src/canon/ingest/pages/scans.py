@@ -1,7 +1,8 @@
 """The words and rules of a scanned page, which may lie askew, on its side or upside down."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from canon.ingest.pages.scan_letters import LetterCentres, add_tick_box, remove_
 from canon.ingest.pages.scan_marks import ScanShapes
 from canon.models.local.ocr import find_lines, sides, spell
 from canon.models.local.ocr_scripts import UNKNOWN
-from canon.models.local.ocr_spellings import Spelling, best_spellings
+from canon.models.local.ocr_spellings import Spelling, Spellings, best_spellings
 
 _LEGIBLE = 0.85
 """The least confidence in a line. Print scores above 0.95; handwriting and unknown scripts mostly below this."""
@@ -33,9 +34,11 @@ def recognise_page(picture: np.ndarray, box: Box) -> Page:
     if np.ptp(picture) < 32 or not len(lines := find_lines(picture)):
         _add_redactions(page, picture, picture)
         return page
-    turns = _turns(picture, lines)
+    as_found = lines
+    read = cache(lambda number, turn: spell(picture, np.roll(as_found[number], -turn, axis=0)))
+    turns = _turns(lines, read)
+    spellings = list(map(_ticked, best_spellings([read(number, turn) for number, turn in enumerate(turns)])))
     lines = np.array([np.roll(corners, -turn, axis=0) for corners, turn in zip(lines, turns, strict=True)])
-    spellings = list(map(_ticked, best_spellings([spell(picture, corners) for corners in lines])))
     doubtful = sum(len(spelling.text) for spelling in spellings if spelling.confidence < _LEGIBLE)
     page.notices.update(filter(None, map(_notice, spellings)))
     if doubtful > sum(len(spelling.text) for spelling in spellings) / 2:
@@ -91,19 +94,18 @@ def _ticked(spelling: Spelling) -> Spelling:
     return Spelling("✓", [0.5], 1) if is_tick else spelling
 
 
-def _turns(picture: np.ndarray, lines: np.ndarray) -> list[int]:
+def _turns(lines: np.ndarray, read: Callable[[int, int], Spellings]) -> list[int]:
     """The quarter turns of each line. Its shape leaves two, and the longest lines of that shape are read both ways."""
     widths, heights = sides(lines).T
     is_long = np.maximum(widths, heights) > 2.5 * np.minimum(widths, heights)
     is_tall = np.where(is_long, heights > widths, heights[is_long].sum() > widths[is_long].sum())
     turns = is_tall.astype(int)
     for turn in set(turns.tolist()):
-        longest = sorted(lines[is_tall == turn], key=lambda corners: -sides(corners).max() / sides(corners).min())[:3]
-        forward = np.mean([spell(picture, np.roll(corners, -turn, axis=0)).best().confidence for corners in longest])
+        slenderness = np.maximum(widths, heights) / np.minimum(widths, heights)
+        longest = sorted(np.flatnonzero(is_tall == turn).tolist(), key=lambda number: -slenderness[number])[:3]
+        forward = np.mean([read(number, turn).best().confidence for number in longest])
         if forward < 0.97:
-            backward = np.mean(
-                [spell(picture, np.roll(corners, -turn - 2, axis=0)).best().confidence for corners in longest]
-            )
+            backward = np.mean([read(number, turn + 2).best().confidence for number in longest])
             turns[is_tall == turn] += 2 * (backward > forward + 0.03)
     return [int(turn) for turn in turns]
 

@@ -64,7 +64,7 @@ def _rotation(width: int) -> NDArray[np.float32]:
     return np.array(signs, np.float32) / np.float32(math.sqrt(size))
 
 
-def _scales(matrix: NDArray[Any]) -> NDArray[np.float32]:
+def scales_of(matrix: NDArray[Any]) -> NDArray[np.float32]:
     """For each output, the step at which no weight exceeds 127, and no pair of neighbours adds up to more than 128.
 
     An x86 processor without VNNI adds two products at a time in 16 bits, and clips the sum. 255 times 128 still fits.
@@ -112,7 +112,7 @@ class Graph:
         else:
             rotation = _rotation(matrix.shape[1])
             rotated = (matrix.reshape(-1, len(rotation)).astype(np.float64) @ rotation).reshape(matrix.shape)
-            scales = _scales(rotated)
+            scales = scales_of(rotated)
             columns = self._stored(np.rint(rotated / scales[:, None]).astype(np.int8).T)
             integers, peaks = self._rounded.get(rows) or self._round(rows, rotation)
             product = self.op("MatMulIntegerToFloat", integers, columns, self._step, self._stored(scales), self._zero)

@@ -16,12 +16,14 @@ from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from canon.core.errors import CanonError
 from canon.models.local import ocr_scripts
+from canon.models.local.ocr_rounding import rounded
 from canon.models.local.ocr_scripts import SQUARE, UNKNOWN
-from canon.models.local.ocr_spellings import Spelling, Spellings
+from canon.models.local.ocr_spellings import DROPPED_LETTER, Spelling, Spellings
 from canon.models.local.sessions import open_session
 
 _FINDER, _SPELLER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _FIRST_HALF, _SECOND_HALF, _SCRIPTS = "first half", "second half", "other scripts"
+_ROUNDED_FIRST_HALF = "first half, in 8-bit integers"
 _WITHOUT_CHINESE = "second half, without Chinese"
 """Scoring its 16,000 characters takes a quarter of the time, so that is done only for a line that has some."""
 _INNER = "p2o.pd_op.add.51.0"
@@ -63,8 +65,13 @@ def features(line: np.ndarray) -> np.ndarray:
 
 
 def spell(picture: np.ndarray, corners: np.ndarray) -> Spellings:
-    inner = _run(_FIRST_HALF, _as_input(straight_line(picture, corners)))
-    other = _spelling(_run(_SCRIPTS, _steps(inner)[None])[0], ocr_scripts.alphabet())
+    """`ocr_scripts` was fitted on exact features, so a line in which it sees other scripts is looked at again."""
+    line = _as_input(straight_line(picture, corners))
+    for first_half in (_ROUNDED_FIRST_HALF, _FIRST_HALF):
+        inner = _run(first_half, line)
+        other = _spelling(_run(_SCRIPTS, _steps(inner)[None])[0], ocr_scripts.alphabet())
+        if UNKNOWN not in other.text and not DROPPED_LETTER.search(other.text):
+            break
     part = _SECOND_HALF if SQUARE in other.text or UNKNOWN in other.text or not other.text else _WITHOUT_CHINESE
     chances = _run(part, inner)[0]
     return Spellings(_spelling(chances, _models().alphabets[part]), other, len(chances))
@@ -128,7 +135,8 @@ def _loaded() -> _Models:
         onnx.helper.make_tensor_value_info(_INNER, onnx.TensorProto.FLOAT, [1, 192, 6, "w"])
     )
     cut = onnx.utils.Extractor(speller).extract_model
-    second_half = cut([_INNER], [speller.graph.output[0].name])
+    first_half = cut([speller.graph.input[0].name], [_INNER])
+    second_half = rounded(cut([_INNER], [speller.graph.output[0].name]))
     alphabet = [
         "",
         *next(entry.value for entry in speller.metadata_props if entry.key == "character").splitlines(),
@@ -138,7 +146,8 @@ def _loaded() -> _Models:
     graphs = {
         _FINDER: (folder / _FINDER).read_bytes(),
         _SCRIPTS: ocr_scripts.graph(),
-        _FIRST_HALF: cut([speller.graph.input[0].name], [_INNER]).SerializeToString(),
+        _FIRST_HALF: first_half.SerializeToString(),
+        _ROUNDED_FIRST_HALF: rounded(first_half).SerializeToString(),
         _SECOND_HALF: second_half.SerializeToString(),
         _WITHOUT_CHINESE: _narrowed(second_half, len(alphabet), kept).SerializeToString(),
     }

@@ -7,7 +7,7 @@ from canon.models.local import ocr_scripts
 from canon.models.local.ocr_scripts import SQUARE, UNKNOWN
 
 _SURE, _CERTAIN = 0.85, 0.975
-_DROPPED_LETTER = re.compile("[\u0370-\u052f\u1ea0-\u1ef9ơưƠƯďťľĽ]")
+DROPPED_LETTER = re.compile("[\u0370-\u052f\u1ea0-\u1ef9ơưƠƯďťľĽ]")
 """Those that PP-OCR lacks or hardly ever gives: Greek, Cyrillic, Vietnamese, and three of Czech and Slovak."""
 _UNKNOWN_WORD = re.compile(rf"\S*[{UNKNOWN}{SQUARE}]\S*")
 
@@ -34,7 +34,7 @@ class Spellings(NamedTuple):
         if self.other.confidence < _SURE or _is_square(self.main.text):
             return 0
         missing = _letter_count(self.other.text) - _letter_count(self.main.text)
-        found = len(_DROPPED_LETTER.findall(self.other.text))
+        found = len(DROPPED_LETTER.findall(self.other.text))
         return found if missing > 0 or found > 2 or self.main.confidence < _SURE else 0
 
     def best(self, usual: str | None = None) -> Spelling:
@@ -87,7 +87,7 @@ def _letter_count(text: str) -> int:
 
 def _may_be_other_script(text: str) -> bool:
     """Whether it has a letter that the main model drops, or only letters that several scripts share."""
-    return bool(_DROPPED_LETTER.search(text) or (_letter_count(text) and ocr_scripts.script_of(text) is None))
+    return bool(DROPPED_LETTER.search(text) or (_letter_count(text) and ocr_scripts.script_of(text) is None))
 
 
 def _is_square(text: str) -> bool:
