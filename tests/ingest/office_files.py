@@ -75,10 +75,11 @@ def signed(content):
     return signer.sign(Encoding.DER, [pkcs7.PKCS7Options.Binary])
 
 
-def doc(*runs, header="", encrypted=False, depths=()):
+def doc(*runs, header="", encrypted=False, depths=(), shaded=None):
     """Word 97. Each run is a text, or a text and the number of a character property that is on (or white).
 
     With `depths`, each run is a paragraph of a list that counts `1.`, `1.1`, or at -1 is outside it.
+    `shaded` is the number of one of those paragraphs that has shading.
     """
     runs = [(run, 0) if isinstance(run, str) else run for run in runs]
     body = "".join(text for text, _ in runs)
@@ -99,7 +100,7 @@ def doc(*runs, header="", encrypted=False, depths=()):
         33: struct.pack("<BIII2xI2x", 2, 16, 0, len(body + header), 2**30 + 2 * 1536),
     }
     if depths:
-        tables |= _doc_list(main, depths)
+        tables |= _doc_list(main, depths, shaded)
     stream = b""
     for number, table in tables.items():
         struct.pack_into("<II", main, 0x9A + 8 * number, len(stream), len(table))
@@ -107,11 +108,13 @@ def doc(*runs, header="", encrypted=False, depths=()):
     return compound({"WordDocument": bytes(main), "1Table": stream})
 
 
-def _doc_list(main, depths):
+def _doc_list(main, depths, shaded):
     """Adds a page of paragraph properties to the main stream, and gives the tables that go with it."""
     page = bytearray(main[1024 : 1028 + 4 * len(depths)]).ljust(511, b"\0") + bytes([len(depths)])
     for number, depth in enumerate(depths):
         struct.pack_into("<B2xHHHb", page, 490 - 10 * number, 5, 0x460B, depth >= 0, 0x260A, depth)
+        if number == shaded:
+            struct.pack_into("<HH", page, 493 - 10 * number, 0x442D, 0x0420)
         page[4 + 4 * len(depths) + 13 * number] = 245 - 5 * number
     main += bytes(-len(main) % 512) + page
     patterns = ["\0.", *["\0.\1"] * 8]

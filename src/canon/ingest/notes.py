@@ -29,6 +29,8 @@ class NoteMark(StrEnum):
     WITHDRAWN = "\ufdd6"
     """Hidden, deleted or struck out, where the parser does not say which."""
     REDACTED = "\ufdd7"
+    FAINT = "\ufdd8"
+    """It follows text that is read, and that shows only if something of another colour lies behind it."""
 
 
 MARKS = re.compile(f"[{''.join(NoteMark)}]")
@@ -43,6 +45,8 @@ _LEFT_OUT = {
     NoteMark.PICTURE: "a picture or an embedded file",
     NoteMark.SYMBOL: "an unknown symbol",
 }
+FAINT_TEXT = "text in the page's own colour, which may not show, was read"
+_WARNINGS = {mark: f"{what} was left out" for mark, what in _LEFT_OUT.items()} | {NoteMark.FAINT: FAINT_TEXT}
 
 
 def short_list(places: Sequence[object]) -> str:
@@ -63,9 +67,7 @@ def omission_warnings(marks: Iterable[tuple[str, object]], unit: str) -> list[st
     places: dict[str, dict[object, None]] = defaultdict(dict)
     for mark, place in marks:
         places[mark][place] = None
-    return [
-        f"{_LEFT_OUT[mark]} was left out at {counted(unit, list(places[mark]))}" for mark in NoteMark if mark in places
-    ]
+    return [f"{_WARNINGS[mark]} at {counted(unit, list(places[mark]))}" for mark in NoteMark if mark in places]
 
 
 def without_marks(text: str) -> str:

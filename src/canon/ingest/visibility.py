@@ -25,6 +25,7 @@ class Appearance(NamedTuple):
     colour: Colour | None = None
     background: Colour | None = WHITE
     """Either colour is None where it is not known, as over a picture. The text then counts as visible."""
+    page: Colour | None = WHITE
 
     @property
     def mark(self) -> NoteMark | None:
@@ -35,8 +36,15 @@ class Appearance(NamedTuple):
             return NoteMark.REDACTED if max(self.background) < DARK else NoteMark.HIDDEN
         return NoteMark.STRUCK if self.is_struck else None
 
+    @property
+    def is_faint(self) -> bool:
+        """Whether it has the page's own colour, and stands on something that is not known."""
+        return self.background is None and self._replace(background=self.page).mark is not self.mark
+
     def shown(self, text: str) -> str:
-        return (self.mark if text.strip() else None) or text
+        if not (words := text.rstrip()):
+            return text
+        return self.mark or (words + NoteMark.FAINT + text[len(words) :] if self.is_faint else text)
 
 
 def hex_colour(text: str | None) -> Colour | None:

@@ -3,7 +3,7 @@
 import io
 import re
 import struct
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -12,11 +12,11 @@ from olefile import OleFileIO
 from canon.ingest.appendices import comment
 from canon.ingest.file_types import OLE
 from canon.ingest.formats.converted import BLOT, EMBEDDED_OBJECT, read_with_anydoc
-from canon.ingest.formats.doc_file import WordFile, properties, short
+from canon.ingest.formats.doc_file import Style, WordFile, properties, short
 from canon.ingest.formats.doc_numbers import Numbers
 from canon.ingest.formats.exports import read_export
 from canon.ingest.layout import Layout, Part, ReadInner
-from canon.ingest.notes import NoteMark
+from canon.ingest.notes import FAINT_TEXT, NoteMark
 from canon.ingest.skipped import NEEDS_PASSWORD, SkipError, SkipReason
 from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour
 from canon.record.documents import BlockKind
@@ -26,6 +26,7 @@ _COMMENT_MARKS, _COMMENT_TEXTS, _AUTHORS, _SHAPES = 4, 5, 36, 40
 # The names of properties.
 _STRIKE, _ITALIC, _POSITION, _SIZE = 0x0837, 0x0836, 0x2A48, 0x4A43
 _NUMBERED_COLOUR, _COLOUR, _HIGHLIGHT, _RUN_SHADING = 0x2A42, 0x6870, 0x2A0C, 0xCA71
+_RUN_STYLE, _IN_TABLE = 0x4A30, 0x2416
 _WITHDRAWING = (_STRIKE, 0x2A53, 0x083C, 0x0800)  # Also struck twice, hidden, and deleted.
 _SHADING = (0x442D, 0xC64D, 0xD609, 0xD612, 0xD660, 0xD670, 0x563A)  # Of a paragraph, a cell, or a table's style.
 _NUMBERED_COLOURS = {1: BLACK, 8: WHITE}
@@ -64,8 +65,8 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
     )
     if "FORMCHECKBOX" in text or "FORMDROPDOWN" in text:
         layout.notes.append("the choices in its check boxes and drop-down lists were not read; save it as DOCX")
-    if any(_appearance(run.properties, WHITE).mark for run in word.runs()):
-        layout.notes.append("its white text was read, even where the page does not show it; save it as DOCX")
+    if _has_faint_text(word):
+        layout.notes.append(f"{FAINT_TEXT}; save it as DOCX")
     if re.search("\x13 *EMBED ", body):
         layout.notes.append(EMBEDDED_OBJECT)
     if numbers.are_some_missing:
@@ -84,18 +85,51 @@ def _with_usual_names(content: bytes) -> bytes:
 
 
 def _restyle(word: WordFile) -> list[_Unseen]:
-    """White text counts as hidden only in a document that has no shading or shapes to set it off."""
-    styles = word.styles().values()
-    of_paragraphs = [*(one.properties for one in word.paragraphs()), *(style.of_paragraph for style in styles)]
-    shading = (operand for stored in of_paragraphs for name, operand, _ in properties(stored) if name in _SHADING)
-    page = None if word.table(_SHAPES) or any(operand[1:].strip(b"\0\xff") for operand in shading) else WHITE
-    for style in styles:
+    """White text counts as hidden only where no shading or shape can set it off."""
+    shaded = _maybe_shaded(word)
+    for style in word.styles().values():
         _rewrite(style.of_run, None)
     marks: dict[int, NoteMark | None] = {}
     for place, stored in {run.place: run.properties for run in word.runs()}.items():
-        mark = _appearance(stored, page).mark
+        mark = _appearance(stored, None if place in shaded else WHITE).mark
         marks[place] = (mark or NoteMark.WITHDRAWN) if _rewrite(stored, mark) else None
     return sorted((run.start, run.end, mark) for run in word.runs() if (mark := marks[run.place]))
+
+
+def _maybe_shaded(word: WordFile) -> set[int]:
+    """The places of the properties of runs that may have something behind them. A shape may lie anywhere."""
+    if word.table(_SHAPES):
+        return {run.place for run in word.runs()}
+    styles, paragraphs = word.styles(), sorted(word.paragraphs(), key=lambda one: one.start)
+    in_tables = {one.start for one in paragraphs if any(name == _IN_TABLE for name, *_ in properties(one.properties))}
+    shaded_styles = {key for key in styles if any(_is_shaded(one.of_paragraph) for one in _lineage(styles, key))}
+    shaded = {one.start for one in paragraphs if one.style in shaded_styles or _is_shaded(one.properties)}
+    if shaded & in_tables:  # The end of a row holds the shading of its cells.
+        shaded |= in_tables
+    spans = [(one.start, one.end) for one in paragraphs if one.start in shaded]
+    before = ((run, bisect_left(spans, (run.end,))) for run in word.runs())
+    return {run.place for run, count in before if count and spans[count - 1][1] > run.start}
+
+
+def _is_shaded(stored: memoryview) -> bool:
+    return any(name in _SHADING and operand[1:].strip(b"\0\xff") for name, operand, _ in properties(stored))
+
+
+def _lineage(styles: dict[int, Style], key: int) -> list[Style]:
+    """The style, and those that it is based on."""
+    found: dict[int, Style] = {}
+    while key in styles and key not in found:
+        found[key], key = styles[key], styles[key].base
+    return list(found.values())
+
+
+def _has_faint_text(word: WordFile) -> bool:
+    """Whether white text is left once the rest has been struck, or a style in use gives it."""
+    styles, own = word.styles(), [run.properties for run in word.runs()]
+    used = {one.style for one in word.paragraphs()}
+    used |= {short(operand, 0) for stored in own for name, operand, _ in properties(stored) if name == _RUN_STYLE}
+    inherited = [style.of_run for key in used for style in _lineage(styles, key)]
+    return any(_appearance(stored, WHITE).mark for stored in (*own, *inherited))
 
 
 def _appearance(stored: memoryview, behind: Colour | None) -> Appearance:

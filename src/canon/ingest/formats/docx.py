@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from canon.ingest.appendices import appendices, comment
 from canon.ingest.formats.docx_numbers import Numbering
-from canon.ingest.formats.docx_styles import Properties, WordStyles, appearance, background
+from canon.ingest.formats.docx_styles import Properties, WordStyles, appearance
 from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, picture_crop, picture_size
 from canon.ingest.formats.embedded import embedded_file
 from canon.ingest.formats.equations import equation
@@ -120,7 +120,7 @@ class _Word:
         If its closing mark is deleted or hidden, its text is `carried` into the next one.
         """
         style, properties = self.styles.of(element), self.styles.paragraph(element)
-        paragraph = _Paragraph(style, background(element, properties, self.page_colour))
+        paragraph = _Paragraph(style, self.styles.background(element, properties, self.page_colour))
         self._read(element, paragraph)
         closing = self.styles.run(element.find("pPr/rPr"), style)
         carried += paragraph.pieces
@@ -163,7 +163,8 @@ class _Word:
 
     def _run(self, run: Element, paragraph: _Paragraph) -> None:
         properties = self.styles.run(run.find("rPr"), paragraph.style)
-        mark = appearance(properties, paragraph.background).mark
+        look = appearance(properties, paragraph.background)
+        mark = look.mark
         text = ""
         for element in run:
             if element.tag == "fldChar":
@@ -177,6 +178,7 @@ class _Word:
         else:
             is_raised = attribute(properties.get("vertAlign")) == "superscript"
             paragraph.pieces.append(superscript(text, "".join(paragraph.pieces[-2:])) if is_raised else text)
+            paragraph.pieces[-1] = look.shown(paragraph.pieces[-1])
             self.has_plain_text |= not is_on(properties.get("b"))
             for key in self.open_comments:
                 self.commented[key] = (self.commented[key] + text)[:200]

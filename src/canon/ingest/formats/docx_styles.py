@@ -1,5 +1,7 @@
 """The properties that a Word paragraph or run has, from its own formatting and its styles."""
 
+from itertools import islice
+
 from canon.ingest.package import TRUE, Element, attribute, is_on
 from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour, hex_colour
 
@@ -39,13 +41,23 @@ class WordStyles:
                 self._known[style, group] = base | _own(found.find(group))
         return self._known[style, group]
 
+    def background(self, paragraph: Element, properties: Properties, page: Colour | None) -> Colour | None:
+        """Not known in a frame, a text box, or a table that floats or whose style shades some of its cells."""
+        for holder in reversed(list(paragraph.iterancestors("tbl", "tr", "tc", "txbxContent"))):
+            if holder.tag == "txbxContent" or (holder.tag == "tbl" and not self._is_plain(holder)):
+                page = None
+            page = _shade(next((found for child in islice(holder, 2) for found in child.findall("shd")), None), page)
+        return _shade(properties.get("shd"), None if "framePr" in properties else page)
 
-def background(paragraph: Element, properties: Properties, page: Colour | None) -> Colour | None:
-    """Not known in a frame, a text box or a cell without shading of its own, as a table's style may give it one."""
-    holder = next(paragraph.iterancestors("tc", "txbxContent"), None)
-    if holder is not None:
-        page = _shade(holder.find("tcPr/shd"), None)
-    return _shade(properties.get("shd"), None if "framePr" in properties else page)
+    def _is_plain(self, table: Element) -> bool:
+        formatting, seen = next(table.iterchildren("tblPr"), None), set()
+        style = attribute(_own(formatting).get("tblStyle"))
+        while style in self._styles and style not in seen:
+            if self._styles[style].find(".//shd") is not None:
+                return False
+            seen.add(style)
+            style = attribute(self._styles[style].find("basedOn"))
+        return "tblpPr" not in _own(formatting)
 
 
 def appearance(run: Properties, behind: Colour | None) -> Appearance:

@@ -4,45 +4,47 @@ import re
 from collections.abc import Iterator
 
 from canon.ingest.formats.equations import equation
+from canon.ingest.formats.themes import Theme, share
 from canon.ingest.layout import Part
 from canon.ingest.number_formats import displayed
 from canon.ingest.package import Element, Link, Package, attribute, link_id
 from canon.ingest.paragraphs import superscript
-from canon.ingest.visibility import Appearance, Colour, hex_colour
+from canon.ingest.visibility import WHITE, Appearance, Colour
 from canon.record.documents import BlockKind
 
 LARGE_PICTURE = 2_000_000
 """The width and height, in EMU (about 5.5 cm), from which a picture is more than a logo."""
+_NO_THEME = Theme()
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?")
 _EMU = {"pt": 12_700, "px": 9_525, "in": 914_400, "cm": 360_000, "mm": 36_000}
 _VML_LENGTH = re.compile(r"(?<![\w-])(width|height): ?(\d*\.?\d+)(pt|px|in|cm|mm)")
 
 
-def drawn_text(paragraph: Element, behind: Colour | None = None) -> str:
+def drawn_text(
+    paragraph: Element, theme: Theme = _NO_THEME, behind: Colour | None = None, page: Colour | None = WHITE
+) -> str:
     """`behind` is the colour of what it stands on, if that is known."""
     pieces = [""]
     for run in paragraph:
         text = "\n" if run.tag == "br" else equation(run)  # Of a plain run, that is its text.
         properties = run.find("rPr")
         highlight = run.find("rPr/highlight")
+        is_clear = run.find("rPr/noFill") is not None or any(
+            not share(a) for a in run.iterfind("rPr/solidFill/*/alpha")
+        )
         appearance = Appearance(
-            is_hidden=run.find("rPr/noFill") is not None and run.find("rPr/ln/solidFill") is None,
+            is_hidden=is_clear and run.find("rPr/ln/solidFill") is None,
             is_struck=attribute(properties, "strike") in ("sngStrike", "dblStrike"),
             points=int(attribute(properties, "sz") or 0) / 100 or None,
-            colour=drawn_colour(run.find("rPr/solidFill")),
-            background=behind if highlight is None else drawn_colour(highlight),
+            colour=theme.colour(run.find("rPr/solidFill")),
+            background=behind if highlight is None else theme.colour(highlight),
+            page=page,
         )
         text = appearance.shown(text)
         if attribute(properties, "baseline")[:1] not in ("", "0", "-"):
             text = superscript(text, pieces[-1])
         pieces.append(text)
     return "".join(pieces)
-
-
-def drawn_colour(fill: Element | None) -> Colour | None:
-    """Only a colour that is written out, and not made lighter or transparent."""
-    given = None if fill is None else fill.find("srgbClr")
-    return None if given is None or len(given) else hex_colour(attribute(given))
 
 
 def picture_size(drawing: Element) -> tuple[float, float]:

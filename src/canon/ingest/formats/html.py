@@ -49,7 +49,8 @@ def read(content: bytes) -> Layout:
     return of_text(source.text, source.notes)
 
 
-def of_text(text: str, notes: Iterable[str] = ()) -> Layout:
+def of_text(text: str, notes: Iterable[str] = (), has_its_sheets: bool = False) -> Layout:
+    """`has_its_sheets` says that the style sheets which it links to have been put into it."""
     content = without_surrogates(text).removeprefix(BOM).encode()
     _check_nesting(content)
     tree = LexborHTMLParser(content)
@@ -57,10 +58,12 @@ def of_text(text: str, notes: Iterable[str] = ()) -> Layout:
         return Layout("", [])
     if tree.css_first("head > meta[name=generator][content=canon-flows]"):
         raise SkipError(SkipReason.OWN_OUTPUT, NO_EVIDENCE)
-    page = _Page(tree, tree.body)
+    page = _Page(tree, tree.body, StyleRules(tree, has_its_sheets))
     layout = layout_with_warnings(page.parts(tree.body, page.styles.of_body(tree.body)), notes)
     if not page.styles.is_complete:
         layout.notes.append("it has too many style rules to apply them all, so hidden text may have been read")
+    if page.styles.lacks_a_sheet:
+        layout.notes.append("its style sheet is in another file, so hidden text may have been read; save it as PDF")
     layout.title = title.text() if (title := tree.css_first("head > title")) else ""
     return layout
 
@@ -102,8 +105,8 @@ class _End(NamedTuple):
 
 
 class _Page:
-    def __init__(self, tree: LexborHTMLParser, body: LexborNode) -> None:
-        self.styles = StyleRules(tree)
+    def __init__(self, tree: LexborHTMLParser, body: LexborNode, styles: StyleRules) -> None:
+        self.styles = styles
         most = len(body.text()) / 2
         self.unread = {node.mem_id for node in tree.css(_UNREAD)}
         self.unread |= {node.mem_id for node in tree.css(_FURNITURE) if _is_furniture(node, most)}

@@ -39,9 +39,11 @@ class _Rule(NamedTuple):
 
 
 class StyleRules:
-    def __init__(self, tree: LexborHTMLParser) -> None:
-        has_linked_sheet = tree.css_first("link[rel=stylesheet i]") is not None
-        self._page = Appearance(background=None) if has_linked_sheet else Appearance(colour=BLACK)
+    def __init__(self, tree: LexborHTMLParser, has_its_sheets: bool) -> None:
+        is_linked = tree.css_first("link[rel=stylesheet i]:not([media=print])") is not None
+        is_linked |= any("@import" in sheet.text() for sheet in tree.css("style"))
+        self.lacks_a_sheet = is_linked and not has_its_sheets
+        self._page = Appearance(background=None) if is_linked else Appearance(colour=BLACK)
         self._declared: dict[int, list[_Declaration]] = defaultdict(list)
         sheets = (tinycss2.parse_stylesheet(sheet.text()) for sheet in tree.css("style:not([media=print])"))
         rules = [rule for sheet in sheets for rule in _rules(sheet)]

@@ -18,7 +18,7 @@ def read(content: bytes) -> Layout:
     if not texts["html"]:
         raise ValueError("it holds no web page")
     styles = "".join(f"<style>{sheet.text}</style>" for sheet in texts["css"])
-    pages = [html.of_text(page.text + styles, page.notes) for page in texts["html"]]
+    pages = [html.of_text(page.text + styles, page.notes, has_its_sheets=bool(styles)) for page in texts["html"]]
     layout = concatenate(pages)
     layout.title = pages[0].title
     return layout

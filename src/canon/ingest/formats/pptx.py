@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from canon.ingest.appendices import comment
-from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, drawn_colour, drawn_text
+from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, drawn_text
+from canon.ingest.formats.slide_backgrounds import Background, box
+from canon.ingest.formats.themes import Theme
 from canon.ingest.layout import Layout, Part, compose
 from canon.ingest.notes import MARKS, NoteMark, counted, omission_warnings, without_marks
 from canon.ingest.numerals import numeral
 from canon.ingest.package import TRUE, Element, Package, attribute, link_id
 from canon.ingest.paragraphs import split_at_line_breaks
 from canon.ingest.rich_tables import RichCell, table_parts
+from canon.ingest.visibility import WHITE
 from canon.record.documents import BlockKind
 
 _SHAPES = ("sp", "grpSp", "graphicFrame", "pic")
@@ -32,8 +35,9 @@ def read(content: bytes) -> Layout:
     authors = {person.get("id"): person.get("name", "") for person in people}
     slides: list[list[Part]] = []
     hidden, marks = [], []
+    layouts: dict[str | None, Background] = {}
     for number, entry in enumerate(root.iterfind("sldIdLst/sldId"), 1):
-        slide = _Slide(package, links[link_id(entry)].part, size)
+        slide = _Slide(package, links[link_id(entry)].part, size, layouts)
         if is_hidden := slide.root.get("show") in ("0", "false"):
             hidden.append(number)
         parts = [] if is_hidden else [*slide.parts(number), *slide.remarks(authors)]
@@ -48,9 +52,10 @@ def read(content: bytes) -> Layout:
 
 
 class _Slide:
-    def __init__(self, package: Package, part: str, size: list[int]) -> None:
+    def __init__(self, package: Package, part: str, size: list[int], layouts: dict[str | None, Background]) -> None:
         self.package, self.size = package, size
         self.root, self.links = package.tree(part), package.links(part)
+        self.background = Background.of(package, self.root, package.linked(part, "slideLayout"), layouts)
 
     def parts(self, number: int) -> Iterator[Part]:
         shapes = _in_order(self.root.iterfind("cSld/spTree/*"))
@@ -65,7 +70,8 @@ class _Slide:
         for kind, part in self.links.values():
             if kind == "notesSlide":
                 shapes = (shape for shape in self.package.tree(part).iter("sp") if _role(shape) == "body")
-                notes = [found for shape in shapes for found in self._shape(shape)]
+                paper = Background(self.background.theme._replace(names=Theme().names), WHITE, [])
+                notes = [found for shape in shapes for found in self._shape(shape, paper)]
                 if any(without_marks(note.text) for note in notes):
                     yield Part(BlockKind.HEADING, "Speaker notes", level=2)
                 yield from notes
@@ -75,34 +81,27 @@ class _Slide:
                     yield comment(authors.get(found.get("authorId"), ""), text)
 
     def _is_on_slide(self, shape: Element) -> bool:
-        left, top, width, height = _box(shape)
+        left, top, width, height = box(shape)
         return left < self.size[0] and top < self.size[1] and left + width >= 0 and top + height >= 0
 
-    def _shape(self, shape: Element) -> Iterator[Part]:
+    def _shape(self, shape: Element, paper: Background | None = None) -> Iterator[Part]:
         if attribute(shape.find("*/cNvPr"), "hidden") in TRUE:
             yield from _marked(shape)
         elif shape.tag == "grpSp":
             yield from (part for inner in _in_order(shape.iterchildren()) for part in self._shape(inner))
         elif (table := shape.find(".//tbl")) is not None:
-            yield from table_parts(list(_cells(table)))
+            yield from table_parts(list(_cells(table, self.background)))
         elif shape.tag == "sp" and _role(shape) not in _FURNITURE:
-            yield from _paragraphs(shape, has_bullets=_role(shape) in ("body", "obj"))
+            yield from _paragraphs(shape, paper or self.background, has_bullets=_role(shape) in ("body", "obj"))
         elif parts := list(chart_and_diagram_parts(shape, self.package, self.links)):
             yield from parts
-        elif shape.tag != "sp" and min(_box(shape)[2:]) > LARGE_PICTURE:
+        elif shape.tag != "sp" and min(box(shape)[2:]) > LARGE_PICTURE:
             yield Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
 
 
 def _in_order(elements: Iterator[Element]) -> list[Element]:
     """By top, then left. A placeholder that takes its place from the slide's layout has none, and comes first."""
-    return sorted((shape for shape in elements if shape.tag in _SHAPES), key=lambda shape: _box(shape)[1::-1])
-
-
-def _box(shape: Element) -> list[int]:
-    """Left, top, width and height."""
-    offset, extent = shape.find(".//xfrm/off"), shape.find(".//xfrm/ext")
-    sides = ((offset, "x"), (offset, "y"), (extent, "cx"), (extent, "cy"))
-    return [int(float(attribute(element, name) or 0)) for element, name in sides]
+    return sorted((shape for shape in elements if shape.tag in _SHAPES), key=lambda shape: box(shape)[1::-1])
 
 
 def _role(shape: Element) -> str:
@@ -114,11 +113,11 @@ def _marked(shape: Element) -> list[Part]:
     return [Part(BlockKind.PARAGRAPH, NoteMark.HIDDEN)] if any(text.text for text in shape.iter("t")) else []
 
 
-def _paragraphs(shape: Element, has_bullets: bool = False) -> Iterator[Part]:
+def _paragraphs(shape: Element, background: Background, has_bullets: bool = False) -> Iterator[Part]:
     counts: dict[int, int] = {}
-    behind = drawn_colour(shape.find("tcPr/solidFill" if shape.tag == "tc" else "spPr/solidFill"))
+    behind = background.behind(shape) if shape.find(".//rPr/solidFill") is not None else None
     for paragraph in shape.iterfind("txBody/p"):
-        if not (text := drawn_text(paragraph, behind)).strip():
+        if not (text := drawn_text(paragraph, background.theme, behind, background.colour or WHITE)).strip():
             continue
         depth, numbering = int(attribute(paragraph.find("pPr"), "lvl") or 0), paragraph.find("pPr/buAutoNum")
         counts = {at: count for at, count in counts.items() if at < depth + (numbering is not None)}
@@ -133,11 +132,16 @@ def _paragraphs(shape: Element, has_bullets: bool = False) -> Iterator[Part]:
         )
 
 
-def _cells(table: Element) -> Iterator[list[RichCell]]:
+def _cells(table: Element, background: Background) -> Iterator[list[RichCell]]:
     for number, row in enumerate(table.iterfind("tr")):
         is_header = not number and attribute(table.find("tblPr"), "firstRow") in TRUE
         yield [
-            RichCell(list(_paragraphs(cell)), int(cell.get("gridSpan", 1)), int(cell.get("rowSpan", 1)), is_header)
+            RichCell(
+                list(_paragraphs(cell, background)),
+                int(cell.get("gridSpan", 1)),
+                int(cell.get("rowSpan", 1)),
+                is_header,
+            )
             for cell in row.iterfind("tc")
             if cell.get("hMerge") not in TRUE and cell.get("vMerge") not in TRUE
         ]

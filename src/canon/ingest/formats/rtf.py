@@ -13,7 +13,7 @@ from canon.ingest.formats.converted import (
     read_with_anydoc,
 )
 from canon.ingest.layout import Layout, ReadInner
-from canon.ingest.notes import NoteMark
+from canon.ingest.notes import FAINT_TEXT, NoteMark
 from canon.ingest.skipped import check_depth, check_size
 from canon.ingest.visibility import BLACK, WHITE, Appearance, Colour
 
@@ -39,7 +39,7 @@ _BYTES_A_GROUP = 64
 
 def read(content: bytes, read_inner: ReadInner) -> Layout:
     check_size(content.count(b"{") * _BYTES_A_GROUP)
-    content = _restyled(_STRAY_STAR.sub(rb"\1", content))
+    content, has_faint_text = _restyled(_STRAY_STAR.sub(rb"\1", content))
     content, labels = _LIST_LABEL.subn(_label, content)
     content = _LIST_MEMBERSHIP.sub(rb"\1\\unlisted", content) if labels else content
     content = _MARGIN.sub(lambda _: b"{\\footnote" + _escaped(MARGIN), content)
@@ -48,6 +48,7 @@ def read(content: bytes, read_inner: ReadInner) -> Layout:
     )
     layout = read_with_anydoc(_CHECK_BOX.sub(_check_box, content), "rtf", read_inner)
     layout.notes += [EMBEDDED_OBJECT] * (rb"\objemb" in content)
+    layout.notes += [f"{FAINT_TEXT}; save it as DOCX"] * has_faint_text
     return layout
 
 
@@ -73,26 +74,31 @@ class _Group(NamedTuple):
                 return self._replace(switches=self.switches - {b"super"})
         return self._replace(switches=self.switches - {word} if number == 0 else self.switches | {word})
 
-    def restyled(self, page: Colour | None) -> bytes:
-        """The control words that tell anydoc of it."""
-        mark = Appearance(
+    def appearance(self, page: Colour | None) -> Appearance:
+        return Appearance(
             is_hidden=bool(self.switches & _UNSHOWN),
             is_struck=bool(self.switches & {b"strike", b"striked"}),
             points=self.points,
             colour=self.colour or (self.highlight and BLACK),
             background=self.highlight or page,
-        ).mark
+        )
+
+    def restyled(self, page: Colour | None) -> bytes:
+        """The control words that tell anydoc of it."""
+        mark = self.appearance(page).mark
         is_italic = mark is NoteMark.REDACTED if mark else b"super" in self.switches
         return b"\\strike%d\\i%d" % (bool(mark), is_italic)
 
 
-def _restyled(content: bytes) -> bytes:
+def _restyled(content: bytes) -> tuple[bytes, bool]:
+    """Also says whether it has white text, and shading that may or may not lie behind that."""
     colours = _colours(content)
     fills = {colours.get(int(number)) if number else BLACK for number in _FILL.findall(content)}
     page = WHITE if fills <= {None, WHITE} else None
     pieces: list[bytes] = []
     groups = [_Group()]
     copied = at = 0
+    has_faint_text = False
     while token := _TOKEN.search(content, at):
         word, at = token[1], token.end()
         if token[0] == b"{":
@@ -109,10 +115,11 @@ def _restyled(content: bytes) -> bytes:
         elif word:
             groups[-1] = groups[-1].after(word, int(token[2]) if token[2] else None, colours)
             pieces += [content[copied : token.start()], b"\\plain" * (word == b"plain"), groups[-1].restyled(page)]
+            has_faint_text |= word == b"cf" and groups[-1].appearance(page).is_faint
             copied = at
     if len(groups) > 1:
         raise ValueError("it ends too early")
-    return b"".join([*pieces, content[copied:]])
+    return b"".join([*pieces, content[copied:]]), has_faint_text
 
 
 def _colours(content: bytes) -> dict[int | None, Colour]:

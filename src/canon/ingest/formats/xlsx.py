@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from xlrd.formatting import excel_default_palette_b8
+
 from canon.ingest.cells import EMPTY
 from canon.ingest.formats.drawings import LARGE_PICTURE, chart_and_diagram_parts, drawn_text
+from canon.ingest.formats.themes import Theme, lightened
 from canon.ingest.layout import Layout, Part
 from canon.ingest.notes import NoteMark
 from canon.ingest.number_formats import BUILT_IN
@@ -17,7 +20,9 @@ from canon.record.documents import BlockKind
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _REPAINTS = re.compile(rb"<(?:\w+:)?(?:tablePart|conditionalFormatting|picture)\b")
 _COLOURED = re.compile(r"\[(?:black|blue|cyan|green|magenta|red|white|yellow|color)", re.IGNORECASE)
-_NUMBERED_COLOURS = {("theme", "0"): WHITE, ("theme", "1"): BLACK, ("indexed", "9"): WHITE, ("indexed", "8"): BLACK}
+_THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink")
+_NumberedColours = dict[tuple[str, str], Colour | None]
+"""By `theme` or `indexed`, and number."""
 
 
 def read(content: bytes) -> Layout:
@@ -30,7 +35,8 @@ def sheets(content: bytes, *, with_hidden: bool = False) -> Iterator[Sheet]:
     root, links = package.tree(main), package.links(main)
     if root.tag != "workbook":
         raise ValueError("it holds no workbook")
-    styles = _styles(package.tree(package.linked(main, "styles")))
+    theme = Theme.of(package, main)
+    styles = _styles(package.tree(package.linked(main, "styles")), theme)
     shared = package.linked(main, "sharedStrings")
     strings = [_pieces(item) for item in package.stream(shared, "si")] if shared else []
     people = {
@@ -52,7 +58,7 @@ def sheets(content: bytes, *, with_hidden: bool = False) -> Iterator[Sheet]:
                 in_force,
                 is_uncalculated,
             )
-            _add_attached(sheet, package, part, people)
+            _add_attached(sheet, package, part, people, theme)
         yield sheet
 
 
@@ -62,44 +68,49 @@ def least_rows(package: Package) -> int:
     return sum(part.count(b"</v></c></row>") + part.count(b"</is></c></row>") for part in parts)
 
 
-def _styles(root: Element) -> list[Style]:
+def _styles(root: Element, theme: Theme) -> list[Style]:
     codes = BUILT_IN | {
         int(found.get("numFmtId", 0)): found.get("formatCode", "") for found in root.iterfind("numFmts/*")
     }
     fonts, fills = dict(enumerate(root.findall("fonts/font"))), dict(enumerate(root.findall("fills/fill")))
-    styles = []
+    styles, numbered = [], _numbered_colours(root, theme)
     for style in root.iterfind("cellXfs/xf"):
         font, fill = fonts.get(int(style.get("fontId", 0)), root), fills.get(int(style.get("fillId", 0)), root)
         code = codes.get(int(style.get("numFmtId", 0)), "General")
         appearance = Appearance(
             is_struck=is_on(font.find("strike")),
             points=float(attribute(font.find("sz")) or 0) or None,
-            colour=None if _COLOURED.search(code) else _colour(font.find("color")),
-            background=_background(fill),
+            colour=None if _COLOURED.search(code) else _colour(font.find("color"), numbered),
+            background=_background(fill, numbered),
         )
         styles.append(Style(code, attribute(font.find("name")), is_on(font.find("b")), appearance))
     return styles or [Style()]
 
 
-def _background(fill: Element) -> Colour | None:
+def _numbered_colours(styles: Element, theme: Theme) -> _NumberedColours:
+    own = [hex_colour(entry.get("rgb")) for entry in styles.iterfind("colors/indexedColors/*")]
+    palette = own or [*excel_default_palette_b8[:8], *excel_default_palette_b8]
+    tables = {"theme": map(theme.colours.get, _THEME_ORDER), "indexed": palette}
+    return {(name, str(number)): colour for name, table in tables.items() for number, colour in enumerate(table)}
+
+
+def _background(fill: Element, numbered: _NumberedColours) -> Colour | None:
     pattern = fill.find("patternFill")
     kind = None if pattern is None else pattern.get("patternType", "none")
-    return WHITE if kind == "none" else _colour(fill.find("patternFill/fgColor")) if kind == "solid" else None
+    return WHITE if kind == "none" else _colour(fill.find("patternFill/fgColor"), numbered) if kind == "solid" else None
 
 
-def _colour(element: Element | None) -> Colour | None:
-    """Of a theme's and a palette's colours, only white and black are known."""
+def _colour(element: Element | None, numbered: _NumberedColours) -> Colour | None:
     if element is None or element.get("auto") in TRUE:
         return BLACK
-    if float(element.get("tint") or 0):
-        return None
-    numbered = (_NUMBERED_COLOURS.get((name, element.get(name, ""))) for name in ("theme", "indexed"))
-    return next(filter(None, numbered), hex_colour(element.get("rgb")))
+    named = (numbered.get((name, element.get(name, ""))) for name in ("theme", "indexed"))
+    colour, tint = next(filter(None, named), hex_colour(element.get("rgb"))), float(element.get("tint") or 0)
+    return colour and lightened(colour, 1 - abs(tint), max(tint, 0))
 
 
 def _repainted(style: Style) -> Style:
     """On a sheet whose tables, conditional formats or picture may give any cell other colours."""
-    return style._replace(appearance=style.appearance._replace(background=None))
+    return style._replace(appearance=style.appearance._replace(background=None, page=style.appearance.background))
 
 
 def _fill(
@@ -172,7 +183,7 @@ def _unescaped(text: str | None) -> str:
     return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text or "")
 
 
-def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | None, str]) -> None:
+def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | None, str], theme: Theme) -> None:
     """Comments, check boxes and text boxes, which are parts of their own."""
     for kind, name in package.links(part).values():
         if name not in package:
@@ -193,12 +204,12 @@ def _add_attached(sheet: Sheet, package: Package, part: str, people: dict[str | 
         elif kind in ("oleObject", "package"):
             sheet.has_embedded_file = True
         elif kind == "drawing":
-            _add_drawings(sheet, package, name)
+            _add_drawings(sheet, package, name, theme)
         elif kind == "vmlDrawing" and b"ObjectType" in (drawing := package.read(name)):
             _add_check_boxes(sheet, drawing.decode(errors="replace"))
 
 
-def _add_drawings(sheet: Sheet, package: Package, part: str) -> None:
+def _add_drawings(sheet: Sheet, package: Package, part: str, theme: Theme) -> None:
     links = package.links(part)
     for anchor in package.tree(part):
         place = (int(anchor.findtext("from/row") or 0), int(anchor.findtext("from/col") or 0))
@@ -206,7 +217,12 @@ def _add_drawings(sheet: Sheet, package: Package, part: str) -> None:
         if not (sheet.is_shown(place) or sheet.is_shown(last)) or attribute(anchor.find(".//cNvPr"), "hidden") in TRUE:
             continue
         place = place if sheet.is_shown(place) else last
-        parts = [Part(BlockKind.PARAGRAPH, drawn_text(paragraph)) for paragraph in anchor.iter("p")]
+        parts = [
+            Part(
+                BlockKind.PARAGRAPH, drawn_text(paragraph, theme, theme.colour(paragraph.find("../../spPr/solidFill")))
+            )
+            for paragraph in anchor.iter("p")
+        ]
         for frame in anchor.iter("graphicFrame"):
             parts += list(chart_and_diagram_parts(frame, package, links)) or [
                 Part(BlockKind.PARAGRAPH, NoteMark.PICTURE)
