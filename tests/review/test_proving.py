@@ -51,6 +51,15 @@ def test_verify_finds_each_change_to_a_bundle_whose_digests_were_made_to_fit(can
         canon("verify", "forged.zip", exits=exits)
 
 
+def test_export_says_what_the_bundle_holds_beside_the_results(canon, review, docs):
+    before = canon("export", "latest", "--out", "before.zip", "--json", exits=0).json["notes"]
+    review("accept", "q2", *B, "--note", "Push back on this.")
+    review("sign", "--note", "Seen.", by="Bo")
+    said = " ".join(canon("export", "latest", "--out", "run.zip", exits=0).out.split())
+    assert f"their notes ({before + 2})" in said and str(Path(docs).absolute()) in said
+    assert b"Push back on this." in unzipped("run.zip")["reviews.jsonl"]
+
+
 def test_a_long_run_that_is_only_skimmed_still_shows_nothing_altered(canon, review, monkeypatch):
     whole = review("show")
     monkeypatch.setattr("canon.store.run.LONG_RUN", 1)

@@ -195,3 +195,5 @@ def _out_of_reach(sweep: Sweep, own: list[StoredRun], copies: Copies, served: Se
         yield f"The folder {folder}, which `reason run` or `agent run` wrote. Delete it yourself."
     yield "Bundles, memos, reports, sheets, the folders that `reason` and `agent` wrote for you, and your own copies."
     yield "What was sent to a chat model's provider."
+    yield "File names and digests, which the record's proof rests on. A short answer can be guessed from its digest."
+    yield "What people typed that may quote it: questions, and notes on other results, approvals and signatures."

@@ -35,7 +35,7 @@ from canon.export.bundle.review_members import review_members, review_members_v2
 from canon.export.bundle.signature import Envelope, key_id
 from canon.record.citations import kept_outline
 from canon.record.claims import Citation, Outcome
-from canon.record.events import Event
+from canon.record.events import Event, EventType
 from canon.record.header import RunMode, RunStatus
 from canon.record.history import read_header
 from canon.record.review import ReviewState, Shown, View
@@ -71,6 +71,10 @@ class Proof(Record):
     """The sources that the bundle holds."""
     withheld: int
     """How many others the dataset had."""
+    notes: int = 0
+    """How many notes of people it holds, on decisions, signatures and approvals."""
+    folder: str = ""
+    """Where the documents lay, as the run's record says."""
     proved: tuple[str, ...] = ()
     not_proved: tuple[str, ...] = ()
 
@@ -203,12 +207,21 @@ def _proof(review: _Review, members: Mapping[str, bytes], signed: Signed, key: s
         key_id=key,
         documents=tuple(sources),
         withheld=len(listed) - len(sources),
+        notes=_notes(review.decisions, members),
+        folder=run.header.dataset.location,
     )
     proved = _proved(proof, len(members), history.last.event_index + 1, citations, decisions + len(history.flow))
     extracted = sum(citation.offsets == "extracted" for citation in cited.values())
     states = Counter(line["state"] for line in reviews_in(members) if line["step_index"] not in run.erased.steps)
     shown, unshown = review_proof(review.decisions, review.view, states)
     return proof.but(proved=(*proved, *shown), not_proved=(*unshown, *_not_proved(proof, extracted, unchecked)))
+
+
+def _notes(decisions: Decisions, members: Mapping[str, bytes]) -> int:
+    run = decisions.run
+    approvals = (event.payload for event in run.read_events() if event.event_type is EventType.HUMAN_INTERVENTION)
+    signed = (decode(run.blobs.get(one.remarks)) for _, one in decisions.signatures if one.remarks in run.blobs)
+    return sum(bool(said.get("note")) for said in (*reviews_in(members), *signed, *approvals))
 
 
 def _proved(proof: Proof, members: int, events: int, citations: int, decisions: int) -> Iterator[str]:

@@ -29,11 +29,16 @@ def export(
         open_store(db_path, tenant_id).open(run_id), Output(out, (".zip",), force, (key,)), render, signer
     )
     if as_json:
-        said = proof.model_dump(mode="json", include={"run_id", "chain_head", "key_id", "documents", "withheld"})
+        said = proof.model_dump(
+            mode="json", include={"run_id", "chain_head", "key_id", "documents", "withheld", "notes", "folder"}
+        )
         terminal.print_json({"path": out, **said})
         return
     terminal.say(
         f"Wrote {out}: run {proof.run_id}, {proof.run_status}.",
         f"Cited documents, enclosed whole: {len(proof.documents):,}. Others, by name and digest: {proof.withheld:,}.",
+        f"Whoever gets it can also read the reviewers' names, their notes ({proof.notes:,}), the answers that they "
+        f"corrected, every question, and the folder's path, {proof.folder}.",
+        "To send only the results and their quotes, use `canon report`.",
         f"Signed with the key {proof.key_id}." if key else "It is unsigned. To sign it, give --key.",
     )

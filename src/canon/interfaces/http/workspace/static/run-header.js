@@ -13,10 +13,10 @@ const DOWNLOADS = [
   ["Workbook", "For Excel: the grid, with every quote", "report.xlsx", "xlsx"],
   ["Report", "One page to read, print or send", "report", "html"],
   ["Internal report", "With the notes, and the text around each quote", "report?internal=true", "html"],
-  ["Bundle", "The proof, which an outsider can verify", "export", "zip"],
+  ["Bundle", "The proof for an auditor, with each cited document whole, the notes and the folder's path", "export", "zip"],
 ];
 
-const UNSIGNED = "Unsigned, as this Canon has no key: it cannot prove who made it";
+const UNSIGNED = "Unsigned, as this Canon has no key: it cannot prove who made it. It holds each cited document whole, the notes and the folder's path";
 
 export function runHeader(view) {
   const [title, facts, signatures, place] = [h("div.title"), h("p.note"), h("ul.signatures"), trouble()];
