@@ -150,3 +150,10 @@ def test_threads_share_a_library_and_open_it_once(folder):
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda _: places(retrieve(library, Unrecorded(), "years", Contract())), range(32)))
     assert (opened, found) == ([1], [found[0]] * 32)
+
+
+def test_a_scope_says_when_it_is_too_large_to_be_searched_by_meaning_as_a_whole(folder):
+    library = Library(lambda: scan(folder({"a.txt": "The rent is 900 EUR.", "b.txt": "Keys are due on Monday."})))
+    contract = Contract(mode="hybrid", embed_all_bytes=30)
+    assert [library.is_shortlisted(contract, scope) for scope in (None, "a.txt")] == [True, False]
+    assert not library.is_shortlisted(contract.by_words(), None)

@@ -15,7 +15,7 @@ from canon.core.errors import CanonError
 from canon.core.progress import Progress, silent
 from canon.core.records import Json
 from canon.core.settings import settings
-from canon.index.contract import Contract, Hit, recorded_hits
+from canon.index.contract import Contract, Hit, Mode, recorded_hits
 from canon.index.custom import chosen_passages
 from canon.models.local.hub import pull
 from canon.record.citations import kept_document
@@ -105,6 +105,10 @@ class Library:
             return self._ranker(shards, contract).rank(query, tuple(examples))
         ranked = best(shards, lexical_scores(shards, " ".join([query, *examples]), contract), contract.top_k)
         return [Hit(self._by_source(source).passages[number], score, why) for source, number, score, why in ranked]
+
+    def is_shortlisted(self, contract: Contract, scope: str | None) -> bool:
+        """Whether a search by meaning reaches only the windows that a search by words gives."""
+        return contract.mode is not Mode.LEXICAL and not self._ranker(self._shards(scope), contract).embeds_all
 
     def documents(self, scope: str | None) -> list[Document]:
         return list(map(self._by_source, self.dataset.matching(scope)))

@@ -16,7 +16,7 @@ from canon.reason.readers.answer.overlap import share_of
 from canon.reason.readers.answer.question import Question, Wanted
 from canon.reason.readers.answer.short_answers import short_answer
 from canon.reason.readers.evidence import Evidence, WindowReader, filled, window_prompt
-from canon.reason.readers.interface import Doubt, ReaderContext, Reading, ReadingKind
+from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.model_calls import bearing, choice, extraction
 from canon.reason.readers.pipeline import Reply, Sentences, Verdict, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS, Prompts
@@ -67,7 +67,9 @@ class LocalReader(WindowReader, ExtractiveReader):
             return Reply((joint.cited(shown),), joint.confidence, doubt=self.doubt(joint.confidence))
         if not passes:
             nearest = dict.fromkeys(candidate.passage for candidate in (single, *singles))
-            return Reply(nearest=shown.add(*nearest)[:3], gap=self.gap(single.features, best.language))
+            may_have_missed = context.library and context.library.is_shortlisted(context.contract, context.scope)
+            gap = Gap.UNSURE if may_have_missed else self.gap(single.features, best.language)
+            return Reply(nearest=shown.add(*nearest)[:3], gap=gap)
         lacks_verdict = asked.is_yes_no and best.language == "en" and not single.verdict
         doubt = Doubt.VERDICT if lacks_verdict else self.doubt(single.confidence)
         parts = [replace(item, confidence=single.confidence) for item in single.items] or [single]
