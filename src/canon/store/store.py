@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import chain, count, islice, pairwise
+from itertools import chain, count, islice, pairwise, repeat
 from pathlib import Path
 
 from canon.core.blobs import Blobs
@@ -28,6 +28,8 @@ from canon.store.run import LONG_RUN, RunSummary, StoredRun, ledger_link
 from canon.store.verification import verify
 
 _PAGE = 16384
+_FIRST_BYTES_AHEAD, _BYTES_AHEAD = (1 << 19, 1 << 20, 1 << 21, 1 << 22), 1 << 24
+"""How much is fetched with a blob. It grows, so that a server holds little for each short run that it shows."""
 
 
 class Store:
@@ -36,6 +38,7 @@ class Store:
         self.tenant_id = tenant_id
         self.register = Register(self.database.beside("register"))
         self.journals = Journals(self.database.beside("journals"), self.register, self.database.rewritten)
+        self._bytes_ahead = chain(_FIRST_BYTES_AHEAD, repeat(_BYTES_AHEAD))
         self.blobs: Blobs = ReadOnlyBlobs(self._blobs_from, lambda digest: not self.missing([digest]))
 
     def create(self) -> None:
@@ -365,7 +368,7 @@ class Store:
 
     def _blobs_from(self, digest: str) -> dict[str, bytes]:
         with self.database.reading() as db:
-            return tables.blobs_from(db, digest)
+            return tables.blobs_from(db, digest, next(self._bytes_ahead))
 
     def missing(self, digests: Iterable[str]) -> set[str]:
         if not (digests := set(digests)):

@@ -19,7 +19,8 @@ _SUMMARY = tuple(RunSummary.model_fields)
 _BATCH_BYTES = 4 * 1024 * 1024
 _ROWS_TOGETHER = 2048
 """DuckDB unpacks so many rows at once, even to give one of them."""
-_BYTES_AHEAD = 16 * 1024 * 1024
+_LARGE_BYTES = 256 * 1024
+"""A blob of this size is most likely an original, and is fetched only when it is asked for."""
 
 # Rows go in as one string for each batch, since DuckDB binds a Python list value by value, a hundred times slower.
 # Canonical JSON escapes both separators.
@@ -252,17 +253,18 @@ def missing_blobs(db: Connection, digests: Iterable[str]) -> set[str]:
     return wanted - {digest for (digest,) in db.execute(query, ["\n".join(wanted)]).fetchall()}
 
 
-def blobs_from(db: Connection, digest: str) -> dict[str, bytes]:
+def blobs_from(db: Connection, digest: str, bytes_ahead: int) -> dict[str, bytes]:
     """The blob, if it is there, and those entered just after it: a reader of a run is likely to want them next."""
     if not (found := db.execute("SELECT rowid FROM blobs WHERE digest = ? LIMIT 1", [digest]).fetchall()):
         return {}
     ((row,),) = found
     query = (
         "SELECT digest, content FROM blobs WHERE rowid >= $1 AND rowid < $2 "
-        "QUALIFY rowid = $1 OR sum(octet_length(content)) OVER (ROWS UNBOUNDED PRECEDING) < $3"
+        "AND (rowid = $1 OR octet_length(content) < $3) "
+        "QUALIFY rowid = $1 OR sum(octet_length(content)) OVER (ROWS UNBOUNDED PRECEDING) < $4"
     )
     end = row - row % _ROWS_TOGETHER + _ROWS_TOGETHER
-    return dict(db.execute(query, [row, end, _BYTES_AHEAD]).fetchall())
+    return dict(db.execute(query, [row, end, _LARGE_BYTES, bytes_ahead]).fetchall())
 
 
 def has_entries(db: Connection) -> bool:
