@@ -6,8 +6,12 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from fastapi.testclient import TestClient
 
 from canon.core.canonical import sha256
+from canon.core.settings import settings
+from canon.interfaces.http.app import create_app
+from canon.interfaces.http.server import Server
 from canon.store.grids import keep_grid, kept_grid
 from canon.store.store import Store
 from tests.review.conftest import LEASES, NOTICE
@@ -126,3 +130,22 @@ def test_it_is_private_and_no_document(canon, docs):
     kept = list((docs / "runs.duckdb.grids").iterdir())
     assert [path.stat().st_mode & 0o077 for path in kept] == [0, 0]
     assert canon("impact", docs, *where, "--json", exits=0).json["documents"]["added"] == []
+
+
+def test_the_workspace_follows_it_through_a_decision_and_an_erasure(ask, canon, docs):
+    ask()
+    server = Server(settings().but(server_reader="lexical"))
+    with TestClient(create_app(server), "http://127.0.0.1", client=("127.0.0.1", 1)) as client:
+
+        def changed(since=""):
+            update = client.get("/workspace/runs/latest", params={"after": since}).json()
+            return update["revision"], [(cell["answer"], cell["state"]) for cell in update["cells"]]
+
+        opened, cells = changed()
+        assert ("750 EUR", "open") in cells and changed(opened)[1] == []
+        choice = {"verb": "accept", "id": "q2", "scope": "b.txt", "by": "Ann"}
+        assert client.post("/workspace/runs/latest/results", json=choice).status_code == 204
+        decided, cells = changed(opened)
+        assert cells == [("750 EUR", "accepted")] and b'"accepted","Ann"' in kept_text()
+        canon("erase", docs.name, "b.txt", "--by", "Dee", "--reason", "Asked to.", "--yes", exits=0)
+        assert changed(decided)[1].count((None, None)) == 2 and b"750 EUR" not in kept_text()
