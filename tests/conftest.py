@@ -20,6 +20,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail if any test is skipped, as for want of a browser.")
+
+
+def pytest_sessionfinish(session):
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and terminal and (skipped := terminal.stats.get("skipped")):
+        terminal.write_line(f"\nNo test may be skipped, but these were: {[report.nodeid for report in skipped]}")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(autouse=True, scope="session")
 def own_cache():
     """Tests share the user's models, and nothing else of theirs."""
