@@ -20,6 +20,7 @@ from labelled import ROWS, contracts
 from sklearn.linear_model import LogisticRegression
 
 from canon.reason.clauses import documents, finder, lessons, weights
+from canon.reason.clauses.whole_contract import kind_meant
 
 TESTED = 20
 COMMON = 30
@@ -50,6 +51,19 @@ def hidden(kind, reviewed):
 def logistic(given, labels):
     fitted = LogisticRegression().fit(given, labels)
     return np.append(fitted.coef_[0], fitted.intercept_).round(3).tolist()
+
+
+def on_suite(data, everything, draw):
+    """Whether the clause comes first, for each case that has one. The reviewed contracts are not the suite's."""
+    cases = [json.loads(line) for line in (data / "suites/clauses/cases.jsonl").read_bytes().splitlines()]
+    in_suite = {case["scope"] for case in cases}
+    for question in sorted({case["question"] for case in cases}):
+        kind, scopes = kind_meant(question), {case["scope"] for case in cases if case["question"] == question}
+        having = [one for one in everything if one.overlap[kind].any()]
+        tested = [one for one in having if one.document.source in scopes]
+        others = [one for one in having if one.document.source not in in_suite]
+        for _ in range(5):
+            yield from (right[0] for _, right, _ in trial(kind, draw.sample(others, 5), tested))
 
 
 def main(data, out):
@@ -86,6 +100,7 @@ def main(data, out):
         print(f"After {count} contracts with the clause, it is first in {np.mean(list(firsts.values())):.2f}")
         if count == 5:
             print({kind: round(float(share), 2) for kind, share in firsts.items()})
+    print(f"On the cases of the suite `clauses`, after 5: {np.mean(list(on_suite(data, everything, draw))):.2f}")
 
 
 if __name__ == "__main__":
