@@ -70,3 +70,8 @@ def test_an_unknown_kind_is_refused_with_the_nearest(canon, contracts):
 def test_a_checklists_own_column_of_clauses_is_left_alone(ask, column):
     Path("q.csv").write_text("question," + column.format(LAW))
     assert "Ohio" in ask("distribution", "--questions", "q.csv")[0]["answer"]
+
+
+def test_a_question_that_only_resembles_a_kind_does_not_get_its_clause_without_doubt(ask):
+    [result] = ask("services", "How much is still owed on the note after the policy is handed over?", reader="local")
+    assert result["doubtful"] or result["status"] == "insufficient"

@@ -11,7 +11,7 @@ from canon.reason.clauses.keys import with_pairs, word_keys
 from canon.reason.clauses.kinds import kinds
 from canon.reason.clauses.weights import MATCHER, path
 
-_MATCHES, _CLEARLY = 0.5, 0.7
+_MATCHES, _CLEARLY, _BEYOND_DOUBT = 0.5, 0.7, 0.85
 """Of the probability of a kind, against all other kinds and against none."""
 _STRANGE = 7
 """The rarity of an unknown word."""
@@ -34,9 +34,9 @@ def matched(text: str) -> str | None:
     return kind if share >= _MATCHES else None
 
 
-def is_marginal(text: str, kind: str) -> bool:
-    """Whether it was only just matched to the kind. That the kind is absent then says too little."""
-    return matched(text) == kind and _likeliest(text)[1] < _CLEARLY
+def is_marginal(text: str, kind: str, is_silent: bool = False) -> bool:
+    """Whether it was only just matched to the kind. A silence needs a clearer match than a clause does."""
+    return matched(text) == kind and _likeliest(text)[1] < (_BEYOND_DOUBT if is_silent else _CLEARLY)
 
 
 def telling_word(text: str, kind: str) -> int | None:

@@ -13,7 +13,7 @@ from canon.reason.clauses.search import best_clauses, learnt_clauses, only_docum
 from canon.reason.clauses.verdicts import Judge
 from canon.reason.readers.amendments import is_amendment
 from canon.reason.readers.evidence import WindowReader
-from canon.reason.readers.interface import Gap, Reader, ReaderContext, Reading, ReadingKind
+from canon.reason.readers.interface import Doubt, Gap, Reader, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.pipeline import read_with
 from canon.reason.readers.registry import job_of
 from canon.record.doubt import SURE
@@ -44,13 +44,14 @@ def read_with_finders(reader: Reader, subject: Subject, question: str, context: 
         kind = kind_of(subject)
         found = best_clauses(kind, context) if kind else None
         by_finder = read(kind, found)
-        if by_finder and kind and found and not by_finder.proposals:
-            # The finder's silence counts only on a clear question, and on a contract like those that it knows.
-            is_strange = is_unlike_the_labelled(document, kind) and found.presence >= _ABSENT_ANYWHERE
-            if is_strange or is_marginal(subject.text or "", kind.name):
-                second = reader.read(question, context)
-                return by_finder if second.gap is Gap.ABSENT else second
-        return by_finder or reader.read(question, context)
+        if not (by_finder and kind and found):
+            return reader.read(question, context)
+        # The finder's word is final only on a clear question, and its silence only on a contract like those it knows.
+        is_strange = is_unlike_the_labelled(document, kind) and found.presence >= _ABSENT_ANYWHERE
+        is_silent = not by_finder.proposals
+        if is_marginal(subject.text or "", kind.name, is_silent) or (is_strange and is_silent):
+            return _seconded(by_finder, reader.read(question, context))
+        return by_finder
 
     if not (subject.lesson and subject.lesson.text):
         return as_usual()
@@ -59,3 +60,14 @@ def read_with_finders(reader: Reader, subject: Subject, question: str, context: 
     reading = (read(None, learnt) if leads else None) or as_usual()
     is_refused = any(lesson.is_turned_down(claim.quotes[0].text) for claim in reading.proposals[:1] if claim.quotes)
     return replace(reading.withheld(), gap=Gap.UNSURE) if is_refused else reading
+
+
+def _seconded(by_finder: Reading, by_reader: Reading) -> Reading:
+    """The question may mean something narrower than its kind. The finder is then trusted where the reader agrees."""
+    if not by_finder.proposals:
+        return by_finder if by_reader.gap is Gap.ABSENT else by_reader
+    theirs = {quote.span for claim in by_reader.proposals[:1] for quote in claim.quotes[:1]}
+    if any(quote.span in theirs for quote in by_finder.proposals[0].quotes):
+        return by_finder
+    is_sure = by_reader.proposals and not by_reader.is_doubtful
+    return by_reader if is_sure else replace(by_finder, doubt=by_finder.doubt or Doubt.UNSURE)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from canon.reason.clauses.matcher import is_marginal
 from canon.reason.clauses.whole_contract import kind_meant, other_subjects
 from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question
@@ -110,9 +111,10 @@ def _is_a_start(mark: Excerpt) -> bool:
 
 def _may_mean_something_else(question: str, agreement: Agreement) -> bool:
     """A question on when a price increase takes effect is much like one on the contract's start."""
-    is_on_a_date = kind_meant(question) in ("agreement-date", "effective-date", "expiration-date")
+    kind = kind_meant(question)
+    is_open = kind in ("agreement-date", "effective-date", "expiration-date") or is_marginal(question, kind or "")
     own_words = keys(f"{agreement.document.source} {agreement.text[:_OPENING]}", "en")
-    return is_on_a_date and bool(other_subjects(question, own_words))
+    return is_open and bool(other_subjects(question, own_words))
 
 
 def _one_for_each(readings: Sequence[tuple[Document, Reading | None]]) -> Reading | None:
