@@ -105,6 +105,20 @@ def test_a_day_that_is_counted_from_another_is_worked_out(ask):
     assert (result.value, result.steps[-1].text) == ("2024-06-15", "1 June 2024 + 2 weeks = 15 June 2024")
 
 
+def test_the_signing_of_another_paper_is_not_the_date_of_the_contract(ask):
+    means = "the date of signing of the last delivery note"
+    result = ask(
+        "When is the test report due?", docs={"supply.txt": SUPPLY.replace("the Launch Date.", f"{means}.", 1)}
+    )
+    assert result.value is None and "two weeks after the Delivery Date" in result.citations[0].quote
+
+
+def test_a_period_of_notice_is_not_taken_for_a_price_in_a_missing_schedule(folder):
+    terms = "The price is the amount set out in Schedule 4, and Alder may raise it with a warning of 90 days."
+    [result] = api.ask(folder({"a.txt": terms}), "How much warning is there before Alder may raise the price?").results
+    assert result.status == "answered" and "90 days" in result.answer
+
+
 def test_the_passage_that_leads_to_an_answer_in_another_document_is_cited_too(ask):
     docs = {
         "mall.txt": "Larkspur Galleria is a shopping mall in Fenwick Vale.",

@@ -16,8 +16,11 @@ from canon.record.plan import AnswerType
 from canon.text.blanks import BLANK
 from canon.text.typed_values import Stated, of_type
 
+_OF_NO_OTHER = r"\b(?!\s+of\s+(?!this\b|(?:the\s+)?(?:\w+\s+)?(?:agreement|contract|part(?:y|ies))))"
+"""The signing of a delivery note or an order is not that of the contract."""
 OWN_DATE = re.compile(
-    r"\b(?:date\s+(?:hereof|of\s+(?:this\s+\w+|(?:the\s+)?(?:last\s+|full\s+)?(?:execution|sign\w+)|its\s+\w+))|its\s+date"
+    r"\b(?:date\s+(?:hereof|of\s+(?:this\s+\w+|its\s+\w+))|its\s+date"
+    rf"|date\s+of\s+(?:the\s+)?(?:last\s+|full\s+)?(?:execution|sign\w+){_OF_NO_OTHER}"
     r"|date\s+(?:signed|executed)"
     r"|(?:date|day\s+and\s+year)\s+(?:first\s+)?(?:(?:written|stated|set\s+(?:forth|out))\s+)?above"
     r"|(?:execution|sign(?:ing|ature))(?:\s+date|\s+(?:hereof|of\s+this|by\s+(?:both|the\s+part|all)))"

@@ -55,7 +55,7 @@ def followed(reading: Reading, question: str, kind: AnswerType, follower: Follow
     is_from_day_to_day = kind is AnswerType.DURATION and len(of_type(quote.text, AnswerType.DATE)) > 1
     if is_from_day_to_day or of_type((main.mark or quote).text, kind):
         return reading
-    if kind is AnswerType.DATE and main.mark and of_type(main.mark.text, AnswerType.DURATION):
+    if main.mark and of_type(main.mark.text, AnswerType.DURATION):
         return reading  # In "twelve months from the Effective Date", that date is only where the counting starts.
     pointers = follower.pointers(agreement, whole, kind)
     start, end = agreement.range_of(main.mark or quote)
