@@ -17,6 +17,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 
@@ -56,6 +57,13 @@ LEASES = {
     "south.txt": "The notice period is 60 days. The rent of the flat is 700 EUR. It is due monthly.\n",
     "west.txt": "The notice period is 90 days. The rent of the flat is 800 EUR.\n",
 }
+PLAYBOOK = """id,question,answer_type,clause,formula,standard
+start,When does the agreement take effect?,date,effective-date,,
+term,How long does the agreement remain in force?,duration,expiration-date,,<= 12 months
+end,When does it end?,date,,start + term,
+law,Which law governs the agreement?,name,governing-law,,England | Wales
+advisers,May we share confidential information with our advisers?,yes_no,,,yes
+"""
 STEPS = """def rates(step):
     rate = step.call("rate", lambda: 1.25, source="external_oracle")
     table = step.artifact("table", f"EUR,{rate}", scope="audit")
@@ -215,10 +223,29 @@ def reviews():
     canon("report", second, "--out", "amended.xlsx")
 
 
+def playbook():
+    """A named review of an archive, with finders, formulas and positions, a renamed file, and a model's memo."""
+    examples = Path(__file__).parents[2] / "examples/ndas"
+    write("room", {"loose.txt": (examples / "corran-foods.txt").read_bytes()})
+    with zipfile.ZipFile("room/ndas.zip", "w") as archive:
+        archive.write(examples / "alder-logistics.txt", "alder.txt")
+    write(".", {"questions.csv": PLAYBOOK})
+    ask = ("ask", "room", "--questions", "questions.csv", "--each", "--we", "Harbour & Finch", "--name", "NDAs")
+    first, by = record("playbook", *ask), ("--by", "Legal", "--scope", "loose.txt")
+    canon("review", "correct", first, "term", "--answer", "18 months", "--quote", "lasts for one year", *by)
+    canon("review", "accept", first, "end", *by)
+    canon("review", "archive", first)
+    Path("room/loose.txt").rename("room/corran.txt")
+    second = record("renamed", *ask)
+    with ScriptedModel({"sentences": []}) as model:
+        canon("report", second, "--out", "memo.docx", *model.flags())
+    canon("review", "sign", second, "--by", "Head of Legal")
+
+
 def bundles():
     canon("keygen", "--out", "signer")
     Path("bundles").mkdir()
-    for label in ("local pdf and word", "chat ask", "lexical brief", "chat brief", "reviewed", "amended"):
+    for label in ("local pdf and word", "chat ask", "lexical brief", "chat brief", "reviewed", "amended", "renamed"):
         for kind, key in (("unsigned", ()), ("signed", ("--key", "signer.key"))):
             canon("export", labels[label][1], "--out", f"bundles/{label.replace(' ', '-')}.{kind}.zip", *key)
 
@@ -307,6 +334,7 @@ def main(work, out):
         decisions()
         replays()
         reviews()
+        playbook()
         bundles()
         directories(model, writer)
         unfinished()
@@ -315,6 +343,8 @@ def main(work, out):
         "artifacts",
         "newer",
         "leases",
+        "room",
+        "memo.docx",
         "questions.csv",
         "flow.json",
         "policy.json",
