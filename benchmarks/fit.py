@@ -5,7 +5,8 @@
 DATA holds `suites/` and `documents/`. WORK keeps the models' replies, so a second run is quick. Each case is read with
 weights fitted on the other folds, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
 prints. `--write` puts the weights fitted on all folds into the package. Those of `local:small` were fitted on
-`everyday=80 everyday-2=80 everyday-statements everyday-2-statements small_folders=100 small_statements=100`.
+`everyday=80 everyday-2=80 everyday-statements everyday-2-statements small_folders=100 small_statements=100
+agreements=250`.
 """
 
 import argparse
@@ -43,13 +44,25 @@ SAMPLES = {
     "policies": (350, 1, 2),
     "small_folders": (100, 0.7, 2),
     "small_statements": (100, 0.7, 0),
+    "policies-2": (450, 1, 3),
+    "agreements": (869, 1, 3),
     "wiki": (80, 1, 2),
-    "science": (50, 1, 0),
+    "science": (400, 0.4, 0),
 }
 FOUND = ["relevance", "less_relevant", "behind", "rank", "other_party", "unknown_names", "covered"]
 ENTAILED = [*FOUND, "entailed", "entailed_against", "alone", "sentence"]
 VERDICT = [*ENTAILED, "read", "read_against", "agreed", "wrong_party"]
-ANSWER = ["window", "runner_up", "sentence", "answers", "unknown_names", "other_party", "wrong_party"]
+ANSWER = [
+    "window",
+    "relevance",
+    "rank",
+    "runner_up",
+    "sentence",
+    "answers",
+    "unknown_names",
+    "other_party",
+    "wrong_party",
+]
 FEATURES = {
     # The name in weights.json: the readers' field, and what it weighs
     "promise": ("promise", [*FOUND, "likeness"]),
@@ -58,10 +71,10 @@ FEATURES = {
     "yes{}": ("yes", ["read", "entailed"]),
     "open{}": ("open", [*ANSWER, "short", "lacks_value", "wants_value", "items"]),
     "closed{}": ("closed", [*ANSWER, "decided", "sureness"]),
-    "absent{}": ("absent", ["window", "answers", "relevance", "covered"]),
+    "absent{}": ("absent", ["window", "answers", "promise", "relevance", "covered"]),
     "support{}": ("supports", VERDICT),
     "denial{}": ("denies", VERDICT),
-    "undecided{}": ("absent", ["window", "relevance", "covered"]),
+    "undecided{}": ("absent", ["window", "promise", "relevance", "covered"]),
     "support:multilingual": ("multilingual_supports", ENTAILED),
     "denial:multilingual": ("multilingual_denies", ENTAILED),
 }
@@ -199,7 +212,8 @@ class Fit:
 
     def _rated(self, reader, case):
         found, _ = self._gathered(reader, case)
-        return list(heads.observations(reader, case, found, SAMPLES[case.suite][2])) if case.job == "answer" else []
+        count = SAMPLES[case.suite][2] if case.job == "answer" else 0
+        return list(heads.observations(reader, case, found, count))
 
     def _observed(self, stage, reader, case):
         found, context = self._gathered(reader, case)

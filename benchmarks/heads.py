@@ -7,23 +7,27 @@ from scipy.special import expit
 from canon.models.local import prompting
 from canon.models.local.heads import Heads
 from canon.reason.readers.evidence import window_prompt
-from canon.reason.readers.prompts import YES_OR_NO
+from canon.reason.readers.prompts import VERDICTS, YES_OR_NO
 
 STATE_RIDGE, ATTENTION_RIDGE = 300, 2
 
 
 def observations(reader, case, found, count):
     """The model's rating of the first so many windows and of the best evidence, and which sentences are evidence."""
+    template, options = (
+        (reader.prompts.bears, YES_OR_NO) if case.job == "answer" else (reader.prompts.statement, VERDICTS)
+    )
     found = sorted(found, key=lambda evidence: evidence.features["rank"])
     right = [evidence for evidence in found if case.reached(evidence.window.passages)]
     for evidence in {id(one): one for one in found[:count] + right[:1] if one.language == "en"}.values():
-        prompt, parts, _ = window_prompt(reader.prompts.bears, case.subject.text, evidence)
+        prompt, parts, _ = window_prompt(template, case.subject.text, evidence)
         labels = np.array([bool(case.reached([passage])) for passage in evidence.window.passages])
-        yield prompting.choose(reader.instruct, prompt, YES_OR_NO, parts), labels
+        yield prompting.choose(reader.instruct, prompt, options, parts), labels
 
 
 def fit(observed):
-    bias, reply, *state = _answers(observed)
+    """Only a question's ratings tell whether a window answers. Those of statements help to point at the sentence."""
+    bias, reply, *state = _answers([one for one in observed if len(one[0].scores) == len(YES_OR_NO)])
     return Heads(bias=bias, reply=reply, state=state, attention=_pointing(observed))
 
 

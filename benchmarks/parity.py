@@ -74,7 +74,7 @@ def main(python):
 
     is_apart = False
     for role, tolerance in TOLERANCES.items():
-        model = DEFAULTS[role]
+        model = DEFAULTS[role].but(adapter=None)
         expected, theirs = json.loads(subprocess.check_output([python, __file__, role, model.name, model.revision]))
         found, seconds = timed(ours(role, model))
         gap = max(abs(a - b) for rows in zip(found, expected, strict=True) for a, b in zip(*rows, strict=True))

@@ -3,7 +3,9 @@
 A suite is a folder with `docs/` and `cases.jsonl`. Its cases are put in order by the digest of their ids, so the first
 so many are a fixed sample. The cases about one document belong to one fold, and so do all on one folder of policies.
 
-`policies` is policy_cases.jsonl: model-written and model-labelled questions and statements, with byte ranges.
+The suites in cases/ are model-written and model-labelled. `policies`, `policies-2` and `agreements` give byte ranges in
+documents of DATA, and `small_folders` and `small_statements` hold their own. `searches` is only for the reranker, and
+no other suite has its documents: other contracts, and the model-written ones in cases/invented.
 """
 
 import hashlib
@@ -25,8 +27,9 @@ from canon.record.plan import Subject
 
 FOLDS = 3
 POLICY_FOLDS = {"suites/everyday/docs": 0, "suites/everyday-2/docs": 1, "documents/files/md": 2}
+CASES = Path(__file__).with_name("cases")
+WRITTEN = ("policies", "policies-2", "agreements", "searches")
 OWN = ("small_folders", "small_statements")
-"""Model-written suites that lie beside this script."""
 
 
 @dataclass
@@ -71,7 +74,7 @@ def sample(root, named, scratch):
     """`SUITE`, or `SUITE=CASES` for the first so many."""
     name, _, count = named.partition("=")
     folder = root / "suites" / name
-    found = _policies(root) if name == "policies" else _own(name, scratch) if name in OWN else _public(name, folder)
+    found = _written(name, root) if name in WRITTEN else _own(name, scratch) if name in OWN else _public(name, folder)
     return sorted(found, key=lambda case: _digest(case.gold["id"]))[: int(count) if count else None]
 
 
@@ -91,15 +94,17 @@ def _public(name, folder):
         yield Case(name, _library(folder / "docs"), gold, fold)
 
 
-def _policies(root):
-    for gold in map(json.loads, Path(__file__).with_name("policy_cases.jsonl").read_bytes().splitlines()):
+def _written(name, root):
+    for gold in map(json.loads, (CASES / f"{name}.jsonl").read_bytes().splitlines()):
         evidence = [{"source": gold["source"], "span": span} for span in gold.get("spans", ())]
-        gold |= {"id": gold.get("question") or gold["statement"], "evidence": evidence}
-        yield Case("policies", _library(root / gold["folder"]), gold, POLICY_FOLDS[gold["folder"]])
+        text, scope = gold.get("question") or gold["statement"], gold.get("scope")
+        gold |= {"id": f"{scope} {text}" if scope else text, "evidence": evidence}
+        fold = _digest(scope) % FOLDS if scope else POLICY_FOLDS.get(gold["folder"], 0)
+        yield Case(name, _library((CASES if gold["folder"] == "invented" else root) / gold["folder"]), gold, fold)
 
 
 def _own(name, scratch):
-    folders = yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
+    folders = yaml.safe_load((CASES / f"{name}.yaml").read_bytes())
     for number, folder in enumerate(folders.values() if isinstance(folders, dict) else folders):
         root = scratch / f"{name}-{number}"
         root.mkdir(parents=True, exist_ok=True)
@@ -135,7 +140,11 @@ def remember_replies(folder):
     def remembered(function):
         @wraps(function)
         def reply(model, *given):
-            key = hashlib.sha256(json.dumps([function.__name__, model.revision, given]).encode()).digest()[:16]
+            key = hashlib.sha256(
+                json.dumps(
+                    [function.__name__, model.revision, given] + ([model.adapter] if model.adapter else [])
+                ).encode()
+            ).digest()[:16]
             with lock:
                 row = database.execute("SELECT reply FROM replies WHERE request = ?", [key]).fetchone()
             if row:

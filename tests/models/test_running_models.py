@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from canon.core.errors import CanonError
 from canon.models.local import inference as local
 from canon.models.local import prompting
-from canon.models.local.catalog import EMBED, INSTRUCT_SMALL, RERANK, VERIFY_SMALL, Model
+from canon.models.local.catalog import EMBED, INSTRUCT_SMALL, PLAIN_RERANK, RERANK, VERIFY_SMALL, Model
 from canon.models.local.hub import pull
 
 BERLIN = "How many people live in Berlin?"
@@ -31,7 +31,23 @@ def own_model(tmp_path, monkeypatch, checkpoint):
 
 
 def test_the_reranker_in_integers_is_close_to_the_scores_that_its_makers_publish():
-    assert [local.rerank(RERANK, BERLIN, text) for text in TEXTS] == pytest.approx([8.607, -4.320], abs=0.2)
+    assert [local.rerank(PLAIN_RERANK, BERLIN, text) for text in TEXTS] == pytest.approx([8.607, -4.320], abs=0.2)
+
+
+def test_the_adapter_sets_an_answer_well_apart_from_a_passage_that_only_repeats_the_question():
+    question = "How much holiday do Tarnwick staff get?"
+    texts = [
+        "Tarnwick handbook - Holiday: This page tells Tarnwick staff all about their holiday.",
+        "Tarnwick handbook - Entitlement: Full-time employees accrue 27 days of paid annual leave.",
+    ]
+    plain, tuned = ([local.rerank(model, question, text) for text in texts] for model in (PLAIN_RERANK, RERANK))
+    assert tuned[1] - tuned[0] > 5 > plain[1] - plain[0]
+    assert RERANK.tool("rerank") != PLAIN_RERANK.tool("rerank")
+
+
+def test_an_adapter_of_another_release_is_refused_by_name(own_model):
+    with pytest.raises(CanonError, match="no adapter 'reviews-0'"):
+        pull(Model.model_validate(str(own_model)).but(adapter="reviews-0"))
 
 
 def test_no_two_neighbouring_weights_overflow_the_16_bits_of_a_processor_without_vnni():

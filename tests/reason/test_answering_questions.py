@@ -300,3 +300,10 @@ def test_a_number_in_words_inside_emphasis_does_not_reject_its_own_sentence(ask)
     text = "A member is removed by a **_three-quarters majority of the [board](#board)_**."
     found = ask({"question": "How is a member removed?", "answer_type": "clause"}, [text])
     assert (found.status, quotes(found)) == ("answered", [text])
+
+
+def test_a_silence_is_not_sure_where_only_windows_with_the_questions_words_were_considered(ask):
+    filler = "The ferry leaves the harbour at dawn, and the tax office stands on the quay.\n\n" * 15_000
+    silence = ask("Who designed the engines of the ferry?", [FERRY, filler])
+    assert (silence.status, silence.gap, silence.doubtful) == ("insufficient", "unsure", True)
+    assert ask("Who designed the engines of the ferry?", {"1.md": "The quay is long."}).gap == "absent"

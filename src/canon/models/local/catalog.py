@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from canon.core.calls import Tool
 from canon.core.canonical import encode, sha256
@@ -24,6 +24,8 @@ class Model(Record):
     name: str
     revision: str
     """A commit on the Hugging Face Hub or, for a folder, `sha256:` and the digest of its files."""
+    adapter: str | None = Field(default=None, pattern=r"^[\w-]+$", exclude_if=lambda adapter: adapter is None)
+    """The name of a change to its weights that ships in adapters/. A released one never changes."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +48,8 @@ class Model(Record):
         return self.revision.startswith("sha256:")
 
     def tool(self, role: str) -> Tool:
-        return Tool(name=role, version=self.revision if self.is_folder else f"{self.name}@{self.revision}")
+        version = self.revision if self.is_folder else f"{self.name}@{self.revision}"
+        return Tool(name=role, version=f"{version}+{self.adapter}" if self.adapter else version)
 
 
 def digests(folder: Path) -> dict[str, str]:
@@ -63,7 +66,9 @@ def folder_revision(files: dict[str, str]) -> str:
     return f"sha256:{sha256(encode(files))}"
 
 
-RERANK = Model(name="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a")
+PLAIN_RERANK = Model(name="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a")
+RERANK = PLAIN_RERANK.but(adapter="reviews-1")
+"""Tuned by benchmarks/fit_reranker.py to questions in a reviewer's words."""
 VERIFY = Model(
     name="MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", revision="b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
 )
@@ -93,7 +98,7 @@ SMALL = DEFAULTS | {"instruct": INSTRUCT_SMALL, "entail": VERIFY_SMALL}
 MULTILINGUAL = {"embed": MULTILINGUAL_EMBED, "rerank": MULTILINGUAL_RERANK, "entail": MULTILINGUAL_VERIFY}
 
 PINNED = {
-    RERANK: {
+    PLAIN_RERANK: {
         CONFIG: "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
         TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
         WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",

@@ -123,7 +123,7 @@ def _append(url: str, path: Path, held: int, report: Callable[[int], None]) -> N
 
 
 def _verify(model: Model, name: str, path: Path) -> None:
-    if (digest := PINNED.get(model, {}).get(name)) and file_digest(path) != digest:
+    if (digest := PINNED.get(model.but(adapter=None), {}).get(name)) and file_digest(path) != digest:
         path.unlink()
         raise CanonError(
             "model_corrupt", f"{name} of {model.name} arrived with another digest than the pinned one. {_WAYS_OUT}"

@@ -9,6 +9,7 @@ rotated before they are rounded. That keeps their product, and leaves a quarter 
 
 import json
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,9 +30,13 @@ _RUNTIME_OPS = {"MatMulIntegerToFloat", "FastGelu"}
 
 
 class Checkpoint:
-    """The configuration and tensors in a folder. A tensor is read only when it is asked for."""
+    """The configuration and tensors in a folder. A tensor is read only when it is asked for.
 
-    def __init__(self, folder: Path) -> None:
+    `adapter` changes a tensor by the product of two thin matrices, `NAME.up` and `NAME.down`.
+    """
+
+    def __init__(self, folder: Path, adapter: Mapping[str, NDArray[np.float16]]) -> None:
+        self._adapter = adapter
         self.config: dict[str, Any] = json.loads((folder / CONFIG).read_bytes())
         self._path = folder / WEIGHTS
         with self._path.open("rb") as file:
@@ -44,6 +49,13 @@ class Checkpoint:
         return name in self._entries
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
+        tensor = self._read(name)
+        if f"{name}.up" not in self._adapter:
+            return tensor
+        up, down = (self._adapter[f"{name}.{part}"].astype(np.float64) for part in ("up", "down"))
+        return np.asarray(tensor + (up @ down).reshape(tensor.shape), np.float32)
+
+    def _read(self, name: str) -> NDArray[np.float32]:
         entry = self._entries[name]
         count, offset = int(np.prod(entry["shape"])), self._start + entry["data_offsets"][0]
         stored = np.fromfile(self._path, _NUMBER_TYPES[entry["dtype"]], count, offset=offset).reshape(entry["shape"])

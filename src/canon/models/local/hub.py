@@ -40,8 +40,7 @@ def is_pulled(model: Model) -> bool:
 
 
 def _home(model: Model) -> Path:
-    name = model.revision if model.is_folder else f"{model.name}--{model.revision}"
-    return settings().model_dir / re.sub(r"[^\w.-]", "--", f"{name}--{CONVERSION}")
+    return settings().model_dir / re.sub(r"[^\w.-]", "--", f"{model.tool('').version}--{CONVERSION}")
 
 
 def _is_intact(home: Path) -> bool:
@@ -74,7 +73,7 @@ def _install(model: Model, home: Path, progress: Progress) -> None:
         from canon.models.local.conversion import convert
 
         progress(f"Preparing {model.name}", 0, 1)
-        convert(staging, model.name)
+        convert(staging, model)
         (staging / WEIGHTS).unlink()
         progress(f"Preparing {model.name}", 1, 1)
     files = (path for path in staging.iterdir() if path.name != _INVENTORY)

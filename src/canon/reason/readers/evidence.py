@@ -62,9 +62,9 @@ class Evidence:
 class WindowReader(Reader):
     """Reads English with an instruction-tuned model. In other languages it relies on the multilingual models."""
 
-    version: ClassVar[int] = 3
+    version: ClassVar[int] = 4
 
-    retrieval: Contract = Contract(mode=Mode.HYBRID, top_k=8, rerank=True)
+    retrieval: Contract = Contract(mode=Mode.HYBRID, top_k=12, rerank=True, reranked=16)
     instruct: Model = INSTRUCT
     entail: Model = VERIFY
     sure: float = Field(default=0.78, ge=0, le=1)
@@ -99,11 +99,14 @@ class WindowReader(Reader):
     def doubt(self, confidence: float) -> Doubt | None:
         return Doubt.UNSURE if confidence < self.trusted else None
 
-    def gap(self, features: Features, language: str) -> Gap:
-        """Silence was measured in English alone, so in other languages it is never sure."""
-        return (
-            Gap.ABSENT if language == "en" and self.absent.confidence(features) >= self.absent.threshold else Gap.UNSURE
-        )
+    def gap(self, features: Features, language: str, context: ReaderContext) -> Gap:
+        """A silence is never sure in another language than English, where it was not measured.
+
+        Nor is it in a scope so large that only windows with the question's own words were considered.
+        """
+        is_shortlisted = context.library and context.library.is_shortlisted(context.contract, context.scope)
+        is_earned = language == "en" and not is_shortlisted
+        return Gap.ABSENT if is_earned and self.absent.confidence(features) >= self.absent.threshold else Gap.UNSURE
 
     def to_show(self, question: str, context: ReaderContext) -> Iterator[Passage]:
         for hit in context.search(question):

@@ -16,7 +16,7 @@ from canon.reason.readers.answer.overlap import share_of
 from canon.reason.readers.answer.question import Question, Wanted
 from canon.reason.readers.answer.short_answers import short_answer
 from canon.reason.readers.evidence import Evidence, WindowReader, filled, window_prompt
-from canon.reason.readers.interface import Doubt, Gap, ReaderContext, Reading, ReadingKind
+from canon.reason.readers.interface import Doubt, ReaderContext, Reading, ReadingKind
 from canon.reason.readers.model_calls import bearing, choice, extraction
 from canon.reason.readers.pipeline import Reply, Sentences, Verdict, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS, Prompts
@@ -28,7 +28,7 @@ from canon.text.quantities import values
 
 class LocalReader(WindowReader, ExtractiveReader):
     one_step_suffices: float = Field(default=0.97, ge=0, le=1)
-    passages_read: int = Field(default=6, ge=1)
+    passages_read: int = Field(default=8, ge=1)
     """At most so many windows, and half as many again that may disagree with the best."""
     window: LogisticModel = fitted("window")
     """That a window answers, once it is read. Below the threshold no answer is looked for in it."""
@@ -67,9 +67,7 @@ class LocalReader(WindowReader, ExtractiveReader):
             return Reply((joint.cited(shown),), joint.confidence, doubt=self.doubt(joint.confidence))
         if not passes:
             nearest = dict.fromkeys(candidate.passage for candidate in (single, *singles))
-            may_have_missed = context.library and context.library.is_shortlisted(context.contract, context.scope)
-            gap = Gap.UNSURE if may_have_missed else self.gap(single.features, best.language)
-            return Reply(nearest=shown.add(*nearest)[:3], gap=gap)
+            return Reply(nearest=shown.add(*nearest)[:3], gap=self.gap(single.features, best.language, context))
         lacks_verdict = asked.is_yes_no and best.language == "en" and not single.verdict
         doubt = Doubt.VERDICT if lacks_verdict else self.doubt(single.confidence)
         parts = [replace(item, confidence=single.confidence) for item in single.items] or [single]
@@ -82,7 +80,7 @@ class LocalReader(WindowReader, ExtractiveReader):
         self, question: Question, found: Sequence[Evidence], context: ReaderContext
     ) -> tuple[Evidence, Candidate]:
         best, *others = sorted(self.examine_in_turn(question, found, context), key=lambda one: -one.confidence)
-        best = best.having(runner_up=others[0].confidence if others else 0)
+        best = best.having(runner_up=others[0].confidence if others else 0, promise=log_odds(found[0].confidence))
         return best, self.answer_in(question, best, context)
 
     def examine_in_turn(

@@ -85,7 +85,8 @@ class LocalChecker(WindowReader):
         if reply := verdict(question, opinions, floor, shown, context):
             return replace(reply, doubt=None if reply.conflict else self.doubt(reply.confidence or 0))
         nearest = dict.fromkeys([*([best.passage] if best else []), *(evidence.passage for evidence in found)])
-        return Reply(nearest=shown.add(*nearest)[:3], gap=self.gap(silence(found, [*opinions, *stances]), language))
+        gap = self.gap(silence(found, [*opinions, *stances]), language, context)
+        return Reply(nearest=shown.add(*nearest)[:3], gap=gap)
 
     def scale(self, stance: Stance, language: str) -> LogisticModel:
         if language == "en":
@@ -164,7 +165,8 @@ class SmallChecker(LocalChecker):
 def silence(found: Sequence[Evidence], opinions: Sequence[Opinion | Weighed]) -> Features:
     """What tells a statement that the documents leave open from one that the models failed to decide."""
     best = {name: max(evidence.features[name] for evidence in found) for name in ("relevance", "covered")}
-    return best | {"window": log_odds(max((opinion.confidence for opinion in opinions), default=0))}
+    surest = max((opinion.confidence for opinion in opinions), default=0)
+    return best | {"window": log_odds(surest), "promise": log_odds(found[0].confidence)}
 
 
 def _is_open(statement: str, passage: Passage, stance: Stance) -> bool:
