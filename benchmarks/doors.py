@@ -2,8 +2,8 @@
 
     python benchmarks/doors.py [--baseline CANON]
 
-Each figure is the median wait in milliseconds. The programs take turns, so that a busy machine slows both alike.
-Python, HTTP and MCP are timed once they have started and have answered before. For a command, CPU time follows.
+It prints the wait and the CPU time in milliseconds, each the median of five turns. Python, HTTP and MCP are timed
+over ten questions, once they have started and have answered one.
 """
 
 import argparse
@@ -15,18 +15,33 @@ import time
 from pathlib import Path
 from statistics import median
 
+import psutil
 from mcp import Client, StdioServerParameters
 from service import EXAMPLES, serving
 from timing import CANON, timed
 
 DOCS, QUESTION, ASKS, TURNS = EXAMPLES / "policies", "How long is the notice period?", 10, 5
 IN_PYTHON = f"""
-import sys, time, canon
-for _ in range({ASKS}):
-    started = time.perf_counter()
-    assert canon.ask(sys.argv[1], {QUESTION!r}, reader="lexical", db_path=sys.argv[2]).results[0].answer
-    print(time.perf_counter() - started)
+import sys, canon
+for _ in sys.stdin:
+    print(canon.ask(sys.argv[1], {QUESTION!r}, reader="lexical", db_path=sys.argv[2]).status, flush=True)
 """
+
+
+def clocks(process):
+    return time.perf_counter(), sum(process.cpu_times()[:2])
+
+
+def each_since(before, process):
+    return [(now - then) / ASKS for now, then in zip(clocks(process), before, strict=True)]
+
+
+def warm(ask, process):
+    """`ask` gives the status of its run."""
+    ask()
+    before = clocks(process)
+    assert {ask() for _ in range(ASKS)} == {"completed"}
+    return each_since(before, process)
 
 
 def help_of_run(canon, store):
@@ -38,29 +53,33 @@ def command_line(canon, store):
 
 
 def python(canon, store):
-    waits = subprocess.check_output([Path(canon).with_name("python"), "-c", IN_PYTHON, DOCS, store])
-    return [median(map(float, waits.split()))]
+    def ask():
+        print(file=program.stdin, flush=True)
+        return program.stdout.readline().strip()
+
+    command = Path(canon).with_name("python"), "-c", IN_PYTHON, DOCS, store
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
+        return warm(ask, psutil.Process(program.pid))
 
 
 def http(canon, store):
     body = {"docs": DOCS.name, "questions": [QUESTION], "reader": "lexical"}
-    with serving(canon, store) as (client, _):
-        replies = [client.post("/api/v1/ask", json=body).raise_for_status() for _ in range(ASKS)]
-    return [median(reply.elapsed.total_seconds() for reply in replies)]
+    with serving(canon, store) as (client, server):
+        return warm(lambda: client.post("/api/v1/ask", json=body).json()["status"], server)
 
 
 def mcp(canon, store):
-    async def waits():
+    async def converse():
         arguments = ["mcp", str(DOCS), "--reader", "lexical", "--db-path", str(store)]
         async with Client(StdioServerParameters(command=str(canon), args=arguments, env=dict(os.environ))) as client:
-            return [await wait(client) for _ in range(ASKS)]
+            (server,) = psutil.Process().children()
+            await client.call_tool("ask", {"questions": [QUESTION]})
+            before = clocks(server)
+            for _ in range(ASKS):
+                assert not (await client.call_tool("ask", {"questions": [QUESTION]})).is_error
+            return each_since(before, server)
 
-    async def wait(client):
-        started = time.perf_counter()
-        assert not (await client.call_tool("ask", {"questions": [QUESTION]})).is_error
-        return time.perf_counter() - started
-
-    return [median(asyncio.run(waits()))]
+    return asyncio.run(converse())
 
 
 if __name__ == "__main__":
