@@ -7,10 +7,10 @@ import glob
 import shutil
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from stat import S_ISDIR
@@ -61,7 +61,7 @@ class _Seen:
     stamp: object = None
     at: float = 0
     version: int = 0
-    answers: dict[Hashable, Any] = field(default_factory=dict)
+    answers: dict[tuple[object, Hashable], Any] = field(default_factory=dict)
     busy: dict[bool, tuple[float, float]] = field(default_factory=dict)
     """For reading and for writing: since when the file has been held elsewhere, and when that was last seen."""
 
@@ -116,9 +116,9 @@ class Database:
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction."""
-        with self._held(to_write=True) as db, _transaction(db):
+    def writing(self, unchanged: Collection[object] = ()) -> Iterator[Connection]:
+        """One transaction. `unchanged` are queries whose `remembered` answers it cannot alter."""
+        with self._held(to_write=True, unchanged=unchanged) as db, _transaction(db):
             yield db
 
     def remembered(self, query: Callable[..., Answer], *arguments: Hashable) -> Answer:
@@ -180,10 +180,11 @@ class Database:
         return sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}.v[0-9]*"))
 
     @contextmanager
-    def _held(self, *, to_write: bool) -> Iterator[Connection]:
+    def _held(self, *, to_write: bool, unchanged: Collection[object] = ()) -> Iterator[Connection]:
         if not self.exists():
             raise CanonError("no_store", f"There is no store at {self.path}. Check --db-path or CANON_DB_PATH.")
-        with self._in_turn(self._open_to_write if to_write else self._open_to_read, to_write=to_write) as db:
+        open_file = partial(self._open_to_write, unchanged) if to_write else self._open_to_read
+        with self._in_turn(open_file, to_write=to_write) as db:
             yield db
 
     def _open_to_read(self, held: ExitStack) -> Connection:
@@ -193,20 +194,20 @@ class Database:
             self._forget()
         return db
 
-    def _open_to_write(self, held: ExitStack) -> Connection:
+    def _open_to_write(self, unchanged: Collection[object], held: ExitStack) -> Connection:
         """Only writing migrates, so that a store in an archive can be read as it is."""
         if not self._is_fresh():
             with ExitStack() as first:
                 self._open_to_read(first)
-        held.callback(self._forget)
+        held.callback(self._forget, unchanged)
         self.make_private()
         if self.version < len(self._migrations):
             self._upgrade(self.version)
             self._seen.version = len(self._migrations)
         return held.enter_context(self._attached(self.path, _WRITING))
 
-    def _forget(self) -> None:
-        self._seen.answers = {}
+    def _forget(self, unchanged: Collection[object] = ()) -> None:
+        self._seen.answers = {key: answer for key, answer in self._seen.answers.items() if key[0] in unchanged}
         self._seen.stamp, self._seen.at = self._stamp(), time.monotonic()
 
     def _is_fresh(self) -> bool:

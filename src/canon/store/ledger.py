@@ -17,13 +17,15 @@ def read_entries(db: Connection, tenant_id: str | None = None, kind: str | None 
     return _selected(db, "tenant_id = coalesce(?, tenant_id) AND kind = coalesce(?, kind)", tenant_id, kind)
 
 
+def has_any_entry(db: Connection) -> bool:
+    return tables.has_entries(db) and bool(db.execute("SELECT 1 FROM entry_log LIMIT 1").fetchall())
+
+
 def dataset_entries(db: Connection, tenant_id: str, kind: str | None, dataset: str | Use) -> list[LedgerEntry]:
     """Those on the runs of a dataset, which is given by its key or by a run of it that recorded none.
 
     An erasure may reach into every dataset, and an entry that cannot be read may belong to any, so both are given.
     """
-    if not tables.has_entries(db) or not db.execute("SELECT 1 FROM entry_log LIMIT 1").fetchall():
-        return []
     known = tables.datasets(db, tenant_id)
     key = dataset if isinstance(dataset, str) else known.key_of(dataset)
     old_runs = "\n".join(run_id for run_id, its_key in known.old_runs.items() if its_key == key)

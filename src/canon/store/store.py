@@ -21,7 +21,7 @@ from canon.store.database import Connection, Database
 from canon.store.datasets import Datasets, Use
 from canon.store.journal import Journal, JournalFile
 from canon.store.journals import JournalEnds, Journals, OpenRun
-from canon.store.ledger import LedgerWriter, dataset_entries, read_entries
+from canon.store.ledger import LedgerWriter, dataset_entries, has_any_entry, read_entries
 from canon.store.ledger_entry import LedgerEntry
 from canon.store.register import Checkpoint, Register
 from canon.store.run import LONG_RUN, RunSummary, StoredRun, ledger_link
@@ -195,7 +195,7 @@ class Store:
     def entries_on(self, key: str, kind: str) -> list[LedgerEntry]:
         """Those of one dataset."""
         is_known = key in self.datasets().by_key
-        return list(self.database.remembered(dataset_entries, self.tenant_id, kind, key)) if is_known else []
+        return self._dataset_entries(self.tenant_id, kind, key) if is_known else []
 
     @contextmanager
     def appending(self) -> Iterator[LedgerWriter]:
@@ -314,9 +314,14 @@ class Store:
             if kind == ERASURE:
                 return erasures()
             dataset = summary.dataset_key or Use.of(summary)
-            return list(self.database.remembered(dataset_entries, summary.tenant_id, kind, dataset))
+            return self._dataset_entries(summary.tenant_id, kind, dataset)
 
         return StoredRun(summary, events, WithoutErased(blobs, erased), entries, store_path=self.database.path)
+
+    def _dataset_entries(self, tenant_id: str, kind: str | None, dataset: str | Use) -> list[LedgerEntry]:
+        if not self.database.remembered(has_any_entry):
+            return []
+        return list(self.database.remembered(dataset_entries, tenant_id, kind, dataset))
 
     def _enter_by_id(self, run_ids: list[str]) -> None:
         with ExitStack() as held:
@@ -333,7 +338,7 @@ class Store:
 
     def _enter(self, ended: Sequence[tuple[Journal, JournalEnds]]) -> None:
         """Move ended runs into the database. After the commit, remove each journal that matches what was entered."""
-        with self.database.writing() as db:
+        with self.database.writing(unchanged=(read_entries, has_any_entry)) as db:
             entered = tables.entered_heads(db, *(journal.run_id for journal, _ in ended))
             new = [
                 tables.EndedRun(ends.summary, journal.verified_events(), journal.blobs())
