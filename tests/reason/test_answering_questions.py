@@ -307,3 +307,10 @@ def test_a_silence_is_not_sure_where_only_windows_with_the_questions_words_were_
     silence = ask("Who designed the engines of the ferry?", [FERRY, filler])
     assert (silence.status, silence.gap, silence.doubtful) == ("insufficient", "unsure", True)
     assert ask("Who designed the engines of the ferry?", {"1.md": "The quay is long."}).gap == "absent"
+
+
+def test_the_condition_of_a_proviso_is_not_put_on_the_ban(ask):
+    rule = (
+        "Tenants shall not keep animals; provided, however, that a tenant may keep a fish without the consent of Alder."
+    )
+    assert "without the consent" not in ask("May tenants keep animals?", [rule]).answer.removeprefix(rule)

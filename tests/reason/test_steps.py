@@ -119,6 +119,22 @@ def test_a_period_of_notice_is_not_taken_for_a_price_in_a_missing_schedule(folde
     assert result.status == "answered" and "90 days" in result.answer
 
 
+@pytest.mark.parametrize(
+    ("ending", "value", "is_doubtful"),
+    [
+        ('"Master Agreement" means the agreement that the parties made on 21 February 2017.', "2017-02-21", True),
+        ("For Alder. Date: 2 May 2019\n\nFor Birch. Date: 9 May 2019", "2019-05-09", False),
+    ],
+)
+def test_a_start_on_the_last_signing_is_sure_only_of_a_date_under_a_signature(ask, ending, value, is_doubtful):
+    opening = (
+        'Supply Agreement\n\nThis Agreement is effective as of the date of last signing (the "Effective Date") between '
+        'Alder Widgets Ltd ("Alder") and Birch Stores Inc. ("Birch").\n\n1. Alder shall supply the widgets.'
+    )
+    result = ask("On what date does the agreement take effect?", "date", {"supply.txt": f"{opening}\n\n{ending}\n"})
+    assert (result.value, result.doubtful) == (value, is_doubtful)
+
+
 def test_the_passage_that_leads_to_an_answer_in_another_document_is_cited_too(ask):
     docs = {
         "mall.txt": "Larkspur Galleria is a shopping mall in Fenwick Vale.",

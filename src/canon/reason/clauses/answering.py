@@ -35,7 +35,6 @@ _SHORT_ANSWER, _UNREAD_VERDICT = 0.3, 0.35
 _AMOUNT_OF_A_CAP = re.compile(r"exceed|limited\s+to|in\s+excess\s+of|aggregate|maximum|capped", re.IGNORECASE)
 """The labels count an exclusion of indirect loss as a cap too, but a reviewer wants the amount first."""
 _BAN = re.compile(r"\b(?:(?:shall|may|will|must|is)\s+not|neither|cannot)\b", re.IGNORECASE)
-_PROVISO = re.compile(r"[;,] provided\b.*\bmay\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class ClauseModel:
         if opinion.verdict is None or (not opinion.is_read and (opinion.doubt or confidence < SURE)):
             return answer, opinion.doubt  # Only a passage that is surely of its kind says yes by being there.
         terms = "" if opinion.is_implied else condition(opinion.verdict, question, passage)
-        if terms is None or _is_of_a_proviso(terms, passage):
+        if terms is None:
             return answer, Doubt.VERDICT
         if opinion.verdict is Verdict.YES and terms.startswith("without"):
             terms = ""  # "Without cause" and "without prejudice to" put no condition on a right.
@@ -143,12 +142,6 @@ class ClauseModel:
         spans = extraction(self.instruct, prompt, DECLINE, [(0, len(passage.text))], context).spans
         marks = (passage.part(start, end) for start, end, share in spans if share >= _SHORT_ANSWER)
         return next((mark for mark in marks if not values or _values(asked, mark.text)), None)
-
-
-def _is_of_a_proviso(terms: str, passage: Passage) -> bool:
-    """In "shall not assign; provided that it may assign to an affiliate without consent", it qualifies no ban."""
-    text = " ".join(passage.text.split())
-    return bool(_PROVISO.search(text, 0, max(0, text.find(" ".join(terms.split())))))
 
 
 def _values(asked: Question, text: str) -> list[Stated]:

@@ -10,6 +10,7 @@ from canon.reason.steps.candidates import BLANK_KEY, of_kind
 from canon.reason.steps.chain import Found, link_at, resting_on
 from canon.reason.steps.choosers import Candidate, ranked
 from canon.record.claims import Status
+from canon.record.documents import Excerpt
 from canon.record.doubt import SURE
 from canon.record.values import parsed
 from canon.text.blanks import BLANK
@@ -42,6 +43,11 @@ def best_of(role: str, agreement: Agreement, found: list[tuple[Candidate, float]
     return link
 
 
+def is_under_a_signature(day: Excerpt) -> bool:
+    before = day.document.text[max(0, day.span[0] - 12) : day.span[0]]
+    return bool(_UNDER_A_SIGNATURE.search(before.decode(errors="ignore")))
+
+
 def last_signed(agreement: Agreement, found: list[tuple[Candidate, float]]) -> list[tuple[Candidate, float]]:
     """A contract that is dated only by its signatures is made when the last party signs."""
     days = {one.key: day for one, _ in found[:4] if isinstance(day := parsed(one.key), date)}
@@ -54,7 +60,7 @@ def last_signed(agreement: Agreement, found: list[tuple[Candidate, float]]) -> l
         if one.key in days
         and abs(one.place[0] - first.place[0]) < _BESIDE
         and abs((days[one.key] - days[first.key]).days) < _DAYS_APART
-        and _UNDER_A_SIGNATURE.search(agreement.text, max(0, one.place[0] - 12), one.place[0])
+        and is_under_a_signature(agreement.excerpt(one.place))
     ]
     if len(signed) < 2 or signed[0][0] is not first:
         return found

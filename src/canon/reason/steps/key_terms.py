@@ -10,7 +10,7 @@ from canon.reason.steps.agreement import Agreement, Range, term_key
 from canon.reason.steps.candidates import START_TERM, law_candidates, of_kind
 from canon.reason.steps.chain import Found, answered, link_at, resting_on, worked_out
 from canon.reason.steps.choosers import ranked
-from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, last_signed
+from canon.reason.steps.dates_of_agreement import LEAST, agreement_date, best_of, is_under_a_signature, last_signed
 from canon.reason.steps.day_counts import (
     INITIAL_TERM,
     ONE_DAY,
@@ -33,6 +33,8 @@ _STARTS_ON = re.compile(
     r"\b(?i:this\s+(?:agreement|contract|lease)\s+(?:\w+\s+){0,2}?(?:commence|begin|start|takes?\s+effect)s?)"
     r"\s+(?:on|from|as\s+of)\s+the\s+(?P<term>(?:[A-Z][\w-]+\s+){1,3}Date)"
 )
+_ON_THE_LAST_SIGNING = re.compile(r"\beffective\b[^.]{0,60}\b(?:last|later|latest)\b[^.]{0,40}\bsign", re.IGNORECASE)
+"""A date that stands anywhere but under a signature may then be that of another paper."""
 _COUNTED_FROM = re.compile(
     r"\b(?:from|after|following|anniversary\W+of|(?:commenc|begin|start)(?:e|es|s|ing|ning)?|effective(?= as| on| upon)"
     r"|(?:effect|force)(?= as| on| upon))(?:\s+(?:on|upon|as|of|at|with|effect|from|and|including|the)\b)*\s+",
@@ -76,8 +78,18 @@ def governing_law(agreement: Agreement, follower: Follower) -> Found:
 
 
 def start(agreement: Agreement, follower: Follower, named: str = "") -> Found:
-    """What the contract defines as its start comes first. `named` is the term that a clause counts from."""
+    """`named` is the term that a clause counts from."""
     agreement = (agreement, *follower.family)[-1]  # The contract itself, where this is an amendment.
+    found = _start_as_stated(agreement, follower, named)
+    if isinstance(found, Proposal) and _ON_THE_LAST_SIGNING.search(agreement.text):
+        links = (found, *found.builds_on)
+        if not any(one.mark and is_under_a_signature(one.mark) for one in links):
+            return replace(found, confidence=min(found.confidence, _ASSUMED))
+    return found
+
+
+def _start_as_stated(agreement: Agreement, follower: Follower, named: str) -> Found:
+    """What the contract defines as its start comes first."""
     dates = last_signed(agreement, ranked("effective_date", of_kind(agreement, DATE)))
     shares = {candidate.key: share for candidate, share in dates}
     homes = (*follower.family, agreement)
