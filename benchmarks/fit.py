@@ -46,7 +46,7 @@ SAMPLES = {
     "small_statements": (100, 0.7, 0),
     "policies-2": (450, 1, 3),
     "agreements": (869, 1, 3),
-    "wiki": (80, 1, 2),
+    "wiki": (400, 1.5, 2),
     "science": (400, 0.4, 0),
 }
 FOUND = ["relevance", "less_relevant", "behind", "rank", "other_party", "unknown_names", "covered"]
@@ -69,7 +69,7 @@ FEATURES = {
     "window{}": ("window", [*FOUND, "bears", "likeness"]),
     "sentence": ("sentence", ["attention", "less_covered", "retrieved", "answers"]),
     "yes{}": ("yes", ["read", "entailed"]),
-    "open{}": ("open", [*ANSWER, "short", "lacks_value", "wants_value", "items"]),
+    "open{}": ("open", [*ANSWER, "near_miss", "short", "lacks_value", "wants_value", "items"]),
     "closed{}": ("closed", [*ANSWER, "decided", "sureness"]),
     "absent{}": ("absent", ["window", "answers", "promise", "relevance", "covered"]),
     "support{}": ("supports", VERDICT),
@@ -78,7 +78,16 @@ FEATURES = {
     "support:multilingual": ("multilingual_supports", ENTAILED),
     "denial:multilingual": ("multilingual_denies", ENTAILED),
 }
-AGAINST = {"less_relevant", "behind", "rank", "less_covered", "read_against", "entailed_against", "runner_up"}
+AGAINST = {
+    "less_relevant",
+    "behind",
+    "rank",
+    "less_covered",
+    "read_against",
+    "entailed_against",
+    "runner_up",
+    "near_miss",
+}
 EITHER_WAY = {"wants_value", "items"}
 """Every other feature can only speak for a result, and against a silence."""
 RIDGE = 0.5

@@ -126,6 +126,8 @@ class LocalReader(WindowReader, ExtractiveReader):
         return evidence.having(
             evidence.reply and evidence.reply._replace(spans=spans),
             answers=log_odds(1 - reply.shares[0]),
+            # To decline although the question's words are all there is a sign of a near miss.
+            near_miss=evidence.features["covered"] * (1 - log_odds(1 - reply.shares[0])),
             short=sum(share for _, _, share in spans),
             wants_value=bool(question.wanted),
             lacks_value=bool(question.wanted) and not values(text),
