@@ -51,6 +51,16 @@ def test_the_estimate_names_a_hosted_service_without_its_key_or_a_password(canon
     assert canon(*command).out == "Nothing is sent.\n"
 
 
+def test_a_server_that_the_environment_names_is_on_record_and_gets_none_of_anothers_replies(canon, folder, monkeypatch):
+    for other in ("First.", "Second."):
+        with ScriptedModel() as model:
+            monkeypatch.setenv("OPENAI_BASE_URL", model.url())
+            docs = folder(FILES | {"west.txt": other})
+            canon("ask", docs, ASKED[0], "--each", "--reader", "openai:scripted", exits=0)
+        assert model.calls == 2
+        assert model.url() in canon("inspect", "run", "latest", "--json").out
+
+
 def test_only_what_the_local_reader_is_unsure_of_is_sent(canon, folder):
     docs = folder({"a.txt": "The ferry carries 120 cars.\n\nThe ferry carries 90 people."})
     (docs / "b.txt").write_text("The ferry carries 80 people.")
