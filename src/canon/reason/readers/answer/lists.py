@@ -1,13 +1,12 @@
 """The list or table that a passage introduces or belongs to, and its items."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
 from canon.models.local.catalog import Model
 from canon.reason.readers.answer.candidates import Candidate
-from canon.reason.readers.answer.overlap import keys, share_of
+from canon.reason.readers.answer.overlap import keys
 from canon.reason.readers.answer.question import Question
 from canon.reason.readers.answer.short_answers import is_whole_series
 from canon.reason.readers.interface import ReaderContext
@@ -31,8 +30,6 @@ def listed(question: Question, found: Candidate, reranker: Model, context: Reade
     items = items_around(passage) if question.admits_list else []
     if not items and question.listed and not (mark and "," in mark.text):
         items = rows_of(passage.document, question.listed)
-    if _singles_out(question, passage, items) and question.answer_type is not AnswerType.LIST:
-        items = []
     if items and (several or not mark or len(mark.text) > len(passage.text) / 2):
         opening = plain(f"{items[0].heading}: {items[0].lead_in}")
         whole, one = relevance(reranker, question.text, [opening, plain(passage.text)], context)
@@ -40,14 +37,6 @@ def listed(question: Question, found: Candidate, reranker: Model, context: Reade
         if question.answer_type is AnswerType.LIST or not is_item or whole + (_MARGIN if several else -_MARGIN) >= one:
             return replace(found, items=tuple(Candidate(item, mark=item_mark(item)) for item in items)).having(items=1)
     return replace(found, mark=None) if several and mark and not is_whole_series(passage, mark) else found
-
-
-def _singles_out(question: Question, row: Passage, rows: Sequence[Passage]) -> bool:
-    """Whether the question names this row of a table, and none of the others."""
-    named = [
-        one for one in rows if one.block.kind is BlockKind.ROW and share_of(item_mark(one).text, question.text) == 1
-    ]
-    return [one.block for one in named] == [row.block]
 
 
 def items_around(passage: Passage) -> list[Passage]:

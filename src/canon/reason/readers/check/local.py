@@ -1,6 +1,5 @@
 """Checks a statement with local models. An entailment model reads each promising window, and another seconds it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,12 +17,11 @@ from canon.reason.readers.model_calls import entailment, extraction
 from canon.reason.readers.pipeline import Reply, Sentences, read_with
 from canon.reason.readers.prompts import DECLINE, VERDICTS
 from canon.reason.readers.weights import Features, LogisticModel, fitted, log_odds
-from canon.record.documents import BlockKind, Passage
+from canon.record.documents import Passage
 from canon.text.markup import plain
 from canon.text.negation import opposed
 from canon.text.quantities import Match, Quantity, compare, values
 
-_OF_ALL = re.compile(r"(?:all|every|each|none|no|only)\b", re.IGNORECASE)
 _BEYOND_DOUBT = 0.85
 _PLAINLY_NEUTRAL = 0.995
 """At this probability the entailment model needs no second opinion."""
@@ -170,27 +168,15 @@ def silence(found: Sequence[Evidence], opinions: Sequence[Opinion | Weighed]) ->
 
 
 def _is_open(statement: str, passage: Passage, stance: Stance) -> bool:
-    """Whatever a model says, the same words outrank it, and a month does not contradict 30 days.
-
-    Nor does a part of a list bear out what is said of all of it.
-    """
+    """Whatever a model says, the same words outrank it, and a month does not contradict 30 days."""
     if passage.text.endswith("?"):
         return False
     if found := restatement(statement, passage):
         return found.stance is stance
     if stance is Stance.ASSERTS:
-        return not (_OF_ALL.match(statement) and _is_part_of_list(passage))
+        return True
     matches = _matches(statement, passage.text)
     return Match.CLOSE not in matches or Match.DIFFERENT in matches
-
-
-def _is_part_of_list(passage: Passage) -> bool:
-    following: Sequence[Passage] = passage.document.passages[passage.number + 1 : passage.number + 2]
-    return (
-        passage.block.kind is BlockKind.ROW
-        or bool(passage.block.lead_in)
-        or any(passage.span in other.block.lead_in for other in following)
-    )
 
 
 def _clash(one: str, other: str) -> bool:
