@@ -71,7 +71,7 @@ FEATURES = {
     "yes{}": ("yes", ["read", "entailed"]),
     "open{}": ("open", [*ANSWER, "near_miss", "short", "lacks_value", "wants_value", "items"]),
     "closed{}": ("closed", [*ANSWER, "decided", "sureness"]),
-    "absent{}": ("absent", ["window", "answers", "promise", "relevance", "covered"]),
+    "absent{}": ("absent", ["window", "answers", "promise", "relevance", "covered", "names_apart"]),
     "support{}": ("supports", VERDICT),
     "denial{}": ("denies", VERDICT),
     "undecided{}": ("absent", ["window", "promise", "relevance", "covered"]),
@@ -92,7 +92,9 @@ EITHER_WAY = {"wants_value", "items"}
 """Every other feature can only speak for a result, and against a silence."""
 RIDGE = 0.5
 FIXED = {"other_party": -2, "wrong_party": -3.5, "unknown_names": -1, "lacks_value": -1, "likeness": 1.5}
-"""The suites have few cases of these, and an answer for the wrong firm is the worst kind of error."""
+FIXED |= {"names_apart": -3}
+"""The suites have few cases of these, and an answer for the wrong firm is the worst kind of error. So is a confident
+silence on a question whose names stand in several documents, which takes two steps."""
 
 
 def promises(reader, case, found, context):
