@@ -81,6 +81,7 @@ def test_values_and_positions_follow_a_correction(ask, canon):
     canon("review", "accept", "latest", "warn", *by, exits=0)
     accepted = cells(canon("review", "show", "latest", "--json", exits=0))["warn"]["review"]
     assert (accepted["state"], accepted["value"]) == ("accepted", "2026-01-01")
+    canon("validate", "db", exits=0)
     Path("docs/a.txt").write_text(LEASES["a.txt"].replace("13 months", "14 months"))
     flagged = [
         claim for claim in canon("impact", "docs", "--json", exits=1).json["claims"] if claim["state"] == "changed"

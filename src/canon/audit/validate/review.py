@@ -31,9 +31,13 @@ def decision_problems(decisions: Decisions, among: Iterable[Decided]) -> Iterato
         elif found.id not in decisions.erased:
             fault, remarks = remarks_fault(found, run.blobs)
             decided = made.status, answer_digest(remarks.answer)
+            # A formula follows its corrected inputs, and is held against them whenever it is shown.
+            is_canons = (
+                made.state is ReviewState.ACCEPTED and not run.header.plan.steps[made.step_index].subject.formula
+            )
             if fault:
                 yield f"{place} {fault}"
-            elif made.state is ReviewState.ACCEPTED and decided != (record.status, record.conclusion.answer_sha256):
+            elif is_canons and decided != (record.status, record.conclusion.answer_sha256):
                 yield f"{place} accepts what Canon did not find"
 
 
