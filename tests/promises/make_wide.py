@@ -226,16 +226,17 @@ def reviews():
 def playbook():
     """A named review of an archive, with finders, formulas and positions, a renamed file, and a model's memo."""
     examples = Path(__file__).parents[2] / "examples/ndas"
-    write("room", {"loose.txt": (examples / "corran-foods.txt").read_bytes()})
+    write("room", {"loose.txt": (examples / "corran-foods.txt").read_bytes().replace(b"Corran", b"Dunmore")})
     with zipfile.ZipFile("room/ndas.zip", "w") as archive:
-        archive.write(examples / "alder-logistics.txt", "alder.txt")
+        for path in sorted(examples.iterdir()):  # With twenty steps, the second run takes over those of the first.
+            archive.write(path, path.name)
     write(".", {"questions.csv": PLAYBOOK})
     ask = ("ask", "room", "--questions", "questions.csv", "--each", "--we", "Harbour & Finch", "--name", "NDAs")
     first, by = record("playbook", *ask), ("--by", "Legal", "--scope", "loose.txt")
     canon("review", "correct", first, "term", "--answer", "18 months", "--quote", "lasts for one year", *by)
     canon("review", "accept", first, "end", *by)
     canon("review", "archive", first)
-    Path("room/loose.txt").rename("room/corran.txt")
+    Path("room/loose.txt").rename("room/dunmore.txt")
     second = record("renamed", *ask)
     with ScriptedModel({"sentences": []}) as model:
         canon("report", second, "--out", "memo.docx", *model.flags())
@@ -255,9 +256,12 @@ def directories(model, writer):
     problems = (("lexical", DIFFERENCE, LEXICAL), ("local", BOILER, LOCAL), ("chat", DEPOSIT, model.flags()))
     for name, question, flags in problems:
         Path("spec.json").write_text(json.dumps({"description": question, "constraints": {"corpus_path": "docs"}}))
-        Path(canon("reason", "run", "--spec", "spec.json", *flags)["run_dir"]).rename(f"reason/{name}")
+        made = canon("reason", "run", "--spec", "spec.json", *flags)
+        Path(made["run_dir"]).rename(f"reason/{name}")
+        labels[f"{name} reason run"] = "local", made["stored_run_id"]
     for name, flags in (("lexical", LEXICAL), ("local", LOCAL), ("chat", writer.flags())):
-        canon("agent", "run", "docs", "--goal", GOAL, "--out", f"agent/{name}", *flags)
+        made = canon("agent", "run", "docs", "--goal", GOAL, "--out", f"agent/{name}", *flags)
+        labels[f"{name} agent run"] = "local", made["stored_run_id"]
 
 
 def unfinished():
