@@ -2,8 +2,9 @@
 
     python benchmarks/compare.py SHARED PEERS_PYTHON [PART]... [--baseline CANON]
 
-SHARED holds the peers' drivers (`peers/`), the `wiki` suite (`data/suites/wiki`) and its scorer (`tools/score.py`).
-The parts are steps, service, crowds, answers, store, impact and long. The baseline is an earlier release's program.
+SHARED holds the peers' drivers (`peers/`), the suites and contracts (`data/`) and a scorer (`tools/score.py`).
+The parts are steps, service, crowds, answers, reading, store, impact and long.
+The baseline is an earlier release's program.
 """
 
 import argparse
@@ -30,7 +31,7 @@ from canon.app.preset import POLICY
 from canon.app.recording import RunRequest
 from canon.app.run import run_flow
 
-QUESTIONS = 200
+QUESTIONS, SAME_MODELS = 200, 30
 
 
 def row(what, figure, target=""):
@@ -111,6 +112,30 @@ def answers(given, home):
     row(f"Recorded replay of {QUESTIONS} questions", f"{again:.1f} s, {live.seconds / again:.1f}×", "≥ 100×")
 
 
+def reading(given, home):
+    """The default reader, with its documents' vectors in the cache and an empty store."""
+    data, questions = given.shared / "data", home / "questions.jsonl"
+    docs, first = data / "suites/everyday-2/docs", home / "first.jsonl"
+    for path, count in ((questions, SAME_MODELS), (first, 1)):
+        write_questions(docs.parent, path, count)
+    theirs = timed(given.python, Path(__file__).with_name("haystack_same_models.py"), docs, questions)
+    row("A question on policies: Haystack, on the same models", f"{float(theirs.output.split()[-1]):.2f} s")
+    cases = map(json.loads, (data / "suites/clauses/input.jsonl").read_bytes().splitlines())
+    pdfs, asked = home / "pdfs", dict.fromkeys(case["question"] for case in cases)
+    pdfs.mkdir()
+    for path in sorted((data / "contract-pdfs").glob("*.pdf"))[:3]:
+        shutil.copyfile(path, pdfs / path.name)
+    for name, canon in given.canons.items():
+        places = ({"CANON_DB_PATH": home / f"{name}{n}.duckdb", "CANON_CACHE_DIR": home / name} for n in range(4))
+        _, one, many = (
+            timed(canon, "ask", docs, "--questions", it, **next(places)) for it in (first, first, questions)
+        )
+        each = (many.seconds - one.seconds) / (SAME_MODELS - 1)
+        row(f"A question on policies: {name}", f"{each:.2f} s; the first {one.seconds:.1f} s; {many.megabytes:.0f} MB")
+        review = timed(canon, "ask", pdfs, "--each", *asked, **next(places))
+        row(f"{len(asked)} questions on three contracts: {name}", f"{review.seconds:.1f} s", "≥ 4× 0.2.0")
+
+
 def store(given, home):
     path, sizes = home / "runs.duckdb", []
     lines = (given.suite / "input.jsonl").read_bytes().splitlines(keepends=True)
@@ -175,7 +200,7 @@ def long(given, home):
 
 
 def main():
-    parts = {part.__name__: part for part in (steps, service, crowds, answers, store, impact, long)}
+    parts = {part.__name__: part for part in (steps, service, crowds, answers, reading, store, impact, long)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("python", type=Path)

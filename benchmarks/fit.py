@@ -2,7 +2,7 @@
 
     python benchmarks/fit.py DATA WORK [--reader local:small] [--write] [SUITE[=CASES]]... [--measure SUITE[=CASES]...]
 
-DATA holds `suites/` and `documents/`. WORK keeps the models' replies, so a second run is quick. Each case is read with
+DATA holds `suites/`, `documents/` and `labelled/`. WORK keeps the models' replies. Each case is read with
 weights fitted on the other folds, and the results go to WORK/READER-SUITE.json in the form that `canon ask --json`
 prints. `--write` puts the weights fitted on all folds into the package. Those of `local:small` were fitted on
 `everyday=80 everyday-2=80 everyday-statements everyday-2-statements small_folders=100 small_statements=100
