@@ -201,12 +201,15 @@ def workers_on(cluster, count, **environment):
 
 
 def test_a_cluster_gives_the_same_run_whoever_is_killed(canon, canon_process, cluster, alone):
+    """Each run has a store of its own, or it would take over the steps of the one before."""
     shared = ("--cluster", cluster.address)
     with workers_on(cluster, 2, HF_HUB_OFFLINE="1") as workers:
-        assert_same(canon(*ASK, *shared, exits=0).json, alone)
+        assert_same(canon(*ASK, *shared, "--db-path", "whole.duckdb", exits=0).json, alone)
 
-        assert canon_process(*ASK, *shared, CANON_CRASH_AT="step_ended:20", **cluster.environment).code == 137
-        assert_same(canon("resume", "latest", *shared, "--json", exits=0).json, alone)
+        killed = (*shared, "--db-path", "killed.duckdb")
+        assert canon_process(*ASK, *killed, CANON_CRASH_AT="step_ended:20", **cluster.environment).code == 137
+        assert_same(canon("resume", "latest", *killed, "--json", exits=0).json, alone)
+        canon("validate", "db", "--db-path", "killed.duckdb", exits=0)
 
         run = ask_with(AtStep(0, workers[0].kill), cluster=cluster.address)
         assert (run.standing.status, run.standing.trace_hash) == ("completed", alone["trace_hash"])
