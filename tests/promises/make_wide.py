@@ -336,11 +336,11 @@ def main(work, out):
         inquiries(model)
         flows(writer)
         decisions()
+        directories(model, writer)
         replays()
         reviews()
         playbook()
         bundles()
-        directories(model, writer)
         unfinished()
     scraps = (
         "cache",
