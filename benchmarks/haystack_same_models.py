@@ -46,15 +46,13 @@ class Writer:
 def pipeline_over(folder):
     lines = (line for path in sorted(folder.iterdir()) for line in path.read_text("utf-8").splitlines())
     paragraphs = [Document(content=line) for line in dict.fromkeys(lines) if line.strip()]
-    store, embedder = (
-        InMemoryDocumentStore(),
-        embedders.SentenceTransformersDocumentEmbedder(EMBEDDER, prefix="passage: "),
-    )
+    store = InMemoryDocumentStore()
+    embedder = embedders.SentenceTransformersDocumentEmbedder(model=EMBEDDER, prefix="passage: ")
     embedder.warm_up()
     store.write_documents(embedder.run(paragraphs)["documents"])
     pipeline = Pipeline()
     for name, part in {
-        "vector": embedders.SentenceTransformersTextEmbedder(EMBEDDER, prefix="query: ", progress_bar=False),
+        "vector": embedders.SentenceTransformersTextEmbedder(model=EMBEDDER, prefix="query: ", progress_bar=False),
         "meaning": InMemoryEmbeddingRetriever(store, top_k=10),
         "words": InMemoryBM25Retriever(store, top_k=10),
         "both": DocumentJoiner(),
