@@ -314,3 +314,10 @@ def test_the_condition_of_a_proviso_is_not_put_on_the_ban(ask):
         "Tenants shall not keep animals; provided, however, that a tenant may keep a fish without the consent of Alder."
     )
     assert "without the consent" not in ask("May tenants keep animals?", [rule]).answer.removeprefix(rule)
+
+
+def test_a_yes_that_needs_anothers_consent_says_so(ask):
+    found = ask(
+        "May the tenant sublet the flat?", ["The tenant may sublet the flat with the written consent of Alder."]
+    )
+    assert found.answer == "Yes, with the written consent of Alder"

@@ -11,7 +11,7 @@ from canon.text.words import words
 
 _CONDITION = re.compile(
     r"\b(?:(?:only )?if|unless|only (?:with|after|when|where)|provided that|(?:so|as) long as"
-    r"|except|subject to|without(?! limit))"
+    r"|except|subject to|without(?! limit)|with(?= (?:\S+ ){0,4}(?:consent|approval|permission)\b))"
     r" (?:[^,;.()]|[.,](?=\S)|\([^()]*\))+",
     re.IGNORECASE,
 )
