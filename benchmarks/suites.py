@@ -140,11 +140,8 @@ def remember_replies(folder):
     def remembered(function):
         @wraps(function)
         def reply(model, *given):
-            key = hashlib.sha256(
-                json.dumps(
-                    [function.__name__, model.revision, given] + ([model.adapter] if model.adapter else [])
-                ).encode()
-            ).digest()[:16]
+            request = [function.__name__, model.revision, model.adapter, given]
+            key = hashlib.sha256(json.dumps(request).encode()).digest()[:16]
             with lock:
                 row = database.execute("SELECT reply FROM replies WHERE request = ?", [key]).fetchone()
             if row:

@@ -129,23 +129,19 @@ def _request(call: Effect, header: Header) -> tuple[str, Attributes]:
         attributes = {"gen_ai.tool.name": target}
         if call.tool in DEFAULTS and not call.external:
             attributes["gen_ai.request.model"] = call.version
-    return f"{operation} {target}", _given({_OPERATION: operation} | attributes)
+    return f"{operation} {target}", without_none({_OPERATION: operation} | attributes)
 
 
 def _response(call: Effect) -> Attributes:
     match call.receipt if call.tool == CHAT else None:
         case {"server": _, "model": model, "stop_reason": reason, "usage": dict(usage)}:
             reply = {"gen_ai.response.model": model, "gen_ai.response.finish_reasons": reason and [reason]}
-            return _given(reply | {f"gen_ai.usage.{name}": count for name, count in usage.items()})
+            return without_none(reply | {f"gen_ai.usage.{name}": count for name, count in usage.items()})
     return {_ERROR: call.error.code} if call.error else {}
 
 
 def _outcome(ending: dict[str, Json]) -> Attributes:
-    return _given({"canon.status": ending["status"], _ERROR: ending.get("error", {}).get("code")})
-
-
-def _given(attributes: dict[str, Json]) -> Attributes:
-    return without_none(attributes)
+    return without_none({"canon.status": ending["status"], _ERROR: ending.get("error", {}).get("code")})
 
 
 def _nanoseconds(timestamp: str) -> int:

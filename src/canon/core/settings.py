@@ -76,6 +76,11 @@ VARIABLES = {name: f"CANON_{name.upper()}" for name in Settings.model_fields} | 
 _READ_IN_ORDER = (("strict", "AGENTIC_FLOWS_STRICT"), *VARIABLES.items())
 
 
+def chat_url(provider: str) -> str | None:
+    """The server that the environment names for a chat provider, with its secrets."""
+    return os.environ.get(f"{provider.upper()}_BASE_URL")
+
+
 def settings() -> Settings:
     """The settings as the environment has them now."""
     present = set(os.environ)  # Asking it for a variable that is not set is slow.

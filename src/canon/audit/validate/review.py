@@ -19,8 +19,7 @@ def decision_problems(decisions: Decisions, among: Iterable[Decided]) -> Iterato
     """What is wrong with those of them that were made in this run."""
     run = decisions.run
     own = [found for found in among if found.decision.run_id == run.run_id]
-    wanted = {found.decision.step_index for found in own}
-    records = {record.step.index: record for record in (run.steps() if own else ()) if record.step.index in wanted}
+    records = {record.step.index: record for record in run.steps_at({found.decision.step_index for found in own})}
     for found in own:
         made, record = found.decision, records.get(found.decision.step_index)
         place = f"the decision of {made.by} on {made.id}, {found.id},"

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from canon.core.errors import CanonError, ContractError
+from canon.core.settings import chat_url
 from canon.models.chat.wire import Provider
 
 HOSTED = {
@@ -107,7 +108,7 @@ def find_access(provider: Provider, base_url: str | None) -> Access:
 
 def _full_url(provider: Provider, base_url: str | None) -> str:
     """With its secrets."""
-    from_environment = os.environ.get(f"{provider.name}_BASE_URL")
+    from_environment = chat_url(provider.name)
     if from_environment and base_url in (None, _cleaned(from_environment), _public(from_environment)):
         return _urls_as_given.get(base_url or "", from_environment)
     return _urls_as_given.get(base_url or "", base_url or HOSTED[provider])

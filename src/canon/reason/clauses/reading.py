@@ -47,9 +47,9 @@ def read_with_finders(reader: Reader, subject: Subject, question: str, context: 
         if not (by_finder and kind and found):
             return reader.read(question, context)
         # The finder's word is final only on a clear question, and its silence only on a contract like those it knows.
-        is_strange = is_unlike_the_labelled(document, kind) and found.presence >= _ABSENT_ANYWHERE
         is_silent = not by_finder.proposals
-        if is_marginal(subject.text or "", kind.name, is_silent) or (is_strange and is_silent):
+        is_strange = is_silent and is_unlike_the_labelled(document, kind) and found.presence >= _ABSENT_ANYWHERE
+        if is_marginal(subject.text or "", kind.name, is_silent) or is_strange:
             return _seconded(by_finder, reader.read(question, context))
         return by_finder
 

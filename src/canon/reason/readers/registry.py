@@ -1,12 +1,12 @@
 """From a reader's name to the reader, and from a reader to the JSON that a plan stores."""
 
-import os
 from dataclasses import dataclass
 from importlib import import_module
 
 from canon.core.config_files import merged, unknown, validate
 from canon.core.errors import ContractError
 from canon.core.records import Json, without_none
+from canon.core.settings import chat_url
 from canon.reason.readers.interface import Reader, ReadingKind
 
 
@@ -69,9 +69,7 @@ def choose(
     retrieval = without_none({"mode": mode, "top_k": top_k}) | custom
     flags = without_none({"base_url": base_url, "min_confidence": min_confidence, "retrieval": retrieval or None})
     given = merged(options or {}, flags)
-    if "base_url" in reader.model_fields and (
-        url := os.environ.get(f"{provider.removeprefix('local+').upper()}_BASE_URL")
-    ):
+    if "base_url" in reader.model_fields and (url := chat_url(identity["provider"])):
         given = {"base_url": url} | given  # The plan names the server, so that one's replies are never another's.
     known = [field for field in reader.model_fields if field not in named]
     if wrong := [key for key in given if key not in known]:
